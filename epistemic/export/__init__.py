@@ -1,0 +1,1 @@
+"""Entries to ARA text."""

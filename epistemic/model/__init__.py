@@ -1,0 +1,1 @@
+"""What an ARA is made of: entries, links and diagnostics. No I/O."""

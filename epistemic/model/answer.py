@@ -1,0 +1,43 @@
+"""What a query gives back."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any, TypeAlias
+
+from epistemic.model.diagnostics import Diagnostic
+
+Row: TypeAlias = dict[str, Any]
+
+
+@dataclass
+class Answer:
+    """Rows of JSON values. Iterating, indexing and `len` go to the rows."""
+
+    rows: list[Row]
+    columns: tuple[str, ...]
+    """The keys that a table should show, in order. Rows may hold more."""
+    summary: str = ""
+    """The answer in a line, such as "9 claims: 6 directly, 3 through others"."""
+    notes: list[str] = field(default_factory=list)
+    """Why an answer is empty or partial, and what to ask instead."""
+    diagnostics: list[Diagnostic] = field(default_factory=list)
+    """What could not be read, and which ids among the rows are duplicates."""
+    form: str = "table"
+    """How the rows read best: as a `table`, as whole `entries`, or as `sql`."""
+
+    def __iter__(self) -> Iterator[Row]:
+        return iter(self.rows)
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def __getitem__(self, index: int) -> Row:
+        return self.rows[index]
+
+    @property
+    def ids(self) -> list[str]:
+        return [row["id"] for row in self.rows if "id" in row]
+
+    def to_json(self) -> dict[str, Any]:
+        diagnostics = [diagnostic.to_json() for diagnostic in self.diagnostics]
+        return {"rows": self.rows, "diagnostics": diagnostics, "summary": self.summary, "notes": self.notes}

@@ -1,0 +1,80 @@
+"""Problems as data, and the one exception that a refusal raises."""
+
+from collections.abc import Iterable
+from typing import Literal, NamedTuple
+
+Severity = Literal["error", "warning", "note"]
+
+
+class Span(NamedTuple):
+    """The characters of a query or clause that a message is about."""
+
+    start: int
+    end: int
+
+
+class Diagnostic(NamedTuple):
+    """A finding that does not stop the work. `code` is a stable word."""
+
+    code: str
+    message: str
+    file: str | None = None
+    line: int | None = None
+    severity: Severity = "warning"
+    hint: str | None = None
+    ara: str | None = None
+
+    def to_json(self) -> dict[str, object]:
+        return self._asdict()
+
+    def __str__(self) -> str:
+        advice = f" {self.hint}" if self.hint else ""
+        return f"{_place(self.file, self.line)}{self.severity} {self.code}: {self.message}{advice}"
+
+
+class EpistemicError(Exception):
+    """A refusal: nothing was changed. It says what is wrong, where, and the way forward."""
+
+    def __init__(
+        self,
+        code: str,
+        message: str,
+        hint: str | None = None,
+        *,
+        span: Span | None = None,
+        file: str | None = None,
+        line: int | None = None,
+    ) -> None:
+        super().__init__(code, message, hint)
+        self.code, self.message, self.hint = code, message, hint
+        self.span, self.file, self.line = span, file, line
+
+    def to_json(self) -> dict[str, object]:
+        where = {"file": self.file, "line": self.line, "span": self.span}
+        known = {key: value for key, value in where.items() if value is not None}
+        return {"code": self.code, "message": self.message, "hint": self.hint or ""} | known
+
+    def __str__(self) -> str:
+        advice = f" {self.hint}" if self.hint else ""
+        return f"{_place(self.file, self.line)}{self.code}: {self.message}{advice}"
+
+
+def _place(file: str | None, line: int | None) -> str:
+    if file is None:
+        return ""
+    return f"{file}: " if line is None else f"{file}:{line}: "
+
+
+def nearest(word: str, choices: Iterable[str]) -> str | None:
+    """The choice that `word` is most likely a slip for."""
+    import difflib
+
+    by_folded = {choice.casefold(): choice for choice in choices}
+    matches = difflib.get_close_matches(word.casefold(), by_folded, n=1)
+    return by_folded[matches[0]] if matches else None
+
+
+def did_you_mean(word: str, choices: Iterable[str], otherwise: str | None = None) -> str | None:
+    """A hint that names the nearest choice, or `otherwise` when none is near."""
+    match = nearest(word, choices)
+    return f"Did you mean {match}?" if match else otherwise

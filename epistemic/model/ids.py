@@ -1,0 +1,26 @@
+"""How ids are spelt, matched and ordered."""
+
+import re
+
+# C01, N07b, RQ1, T-C01, R-L1, C1.2; and names such as RW-Muon.
+NUMBERED_ID = r"[A-Z]{1,4}(?:[-_][A-Z]{1,4})?[-_]?\d+(?:\.\d+)*[A-Za-z]?"
+NAMED_ID = r"[A-Z]{1,3}-[A-Z][A-Za-z0-9]*(?:-[A-Za-z0-9]+)*"
+
+_DIGITS = re.compile(r"[0-9]+")
+_PADDING = re.compile(r"(?<![0-9])0+(?=[0-9])")
+_LONGEST_KEY = 200  # keys are indexed, and PostgreSQL bounds an index row
+
+
+def match_key(id: str) -> str:
+    """What `c6` and `C06` share: an id without its case and zero padding."""
+    return _PADDING.sub("", id.casefold())[:_LONGEST_KEY]
+
+
+def sort_key(id: str) -> str:
+    """Text that sorts ids as people do, N99 before N100, in any database."""
+    return _DIGITS.sub(lambda digits: f"{len(digits[0]):02}{digits[0]}", match_key(id))
+
+
+def slug(title: str) -> str:
+    """The id of an entry that has only a heading: `Key-box (target)` is `key-box-target`."""
+    return "-".join(re.findall(r"\w+", title.casefold()))[:80] or "untitled"

@@ -1,0 +1,1 @@
+"""ARA folders to entries with their source text; evidence files to tables."""

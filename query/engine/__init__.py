@@ -1,0 +1,1 @@
+"""Checks a query against a store, compiles it to SQL and gives the answer."""

@@ -1,0 +1,1 @@
+"""One grammar and one syntax tree, for queries and falsifiers alike."""

@@ -1,0 +1,244 @@
+"""Builds the syntax tree: a method for each rule of the grammar, called as the parser reduces it."""
+
+import math
+import re
+from typing import Any, NamedTuple, cast
+
+from lark import Token, Transformer, v_args
+
+from epistemic.model.diagnostics import EpistemicError, Span
+from epistemic.query.language import syntax as s
+
+_SPELLINGS = {"==": "=", "<>": "!=", "≠": "!=", "≤": "<=", "≥": ">=", "−": "-", "×": "*"}
+_PARTICIPLES = {
+    "cited": "cites",
+    "verified": "verifies",
+    "contradicted": "contradicts",
+    "superseded": "supersedes",
+    "mentioned": "mentions",
+}
+_LARGEST_INTEGER = 2**63 - 1
+
+
+class _Setting(NamedTuple):
+    """A clause that sets one attribute of a selection."""
+
+    attribute: str
+    value: Any
+    span: Span
+
+
+def span_of(token: Token) -> Span:
+    start = token.start_pos or 0
+    return Span(start, start + len(token))
+
+
+def _constant(token: Token) -> s.Constant:
+    text, span = str(token), span_of(token)
+    match token.type:
+        case "STRING":
+            # A backslash before anything else is text, as in a Windows path or LaTeX.
+            text = re.sub(r"""\\(["'\\])""", r"\1", text[1:-1])
+        case "TRUE" | "FALSE":
+            return s.Constant(token.type == "TRUE", text.lower(), span)
+        case "NUMBER":
+            number = float(text)
+            if math.isinf(number):
+                raise EpistemicError("syntax", "this number is too large.", span=span)
+            whole = text.isdigit() and number < _LARGEST_INTEGER
+            return s.Constant(int(text.lstrip("0") or 0) if whole else number, text, span)
+    return s.Constant(text, text, span)
+
+
+def _operation(operator: str, *operands: s.Expression, negated: Token | None = None) -> s.Operation:
+    span = Span(operands[0].span.start, operands[-1].span.end)
+    operation = s.Operation(cast(s.Operator, _SPELLINGS.get(operator, operator)), operands, span)
+    return s.Operation("not", (operation,), span) if negated else operation
+
+
+@v_args(inline=True)
+class Builder(Transformer[Token, Any]):
+    # Queries
+
+    def query(self, query: s.Query) -> s.Query:
+        return query
+
+    def count(self, selection: s.Selection, by: tuple[s.Name, ...] = ()) -> s.Count:
+        return s.Count(selection, by)
+
+    def show(self, *parts: Any) -> s.Show:
+        if isinstance(parts[-1], _Setting):
+            return s.Show(parts[:-1], parts[-1].value)
+        return s.Show(parts, ())
+
+    def path(self, start: s.Target, end: s.Target, fields: _Setting | None = None) -> s.Path:
+        return s.Path(start, end, fields.value if fields else ())
+
+    def cycles(self) -> s.Cycles:
+        return s.Cycles()
+
+    def explain(self, query: s.Query) -> s.Explain:
+        return s.Explain(query)
+
+    def grouping(self, *fields: s.Name) -> tuple[s.Name, ...]:
+        return fields
+
+    def selection(self, subject: Any, *clauses: s.Condition | _Setting) -> s.Selection:
+        settings: dict[str, Any] = {}
+        for setting in (clause for clause in clauses if isinstance(clause, _Setting)):
+            if setting.attribute in settings:
+                hint = "Give it once, or put the first query in parentheses."
+                raise EpistemicError("syntax", "this clause is given twice.", hint, span=setting.span)
+            settings[setting.attribute] = setting.value
+        conditions = tuple(clause for clause in clauses if not isinstance(clause, _Setting))
+        return s.Selection(subject, conditions, **settings)
+
+    def kinds(self, *words: Token) -> tuple[s.Name, ...]:
+        return tuple(map(self.field, words))
+
+    def anything(self) -> tuple[s.Name, ...]:
+        return ()
+
+    def condition(self, negated: Token | None, predicate: Any) -> s.Condition:
+        if isinstance(predicate, s.Excluding):
+            return predicate.condition if negated else predicate
+        return s.Excluding(predicate) if negated else cast(s.Condition, predicate)
+
+    def link(self, before: Token | None, verb: str, targets: Any, after: Token | None) -> s.Linked:
+        return s.Linked(verb, targets, inverse=False, directly=bool(before or after))
+
+    def inverse_link(
+        self, targets: Any, negated: Token | None, before: Token | None, verb: str, after: Token | None
+    ) -> s.Condition:
+        return self.condition(negated, s.Linked(verb, targets, inverse=True, directly=bool(before or after)))
+
+    def passive_link(self, directly: Token | None, verb: str, targets: Any) -> s.Linked:
+        return s.Linked(verb, targets, inverse=True, directly=bool(directly))
+
+    def state(self, word: Token) -> s.InState:
+        return s.InState(self.field(word))
+
+    def tagged(self, *tags: Token) -> s.Tagged:
+        return s.Tagged(tuple(map(_constant, tags)))
+
+    def about(self, text: Token) -> s.About:
+        return s.About(_constant(text))
+
+    def targets(self, *targets: s.Target) -> tuple[s.Target, ...]:
+        return targets
+
+    def target(self, target: Token | s.Selection) -> s.Target:
+        if isinstance(target, s.Selection):
+            return target
+        return _constant(target) if target.type == "STRING" else self.field(target)
+
+    def verb(self, token: Token) -> str:
+        return token.type.lower()
+
+    def participle(self, token: Token) -> str:
+        return _PARTICIPLES[token.casefold().split()[0]]
+
+    def where(self, expression: s.Expression) -> s.Where:
+        return s.Where(expression)
+
+    def holds_when(self, situation: s.Expression) -> s.HoldsWhen:
+        return s.HoldsWhen(situation)
+
+    def ordering(self, *orders: s.Order) -> _Setting:
+        return _Setting("order", orders, orders[0].expression.span)
+
+    def order(self, expression: s.Expression, direction: Token | None) -> s.Order:
+        return s.Order(expression, direction is not None and direction.type == "DESCENDING")
+
+    def limit(self, token: Token) -> _Setting:
+        number = _constant(token)
+        if not isinstance(number.value, int):
+            raise EpistemicError("syntax", "a limit is a whole number.", "Try: limit 10", span=number.span)
+        return _Setting("limit", number.value, number.span)
+
+    def extra_fields(self, *fields: s.Name) -> _Setting:
+        return _Setting("fields", fields, fields[0].span)
+
+    # Falsifiers
+
+    def falsifier(
+        self, trial: s.Expression | None, outcome: s.Expression, *per: s.Name | None
+    ) -> s.Falsifier:
+        return s.Falsifier(trial, outcome, tuple(name for name in per if name))
+
+    def scope(self, expression: s.Expression) -> s.Expression:
+        return expression
+
+    def test(
+        self,
+        entry: s.Target,
+        evidence: tuple[str, ...],
+        scope: s.Expression | None,
+        clause: s.Falsifier | None,
+    ) -> s.Test:
+        if isinstance(entry, s.Selection):
+            raise EpistemicError("syntax", "`test` takes one id.", 'Try: test C07 against "runs.jsonl"')
+        return s.Test(s.Name(entry.text, False, entry.span), evidence, None, None)
+
+    def evidence(self, *paths: Token) -> tuple[str, ...]:
+        return tuple(_constant(path).text for path in paths)
+
+    # Expressions
+
+    def any_of(self, *operands: s.Expression) -> s.Expression:
+        return _operation("or", *operands)
+
+    def all_of(self, *operands: s.Expression) -> s.Expression:
+        return _operation("and", *operands)
+
+    def negated(self, word: Token, operand: s.Expression) -> s.Expression:
+        return s.Operation("not", (operand,), Span(span_of(word).start, operand.span.end))
+
+    def chain(self, *parts: Any) -> s.Expression:
+        links = [_operation(str(parts[n]), parts[n - 1], parts[n + 1]) for n in range(1, len(parts), 2)]
+        return links[0] if len(links) == 1 else _operation("and", *links)
+
+    def membership(self, operand: s.Expression, negated: Token | None, *values: s.Constant) -> s.Expression:
+        return _operation("in", operand, *values, negated=negated)
+
+    def between(
+        self, operand: s.Expression, negated: Token | None, low: s.Expression, high: s.Expression
+    ) -> s.Expression:
+        return _operation(
+            "and", _operation(">=", operand, low), _operation("<=", operand, high), negated=negated
+        )
+
+    def contains(self, whole: s.Expression, negated: Token | None, part: s.Expression) -> s.Expression:
+        return _operation("contains", whole, part, negated=negated)
+
+    def missing(self, operand: s.Expression, negated: Token | None, _word: Token) -> s.Expression:
+        return _operation("missing", operand, negated=negated)
+
+    def arithmetic(self, left: s.Expression, operator: Token, right: s.Expression) -> s.Expression:
+        return _operation(str(operator), left, right)
+
+    def sign(self, sign: Token, operand: s.Expression) -> s.Expression:
+        if sign.type == "PLUS":
+            return operand
+        span = Span(span_of(sign).start, operand.span.end)
+        if isinstance(operand, s.Constant) and not isinstance(operand.value, str | bool):
+            return s.Constant(-operand.value, f"-{operand.text}".removeprefix("--"), span)
+        return s.Operation("negative", (operand,), span)
+
+    def call(self, name: Token, argument: s.Expression | None, where: s.Expression | None) -> s.Call:
+        return s.Call(name.lower(), (argument,) if argument else (), where, span_of(name))
+
+    def call_of_many(self, name: Token, *arguments: s.Expression) -> s.Call:
+        return s.Call(name.lower(), arguments, None, span_of(name))
+
+    def field(self, token: Token) -> s.Name:
+        bracketed = token.type == "BRACKETED"
+        return s.Name(token[1:-1].strip() if bracketed else str(token), bracketed, span_of(token))
+
+    def literal(self, token: Token) -> s.Constant:
+        return _constant(token)
+
+    def member(self, minus: Token | None, token: Token) -> s.Expression:
+        if minus and token.type != "NUMBER":
+            raise EpistemicError("syntax", "`in (…)` holds values only.", span=span_of(minus))
+        return self.sign(minus, _constant(token)) if minus else _constant(token)
