@@ -1,0 +1,34 @@
+"""Try it on a small example ARA: one answer, then the REPL."""
+
+import os
+from argparse import ArgumentParser, Namespace
+
+from epistemic.cli.output import paint, plain, say
+from epistemic.cli.progress import progress_line
+from epistemic.example import FOLDER, copy_example
+
+QUESTION = "which claims depend on C06"
+
+
+def configure(parser: ArgumentParser) -> None:
+    parser.add_argument("dir", nargs="?", metavar="DIR", help="copy the example here first, to play with")
+
+
+def run(options: Namespace) -> int:
+    from epistemic.api import Store
+    from epistemic.cli.repl.conversation import PROMPT, Conversation, converse, has_terminal
+
+    if options.dir:
+        copy_example(options.dir)
+    with Store.for_ara(os.path.join(options.dir or FOLDER, "ara"), progress=progress_line) as store:
+        conversation = Conversation(store, "json" if options.json else "table")
+        if not options.json:
+            say("The example: a made-up study of why a small language model's training diverges.")
+            if options.dir:
+                say(plain(f"Your copy is in {options.dir}. Edit it, and the next answer follows."))
+            say(f"\n{paint(PROMPT, 'heading')}{QUESTION}")
+        answered = conversation.reply(QUESTION)
+        if has_terminal() and not options.json:
+            say("")
+            converse(conversation)
+    return 0 if answered else 2

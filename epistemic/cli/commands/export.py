@@ -1,0 +1,25 @@
+"""Write an ARA out as a folder or .zip: byte for byte, in the official dialect, or a slice of it."""
+
+from argparse import ArgumentParser, Namespace
+
+from epistemic.cli.options import add_store_options, open_store
+from epistemic.cli.output import REFUSED, print_error, print_outcome
+from epistemic.model.diagnostics import EpistemicError
+
+
+def configure(parser: ArgumentParser) -> None:
+    parser.add_argument("dest", metavar="DEST", help="a new or empty folder, or a new .zip")
+    add_store_options(parser)
+    parser.add_argument("--canonical", action="store_true", help="write the official dialect")
+    parser.add_argument("--select", metavar="QUERY", help="only these entries, with what they rest on")
+
+
+def run(options: Namespace) -> int:
+    with open_store(options) as store:
+        try:
+            diagnostics = store.export(options.dest, canonical=options.canonical, select=options.select)
+        except EpistemicError as error:
+            print_error(error, as_json=options.json, text=options.select or "")
+            return REFUSED
+    print_outcome(f"Exported to {options.dest}", diagnostics, as_json=options.json)
+    return 0

@@ -1,0 +1,19 @@
+"""Ask one query after another, with completion and history. From a pipe, one query a line."""
+
+from argparse import ArgumentParser, Namespace
+
+from epistemic.cli.options import add_store_options, open_store
+from epistemic.export.answers import FORMATS
+
+
+def configure(parser: ArgumentParser) -> None:
+    add_store_options(parser)
+    parser.add_argument("--format", choices=FORMATS, default="table", help="how to print the rows")
+
+
+def run(options: Namespace) -> int:
+    from epistemic.cli.repl.conversation import Conversation, converse
+
+    with open_store(options) as store:
+        converse(Conversation(store, "json" if options.json else options.format))
+    return 0
