@@ -1,0 +1,38 @@
+"""An ARA's files, as the store keeps them."""
+
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import TYPE_CHECKING, NamedTuple
+
+from epistemic.model.diagnostics import Diagnostic
+
+if TYPE_CHECKING:
+    from epistemic.model.entities import Entry
+
+MAX_FILE_BYTES = 256 * 2**20
+OWN_FOLDER = ".epistemic"
+
+
+class Mode(StrEnum):
+    FILE = "file"
+    EXECUTABLE = "executable"
+    LINK = "link"  # its data is the path that it points to
+    FOLDER = "folder"  # an empty one
+    UNREAD = "unread"  # it exists, but the store does not hold it; its data says why
+
+
+class File(NamedTuple):
+    path: str
+    """Within the ARA, with forward slashes."""
+    data: bytes
+    mode: Mode = Mode.FILE
+
+
+@dataclass
+class Chunk:
+    """Whole lines of a file, and what they say. A file is its chunks, joined."""
+
+    data: bytes
+    line: int = 1
+    entries: list["Entry"] = field(default_factory=list)
+    diagnostics: list[Diagnostic] = field(default_factory=list)

@@ -1,0 +1,123 @@
+"""The skeleton of a markdown file: headings, code fences and comments."""
+
+import re
+from dataclasses import dataclass, field
+
+from epistemic.importers.source import Source
+
+_FENCE = re.compile(r"\s*(`{3,}(?=[^`]*$)|~{3,})")
+_HEADING = re.compile(r"(\s*)(#{1,6})(?!#)(\s*)(.*)")
+_UNDERLINE = re.compile(r"(={3,}|-{3,})\s*")
+_STARTS_WITH_ID = re.compile(r"[A-Z]{1,4}(-[A-Z]+)?\d+\w?\s*[:：—–]|[A-Z]{1,4}\d+ - ")
+_COMMENT_OR_CODE = re.compile(r"(`+).*?\1|<!--")
+
+
+@dataclass(slots=True)
+class Heading:
+    index: int
+    """Its line, from 0."""
+    level: int
+    text: str
+
+
+@dataclass
+class Outline:
+    lines: list[str]
+    """The file's lines without their comments."""
+    headings: list[Heading] = field(default_factory=list)
+    fenced: set[int] = field(default_factory=set)
+    hidden: set[int] = field(default_factory=set)
+    """Lines that hold nothing but a comment or a heading's underline."""
+    comments: dict[int, list[str]] = field(default_factory=dict)
+
+
+def outline_of(source: Source) -> Outline:
+    return _Scanner(source).scan()
+
+
+class _Scanner:
+    def __init__(self, source: Source) -> None:
+        self._source = source
+        self._outline = Outline([line.lstrip("\ufeff\u200b") for line in source.lines])
+        self._never_closed: set[str] = set()
+
+    def scan(self) -> Outline:
+        lines, index = self._outline.lines, 0
+        while index < len(lines):
+            first = lines[index].lstrip()[:1]
+            if first in ("`", "~") and (last := self._fence_end(index)):
+                self._outline.fenced.update(range(index, last + 1))
+                index = last
+            else:
+                if "<!--" in lines[index]:
+                    self._take_comments(index)
+                if first == "#":
+                    self._heading(index)
+                elif first in ("=", "-") and index and _UNDERLINE.fullmatch(lines[index]):
+                    self._underlined_heading(index)
+            index += 1
+        return self._outline
+
+    def _heading(self, index: int) -> None:
+        if match := _HEADING.match(self._outline.lines[index]):
+            indent, marks, gap, text = match.groups()
+            if (len(indent) < 4 and gap) or _STARTS_WITH_ID.match(text):
+                text = text.rstrip()
+                if text.rstrip("#").endswith(" "):
+                    text = text.rstrip("#").rstrip()
+                self._outline.headings.append(Heading(index, len(marks), text))
+
+    def _underlined_heading(self, index: int) -> None:
+        """Dashes under prose are far more often a rule than an underline."""
+        text, major = self._outline.lines[index - 1].strip(), self._outline.lines[index][0] == "="
+        alone = index == 1 or not self._outline.lines[index - 2].strip()
+        if text and text[0] != "#" and ((major and alone) or _STARTS_WITH_ID.match(text)):
+            self._outline.headings.append(Heading(index - 1, 1 if major else 2, text))
+            self._outline.hidden.add(index)
+
+    def _fence_end(self, index: int) -> int | None:
+        opening = _FENCE.match(self._outline.lines[index])
+        if not opening:
+            return None
+        mark, lines = opening[1], self._outline.lines
+        if mark not in self._never_closed:
+            for last in range(index + 1, len(lines)):
+                if lines[last].lstrip().startswith(mark) and not lines[last].strip().strip(mark[0]):
+                    return last
+        self._unclosed(mark, index)
+        return None
+
+    def _take_comments(self, index: int) -> None:
+        outline, at = self._outline, 0
+        lines = outline.lines
+        while match := _COMMENT_OR_CODE.search(lines[index], at):
+            at = match.end()
+            if match[0] != "<!--":
+                continue
+            before, opening = lines[index][: match.start()], lines[index][at:]
+            last = index if "-->" in opening else self._comment_end(index, inline=bool(before.strip()))
+            if last is None:
+                return self._unclosed("<!--", index)
+            comment, _, after = "\n".join([opening, *lines[index + 1 : last + 1]]).partition("-->")
+            outline.comments.setdefault(index, []).append(" ".join(comment.split()))
+            lines[index : last + 1] = [before + after] + [""] * (last - index)
+            outline.hidden.update(range(index + bool(lines[index].strip()), last + 1))
+            at = len(before)
+        return None
+
+    def _comment_end(self, index: int, inline: bool) -> int | None:
+        """A comment ends before another starts; one that starts within a line, before the next heading."""
+        lines = self._outline.lines
+        for last in range(index + 1, len(lines)):
+            if lines[last].lstrip().startswith("<!--") or (inline and lines[last].startswith("#")):
+                break
+            if "-->" in lines[last]:
+                return last
+            if "<!--" in lines[last]:
+                break
+        return None
+
+    def _unclosed(self, mark: str, index: int) -> None:
+        self._never_closed.add(mark)
+        message = f"this {mark} is never closed; what follows was read as ordinary text."
+        self._source.warn("unclosed-block", message, index + 1, "Close it.")

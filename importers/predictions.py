@@ -1,0 +1,55 @@
+"""`predictions.jsonl`: a line makes a prediction, and a later line with its id settles it."""
+
+import json
+from typing import Any
+
+from epistemic.importers.references import Written, references_in
+from epistemic.importers.source import Source
+from epistemic.importers.yaml_values import MAX_FIELD_NESTING
+from epistemic.model.entities import make_entry
+from epistemic.model.fields import YAML_KEYS, as_text, field_name
+from epistemic.model.files import Chunk
+
+
+def read_predictions(source: Source) -> list[Chunk]:
+    made: list[tuple[int, dict[str, Any], list[Written]]] = []
+    by_id: dict[str | None, int] = {}
+    for line, text in enumerate(source.lines, 1):
+        if not text.strip() or not (record := _record(source, text, line)):
+            continue
+        id = as_text(record.get("id"))
+        if id is None or id not in by_id or "statement" in record:
+            by_id[id] = len(made)
+            made.append((line, {}, []))
+        _, fields, parts = made[by_id[id]]
+        settling = bool(fields)
+        for key, value in record.items():
+            known = YAML_KEYS.get(field_name(key))
+            name = known.name if known else key
+            if settling and name in ("timestamp", "provenance"):
+                name = f"settled_{name}"
+            fields[name] = value
+            parts.append(Written(value, line, known))
+    entries = []
+    for line, fields, parts in made:
+        id, title = as_text(fields.pop("id", None)), as_text(fields.pop("title", None))
+        references = references_in(parts, id, line, source)
+        entries.append(make_entry("prediction", id, title, fields, file=source.path, line=line, references=references))
+    return source.chunks(entries)
+
+
+def _record(source: Source, text: str, line: int) -> dict[str, Any] | None:
+    try:
+        record = json.loads(text, parse_constant=str)
+        storable = b"\\u0000" not in json.dumps(record, ensure_ascii=False).encode()
+        if isinstance(record, dict) and storable and _depth(record) <= MAX_FIELD_NESTING:
+            return record
+    except (ValueError, RecursionError):
+        pass
+    source.warn("invalid-json", "this line is not a JSON object that can be read, and was skipped.", line)
+    return None
+
+
+def _depth(value: Any) -> int:
+    inner = value.values() if isinstance(value, dict) else value if isinstance(value, list) else ()
+    return 1 + max(map(_depth, inner), default=0)

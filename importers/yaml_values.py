@@ -1,0 +1,217 @@
+"""YAML to values that know where they stand, within stated limits.
+
+Scalars are read as people mean them: `no`, `010` and `1.10` are text. Only `true`, `false`, `null`
+and numbers that would be written back the same way are anything else.
+"""
+
+import re
+from dataclasses import dataclass, field
+from typing import Any
+
+import yaml
+
+from epistemic.importers.source import Source
+from epistemic.model.diagnostics import EpistemicError
+
+MAX_NESTING = 900  # two levels for each generation of children
+MAX_FIELD_NESTING = 40
+MAX_ALIASED = 1_000_000  # values and characters that aliases may repeat
+
+_WORDS = {"": None, "~": None, "null": None, "true": True, "false": False}
+_NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,17})(\.[0-9]+)?")
+
+
+@dataclass(slots=True)
+class Value:
+    """`data` is a scalar, a list of values or a dict of values. Places count characters."""
+
+    data: Any
+    start: int
+    end: int
+    style: str = ""
+    """`[` or `{` for a flow collection; a scalar's quote or block indicator."""
+    key_start: int = -1
+    """Where its key stands, if it is in a mapping."""
+    size: int = 1
+
+    def plain(self, depth: int = 0) -> Any:
+        """As ordinary lists, dicts and scalars."""
+        if depth > MAX_FIELD_NESTING:
+            raise _past_limit(f"a value nests deeper than the limit of {MAX_FIELD_NESTING}.")
+        if type(self.data) is list:
+            return [item.plain(depth + 1) for item in self.data]
+        if type(self.data) is dict:
+            return {key: item.plain(depth + 1) for key, item in self.data.items()}
+        return self.data
+
+
+@dataclass
+class Parsed:
+    documents: list[Value] = field(default_factory=list)
+    long_scalars: list[tuple[int, int]] = field(default_factory=list)
+    """Where scalars of several lines stand: a `#` in one is no comment."""
+    doubts: list[tuple[str, str, int]] = field(default_factory=list)
+    """Code, message and place of what is valid YAML, but can't be what was meant."""
+    fault: tuple[str, int] | None = None
+    """What stopped the parser, and where. `documents` then holds what came before."""
+
+
+def load(path: str, data: bytes) -> tuple[Value | None, Source]:
+    """One YAML document that must be faultless. `source.line_at(value.start)` gives a value's line."""
+    source = Source(path, data)
+    for problem in source.diagnostics:
+        raise EpistemicError(problem.code, problem.message, problem.hint, file=path, line=problem.line)
+    parsed = parse(source.text, source)
+    if parsed.fault:
+        problem_text, at = parsed.fault
+        hint = "Put text that holds `: `, `#`, brackets or quotes between single quotes."
+        raise EpistemicError("invalid-yaml", f"{problem_text}.", hint, file=path, line=source.line_at(at))
+    for code, message, at in parsed.doubts:
+        raise EpistemicError(code, message, file=path, line=source.line_at(at))
+    for extra in parsed.documents[1:]:
+        message = "a second document starts here."
+        raise EpistemicError("invalid-yaml", message, "Remove the `---`.", file=path, line=source.line_at(extra.start))
+    return (parsed.documents[0] if parsed.documents else None), source
+
+
+def parse(text: str, source: Source) -> Parsed:
+    """`text` is the source's own, or has the same length. Raises only past a limit."""
+    composer = _Composer()
+    try:
+        composer.run(text)
+    except yaml.MarkedYAMLError as error:
+        composer.parsed.fault = (str(error.problem), error.problem_mark.index if error.problem_mark else 0)
+    except yaml.reader.ReaderError as error:
+        composer.parsed.fault = (error.reason, len(text.encode()[: error.position].decode(errors="ignore")))
+    except EpistemicError as error:
+        error.file, error.line = source.path, source.line_at(composer.at)
+        raise
+    return composer.parsed
+
+
+def _past_limit(message: str) -> EpistemicError:
+    return EpistemicError("past-limit", message, "Nothing in this file was read; it is kept as it is.")
+
+
+def _scalar(text: str) -> Any:
+    if len(text) < 6 and text.lower() in _WORDS:
+        return _WORDS[text.lower()]
+    if _NUMBER.fullmatch(text):
+        number = float(text) if "." in text else int(text)
+        return number if repr(number) == text else text
+    return text
+
+
+class _Composer:
+    """Builds values from the C parser's events, without recursion."""
+
+    def __init__(self) -> None:
+        self.parsed = Parsed()
+        self.at = 0
+        self._open: list[Value] = []
+        self._keys: list[Value | None] = []
+        self._anchor_names: list[str | None] = []
+        self._anchors: dict[str, Value] = {}
+        self._aliased = 0
+
+    def run(self, text: str) -> None:
+        next_event = yaml.CSafeLoader(text).get_event
+        event: Any
+        while (event := next_event()) is not None:
+            sort = type(event)
+            if sort is yaml.ScalarEvent:
+                self._scalar(event)
+            elif sort is yaml.MappingStartEvent or sort is yaml.SequenceStartEvent:
+                self._begin(event, {} if sort is yaml.MappingStartEvent else [])
+            elif sort is yaml.MappingEndEvent or sort is yaml.SequenceEndEvent:
+                self._finish(event.end_mark.index)
+            elif sort is yaml.AliasEvent:
+                self._alias(event)
+
+    def _scalar(self, event: Any) -> None:
+        start, end, text = event.start_mark, event.end_mark, event.value
+        if start.line != end.line:
+            self.parsed.long_scalars.append((start.index, end.index))
+        if not event.style:
+            data = _scalar(text)
+        else:
+            data = text.rstrip() if event.style in "|>" else text.replace("\0", "\ufffd")
+        value = Value(data, start.index, end.index, event.style or "", -1, len(text) + 1)
+        if event.anchor:
+            self._anchors[event.anchor] = value
+        self._add(value)
+
+    def _begin(self, event: Any, data: Any) -> None:
+        self.at = event.start_mark.index
+        if len(self._open) >= MAX_NESTING:
+            raise _past_limit(f"this nests deeper than the limit of {MAX_NESTING} levels.")
+        style = "" if not event.flow_style else "[" if data == [] else "{"
+        self._push(Value(data, self.at, self.at, style), event.anchor)
+
+    def _push(self, value: Value, anchor: str | None) -> None:
+        self._add(value)
+        self._open.append(value)
+        self._keys.append(None)
+        self._anchor_names.append(anchor)
+
+    def _finish(self, end: int) -> None:
+        value = self._open.pop()
+        self._keys.pop()
+        if value.style:  # a block's own end mark would swallow the comments that follow it
+            value.end = end
+        if type(value.data) is dict and "<<" in value.data:
+            self._merge(value.data)
+        if anchor := self._anchor_names.pop():
+            self._anchors[anchor] = value
+        if self._open:
+            self._open[-1].end = value.end
+            self._open[-1].size += value.size
+
+    def _merge(self, mapping: dict[str, Value]) -> None:
+        merged = mapping.pop("<<")
+        for other in merged.data if type(merged.data) is list else [merged]:
+            if type(other.data) is dict:
+                mapping.update({key: item for key, item in other.data.items() if key not in mapping})
+
+    def _alias(self, event: Any) -> None:
+        self.at = event.start_mark.index
+        original = self._anchors.get(event.anchor)
+        if original is None:
+            self.parsed.doubts.append(("invalid-yaml", f"*{event.anchor} names no anchor.", self.at))
+            original = Value(f"*{event.anchor}", 0, 0)
+        self._aliased += original.size
+        if self._aliased > MAX_ALIASED:
+            raise _past_limit(f"aliases repeat more than the limit of {MAX_ALIASED:,} values and characters.")
+        self._add(Value(original.data, self.at, event.end_mark.index, "*", size=original.size))
+
+    def _add(self, value: Value) -> None:
+        if not self._open:
+            self.parsed.documents.append(value)
+            return
+        parent, key = self._open[-1], self._keys[-1]
+        if type(parent.data) is list:
+            parent.data.append(value)
+        elif key is None:
+            self._keys[-1] = value
+            return
+        else:
+            parent = self._set(parent, key, value)
+        parent.end = value.end
+        parent.size += value.size
+
+    def _set(self, mapping: Value, key: Value, value: Value) -> Value:
+        self._keys[-1] = None
+        value.key_start = key.start
+        name = key.data if type(key.data) is str else "?" if key.style in ("[", "{") else str(key.data)
+        if name not in mapping.data:
+            mapping.data[name] = value
+        elif name == "id" and len(self._open) > 1 and type(self._open[-2].data) is list:
+            self.parsed.doubts.append(("duplicate-key", "a second `id`: is a `- ` missing here?", key.start))
+            self._finish(mapping.end)
+            mapping = Value({name: value}, key.start, value.end)
+            self._push(mapping, None)
+        else:
+            kept = f"{name}_{len(mapping.data)}"
+            mapping.data[kept] = value
+            self.parsed.doubts.append(("duplicate-key", f"`{name}` is given twice; the first counts.", key.start))
+        return mapping
