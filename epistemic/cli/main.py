@@ -124,7 +124,7 @@ def _overview() -> str:
             "usage: epistemic [COMMAND] [OPTIONS]\n",
             "A typed, queryable store for what research agents know.\n",
             *(f"  {name:{room}}  {summary}" for name, summary in summaries.items()),
-            "\nWith no command it starts the REPL. See `epistemic COMMAND --help`, and `epistemic --version`.",
+            "\nWith no command it starts the REPL. Also: epistemic COMMAND --help, epistemic --version",
         )
     )
 

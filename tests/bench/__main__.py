@@ -28,9 +28,7 @@ def main():
     names = parser.parse_args().names or list(found)
     if unknown := set(names) - set(found):
         parser.error(f"there is no {', '.join(sorted(unknown))}; choose from {', '.join(found)}")
-    print(
-        f"Python {platform.python_version()}, {platform.system()} {platform.machine()}, {os.cpu_count()} cores\n"
-    )
+    print(f"Python {platform.python_version()} on {platform.machine()}, {os.cpu_count()} cores\n")
     print("| What | Ours | Peer | Ratio | Target | Met |\n|---|---|---|---|---|---|", flush=True)
     all_met = True
     for name in names:

@@ -1,12 +1,12 @@
 """What the REPL does with a line, wherever the line came from."""
 
 import io
-import re
 import sys
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from epistemic.cli.output import print_answer, print_error, print_json, refusal_for, say
+from epistemic.cli.repl.expectation import is_test
 from epistemic.model.answer import Answer
 from epistemic.model.diagnostics import Diagnostic
 
@@ -28,7 +28,7 @@ class Conversation:
         try:
             if _command_in(line) in ("help", "?"):
                 self._help()
-            elif re.match(r"\s*test\b", line, re.IGNORECASE):
+            elif is_test(line):
                 from epistemic.cli.commands.validate import run_test
 
                 run_test(self.store, line, as_json)

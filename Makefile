@@ -1,0 +1,39 @@
+PYTHON ?= python3
+BIN := $(CURDIR)/.venv/bin
+PIP := "$(BIN)/python" -m pip --disable-pip-version-check --quiet
+INSTALLED := build/installed
+
+.PHONY: demo test lint bench
+
+demo: .venv/.has-package
+	@"$(BIN)/epistemic" demo
+
+test: .venv/.has-test
+	"$(BIN)/python" -m pytest -q -n 2 $(ARGS)
+
+# mypy and import-linter can't see through an editable install's mapping of query/ and importers/.
+lint: .venv/.has-lint
+	"$(BIN)/ruff" check .
+	"$(BIN)/ruff" format --check .
+	rm -rf build/lib $(INSTALLED)
+	$(PIP) install --no-deps --no-compile --target $(INSTALLED) .
+	cd $(INSTALLED) && "$(BIN)/mypy" --config-file ../../pyproject.toml --cache-dir ../../.mypy_cache -p epistemic
+	cd $(INSTALLED) && "$(BIN)/lint-imports" --config ../../pyproject.toml --no-cache
+
+bench: .venv/.has-test
+	"$(BIN)/python" -m tests.bench $(ARGS)
+
+.venv/bin/pip:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "This needs Python 3.11 or later. Try: make PYTHON=python3.12")'
+	$(PYTHON) -m venv .venv
+
+# Each stamp stands for an install, which is repeated only when pyproject.toml changes.
+.venv/.has-package: pyproject.toml | .venv/bin/pip
+	@echo "Setting up .venv"
+	@$(PIP) install --editable .
+	@touch $@
+
+.venv/.has-%: pyproject.toml | .venv/bin/pip
+	@echo "Setting up .venv for make $*"
+	@$(PIP) install --editable ".[$*]"
+	@touch $@ .venv/.has-package

@@ -1,0 +1,76 @@
+"""`help`: example queries, made from this ARA's own ids and words so that each can be run as it stands."""
+
+import re
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, NamedTuple
+
+from epistemic.cli.output import paint, terminal_width
+from epistemic.cli.repl.expectation import spelling_of
+from epistemic.export.tables import width_of, wrap
+from epistemic.model.answer import Row
+
+if TYPE_CHECKING:
+    from epistemic.api import Store
+
+_SAMPLE = 50
+_KEYS = "Tab completes. Up and Ctrl-R recall. Ctrl-C cancels a query. Ctrl-D or exit leaves."
+
+
+class Example(NamedTuple):
+    query: str
+    meaning: str
+
+
+def examples_for(store: "Store") -> list[Example]:
+    with store.workspace.reading() as view:
+        tags, fields = view.values_of("tags"), view.field_names()
+    return [*_lists(store, tags, fields), *_links(store, fields)]
+
+
+def render_help(examples: list[Example]) -> str:
+    width = terminal_width()
+    room = max(width_of(example.query) for example in examples)
+    side_by_side = width is None or room + max(len(example.meaning) for example in examples) + 4 <= width
+    lines = []
+    for query, meaning in examples:
+        gap = " " * (room - width_of(query) + 2) if side_by_side else "\n      "
+        lines.append(f"  {query}{gap}{paint(meaning, 'aside')}")
+    return "\n".join((*lines, *wrap(_KEYS, width)))
+
+
+def _lists(store: "Store", tags: list[str], fields: list[str]) -> Iterator[Example]:
+    yield Example("claims", "or nodes, concepts, …")
+    yield Example("refuted claims", "by status")
+    yield Example("open observations", "staged, not yet promoted")
+    if tags:
+        yield Example(f"claims tagged {spelling_of(tags[0])}", "by tag")
+    yield Example("claims where status != supported limit 5", "by any field; order by, too")
+    if "lesson" in fields:
+        yield Example("dead ends with lesson", "more fields in each row")
+    for row in store.query("dead ends limit 1"):
+        if words := re.findall(r"[^\W\d_]+", row["title"]):
+            yield Example(f'dead ends about "{max(words, key=len).lower()[:20]}"', "search, best first")
+    yield Example("count nodes by type", "or: how many dead ends")
+
+
+def _links(store: "Store", fields: list[str]) -> Iterator[Example]:
+    def name(row: Row) -> str:
+        return spelling_of(f"{row['ara']}:{row['id']}" if len(store.names) > 1 else row["id"])
+
+    dependents = store.query(f"which claims directly depend on (claims limit {_SAMPLE}) limit 1").rows
+    dependents = dependents or store.query("claims limit 1").rows or store.query("nodes limit 1").rows
+    for dependent in map(name, dependents):
+        premises = store.query(f"what does {dependent} directly depend on limit 1").rows
+        premise = name(premises[0]) if premises else dependent
+        yield Example(f"show {premise}", "the entry and its links")
+        yield Example(f"which claims depend on {premise}", "directly or through others")
+        yield Example(f"what does {dependent} depend on", "the other direction")
+        yield Example(f"what mentions {premise}", "or cites, verifies, …")
+        if premises:
+            yield Example(f"path from {dependent} to {premise}", "a shortest chain")
+    yield Example("which claims depend on (refuted claims)", "a query in place of an id")
+    yield Example("cycles", "circular arguments")
+    yield Example("explain refuted claims", "the SQL")
+    if "falsified_when" in fields:
+        for row in store.query("claims where falsified_when is not missing limit 1"):
+            yield Example(f'test {name(row)} against "FILE"', "run its falsifier on data")

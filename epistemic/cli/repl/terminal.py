@@ -1,0 +1,88 @@
+"""The REPL in a terminal: line editing, history and Ctrl-C."""
+
+import os
+import signal
+import socket
+import sys
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from prompt_toolkit import PromptSession
+from prompt_toolkit.auto_suggest import AutoSuggestFromHistory
+from prompt_toolkit.history import FileHistory, History, InMemoryHistory
+from prompt_toolkit.output import ColorDepth
+from prompt_toolkit.styles import Style
+
+from epistemic.cli.output import paint, say, wants_colour
+from epistemic.cli.repl.completion import QueryCompleter
+from epistemic.cli.repl.conversation import PROMPT, Conversation, is_farewell, is_silent
+from epistemic.cli.repl.highlighting import STYLES, QueryLexer
+
+
+def converse_in_terminal(conversation: Conversation) -> None:
+    session: PromptSession[str] = PromptSession(
+        [("class:prompt", PROMPT)],
+        history=_history(),
+        auto_suggest=AutoSuggestFromHistory(),
+        completer=QueryCompleter(conversation.store),
+        lexer=QueryLexer(),
+        style=Style.from_dict(STYLES),
+        color_depth=None if wants_colour(sys.stdout) else ColorDepth.MONOCHROME,
+    )
+    say(paint("Type help for examples. Tab completes, Ctrl-C cancels, Ctrl-D leaves.", "aside"))
+    while True:
+        try:
+            line = session.prompt()
+        except KeyboardInterrupt:
+            continue
+        except EOFError:
+            return
+        if is_farewell(line):
+            return
+        if is_silent(line):
+            continue
+        try:
+            with cancelling(conversation.store.workspace.interrupt):
+                conversation.reply(line, PROMPT)
+        except KeyboardInterrupt:
+            say("\nCancelled.", sys.stderr)
+
+
+@contextmanager
+def cancelling(interrupt: Callable[[], None]) -> Iterator[None]:
+    """Has Ctrl-C call `interrupt` from another thread.
+
+    Python raises KeyboardInterrupt only once a call into the database returns, but it writes to
+    the wake-up socket at once.
+    """
+    listener, bell = socket.socketpair()
+    bell.setblocking(False)
+
+    def watch() -> None:
+        while signals := listener.recv(64):
+            if signal.SIGINT in signals:
+                interrupt()
+
+    watcher = threading.Thread(target=watch, daemon=True)
+    watcher.start()
+    previous = signal.set_wakeup_fd(bell.fileno())
+    try:
+        yield
+    finally:
+        signal.set_wakeup_fd(previous)
+        bell.close()
+        watcher.join()
+        listener.close()
+
+
+def _history() -> History:
+    """Kept with the user's state, since the cache is disposable."""
+    base = os.environ.get("XDG_STATE_HOME") or os.path.expanduser("~/.local/state")
+    path = os.path.join(base, "epistemic", "history")
+    try:
+        os.makedirs(os.path.dirname(path), mode=0o700, exist_ok=True)
+        open(path, "ab").close()
+    except OSError:
+        return InMemoryHistory()
+    return FileHistory(path)
