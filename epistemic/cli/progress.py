@@ -1,7 +1,7 @@
 """One line on a terminal's stderr that tells how a long import is going."""
 
 import sys
-import time
+from time import monotonic
 
 from epistemic.export.tables import cell, cut
 
@@ -16,7 +16,7 @@ class ProgressLine:
         self._drawn = False
 
     def __call__(self, what: str, done: int, total: int) -> None:
-        now = time.monotonic()
+        now = monotonic()
         if self._due is None:
             self._due = now + _PATIENCE
         if now < self._due or not sys.stderr.isatty():

@@ -4,11 +4,12 @@ import random
 from pathlib import Path
 from typing import NamedTuple
 
-WORDS = (
+VOCABULARY = (
     "attention batch budget cache clipping context decay depth divergence dropout embedding entropy epoch "
     "gradient horizon kernel latency layer logit loss margin momentum noise norm optimizer policy precision "
     "probe residual reward router sampling schedule seed sparsity token variance warmup weight width"
-).split()
+)
+WORDS = VOCABULARY.split()
 STATUSES = ("supported",) * 6 + ("hypothesis", "testing", "weakened", "refuted")
 FAMILIES = (50, 2000)
 
