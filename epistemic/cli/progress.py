@@ -31,11 +31,12 @@ class ProgressLine:
             amount = f"{done:,}"
         self._draw(cut(f"{amount} {cell(what)}", get_terminal_size().columns - 1))
 
-    def clear(self) -> None:
-        """The work is over: give the line back."""
-        self._due = None
-        if self._drawn:
+    def clear(self) -> bool:
+        """The work is over: give the line back. True if it had been drawn."""
+        self._due, drawn = None, self._drawn
+        if drawn:
             self._draw("")
+        return drawn
 
     def _draw(self, text: str) -> None:
         self._drawn = bool(text)

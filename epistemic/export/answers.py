@@ -101,6 +101,7 @@ def _links(links: list[Row], width: int | None, paint: Paint) -> Iterator[str]:
     for link in links:
         verb, id = words(link).ljust(room), cell(link["id"])
         title = cell(link.get("title"))
+        title = "" if id.endswith(f"/{title}") else title  # a file with no title but its name
         if width is not None:
             id = cut(id, max(width - room - 4, 1))
             left = width - room - width_of(id) - 6

@@ -3,26 +3,26 @@
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from lark import Token
+from prompt_toolkit.application import get_app
 from prompt_toolkit.completion import CompleteEvent, Completer, Completion, PathCompleter
 from prompt_toolkit.document import Document
 
+from epistemic.api import Store
+from epistemic.cli.progress import progress_line
 from epistemic.cli.repl.expectation import Expectation, expectation_after, is_test, spelling_of
 from epistemic.export.tables import cell, cut
 from epistemic.model.diagnostics import EpistemicError
 from epistemic.model.vocabulary import plural_of
-
-if TYPE_CHECKING:
-    from epistemic.api import Store
-    from epistemic.store.view import View
+from epistemic.store.view import View
 
 _REPL_WORDS = ("help", "test", "exit")
-_FIELDS_OF_FEW_VALUES = ("status", "type", "provenance", "tags")
+_FIELDS_OF_FEW_VALUES = ("kind", "status", "type", "provenance", "tags")
 _MOST_IDS = 200
 _WIDEST_TITLE = 70
-_LAST_WORD = re.compile(r"[\w:.-]*$")
+_BACKWARD_WORD = re.compile(r"[\w:.-]*")
 _OPEN_QUOTE = re.compile(r'[^"]*(?:"[^"]*"[^"]*)*"([^"]*)')
 
 
@@ -34,82 +34,100 @@ class Offer(NamedTuple):
 
 
 class QueryCompleter(Completer):
-    def __init__(self, store: "Store") -> None:
+    """For one line: listing a large ARA's words is too slow to repeat at every key."""
+
+    def __init__(self, store: Store) -> None:
         self._store = store
+        self._words: dict[str, list[str]] = {}
 
     def get_completions(self, document: Document, complete_event: CompleteEvent) -> Iterator[Completion]:
         line = document.text_before_cursor
-        completions: list[Completion] = []
         if is_test(line) and (quoted := _OPEN_QUOTE.fullmatch(line)):
-            completions += PathCompleter().get_completions(Document(quoted[1]), complete_event)
-        else:
-            # If the ARA can't be read just now, the query will say why.
-            with suppress(EpistemicError, OSError), self._store.workspace.reading() as view:
-                completions = _completions(view, line)
+            yield from PathCompleter().get_completions(Document(quoted[1]), complete_event)
+            return
+        completions = []
+        # If the ARA can't be read just now, the query will say why.
+        with suppress(EpistemicError, OSError), self._store.workspace.reading() as view:
+            completions = self._completions(view, line)
+        if progress_line.clear():  # an edit was imported, and its progress overwrote the prompt
+            get_app().renderer.erase()
         yield from completions
 
+    def _completions(self, view: View, line: str) -> list[Completion]:
+        word_start = _start_of_last_word(line)
+        # `depend o` and `dead e` are halves of one phrase, so try from the word before first.
+        for start in dict.fromkeys((_start_of_last_word(line[:word_start].rstrip()), word_start)):
+            typed = re.sub(r"\s+", " ", line[start:]).casefold()
+            if start < word_start and " " not in typed:
+                continue
+            expected = expectation_after(line[:start])
+            offers = {offer.word: offer for offer in self._offers(view, expected, typed)} if expected else {}
+            if fitting := [
+                Completion(word, start - len(line), display_meta=meaning)
+                for word, meaning, matched in offers.values()
+                if matched or word.strip('"').casefold().startswith(typed)
+            ]:
+                return fitting
+        return []
 
-def _completions(view: "View", line: str) -> list[Completion]:
-    word_start = _start_of_last_word(line)
-    # `depend o` and `dead e` are halves of one phrase, so try from the word before first.
-    for start in dict.fromkeys((_start_of_last_word(line[:word_start].rstrip()), word_start)):
-        typed = re.sub(r"\s+", " ", line[start:]).casefold()
-        expected = expectation_after(line[:start])
-        offers = {offer.word: offer for offer in _offers(view, expected, typed)} if expected else {}
-        fitting = [
-            Completion(word, start - len(line), display_meta=meaning)
-            for word, meaning, matched in offers.values()
-            if matched or word.strip('"').casefold().startswith(typed)
-        ]
-        if fitting and (start == word_start or " " in typed):
-            return fitting
-    return []
+    def _offers(self, view: View, expected: Expectation, typed: str) -> Iterator[Offer]:
+        tokens, roles = expected.tokens, expected.roles
+        said = " ".join(tokens).casefold()
+        keywords = list(map(Offer, expected.keywords))
+        if not tokens:
+            yield from (*keywords, *map(Offer, _REPL_WORDS))
+        if "target" in roles:
+            yield from _ids(view, typed)
+        if "kinds" in roles:
+            kinds = [plural_of(kind) for name in ("kind", "type") for kind in self._known(view, name)]
+            if not any(said.endswith((kind, kind.removesuffix("s"))) for kind in kinds):
+                yield from (Offer(cell(kind), "kind") for kind in kinds)
+                yield from self._states(view)
+                if tokens and tokens[-1] in self._known(view, "status"):
+                    return  # an adjective wants its kind first
+        if "state" in roles:
+            yield from self._states(view)
+        if roles & {"field", "value"} and not is_test(said):  # the names in a test are the evidence's
+            field = _field_being_compared(tokens)
+            if field == "id":
+                yield from _ids(view, typed)
+            elif field in _FIELDS_OF_FEW_VALUES:
+                yield from (Offer(spelling_of(value), field) for value in self._known(view, field))
+            elif "field" in roles:
+                yield from (Offer(cell(name), "field") for name in self._known(view, "fields"))
+            if field:
+                return
+        yield from keywords
+
+    def _states(self, view: View) -> Iterator[Offer]:
+        return (Offer(word, "status") for word in self._known(view, "status") if word == spelling_of(word))
+
+    def _known(self, view: View, name: str) -> list[str]:
+        if name not in self._words:
+            self._words[name] = view.field_names() if name == "fields" else view.values_of(name)
+        return self._words[name]
 
 
 def _start_of_last_word(line: str) -> int:
-    return len(line) - len(_LAST_WORD.findall(line)[0])
+    word = _BACKWARD_WORD.match(line[::-1])
+    return len(line) - (word.end() if word else 0)
 
 
-def _offers(view: "View", expected: Expectation, typed: str) -> Iterator[Offer]:
-    """The ARA's own words come before the language's."""
-    tokens, roles = expected.tokens, expected.roles
-    if "target" in roles:
-        yield from _ids(view, typed)
-    if "kinds" in roles:
-        kinds = [plural_of(kind) for kind in (*view.kinds(), *view.values_of("type"))]
-        said = " ".join(tokens).casefold()
-        if not any(said.endswith((kind, kind.removesuffix("s"))) for kind in kinds):
-            yield from (Offer(cell(kind), "kind") for kind in kinds)
-            yield from _values(view, "status", adjectives=True)
-            if tokens and tokens[-1].type == "WORD":
-                return  # an adjective wants its kind first
-    if "state" in roles:
-        yield from _values(view, "status", adjectives=True)
-    if roles & {"field", "value"} and not is_test(" ".join(tokens)):
-        field = _field_being_compared(tokens)
-        if field == "id":
-            yield from _ids(view, typed)
-        elif field in _FIELDS_OF_FEW_VALUES:
-            yield from _values(view, field)
-        elif field == "kind":
-            yield from (Offer(spelling_of(kind), "kind") for kind in view.kinds())
-        elif "field" in roles:
-            yield from (Offer(name, "field") for name in view.field_names())
-        if field:
-            return
-    yield from (Offer(keyword) for keyword in (*expected.keywords, *(() if tokens else _REPL_WORDS)))
-
-
-def _ids(view: "View", typed: str) -> Iterator[Offer]:
-    if " " not in typed:
-        for id, _kind, title in view.titles(typed, _MOST_IDS):
-            yield Offer(spelling_of(id), cut(cell(title), _WIDEST_TITLE), matched=True)
-
-
-def _values(view: "View", field: str, *, adjectives: bool = False) -> Iterator[Offer]:
-    for value in map(spelling_of, view.values_of(field)):
-        if not (adjectives and value.startswith('"')):
-            yield Offer(value, field)
+def _ids(view: View, typed: str) -> Iterator[Offer]:
+    """Where a store holds several ARAs, an id comes after its ARA's name."""
+    name, _, prefix = typed.rpartition(":")
+    if " " in typed:
+        return
+    for ara in view.aras:
+        lead = f"{ara}:" if name or len(view.aras) > 1 else ""
+        if lead and not name:
+            yield Offer(cell(lead), "ARA")
+        if ara.casefold() == name or (not name and (prefix or not lead)):
+            one = View(view.db, [ara])
+            titles = {head.id: head.title for head in one.find(prefix)} if prefix else {}
+            titles |= {id: title for id, _kind, title in one.titles(prefix, _MOST_IDS)}
+            for id, title in titles.items():
+                yield Offer(spelling_of(lead + id), cut(cell(title), _WIDEST_TITLE), matched=True)
 
 
 def _field_being_compared(tokens: list[Token]) -> str | None:

@@ -3,22 +3,19 @@
 import io
 import sys
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
+from epistemic.api import Store
 from epistemic.cli.output import print_answer, print_error, print_json, refusal_for, say
 from epistemic.cli.repl.expectation import is_test
 from epistemic.model.answer import Answer
 from epistemic.model.diagnostics import Diagnostic
-
-if TYPE_CHECKING:
-    from epistemic.api import Store
 
 PROMPT = "epistemic> "
 FAREWELLS = ("exit", "quit")
 
 
 class Conversation:
-    def __init__(self, store: "Store", format: str) -> None:
+    def __init__(self, store: Store, format: str) -> None:
         self.store, self.format = store, format
         self._told: set[Diagnostic] = set()
 

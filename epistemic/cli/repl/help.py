@@ -2,15 +2,13 @@
 
 import re
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
+from epistemic.api import Store
 from epistemic.cli.output import paint, terminal_width
 from epistemic.cli.repl.expectation import spelling_of
 from epistemic.export.tables import width_of, wrap
 from epistemic.model.answer import Row
-
-if TYPE_CHECKING:
-    from epistemic.api import Store
 
 _SAMPLE = 50
 _KEYS = "Tab completes. Up and Ctrl-R recall. Ctrl-C cancels a query. Ctrl-D or exit leaves."
@@ -21,10 +19,8 @@ class Example(NamedTuple):
     meaning: str
 
 
-def examples_for(store: "Store") -> list[Example]:
-    with store.workspace.reading() as view:
-        tags, fields = view.values_of("tags"), view.field_names()
-    return [*_lists(store, tags, fields), *_links(store, fields)]
+def examples_for(store: Store) -> list[Example]:
+    return [*_lists(store), *_links(store)]
 
 
 def render_help(examples: list[Example]) -> str:
@@ -38,22 +34,21 @@ def render_help(examples: list[Example]) -> str:
     return "\n".join((*lines, *wrap(_KEYS, width)))
 
 
-def _lists(store: "Store", tags: list[str], fields: list[str]) -> Iterator[Example]:
+def _lists(store: Store) -> Iterator[Example]:
     yield Example("claims", "or nodes, concepts, …")
     yield Example("refuted claims", "by status")
     yield Example("open observations", "staged, not yet promoted")
-    if tags:
-        yield Example(f"claims tagged {spelling_of(tags[0])}", "by tag")
+    for row in store.query("claims where tags is not missing with tags limit 1"):
+        yield from (Example(f"claims tagged {spelling_of(tag)}", "by tag") for tag in row["tags"][:1])
     yield Example("claims where status != supported limit 5", "by any field; order by, too")
-    if "lesson" in fields:
-        yield Example("dead ends with lesson", "more fields in each row")
+    yield Example("dead ends with lesson", "more fields in each row")
     for row in store.query("dead ends limit 1"):
         if words := re.findall(r"[^\W\d_]+", row["title"]):
             yield Example(f'dead ends about "{max(words, key=len).lower()[:20]}"', "search, best first")
     yield Example("count nodes by type", "or: how many dead ends")
 
 
-def _links(store: "Store", fields: list[str]) -> Iterator[Example]:
+def _links(store: Store) -> Iterator[Example]:
     def name(row: Row) -> str:
         return spelling_of(f"{row['ara']}:{row['id']}" if len(store.names) > 1 else row["id"])
 
@@ -71,6 +66,5 @@ def _links(store: "Store", fields: list[str]) -> Iterator[Example]:
     yield Example("which claims depend on (refuted claims)", "a query in place of an id")
     yield Example("cycles", "circular arguments")
     yield Example("explain refuted claims", "the SQL")
-    if "falsified_when" in fields:
-        for row in store.query("claims where falsified_when is not missing limit 1"):
-            yield Example(f'test {name(row)} against "FILE"', "run its falsifier on data")
+    for row in store.query("claims where falsified_when is not missing limit 1"):
+        yield Example(f'test {name(row)} against "FILE"', "run its falsifier on data")

@@ -18,6 +18,9 @@ from epistemic.cli.output import paint, say, wants_colour
 from epistemic.cli.repl.completion import QueryCompleter
 from epistemic.cli.repl.conversation import PROMPT, Conversation, is_farewell, is_silent
 from epistemic.cli.repl.highlighting import STYLES, QueryLexer
+from epistemic.export.tables import cell, cut
+
+_WIDEST_NAMES = 40
 
 
 def converse_in_terminal(conversation: Conversation) -> None:
@@ -25,15 +28,15 @@ def converse_in_terminal(conversation: Conversation) -> None:
         [("class:prompt", PROMPT)],
         history=_history(),
         auto_suggest=AutoSuggestFromHistory(),
-        completer=QueryCompleter(conversation.store),
         lexer=QueryLexer(),
         style=Style.from_dict(STYLES),
         color_depth=None if wants_colour(sys.stdout) else ColorDepth.MONOCHROME,
     )
-    say(paint("Type help for examples. Tab completes, Ctrl-C cancels, Ctrl-D leaves.", "aside"))
+    names = cut(cell(", ".join(conversation.store.names)), _WIDEST_NAMES) or "an empty store"
+    say(paint(f"Asking {names}. Type help for examples; Tab completes, Ctrl-D leaves.", "aside"))
     while True:
         try:
-            line = session.prompt()
+            line = session.prompt(completer=QueryCompleter(conversation.store))
         except KeyboardInterrupt:
             continue
         except EOFError:
