@@ -20,7 +20,9 @@ def read_chunks(file: File) -> list[Chunk]:
     """Never raises: what can't be read is kept as it is, with a diagnostic."""
     path, data, mode = file
     if mode is Mode.UNREAD:
-        return [_unparsed(data, Diagnostic("unread-file", f"this file was not read: {data.decode()}.", path, 1))]
+        return [
+            _unparsed(data, Diagnostic("unread-file", f"this file was not read: {data.decode()}.", path, 1))
+        ]
     if mode is Mode.LINK:
         message = "this is a symbolic link; it is kept as a link, and what it points to is not read."
         return [_unparsed(data, Diagnostic("link-not-followed", message, path, 1))]
@@ -40,7 +42,9 @@ def read_chunks(file: File) -> list[Chunk]:
             case _:
                 return read_markdown(Source(path, data), home.kind)
     except EpistemicError as limit:
-        return [_unparsed(data, Diagnostic(limit.code, limit.message, path, limit.line or 1, hint=limit.hint))]
+        return [
+            _unparsed(data, Diagnostic(limit.code, limit.message, path, limit.line or 1, hint=limit.hint))
+        ]
 
 
 def entries_in(file: File) -> list[Entry]:

@@ -5,6 +5,7 @@ import stat
 import zipfile
 import zlib
 from collections.abc import Iterator
+from contextlib import contextmanager
 
 from epistemic.importers.folder import NOT_PART, TOO_LARGE, is_ara, unread
 from epistemic.model.diagnostics import EpistemicError
@@ -14,11 +15,22 @@ MAX_UNPACKED_BYTES = 2 * 2**30
 MAX_MEMBERS = 100_000
 
 
+def archive_paths(path: str) -> list[str]:
+    with _opened(path) as archive:
+        return list(_members(archive, path))
+
+
 def read_archive(path: str) -> Iterator[File]:
+    with _opened(path) as archive:
+        for name, member in _members(archive, path).items():
+            yield _file(archive, name, member)
+
+
+@contextmanager
+def _opened(path: str) -> Iterator[zipfile.ZipFile]:
     try:
         with zipfile.ZipFile(path) as archive:
-            for name, member in _members(archive, path).items():
-                yield _file(archive, name, member)
+            yield archive
     except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, UnicodeDecodeError) as error:
         raise EpistemicError("bad-archive", f"this archive can't be read: {error}.", file=path) from None
 
@@ -27,7 +39,9 @@ def _members(archive: zipfile.ZipFile, path: str) -> dict[str, zipfile.ZipInfo]:
     listed = archive.infolist()
     if len(listed) > MAX_MEMBERS or sum(member.file_size for member in listed) > MAX_UNPACKED_BYTES:
         limits = f"{MAX_MEMBERS:,} files or {MAX_UNPACKED_BYTES // 2**30} GiB"
-        raise EpistemicError("past-limit", f"this archive unpacks to more than the limit of {limits}.", file=path)
+        raise EpistemicError(
+            "past-limit", f"this archive unpacks to more than the limit of {limits}.", file=path
+        )
     members: dict[tuple[str, ...], zipfile.ZipInfo] = {}
     for member in listed:
         name = member.filename.replace("\\", "/")

@@ -26,7 +26,9 @@ def read_evidence(path: str, data: bytes) -> Entry:
     mentions = references_in([Written(source.text, 1, None, source.text)], None, 1, source)
     title = heading[1].strip() if heading else name
     body = source.text.strip()
-    return make_entry("evidence", path, title, {}, file=path, line=1, body=body, references=(*ties, *mentions))
+    return make_entry(
+        "evidence", path, title, {}, file=path, line=1, body=body, references=(*ties, *mentions)
+    )
 
 
 def _own_ties(source: Source) -> Iterator[Reference]:

@@ -71,7 +71,9 @@ def _walk(folder: str) -> Iterator[tuple[str, os.stat_result]]:
     while pending:
         within = pending.pop()
         try:
-            found = [entry for entry in os.scandir(os.path.join(folder, within)) if entry.name not in NOT_PART]
+            found = [
+                entry for entry in os.scandir(os.path.join(folder, within)) if entry.name not in NOT_PART
+            ]
         except FileNotFoundError:
             continue
         except PermissionError:

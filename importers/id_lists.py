@@ -11,12 +11,15 @@ _LONGEST_RANGE = 200
 _BEFORE, _AFTER = r"(?<![A-Za-z0-9_])", r"(?![A-Za-z0-9_])"
 _ID = rf"(?:{NUMBERED_ID}|{NAMED_ID}|\d{{4}}-\d\d-\d\d_\d+|[A-Za-z]{{1,3}}_[A-Za-z0-9_]+)"
 _ID_IN_PROSE = re.compile(rf"{_BEFORE}{_ID}{_AFTER}")
-_RANGE = re.compile(rf"{_BEFORE}([A-Z]+(?:-[A-Z]+)?)(\d{{1,9}})(?:[–-]|\s*(?:[–~]|\.\.\.?|to|through)\s*(?=\1))\1?(\d{{1,9}}){_AFTER}")
+_RANGE = re.compile(
+    rf"{_BEFORE}([A-Z]+(?:-[A-Z]+)?)(\d{{1,9}})(?:[–-]|\s*(?:[–~]|\.\.\.?|to|through)\s*(?=\1))\1?(\d{{1,9}}){_AFTER}"
+)
 _LEADING_ID = re.compile(rf"(?:([\w./-]+)[:#])?({_ID}|[a-z]{{1,2}}\d+[a-z]?){_AFTER}[\s/+&]*")
 _TOKEN = re.compile(r"[\w.#:/-]+")
 
 _NOTHING = re.compile(
-    r"(none|no|nil|null|n/?a|nothing|independent|standalone|tbd|nenhuma?|não)\b|[无無没]|[-—–∅]+\s*($|\()|$", re.I
+    r"(none|no|nil|null|n/?a|nothing|independent|standalone|tbd|nenhuma?|não)\b|[无無没]|[-—–∅]+\s*($|\()|$",
+    re.I,
 )
 _INTRODUCTION = re.compile(
     r"((and|e|also|both|plus|claims?|heuristics?|nodes?|experiments?|directly|requires?|uses?|needs?|extends?"

@@ -39,13 +39,17 @@ def read_markdown(source: Source, kind: str) -> list[Chunk]:
         source.diagnostics = [found for found in source.diagnostics if found.code != "unclosed-block"]
     else:
         source.warn_of_conflict_markers()
-    return source.chunks(sorted(entries, key=lambda entry: entry.line), (start + 1 for start in starts if start > 0))
+    return source.chunks(
+        sorted(entries, key=lambda entry: entry.line), (start + 1 for start in starts if start > 0)
+    )
 
 
 def _entry(source: Source, outline: Outline, opening: Opening, stop: int) -> Entry | None:
     heading, kind, id, title = opening
     start, line = heading.index + 1, max(heading.index + 1, 1)
-    labelled, prose = read_fields(outline, start, stop) if kind != "section" else ([], list(range(start, stop)))
+    labelled, prose = (
+        read_fields(outline, start, stop) if kind != "section" else ([], list(range(start, stop)))
+    )
     parts = [Written(title, line, None, title)]
     fields: dict[str, Any] = {}
     for found in labelled:
@@ -69,10 +73,20 @@ def _entry(source: Source, outline: Outline, opening: Opening, stop: int) -> Ent
     elif not id:
         id = slug(title)
         if kind == "claim":
-            source.warn("missing-id", f"this claim has no id; it goes by `{id}`.", line, "Head it `## C01: title`.")
+            source.warn(
+                "missing-id", f"this claim has no id; it goes by `{id}`.", line, "Head it `## C01: title`."
+            )
     references = references_in(parts, id, line, source)
     return make_entry(
-        kind, id, title, fields, file=source.path, line=line, body=body, comments=comments, references=references
+        kind,
+        id,
+        title,
+        fields,
+        file=source.path,
+        line=line,
+        body=body,
+        comments=comments,
+        references=references,
     )
 
 
@@ -157,6 +171,8 @@ def _row(source: Source, kind: str, header: list[str], cells: list[str], line: i
 def _warn_of_essay(source: Source, kind: str, entries: list[Entry]) -> None:
     prose = sum(len(entry.body) for entry in entries)
     names_one = re.search(rf"(?<![A-Za-z]){KINDS[kind].prefix}\d", "".join(e.title + e.body for e in entries))
-    if all(entry.kind == "section" for entry in entries) and (prose > _ESSAY or names_one or len(entries) > 1):
+    if all(entry.kind == "section" for entry in entries) and (
+        prose > _ESSAY or names_one or len(entries) > 1
+    ):
         message = f"no {plural_of(kind)} were found in this file; its text is kept as sections."
         source.warn("no-entries", message, 1, f"Head each one `## {KINDS[kind].prefix}01: title`.")

@@ -13,7 +13,9 @@ _BOLD = re.compile(
     _LEAD + r"(\*\*|__)(?P<label>[^*:：]{1,60}?)\s*(?P<inner>[:：.]?)\s*\3" + _QUALIFIER
     + r"\s*(?P<outer>[:：]|[—–-](?=\s+\S))?\s*"
 )  # fmt: skip
-_PLAIN = re.compile(_LEAD + r"[*_`]{0,2}(?P<label>[^\W\d][\w -]{0,40}?)[*_`]?" + _QUALIFIER + r"\s*[:：](?!//)[*_]?\s*")
+_PLAIN = re.compile(
+    _LEAD + r"[*_`]{0,2}(?P<label>[^\W\d][\w -]{0,40}?)[*_`]?" + _QUALIFIER + r"\s*[:：](?!//)[*_]?\s*"
+)
 _SUBHEADING = re.compile(r"(?P<indent>)(?P<bullet>)#{2,6}\s+\**(?P<label>[^*:：]{1,40})[*:：\s]*$")
 _TABLE_ROW = re.compile(r"(?P<indent>)(?P<bullet>)\|\s*\**(?P<label>[^*|:]{1,40})[*:\s]*\|(?=[^|]*\|\s*$)\s*")
 _INLINE_BOLD = re.compile(r"[\s|·•;]\s*\*\*([^*:：]{1,40})(?:[:：]\*\*|\*\*\s*[:：])\s*")
@@ -91,13 +93,17 @@ def read_fields(outline: Outline, start: int, stop: int) -> tuple[list[Labelled]
             continue
         if not fenced and (label := label_of(line)) and _starts_field(label, current, gap):
             value = line[label.end :].rstrip(" |") if label.style == "table" else line[label.end :]
-            fields += _split_shared_line(Labelled(label, index, index, [value]))
-            current = fields[-1]
-        elif current and (len(current.lines) - 1 in current.fenced and fenced or _continues(current, line, gap)):
+            fields.append(Labelled(label, index, index, [value]))
+            current = _split_shared_line(fields)
+        elif current and (
+            (len(current.lines) - 1 in current.fenced and fenced) or _continues(current, line, gap)
+        ):
             current.lines += [""] * gap + [line]
             current.last = index
             if fenced:
                 current.fenced.add(len(current.lines) - 1)
+            elif current.shape in _SHORT:
+                current = _split_shared_line(fields)
         else:
             current = None
             prose.append(index)
@@ -158,7 +164,11 @@ def _starts_field(label: Label, current: Labelled | None, gap: bool) -> bool:
 
 
 def _continues(current: Labelled, line: str, gap: bool) -> bool:
-    if _RULE.fullmatch(line) or line.startswith("#") and re.match(r"#+\s", line) or current.label.style == "table":
+    if (
+        _RULE.fullmatch(line)
+        or (line.startswith("#") and re.match(r"#+\s", line))
+        or current.label.style == "table"
+    ):
         return False
     indented = len(line) - len(line.lstrip()) > current.label.indent
     if indented or not any(current.lines):
@@ -171,29 +181,36 @@ def _continues(current: Labelled, line: str, gap: bool) -> bool:
     return current.shape not in _SHORT and (bool(current.label.known) or _BLOCK.match(line) is not None)
 
 
-def _split_shared_line(labelled: Labelled) -> list[Labelled]:
-    """`**Status:** supported. Provenance: user` is two fields."""
-    fields = [labelled]
-    while ":" in labelled.lines[0] or "：" in labelled.lines[0]:
-        value = labelled.lines[0]
-        patterns = (_INLINE_BOLD, _INLINE_PLAIN) if labelled.shape in _SHORT[:3] else (_INLINE_BOLD,)
+def _split_shared_line(fields: list[Labelled]) -> Labelled:
+    """`**Status:** supported. Provenance: user` is two fields. Gives the last."""
+    while True:
+        current = fields[-1]
+        value = current.lines[-1]
+        if ":" not in value and "：" not in value:
+            return current
+        patterns = (_INLINE_BOLD, _INLINE_PLAIN) if current.shape in _SHORT[:3] else (_INLINE_BOLD,)
         matches = (m for pattern in patterns for m in pattern.finditer(value) if _stands_free(m, value))
-        match = min(matches, key=re.Match.start, default=None)
+        match = min(matches, key=lambda m: m.start(), default=None)
         if not match:
-            break
-        labelled.lines[0] = value[: match.start()].rstrip(" \t|·•;,")
-        labelled.stop = labelled.label.end + len(labelled.lines[0])
+            return current
+        column = current.label.end if len(current.lines) == 1 else 0
+        current.lines[-1] = value[: match.start()].rstrip(" \t|·•;,")
+        current.stop = column + len(current.lines[-1])
         known = MARKDOWN_LABELS[field_name(match[1])]
-        label = labelled.label._replace(text=match[1], known=known, end=labelled.label.end + match.end(), qualifier=None)
-        labelled = Labelled(label, labelled.first, labelled.first, [value[match.end() :]])
-        fields.append(labelled)
-    return fields
+        label = current.label._replace(text=match[1], known=known, end=column + match.end(), qualifier=None)
+        fields.append(Labelled(label, current.last, current.last, [value[match.end() :]]))
 
 
 def _stands_free(match: re.Match[str], value: str) -> bool:
+    if field_name(match[1]) not in MARKDOWN_LABELS:
+        return False
     before = value[: match.start()]
-    enclosed = before.count("(") > before.count(")") or before.count("«") > before.count("»") or before.count("`") % 2
-    return field_name(match[1]) in MARKDOWN_LABELS and not enclosed
+    enclosed = (
+        before.count("(") > before.count(")")
+        or before.count("«") > before.count("»")
+        or before.count("`") % 2
+    )
+    return not enclosed
 
 
 def _unwrap(lines: list[str], fenced: set[int]) -> str:
@@ -205,7 +222,9 @@ def _unwrap(lines: list[str], fenced: set[int]) -> str:
             text += ["\n", line[margin:]]
         elif before.endswith("\\") and not before.endswith("\\\\") and line.strip():
             text[-1:] = [before[:-1], "\n", line[margin:].rstrip()]
-        elif not before or not line.strip() or _BLOCK.match(line) or before[-1] == "|" or number - 1 in fenced:
+        elif (
+            not before or not line.strip() or _BLOCK.match(line) or before[-1] == "|" or number - 1 in fenced
+        ):
             text += ["\n", line[margin:].rstrip()]
         else:
             text += [" ", line.strip()]

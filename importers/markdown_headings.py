@@ -80,7 +80,9 @@ def _named(outline: Outline, headings: list[Heading], prefix: str) -> dict[int, 
     named = {h.index: split for h in headings if (split := split_heading(h.text, prefix))}
     any_own = prefix in ("C", "H") and any(prefix in id.upper() for id, _ in named.values())
     for heading, stop in zip(headings, _stops(outline, headings), strict=True):
-        if heading.index not in named or re.fullmatch(rf"([A-Z]*-?){prefix}-?\d+\w?", named[heading.index][0], re.I):
+        if heading.index not in named or re.fullmatch(
+            rf"([A-Z]*-?){prefix}-?\d+\w?", named[heading.index][0], re.I
+        ):
             continue
         is_title = heading is headings[0] and heading.level == 1
         if (any_own or is_title) and not _labels(outline, heading, stop):
@@ -110,8 +112,14 @@ def _with_listed(
 
 
 def _labels(outline: Outline, heading: Heading, stop: int) -> set[str]:
-    lines = (outline.lines[n] for n in range(heading.index + 1, min(stop, len(outline.lines))) if n not in outline.fenced)
-    return {label.known.name for label in map(label_of, lines) if label and label.known and label.style != "table"}
+    lines = (
+        outline.lines[n]
+        for n in range(heading.index + 1, min(stop, len(outline.lines)))
+        if n not in outline.fenced
+    )
+    return {
+        label.known.name for label in map(label_of, lines) if label and label.known and label.style != "table"
+    }
 
 
 def _states_a_claim(outline: Outline, heading: Heading, stop: int) -> bool:

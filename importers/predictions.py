@@ -34,7 +34,9 @@ def read_predictions(source: Source) -> list[Chunk]:
     for line, fields, parts in made:
         id, title = as_text(fields.pop("id", None)), as_text(fields.pop("title", None))
         references = references_in(parts, id, line, source)
-        entries.append(make_entry("prediction", id, title, fields, file=source.path, line=line, references=references))
+        entries.append(
+            make_entry("prediction", id, title, fields, file=source.path, line=line, references=references)
+        )
     return source.chunks(entries)
 
 

@@ -29,7 +29,9 @@ class Written(NamedTuple):
     """With the file's own line breaks, where those are known."""
 
 
-def references_in(parts: Iterable[Written], own_id: str | None, first_line: int, source: Source) -> tuple[Reference, ...]:
+def references_in(
+    parts: Iterable[Written], own_id: str | None, first_line: int, source: Source
+) -> tuple[Reference, ...]:
     """Typed links, then a mention for each other id in the text."""
     links: dict[tuple[object, ...], Reference] = {}
     mentions: dict[str, int] = {}
@@ -37,7 +39,9 @@ def references_in(parts: Iterable[Written], own_id: str | None, first_line: int,
         offset = part.line - first_line
         text = part.text or as_text(part.value) or ""
         for link in _links(part, text, source):
-            links.setdefault((link.type, link.source, link.target), link._replace(line_offset=link.line_offset + offset))
+            links.setdefault(
+                (link.type, link.source, link.target), link._replace(line_offset=link.line_offset + offset)
+            )
         if not (part.field and part.field.shape is Shape.IDS and isinstance(part.value, list)):
             for id, at in ids_in_prose(text):
                 if id not in mentions:
@@ -80,8 +84,12 @@ def _listed(part: Written, field: Field, source: Source) -> Iterator[str]:
         listed = read_id_list(text)
         yield from listed.ids
         if listed.unclear:
-            message = f"{field.label} names {', '.join(listed.unclear)} in prose, which is read as a mention only."
-            source.warn("unclear-reference", message, part.line, "List each id first, as in `C01 (why), C02`.")
+            message = (
+                f"{field.label} names {', '.join(listed.unclear)} in prose, which is read as a mention only."
+            )
+            source.warn(
+                "unclear-reference", message, part.line, "List each id first, as in `C01 (why), C02`."
+            )
 
 
 def _cited(text: str) -> Iterator[tuple[str, int, bool]]:
@@ -98,7 +106,12 @@ def _cited(text: str) -> Iterator[tuple[str, int, bool]]:
 
 
 def _holds_entries(path: str) -> bool:
-    return re.fullmatch(r"trace|logic/.*\.md|(trace/)?exploration_tree\.yaml|(staging/)?observations\.yaml", path) is not None
+    return (
+        re.fullmatch(
+            r"trace|logic/.*\.md|(trace/)?exploration_tree\.yaml|(staging/)?observations\.yaml", path
+        )
+        is not None
+    )
 
 
 def _blank(match: re.Match[str]) -> str:

@@ -29,7 +29,9 @@ def read_session(source: Source) -> list[Chunk]:
     id = as_text(fields.pop("id", None)) or source.path.rpartition("/")[2].rpartition(".")[0]
     if not fields.get("timestamp") and (day := _DAY.search(f"{fields.get('date')} {id} {source.path}")):
         fields["timestamp"] = day[0]
-    parts = [Written(fields[name], first_line(source, value)) for name, value in values.items() if name in fields]
+    parts = [
+        Written(fields[name], first_line(source, value)) for name, value in values.items() if name in fields
+    ]
     title = as_text(fields.pop("title", None))
     session = make_entry(
         "session", id, title, fields, file=source.path, line=1, references=references_in(parts, id, 1, source)
@@ -52,7 +54,9 @@ def _gather(values: dict[str, Value], mapping: dict[str, Value]) -> None:
 
 def _revisions(source: Source, session: Entry, values: dict[str, Value]) -> Iterator[Entry]:
     """Records grow keys such as `turn9_logic_revisions`, so any list with those words counts."""
-    lists = (value.data for name, value in values.items() if "logic_revisions" in name and type(value.data) is list)
+    lists = (
+        value.data for name, value in values.items() if "logic_revisions" in name and type(value.data) is list
+    )
     items = (item for listed in lists for item in listed if type(item.data) is dict)
     for number, item in enumerate(items, 1):
         fields: dict[str, Any] = item.plain()

@@ -7,7 +7,11 @@ from epistemic.importers.id_lists import read_id_list
 from epistemic.model.fields import Shape, as_text
 
 _CODE_SPAN = re.compile(r"(`+)\s*((?:(?!\1).)+?)\s*\1\.?", re.DOTALL)
-_SOURCE_PART = re.compile(r"«[^»]*»|`[^`\n]*`|[\[(]|[\])]|;|\n\s*(?:[-*+]|\d+\.)\s+|[^«`\[\]();\n]+|.", re.DOTALL)
+_SOURCE_PART = re.compile(
+    r"&#\d+;|«[^«»]*»|`[^`\n]*`|[\[(]|[\])]|;|\n\s*(?:[-*+]|\d+\.)\s+|[^&«`\[\]();\n]+|.", re.DOTALL
+)
+# Not the `;` that ends an escape.
+_WORD_GAP = re.compile(r"[,，；、]|(?<!&#\d\d)(?<!&#\d{3})(?<!&#\d{5});|(?:^|\n)\s*[-*+] |\s(?=#)|`\s+`|\n")
 
 
 def shaped(shape: Shape, value: Any) -> Any:
@@ -35,7 +39,7 @@ def _words(value: Any) -> list[str]:
     if isinstance(value, list):
         return [word for word in map(as_text, value) if word]
     text = (as_text(value) or "").rstrip(".。")
-    words = (word.strip(" \t[]`\"'#*") for word in re.split(r"[,;，；、]|(?:^|\n)\s*[-*+] |\s(?=#)|`\s+`|\n", text))
+    words = (word.strip(" \t[]`\"'#*") for word in _WORD_GAP.split(text))
     return [word for word in words if word not in ("", "-", "—", "none")]
 
 

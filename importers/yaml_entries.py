@@ -49,7 +49,9 @@ def read_yaml_list(source: Source, kind: str) -> list[Chunk]:
         entries.insert(0, _header(source, layout.other))
     if not items and kind != "section" and any(value.size > 100 for value in layout.other.values()):
         root = "tree" if kind == "node" else plural_of(kind)
-        source.warn("no-entries", f"no {plural_of(kind)} were found in this file.", 1, f"List them under `{root}:`.")
+        source.warn(
+            "no-entries", f"no {plural_of(kind)} were found in this file.", 1, f"List them under `{root}:`."
+        )
     return source.chunks(entries, _cuts(source, layout))
 
 
@@ -67,7 +69,9 @@ def layout_of(parsed: Parsed, kind: str, source: Source) -> Layout:
             layout.roots += [Item(item, id=id) for id, item in data.items()]
         elif type(data) is dict and depth < MAX_FIELD_NESTING and (expected or _wraps_entries(data, kind)):
             for name, item in data.items():
-                search(name, item, _is_root(name) or (type(item.data) is dict and _is_node(item.data)), depth + 1)
+                search(
+                    name, item, _is_root(name) or (type(item.data) is dict and _is_node(item.data)), depth + 1
+                )
         elif data is not None or not expected:
             layout.other[key] = value
 
@@ -109,7 +113,11 @@ def _is_node(mapping: dict[str, Value]) -> bool:
 
 
 def _is_keyed_entry(value: Value) -> bool:
-    return type(value.data) is dict and _has(value.data, "type", "title", "content") and not _has(value.data, "id")
+    return (
+        type(value.data) is dict
+        and _has(value.data, "type", "title", "content")
+        and not _has(value.data, "id")
+    )
 
 
 def _lists_entries(items: list[Value], kind: str) -> bool:
@@ -125,12 +133,16 @@ def _items(values: list[Value], kind: str, source: Source) -> Iterator[Item]:
     for value in values:
         if type(value.data) is dict:
             (key, only), *more = list(value.data.items()) or [("", value)]
-            keyed = not more and kind != "section" and field_name(key) not in YAML_KEYS and _is_keyed_entry(only)
+            keyed = (
+                not more and kind != "section" and field_name(key) not in YAML_KEYS and _is_keyed_entry(only)
+            )
             yield Item(only, id=key) if keyed else Item(value)
         elif isinstance(value.data, str) and kind != "node":
             yield Item(Value({"content": value}, value.start, value.end))
         elif value.data is not None:
-            source.warn("not-an-entry", f"this item is no {kind}: it has no fields.", source.line_at(value.start))
+            source.warn(
+                "not-an-entry", f"this item is no {kind}: it has no fields.", source.line_at(value.start)
+            )
 
 
 def _children(item: Item) -> Iterator[tuple[str, Item]]:
@@ -190,7 +202,9 @@ def _entry(source: Source, kind: str, item: Item) -> Entry:
     item.id = id = (id or implied_id(kind, title or implied_title(fields), fields)).strip()
     references = references_in(parts, id, line, source)
     title = title and title.strip()
-    return make_entry(kind, id, title, fields, file=source.path, line=line, comments=item.comments, references=references)
+    return make_entry(
+        kind, id, title, fields, file=source.path, line=line, comments=item.comments, references=references
+    )
 
 
 def _beside_children(value: Value) -> list[Any]:
@@ -202,7 +216,9 @@ def _beside_children(value: Value) -> list[Any]:
 def _header(source: Source, other: dict[str, Value]) -> Entry:
     fields = {key: value.plain() for key, value in other.items()}
     line = min(first_line(source, value) for value in other.values())
-    return make_entry("section", f"{source.path}#top", ", ".join(fields)[:200], fields, file=source.path, line=line)
+    return make_entry(
+        "section", f"{source.path}#top", ", ".join(fields)[:200], fields, file=source.path, line=line
+    )
 
 
 def _share_out_comments(source: Source, parsed: Parsed, items: list[Item]) -> None:
@@ -229,5 +245,7 @@ def _cuts(source: Source, layout: Layout) -> Iterator[int]:
     """A chunk for each item of a block list, with the blank lines and comments above it."""
     for listed in layout.lists:
         if not listed.style and listed.data:
-            yield source.line_at(listed.key_start) + 1 if listed.key_start >= 0 else first_line(source, listed)
+            yield (
+                source.line_at(listed.key_start) + 1 if listed.key_start >= 0 else first_line(source, listed)
+            )
             yield from (last_line(source, item) + 1 for item in listed.data)

@@ -58,7 +58,9 @@ def _blank_faults(source: Source) -> str:
         hint = "Check its quotes, colons and indentation."
         source.warn("invalid-yaml", f"{problem}; {skipped} not read.", first, hint)
     if rest := faults[_MOST_WARNINGS:]:
-        source.warn("invalid-yaml", f"{len(rest)} more places from here on were not read.", rest[0][0].first + 1)
+        source.warn(
+            "invalid-yaml", f"{len(rest)} more places from here on were not read.", rest[0][0].first + 1
+        )
     return "\n".join(lines)
 
 
@@ -105,7 +107,9 @@ def _pieces(lines: list[str]) -> Iterator[_Piece]:
             continue
         if piece:
             yield piece
-        piece = _Piece(number, number + 1, indent, match.end(2), bool(match[3]), bool(_NO_VALUE.fullmatch(match[4])))
+        piece = _Piece(
+            number, number + 1, indent, match.end(2), bool(match[3]), bool(_NO_VALUE.fullmatch(match[4]))
+        )
     if piece:
         yield piece
 

@@ -18,6 +18,7 @@ MAX_FIELD_NESTING = 40
 MAX_ALIASED = 1_000_000  # values and characters that aliases may repeat
 
 _WORDS = {"": None, "~": None, "null": None, "true": True, "false": False}
+_WORDS |= {spell(word): value for word, value in _WORDS.items() for spell in (str.upper, str.title)}
 _NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,17})(\.[0-9]+)?")
 
 
@@ -70,7 +71,9 @@ def load(path: str, data: bytes) -> tuple[Value | None, Source]:
         raise EpistemicError(code, message, file=path, line=source.line_at(at))
     for extra in parsed.documents[1:]:
         message = "a second document starts here."
-        raise EpistemicError("invalid-yaml", message, "Remove the `---`.", file=path, line=source.line_at(extra.start))
+        raise EpistemicError(
+            "invalid-yaml", message, "Remove the `---`.", file=path, line=source.line_at(extra.start)
+        )
     return (parsed.documents[0] if parsed.documents else None), source
 
 
@@ -94,8 +97,8 @@ def _past_limit(message: str) -> EpistemicError:
 
 
 def _scalar(text: str) -> Any:
-    if len(text) < 6 and text.lower() in _WORDS:
-        return _WORDS[text.lower()]
+    if text in _WORDS:
+        return _WORDS[text]
     if _NUMBER.fullmatch(text):
         number = float(text) if "." in text else int(text)
         return number if repr(number) == text else text
@@ -213,5 +216,7 @@ class _Composer:
         else:
             kept = f"{name}_{len(mapping.data)}"
             mapping.data[kept] = value
-            self.parsed.doubts.append(("duplicate-key", f"`{name}` is given twice; the first counts.", key.start))
+            self.parsed.doubts.append(
+                ("duplicate-key", f"`{name}` is given twice; the first counts.", key.start)
+            )
         return mapping

@@ -16,9 +16,10 @@ def match_key(id: str) -> str:
     return _PADDING.sub("", id.casefold())[:_LONGEST_KEY]
 
 
-def sort_key(id: str) -> str:
-    """Text that sorts ids as people do, N99 before N100, in any database."""
-    return _DIGITS.sub(lambda digits: f"{len(digits[0]):02}{digits[0]}", match_key(id))
+def index_key(id: str) -> str:
+    """How the store finds and sorts an id: N99 before N100, and a path or `path#id` by its last part."""
+    name = id.rpartition("/")[2].rpartition("#")[2]
+    return _DIGITS.sub(lambda digits: f"{len(digits[0]):02}{digits[0]}", match_key(name))
 
 
 def slug(title: str) -> str:

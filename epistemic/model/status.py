@@ -18,6 +18,8 @@ NODE_STATUSES = ("open", "resolved", "unresolved")
 STATUSES = tuple(
     dict.fromkeys((*CLAIM_STATUSES, *HEURISTIC_STATUSES, *NODE_STATUSES, "promoted", "confirmed"))
 )
+FALLEN = ("refuted", "withdrawn", "superseded", "retired")
+"""A belief with one of these is no longer held."""
 PROVENANCES = ("user", "user-revised", "ai-suggested", "ai-executed")
 
 _TRANSLATIONS = {
@@ -31,8 +33,29 @@ _KNOWN |= {status: status for status in STATUSES}
 
 # Any other word before a known one may negate or hedge it, so the text is left to speak for itself.
 _EMPHASIS = frozenset(
-    "strongly strong well fully directly clearly empirically experimentally robustly firmly decisively "
-    "conclusively definitively independently now still currently very highly working fortemente".split()
+    [
+        "strongly",
+        "strong",
+        "well",
+        "fully",
+        "directly",
+        "clearly",
+        "empirically",
+        "experimentally",
+        "robustly",
+        "firmly",
+        "decisively",
+        "conclusively",
+        "definitively",
+        "independently",
+        "now",
+        "still",
+        "currently",
+        "very",
+        "highly",
+        "working",
+        "fortemente",
+    ]
 )
 _HEDGE_AFTER = re.compile(r"\b(in part|partially|partly|weakly|tentatively|provisionally|parcialmente)\b|\?")
 _REMARK = re.compile(r"[(（;；,，。:：—–\n]|\.(?:\s|$)|\s-+\s")
@@ -52,7 +75,7 @@ def status_of(text: str) -> str | None:
     latest = re.split(r"→|->|=>", head)[-1]
     words = [word for word in re.findall(r"[^\W_]+", latest) if word not in _EMPHASIS]
     if words and words[0] in _KNOWN and not _HEDGE_AFTER.search(latest):
-        undecided = len(words) > 2 and words[1] == "or" or re.search(r"\w\s*[/|]\s*\w", latest)
+        undecided = (len(words) > 2 and words[1] == "or") or re.search(r"\w\s*[/|]\s*\w", latest)
         if not (undecided and sum(word in _KNOWN for word in words) > 1):
             return _KNOWN[words[0]]
     return head or None

@@ -63,8 +63,8 @@ class Builder(Transformer[Token, Any]):
     def query(self, query: s.Query) -> s.Query:
         return query
 
-    def count(self, selection: s.Selection, by: tuple[s.Name, ...] = ()) -> s.Count:
-        return s.Count(selection, by)
+    def count(self, selection: s.Selection, by: tuple[s.Name, ...] = (), *where: s.Where) -> s.Count:
+        return s.Count(s.Selection(selection, where) if where else selection, by)
 
     def show(self, *parts: Any) -> s.Show:
         if isinstance(parts[-1], _Setting):

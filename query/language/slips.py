@@ -1,13 +1,16 @@
 """Turns the parser's complaint into an error that names the word at fault and the fix."""
 
+import re
 from collections.abc import Iterable
 
 from lark import Lark, UnexpectedCharacters, UnexpectedInput, UnexpectedToken
 from lark.lexer import PatternStr
 
-from epistemic.model.diagnostics import EpistemicError, Span, did_you_mean
+from epistemic.model.diagnostics import EpistemicError, Span, did_you_mean, nearest
+from epistemic.model.status import STATUSES
+from epistemic.model.vocabulary import KINDS
 from epistemic.query.language.builder import span_of
-from epistemic.query.language.keywords import PHRASES
+from epistemic.query.language.keywords import CLAUSES, OPENINGS, PHRASES
 
 _DESCRIPTIONS = {
     "WORD": "a name",
@@ -24,6 +27,8 @@ def explain_slip(fault: UnexpectedInput, text: str, start: str, parser: Lark) ->
         return _stray_character(text, fault.pos_in_stream or 0)
     assert isinstance(fault, UnexpectedToken)
     expected = fault.interactive_parser.accepts()
+    if {"WORD", "WHERE"} <= expected and (slip := _keyword_taken_for_a_kind(text, fault.token.start_pos)):
+        return slip
     keywords = _keywords(expected, parser)
     choices = [_DESCRIPTIONS[name] for name in _DESCRIPTIONS if name in expected] + keywords
     listing = f"Expected {', '.join(choices[:_SHOWN])}{', …' if len(choices) > _SHOWN else '.'}"
@@ -37,6 +42,18 @@ def explain_slip(fault: UnexpectedInput, text: str, start: str, parser: Lark) ->
     if word.casefold() == "but" and start != "query":
         hint = "One `but` splits the whole of a `Falsified when`; elsewhere write `and`."
     return EpistemicError("syntax", f"did not expect `{word}` here.", hint, span=span_of(fault.token))
+
+
+def _keyword_taken_for_a_kind(text: str, stop: int | None) -> EpistemicError | None:
+    """Any word may be a kind, so the parser sees `claims wher x = 1` go wrong only at the `=`."""
+    keywords = [phrase.split()[0] for phrase in (*OPENINGS, *CLAUSES)] + ["many"]
+    kinds = {word for kind in KINDS.values() for word in (kind.name, kind.plural)}
+    for word in re.finditer(r"\w{3,}", text[:stop]):
+        meant = nearest(word[0], [*keywords, *kinds, *STATUSES, "dead", "ends"])
+        if meant in keywords and meant not in word[0].casefold():
+            message = f"did not expect `{word[0]}` here."
+            return EpistemicError("syntax", message, f"Did you mean {meant}?", span=Span(*word.span()))
+    return None
 
 
 def _keywords(terminals: Iterable[str], parser: Lark) -> list[str]:

@@ -1,0 +1,1 @@
+"""What the graph implies, and what is wrong with it."""

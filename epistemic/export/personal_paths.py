@@ -1,0 +1,30 @@
+"""Finds what would tell a stranger where, and as whom, the work was done."""
+
+import re
+
+from epistemic.model.diagnostics import Diagnostic
+from epistemic.model.files import File
+
+_HOME = re.compile(rb"(?:/(?:home|Users)/|\\Users\\{1,2})[\w.\x80-\xff-]+|/root/")
+_PART_OF_MORE = re.compile(rb"[\w.]\Z")
+_MOUNTED = re.compile(rb"(?:^|[\s\"'`(=\[]|file://)(?:/[\w.-]+)+$")
+
+
+def personal_paths(file: File) -> Diagnostic | None:
+    """One warning for a file, at the first."""
+    found = [match for match in _HOME.finditer(file.data) if _is_absolute(file.data, match.start())]
+    if not found:
+        return None
+    first = found[0]
+    more = f", and {len(found) - 1} more" if len(found) > 1 else ""
+    message = f"this holds a personal path, {first[0].decode(errors='replace')}{more}."
+    line = file.data.count(b"\n", 0, first.start()) + 1
+    return Diagnostic(
+        "personal-path", message, file.path, line, hint="Shorten it before you share the export."
+    )
+
+
+def _is_absolute(data: bytes, at: int) -> bool:
+    """`/mnt/c/Users/x` is personal; `docs/home/x` and a web address are not."""
+    before = data[max(0, at - 200) : at]
+    return not _PART_OF_MORE.search(before) or _MOUNTED.search(before) is not None

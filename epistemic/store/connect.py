@@ -1,0 +1,48 @@
+"""Opens the store that a path or URL names."""
+
+import os
+import re
+
+from epistemic.model.diagnostics import EpistemicError
+from epistemic.store.database import Database
+from epistemic.store.schema import prepare
+from epistemic.store.sqlite import SQLite
+
+
+def connect(location: str, *, create: bool) -> Database:
+    scheme = re.match(r"([A-Za-z][\w+]*)://", location)
+    if not scheme or scheme[1] == "sqlite":
+        db = _sqlite(location.removeprefix("sqlite:///"), create)
+    elif scheme[1] in ("postgresql", "postgres", "postgresql+psycopg"):
+        db = _postgres("postgresql://" + location[scheme.end() :])
+    else:
+        hint = "Give the path of a SQLite file, or a postgresql:// URL."
+        raise EpistemicError("store-error", f"{scheme[0]} is not a kind of store.", hint)
+    try:
+        prepare(db, create=create)
+    except BaseException:
+        db.close()
+        raise
+    return db
+
+
+def _sqlite(path: str, create: bool) -> Database:
+    if re.search(r"password=|:[^/\\]*@", path):
+        hint = "A PostgreSQL URL starts with postgresql://."
+        raise EpistemicError("store-error", "this looks like a mistyped URL, and not a path.", hint)
+    path = os.path.expanduser(path)
+    if os.path.isdir(path):
+        raise EpistemicError("not-a-store", f"{path} is a folder.", "For an ARA, use --ara.")
+    if not create and not os.path.exists(path):
+        hint = f"Make one with `epistemic import PATH --store {path}`."
+        raise EpistemicError("no-store", f"there is no store at {path}.", hint)
+    return SQLite(path)
+
+
+def _postgres(url: str) -> Database:
+    try:
+        from epistemic.store.postgres import Postgres
+    except ImportError:
+        hint = "Install epistemic-store with its [postgres] extra."
+        raise EpistemicError("missing-extra", "PostgreSQL needs psycopg.", hint) from None
+    return Postgres(url)

@@ -1,0 +1,164 @@
+"""A connection, and the few pieces of SQL on which SQLite and PostgreSQL differ.
+
+Statements are plain parameterized text (`?` or `:name`), so that a query needs only the driver.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from typing import Any, ClassVar, TypeAlias
+
+from epistemic.model.diagnostics import EpistemicError
+
+Parameters: TypeAlias = Sequence[Any] | Mapping[str, Any]
+Bind: TypeAlias = Callable[[Any], str]
+"""Takes a value and gives the placeholder that stands for it."""
+
+NUMERAL = r"^\s*[-+]?([0-9]{1,99}(\.[0-9]{0,99})?|\.[0-9]{1,99})([eE][-+]?[0-9]{1,2})?\s*$"
+
+
+class Bindings(dict[str, Any]):
+    """The parameters of a statement under construction."""
+
+    def __call__(self, value: Any) -> str:
+        name = f"p{len(self)}"
+        self[name] = value
+        return f":{name}"
+
+
+class Database(ABC):
+    driver: ClassVar[str]
+    begin_reading: ClassVar[str]
+    begin_writing: ClassVar[str]
+    functions: ClassVar[dict[str, str]]
+    """SQL templates over `{0}` and `{1}`, with the same meaning on every engine."""
+
+    def __init__(self, connection: Any, location: str, error: type[Exception]) -> None:
+        self.connection = connection
+        self.location = location
+        """Fit to print: it holds no password."""
+        self.trace: list[tuple[str, Parameters]] | None = None
+        self._error = error
+        self._in_transaction = False
+
+    def rows(self, sql: str, parameters: Parameters = ()) -> list[Any]:
+        if self.trace is not None:
+            self.trace.append((sql, parameters))
+        try:
+            cursor = self._execute(sql, parameters)
+            return cursor.fetchall() if cursor.description else []  # type: ignore[no-any-return]
+        except self._error as error:
+            raise self._refusal(error) from error
+
+    def column(self, sql: str, parameters: Parameters = ()) -> list[Any]:
+        return [row[0] for row in self.rows(sql, parameters)]
+
+    def value(self, sql: str, parameters: Parameters = ()) -> Any:
+        rows = self.rows(sql, parameters)
+        return rows[0][0] if rows else None
+
+    def run(self, sql: str, parameters: Parameters = ()) -> None:
+        self.rows(sql, parameters)
+
+    def run_many(self, sql: str, rows: Iterable[Sequence[Any]]) -> None:
+        with self._refusing():
+            self._execute_many(sql, rows)
+
+    def insert(self, table: str, columns: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
+        self.run_many(
+            f"INSERT INTO {table} ({', '.join(columns)}) VALUES ({', '.join('?' * len(columns))})", rows
+        )
+
+    @contextmanager
+    def transaction(self, begin: str) -> Iterator[None]:
+        """Within another, it is part of that one."""
+        if self._in_transaction:
+            yield
+            return
+        try:
+            self._in_transaction = True
+            self.run(begin)
+            yield
+            self.run("COMMIT")
+        except BaseException:
+            with suppress(self._error):
+                self.connection.rollback()
+            raise
+        finally:
+            self._in_transaction = False
+
+    def reading(self) -> Any:
+        """One consistent snapshot."""
+        return self.transaction(self.begin_reading)
+
+    def writing(self) -> Any:
+        return self.transaction(self.begin_writing)
+
+    def call(self, function: str, *arguments: str) -> str:
+        return self.functions[function].format(*arguments)
+
+    def close(self) -> None:
+        self.connection.close()
+
+    @contextmanager
+    def _refusing(self) -> Iterator[None]:
+        try:
+            yield
+        except self._error as error:
+            raise self._refusal(error) from error
+
+    def _refusal(self, error: Exception) -> EpistemicError:
+        if self._was_interrupted(error):
+            return EpistemicError("cancelled", "the query was cancelled.")
+        return EpistemicError("store-error", f"{self.location}: {' '.join(str(error).split())}.")
+
+    @abstractmethod
+    def _execute(self, sql: str, parameters: Parameters) -> Any: ...
+
+    @abstractmethod
+    def _execute_many(self, sql: str, rows: Iterable[Sequence[Any]]) -> None: ...
+
+    @abstractmethod
+    def _was_interrupted(self, error: Exception) -> bool: ...
+
+    @abstractmethod
+    def interrupt(self) -> None:
+        """Cancels the running statement, from any thread."""
+
+    @abstractmethod
+    def tables(self) -> set[str]: ...
+
+    @abstractmethod
+    def lock_store(self) -> None:
+        """Keeps other writers from adding an ARA or a table until this transaction ends."""
+
+    @abstractmethod
+    def lock_ara(self, name: str) -> None:
+        """Keeps other writers out of one ARA until this transaction ends."""
+
+    @abstractmethod
+    def among(self, column: str, values: Iterable[int] | Iterable[str], bind: Bind) -> str:
+        """`column IN values`, as one parameter however many there are."""
+
+    @abstractmethod
+    def ranked(self, ranks: Mapping[int, int], bind: Bind) -> str:
+        """A query for the rows (serial, rank)."""
+
+    @abstractmethod
+    def json_text(self, column: str, name: str, bind: Bind) -> str:
+        """One member of a JSON object, as text."""
+
+    @abstractmethod
+    def json_names(self, column: str) -> str:
+        """A table `member`, to join to, with a `key` for each member of a JSON object."""
+
+    @abstractmethod
+    def matching(self, phrases: Sequence[str], substrings: Sequence[str], bind: Bind, *, every: bool) -> str:
+        """A query for the (serial, rank) of entries with `every` phrase, or with any; best is lowest."""
+
+    @abstractmethod
+    def index_text(self, ara: str, texts: Iterable[tuple[int, str, str]]) -> None:
+        """Adds (serial, title, body) to the text index."""
+
+    @abstractmethod
+    def unindex_text(self, ara: str, serials: Sequence[int]) -> None: ...

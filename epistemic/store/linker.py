@@ -1,0 +1,111 @@
+"""Works out which entries each reference names, and which ids are duplicates."""
+
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Iterator
+from typing import Any, NamedTuple
+
+from epistemic.model.vocabulary import LinkType
+from epistemic.store.database import Bindings, Database
+
+LINK_COLUMNS = ("ara", "owner", "number", "source", "target", "type", "source_id", "target_id")
+_NAMED_BY_PATH = ("section", "evidence")
+
+
+class Candidate(NamedTuple):
+    serial: int
+    id: str
+    kind: str
+    file: str
+
+
+def resolve(reference: str, link: str, owner_kind: str, candidates: list[Candidate]) -> list[Candidate]:
+    """Among the entries whose ids differ at most in case and padding, those that a reference means."""
+    place, _, name = reference.rpartition("#")
+    if place:
+        fitting = [c for c in candidates if same_place(place, c.file)]
+    else:
+        fitting = [c for c in candidates if c.kind not in _NAMED_BY_PATH or _names_file(name, c)]
+    exact = [c for c in fitting if c.id == name or c.kind in _NAMED_BY_PATH]
+    if not exact and link != LinkType.MENTIONS and len({c.id for c in fitting}) == 1:
+        exact = fitting  # in prose, H1 is seldom H01
+    if len(exact) < 2:
+        return exact
+    likely = {LinkType.CHILD_OF: "node", LinkType.BOUND_TO: "node", LinkType.DEPENDS_ON: owner_kind}
+    return [c for c in exact if c.kind == likely.get(LinkType(link))] or exact
+
+
+def same_place(place: str, file: str) -> bool:
+    """People cite a file from wherever they stand: `claims.md`, `ara/logic/claims.md`, or just `trace`."""
+    place, file = f"/{place.lower()}", f"/{file.lower()}"
+    return file.endswith(place) or place.endswith(file) or file.startswith(f"{place}/")
+
+
+def _names_file(name: str, candidate: Candidate) -> bool:
+    return candidate.kind == "evidence" and name.lower() != "readme.md" and same_place(name, candidate.file)
+
+
+def relink(db: Database, ara: str, owners: Collection[int], keys: Collection[str]) -> None:
+    """Links these new entries, and all that name a key whose entries have come or gone."""
+    references = _references(db, ara, "owner", owners)
+    if keys:
+        older = [
+            row for end in ("target_key", "source_key") for row in _references(db, ara, end, keys, owners)
+        ]
+        older = list(dict.fromkeys(older))
+        db.run_many(
+            "DELETE FROM link WHERE ara = ? AND owner = ? AND number = ?", ((ara, r[0], r[3]) for r in older)
+        )
+        references += older
+    wanted = {key for row in references for key in (row[6], row[8]) if key} | set(keys)
+    candidates, flagged = _candidates(db, ara, wanted)
+    db.insert("link", LINK_COLUMNS, _links(ara, references, candidates))
+    db.run_many(
+        "UPDATE entry SET duplicate = ? WHERE ara = ? AND serial = ?",
+        [(now, ara, serial) for serial, now in _duplicates(candidates, keys) if now != (serial in flagged)],
+    )
+
+
+def _references(
+    db: Database, ara: str, column: str, values: Collection[Any], but_owners: Collection[int] = ()
+) -> list[Any]:
+    bind = Bindings()
+    others = f"AND NOT {db.among('r.owner', but_owners, bind)}" if but_owners else ""
+    return db.rows(
+        "SELECT r.owner, e.id, e.kind, r.number, r.type, r.source, r.source_key, r.target, r.target_key"
+        " FROM reference AS r CROSS JOIN entry AS e"
+        f" WHERE r.ara = {bind(ara)} AND {db.among(f'r.{column}', values, bind)} AND r.{column} IS NOT NULL {others}"
+        " AND e.ara = r.ara AND e.serial = r.owner",
+        bind,
+    )
+
+
+def _candidates(db: Database, ara: str, keys: Collection[str]) -> tuple[dict[str, list[Candidate]], set[int]]:
+    bind = Bindings()
+    sql = f"SELECT key, duplicate, serial, id, kind, file FROM entry WHERE ara = {bind(ara)}"
+    by_key: dict[str, list[Candidate]] = defaultdict(list)
+    flagged = set()
+    for key, duplicate, *candidate in db.rows(f"{sql} AND {db.among('key', keys, bind)}", bind):
+        by_key[key].append(Candidate(*candidate))
+        if duplicate:
+            flagged.add(candidate[0])
+    return by_key, flagged
+
+
+def _links(
+    ara: str, references: Iterable[Any], candidates: dict[str, list[Candidate]]
+) -> Iterator[tuple[Any, ...]]:
+    for owner, id, kind, number, link, source, source_key, target, target_key in references:
+        own = [Candidate(owner, id, kind, "")]
+        for start in resolve(source, link, kind, candidates.get(source_key, [])) if source else own:
+            for end in resolve(target, link, kind, candidates.get(target_key, [])) if target else own:
+                if start.serial != end.serial or link == LinkType.DEPENDS_ON:
+                    yield ara, owner, number, start.serial, end.serial, link, start.id, end.id
+
+
+def _duplicates(candidates: dict[str, list[Candidate]], keys: Iterable[str]) -> Iterator[tuple[int, bool]]:
+    """A node and an observation may both be O01; two claims may not both be C17."""
+    for key in keys:
+        alike = candidates.get(key, [])
+        counts = Counter((c.kind, c.id) for c in alike) if len(alike) > 1 else None
+        for c in alike:
+            yield c.serial, counts is not None and c.kind != "section" and counts[c.kind, c.id] > 1

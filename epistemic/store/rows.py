@@ -1,0 +1,74 @@
+"""Entries to rows and back."""
+
+import json
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from epistemic.model.entities import Entry, Reference, column_value, make_entry
+from epistemic.model.fields import TEXT_COLUMNS, as_text
+from epistemic.model.ids import index_key
+from epistemic.model.vocabulary import LinkType
+from epistemic.store.text_index import searchable
+
+_COLUMN_NAMES = frozenset(TEXT_COLUMNS)
+_LONGEST_INDEXED = 200  # PostgreSQL bounds an index row
+_encode = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
+
+READ_COLUMNS = ("ara", "kind", "id", "title", "file", "extra", "body", "comments", *TEXT_COLUMNS)
+
+
+def entry_values(entry: Entry) -> dict[str, Any]:
+    """What an entry says, by column."""
+    values = {
+        name: column_value(name, value) for name, value in entry.fields.items() if name in _COLUMN_NAMES
+    }
+    extra = {
+        name: value for name, value in entry.fields.items() if value is None or values.get(name) != value
+    }
+    return values | {
+        "id": entry.id,
+        "key": index_key(entry.id),
+        "kind": entry.kind,
+        "status": entry.status and entry.status[:_LONGEST_INDEXED],
+        "title": entry.title,
+        "file": entry.file,
+        "extra": _encode(extra) if extra else None,
+        "body": entry.body or None,
+        "comments": _encode(entry.comments) if entry.comments else None,
+    }
+
+
+def tags_of(entry: Entry) -> set[str]:
+    return {tag.lower()[:_LONGEST_INDEXED] for tag in entry.tags}
+
+
+def reference_values(entry: Entry) -> Iterator[tuple[Any, ...]]:
+    for number, (link, target, offset, source, required) in enumerate(entry.references):
+        source_key, target_key = source and index_key(source), target and index_key(target)
+        yield number, link.value, source, source_key, target, target_key, offset, required
+
+
+def indexed_text(entry: Entry) -> tuple[str, str]:
+    """Its own words: not its labels, nor its children's words."""
+    values = filter(None, map(as_text, entry.fields.values()))
+    return searchable(entry.title), searchable(
+        " ".join(" ".join((*values, entry.body, *entry.comments)).split())
+    )
+
+
+def entry_from(row: Sequence[Any], line: int, references: Sequence[Sequence[Any]]) -> Entry:
+    """`row` holds READ_COLUMNS; a reference is (type, target, line offset, source, required)."""
+    ara, kind, id, title, file, extra, body, comments, *texts = row
+    fields = {name: text for name, text in zip(TEXT_COLUMNS, texts, strict=True) if text is not None}
+    return make_entry(
+        kind,
+        id,
+        title,
+        fields | json.loads(extra or "{}"),
+        ara=ara,
+        file=file,
+        line=line,
+        body=body or "",
+        comments=json.loads(comments or "[]"),
+        references=[Reference(LinkType(link), *rest) for link, *rest in references],
+    )

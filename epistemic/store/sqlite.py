@@ -1,0 +1,140 @@
+"""The store on SQLite."""
+
+import json
+import math
+import re
+import sqlite3
+import time
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any, ClassVar
+
+from epistemic.model.diagnostics import EpistemicError
+from epistemic.store.database import NUMERAL, Bind, Database, Parameters
+
+_PATIENCE = 120  # seconds to wait for another writer
+
+
+def _number(text: Any) -> float | None:
+    return float(text) if text is not None and re.match(NUMERAL, str(text)) else None
+
+
+def _rounded(number: float, digits: float) -> float:
+    scale = 10.0 ** int(digits)
+    return math.copysign(math.floor(abs(number) * scale + 0.5) / scale, number)
+
+
+def _partial(function: Callable[..., Any]) -> Callable[..., Any]:
+    """Missing in, or no answer, is missing out."""
+
+    def call(*arguments: Any) -> Any:
+        try:
+            return None if None in arguments else function(*arguments)
+        except (ValueError, ArithmeticError):
+            return None
+
+    return call
+
+
+# SQLite's own `lower` knows only ASCII, and its maths functions are left out of some builds.
+_FUNCTIONS = {
+    "fold": _partial(str.lower),
+    "number": _number,
+    "root": _partial(math.sqrt),
+    "natural_log": _partial(math.log),
+    "rounded": _partial(_rounded),
+}
+
+
+class SQLite(Database):
+    driver = "sqlite"
+    begin_reading = "BEGIN"
+    begin_writing = (
+        "BEGIN IMMEDIATE"  # a deferred one fails, without waiting, if another writer gets in first
+    )
+    functions: ClassVar[dict[str, str]] = {
+        "fold": "fold({0})",
+        "contains": "(instr({0}, {1}) > 0)",
+        "number": "number({0})",
+        "sqrt": "root({0})",
+        "log": "natural_log({0})",
+        "round": "rounded({0}, {1})",
+    }
+
+    def __init__(self, path: str, *, durable: bool = True) -> None:
+        try:
+            connection = sqlite3.connect(
+                path, timeout=_PATIENCE, isolation_level=None, check_same_thread=False
+            )
+        except sqlite3.Error as error:
+            raise EpistemicError(
+                "store-error", f"{path}: {error}.", "Check that its folder exists."
+            ) from None
+        super().__init__(connection, path, sqlite3.Error)
+        for name, function in _FUNCTIONS.items():
+            connection.create_function(name, -1, function, deterministic=True)
+        self.run(f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}")
+        self.run("PRAGMA cache_size = -262144")  # KiB, taken only as pages are read
+        if not self.value("PRAGMA page_count"):
+            self._use_write_ahead_log()
+
+    def _use_write_ahead_log(self) -> None:
+        """This one statement does not wait for a lock by itself."""
+        deadline = time.monotonic() + _PATIENCE
+        while True:
+            try:
+                return self.run("PRAGMA journal_mode = WAL")
+            except EpistemicError as error:
+                if "locked" not in error.message or time.monotonic() > deadline:
+                    raise
+                time.sleep(0.01)
+
+    def _execute(self, sql: str, parameters: Parameters) -> Any:
+        return self.connection.execute(sql, parameters)
+
+    def _execute_many(self, sql: str, rows: Iterable[Sequence[Any]]) -> None:
+        self.connection.executemany(sql, rows)
+
+    def _was_interrupted(self, error: Exception) -> bool:
+        # Ctrl-C within one of our functions reaches us as a failure of that function.
+        return str(error) in ("interrupted", "user-defined function raised exception")
+
+    def interrupt(self) -> None:
+        self.connection.interrupt()
+
+    def tables(self) -> set[str]:
+        return set(self.column("SELECT name FROM sqlite_master WHERE type = 'table'"))
+
+    def lock_store(self) -> None:
+        """A writer here already has the whole store to itself."""
+
+    def lock_ara(self, name: str) -> None:
+        """See `lock_store`."""
+
+    def among(self, column: str, values: Iterable[int] | Iterable[str], bind: Bind) -> str:
+        return f"{column} IN (SELECT value FROM json_each({bind(json.dumps(list(values)))}))"
+
+    def ranked(self, ranks: Mapping[int, int], bind: Bind) -> str:
+        return (
+            f"SELECT CAST(key AS INTEGER) AS serial, value AS rank FROM json_each({bind(json.dumps(ranks))})"
+        )
+
+    def json_text(self, column: str, name: str, bind: Bind) -> str:
+        member = f"{column}, {bind('$.' + json.dumps(name, ensure_ascii=False))}"
+        booleans = "WHEN 'true' THEN 'true' WHEN 'false' THEN 'false'"
+        return f"CASE json_type({member}) {booleans} ELSE CAST(json_extract({member}) AS TEXT) END"
+
+    def json_names(self, column: str) -> str:
+        return f"json_each({column}) AS member"
+
+    def matching(self, phrases: Sequence[str], substrings: Sequence[str], bind: Bind, *, every: bool) -> str:
+        conditions = [f"instr(title || ' ' || body, {bind(text)}) > 0" for text in substrings]
+        if phrases:
+            quoted = (f'"{phrase}"' for phrase in phrases)
+            conditions.insert(0, f"search MATCH {bind((' AND ' if every else ' OR ').join(quoted))}")
+        return f"SELECT rowid AS serial, {'rank' if phrases else '0'} AS rank FROM search WHERE {' AND '.join(conditions)}"
+
+    def index_text(self, ara: str, texts: Iterable[tuple[int, str, str]]) -> None:
+        self.insert("search", ("rowid", "title", "body"), texts)
+
+    def unindex_text(self, ara: str, serials: Sequence[int]) -> None:
+        self.run_many("DELETE FROM search WHERE rowid = ?", ((serial,) for serial in serials))

@@ -1,0 +1,180 @@
+"""The schema. Every table is keyed by ARA first, so that a sharded database can spread them."""
+
+from typing import Any
+
+from sqlalchemy import BigInteger, Index, LargeBinary, MetaData, Text, text
+from sqlmodel import Field, SQLModel
+
+# PostgreSQL would otherwise sort by locale, and SQLite sorts by code point.
+_BINARY_TEXT: Any = Text().with_variant(Text(collation="C"), "postgresql")
+_CLUSTERED = {"sqlite_with_rowid": False}
+
+
+def _name(*, key: bool = False) -> Any:
+    return Field(sa_type=_BINARY_TEXT, primary_key=key)
+
+
+def _serial(*, key: bool = False) -> Any:
+    return Field(sa_type=BigInteger, primary_key=key)
+
+
+def _partial(name: str, *columns: str, where: str) -> Index:
+    return Index(name, *columns, sqlite_where=text(where), postgresql_where=text(where))
+
+
+class Table(SQLModel):
+    metadata = MetaData()  # the default one is shared with the application that imports us
+
+
+class AraRow(Table, table=True):
+    __tablename__ = "ara"
+
+    name: str = _name(key=True)
+    next_serial: int = _serial()
+    """Each ARA counts in a range of its own, so a serial is unique in the store."""
+
+
+class FileRow(Table, table=True):
+    __tablename__ = "file"
+    __table_args__ = (_CLUSTERED,)
+
+    ara: str = _name(key=True)
+    path: str = _name(key=True)
+    mode: str
+    digest: str | None
+    """SHA-256 of its bytes, unless the store has changed it since it was read."""
+    stamp: str | None
+    """In a cache, the size and times of the file that this mirrors."""
+
+
+class ChunkRow(Table, table=True):
+    """A file is its chunks, in order of position.
+
+    A write that changes a chunk's length notes the change as `drift` and renumbers nothing: a true
+    line is the stored one plus the drift of the chunks before it.
+    """
+
+    __tablename__ = "chunk"
+    __table_args__ = (_partial("chunk_drifted", "ara", "file", "position", "drift", where="drift <> 0"),)
+
+    ara: str = _name(key=True)
+    file: str = _name(key=True)
+    position: int = Field(primary_key=True)
+    line: int
+    lines: int
+    drift: int
+    data: bytes = Field(sa_type=LargeBinary)
+
+
+class EntryRow(Table, table=True):
+    __tablename__ = "entry"
+    __table_args__ = (
+        Index("entry_by_key", "ara", "key"),
+        Index("entry_by_place", "ara", "file", "position"),
+        Index("entry_by_kind", "ara", "kind", "status"),
+    )
+
+    ara: str = _name(key=True)
+    serial: int = _serial(key=True)
+    id: str = _name()
+    key: str = _name()
+    """The id without case or padding, in natural order."""
+    duplicate: bool
+    kind: str
+    file: str = _name()
+    position: int
+    line: int
+    status: str | None
+    type: str | None
+    title: str
+    provenance: str | None
+    timestamp: str | None
+    statement: str | None
+    conditions: str | None
+    falsification: str | None
+    holds_when: str | None
+    falsified_when: str | None
+    tested_on: str | None
+    proof: str | None
+    rationale: str | None
+    description: str | None
+    result: str | None
+    hypothesis: str | None
+    failure_mode: str | None
+    lesson: str | None
+    choice: str | None
+    content: str | None
+    context: str | None
+    summary: str | None
+    extra: str | None
+    """A JSON object: the fields that have no column, and those that say more than their column does."""
+    body: str | None
+    comments: str | None
+    """A JSON array."""
+
+
+class TagRow(Table, table=True):
+    __tablename__ = "tag"
+    __table_args__ = (Index("tag_by_name", "ara", "tag"), _CLUSTERED)
+
+    ara: str = _name(key=True)
+    serial: int = _serial(key=True)
+    tag: str = _name(key=True)
+
+
+class ReferenceRow(Table, table=True):
+    """A link as the entry `owner` states it. An end that is null is the owner."""
+
+    __tablename__ = "reference"
+    __table_args__ = (
+        Index("reference_by_target", "ara", "target_key"),
+        _partial("reference_by_source", "ara", "source_key", where="source_key IS NOT NULL"),
+        _CLUSTERED,
+    )
+
+    ara: str = _name(key=True)
+    owner: int = _serial(key=True)
+    number: int = Field(primary_key=True)
+    type: str
+    source: str | None
+    source_key: str | None = _name()
+    target: str | None
+    target_key: str | None = _name()
+    line_offset: int
+    required: bool
+
+
+class LinkRow(Table, table=True):
+    """What a reference names: no row if it dangles, several if its id is a duplicate."""
+
+    __tablename__ = "link"
+    __table_args__ = (
+        Index("link_by_target", "ara", "type", "target", "source", "target_id"),
+        Index("link_by_source", "ara", "type", "source", "target", "source_id"),
+        _CLUSTERED,
+    )
+
+    ara: str = _name(key=True)
+    owner: int = _serial(key=True)
+    number: int = Field(primary_key=True)
+    source: int = _serial(key=True)
+    target: int = _serial(key=True)
+    type: str
+    source_id: str
+    target_id: str
+
+
+class DiagnosticRow(Table, table=True):
+    """What could not be read in a chunk."""
+
+    __tablename__ = "diagnostic"
+    __table_args__ = (_CLUSTERED,)
+
+    ara: str = _name(key=True)
+    file: str = _name(key=True)
+    position: int = Field(primary_key=True)
+    number: int = Field(primary_key=True)
+    line_offset: int
+    code: str
+    message: str
+    hint: str | None

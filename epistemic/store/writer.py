@@ -1,0 +1,198 @@
+"""Changes one ARA's rows, within the caller's transaction."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from functools import cache
+from typing import Any
+
+from sqlalchemy import inspect
+
+from epistemic.model.entities import Entry
+from epistemic.model.files import Chunk, Mode
+from epistemic.model.ids import index_key
+from epistemic.store import tables
+from epistemic.store.database import Bindings, Database
+from epistemic.store.linker import relink
+from epistemic.store.rows import entry_values, indexed_text, reference_values, tags_of
+from epistemic.store.view import drift_before
+
+_SERIALS_PER_ARA = 2**36
+_END = 2**31 - 1
+_BATCH = 2000
+_MOST_DRIFTED = 100
+
+
+@cache
+def _schema(table: type[tables.Table]) -> tuple[str, list[str]]:
+    mapped = inspect(table, raiseerr=True).local_table
+    return mapped.name, [column.name for column in mapped.columns]
+
+
+def add_ara(db: Database, name: str) -> None:
+    """Does nothing if it is there."""
+    db.lock_store()
+    if db.value("SELECT 1 FROM ara WHERE name = ?", (name,)) is None:
+        number = (db.value("SELECT max(next_serial) FROM ara") or -1) // _SERIALS_PER_ARA + 1
+        db.insert(*_schema(tables.AraRow), [(name, number * _SERIALS_PER_ARA + 1)])
+
+
+class Writer:
+    """Call `finish` before reading links, and before the transaction ends."""
+
+    def __init__(self, db: Database, ara: str) -> None:
+        db.lock_ara(ara)
+        self._db, self._ara = db, ara
+        self._next_serial: int = db.value("SELECT next_serial FROM ara WHERE name = ?", (ara,))
+        self._unlinked: set[int] = set()
+        self._changed_keys: set[str] = set()
+
+    def put_file(
+        self,
+        path: str,
+        mode: Mode,
+        chunks: Sequence[Chunk],
+        digest: str | None = None,
+        stamp: str | None = None,
+        on_stored: Callable[[int], None] = lambda size: None,
+    ) -> None:
+        self._db.run("DELETE FROM file WHERE ara = ? AND path = ?", (self._ara, path))
+        self._insert(tables.FileRow, [(self._ara, path, mode.value, digest, stamp)])
+        self._replace(path, 0, _END, chunks, 1, on_stored)
+
+    def remove_file(self, path: str) -> None:
+        self._db.run("DELETE FROM file WHERE ara = ? AND path = ?", (self._ara, path))
+        self._replace(path, 0, _END, [], 1)
+
+    def splice(self, path: str, start: int, stop: int, chunks: Sequence[Chunk]) -> None:
+        """Puts these chunks in place of those from `start` up to `stop`, which are no more in number."""
+        db, place = self._db, (self._ara, path)
+        at = "FROM chunk WHERE ara = ? AND file = ? AND position = ?"
+        line = db.value(f"SELECT line + lines - drift {at}", (*place, start - 1)) or 1
+        following = db.value(f"SELECT line {at}", (*place, stop))
+        moved = start + len(chunks) - stop
+        if following is not None and moved:
+            self._move(path, stop, moved)
+        end = self._replace(path, start, start + len(chunks), chunks, line)
+        db.run("UPDATE file SET digest = NULL, stamp = NULL WHERE ara = ? AND path = ?", place)
+        if following not in (None, end):
+            last = (end - following, *place, start + len(chunks) - 1)
+            db.run("UPDATE chunk SET drift = ? WHERE ara = ? AND file = ? AND position = ?", last)
+            self._settle_drift(path)
+
+    def finish(self) -> None:
+        if self._unlinked or self._changed_keys:
+            relink(self._db, self._ara, self._unlinked, self._changed_keys)
+            self._db.run("UPDATE ara SET next_serial = ? WHERE name = ?", (self._next_serial, self._ara))
+        self._unlinked, self._changed_keys = set(), set()
+
+    def _replace(
+        self,
+        path: str,
+        start: int,
+        stop: int,
+        chunks: Sequence[Chunk],
+        line: int,
+        on_stored: Callable[[int], None] = lambda size: None,
+    ) -> int:
+        """Gives the line that follows the new chunks."""
+        reusable = self._clear(path, start, stop)
+        for first in range(0, len(chunks), _BATCH):
+            batch = chunks[first : first + _BATCH]
+            line = self._store(path, start + first, batch, line, reusable)
+            on_stored(sum(len(chunk.data) for chunk in batch))
+        self._changed_keys.update(index_key(id) for (_, id), serials in reusable.items() if serials)
+        return line
+
+    def _clear(self, path: str, start: int, stop: int) -> dict[tuple[str, str], list[int]]:
+        """Gives the serials that were freed: an entry that keeps its own keeps the links to it."""
+        db = self._db
+        within, place = (
+            "WHERE ara = ? AND file = ? AND position >= ? AND position < ?",
+            (self._ara, path, start, stop),
+        )
+        old = db.rows(f"SELECT serial, kind, id, duplicate FROM entry {within}", place)
+        for table in ("chunk", "diagnostic", "entry") if old else ("chunk", "diagnostic"):
+            db.run(f"DELETE FROM {table} {within}", place)
+        freed = defaultdict(list)
+        for serial, kind, id, duplicate in old:
+            freed[kind, id].append(serial)
+            if duplicate:
+                self._changed_keys.add(index_key(id))
+        if serials := [row[0] for row in old]:
+            self._unlinked.difference_update(serials)
+            db.unindex_text(self._ara, serials)
+            for table, column in (("tag", "serial"), ("reference", "owner"), ("link", "owner")):
+                bind = Bindings()
+                db.run(
+                    f"DELETE FROM {table} WHERE ara = {bind(self._ara)} AND {db.among(column, serials, bind)}",
+                    bind,
+                )
+        return freed
+
+    def _store(
+        self,
+        path: str,
+        start: int,
+        chunks: Sequence[Chunk],
+        line: int,
+        reusable: dict[tuple[str, str], list[int]],
+    ) -> int:
+        ara = self._ara
+        chunk_rows, diagnostics, entries = [], [], []
+        for position, chunk in enumerate(chunks, start):
+            data = chunk.data
+            lines = data.count(b"\n") + data.count(b"\r") - data.count(b"\r\n")
+            chunk_rows.append((ara, path, position, line, lines, 0, data))
+            for number, found in enumerate(chunk.diagnostics):
+                offset = (found.line or chunk.line) - chunk.line
+                diagnostics.append(
+                    (ara, path, position, number, offset, found.code, found.message, found.hint)
+                )
+            for entry in chunk.entries:
+                entries.append(
+                    (self._serial(entry, reusable), position, entry.line - chunk.line + line, entry)
+                )
+            line += lines
+        self._insert(tables.ChunkRow, chunk_rows)
+        self._insert(tables.DiagnosticRow, diagnostics)
+        self._insert(tables.EntryRow, (self._entry_row(*placed) for placed in entries))
+        self._insert(tables.TagRow, ((ara, n, tag) for n, _, _, e in entries for tag in tags_of(e)))
+        self._insert(
+            tables.ReferenceRow, ((ara, n, *r) for n, _, _, e in entries for r in reference_values(e))
+        )
+        self._db.index_text(ara, ((n, *indexed_text(e)) for n, _, _, e in entries))
+        return line
+
+    def _serial(self, entry: Entry, reusable: dict[tuple[str, str], list[int]]) -> int:
+        if freed := reusable.get((entry.kind, entry.id)):
+            serial = freed.pop(0)
+        else:
+            serial, self._next_serial = self._next_serial, self._next_serial + 1
+            self._changed_keys.add(index_key(entry.id))
+        self._unlinked.add(serial)
+        return serial
+
+    def _entry_row(self, serial: int, position: int, line: int, entry: Entry) -> list[Any]:
+        values = entry_values(entry)
+        values.update(ara=self._ara, serial=serial, position=position, line=line, duplicate=False)
+        return list(map(values.get, _schema(tables.EntryRow)[1]))
+
+    def _insert(self, table: type[tables.Table], rows: Iterable[Sequence[Any]]) -> None:
+        self._db.insert(*_schema(table), rows)
+
+    def _move(self, path: str, start: int, by: int) -> None:
+        """Through negative positions, since a key must stay unique row by row."""
+        for table in ("chunk", "diagnostic", "entry"):
+            update, place = f"UPDATE {table} SET position = ", (self._ara, path)
+            self._db.run(
+                f"{update} -position - ? WHERE ara = ? AND file = ? AND position >= ?", (by, *place, start)
+            )
+            self._db.run(f"{update} -position WHERE ara = ? AND file = ? AND position < 0", place)
+
+    def _settle_drift(self, path: str) -> None:
+        """Renumbers the file's lines once reading through the drift would cost more."""
+        place, within = (self._ara, path), "WHERE ara = ? AND file = ?"
+        if self._db.value(f"SELECT count(*) FROM chunk {within} AND drift <> 0", place) > _MOST_DRIFTED:
+            for table in ("entry", "chunk"):
+                self._db.run(f"UPDATE {table} SET line = line + {drift_before(table)} {within}", place)
+            self._db.run(f"UPDATE chunk SET drift = 0 {within} AND drift <> 0", place)

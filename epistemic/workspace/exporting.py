@@ -1,0 +1,64 @@
+"""Hands an ARA over, from the store alone."""
+
+import os
+from collections.abc import Iterable, Iterator
+
+from epistemic.export.canonical import canonical_file, has_dialect
+from epistemic.export.destination import write_export
+from epistemic.export.personal_paths import personal_paths
+from epistemic.model.diagnostics import Diagnostic, EpistemicError
+from epistemic.model.files import File
+from epistemic.store.database import Bindings
+from epistemic.store.view import Head, View
+from epistemic.workspace.slicing import slice_files
+
+_UNREAD = ("invalid-yaml", "not-utf8", "not-an-entry", "ragged-row", "conflict-marker", "unclosed-block")
+
+
+def export(
+    view: View, dest: str, folder: str | None, canonical: bool, chosen: tuple[str, list[Head]] | None
+) -> list[Diagnostic]:
+    """`chosen` is a query and the entries that it selects."""
+    if folder and os.path.realpath(dest).startswith(folder + os.sep):
+        raise EpistemicError("dest-in-ara", f"{dest} is inside the ARA.", "Export to a place beside it.")
+    if chosen and (aras := sorted({head.ara for head in chosen[1]})):
+        view = View(view.db, aras)
+    elif chosen:
+        raise EpistemicError("empty-selection", "the query selects nothing.", "Try it with `query` first.")
+    view.only_ara()
+    found = view.diagnostics()
+    files = (
+        slice_files(view, *chosen, found)
+        if chosen
+        else _canonical(view, found)
+        if canonical
+        else view.files()
+    )
+    write_export(_screened(files, found), dest)
+    return found
+
+
+def _screened(files: Iterable[File], found: list[Diagnostic]) -> Iterator[File]:
+    for file in files:
+        if warning := personal_paths(file):
+            found.append(warning)
+        yield file
+
+
+def _canonical(view: View, found: list[Diagnostic]) -> Iterator[File]:
+    """A file is kept as it is, with a warning, wherever rewriting it would lose something."""
+    faults = {fault.file: fault.line for fault in reversed(found) if fault.code in _UNREAD}
+    for file in view.files():
+        bind = Bindings()
+        entries = view.entries_where(f"e.file = {bind(file.path)}", bind)
+        if not has_dialect(file.path, entries):
+            yield file
+            continue
+        rendered, altered = canonical_file(file.path, entries)
+        if altered or file.path in faults:
+            why = f"{altered.id} has no official form" if altered else "part of it could not be read"
+            line = altered.line if altered else faults[file.path]
+            found.append(
+                Diagnostic("not-canonical", f"this file is exported as it is: {why}.", file.path, line)
+            )
+        yield file if altered or file.path in faults else rendered._replace(mode=file.mode)

@@ -1,0 +1,98 @@
+"""Makes an ARA in a store the same as a folder, reading only the files that changed."""
+
+import gc
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, TypeAlias
+
+from epistemic.importers.folder import UNSURE
+from epistemic.model.files import File
+from epistemic.store.database import Database
+from epistemic.workspace.origin import Origin, digest_of
+
+if TYPE_CHECKING:
+    from epistemic.store.writer import Writer
+
+Progress: TypeAlias = Callable[[str, int, int], None]
+"""Told what is being done, how much of it is done, and how much there is."""
+
+
+def is_current(db: Database, name: str, origin: Origin) -> bool:
+    known = dict(db.rows("SELECT path, stamp FROM file WHERE ara = ?", (name,)))
+    stamps = origin.stamps(known)
+    return stamps == known and UNSURE not in stamps.values()
+
+
+def mirror(db: Database, name: str, origin: Origin, progress: Progress | None, *, trust_stamps: bool) -> None:
+    """Within the caller's transaction. A file that was only touched costs a hash, and no parse."""
+    rows = db.rows("SELECT path, stamp, digest FROM file WHERE ara = ?", (name,))
+    known = {path: stamp if trust_stamps else None for path, stamp, _ in rows}
+    digests = {path: digest for path, _, digest in rows}
+    stamps = origin.stamps(known)
+    suspects = {path for path, stamp in stamps.items() if stamp == UNSURE or stamp != known.get(path)}
+    gone = (known.keys() - stamps.keys()) | suspects
+    loader = _Loader(db, name, progress, origin.size_of(suspects) if progress else 0)
+    with _no_collection():
+        for file in origin.read(suspects):
+            gone.remove(file.path)
+            stamp, digest = stamps[file.path] if trust_stamps else None, digest_of(file)
+            if digest == digests.get(file.path):
+                db.run("UPDATE file SET stamp = ? WHERE ara = ? AND path = ?", (stamp, name, file.path))
+            else:
+                loader.load(file, digest, stamp)
+        loader.finish(gone & known.keys())
+
+
+class _Loader:
+    """Loads the parsers and the schema only once there is a file for them."""
+
+    def __init__(self, db: Database, name: str, progress: Progress | None, size: int) -> None:
+        self._db, self._name, self._progress, self._size = db, name, progress, size
+        self._done = 0
+        self._writer: Writer | None = None
+
+    def load(self, file: File, digest: str, stamp: str | None) -> None:
+        from epistemic.importers.ara import read_chunks
+
+        self._report(f"reading {file.path}")
+        chunks = read_chunks(file)
+        self._open().put_file(
+            file.path,
+            file.mode,
+            chunks,
+            digest,
+            stamp,
+            lambda size: self._report(f"storing {file.path}", size),
+        )
+
+    def finish(self, gone: set[str]) -> None:
+        for path in gone:
+            self._open().remove_file(path)
+        if self._writer:
+            self._report("linking")
+            self._writer.finish()
+
+    def _open(self) -> "Writer":
+        from epistemic.store.writer import Writer, add_ara
+
+        if not self._writer:
+            add_ara(self._db, self._name)
+            self._writer = Writer(self._db, self._name)
+        return self._writer
+
+    def _report(self, doing: str, size: int = 0) -> None:
+        self._done += size
+        if self._progress:
+            self._progress(doing, self._done, max(self._done, self._size))
+
+
+@contextmanager
+def _no_collection() -> Iterator[None]:
+    """An import makes millions of objects and no cycles; the collector would scan them over and over."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()

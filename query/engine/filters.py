@@ -1,0 +1,77 @@
+"""Expressions over entries, where a bare word may be a value and a mistyped value is an error."""
+
+from epistemic.model.diagnostics import EpistemicError, did_you_mean
+from epistemic.model.fields import field_name
+from epistemic.model.ids import index_key
+from epistemic.model.status import PROVENANCES, STATUSES
+from epistemic.model.vocabulary import KINDS, NODE_TYPES
+from epistemic.query.engine.expressions import Compiler
+from epistemic.query.engine.fields import Fields
+from epistemic.query.engine.names import entries_named
+from epistemic.query.language import syntax as s
+from epistemic.store.database import Bindings
+from epistemic.store.view import View
+
+_MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<="}
+_CHOICES = {"status": STATUSES, "provenance": PROVENANCES, "kind": tuple(KINDS), "type": NODE_TYPES}
+
+
+class Filter(Compiler):
+    def __init__(self, view: View, bind: Bindings) -> None:
+        self.view = view
+        self.fields = Fields(view, bind)
+        self.choices: dict[str, tuple[str, ...]] = dict(_CHOICES)
+        """The values that a field may be asked for even if no entry has them."""
+        super().__init__(view.db, bind, self.fields.term)
+
+    def sides(self, *operands: s.Expression) -> tuple[s.Expression, ...]:
+        """A bare word on the right is a value, unless the left is one, as in `1 < depth`."""
+        left, right = operands
+        if isinstance(right, s.Name) and not right.bracketed and not isinstance(left, s.Constant):
+            return left, s.Constant(right.text, right.text, right.span)
+        return operands
+
+    def compare(self, operator: str, left: s.Expression, right: s.Expression) -> str:
+        if isinstance(left, s.Constant) and isinstance(right, s.Name):
+            return self.compare(_MIRRORED.get(operator, operator), right, left)
+        if not (isinstance(left, s.Name) and isinstance(right, s.Constant)):
+            return super().compare(operator, left, right)
+        term, equality = self.field(left), operator in ("=", "!=")
+        if term.field == "id" and equality:
+            serials = [head.serial for head in entries_named(self.view, right, in_one_ara=False)]
+            test = self.db.among("e.serial", serials, self.bind)
+        elif term.field == "id":
+            return f"(e.key {operator} {self.bind(index_key(right.text))})"
+        elif term.field == "tags" and equality:
+            test = self.tagged([right])
+        elif term.field in self.choices and equality:
+            test = f"{term.sql} = {self.bind(self.checked(term.field, right))}"
+        elif term.type == "number" and isinstance(right.value, str):
+            hint = f"If it is a field, write [{right.text}]."
+            raise EpistemicError(
+                "type-error", f"{left.text} is a number, and this is text.", hint, span=right.span
+            )
+        else:
+            return super().compare(operator, left, right)
+        return f"({test})" if operator == "=" else f"(NOT {test})"
+
+    def tagged(self, tags: list[s.Constant]) -> str:
+        listed = ", ".join(self.bind(tag.text.lower()) for tag in tags)
+        return f"e.serial IN (SELECT t.serial FROM tag AS t WHERE {self.view.scope('t', self.bind)} AND t.tag IN ({listed}))"
+
+    def checked(self, field: str, constant: s.Constant) -> str:
+        value = (
+            field_name(constant.text)
+            if field in ("type", "kind")
+            else " ".join(constant.text.casefold().split())
+        )
+        if value in self.choices[field]:
+            return value
+        in_use = self.view.values_of(field) if field in _CHOICES else []
+        if value in in_use:
+            return value
+        choices = list(dict.fromkeys([*in_use, *self.choices[field]]))
+        hint = did_you_mean(value, choices, f"It may be {', '.join(choices[:12])}.")
+        raise EpistemicError(
+            f"unknown-{field}", f"no entry has the {field} `{constant.text}`.", hint, span=constant.span
+        )

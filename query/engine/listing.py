@@ -1,0 +1,130 @@
+"""Answers that list or count entries."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from epistemic.model.answer import Answer, Row
+from epistemic.model.fields import field_name
+from epistemic.model.vocabulary import LinkType
+from epistemic.query.engine.plan import Plan
+from epistemic.query.engine.subjects import Noun
+from epistemic.query.language import syntax as s
+from epistemic.store.database import Bindings
+from epistemic.store.view import View
+from epistemic.store.walk import walk
+
+
+def row_of(head: Sequence[Any]) -> Row:
+    """The keys that every entry's row has, from a `Head` or its columns."""
+    row = {
+        "id": head[2],
+        "kind": head[3],
+        "title": head[4],
+        "status": head[5],
+        "file": head[7],
+        "line": head[8],
+    }
+    row["ara"] = head[1]
+    if head[3] == "node":
+        row["type"] = head[6]
+    return row
+
+
+def columns_for(
+    view: View, rows: list[Row], before: Sequence[str] = (), after: Sequence[str] = ()
+) -> tuple[str, ...]:
+    """A table shows the kind, type and status only where they tell rows apart, or say something."""
+    shown = ["ara", "id"] if len(view.aras) > 1 else ["id"]
+    shown += before
+    shown += ["kind"] * any(row["kind"] != rows[0]["kind"] for row in rows)
+    shown += ["type"] * any(row.get("type") != rows[0].get("type") for row in rows)
+    shown += ["status"] * any(row["status"] for row in rows)
+    return tuple(dict.fromkeys([*shown, "title", *after]))
+
+
+def counted(count: int, noun: Noun) -> str:
+    return f"{count:,} {noun.singular if count == 1 else noun.plural}" if count else f"no {noun.plural}"
+
+
+def list_entries(view: View, selection: s.Selection) -> Answer:
+    plan = Plan(view, selection)
+    named = [name for name in plan.fields if not (plan.reach and field_name(name.text) == "via")]
+    outputs = {field_name(name.text): plan.filter.fields.output(name) for name in named}
+    found = plan.rows(", ".join([view.head_columns, *(sql for sql, _ in outputs.values())]))
+    rows = list(map(row_of, found))
+    for at, (name, (_, value_of)) in enumerate(outputs.items(), 10):
+        for row, values in zip(rows, found, strict=True):
+            row[name] = value_of(values[at])
+    answer = Answer(
+        rows, columns_for(view, rows, (), list(outputs)), counted(len(rows), plan.noun), plan.notes
+    )
+    if plan.reach:
+        _add_depths(answer, plan, found, list(outputs))
+    if not rows:
+        answer.notes += _ways_forward(view, plan, selection)
+    if duplicates := [head[0] for head in (*found, *plan.named) if head[9]]:
+        answer.diagnostics += view.duplicates(duplicates)
+    return answer
+
+
+def _add_depths(answer: Answer, plan: Plan, found: list[Any], outputs: list[str]) -> None:
+    assert plan.reach
+    depths, vias = plan.reach
+    direct = 0
+    for row, values in zip(answer.rows, found, strict=True):
+        row["depth"] = depth = depths[values[0]]
+        row["via"] = vias[values[0]][1] if depth > 1 else None
+        direct += depth == 1
+    answer.columns = columns_for(plan.view, answer.rows, ["depth"], ["via"] * (direct < len(found)) + outputs)
+    if direct < len(found):
+        answer.summary += f": {direct:,} directly, {len(found) - direct:,} through others"
+
+
+def _ways_forward(view: View, plan: Plan, selection: s.Selection) -> list[str]:
+    """Why an answer is empty, where the reason may be how the ARA is written."""
+    notes = []
+    for linked, named in plan.links:
+        if linked.link != LinkType.DEPENDS_ON or not named:
+            continue
+        bind = Bindings()
+        stated = f"e.kind = {bind(named[0].kind)} AND EXISTS (SELECT 1 FROM link AS l WHERE l.ara = e.ara"
+        if not view.select(
+            "1", f"{stated} AND l.type = 'depends_on' AND l.source = e.serial)", bind, "LIMIT 1"
+        ):
+            notes.append(
+                f"No {named[0].kind} here lists any Dependencies, so only `mentions` can tell what leans on what."
+            )
+        id = f"{named[0].ara}:{named[0].id}" if len(view.aras) > 1 else named[0].id
+        types = [LinkType.MENTIONS, LinkType.CITES]
+        if len(named) == 1 and (
+            count := len(walk(view, types, [named[0].serial], forward=linked.inverse, directly=True).depth)
+        ):
+            if linked.inverse:
+                notes.append(f"{id} mentions {count} in prose. Try: what does {id} mention")
+            else:
+                notes.append(f"{id} is named in the prose of {count}. Try: what mentions {id}")
+    for condition in selection.conditions:
+        if isinstance(condition, s.About) and len(condition.text.text.split()) > 1:
+            notes.append("`about` needs every word. Try fewer.")
+    return notes
+
+
+def count_entries(view: View, count: s.Count) -> Answer:
+    plan = Plan(view, count.selection)
+    plan.apply_limit()
+    total = plan.rows("count(*)", rest="")[0][0]
+    answer = Answer([{"count": total}], ("count",), counted(total, plan.noun), plan.notes)
+    if not count.by:
+        return answer
+    terms = {field_name(name.text): plan.filter.field(name) for name in count.by}
+    by_tag = any(term.field == "tags" for term in terms.values())
+    keys = ["t.tag" if term.field == "tags" else term.sql for term in terms.values()]
+    groups = plan.rows(
+        ", ".join([*keys, "count(*)"]),
+        joined=" LEFT JOIN tag AS t ON t.ara = e.ara AND t.serial = e.serial" if by_tag else "",
+        rest=f"GROUP BY {', '.join(str(n + 1) for n in range(len(keys)))}",
+    )
+    groups.sort(key=lambda group: (-group[-1], [(value is None, value) for value in group[:-1]]))
+    answer.columns = (*terms, "count")
+    answer.rows = [dict(zip(answer.columns, group, strict=True)) for group in groups]
+    return answer

@@ -1,0 +1,83 @@
+"""Finds the entries that an id or a quoted title names."""
+
+from epistemic.model.diagnostics import EpistemicError, Span, nearest
+from epistemic.model.ids import index_key, slug
+from epistemic.query.language import syntax as s
+from epistemic.store.database import Bindings
+from epistemic.store.view import Head, View
+
+_LOOKALIKES = str.maketrans("OoIl", "0011")
+_NEIGHBOURS = 200
+
+
+def entries_named(view: View, name: s.Name | s.Constant, *, in_one_ara: bool = True) -> list[Head]:
+    """Several only if they share the id. Never none."""
+    ara, colon, id = name.text.rpartition(":")
+    chosen = [held for held in view.aras if held == ara] or [
+        held for held in view.aras if held.lower() == ara.lower()
+    ]
+    quoted = isinstance(name, s.Constant)
+    if colon and chosen:
+        view = View(view.db, chosen)
+    else:
+        id = name.text
+    found = view.find(id) or (_titled(view, id) if quoted else [])
+    if not found:
+        raise _unknown(view, id, name.span)
+    places = list(dict.fromkeys(f"{head.ara}:{head.id}" if len(view.aras) > 1 else head.id for head in found))
+    distinct_ids = len({(head.ara, head.id) for head in found}) > len({head.ara for head in found})
+    if distinct_ids or (in_one_ara and len(places) > 1):
+        listed = ", ".join(places[:8]) + (", …" if len(places) > 8 else "")
+        raise EpistemicError(
+            "ambiguous-id", f"{name.text} could be {listed}.", "Name one of them.", span=name.span
+        )
+    return found
+
+
+def _titled(view: View, text: str) -> list[Head]:
+    """The closest fit wins: a whole title, then a term's name, then part of a title."""
+    bind, db = Bindings(), view.db
+    holding = view.heads_where(db.call("contains", db.call("fold", "e.title"), bind(text.lower())), bind)
+    whole = [head for head in holding if slug(head.title) == slug(text)]
+    terms = [head for head in holding if head.kind == "concept"]
+    leading = [head for head in terms if slug(head.title.partition("(")[0]) == slug(text)]
+    entries = [head for head in holding if head.kind != "section"]
+    return (
+        [head for head in whole if head.kind != "section"] or leading or terms or whole or entries or holding
+    )
+
+
+def _unknown(view: View, id: str, span: Span) -> EpistemicError:
+    where = view.aras[0] if len(view.aras) == 1 else "this store"
+    ara, colon, _ = id.rpartition(":")
+    if colon and " " not in id:
+        meant = nearest(ara, view.aras)
+        hint = f"Did you mean {meant}?" if meant else f"There is {', '.join(view.aras)}."
+        return EpistemicError("unknown-ara", f"there is no ARA named {ara} here.", hint, span=span)
+    meant = suggest_id(view, id)
+    hint = f"Did you mean {meant}?" if meant else f'To search the text, ask: entries about "{id}"'
+    return EpistemicError("unknown-id", f"there is no {id} in {where}.", hint, span=span)
+
+
+def suggest_id(view: View, id: str) -> str | None:
+    """Tries the slips that a comparison of strings would rank badly, then the ids that sort nearby."""
+    head, tail = id[:1], id[1:]
+    digits = tail.translate(_LOOKALIKES)
+    for guess in (
+        head + digits,
+        head + digits.strip("0"),
+        head + digits[::-1],
+        id.replace("-", ""),
+        "O" + digits,
+    ):
+        if (guess[0] == head or head == "0") and (found := view.find(guess)):
+            return found[0].id
+    nearby: list[str] = []
+    for comparison, direction in (("<=", "DESC"), (">", "ASC")):
+        bind = Bindings()
+        condition = f"e.key {comparison} {bind(index_key(id))} AND e.kind <> 'section'"
+        nearby += [
+            row[0]
+            for row in view.select("e.id", condition, bind, f"ORDER BY e.key {direction} LIMIT {_NEIGHBOURS}")
+        ]
+    return nearest(id, nearby)

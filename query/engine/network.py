@@ -1,0 +1,22 @@
+"""The whole graph, for networkx."""
+
+import networkx
+
+from epistemic.query.engine.listing import row_of
+from epistemic.store.database import Bindings
+from epistemic.store.view import View
+
+
+def to_networkx(view: View) -> "networkx.MultiDiGraph[str]":
+    """Nodes go by id: `ara:id` among several ARAs, and `id@file:line` for an id that is already taken."""
+    graph: networkx.MultiDiGraph[str] = networkx.MultiDiGraph()
+    names = {}
+    for head in view.heads_where("TRUE", Bindings()):
+        name = f"{head.ara}:{head.id}" if len(view.aras) > 1 else head.id
+        names[head.serial] = f"{name}@{head.file}:{head.line}" if name in graph else name
+        graph.add_node(names[head.serial], **row_of(head))
+    for link in view.links():
+        graph.add_edge(
+            names[link.source], names[link.target], link.type, type=link.type, file=link.file, line=link.line
+        )
+    return graph
