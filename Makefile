@@ -1,6 +1,8 @@
 PYTHON ?= python3
 BIN := $(CURDIR)/.venv/bin
 PIP := "$(BIN)/python" -m pip --disable-pip-version-check --quiet
+# pip leaves an editable install without bytecode, which slows every start under PYTHONDONTWRITEBYTECODE.
+COMPILE := "$(BIN)/python" -m compileall -q epistemic query importers
 INSTALLED := build/installed
 
 .PHONY: demo test lint bench
@@ -31,9 +33,11 @@ bench: .venv/.has-test
 .venv/.has-package: pyproject.toml | .venv/bin/pip
 	@echo "Setting up .venv"
 	@$(PIP) install --editable .
+	@$(COMPILE)
 	@touch $@
 
 .venv/.has-%: pyproject.toml | .venv/bin/pip
 	@echo "Setting up .venv for make $*"
 	@$(PIP) install --editable ".[$*]"
+	@$(COMPILE)
 	@touch $@ .venv/.has-package

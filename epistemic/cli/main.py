@@ -11,6 +11,7 @@ from typing import NoReturn
 
 from epistemic.cli import commands
 from epistemic.cli.output import REFUSED, print_error, refusal_for, say
+from epistemic.cli.progress import progress_line
 from epistemic.model.diagnostics import EpistemicError, did_you_mean
 
 # What a shell reports for a process that SIGINT or SIGPIPE ended.
@@ -35,6 +36,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         _drop_output()
         print_error(refusal_for(fault), as_json=False)
         return REFUSED
+    finally:
+        progress_line.clear()
 
 
 def command_names() -> list[str]:

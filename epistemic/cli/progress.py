@@ -1,7 +1,7 @@
 """One line on a terminal's stderr that tells how a long import is going."""
 
 import sys
-from time import monotonic
+from threading import Timer
 
 from epistemic.export.tables import cell, cut
 
@@ -11,36 +11,42 @@ _BAR = 20
 
 
 class ProgressLine:
+    """A timer draws it, so that quick work shows nothing, and one long step still shows its name."""
+
     def __init__(self) -> None:
-        self._due: float | None = None
+        self._latest = ("", 0, 0)
+        self._timer: Timer | None = None
         self._drawn = False
 
     def __call__(self, what: str, done: int, total: int) -> None:
-        now = monotonic()
-        if self._due is None:
-            self._due = now + _PATIENCE
-        if now < self._due or not sys.stderr.isatty():
-            return
-        from shutil import get_terminal_size
-
-        self._due = now + _REDRAW
-        if total > 0:
-            share = min(done / total, 1)
-            amount = f"[{'#' * int(share * _BAR):{_BAR}}] {share:4.0%}"
-        else:
-            amount = f"{done:,}"
-        self._draw(cut(f"{amount} {cell(what)}", get_terminal_size().columns - 1))
+        self._latest = what, done, total
+        if not (self._timer and self._timer.is_alive()) and sys.stderr.isatty():
+            self._timer = Timer(_REDRAW if self._drawn else _PATIENCE, self._draw)
+            self._timer.daemon = True
+            self._timer.start()
 
     def clear(self) -> bool:
         """The work is over: give the line back. True if it had been drawn."""
-        self._due, drawn = None, self._drawn
+        if self._timer:
+            self._timer.cancel()
+            self._timer.join()
+        drawn, self._drawn = self._drawn, False
         if drawn:
-            self._draw("")
+            _overwrite("")
         return drawn
 
-    def _draw(self, text: str) -> None:
-        self._drawn = bool(text)
-        print(f"\r\x1b[K{text}\r", end="", file=sys.stderr, flush=True)
+    def _draw(self) -> None:
+        from shutil import get_terminal_size
+
+        what, done, total = self._latest
+        share = min(done / max(total, 1), 1)
+        line = f"[{'#' * int(share * _BAR):{_BAR}}] {share:4.0%} {cell(what)}"
+        self._drawn = True
+        _overwrite(cut(line, get_terminal_size().columns - 1))
+
+
+def _overwrite(text: str) -> None:
+    print(f"\r\x1b[K{text}\r", end="", file=sys.stderr, flush=True)
 
 
 progress_line = ProgressLine()

@@ -30,6 +30,7 @@ def main():
         parser.error(f"there is no {', '.join(sorted(unknown))}; choose from {', '.join(found)}")
     print(f"Python {platform.python_version()} on {platform.machine()}, {os.cpu_count()} cores\n")
     print("| What | Ours | Peer | Ratio | Target | Met |\n|---|---|---|---|---|---|", flush=True)
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # an installed package has its bytecode, as its peers do
     all_met = True
     for name in names:
         with tempfile.TemporaryDirectory() as scratch:

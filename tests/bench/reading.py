@@ -90,7 +90,7 @@ def in_the_repl(folder, claim):
 
 
 def dependents_by_hand(database, ara, claim):
-    """An indexed query for each depth, and one for the rows: a recursive query can't give depths on cycles."""
+    """An indexed query for each depth, then one for the rows. Recursive SQL can't give depths on cycles."""
     key = index_key(claim)
     [(start,)] = database.execute("SELECT serial FROM entry WHERE ara = ? AND key = ?", (ara, key))
     reached, frontier, depth = {start: (0, None)}, [start], 0

@@ -81,6 +81,11 @@ def test_import_replaces_only_when_told_to(cli, example, make_ara, tmp_path):
     assert ids(cli("query", "claims", *where, "--json")) == ["C77"]
 
 
+def test_importing_what_is_not_there_leaves_no_store(cli, tmp_path):
+    assert cli("import", tmp_path / "missing", "--store", tmp_path / "store.db").code == 2
+    assert not (tmp_path / "store.db").exists()
+
+
 def test_export_takes_a_selection_and_underlines_a_slip_in_it(cli, example, tmp_path):
     dest = tmp_path / "slice.zip"
     assert "^^^^^" in cli("export", dest, "--ara", example, "--select", "refuted clams").err
@@ -103,15 +108,16 @@ def test_the_demo_copies_itself_but_never_over_anything(cli, tmp_path):
 
 
 def test_progress_shows_only_for_long_work_in_a_terminal(capsys, monkeypatch):
-    def drawn(seconds):
+    def drawn(patience):
+        monkeypatch.setattr("epistemic.cli.progress._PATIENCE", patience)
         line = ProgressLine()
-        monkeypatch.setattr("epistemic.cli.progress.monotonic", iter((0, seconds)).__next__)
-        line("reading", 0, 4)
         line("reading", 1, 4)
+        if line._timer and not patience:
+            line._timer.join()
         line.clear()
         return capsys.readouterr().err
 
-    assert drawn(5) == ""
+    assert drawn(patience=0) == ""
     monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
-    assert drawn(0.1) == ""
-    assert drawn(5).endswith(" 25% reading\r\r\x1b[K\r")
+    assert drawn(patience=60) == ""
+    assert drawn(patience=0).endswith(" 25% reading\r\r\x1b[K\r")
