@@ -1,0 +1,1 @@
+"""Evidence files as tables whose rows know their lines."""

@@ -1,0 +1,138 @@
+"""CSV and TSV, with any usual separator, and perhaps a title above the header."""
+
+import csv
+import os
+from collections import Counter
+from collections.abc import Iterator
+from itertools import islice, takewhile
+
+from epistemic.importers.evidence.database import Database
+from epistemic.importers.evidence.numbers import Mark, is_number
+from epistemic.importers.evidence.table import MAX_LINE_BYTES, not_utf8
+from epistemic.importers.evidence.written import Record, WrittenTable
+from epistemic.model.diagnostics import EpistemicError
+
+# In order of preference: a comma is the likeliest to be there for another reason.
+_USUAL_MARKS: dict[str, Mark | None] = {"\t": None, ";": ",", "|": ".", ",": "."}
+_NO_SEPARATOR = "\x1f"
+_OPENING_RECORDS = 50
+
+
+class DelimitedTable(WrittenTable):
+    def __init__(self, database: Database, file: str, path: str) -> None:
+        super().__init__(database, file, path)
+        csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE_BYTES // 4))
+        self._separator = max((*_USUAL_MARKS, _NO_SEPARATOR), key=self._fitness)
+        self.usual_mark = _USUAL_MARKS.get(self._separator)
+        opening = self._opening(self._separator)
+        if not opening:
+            raise self.refusal("no-table", "this file is empty.")
+        self._header_line, self.columns = _header_among(opening)
+        if all(map(is_number, filter(None, self.columns))):
+            message = "the first row holds numbers, not the names of columns."
+            raise self.refusal("no-header", message, "Add a header row.", self._header_line)
+        if self._header_line > opening[0][0]:
+            self.remark(
+                "title-rows", "this is the header; what is above it is left out.", self._header_line, "note"
+            )
+
+    def records(self) -> Iterator[Record]:
+        width = len(self.columns)
+        first_short = line = 0
+        for line, cells in self._parse(self._separator):
+            if line <= self._header_line:
+                continue
+            if len(cells) != width:
+                if cells[0].startswith("#") and (len(cells) < width or any(cells[width:])):
+                    continue
+                if any(cells[width:]):
+                    message = f"this row has {len(cells)} cells, but the header has {width}."
+                    raise self.refusal(
+                        "ragged-row", message, "Quote any cell that holds the separator.", line
+                    )
+                if any(self.columns[len(cells) :]):
+                    first_short = first_short or line
+                cells = (cells + [""] * width)[:width]
+            yield line, cells
+        if first_short and first_short == line and not self._ends_its_last_line():
+            message = "the last line is cut off: it has fewer cells than the header."
+            raise self.refusal("cut-off", message, "If the run is over, mend or remove that line.", line)
+        if first_short:
+            self.remark(
+                "short-row", "this row is the first to end early; the rest of it is missing.", first_short
+            )
+
+    def _parse(self, separator: str) -> Iterator[Record]:
+        with open(self.path, encoding="utf-8-sig", newline="") as text:
+            ended = False
+
+            def lines() -> Iterator[str]:
+                nonlocal ended
+                yield from text
+                ended = True
+
+            reader = csv.reader(lines(), delimiter=separator, skipinitialspace=True)
+            line = 1
+            try:
+                for record in reader:
+                    if ended:
+                        message = "a quote opens here and is never closed."
+                        raise self.refusal("cut-off", message, "Close it, or remove the line.", line)
+                    cells = list(map(str.strip, record))
+                    if any(cells):
+                        yield line, cells
+                    line = reader.line_num + 1
+            except UnicodeDecodeError:
+                raise not_utf8(self.file, self.path) from None
+            except csv.Error as error:
+                raise self.refusal("unreadable-evidence", f"{error}.", line=line) from None
+
+    def _opening(self, separator: str) -> list[Record]:
+        records = list(islice(self._parse(separator), _OPENING_RECORDS))
+        return [record for record in records if not _is_remark(record[1])] or records
+
+    def _fitness(self, separator: str) -> float:
+        """The share of the opening records that this separator cuts as it cuts the header."""
+        try:
+            opening = self._opening(separator)
+        except EpistemicError:
+            return 0.02  # as yet the likeliest separator, if no other fits: reading will tell the fault
+        if separator == _NO_SEPARATOR or not opening:
+            return 0.01
+        line, header = _header_among(opening)
+        if len(header) == 1 or all(map(is_number, filter(None, header))):
+            return 0.015 * (len(header) > 1 and line == opening[0][0])
+        widths = Counter(len(cells) for at, cells in opening if at >= line)
+        return (widths[len(header)] + (widths.total() - widths[1])) / len(opening)
+
+    def _ends_its_last_line(self) -> bool:
+        with open(self.path, "rb") as data:
+            data.seek(-1, os.SEEK_END)
+            return data.read() in b"\r\n"
+
+
+def _is_remark(cells: list[str]) -> bool:
+    """A comment, or the `sep=;` line that Excel understands."""
+    return cells[0].startswith(("#", "sep=")) and sum(map(bool, cells)) == 1
+
+
+def _header_among(opening: list[Record]) -> Record:
+    """The fullest record before the data starts. Titles above it are shorter, or set apart."""
+
+    def fullness(cells: list[str]) -> int:
+        return 1 + sum(map(bool, cells[1:]))  # the first name is often left blank
+
+    def is_data(cells: list[str]) -> bool:
+        return fullness(cells) * 2 > fullest + (fullest > 2) and any(map(is_number, cells))
+
+    fullest = max(fullness(cells) for _, cells in opening)
+    above = list(takewhile(lambda record: not is_data(record[1]), opening))
+    most = max((fullness(cells) for _, cells in above), default=0)
+    if len(above) < len(opening):
+        named = opening[len(above)][1]
+        if most <= 1 < fullest and not is_number(named[0]) and len(above) + 1 < len(opening):
+            return opening[len(above)]  # a header such as `model,2025,2026`
+    candidates = [record for record in above if fullness(record[1]) == most] or opening[:1]
+    candidates = [record for record in candidates if not record[1][0].startswith("#")] or candidates
+    set_apart = len(candidates) == 2 and len(above) < len(opening) and candidates[1][0] > candidates[0][0] + 1
+    return candidates[1] if set_apart and opening[len(above)][0] == candidates[1][0] + 1 else candidates[0]

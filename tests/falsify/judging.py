@@ -1,0 +1,38 @@
+"""Runs one clause on some files, with no ARA."""
+
+import json
+
+from epistemic.falsify.checks import Check
+from epistemic.falsify.judge import judge
+from epistemic.model.entities import Claim
+
+CLAIM = Claim(id="C01", kind="claim", title="It holds", file="logic/claims.md", line=3)
+
+
+def report_of(clause, *files, scope=None, **options):
+    return judge([Check(CLAIM, scope, clause)], files, **options)
+
+
+def verdict_of(clause, *files, **options):
+    return report_of(clause, *files, **options)["C01"]
+
+
+def figures(verdict):
+    """The verdict, its trials, counterexamples and undecided rows, and the first counterexample's line."""
+    first = verdict.first and verdict.first.line
+    return verdict.verdict, verdict.trials, verdict.counterexamples, verdict.undecided, first
+
+
+def fault(verdict):
+    assert verdict.verdict == "error"
+    return verdict.error.code, verdict.error.line
+
+
+def write(folder, name, content):
+    """`content` is bytes, text, or records for JSON Lines."""
+    if isinstance(content, list):
+        content = "".join(json.dumps(record) + "\n" for record in content)
+    path = folder / name
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(content if isinstance(content, bytes) else content.encode())
+    return path
