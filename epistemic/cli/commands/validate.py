@@ -1,0 +1,146 @@
+"""Test claims against evidence: run each `Falsified when` on tables of results.
+
+epistemic validate new_runs.csv
+epistemic validate runs/ --checks checks.yaml --junit verdicts.xml
+epistemic validate runs.jsonl --draft
+
+Exits 1 if a claim is falsified, and 2 if a clause or a file is unusable.
+"""
+
+import os
+import sys
+from argparse import ArgumentParser, Namespace
+from typing import TYPE_CHECKING
+
+from epistemic.cli.options import add_store_options, open_store
+from epistemic.cli.output import paint, plain, print_diagnostics, print_json, say, terminal_width
+from epistemic.cli.progress import progress_line
+from epistemic.model.diagnostics import EpistemicError
+
+if TYPE_CHECKING:
+    from epistemic.api import Store
+    from epistemic.falsify.verdicts import Report
+
+_MOST_DIAGNOSTICS = 10
+
+
+def configure(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add(
+        "evidence",
+        nargs="*",
+        metavar="EVIDENCE",
+        help="files, folders or - (default: each claim's `Tested on`)",
+    )
+    add_store_options(parser)
+    add("--checks", metavar="FILE", help="YAML with clauses to use in place of the entries' own")
+    add("--only", metavar="IDS", action="append", help="test just these entries, such as C06,C07")
+    add(
+        "--draft",
+        metavar="FILE",
+        nargs="?",
+        const="checks.yaml",
+        help="write a checks file to fill in (checks.yaml)",
+    )
+    add("--junit", metavar="FILE", help="also write the verdicts as JUnit XML")
+    add(
+        "--decimal",
+        choices=("point", "comma"),
+        help="the decimal mark, where a number such as 1,234 leaves it open",
+    )
+    add(
+        "--all-columns",
+        action="store_true",
+        help="seek a narrower scope in every column of large evidence too",
+    )
+
+
+def run(options: Namespace) -> int:
+    from epistemic.falsify.validation import validate
+
+    if options.junit and os.path.isfile(options.junit) and not _is_xml(options.junit):
+        hint = "--junit takes the name of the report to write, such as verdicts.xml."
+        raise EpistemicError("exists", f"{options.junit} is not a report, and is left as it is.", hint)
+    with open_store(options) as store:
+        report = validate(
+            store.workspace,
+            options.evidence,
+            checks=options.checks,
+            only=options.only and [id for ids in options.only for id in ids.replace(",", " ").split()],
+            decimal=options.decimal and ("," if options.decimal == "comma" else "."),
+            all_columns=options.all_columns,
+            progress=progress_line,
+        )
+    if options.draft:
+        return _write_draft(report, options.draft, options.json)
+    if options.junit:
+        _write_junit(report, options.junit)
+    _print(report, options.json)
+    return report.exit_code
+
+
+def run_test(store: "Store", text: str, as_json: bool) -> int:
+    """The REPL's `test C07 against "runs.jsonl"`, perhaps with clauses to try."""
+    from epistemic.falsify.validation import validate
+    from epistemic.query.language.parser import parse_test
+
+    test = parse_test(text)
+    if "-" in test.evidence:
+        raise EpistemicError("usage", "the REPL is already reading standard input.", "Name a file.")
+    clauses = {"holds_when": test.holds_when, "falsified_when": test.falsified_when}
+    id = test.entry.text
+    report = validate(store.workspace, test.evidence, checks={id: clauses}, only=id, progress=progress_line)
+    _print(report, as_json)
+    return report.exit_code
+
+
+def _print(report: "Report", as_json: bool) -> None:
+    from epistemic.falsify.text import render_report
+
+    if as_json:
+        print_json(report.to_json())
+        return
+    say(render_report(report, width=terminal_width(), paint=paint))
+    told = {(v.error.file, v.error.line, v.error.code) for v in report if v.error}
+    untold = [d for d in report.diagnostics if (d.file, d.line, d.code) not in told]
+    untold.sort(key=lambda diagnostic: ("error", "warning", "note").index(diagnostic.severity))
+    print_diagnostics(untold[:_MOST_DIAGNOSTICS])
+    if len(untold) > _MOST_DIAGNOSTICS:
+        say(f"… and {len(untold) - _MOST_DIAGNOSTICS:,} more remarks; --json lists them all.", sys.stderr)
+
+
+def _write_draft(report: "Report", file: str, as_json: bool) -> int:
+    from epistemic.falsify.draft import draft_checks
+
+    for fault in (diagnostic for diagnostic in report.diagnostics if diagnostic.severity == "error"):
+        raise EpistemicError(fault.code, fault.message, fault.hint, file=fault.file, line=fault.line)
+    draft = draft_checks(report)
+    if file != "-":
+        try:
+            with open(file, "x", encoding="utf-8") as out:
+                out.write(draft)
+        except FileExistsError:
+            hint = (
+                "Name the evidence first, and a new file or - last: epistemic validate EVIDENCE --draft FILE"
+            )
+            raise EpistemicError("exists", f"{file} is already there, and is left as it is.", hint) from None
+    if as_json:
+        print_json(report.to_json() | {"draft": draft})
+    elif file == "-":
+        say(draft.rstrip("\n"))
+    else:
+        say(plain(f"Wrote {file}. Fill in its clauses, then validate with --checks {file}."))
+    return 0
+
+
+def _write_junit(report: "Report", file: str) -> None:
+    from epistemic.falsify.junit import as_junit
+
+    os.makedirs(os.path.dirname(file) or ".", exist_ok=True)
+    with open(file, "w", encoding="utf-8") as out:
+        out.write(as_junit(report))
+
+
+def _is_xml(file: str) -> bool:
+    with open(file, "rb") as data:
+        return data.read(1) in (b"", b"<")

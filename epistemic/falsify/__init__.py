@@ -1,0 +1,1 @@
+"""Runs the falsifiers of claims over evidence."""

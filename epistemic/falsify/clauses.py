@@ -1,0 +1,121 @@
+"""A check's clauses as syntax trees, with the faults that show before any evidence is read."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+from epistemic.falsify.checks import Check
+from epistemic.model.diagnostics import EpistemicError, did_you_mean
+from epistemic.query.language import syntax as s
+from epistemic.query.language.parser import parse_falsifier, parse_scope
+
+AGGREGATES = ("count", "sum", "mean", "median", "std", "min", "max")
+# How many arguments each function may take.
+_ARITY = dict.fromkeys(("abs", "sqrt", "log", "prev", *AGGREGATES), (1,)) | {
+    "count": (0, 1),
+    "round": (1, 2),
+}
+_SYNONYMS = {"avg": "mean", "average": "mean", "ln": "log", "lag": "prev", "stdev": "std", "stddev": "std"}
+MAX_NESTED_GUARDS = 6  # each doubles the SQL within it
+
+
+@dataclass(frozen=True)
+class Clause:
+    scope: s.Expression | None
+    trial: s.Expression | None
+    outcome: s.Expression
+    per: tuple[s.Name, ...] = ()
+
+    @property
+    def is_aggregate(self) -> bool:
+        return any(map(is_aggregate, terms(self.trial, self.outcome)))
+
+    @property
+    def columns(self) -> list[str]:
+        return columns_in(self.scope, self.trial, self.outcome, *self.per)
+
+
+def terms(*expressions: s.Expression | None) -> Iterator[s.Expression]:
+    return (term for expression in expressions if expression for term in s.walk(expression))
+
+
+def columns_in(*expressions: s.Expression | None) -> list[str]:
+    return list(dict.fromkeys(term.text for term in terms(*expressions) if isinstance(term, s.Name)))
+
+
+def is_aggregate(term: s.Expression) -> bool:
+    return isinstance(term, s.Call) and term.function in AGGREGATES
+
+
+def scope_of(check: Check) -> s.Expression | None:
+    if not check.holds_when:
+        return None
+    with _located(check, "holds_when"):
+        scope = parse_scope(check.holds_when)
+        _inspect(scope)
+        for term in filter(is_aggregate, s.walk(scope)):
+            raise _refusal("a scope picks rows, so it can't hold an aggregate.", term)
+        return scope
+
+
+def clause_of(check: Check) -> Clause | None:
+    scope = scope_of(check)
+    if not check.falsified_when:
+        return None
+    with _located(check, "falsified_when"):
+        falsifier = parse_falsifier(check.falsified_when)
+        clause = Clause(scope, falsifier.trial, falsifier.outcome, falsifier.per)
+        for part in filter(None, (clause.trial, clause.outcome)):
+            _inspect(part)
+            if clause.is_aggregate:
+                _refuse_row_terms(part)
+        return clause
+
+
+@contextmanager
+def _located(check: Check, key: str) -> Iterator[None]:
+    try:
+        yield
+    except EpistemicError as error:
+        error.file, error.line = check.origin(key)
+        error.message = f"in {key.replace('_', ' ').capitalize()}, {error.message}"
+        raise
+
+
+def _inspect(term: s.Expression, guards: int = 0) -> None:
+    if guards > MAX_NESTED_GUARDS:
+        message = f"functions and divisions nest deeper than the limit of {MAX_NESTED_GUARDS}."
+        raise EpistemicError("too-deep", message, "Flatten it.", span=term.span)
+    if isinstance(term, s.Call):
+        _inspect_call(term)
+    for position, part in enumerate(s.parts_of(term)):
+        divisor = isinstance(term, s.Operation) and term.operator == "/" and position == 1
+        _inspect(part, guards + (divisor or isinstance(term, s.Call)))
+
+
+def _inspect_call(call: s.Call) -> None:
+    name = call.function
+    if name not in _ARITY:
+        hint = did_you_mean(_SYNONYMS.get(name, name), _ARITY, f"The functions are {', '.join(_ARITY)}.")
+        raise EpistemicError("unknown-function", f"there is no function {name}.", hint, span=call.span)
+    if len(call.arguments) not in _ARITY[name]:
+        counts = " or ".join(map(str, _ARITY[name]))
+        raise _refusal(f"{name} takes {counts} argument{'s' * (counts != '1')}.", call)
+    if call.filter and name not in AGGREGATES:
+        raise _refusal(f"{name} takes no `where`; only aggregates do.", call)
+    if name in (*AGGREGATES, "prev") and any(map(is_aggregate, terms(*s.parts_of(call)))):
+        raise _refusal(f"{name} works on rows, so it can't hold an aggregate.", call)
+
+
+def _refuse_row_terms(term: s.Expression) -> None:
+    if isinstance(term, s.Name):
+        hint = f"Put {term.text} within an aggregate or its `where`, or move it to Holds when."
+        message = f"{term.text} is about one row, but the rest is about all rows together."
+        raise EpistemicError("mixed-clause", message, hint, span=term.span)
+    if not is_aggregate(term):
+        for part in s.parts_of(term):
+            _refuse_row_terms(part)
+
+
+def _refusal(message: str, term: s.Expression) -> EpistemicError:
+    return EpistemicError("invalid-clause", message, span=term.span)

@@ -1,0 +1,279 @@
+"""Checks and evidence files in, verdicts out. It needs no store."""
+
+import os
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+
+import duckdb
+
+from epistemic.falsify import proposals
+from epistemic.falsify.checks import Check
+from epistemic.falsify.clauses import Clause, clause_of
+from epistemic.falsify.compiler import Compiled
+from epistemic.falsify.doubts import doubts_about
+from epistemic.falsify.pool import FILE, Pool, Progress, has_column
+from epistemic.falsify.spelling import spell, spell_column
+from epistemic.falsify.trials import FAILED, PASSED, UNDECIDED, Counts, Trials
+from epistemic.falsify.verdicts import Report, Skipped, Source, Verdict
+from epistemic.importers.evidence.database import Database
+from epistemic.importers.evidence.files import EvidenceFile, matching_files, named_files, read_tables
+from epistemic.importers.evidence.numbers import Mark
+from epistemic.importers.evidence.table import Table
+from epistemic.model.diagnostics import Diagnostic, EpistemicError, nearest
+
+EXAMPLES = 3
+_FROM_THE_BELIEF = ("id", "ara", "kind", "title", "status", "file", "line", "conditions", "falsification")
+LARGE_EVIDENCE = 32 << 20  # past this many bytes, reading columns that no clause names takes a flag
+_MOST_COLUMNS = 200  # of each table, to look for a scope in
+
+
+@dataclass
+class _Case:
+    """A check on its way to a verdict."""
+
+    check: Check
+    verdict: Verdict
+    clause: Clause | None = None
+    files: list[EvidenceFile] = field(default_factory=list)
+    compiled: Compiled | None = None
+
+    def fail(self, error: EpistemicError) -> None:
+        self.verdict.verdict, self.verdict.error, self.verdict.reason = "error", error, str(error)
+        self.clause = self.compiled = None
+
+    def leave_untested(self, reason: str) -> None:
+        self.verdict.verdict, self.verdict.reason = "untested", reason
+        self.clause = None
+
+
+def judge(
+    checks: Sequence[Check],
+    evidence: Iterable[str | os.PathLike[str]] = (),
+    *,
+    decimal: Mark | None = None,
+    all_columns: bool = False,
+    progress: Progress | None = None,
+) -> Report:
+    """With no evidence, each check runs on the files that it is bound to."""
+    given = named_files(os.fspath(each) for each in evidence)
+    cases = [_open_case(check, given) for check in checks]
+    with Database() as database:
+        hearing = _Hearing(database, progress or (lambda what, done, total: None))
+        hearing.read([*given, *(file for case in cases for file in case.files)], decimal)
+        hearing.hear([case for case in cases if case.clause], all_columns)
+        return Report([case.verdict for case in cases], hearing.sources(), hearing.all_diagnostics())
+
+
+def _open_case(check: Check, given: list[EvidenceFile]) -> _Case:
+    verdict = Verdict(
+        verdict="unchecked",
+        holds_when=check.holds_when,
+        falsified_when=check.falsified_when,
+        tested_on=list(check.tested_on),
+        named=check.named,
+        **{name: getattr(check.belief, name) for name in _FROM_THE_BELIEF},
+    )
+    case = _Case(check, verdict)
+    try:
+        case.clause = clause_of(check)
+        if case.clause:
+            _choose_files(case, given)
+        else:
+            verdict.reason = "it has no Falsified when"
+    except EpistemicError as error:
+        case.fail(error)
+    return case
+
+
+def _choose_files(case: _Case, given: list[EvidenceFile]) -> None:
+    """Those of the given files that it is bound to; if it is bound to none of them, all."""
+    check, verdict = case.check, case.verdict
+    bound = {
+        file.path: file
+        for pattern in check.tested_on
+        for base in check.bases
+        for file in matching_files(pattern, base)
+    }
+    case.files = [file for file in given if file.path in bound] if given else list(bound.values())
+    verdict.bound = bool(case.files)
+    if case.files:
+        verdict.skipped = [
+            Skipped(file.name, "it is not among Tested on") for file in given if file.path not in bound
+        ]
+    elif given:
+        case.files = given
+    elif check.tested_on:
+        case.leave_untested(f"no file matches {', '.join(check.tested_on)}")
+    else:
+        case.leave_untested("no evidence was named, and it has no Tested on")
+
+
+class _Hearing:
+    def __init__(self, database: Database, progress: Progress) -> None:
+        self.database, self.progress = database, progress
+        self.tables: dict[str, Sequence[Table]] = {}
+        self.faults: dict[str, EpistemicError] = {}
+        self.diagnostics: list[Diagnostic] = []
+
+    def read(self, files: Sequence[EvidenceFile], decimal: Mark | None) -> None:
+        for done, file in enumerate(files):
+            if file.path not in self.tables:
+                self.progress(f"opening {file.name}", done, len(files))
+                self.tables[file.path] = []
+                try:
+                    self.tables[file.path] = read_tables(self.database, file, decimal)
+                except EpistemicError as error:
+                    if error.code != "no-table":
+                        self.faults[file.path] = error
+                    elif not file.found:
+                        self.diagnostics.append(_as_diagnostic(error)._replace(severity="warning"))
+
+    def hear(self, cases: Sequence[_Case], all_columns: bool) -> None:
+        pool = Pool(self.database, [table for tables in self.tables.values() for table in tables])
+        self._look_for_columns(cases)
+        for case in cases:
+            try:
+                if case.clause and (tables := self._tables_for(case, case.clause)):
+                    case.compiled = Compiled(case.clause, pool, tables)
+            except EpistemicError as error:
+                if error.file is None:
+                    error.file, error.line = case.check.origin("falsified_when")
+                    error.span = None  # it could lie in either clause, and the message quotes the term
+                case.fail(error)
+        thorough = all_columns or sum(os.path.getsize(table.path) for table in pool.wanted) <= LARGE_EVIDENCE
+        if thorough:
+            _want_other_columns(pool, [case.compiled for case in cases if case.compiled])
+        pool.load(self.progress)
+        for done, case in enumerate(cases):
+            self.progress(f"testing {case.verdict.id}", done, len(cases))
+            try:
+                if case.compiled:
+                    _decide(case.verdict, case.compiled)
+            except EpistemicError as error:
+                case.fail(error)
+            except duckdb.Error as error:
+                case.fail(EpistemicError("not-computable", str(error).partition("\n")[0]))
+        if not thorough and any(case.verdict.counterexamples for case in cases):
+            message = (
+                "the evidence is large, so a narrower scope was sought only in columns that a clause names."
+            )
+            hint = "--all-columns looks at the rest."
+            self.diagnostics.append(Diagnostic("some-columns", message, severity="note", hint=hint))
+
+    def _look_for_columns(self, cases: Sequence[_Case]) -> None:
+        names: dict[str, set[str]] = {}
+        for case in cases:
+            for file in case.files if case.clause else ():
+                names.setdefault(file.path, set()).update(case.clause.columns if case.clause else ())
+        for path, wanted in names.items():
+            try:
+                for table in self.tables[path]:
+                    table.look_for(wanted - {FILE})
+            except EpistemicError as error:
+                self.faults[path] = error
+
+    def _tables_for(self, case: _Case, clause: Clause) -> list[Table]:
+        """The tables that have all the clause's columns."""
+        chosen: list[Table] = []
+        misses: list[tuple[int, str]] = []
+        for file in case.files:
+            if file.path in self.faults:
+                raise self.faults[file.path]
+            tables = self.tables[file.path]
+            lacking = [[name for name in clause.columns if not has_column(table, name)] for table in tables]
+            chosen += [table for table, names in zip(tables, lacking, strict=True) if not names]
+            if tables and all(lacking):
+                names, table = min(zip(lacking, tables, strict=True), key=lambda each: len(each[0]))
+                problem, hint = (
+                    f"no column {', '.join(map(spell_column, names))}",
+                    _column_hint(names[0], table),
+                )
+                if case.verdict.bound:
+                    raise EpistemicError("unknown-column", f"there is {problem}.", hint, file=file.name)
+                case.verdict.skipped.append(Skipped(file.name, f"it has {problem}"))
+                misses.append((len(names), f"{file.name} has {problem}. {hint}"))
+        if not chosen:
+            case.leave_untested(
+                min(misses, key=lambda miss: miss[0])[1] if misses else "the evidence has no rows"
+            )
+        return chosen
+
+    def sources(self) -> list[Source]:
+        return [
+            Source(table.file, path, {column: table.glimpse(column) for column in table.columns})
+            for path, tables in self.tables.items()
+            for table in tables
+        ]
+
+    def all_diagnostics(self) -> list[Diagnostic]:
+        remarks = (
+            remark for tables in self.tables.values() for table in tables for remark in table.diagnostics
+        )
+        return [*map(_as_diagnostic, self.faults.values()), *remarks, *self.diagnostics]
+
+
+def _want_other_columns(pool: Pool, clauses: Sequence[Compiled]) -> None:
+    """Asks for the columns that no clause names, since one of them may explain a counterexample."""
+    for table, wanted in pool.wanted.items():
+        named = {column for reading in wanted for column in table.spellings(reading.column)}
+        table.incidental = set(table.columns) - named
+    for tables in dict.fromkeys(tuple(compiled.tables) for compiled in clauses):
+        for name in (*tables[0].columns[:_MOST_COLUMNS], *[FILE] * (len(tables) > 1)):
+            if name and all(
+                has_column(t, name) and len(t.spellings(name)) < 2 and name not in t.nested for t in tables
+            ):
+                pool.reading(name, pool.profile(name, tables).only, tables)
+
+
+def _decide(verdict: Verdict, compiled: Compiled) -> None:
+    pool, clause = compiled.pool, compiled.clause
+    verdict.files = list(dict.fromkeys(table.file for table in compiled.tables))
+    for table in compiled.tables:
+        if table in pool.faults:
+            raise pool.faults[table]
+    trials = Trials(compiled)
+    trials.refuse_misreadings()
+    counts, verdict.doubts = trials.count(), list(doubts_about(compiled))
+    verdict.rows, verdict.aggregate = sum(pool.sizes[table] for table in compiled.tables), clause.is_aggregate
+    verdict.trials, verdict.counterexamples = counts.within.trials, counts.within.counterexamples
+    verdict.undecided, verdict.outside = counts.undecided, counts.outside
+    if counts.undecided:
+        verdict.undecided_examples = trials.first(UNDECIDED, EXAMPLES)
+    if verdict.counterexamples:
+        verdict.verdict, verdict.examples = "falsified", trials.first(FAILED, EXAMPLES)
+        verdict.proposals = proposals.narrower(trials, counts)
+        return
+    if verdict.trials:
+        verdict.verdict = "survived"
+        verdict.measured = trials.first(PASSED, EXAMPLES) if clause.is_aggregate else []
+    else:
+        verdict.verdict, verdict.reason = "untested", _why_untested(trials, counts, verdict.rows)
+    verdict.proposals = proposals.wider(trials, counts)
+
+
+def _why_untested(trials: Trials, counts: Counts, rows: int) -> str:
+    clause = trials.compiled.clause
+    if not rows:
+        return "the evidence has no rows"
+    if clause.scope and not trials.any_in_scope():
+        return f"out of scope: no row has {spell(clause.scope)}"
+    if clause.trial and not counts.undecided:
+        unit = "group" if clause.is_aggregate else "row"
+        return f"never triggered: no {unit} in scope has {spell(clause.trial)}"
+    return "no trial could be decided: values are missing"
+
+
+def _column_hint(name: str, table: Table) -> str:
+    if match := nearest(name, table.columns):
+        return f"Did you mean {spell_column(match)}?"
+    if "-" in name and has_column(table, name.partition("-")[0]):
+        return f"To subtract, write {name.replace('-', ' - ')}."
+    for column in table.columns:
+        if name.casefold() in map(str.casefold, table.glimpse(column)):
+            return f'If you mean the value of {spell_column(column)}, write "{name}".'
+    listed = [spell_column(column) for column in table.columns if column]
+    return f"Its columns are {', '.join(listed[:12])}{', …' * (len(listed) > 12)}."
+
+
+def _as_diagnostic(error: EpistemicError) -> Diagnostic:
+    return Diagnostic(error.code, error.message, error.file, error.line, "error", error.hint)

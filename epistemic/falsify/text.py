@@ -1,0 +1,155 @@
+"""A report as text, for a terminal or a model: what broke first, then what held, then what is left to do."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from epistemic.export.tables import Paint, as_table, cell, cut, unpainted, wrap
+from epistemic.falsify.spelling import spell_column
+from epistemic.falsify.verdicts import OUTCOMES, Example, Proposal, Report, Tally, Verdict
+
+_INDENT = "    "
+_MOST_LISTED = 8
+_MOST_SOURCES = 5
+_MOST_COLUMNS = 60
+_WIDEST_VALUE = 40
+
+
+def render_report(report: Report, *, width: int | None = None, paint: Paint = unpainted) -> str:
+    """Where no clause ran at all, the prose clauses are set beside the evidence's columns."""
+    checked = [v for outcome in OUTCOMES[:-1] for v in report if v.verdict == outcome]
+    unchecked = [verdict for verdict in report if verdict.verdict == "unchecked"]
+    qualify = len({verdict.ara for verdict in report}) > 1
+    blocks = [render_verdict(v, width=width, paint=paint, qualify=qualify) for v in checked or unchecked]
+    if not checked:
+        blocks.append("\n".join(_columns(report, width, paint)))
+    closing = [summary(report)]
+    if unchecked:
+        listed = f"Prose only: {_listing([v.id for v in unchecked])}. " if checked else ""
+        closing.append(f"{listed}`epistemic validate EVIDENCE --draft` writes a checks file to fill in.")
+    blocks.append("\n".join(line for text in closing for line in wrap(cell(text), width)))
+    return "\n\n".join(filter(None, blocks))
+
+
+def summary(report: Report) -> str:
+    counts = Counter(verdict.verdict for verdict in report)
+    parts = [_count(n, o) if o == "error" else f"{n} {o}" for o in OUTCOMES if (n := counts[o])]
+    return ", ".join(parts) or "There are no claims or heuristics to test."
+
+
+def render_verdict(
+    verdict: Verdict, *, width: int | None = None, paint: Paint = unpainted, qualify: bool = False
+) -> str:
+    name = cell(f"{verdict.ara}:{verdict.id}" if qualify else verdict.id)
+    title = cell(verdict.title)
+    if width:
+        title = cut(title, max(width - len(name) - len(verdict.verdict) - 4, 10))
+    lines = [f"{paint(name, 'id')} {paint(verdict.verdict, verdict.verdict)}  {paint(title, 'heading')}"]
+    for part in _account(verdict):
+        if isinstance(part, str):
+            lines += wrap(cell(part), width, _INDENT)
+        else:
+            lines += _table(part, paint)
+    return "\n".join(lines)
+
+
+def _account(verdict: Verdict) -> Iterator[str | Sequence[Example]]:
+    if verdict.verdict == "unchecked":
+        yield from _labelled({"Conditions": verdict.conditions, "Falsification": verdict.falsification})
+        return
+    if verdict.verdict in ("falsified", "error") or verdict.named:
+        yield from _labelled({"Holds when": verdict.holds_when, "Falsified when": verdict.falsified_when})
+    yield headline(verdict)
+    if verdict.examples or verdict.measured:
+        yield verdict.examples or verdict.measured
+    if verdict.undecided:
+        first = verdict.undecided_examples[0]
+        gaps = [label for label, value in first.values.items() if value is None]
+        cause = f", which lacks {', '.join(gaps)}" if gaps else ""
+        yield f"{verdict.undecided:,} undecided, not passed. The first is {first.file}:{first.line}{cause}."
+    yield from verdict.doubts
+    if verdict.outside.trials:
+        yield f"Beyond its scope: {_tally(verdict.outside)}."
+    if verdict.skipped and verdict.files:
+        yield f"Not run on {_listing([f'{each.file} ({each.reason})' for each in verdict.skipped], 3)}."
+    for n, proposal in enumerate(verdict.proposals):
+        yield _proposal(proposal, verdict, first=n == 0)
+    if verdict.dependents:
+        yield f"Resting on it: {_listing([dependent.id for dependent in verdict.dependents], 20)}."
+    if verdict.verdict == "falsified" and not verdict.is_news:
+        yield f"It is already {verdict.status}, so this fails nothing."
+
+
+def headline(verdict: Verdict) -> str:
+    """The verdict's grounds in a sentence."""
+    if verdict.reason:
+        return verdict.reason if verdict.error else _sentence(verdict.reason, verdict)
+    files = verdict.files[0] if len(verdict.files) == 1 else _count(len(verdict.files), "file")
+    return f"{_tally(verdict).capitalize()}, from {_count(verdict.rows, 'row')} of {files}."
+
+
+def _tally(tally: Tally | Verdict) -> str:
+    return f"{_count(tally.counterexamples, 'counterexample')} in {_count(tally.trials, 'trial')}"
+
+
+def _sentence(reason: str, verdict: Verdict) -> str:
+    starts_with_file = any(reason.startswith(each.file) for each in verdict.skipped)
+    text = reason if starts_with_file else reason[0].upper() + reason[1:]
+    return text if text.endswith((".", "?")) else f"{text}."
+
+
+def _proposal(proposal: Proposal, verdict: Verdict, first: bool) -> str:
+    lead = f"{proposal.direction.capitalize()} scope" if first else "Or"
+    scope = "with no Holds when, it" if proposal.holds_when == "true" else f"`{proposal.holds_when}`"
+    if proposal.direction == "wider":
+        change = f"{proposal.trials - verdict.trials:,} more than now"
+    else:
+        change = f"leaving out {verdict.trials - proposal.trials:,}"
+    return f"{lead}: {scope} has no counterexample in {_count(proposal.trials, 'trial')}, {change}."
+
+
+def _table(examples: Sequence[Example], paint: Paint) -> list[str]:
+    place = "at" if "at" not in examples[0].values else "@"
+    rows = [
+        {place: f"{example.file}:{example.line}"}
+        | {label: _value(value) for label, value in example.values.items()}
+        for example in examples
+    ]
+    # Unfitted, since a cut-off place is of no use; a wide table wraps.
+    return [f"{_INDENT} {line}" for line in as_table(list(rows[0]), rows, paint=paint).split("\n")]
+
+
+def _value(value: Any) -> str:
+    if isinstance(value, float):
+        return f"{value:.12g}"
+    return "missing" if value is None else cut(cell(value), _WIDEST_VALUE)
+
+
+def _columns(report: Report, width: int | None, paint: Paint) -> Iterator[str]:
+    shapes = {tuple(source.columns): source for source in reversed(report.evidence)}
+    for source in list(reversed(shapes.values()))[:_MOST_SOURCES]:
+        yield paint(f"Columns of {cell(source.file)}", "heading")
+        rows = [
+            {"column": spell_column(name), "values": ", ".join(cut(cell(value), 24) for value in values)}
+            for name, values in source.columns.items()
+            if name
+        ]
+        table = as_table(("column", "values"), rows[:_MOST_COLUMNS], paint=paint).split("\n")[1:]
+        yield from (cut(f"   {line}", width) if width else f"   {line}" for line in table)
+        if len(rows) > _MOST_COLUMNS:
+            yield f"{_INDENT}… and {len(rows) - _MOST_COLUMNS:,} more"
+    if len(shapes) > _MOST_SOURCES:
+        yield f"… and {_count(len(shapes) - _MOST_SOURCES, 'more table')}; --draft lists them all."
+
+
+def _labelled(texts: dict[str, str | None]) -> Iterator[str]:
+    return (f"{label}: {text}" for label, text in texts.items() if text)
+
+
+def _listing(names: Sequence[str], most: int = _MOST_LISTED) -> str:
+    more = f" and {len(names) - most:,} more" if len(names) > most else ""
+    return ", ".join(names[:most]) + more
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{f'{number:,}' if number else 'no'} {noun}{'s' * (number != 1)}"

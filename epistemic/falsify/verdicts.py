@@ -1,0 +1,155 @@
+"""What a validation finds, as data."""
+
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass, field
+from typing import Any, Literal, NamedTuple, TypeAlias
+
+from epistemic.model.diagnostics import Diagnostic, EpistemicError
+
+Outcome: TypeAlias = Literal["falsified", "error", "survived", "untested", "unchecked"]
+OUTCOMES: tuple[Outcome, ...] = ("falsified", "error", "survived", "untested", "unchecked")
+_GIVEN_UP = ("refuted", "withdrawn", "superseded", "retired")
+
+
+@dataclass(frozen=True)
+class Tally:
+    trials: int = 0
+    counterexamples: int = 0
+
+
+@dataclass(frozen=True)
+class Example:
+    """One trial: where it is, and the values that decided it. A group is placed at its first row."""
+
+    file: str
+    line: int
+    values: dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Proposal:
+    """Another `Holds when`, and how the claim fares under it on the same evidence."""
+
+    direction: Literal["narrower", "wider"]
+    holds_when: str
+    trials: int
+    counterexamples: int
+    outside: Tally
+
+
+@dataclass(frozen=True)
+class Dependent:
+    id: str
+    kind: str
+    title: str
+    status: str | None
+    depth: int
+
+
+@dataclass(frozen=True)
+class Skipped:
+    file: str
+    reason: str
+
+
+@dataclass
+class Verdict:
+    id: str
+    verdict: Outcome
+    ara: str = ""
+    kind: str = "claim"
+    title: str = ""
+    status: str | None = None
+    file: str = ""
+    line: int = 0
+    """Where the entry stands in its ARA."""
+    holds_when: str | None = None
+    falsified_when: str | None = None
+    tested_on: list[str] = field(default_factory=list)
+    conditions: str | None = None
+    falsification: str | None = None
+    """The prose clauses."""
+    bound: bool = False
+    """Every file that it ran on matches its `Tested on`."""
+    named: bool = False
+    """A checks file, `only` or `test` picked it out."""
+    files: list[str] = field(default_factory=list)
+    skipped: list[Skipped] = field(default_factory=list)
+    rows: int = 0
+    """All the rows of those files, whether or not they put it at risk."""
+    aggregate: bool = False
+    """A trial is a group of rows."""
+    trials: int = 0
+    counterexamples: int = 0
+    undecided: int = 0
+    outside: Tally = Tally()
+    examples: list[Example] = field(default_factory=list)
+    """The first counterexamples."""
+    undecided_examples: list[Example] = field(default_factory=list)
+    measured: list[Example] = field(default_factory=list)
+    """The first groups that an aggregate clause survived, with the figures."""
+    proposals: list[Proposal] = field(default_factory=list)
+    """The best first."""
+    dependents: list[Dependent] = field(default_factory=list)
+    doubts: list[str] = field(default_factory=list)
+    """Text in the clause that the evidence seems to spell otherwise."""
+    reason: str | None = None
+    error: EpistemicError | None = None
+
+    @property
+    def first(self) -> Example | None:
+        return self.examples[0] if self.examples else None
+
+    @property
+    def is_news(self) -> bool:
+        """Falsified, and not something that its authors have already given up."""
+        return self.verdict == "falsified" and (self.named or self.status not in _GIVEN_UP)
+
+    def to_json(self) -> dict[str, Any]:
+        first = self.first and {"file": self.first.file, "line": self.first.line}
+        data = {name: _as_json(value) for name, value in vars(self).items() if name != "error"}
+        return data | {"first": first, "fault": self.error and self.error.to_json()}
+
+
+class Source(NamedTuple):
+    """A table of the evidence. A markdown file may hold several."""
+
+    file: str
+    path: str
+    columns: dict[str, list[str]]
+    """Each column's first few different values."""
+
+
+@dataclass
+class Report:
+    """Iterating goes to the verdicts, and `report["C07"]` picks one."""
+
+    verdicts: list[Verdict]
+    evidence: list[Source] = field(default_factory=list)
+    diagnostics: list[Diagnostic] = field(default_factory=list)
+
+    def __iter__(self) -> Iterator[Verdict]:
+        return iter(self.verdicts)
+
+    def __getitem__(self, id: str) -> Verdict:
+        return {name: v for v in reversed(self.verdicts) for name in (v.id, f"{v.ara}:{v.id}")}[id]
+
+    @property
+    def exit_code(self) -> int:
+        """2 if anything was unusable; else 1 if a live belief was falsified; else 0."""
+        if any(v.verdict == "error" for v in self) or any(d.severity == "error" for d in self.diagnostics):
+            return 2
+        return int(any(verdict.is_news for verdict in self))
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "verdicts": [verdict.to_json() for verdict in self],
+            "evidence": [{"file": source.file, "columns": list(source.columns)} for source in self.evidence],
+            "diagnostics": [diagnostic.to_json() for diagnostic in self.diagnostics],
+        }
+
+
+def _as_json(value: Any) -> Any:
+    if isinstance(value, list):
+        return list(map(_as_json, value))
+    return asdict(value) if hasattr(value, "__dataclass_fields__") else value
