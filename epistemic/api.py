@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Self, TypeAlias
 from epistemic.model.answer import Answer
 from epistemic.model.diagnostics import Diagnostic, EpistemicError, Span
 from epistemic.query.engine.names import entries_named
-from epistemic.query.engine.run import answer, entries_of, heads_selected
+from epistemic.query.run import answer, entries_of, heads_selected
 from epistemic.query.language.syntax import Constant
 from epistemic.workspace.mirror import Progress
 from epistemic.workspace.workspace import Workspace, refuse_unread

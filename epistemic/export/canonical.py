@@ -48,7 +48,7 @@ def _gist(entry: Entry) -> tuple[object, ...]:
 def _markdown_text(entries: Sequence[Entry]) -> str:
     # A heading among concepts would become one, were it at their level.
     lower = 1 if any(entry.kind == "concept" for entry in entries) else 2
-    parts = []
+    parts: list[str] = []
     for entry in entries:
         level = lower if any(part.startswith("#") for part in parts[:2]) else 1
         parts.append(section_text(entry, level) if entry.kind == "section" else entry_text(entry))

@@ -24,6 +24,8 @@ class Answer:
     """What could not be read, and which ids among the rows are duplicates."""
     form: str = "table"
     """How the rows read best: as a `table`, as whole `entries`, or as `sql`."""
+    coverage: str | None = None
+    """For `predict`, how much of the question the ARA speaks to: `in-artifact`, `edge` or `thin`."""
 
     def __iter__(self) -> Iterator[Row]:
         return iter(self.rows)
@@ -40,4 +42,5 @@ class Answer:
 
     def to_json(self) -> dict[str, Any]:
         diagnostics = [diagnostic.to_json() for diagnostic in self.diagnostics]
-        return {"rows": self.rows, "diagnostics": diagnostics, "summary": self.summary, "notes": self.notes}
+        reply = {"rows": self.rows, "diagnostics": diagnostics, "summary": self.summary, "notes": self.notes}
+        return {**reply, "coverage": self.coverage} if self.coverage else reply

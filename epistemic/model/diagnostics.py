@@ -51,8 +51,8 @@ class EpistemicError(Exception):
 
     def to_json(self) -> dict[str, object]:
         where = {"file": self.file, "line": self.line, "span": self.span}
-        known = {key: value for key, value in where.items() if value is not None}
-        return {"code": self.code, "message": self.message, "hint": self.hint or ""} | known
+        known: dict[str, object] = {key: value for key, value in where.items() if value is not None}
+        return {"code": self.code, "message": self.message, "hint": self.hint or "", **known}
 
     def __str__(self) -> str:
         advice = f" {self.hint}" if self.hint else ""

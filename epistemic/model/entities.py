@@ -163,7 +163,7 @@ _YES = ("true", "yes", "y", "on", "1")
 def make_entry(kind: str, id: str | None, title: str | None, fields: dict[str, Any], **rest: Any) -> Entry:
     """The typed entry for these fields. A missing id or title is made from them."""
     cls = _CLASSES.get(kind, Entry)
-    typed = {name: column_value(name, fields[name]) for name in _attributes(cls) if name in fields}
+    typed: dict[str, Any] = {name: column_value(name, fields[name]) for name in _attributes(cls) if name in fields}
     title = title or implied_title(fields)
     id = id or implied_id(kind, title, fields)
     return cls(kind=kind, id=id, title=title, fields=fields, status=_status(kind, fields), **typed, **rest)

@@ -46,7 +46,7 @@ class Database(ABC):
             self.trace.append((sql, parameters))
         try:
             cursor = self._execute(sql, parameters)
-            return cursor.fetchall() if cursor.description else []  # type: ignore[no-any-return]
+            return cursor.fetchall() if cursor.description else []
         except self._error as error:
             raise self._refusal(error) from error
 

@@ -55,9 +55,13 @@ def drift_before(alias: str) -> str:
 class View:
     """Valid within the transaction that made it. In its SQL, an entry is always `e`."""
 
-    def __init__(self, db: Database, aras: Sequence[str]) -> None:
+    def __init__(self, db: Database, aras: Sequence[str], folder: str | None = None, root: str | None = None) -> None:
         self.db = db
         self.aras = list(aras)
+        self.folder = folder
+        """The ARA's folder, if this is its cache."""
+        self.root = root
+        """Where the user says that paths outside the ARA start from."""
 
     def only_ara(self) -> str:
         if len(self.aras) != 1:

@@ -10,7 +10,7 @@ from epistemic.store.connect import connect
 from epistemic.store.database import Database
 from epistemic.store.view import View
 from epistemic.workspace.cache import is_damaged, open_cache
-from epistemic.workspace.lock import locked
+from epistemic.workspace import journal
 from epistemic.workspace.mirror import Progress, is_current, mirror
 from epistemic.workspace.origin import Origin, digest_of
 
@@ -22,6 +22,7 @@ class Workspace:
         self, db: Database, origin: Origin | None, name: str | None, progress: Progress | None
     ) -> None:
         self.db, self.origin, self.name, self.progress = db, origin, name, progress
+        self.root: str | None = None
         self.turn = threading.RLock()
 
     @classmethod
@@ -56,12 +57,12 @@ class Workspace:
     def view(self) -> View:
         """For use within a transaction."""
         if self.origin:
-            return View(self.db, [self.origin.name])
+            return View(self.db, [self.origin.name], self.folder, self.root)
         names = self.db.column("SELECT name FROM ara ORDER BY name")
         if self.name is not None and self.name not in names:
             hint = did_you_mean(self.name, names, f"It holds {', '.join(names) or 'none'}.")
             raise EpistemicError("unknown-ara", f"this store holds no ARA named {self.name}.", hint)
-        return View(self.db, names if self.name is None else [self.name])
+        return View(self.db, names if self.name is None else [self.name], root=self.root)
 
     def import_ara(self, path: str | os.PathLike[str], name: str | None, replace: bool) -> list[Diagnostic]:
         from epistemic.store.writer import add_ara
@@ -73,7 +74,7 @@ class Workspace:
         name = name or self.name or origin.name
         if os.path.realpath(self.db.location).startswith(origin.path + os.sep):
             raise EpistemicError("store-in-ara", "the store is inside the ARA.", "Keep it beside the ARA.")
-        with self.turn, locked(origin.path, shared=True), self.db.writing():
+        with self.turn, journal.settled(origin.path, shared=True), self.db.writing():
             add_ara(self.db, name)
             self.db.lock_ara(name)
             view = View(self.db, [name])
@@ -92,8 +93,8 @@ class Workspace:
 
     def _refresh(self) -> None:
         origin = self.origin
-        if origin and not is_current(self.db, origin.name, origin):
-            with locked(origin.path, shared=True), self.db.writing():
+        if origin and (journal.is_pending(origin.path) or not is_current(self.db, origin.name, origin)):
+            with journal.settled(origin.path, shared=True), self.db.writing():
                 mirror(self.db, origin.name, origin, self.progress, trust_stamps=True)
 
 

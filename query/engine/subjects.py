@@ -80,7 +80,7 @@ def in_state(word: s.Name, filter: Filter) -> str:
         return f"coalesce(e.status, '') NOT IN ({', '.join(map(filter.bind, FALLEN))})"
     if value == "stale":
         return filter.condition(word)
-    fields = [field for field in ("status", "standing", "provenance") if field in filter.choices]
+    fields: list[str] = [field for field in ("status", "standing", "provenance") if field in filter.choices]
     for field in fields:
         if value in filter.choices[field]:
             return f"{filter.field(s.Name(field, True, word.span)).sql} = {filter.bind(value)}"

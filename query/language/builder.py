@@ -159,6 +159,32 @@ class Builder(Transformer[Token, Any]):
     def extra_fields(self, *fields: s.Name) -> _Setting:
         return _Setting("fields", fields, fields[0].span)
 
+    # Foresight
+
+    def foresight(self, question: s.Foresight, limit: _Setting | None = None) -> s.Foresight:
+        return s.Foresight(question.form, question.targets, question.text, limit.value if limit else None)
+
+    def why(self, target: s.Target) -> s.Foresight:
+        return s.Foresight("why", (target,))
+
+    def what_if(self, targets: tuple[s.Target, ...]) -> s.Foresight:
+        return s.Foresight("what_if", targets)
+
+    def falsify(self, target: s.Target) -> s.Foresight:
+        return s.Foresight("falsify", (target,))
+
+    def tried(self, idea: Token) -> s.Foresight:
+        return s.Foresight("tried", text=_constant(idea))
+
+    def test_next(self) -> s.Foresight:
+        return s.Foresight("test_next")
+
+    def predict(self, question: Token) -> s.Foresight:
+        return s.Foresight("predict", text=_constant(question))
+
+    def track_record(self) -> s.Foresight:
+        return s.Foresight("track_record")
+
     # Falsifiers
 
     def falsifier(

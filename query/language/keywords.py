@@ -21,7 +21,7 @@ PHRASES = {
     "MISSING": "missing",
 }
 
-OPENINGS = ("which", "what", "how many", "count", "show", "path from", "cycles", "explain")
+OPENINGS = ("which", "what", "how many", "count", "show", "path from", "cycles", "explain", "why", "has", "predict")
 CLAUSES = (
     "depend on", "directly", "cite", "mention", "verify", "contradict", "supersede", "bound to",
     "promoted to", "children of", "are", "tagged", "about", "where", "hold when", "order by", "limit", "with",

@@ -192,4 +192,14 @@ class Explain:
     query: "Query"
 
 
-Query: TypeAlias = Selection | Count | Show | Path | Cycles | Explain
+@dataclass(frozen=True)
+class Foresight:
+    """A question about `targets`, or about an idea in `text`."""
+
+    form: Literal["why", "what_if", "falsify", "tried", "test_next", "predict", "track_record"]
+    targets: tuple[Target, ...] = ()
+    text: Constant | None = None
+    limit: int | None = None
+
+
+Query: TypeAlias = Selection | Count | Show | Path | Cycles | Explain | Foresight

@@ -70,6 +70,10 @@ def _run(view: View, query: s.Query) -> Answer:
             from epistemic.query.engine.graph import find_cycles, find_path
 
             return find_path(view, query) if isinstance(query, s.Path) else find_cycles(view)
+        case s.Foresight():
+            from epistemic.query.foresight.run import foresee
+
+            return foresee(view, query)
         case s.Explain():
             return _explain(view, query.query)
 
