@@ -5,6 +5,12 @@ from typing import Literal, NamedTuple
 
 Severity = Literal["error", "warning", "note"]
 
+FAULTS = (
+    "invalid-yaml", "invalid-json", "duplicate-key", "not-utf8", "past-limit", "conflict-marker",
+    "unclosed-block", "unread-file", "link-not-followed",
+)  # fmt: skip
+"""The codes that mean a file did not parse, and so must not be written to."""
+
 
 class Span(NamedTuple):
     """The characters of a query or clause that a message is about."""

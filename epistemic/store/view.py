@@ -6,7 +6,7 @@ from functools import cached_property
 from itertools import takewhile
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from epistemic.model.diagnostics import Diagnostic, EpistemicError
+from epistemic.model.diagnostics import FAULTS, Diagnostic, EpistemicError
 from epistemic.model.fields import TEXT_COLUMNS
 from epistemic.model.files import File, Mode
 from epistemic.model.ids import index_key
@@ -17,6 +17,7 @@ from epistemic.store.text_index import terms_of
 if TYPE_CHECKING:
     from epistemic.model.entities import Entry
 
+SERIALS_PER_ARA = 2**36
 FILE_ORDER = "e.ara, e.file, e.position, e.line, e.serial"
 
 
@@ -55,7 +56,9 @@ def drift_before(alias: str) -> str:
 class View:
     """Valid within the transaction that made it. In its SQL, an entry is always `e`."""
 
-    def __init__(self, db: Database, aras: Sequence[str], folder: str | None = None, root: str | None = None) -> None:
+    def __init__(
+        self, db: Database, aras: Sequence[str], folder: str | None = None, root: str | None = None
+    ) -> None:
         self.db = db
         self.aras = list(aras)
         self.folder = folder
@@ -72,6 +75,11 @@ class View:
     def scope(self, alias: str, bind: Bind) -> str:
         """SQL that keeps a table's rows to the ARAs in view."""
         return f"{alias}.ara IN ({', '.join(map(bind, self.aras or ['']))})"
+
+    def serial_range(self) -> tuple[int, int]:
+        """The first and last serial that the only ARA in view has given out."""
+        following = self.db.value("SELECT next_serial FROM ara WHERE name = ?", (self.only_ara(),))
+        return following - following % SERIALS_PER_ARA, following - 1
 
     def line(self, alias: str = "e") -> str:
         """SQL for the true line of an entry or chunk."""
@@ -209,11 +217,33 @@ class View:
         rows = self.db.rows("SELECT path, mode FROM file WHERE ara = ? ORDER BY path", (self.only_ara(),))
         return {path: Mode(mode) for path, mode in rows}
 
+    def mode_of(self, path: str) -> Mode | None:
+        mode = self.db.value("SELECT mode FROM file WHERE ara = ? AND path = ?", (self.only_ara(), path))
+        return Mode(mode) if mode else None
+
+    def paths_from(self, prefix: str) -> list[str]:
+        bounds = (self.only_ara(), prefix, prefix + chr(0x10FFFF))
+        return self.db.column("SELECT path FROM file WHERE ara = ? AND path >= ? AND path < ?", bounds)
+
+    def chunk(self, path: str, position: int) -> tuple[bytes, int]:
+        """Its bytes and its first line."""
+        sql = f"SELECT data, {self.line('c')} FROM chunk AS c WHERE ara = ? AND file = ? AND position = ?"
+        data, line = self.db.rows(sql, (self.only_ara(), path, position))[0]
+        return data, line
+
+    def fault_in(self, path: str) -> Diagnostic | None:
+        """The first reason, if any, that this file did not parse."""
+        codes = self.db.column(
+            "SELECT code FROM diagnostic WHERE ara = ? AND file = ?", (self.only_ara(), path)
+        )
+        if not set(codes) & set(FAULTS):
+            return None
+        return next(found for found in self.diagnostics() if found.file == path and found.code in FAULTS)
+
     def file(self, path: str) -> File | None:
-        place = (self.only_ara(), path)
-        mode = self.db.value("SELECT mode FROM file WHERE ara = ? AND path = ?", place)
+        place, mode = (self.only_ara(), path), self.mode_of(path)
         chunks = self.db.column("SELECT data FROM chunk WHERE ara = ? AND file = ? ORDER BY position", place)
-        return File(path, b"".join(chunks), Mode(mode)) if mode else None
+        return File(path, b"".join(chunks), mode) if mode else None
 
     def files(self) -> Iterator[File]:
         return filter(None, map(self.file, self.paths()))

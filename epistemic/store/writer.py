@@ -14,9 +14,8 @@ from epistemic.store import tables
 from epistemic.store.database import Bindings, Database
 from epistemic.store.linker import relink
 from epistemic.store.rows import entry_values, indexed_text, reference_values, tags_of
-from epistemic.store.view import drift_before
+from epistemic.store.view import SERIALS_PER_ARA, drift_before
 
-_SERIALS_PER_ARA = 2**36
 _END = 2**31 - 1
 _BATCH = 2000
 _MOST_DRIFTED = 100
@@ -32,8 +31,8 @@ def add_ara(db: Database, name: str) -> None:
     """Does nothing if it is there."""
     db.lock_store()
     if db.value("SELECT 1 FROM ara WHERE name = ?", (name,)) is None:
-        number = (db.value("SELECT max(next_serial) FROM ara") or -1) // _SERIALS_PER_ARA + 1
-        db.insert(*_schema(tables.AraRow), [(name, number * _SERIALS_PER_ARA + 1)])
+        number = (db.value("SELECT max(next_serial) FROM ara") or -1) // SERIALS_PER_ARA + 1
+        db.insert(*_schema(tables.AraRow), [(name, number * SERIALS_PER_ARA + 1)])
 
 
 class Writer:

@@ -5,19 +5,22 @@ has changed anything. Renaming the journal into place commits it. What is left i
 the next command can finish.
 """
 
+import errno
 import hashlib
 import json
 import os
 import stat
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, suppress
-from typing import NamedTuple
+from contextlib import contextmanager, nullcontext, suppress
+from typing import Literal, NamedTuple, TypeAlias
 
 from epistemic.importers.folder import read_file
 from epistemic.model.diagnostics import EpistemicError
 from epistemic.model.files import OWN_FOLDER, File, Mode
 from epistemic.workspace.lock import locked
 from epistemic.workspace.origin import digest_of
+
+Files: TypeAlias = Mapping[str, File | None]
 
 _JOURNAL = "journal.json"
 _STAGED = "staged-"
@@ -55,49 +58,87 @@ def settled(folder: str, *, shared: bool = False) -> Iterator[None]:
                 _finish(folder)
 
 
-def commit(folder: str, before: Mapping[str, str | None], after: Mapping[str, File | None]) -> None:
-    """Under the folder's lock. `before` holds the digests of the files as they were read."""
-    steps = [Step(path, before[path], file and digest_of(file)) for path, file in after.items()]
+def commit(folder: str, before: Files, after: Files) -> None:
+    """Under the folder's lock. `before` holds the same paths, as they were read."""
+    steps = _begin(folder, before, after)
+    with _finishing():
+        for count, step in enumerate(steps):
+            edited = _put_unless_edited(folder, step)
+            if edited is not False:
+                # Someone wrote between two of our renames. Going back is a batch like any other.
+                undone = {done.path: before[done.path] for done in steps[:count]} | edited
+                back = _begin(folder, {path: after[path] for path in undone}, undone, check=False)
+                _roll_forward(folder, back)
+                raise OutsideEditError(step.path)
+        _end(folder, steps)
+
+
+def _begin(folder: str, before: Files, after: Files, *, check: bool = True) -> list[Step]:
+    steps = [Step(path, _digest(before[path]), _digest(file)) for path, file in after.items()]
+    pending = _own(folder, f"{_STAGED}journal")
     try:
-        try:
-            _stage(folder, after)
-            for step in steps:
-                if _digest(folder, step.path) != step.before:
-                    raise OutsideEditError(step.path)
-            _write(_own(folder, f"{_STAGED}journal"), json.dumps({"version": 1, "steps": steps}).encode())
-            os.replace(_own(folder, f"{_STAGED}journal"), _own(folder, _JOURNAL))
-        except BaseException:
-            if not is_pending(folder):
-                _clear(folder)
-            raise
+        _make_own_folder(folder)
+        if check:
+            _clear(folder)
+        for step in steps:
+            _stage(folder, step, after[step.path])
+        _write(pending, json.dumps({"version": 1, "steps": steps}).encode())
+        _sync(_own(folder))
+        for step in steps:
+            if check and _digest(read_file(folder, step.path)) != step.before:
+                raise OutsideEditError(step.path)
+        os.replace(pending, _own(folder, _JOURNAL))
     except OSError as error:
+        if not check:
+            raise
+        _clear(folder)
         message = f"{folder} could not be written: {error.strerror}."
         raise EpistemicError("write-failed", message, "Nothing was changed.") from error
-    _apply(folder, steps, undo=True)
+    with _finishing():
+        _sync(_own(folder))
+    return steps
 
 
-def _stage(folder: str, files: Mapping[str, File | None]) -> None:
-    own = _own(folder)
-    os.makedirs(own, exist_ok=True)
-    if os.path.islink(own):
+def _make_own_folder(folder: str) -> None:
+    if os.path.islink(_own(folder)):
         raise EpistemicError("unsafe-path", f"{OWN_FOLDER} is a link.", "Remove it.")
-    _clear(folder)
-    ignore = _own(folder, ".gitignore")
-    if not os.path.exists(ignore):
+    if not os.path.exists(_own(folder, ".gitignore")):
+        os.makedirs(_own(folder), exist_ok=True)
+        _clear(folder)
         _write(_own(folder, f"{_STAGED}ignore"), b"*\n")
-        os.replace(_own(folder, f"{_STAGED}ignore"), ignore)
+        os.replace(_own(folder, f"{_STAGED}ignore"), _own(folder, ".gitignore"))
         _sync(folder)
-    for number, (path, file) in enumerate(files.items()):
-        place, staged = _place(folder, path), _own(folder, f"{_STAGED}{number}")
-        if file is None or file.mode is Mode.FOLDER:
-            continue
-        if file.mode is Mode.LINK:
-            os.symlink(os.fsdecode(file.data), staged)
-            continue
-        _write(staged, file.data)
-        bits = stat.S_IMODE(os.stat(place if os.path.isfile(place) else staged).st_mode)
-        os.chmod(staged, bits | (bits & 0o444) >> 2 if file.mode is Mode.EXECUTABLE else bits & ~0o111)
-    _sync(own)
+
+
+def _stage(folder: str, step: Step, file: File | None) -> None:
+    place, staged = _place(folder, step.path), _staged(folder, step)
+    directory = next(reversed(list(_parents(folder, step.path))))
+    for needed in (directory, place) if os.path.isfile(place) else (directory,):
+        if not os.access(needed, os.W_OK):  # a rename would get round it, or fail past the commit
+            raise PermissionError(errno.EACCES, f"{os.path.relpath(needed, folder)} is read-only")
+    if file is None or file.mode is Mode.FOLDER:
+        return
+    if file.mode is Mode.LINK:
+        os.symlink(os.fsdecode(file.data), staged)
+        return
+    _write(staged, file.data)
+    bits = stat.S_IMODE(os.stat(place if os.path.isfile(place) else staged).st_mode)
+    os.chmod(staged, bits | (bits & 0o444) >> 2 if file.mode is Mode.EXECUTABLE else bits & ~0o111)
+
+
+def _put_unless_edited(folder: str, step: Step) -> dict[str, File | None] | Literal[False]:
+    """If someone edited the file, gives what must be put back of it."""
+    place = _place(folder, step.path)
+    watched = os.name == "posix" and os.path.isfile(place) and not os.path.islink(place)
+    # Held open, the old file shows an edit that lands even between this check and the rename.
+    with open(place, "rb") if watched else nullcontext() as held:
+        old = read_file(folder, step.path)
+        if _digest(old) != step.before:
+            return {}
+        _put(folder, step)
+        if held and old and (data := held.read()) != old.data:
+            return {step.path: old._replace(data=data)}
+    return False
 
 
 def _finish(folder: str) -> None:
@@ -108,50 +149,52 @@ def _finish(folder: str) -> None:
         hint = f"Check the ARA, then delete {_own(folder)}."
         raise EpistemicError("interrupted-write", "the journal of a write can't be read.", hint) from None
     for step in steps:
-        if _digest(folder, step.path) not in (step.before, step.after) and _is_waiting(folder, steps, step):
-            staged = _own(folder, f"{_STAGED}{steps.index(step)}")
+        staged = _staged(folder, step)
+        if os.path.lexists(staged) and _digest(read_file(folder, step.path)) not in (step.before, step.after):
             message = "this file was edited while an interrupted write to it was waiting to be finished."
-            hint = f"The write's version is {staged}: merge what you want of it, then delete it to go on."
+            hint = f"The write's version is {staged}: take what you want of it, then delete it to go on."
             raise EpistemicError("interrupted-write", message, hint, file=step.path)
-    _apply(folder, steps, undo=False)
+    with _finishing():
+        _roll_forward(folder, steps)
 
 
-def _is_waiting(folder: str, steps: list[Step], step: Step) -> bool:
-    return os.path.lexists(_own(folder, f"{_STAGED}{steps.index(step)}"))
+def _roll_forward(folder: str, steps: list[Step]) -> None:
+    for step in steps:
+        if _digest(read_file(folder, step.path)) == step.before:
+            _put(folder, step)
+    _end(folder, steps)
 
 
-def _apply(folder: str, steps: list[Step], *, undo: bool) -> None:
-    """With `undo`, an edit that lands between two renames makes the write step back, and not over it."""
-    try:
-        _sync(_own(folder))
-        done: list[int] = []
-        for number, step in enumerate(steps):
-            current = _digest(folder, step.path)
-            if current == step.before:
-                _put(folder, number, step, keep_old=undo)
-                done.append(number)
-            elif undo and current != step.after:
-                _step_back(folder, steps, done)
-                raise OutsideEditError(step.path)
-        for directory in {parent for step in steps for parent in _parents(folder, step.path)}:
-            _sync(directory)
-        os.remove(_own(folder, _JOURNAL))
-        _sync(_own(folder))
-        _clear(folder)
-    except OSError as error:
-        message = f"the write is recorded, but {error.filename} could not be put in place: {error.strerror}."
-        raise EpistemicError("interrupted-write", message, "The next command finishes it; do not repeat it.") from error
-
-
-def _put(folder: str, number: int, step: Step, keep_old: bool) -> None:
-    place, staged = _place(folder, step.path), _own(folder, f"{_STAGED}{number}")
+def _put(folder: str, step: Step) -> None:
+    place = _place(folder, step.path)
     if step.after is None:
         (os.rmdir if os.path.isdir(place) and not os.path.islink(place) else os.remove)(place)
     elif step.after.endswith(Mode.FOLDER):
         os.makedirs(place, exist_ok=True)
-    elif os.path.lexists(staged):
+    elif os.path.lexists(_staged(folder, step)):
         os.makedirs(os.path.dirname(place), exist_ok=True)
-        os.replace(staged, place)
+        os.replace(_staged(folder, step), place)
+
+
+def _end(folder: str, steps: list[Step]) -> None:
+    for directory in sorted({parent for step in steps for parent in _parents(folder, step.path)}):
+        _sync(directory)
+    os.remove(_own(folder, _JOURNAL))
+    _clear(folder)
+
+
+@contextmanager
+def _finishing() -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        message = f"the write is recorded, but could not be put in place: {error.strerror}."
+        hint = "The next command finishes it; do not repeat it."
+        raise EpistemicError("interrupted-write", message, hint) from error
+
+
+def _staged(folder: str, step: Step) -> str:
+    return _own(folder, _STAGED + hashlib.sha256(f"{step.path}\n{step.after}".encode()).hexdigest()[:16])
 
 
 def _own(folder: str, *name: str) -> str:
@@ -161,7 +204,9 @@ def _own(folder: str, *name: str) -> str:
 def _place(folder: str, path: str) -> str:
     """A journal may come with someone else's folder, and a folder may hold links."""
     place = os.path.join(folder, path)
-    if os.path.realpath(os.path.dirname(place)) != os.path.dirname(place) or not place.startswith(folder + os.sep):
+    if os.path.realpath(os.path.dirname(place)) != os.path.dirname(place) or not place.startswith(
+        folder + os.sep
+    ):
         raise EpistemicError("unsafe-path", "this path leads through a link or out of the ARA.", file=path)
     return place
 
@@ -171,9 +216,8 @@ def _parents(folder: str, path: str) -> Iterator[str]:
     return filter(os.path.isdir, (os.path.join(folder, *parts[:depth]) for depth in range(len(parts))))
 
 
-def _digest(folder: str, path: str) -> str | None:
-    file = read_file(folder, path)
-    return file and digest_of(file)
+def _digest(file: File | None) -> str | None:
+    return digest_of(file) if file else None
 
 
 def _write(place: str, data: bytes) -> None:

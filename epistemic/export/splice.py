@@ -1,0 +1,58 @@
+"""Makes one edit to a file's bytes, in its own dialect and line ends.
+
+The bytes may be a whole file, or whole chunks of one. Callers read the result back to check it.
+"""
+
+from collections.abc import Iterable
+from typing import Any
+
+from epistemic.export.patches import Patch, patched
+from epistemic.export.splice_markdown import MarkdownFile
+from epistemic.export.splice_yaml import YamlFile
+from epistemic.importers.source import Source
+from epistemic.model.changes import AddEntry, AddToLog, Edit, ExtendRecord, PutBytes, SetFields
+from epistemic.model.diagnostics import EpistemicError
+from epistemic.model.entities import Entry
+from epistemic.model.files import File
+from epistemic.model.vocabulary import home_of
+
+_ROOTS = {"node": "tree", "observation": "observations"}
+
+
+def add_entry(file: File, entry: Entry) -> File:
+    return spliced(file, AddEntry(entry))
+
+
+def set_fields(file: File, entry: Entry, fields: dict[str, Any]) -> File:
+    """`entry` is as it was read from these bytes."""
+    return spliced(file, SetFields(entry, fields))
+
+
+def spliced(file: File, edit: Edit) -> File:
+    if isinstance(edit, PutBytes):
+        return file._replace(data=edit.data)
+    source = Source(file.path, file.data)
+    try:
+        return file._replace(data=patched(source, list(_patches(source, edit))))
+    except LookupError:
+        raise unwritable(file.path, edit.entry.line if isinstance(edit, SetFields) else None) from None
+
+
+def unwritable(path: str, line: int | None) -> EpistemicError:
+    message = "this change can't be written in the file's layout so that it reads back the same."
+    hint = "Edit the file by hand, or work on a copy made with `export --canonical`."
+    return EpistemicError("unwritable", message, hint, file=path, line=line)
+
+
+def _patches(source: Source, edit: AddEntry | SetFields | AddToLog | ExtendRecord) -> Iterable[Patch]:
+    home = home_of(source.path)
+    markdown = MarkdownFile(source, home.kind) if home and source.path.lower().endswith(".md") else None
+    match edit:
+        case AddEntry(entry):
+            return markdown.add(entry) if markdown else YamlFile(source).add_entry(entry, _ROOTS[entry.kind])
+        case SetFields(entry, fields):
+            return (markdown or YamlFile(source)).set_fields(entry, fields)
+        case AddToLog(_, root, item):
+            return YamlFile(source).add_item(root, item)
+        case ExtendRecord(_, head, lists):
+            return YamlFile(source).extend_record(head, lists)

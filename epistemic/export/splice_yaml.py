@@ -1,0 +1,178 @@
+"""Adds items and sets keys in YAML, in the layout that is there."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from epistemic.export.patches import Patch, after_line, at_end, end_of_line, without_lines
+from epistemic.export.yaml_text import OFFICIAL_KEYS, entry_mapping, flow, item_text, mapping_text, value_text
+from epistemic.importers.source import Source
+from epistemic.importers.yaml_entries import first_line, last_line, layout_of
+from epistemic.importers.yaml_values import Value, parse
+from epistemic.model.entities import Entry
+from epistemic.model.fields import YAML_KEYS, as_text, field_name
+
+_LONGEST_FLOW_ITEM = 240
+
+
+class YamlFile:
+    def __init__(self, source: Source) -> None:
+        self.source = source
+        self._parsed = parse(source.text, source)
+
+    def add_entry(self, entry: Entry, root: str) -> Iterator[Patch]:
+        layout = layout_of(self._parsed, entry.kind, self.source)
+        keys = OFFICIAL_KEYS | {_name(key): key for item in layout.roots[-50:] for key in item.value.data}
+        mapping = entry_mapping(entry, keys)
+        if layout.roots and not layout.lists and layout.roots[-1].id is None and entry.kind == "node":
+            return self._extend(layout.roots[-1].value, {"children": [mapping]})  # a tree with one root
+        return self._add(layout.lists, root, mapping)
+
+    def add_item(self, root: str, item: dict[str, Any]) -> Iterator[Patch]:
+        return self._add(layout_of(self._parsed, "section", self.source).lists, root, item)
+
+    def set_fields(self, entry: Entry, fields: dict[str, Any]) -> Iterator[Patch]:
+        mapping = self._mapping_of(entry)
+        # Where a node has both `result` and `outcome`, the official key is the field.
+        keys = {_name(key): key for key in mapping.data} | {
+            n: k for n, k in OFFICIAL_KEYS.items() if k in mapping.data
+        }
+        return self._set(
+            mapping, {keys.get(n) or OFFICIAL_KEYS.get(n, n): value for n, value in fields.items()}
+        )
+
+    def extend_record(self, head: dict[str, Any], lists: dict[str, list[Any]]) -> Iterator[Patch]:
+        if not self._parsed.documents:
+            parts = (
+                f"{name}:\n" + "".join(_item(item, 2, True) for item in items)
+                for name, items in lists.items()
+            )
+            yield at_end(self.source, "\n".join([mapping_text({"session": head}), *parts]))
+            return
+        record = self._parsed.documents[-1]
+        session = record.data.get("session")
+        yield from self._set(session if session and type(session.data) is dict else record, head)
+        yield from self._extend(record, lists)
+
+    def _add(self, lists: list[Value], root: str, item: dict[str, Any]) -> Iterator[Patch]:
+        document = self._parsed.documents[-1] if self._parsed.documents else None
+        if lists:
+            yield self._append(lists[-1], [item])
+        elif document and type(document.data) is dict:
+            empty = next((key for key, value in document.data.items() if value.data is None), None)
+            free = root if root not in document.data else f"{root}_stream"
+            yield from self._extend(document, {empty or free: [item]}, compact=False)
+        else:
+            yield at_end(self.source, f"{root}:\n{item_text(item, 2)}")
+
+    def _extend(
+        self, mapping: Value, lists: dict[str, list[Any]], *, compact: bool = True
+    ) -> Iterator[Patch]:
+        new = {}
+        for key, items in lists.items():
+            held = mapping.data.get(key)
+            if held is None:
+                new[key] = items
+            elif type(held.data) is list and (held.data or mapping.style):
+                yield self._append(held, items)
+            else:
+                kept = [] if held.data in (None, []) else [held.plain()]
+                yield self._replace(mapping, held, kept + items)
+        if new and mapping.style:
+            yield from self._set(mapping, new)
+        elif new:
+            column = self.source.column_at(mapping.start)
+            gap = "\n" * (not column)
+            for key, items in new.items():
+                listed = "".join(_item(item, column + 2, compact and key != "children") for item in items)
+                yield after_line(
+                    self.source, last_line(self.source, mapping), f"{gap}{' ' * column}{key}:\n{listed}"
+                )
+
+    def _append(self, listed: Value, items: list[Any]) -> Patch:
+        source = self.source
+        if listed.style and (listed.data or listed.key_start < 0 or source.column_at(listed.key_start)):
+            at = listed.data[-1].end if listed.data else listed.end - 1
+            return Patch(at, at, ", " * bool(listed.data) + ", ".join(map(flow, items)))
+        if listed.style:  # `tree: []`
+            text = "".join(item_text(item, 2) for item in items)
+            return self._block_in_place_of(listed, f"\n{text}".rstrip("\n"))
+        model = listed.data[-1]
+        line = first_line(source, model)
+        indent = len(source.lines[line - 1]) - len(source.lines[line - 1].lstrip())
+        above = line - 1
+        while above and source.lines[above - 1].lstrip().startswith("#"):
+            above -= 1
+        gap = "\n" * (above > 0 and not source.lines[above - 1].strip())
+        text = "".join(gap + _item(item, indent, model.style == "{") for item in items)
+        return after_line(source, last_line(source, listed), text)
+
+    def _set(self, mapping: Value, values: dict[str, Any]) -> Iterator[Patch]:
+        source = self.source
+        for key, value in values.items():
+            held = mapping.data.get(key)
+            if (
+                held is not None
+                and value is None
+                and source.lines[first_line(source, held) - 1].lstrip().startswith(key)
+            ):
+                yield without_lines(source, first_line(source, held), last_line(source, held))
+            elif held is not None:
+                if held.plain() != value:
+                    yield self._replace(mapping, held, value)
+            elif value is not None and mapping.style:
+                at = max((item.end for item in mapping.data.values()), default=mapping.start + 1)
+                yield Patch(at, at, ", " * bool(mapping.data) + flow({key: value})[1:-1])
+            elif value is not None:
+                own = [item for name, item in mapping.data.items() if name != "children"] or [mapping]
+                line = max(last_line(source, item) for item in own)
+                yield after_line(source, line, mapping_text({key: value}, source.column_at(mapping.start)))
+
+    def _replace(self, mapping: Value, held: Value, value: Any) -> Patch:
+        text = (
+            f" {flow(value)}" if mapping.style else value_text(value, self.source.column_at(held.key_start))
+        )
+        return self._block_in_place_of(held, text)
+
+    def _block_in_place_of(self, held: Value, text: str) -> Patch:
+        """A comment after the old value stays on the key's line."""
+        source = self.source
+        start, end = source.text.index(":", held.key_start) + 1, held.end
+        while end > start and source.text[end - 1].isspace():
+            end -= 1
+        if "\n" not in text:
+            return Patch(start, end, text)
+        line_end = end_of_line(source, source.line_at(end))
+        return Patch(start, line_end, text.replace("\n", f"{source.text[end:line_end]}\n", 1))
+
+    def _mapping_of(self, entry: Entry) -> Value:
+        """The mapping that starts on the entry's line; of several, the one with its id."""
+        pending, found = list(self._parsed.documents), []
+        while pending:
+            value = pending.pop()
+            if type(value.data) is dict and first_line(self.source, value) == entry.line:
+                found.append(value)
+            if value.style != "*" and type(value.data) in (dict, list):
+                pending += reversed(list(value.data.values()) if type(value.data) is dict else value.data)
+        named = [
+            v
+            for v in found
+            if any(_name(k) == "id" and as_text(i.data) == entry.id for k, i in v.data.items())
+        ]
+        own = [v for v in found if any(type(item.data) not in (dict, list) for item in v.data.values())]
+        if not named + own:
+            raise LookupError(entry.id)
+        return (named + own)[0]
+
+
+def _name(key: str) -> str:
+    known = YAML_KEYS.get(field_name(key))
+    return known.name if known else field_name(key) or key
+
+
+def _item(item: Any, indent: int, compact: bool) -> str:
+    line = flow(item)
+    return (
+        f"{' ' * indent}- {line}\n"
+        if compact and len(line) <= _LONGEST_FLOW_ITEM
+        else item_text(item, indent)
+    )

@@ -1,0 +1,52 @@
+"""A changeset: what an operation asks to have done to the files. Nothing in it deletes."""
+
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple, TypeAlias
+
+from epistemic.model.diagnostics import Diagnostic
+from epistemic.model.entities import Entry
+
+
+class AddEntry(NamedTuple):
+    """After the last entry of `entry.file`."""
+
+    entry: Entry
+
+
+class SetFields(NamedTuple):
+    """`title` and `body` count as fields; None removes one."""
+
+    entry: Entry
+    fields: dict[str, Any]
+
+
+class AddToLog(NamedTuple):
+    """An item for a YAML file that is one list, under `root` if the file is new."""
+
+    path: str
+    root: str
+    item: dict[str, Any]
+
+
+class ExtendRecord(NamedTuple):
+    """New values for the head of a day's record, and new items for its lists."""
+
+    path: str
+    head: dict[str, Any]
+    lists: dict[str, list[Any]]
+
+
+class PutBytes(NamedTuple):
+    path: str
+    data: bytes
+
+
+Edit: TypeAlias = AddEntry | SetFields | AddToLog | ExtendRecord | PutBytes
+
+
+@dataclass
+class Changeset:
+    id: str
+    """The entry that was made, or else the one concerned."""
+    edits: list[Edit] = field(default_factory=list)
+    warnings: list[Diagnostic] = field(default_factory=list)

@@ -1,0 +1,132 @@
+"""One write: locked, applied to the store, then journalled into the folder if there is one."""
+
+import difflib
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+
+from epistemic.importers.ara import read_chunks
+from epistemic.model.changes import Edit, PutBytes
+from epistemic.model.diagnostics import EpistemicError
+from epistemic.model.files import File, Mode
+from epistemic.store.view import View
+from epistemic.store.writer import Writer, add_ara
+from epistemic.workspace import journal
+from epistemic.workspace.editing import path_of, rewrite
+from epistemic.workspace.mirror import is_current, mirror
+from epistemic.workspace.origin import digest_of
+from epistemic.workspace.workspace import Workspace
+
+_LARGEST_DIFFED = 200_000  # bytes of a new file
+
+
+class Transaction:
+    def __init__(self, workspace: Workspace, remember: bool) -> None:
+        self.view: View = workspace.view()
+        """Shows the changes made so far."""
+        self._writer = Writer(workspace.db, self.view.only_ara())
+        self._remember = remember
+        self.before: dict[str, File | None] = {}
+
+    def apply(self, edit: Edit) -> None:
+        path = path_of(edit)
+        if isinstance(edit, PutBytes):
+            held = self.view.mode_of(path)
+            self.put_file(File(path, edit.data, Mode.EXECUTABLE if held is Mode.EXECUTABLE else Mode.FILE))
+            return
+        self._touch(path)
+        start, stop, chunks = rewrite(self.view, edit)
+        if stop is None:
+            self._writer.put_file(path, self.view.mode_of(path) or Mode.FILE, chunks)
+        elif chunks:
+            self._writer.splice(path, start, stop, chunks)
+        self._settle()
+
+    def put_file(self, file: File) -> None:
+        self._touch(file.path)
+        self._writer.put_file(file.path, file.mode, read_chunks(file), digest_of(file))
+        self._settle()
+
+    def remove_file(self, path: str) -> None:
+        self._touch(path)
+        self._writer.remove_file(path)
+        self._settle()
+
+    def changes(self) -> dict[str, File | None]:
+        """The files that now differ, as they now are."""
+        after = {path: self.view.file(path) for path in self.before}
+        return {path: file for path, file in after.items() if file != self.before[path]}
+
+    def diff(self) -> str:
+        return "".join(_diff(path, self.before[path], file) for path, file in self.changes().items())
+
+    def _touch(self, path: str) -> None:
+        if self._remember and path not in self.before:
+            self.before[path] = self.view.file(path)
+        if self.view.mode_of(path):
+            return
+        parts = path.split("/")
+        for folder in ("/".join(parts[:depth]) for depth in range(1, len(parts))):
+            mode = self.view.mode_of(folder)
+            if mode is Mode.FOLDER:  # it is empty no longer
+                self._writer.remove_file(folder)
+            elif mode:
+                raise EpistemicError(
+                    "unsafe-path", f"{folder} is a file or a link, and not a folder.", file=path
+                )
+
+    def _settle(self) -> None:
+        self._writer.finish()
+        self.view = View(self.view.db, self.view.aras, self.view.folder, self.view.root)
+
+
+class _DryRunError(Exception):
+    """Rolls the transaction back."""
+
+
+@contextmanager
+def writing(workspace: Workspace, *, dry_run: bool = False) -> Iterator[Transaction]:
+    """All that is done within lands, or none of it. With `dry_run`, none."""
+    db, origin, folder = workspace.db, workspace.origin, workspace.folder
+    if origin and not folder:
+        raise EpistemicError("read-only", "an archive can't be written to.", "Export it to a folder first.")
+    with workspace.turn, ExitStack() as stack, suppress(_DryRunError):
+        if origin:
+            stack.enter_context(journal.settled(origin.path, shared=dry_run))
+            if not is_current(db, origin.name, origin):
+                with db.writing():
+                    mirror(db, origin.name, origin, workspace.progress, trust_stamps=True)
+        landed = False
+        try:
+            with db.writing():
+                if origin:
+                    add_ara(db, origin.name)  # an empty folder has had nothing to import
+                transaction = Transaction(workspace, remember=dry_run or origin is not None)
+                yield transaction
+                if dry_run:
+                    raise _DryRunError
+                if folder and (changes := transaction.changes()):
+                    journal.commit(folder, transaction.before, changes)
+                    landed = True
+                    _note_digests(transaction.view, changes)
+        except EpistemicError:
+            if not landed:  # once the folder has it, a cache that could not follow just reads it again
+                raise
+
+
+def _note_digests(view: View, files: dict[str, File | None]) -> None:
+    """So that the next look at the folder finds these files known, and does not parse them again."""
+    rows = [(digest_of(file), view.only_ara(), path) for path, file in files.items() if file]
+    view.db.run_many("UPDATE file SET digest = ? WHERE ara = ? AND path = ?", rows)
+
+
+def _diff(path: str, before: File | None, after: File | None) -> str:
+    old, new = (file.data if file else b"" for file in (before, after))
+    if b"\0" in new or (not before and len(new) > _LARGEST_DIFFED):
+        return f"--- /dev/null\n+++ b/{path}\n({len(new):,} bytes)\n"
+    old_lines, new_lines = (
+        [line.decode(errors="replace") for line in data.splitlines()] for data in (old, new)
+    )
+    names = (f"a/{path}" if before else "/dev/null", f"b/{path}" if after else "/dev/null")
+    return "".join(
+        f"{line}\n" for line in difflib.unified_diff(old_lines, new_lines, *names, lineterm="", n=2)
+    )
