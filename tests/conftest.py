@@ -2,7 +2,9 @@
 
 import io
 import json
+import os
 import sys
+import uuid
 from pathlib import Path
 from typing import NamedTuple
 
@@ -72,6 +74,29 @@ def example(tmp_path):
     """A writable copy of the example ARA. `new_runs.csv` lies beside it."""
     copy_example(tmp_path / "example")
     return tmp_path / "example" / "ara"
+
+
+@pytest.fixture
+def postgres_url():
+    """An empty schema of its own, on the server that EPISTEMIC_TEST_POSTGRES names."""
+    server = os.environ.get("EPISTEMIC_TEST_POSTGRES")
+    if not server:
+        pytest.skip("EPISTEMIC_TEST_POSTGRES names no server")
+    import psycopg
+
+    schema = f"test_{uuid.uuid4().hex}"
+    with psycopg.connect(server, autocommit=True) as connection:
+        connection.execute(f"CREATE SCHEMA {schema}")
+        yield f"{server}{'&' if '?' in server else '?'}options=-csearch_path%3D{schema}"
+        connection.execute(f"DROP SCHEMA {schema} CASCADE")
+
+
+@pytest.fixture(params=["sqlite", "postgres"] if os.environ.get("EPISTEMIC_TEST_POSTGRES") else ["sqlite"])
+def store_url(request, tmp_path):
+    """Where a new store can be made, on each engine in turn."""
+    if request.param == "postgres":
+        return request.getfixturevalue("postgres_url")
+    return str(tmp_path / "store.db")
 
 
 @pytest.fixture(scope="session")
