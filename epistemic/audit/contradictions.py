@@ -1,0 +1,99 @@
+"""Contradictions that nobody has settled: stated as a link, in a `Conflict` field, or in a comment."""
+
+import json
+import re
+from collections.abc import Collection, Iterator
+from typing import NamedTuple
+
+from epistemic.audit.beliefs import JOURNEY, beliefs_where
+from epistemic.model.fields import as_text
+from epistemic.model.ids import NUMBERED_ID
+from epistemic.model.status import FALLEN
+from epistemic.model.vocabulary import LinkType
+from epistemic.store.view import View
+
+_WORD = r"(?:conflict|contradiction)s?\b"
+# A flag is shouted, opens its comment, or is called open. The word in passing is no flag.
+_FLAG = re.compile(
+    rf"(?-i:\b(?:CONFLICT|CONTRADICTION)S?\b)|^[\W\d]*(?:\([^()]*\)\W*)?{_WORD}(?!\s+of\b|-)"
+    rf"|\b(?:open|unresolved|possible|potential|apparent|flagged)\s+{_WORD}",
+    re.I,
+)
+_DENIED = re.compile(r"\b(?:no|not|without|never)\s+(?:(?:an?|in|any|real|longer|true)\s+)*$", re.I)
+_SETTLED = re.compile(r"\b(?:resolved|resolves|cleared|settled|reconciled|closed)\b", re.I)
+_NOT_YET = re.compile(r"\b(?:not|never|until|unless|once|be|if|when|\w+n['’]t)\W+(?:\w+\s+){0,2}$", re.I)
+_NO_CONFLICT = re.compile(r"[\W_]*(?:(?:none|no|n/a|false)\b|$)", re.I)
+_FLAGGED = (
+    "(e.extra LIKE '%\"conflict\":%' OR lower(e.comments) LIKE '%conflict%'"
+    " OR lower(e.comments) LIKE '%contradiction%')"
+)
+_LONGEST_EXCERPT = 120
+
+
+class Contradiction(NamedTuple):
+    reason: str
+    cause: int | None = None
+
+
+def open_contradictions(view: View, among: Collection[int] | None = None) -> dict[int, Contradiction]:
+    found: dict[int, Contradiction] = {}
+    for serial, contradiction in (*_linked(view, among), *_flagged(view, among)):
+        found.setdefault(serial, contradiction)
+    return found
+
+
+def _linked(view: View, among: Collection[int] | None) -> Iterator[tuple[int, Contradiction]]:
+    """A node contests until it is resolved; two beliefs contest each other while both are held."""
+    types = [LinkType.CONTRADICTS]
+    links = view.links(types, targets=among) + ([] if among is None else view.links(types, sources=among))
+    heads = {head.serial: head for head in view.heads({end for link in links for end in link[1:3]})}
+    wanted = heads if among is None else set(among)
+    for link in links:
+        for own, other in ((link.target, link.source), (link.source, link.target)):
+            belief, rival = heads[own], heads[other]
+            if own not in wanted or belief.kind in JOURNEY or belief.status in FALLEN:
+                continue
+            if rival.kind not in JOURNEY and rival.status not in FALLEN:
+                yield own, Contradiction(f"contradicts {rival.id}, and both are still held", other)
+            elif rival.kind in JOURNEY and rival.status in ("unresolved", "open"):
+                yield own, Contradiction(f"is contradicted in {rival.id}, which is {rival.status}", other)
+
+
+def _flagged(view: View, among: Collection[int] | None) -> Iterator[tuple[int, Contradiction]]:
+    for serial, ara, extra, comments in beliefs_where(view, "e.ara, e.extra, e.comments", among, _FLAGGED):
+        field = as_text(json.loads(extra or "{}").get("conflict")) or ""
+        flags = [comment for comment in json.loads(comments or "[]") if _is_flag(comment)]
+        if not _NO_CONFLICT.match(field):
+            flags.append(field)
+        own = View(view.db, [ara])
+        for at, flag in enumerate(flags):
+            closing = [other for other in flags if _is_settled(other)]
+            if any(other in flags[at:] or _ids_in(other) & _ids_in(flag) for other in closing):
+                continue
+            if not _is_decided(own, flag):
+                excerpt = " ".join(flag.split())
+                excerpt = excerpt if len(excerpt) <= _LONGEST_EXCERPT else f"{excerpt[:_LONGEST_EXCERPT]}…"
+                yield serial, Contradiction(f"is flagged: “{excerpt}”")
+
+
+def _is_flag(comment: str) -> bool:
+    return any(not _DENIED.search(comment[: flag.start()][-40:]) for flag in _FLAG.finditer(comment))
+
+
+def _is_settled(flag: str) -> bool:
+    said = _SETTLED.search(flag)
+    return said is not None and not _NOT_YET.search(flag[: said.start()][-40:])
+
+
+def _ids_in(flag: str) -> set[str]:
+    return set(re.findall(r"\bN\d+\b", flag))
+
+
+def _is_decided(view: View, flag: str) -> bool:
+    """It points to the decision that was opened for it, and that has since been resolved."""
+    heads = [head for id in set(re.findall(rf"\b{NUMBERED_ID}\b", flag)) for head in view.find(id)]
+    decisions = [head for head in heads if head.type == "decision"]
+    if not decisions or any(head.status != "resolved" for head in decisions):
+        return False
+    contests = view.links([LinkType.CONTRADICTS], sources=[head.serial for head in decisions])
+    return bool(contests) or any(re.search(_WORD, head.title, re.I) for head in decisions)

@@ -1,0 +1,86 @@
+"""Reads a source: `label ← place «exact words» [result]`, or `label ← [pending: why]`."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from epistemic.model.ids import NAMED_ID, NUMBERED_ID
+
+_ID = rf"(?:{NUMBERED_ID}|{NAMED_ID})(?!\w)"
+_RANGE = r"L?\d{1,9}(?:[-–]L?\d{1,9})?"
+_WITHIN = rf"(?:\s?[:#]\s?(?:(?P<lines>{_RANGE}(?:,\s?{_RANGE})*)(?![\w-])|(?P<anchor>\w(?:[\w.-]*\w)?)))?"
+_PLACE = re.compile(
+    r"(?P<url>\b[a-z]{2,9}://[^\s`)\]>]+)"
+    r"|(?<![\w./\\~*…-])(?P<path>(?<=`)[\w./-]+/[\w ./-]*\.\w{1,8}(?=[:#`])"
+    r"|[\w./\\~*…-]*[\w*…]\.[A-Za-z]\w{0,7}(?![\w/])|trace(?=[:#]\s?\w)"
+    rf"|[\w.-]+(?=:{_ID})){_WITHIN}"
+    rf"|(?<![\w./-])(?P<id>{_ID})"
+)
+_QUOTE = re.compile(r"«((?:[^«»]|«[^«»]*»)*)»")
+_PLAIN_QUOTE = re.compile(r'(?<=\s)["“](.+)["”](?=\s*(\[\w+\])?\s*$)', re.DOTALL)
+_ARROW = re.compile(r"←|<-")
+_NOTHING = re.compile(r"[\W_]*((pending|todo|tbd|none|n/a|not yet|no evidence|待定|无)(?![a-z./])|$)", re.I)
+
+
+class Place(NamedTuple):
+    text: str
+    """As it was written."""
+    path: str | None = None
+    anchor: str | None = None
+    """An id, or a heading."""
+    lines: tuple[int, int] | None = None
+
+
+class Citation(NamedTuple):
+    places: list[Place]
+    """Usually one. The words may stand in any."""
+    quote: str | None
+
+
+def is_pending(source: str) -> bool:
+    """It promises a source, or says that there is none."""
+    return _NOTHING.match(_after_label(source)) is not None and not _QUOTE.search(source)
+
+
+def citations_in(source: str) -> Iterator[Citation]:
+    """Each quote goes with the place that was last named before it."""
+    text = _after_label(source)
+    quotes = list(_QUOTE.finditer(text))
+    if not quotes and text != source:
+        quotes = list(_PLAIN_QUOTE.finditer(text))
+    places: list[Place] = []
+    start = 0
+    for quote in quotes:
+        between = _after_label(text[start : quote.start()])
+        places = places_in(between) or places or places_in(_QUOTE.sub(" ", text[quote.end() :]))
+        yield Citation(places or [Place(between.strip())], " ".join(quote[1].split()))
+        start = quote.end()
+    if not quotes:
+        yield from (Citation([place], None) for place in places_in(text) or [Place(text.strip())])
+
+
+def places_in(text: str) -> list[Place]:
+    """An id after a file is within that file: `trace/exploration_tree.yaml node N02`, `trace:N02/N03`."""
+    places: list[Place] = []
+    for found in _PLACE.finditer(re.sub(rf"(?<=\d)/(?={_ID})", " ", text)):
+        if found["url"]:
+            places.append(Place(found[0]))
+        elif found["path"]:
+            numbers = [int(number) for number in re.findall(r"\d+", found["lines"] or "")]
+            lines = (min(numbers), max(numbers)) if numbers else None
+            places.append(Place(found[0], found["path"].replace("\\", "/"), found["anchor"], lines))
+        else:
+            places.append(Place(found[0], None, found[0]))
+    if any(place.path or not place.anchor for place in places):
+        # Beside a file, a bare id may be a remark, such as `(L2)`; it counts only as an alternative.
+        places.sort(key=lambda place: place.path is None and place.anchor is not None)
+    return places
+
+
+def without_quotes(text: str) -> str:
+    return _QUOTE.sub(" ", text)
+
+
+def _after_label(source: str) -> str:
+    arrows = list(_ARROW.finditer(source.partition("«")[0].partition('"')[0]))
+    return source[arrows[-1].end() :] if arrows else source
