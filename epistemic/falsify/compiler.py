@@ -13,7 +13,7 @@ from epistemic.falsify.pool import Pool
 from epistemic.falsify.spelling import spell, spell_value
 from epistemic.importers.evidence.cells import STRAY, Kind, Reading
 from epistemic.importers.evidence.table import Table
-from epistemic.model.diagnostics import EpistemicError
+from epistemic.model.diagnostics import EpistemicError, Span
 from epistemic.query.language import syntax as s
 
 _ARITHMETIC = ("+", "-", "*", "/", "negative")
@@ -66,6 +66,9 @@ class Compiled:
         sql = self.condition(term)
         self._quiet -= 1
         return sql
+
+    def show_too(self, column: str) -> None:
+        self._sql(s.Name(column, True, Span(0, 0)), self.pool.profile(column, self.tables).only)
 
     def _sql(self, term: s.Expression, kind: Kind) -> str:
         own = _kind_of(term)

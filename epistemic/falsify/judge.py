@@ -240,8 +240,10 @@ def _decide(verdict: Verdict, compiled: Compiled) -> None:
     if counts.undecided:
         verdict.undecided_examples = trials.first(UNDECIDED, EXAMPLES)
     if verdict.counterexamples:
-        verdict.verdict, verdict.examples = "falsified", trials.first(FAILED, EXAMPLES)
-        verdict.proposals = proposals.narrower(trials, counts)
+        verdict.verdict, verdict.proposals = "falsified", proposals.narrower(trials, counts)
+        if verdict.proposals and (column := verdict.proposals[0].column) and not clause.is_aggregate:
+            compiled.show_too(column)
+        verdict.examples = Trials(compiled).first(FAILED, EXAMPLES)
         return
     if verdict.trials:
         verdict.verdict = "survived"

@@ -73,6 +73,8 @@ class Pool:
         """Asks for a column of these tables."""
         spellings = [table.column(name) for table in tables if table.spellings(name)]
         reading = Reading(spellings[0] if len(set(spellings)) == 1 else name, kind)
+        if self.sizes and not all(reading in self.wanted[table] for table in tables):
+            raise EpistemicError("not-computable", f"{name} was not read as {kind}.")
         self.slots.setdefault(reading, f"s{len(self.slots)}")
         for table in tables:
             self.wanted.setdefault(table, {})[reading] = None

@@ -10,7 +10,7 @@ from epistemic.falsify.trials import FAILED, PASSED, Counts, Trials
 from epistemic.falsify.verdicts import Proposal
 from epistemic.importers.evidence.cells import Kind, Reading
 from epistemic.importers.evidence.table import column_key
-from epistemic.model.diagnostics import Span
+from epistemic.model.diagnostics import EpistemicError, Span
 from epistemic.query.language import syntax as s
 
 MOST_PROPOSALS = 3
@@ -20,6 +20,7 @@ _MOST_ADDED = 8
 # A condition separates if it keeps most passed trials, or if what it leaves out often fails.
 _MOST, _OFTEN = 0.5, 0.25
 _LIKELIEST_FLUKE = 0.34  # the chance that all counterexamples fall among the excluded trials by luck
+_NEARLY_AS_GOOD = 0.7
 _NOWHERE = Span(0, 0)
 _MIRRORED: dict[str, s.Operator] = {"<": ">", "<=": ">=", ">": "<", ">=": "<=", "=": "="}
 
@@ -47,10 +48,16 @@ def narrower(trials: Trials, counts: Counts) -> list[Proposal]:
         extremes = ", ".join(f"[min({slots[n]}), max({slots[n]})]" for n in found)
         ends = trials.database.row(f"SELECT {extremes} FROM {trials.sql} WHERE {FAILED}")
         found = {n: best for n, both in zip(found, ends, strict=True) if (best := idea(n, both))}
-    ideas = sorted(found.values(), key=lambda each: -each[0])
+    ranked = sorted(found.values(), key=lambda each: -each[0])[:MOST_PROPOSALS]
+    ideas = [new for score, new in ranked if score >= _NEARLY_AS_GOOD * ranked[0][0]]
     old = _conjuncts(trials.compiled.clause.scope)
-    scopes = [[*(part for part in old if not _implies(new, part)), new] for _, new in ideas[:MOST_PROPOSALS]]
-    return [proposal for scope in scopes if (proposal := _tried(trials, "narrower", scope, more_than=0))]
+    tried = (
+        _tried(
+            trials, "narrower", [*(part for part in old if not _implies(new, part)), new], new, more_than=0
+        )
+        for new in ideas
+    )
+    return list(filter(None, tried))
 
 
 def wider(trials: Trials, counts: Counts) -> list[Proposal]:
@@ -62,25 +69,38 @@ def wider(trials: Trials, counts: Counts) -> list[Proposal]:
         before, after = old[:n], old[n + 1 :]
         for relaxed in (*_relaxations(trials, part, before + after), []):
             if proposal := _tried(
-                trials, "wider", [*before, *relaxed, *after], more_than=counts.within.trials
+                trials, "wider", [*before, *relaxed, *after], part, more_than=counts.within.trials
             ):
                 proposals.append(proposal)
                 break
-    if not proposals and len(old) > 1 and (anywhere := _tried(trials, "wider", [], counts.within.trials)):
+    if (
+        not proposals
+        and len(old) > 1
+        and (anywhere := _tried(trials, "wider", [], None, counts.within.trials))
+    ):
         proposals.append(anywhere)
     return sorted(proposals, key=lambda proposal: -proposal.trials)[:MOST_PROPOSALS]
 
 
 def _tried(
-    trials: Trials, direction: Literal["narrower", "wider"], parts: Sequence[s.Expression], more_than: int
+    trials: Trials,
+    direction: Literal["narrower", "wider"],
+    parts: Sequence[s.Expression],
+    changed: s.Expression | None,
+    more_than: int,
 ) -> Proposal | None:
     scope = _all_of(parts)
-    counts = trials.under(scope).count()
+    try:
+        counts = trials.under(scope).count()
+    except (
+        EpistemicError
+    ):  # spelt out, it would read its column as another kind: a label that looks like a date
+        return None
     if counts.within.counterexamples or counts.within.trials <= more_than:
         return None
-    return Proposal(
-        direction, spell(scope), counts.within.trials, counts.within.counterexamples, counts.outside
-    )
+    columns = columns_in(changed)
+    column = columns[0] if len(columns) == 1 else None
+    return Proposal(direction, spell(scope), column, counts.within.trials, 0, counts.outside)
 
 
 def _separating_readings(trials: Trials) -> list[Reading]:

@@ -7,6 +7,7 @@ from epistemic.falsify.compiler import Compiled
 from epistemic.falsify.spelling import spell_column, spell_value
 from epistemic.falsify.verdicts import Example, Tally
 from epistemic.importers.evidence.cells import Kind, Reading, kind_of
+from epistemic.importers.evidence.numbers import marks_that_fit
 from epistemic.model.diagnostics import EpistemicError
 from epistemic.query.language import syntax as s
 
@@ -113,9 +114,11 @@ class Trials:
             code, cell = "type-mismatch", self.pool.as_written(row, reading.column)
             if reading.kind is Kind.DATE:
                 hint = "Write dates year first, as 2026-03-09, so that day and month can't be confused."
+            elif reading.kind is Kind.TRUTH and kind_of(cell) is Kind.NUMBER:
+                hint = f"Compare it with something, as in {spell_column(reading.column)} > 0."
             elif reading.kind is Kind.NUMBER and cell.endswith("%"):
                 hint = "It could be a share or a percentage: save it without the sign."
-            elif reading.kind is Kind.NUMBER and kind_of(cell) is Kind.NUMBER:
+            elif reading.kind is Kind.NUMBER and len(marks_that_fit(cell)) == 2:
                 code, problem = "ambiguous-number", "a number that could be read two ways"
                 hint = "In CSV, TSV and markdown, --decimal point or --decimal comma settles it."
             message = f"{spell_column(reading.column)} is {spell_value(_as_json(cell))}, which is {problem}."

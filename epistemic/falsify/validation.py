@@ -11,7 +11,7 @@ from epistemic.falsify.spelling import spell_value
 from epistemic.falsify.verdicts import Dependent, Report
 from epistemic.importers.evidence.numbers import Mark
 from epistemic.model.entities import Belief
-from epistemic.query.engine.run import answer, entries_of
+from epistemic.query.run import answer, entries_of
 
 if TYPE_CHECKING:
     from epistemic.workspace.workspace import Workspace

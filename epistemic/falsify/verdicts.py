@@ -32,6 +32,8 @@ class Proposal:
 
     direction: Literal["narrower", "wider"]
     holds_when: str
+    column: str | None
+    """The column that it turns on, if it is just one."""
     trials: int
     counterexamples: int
     outside: Tally

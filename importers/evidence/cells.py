@@ -85,8 +85,7 @@ def read_as(kind: Kind, cell: str, number: str) -> str:
             f"CASE WHEN {cell} = 'false' THEN 0 WHEN {cell} = 'true' OR {word} IN {_YES} THEN 1 "
             f"WHEN {word} IN {_NO} THEN 0 ELSE {gap_or_stray} END"
         )
-    year_first = (
-        rf"CASE WHEN regexp_matches({cell}, '^\s*\d{{4}}[-/]') THEN TRY_CAST({cell} AS TIMESTAMP) END"
-    )
+    instant = f"TRY_CAST({cell} AS TIMESTAMPTZ)::TIMESTAMP"
+    year_first = rf"CASE WHEN regexp_matches({cell}, '^\s*\d{{4}}[-/]') THEN {instant} END"
     worded = f"CASE WHEN regexp_matches({cell}, '[0-9]{{4}}$') THEN try_strptime({cell}, {_DATE_FORMATS}) END"
     return f"coalesce(strftime(coalesce({year_first}, {worded}), '%Y-%m-%dT%H:%M:%S.%f'), {gap_or_stray})"

@@ -30,6 +30,7 @@ class Database:
                 "temp_directory": os.path.join(self._folder.name, "spill"),
             }
         )
+        self._connection.execute("SET TimeZone = 'UTC'")
         self._connection.execute("SET enable_progress_bar = true; SET enable_progress_bar_print = false")
 
     def __enter__(self) -> Self:

@@ -4,8 +4,9 @@ import csv
 import os
 from collections import Counter
 from collections.abc import Iterator
-from itertools import islice, takewhile
+from itertools import islice
 
+from epistemic.importers.evidence.cells import Kind, kind_of
 from epistemic.importers.evidence.database import Database
 from epistemic.importers.evidence.numbers import Mark, is_number
 from epistemic.importers.evidence.table import MAX_LINE_BYTES, not_utf8
@@ -118,21 +119,24 @@ def _is_remark(cells: list[str]) -> bool:
 
 def _header_among(opening: list[Record]) -> Record:
     """The fullest record before the data starts. Titles above it are shorter, or set apart."""
+    lines = [line for line, _ in opening]
+    fullness = [1 + sum(map(bool, cells[1:])) for _, cells in opening]  # the first name is often blank
+    valued = [any(cell and kind_of(cell) in (Kind.NUMBER, None) for cell in cells) for _, cells in opening]
+    fullest, count = max(fullness), len(opening)
 
-    def fullness(cells: list[str]) -> int:
-        return 1 + sum(map(bool, cells[1:]))  # the first name is often left blank
+    def starts_data(n: int) -> bool:
+        under_names = 0 < n < count - 1 and not valued[n - 1] and valued[n + 1] and fullness[n - 1] > 1
+        return valued[n] and (fullness[n] * 2 > fullest + (fullest > 2) or under_names)
 
-    def is_data(cells: list[str]) -> bool:
-        return fullness(cells) * 2 > fullest + (fullest > 2) and any(map(is_number, cells))
+    def is_set_apart(n: int) -> bool:
+        """It has an empty line above, and values straight below."""
+        between = 0 < n < count - 1 and lines[n - 1] + 1 < lines[n] == lines[n + 1] - 1
+        return between and not valued[n] and valued[n + 1] and fullness[n] == fullest
 
-    fullest = max(fullness(cells) for _, cells in opening)
-    above = list(takewhile(lambda record: not is_data(record[1]), opening))
-    most = max((fullness(cells) for _, cells in above), default=0)
-    if len(above) < len(opening):
-        named = opening[len(above)][1]
-        if most <= 1 < fullest and not is_number(named[0]) and len(above) + 1 < len(opening):
-            return opening[len(above)]  # a header such as `model,2025,2026`
-    candidates = [record for record in above if fullness(record[1]) == most] or opening[:1]
-    candidates = [record for record in candidates if not record[1][0].startswith("#")] or candidates
-    set_apart = len(candidates) == 2 and len(above) < len(opening) and candidates[1][0] > candidates[0][0] + 1
-    return candidates[1] if set_apart and opening[len(above)][0] == candidates[1][0] + 1 else candidates[0]
+    start = next(filter(starts_data, range(count)), count)
+    most = max(fullness[:start], default=0)
+    if start < count and most <= 1 < fullest:  # lines such as `Seeds,3`, or a header such as `model,2025`
+        return opening[next(filter(is_set_apart, range(start, count)), start)]
+    candidates = [n for n in range(start) if fullness[n] == most] or [0]
+    candidates = [n for n in candidates if not opening[n][1][0].startswith("#")] or candidates
+    return opening[candidates[1] if len(candidates) == 2 and is_set_apart(candidates[1]) else candidates[0]]

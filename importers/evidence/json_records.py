@@ -19,6 +19,7 @@ MAX_COLUMNS = 5000
 _DEEPEST_PATH = 8
 _HEAD_BYTES = 2 << 20
 _SURVEYED_WHOLE = 16 << 20
+_BY_LINE = (".jsonl", ".ndjson")
 _PLAIN_KEY = re.compile(r"/[\w .-]+")
 _BETWEEN_RECORDS = re.compile(r"[\s,]*")
 
@@ -203,7 +204,7 @@ def _flattened(record: dict[str, Any], name: str = "", pointer: str = "") -> Ite
 
 
 def json_table(database: Database, file: str, path: str) -> JsonTable:
-    """The layout decides, not the suffix: a record a line is read in place, and all else is copied so."""
+    """A file with a record a line is read in place. Any other layout is copied into that one."""
     with open(path, "rb") as data:
         marked = data.read(len(codecs.BOM_UTF8)) == codecs.BOM_UTF8
         data.seek(len(codecs.BOM_UTF8) if marked else 0)
@@ -212,7 +213,7 @@ def json_table(database: Database, file: str, path: str) -> JsonTable:
         first, second = next(lines, b""), next(lines, b"")
         if not first:
             raise EpistemicError("no-table", "this file is empty.", file=file)
-        if first.startswith(b"{") and first.endswith(b"}") and second:
+        if first.startswith(b"{") and first.endswith(b"}") and (second or file.lower().endswith(_BY_LINE)):
             if marked:
                 data.seek(start)
                 with open(path := database.scratch_file(), "wb") as copy:
@@ -231,6 +232,8 @@ def json_table(database: Database, file: str, path: str) -> JsonTable:
             raise _malformed(file, min(error.lineno, last), error, error.pos >= len(text.rstrip())) from None
         except (ValueError, RecursionError) as error:
             raise _malformed(file, line, error, cut_off=False) from None
+    if not starts:
+        raise EpistemicError("no-table", "this file has no records.", file=file)
     return JsonTable(database, file, path, starts)
 
 

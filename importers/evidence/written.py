@@ -55,7 +55,7 @@ class WrittenTable(Table):
             if first and (summary := _SUMMARY.fullmatch(label)):
                 # `mean` and `max` also name methods, so the label alone is not enough.
                 among_numbers = is_number(first[cells.index(label)])
-                bold = summary["average"] and self.is_emphasised(line)
+                bold = label.lower() not in ("min", "max", "n") and self.is_emphasised(line)
                 if summing_up or among_numbers or bold or summary["total"]:
                     self.remark("summary-row", f"the {label} row is a summary, not data.", line, "note")
                     summing_up = True

@@ -4,7 +4,6 @@ from epistemic.falsify import judge as judging
 from epistemic.falsify.checks import Check, patterns_in
 from epistemic.falsify.judge import judge
 from epistemic.falsify.verdicts import Tally
-from tests.conformance import CASES
 from tests.falsify.judging import CLAIM, fault, figures, report_of, verdict_of, write
 
 
@@ -20,9 +19,10 @@ def runs(tmp_path):
 
 
 def test_duckdb_agrees_with_the_other_engines(runs):
-    report = judge([Check(CLAIM, None, expression) for expression, _ in CASES], [runs])
+    cases = pytest.importorskip("tests.conformance").CASES
+    report = judge([Check(CLAIM, None, expression) for expression, _ in cases], [runs])
     meaning = {"falsified": True, "survived": False, "untested": None}
-    assert [(v.falsified_when, meaning[v.verdict]) for v in report] == [tuple(case) for case in CASES]
+    assert [(v.falsified_when, meaning[v.verdict]) for v in report] == [tuple(case) for case in cases]
 
 
 @pytest.mark.parametrize(
@@ -102,6 +102,11 @@ def test_a_near_miss_of_a_value_is_pointed_out(tmp_path):
     assert 'Did you mean "GAME_OVER"?' in verdict_of('state = "game_ovr"', path).doubts[0]
     assert 'also holds "won."' in verdict_of('state = "won"', path).doubts[0]
     assert verdict_of('state in ("game_over", "lost")', path).doubts == []
+
+
+def test_times_are_compared_across_zones(tmp_path):
+    path = write(tmp_path, "a.jsonl", [{"t": "2026-03-09T23:30:00-05:00"}, {"t": "2026-03-10T01:00:00Z"}])
+    assert verdict_of("t < prev(t)", path).verdict == "falsified"
 
 
 def test_long_ids_are_told_apart(tmp_path):
@@ -186,6 +191,10 @@ class TestProposals:
 
     def test_narrower_for_groups(self, levels):
         assert self.proposals("count(lost) > 0 per level", levels) == [("level <= 5", 5)]
+
+    def test_one_that_cannot_be_run_does_not_spoil_the_verdict(self, tmp_path):
+        rows = [{"tag": "2026-03-01" if n > 5 else "old", "lost": n > 5} for n in range(9)]
+        assert verdict_of("lost", write(tmp_path, "a.jsonl", rows)).verdict == "falsified"
 
     def test_none_where_nothing_separates(self, tmp_path):
         rows = [{"n": n, "level": n // 4, "lost": n % 4 == 1 or n in (0, 27)} for n in range(28)]
