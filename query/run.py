@@ -1,11 +1,12 @@
 """From a query's text to its answer."""
 
+from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from epistemic.model.answer import Answer
 from epistemic.model.diagnostics import Diagnostic, EpistemicError
 from epistemic.query.engine.listing import count_entries, list_entries
-from epistemic.query.engine.plan import heads_of
+from epistemic.query.engine.plan import heads_in, heads_of, moment_in, view_as_of
 from epistemic.query.language import syntax as s
 from epistemic.query.language.parser import parse_query
 from epistemic.store.view import Head, View
@@ -15,10 +16,17 @@ if TYPE_CHECKING:
 
 MOST_DIAGNOSTICS = 50
 _LONGEST_PARAMETER = 80
+_LONGEST_REWORDED = 200
+_MISWORDED = ("syntax", "unknown-kind", "unknown-status", "unknown-id")
 
 
 def answer(view: View, text: str) -> Answer:
-    result = _run(view, parse_query(text))
+    try:
+        result = _run(view, parse_query(text))
+    except EpistemicError as error:
+        if error.code in _MISWORDED and (reworded := _rewording(view, text)):
+            error.hint = f"Try: {reworded}"
+        raise
     unread = view.diagnostics()
     if len(unread) > MOST_DIAGNOSTICS:
         first = unread[MOST_DIAGNOSTICS]
@@ -30,15 +38,28 @@ def answer(view: View, text: str) -> Answer:
     return result
 
 
+def _rewording(view: View, text: str) -> str | None:
+    """Another way to put it, which is known to work."""
+    from epistemic.query.language.rewordings import rewordings_of
+
+    for reworded in rewordings_of(text) if len(text) <= _LONGEST_REWORDED else ():
+        with suppress(EpistemicError):
+            _run(view, parse_query(reworded))
+            return reworded
+    return None
+
+
 def heads_selected(view: View, text: str) -> list[Head]:
     """The entries that a query lists or shows."""
-    match parse_query(text):
-        case s.Selection() as selection:
-            return heads_of(view, selection)
-        case s.Show(targets):
-            return list(dict.fromkeys(head for target in targets for head in heads_of(view, target)))
-        case query:
-            rows = _run(view, query).rows
+    return _heads(view, parse_query(text))
+
+
+def _heads(view: View, query: s.Query) -> list[Head]:
+    if isinstance(query, s.Selection):
+        return heads_of(view, query)
+    if isinstance(query, s.Show):
+        return heads_in(view_as_of(view, query.as_of), query.targets)
+    rows = _run(view, query).rows
     if not all("id" in row for row in rows):
         hint = "Ask for entries, as in `claims where id = C07`."
         raise EpistemicError("not-entries", "this query does not give entries.", hint)
@@ -52,7 +73,10 @@ def heads_selected(view: View, text: str) -> list[Head]:
 
 
 def entries_of(view: View, text: str) -> list["Entry"]:
-    return view.entries([head.serial for head in heads_selected(view, text)])
+    """Whole entries, as they stood if the query says `as of`."""
+    query = parse_query(text)
+    when = moment_in(query) if isinstance(query, s.Selection) else getattr(query, "as_of", None)
+    return view_as_of(view, when).entries([head.serial for head in _heads(view, query)])
 
 
 def _run(view: View, query: s.Query) -> Answer:
@@ -69,7 +93,11 @@ def _run(view: View, query: s.Query) -> Answer:
         case s.Path() | s.Cycles():
             from epistemic.query.engine.graph import find_cycles, find_path
 
-            return find_path(view, query) if isinstance(query, s.Path) else find_cycles(view)
+            return find_path(view, query) if isinstance(query, s.Path) else find_cycles(view, query)
+        case s.History():
+            from epistemic.query.engine.history.changes import history_of
+
+            return history_of(view, heads_in(view, query.targets), query.limit)
         case s.Foresight():
             from epistemic.query.foresight.run import foresee
 

@@ -6,6 +6,7 @@ from typing import Any
 from epistemic.store.database import Bindings
 from epistemic.store.view import View
 
+STANDINGS = ("undermined", "contested", "ungrounded", "sound")
 FALSE_PREMISES = ("refuted", "withdrawn", "superseded")
 JOURNEY = ("node", "observation", "session", "revision", "evidence", "section")
 

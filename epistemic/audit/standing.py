@@ -10,8 +10,6 @@ from epistemic.audit.undermining import Weakness, weaknesses
 from epistemic.model.status import FALLEN
 from epistemic.store.view import View
 
-STANDINGS = ("undermined", "contested", "ungrounded", "sound")
-
 
 class Standing(NamedTuple):
     word: str

@@ -7,6 +7,7 @@ from typing import Any, Literal, NamedTuple
 
 from epistemic.model.diagnostics import EpistemicError, did_you_mean
 from epistemic.model.fields import MARKDOWN_LABELS, TEXT_COLUMNS, YAML_KEYS, field_name
+from epistemic.query.engine.standing import StandingField
 from epistemic.query.language import syntax as s
 from epistemic.store.database import Bind
 from epistemic.store.view import View
@@ -17,6 +18,7 @@ _OWN_COLUMNS = ("id", "kind", "title", "status", "file", "ara", "body", "comment
 _ONLY_SOMETIMES = {
     "depth": "Only `depend on` gives a depth.",
     "via": "`via` is shown for `depend on`, and can't be filtered or sorted on.",
+    "changed": "Only `changed since` gives it.",
     "applies": "Only `hold when` gives it.",
 }
 
@@ -35,10 +37,18 @@ class Term(NamedTuple):
 class Fields:
     def __init__(self, view: View, bind: Bind) -> None:
         self._view, self._bind = view, bind
-        self.derived: dict[str, Callable[[], Term]] = {}
+        self.standing = StandingField(view, bind)
+        self.derived: dict[str, Callable[[], Term]] = {
+            "standing": lambda: Term(self.standing.sql(), "text", "standing")
+        }
         """Fields that this query works out, such as `depth`. Each is compiled only if it is named."""
+        self.shown: dict[str, Callable[[int], Any]] = {"standing_reason": self.standing.reason}
+        """Fields that can only be shown, each a function of an entry's serial."""
 
     def term(self, name: s.Name) -> Term:
+        if field_name(name.text) in self.shown:
+            message = f"`{name.text}` can be shown, but not filtered or sorted on."
+            raise EpistemicError("type-error", message, f"Try: … with {name.text}", span=name.span)
         meanings = self._meanings(name)
         first = meanings[0]
         if first in self.derived:
@@ -54,6 +64,8 @@ class Fields:
 
     def output(self, name: s.Name) -> tuple[str, Callable[[Any], Any]]:
         """SQL to select, and what makes a row's value of it: lists stay lists."""
+        if shown := self.shown.get(field_name(name.text)):
+            return "e.serial", shown
         meanings = self._meanings(name)
         if meanings == ["comments"]:
             return "e.comments", lambda text: json.loads(text or "[]")
@@ -88,7 +100,7 @@ class Fields:
         hint = _ONLY_SOMETIMES.get(word)
         if "-" in name.text and not name.bracketed:
             hint = f"To subtract, put spaces around the sign: {name.text.replace('-', ' - ')}"
-        choices = [*self.derived, *self._view.field_names(), "dependencies"]
+        choices = [*self.derived, *self.shown, *self._view.field_names(), "dependencies"]
         hint = hint or did_you_mean(name.text, choices, "`show` an entry to see its fields.")
         raise EpistemicError("unknown-field", f"no entry has a field `{name.text}`.", hint, span=name.span)
 

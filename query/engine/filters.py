@@ -1,27 +1,37 @@
 """Expressions over entries, where a bare word may be a value and a mistyped value is an error."""
 
+from epistemic.audit.beliefs import STANDINGS
 from epistemic.model.diagnostics import EpistemicError, did_you_mean
-from epistemic.model.fields import field_name
+from epistemic.model.fields import MARKDOWN_FIELDS, YAML_FIELDS, Shape, field_name
 from epistemic.model.ids import index_key
 from epistemic.model.status import PROVENANCES, STATUSES
 from epistemic.model.vocabulary import KINDS, NODE_TYPES
 from epistemic.query.engine.expressions import Compiler
 from epistemic.query.engine.fields import Fields
-from epistemic.query.engine.names import entries_named
+from epistemic.query.engine.names import EarlierView, entries_named
 from epistemic.query.language import syntax as s
 from epistemic.store.database import Bindings
 from epistemic.store.view import View
+from epistemic.store.walk import walk
 
 _MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<="}
-_CHOICES = {"status": STATUSES, "provenance": PROVENANCES, "kind": tuple(KINDS), "type": NODE_TYPES}
+_LINKS = {f.name: f for f in (*MARKDOWN_FIELDS, *YAML_FIELDS) if f.link and f.shape is Shape.IDS}
+_CHOICES: dict[str, tuple[str, ...]] = {
+    "status": STATUSES,
+    "provenance": PROVENANCES,
+    "kind": tuple(KINDS),
+    "type": NODE_TYPES,
+}
 
 
 class Filter(Compiler):
     def __init__(self, view: View, bind: Bindings) -> None:
         self.view = view
         self.fields = Fields(view, bind)
-        self.choices: dict[str, tuple[str, ...]] = dict(_CHOICES)
+        self.choices: dict[str, tuple[str, ...]] = _CHOICES | {"standing": STANDINGS}
         """The values that a field may be asked for even if no entry has them."""
+        if isinstance(view, EarlierView):
+            self.choices["status"] += (*view.present.values_of("status"), "unknown")
         super().__init__(view.db, bind, self.fields.term)
 
     def sides(self, *operands: s.Expression) -> tuple[s.Expression, ...]:
@@ -36,6 +46,8 @@ class Filter(Compiler):
             return self.compare(_MIRRORED.get(operator, operator), right, left)
         if not (isinstance(left, s.Name) and isinstance(right, s.Constant)):
             return super().compare(operator, left, right)
+        if operator == "=" and field_name(left.text) == "standing":
+            return f"({self.fields.standing.has(self.checked('standing', right))})"
         term, equality = self.field(left), operator in ("=", "!=")
         if term.field == "id" and equality:
             serials = [head.serial for head in entries_named(self.view, right, in_one_ara=False)]
@@ -44,6 +56,8 @@ class Filter(Compiler):
             return f"(e.key {operator} {self.bind(index_key(right.text))})"
         elif term.field == "tags" and equality:
             test = self.tagged([right])
+        elif term.field in _LINKS and equality:
+            test = self._listing(term.field, right, super().compare("=", left, right))
         elif term.field in self.choices and equality:
             test = f"{term.sql} = {self.bind(self.checked(term.field, right))}"
         elif term.type == "number" and isinstance(right.value, str):
@@ -54,6 +68,20 @@ class Filter(Compiler):
         else:
             return super().compare(operator, left, right)
         return f"({test})" if operator == "=" else f"(NOT {test})"
+
+    def _listing(self, name: str, id: s.Constant, as_written: str) -> str:
+        """`dependencies = c6` finds C06, and an id that dangles is found as it is written."""
+        field, bind = _LINKS[name], Bindings()
+        stated = f"{self.view.scope('r', bind)} AND r.target_key = {bind(index_key(id.text))}"
+        try:
+            named = [head.serial for head in entries_named(self.view, id, in_one_ara=False)]
+        except EpistemicError:
+            present = self.view.present if isinstance(self.view, EarlierView) else self.view
+            if present.db.value(f"SELECT 1 FROM reference AS r WHERE {stated} LIMIT 1", bind):
+                return as_written
+            raise
+        linked = walk(self.view, [str(field.link)], named, forward=field.inverse, directly=True)
+        return f"({self.db.among('e.serial', linked.depth, self.bind)} OR {as_written})"
 
     def tagged(self, tags: list[s.Constant]) -> str:
         listed = ", ".join(self.bind(tag.text.lower()) for tag in tags)

@@ -5,7 +5,8 @@ from epistemic.model.answer import Answer
 from epistemic.model.fields import field_name
 from epistemic.model.vocabulary import LinkType
 from epistemic.query.engine.listing import columns_for, counted, row_of
-from epistemic.query.engine.plan import heads_of
+from epistemic.query.engine.names import caveats_of
+from epistemic.query.engine.plan import heads_of, view_as_of
 from epistemic.query.engine.showing import add_fields
 from epistemic.query.engine.subjects import Noun
 from epistemic.query.language import syntax as s
@@ -14,6 +15,7 @@ from epistemic.store.walk import walk
 
 
 def find_path(view: View, path: s.Path) -> Answer:
+    view = view_as_of(view, path.as_of)
     starts, ends = heads_of(view, path.start), heads_of(view, path.end)
     chain = _shortest_chain(view, starts, ends)
     rows = [row_of(head) | {"depth": depth} for depth, head in enumerate(chain)]
@@ -21,6 +23,7 @@ def find_path(view: View, path: s.Path) -> Answer:
     columns = columns_for(view, rows, ["depth"], [field_name(name.text) for name in path.fields])
     answer = Answer(rows, columns, " → ".join(head.id for head in chain) or "no chain of dependencies")
     answer.diagnostics = view.duplicates(head.serial for head in chain if head.duplicate)
+    answer.notes += caveats_of(view, (head.serial for head in chain), ["claim"])
     if not chain and (back := _shortest_chain(view, ends, starts)):
         answer.notes.append(f"It runs the other way. Try: path from {back[0].id} to {back[-1].id}")
     return answer
@@ -40,7 +43,8 @@ def _shortest_chain(view: View, starts: list[Head], ends: list[Head]) -> list[He
     return [heads[serial] for serial in reversed(chain)]
 
 
-def find_cycles(view: View) -> Answer:
+def find_cycles(view: View, cycles: s.Cycles) -> Answer:
+    view = view_as_of(view, cycles.as_of)
     rows = [
         {
             "ids": [head.id for head in cycle],
@@ -52,4 +56,4 @@ def find_cycles(view: View) -> Answer:
         for cycle in dependency_cycles(view)
     ]
     columns = ("ara", "size", "ids") if len(view.aras) > 1 else ("size", "ids")
-    return Answer(rows, columns, counted(len(rows), Noun("cycle", "cycles")))
+    return Answer(rows, columns, counted(len(rows), Noun("cycle", "cycles")), caveats_of(view, (), ["claim"]))

@@ -4,8 +4,10 @@ from collections.abc import Sequence
 from typing import Any
 
 from epistemic.model.answer import Answer, Row
+from epistemic.model.diagnostics import EpistemicError
 from epistemic.model.fields import field_name
-from epistemic.model.vocabulary import LinkType
+from epistemic.model.vocabulary import KINDS, LinkType
+from epistemic.query.engine.names import EarlierView, caveats_of
 from epistemic.query.engine.plan import Plan
 from epistemic.query.engine.subjects import Noun
 from epistemic.query.language import syntax as s
@@ -48,6 +50,7 @@ def counted(count: int, noun: Noun) -> str:
 
 def list_entries(view: View, selection: s.Selection) -> Answer:
     plan = Plan(view, selection)
+    view = plan.view
     named = [name for name in plan.fields if not (plan.reach and field_name(name.text) == "via")]
     outputs = {field_name(name.text): plan.filter.fields.output(name) for name in named}
     found = plan.rows(", ".join([view.head_columns, *(sql for sql, _ in outputs.values())]))
@@ -55,16 +58,20 @@ def list_entries(view: View, selection: s.Selection) -> Answer:
     for at, (name, (_, value_of)) in enumerate(outputs.items(), 10):
         for row, values in zip(rows, found, strict=True):
             row[name] = value_of(values[at])
-    answer = Answer(
-        rows, columns_for(view, rows, (), list(outputs)), counted(len(rows), plan.noun), plan.notes
-    )
+    columns = [name for name in outputs if name != "changes"]  # `change` says it in a line
+    notes = plan.notes + caveats_of(view, (values[0] for values in found), _kinds(plan))
+    answer = Answer(rows, columns_for(view, rows, (), columns), counted(len(rows), plan.noun), notes)
     if plan.reach:
-        _add_depths(answer, plan, found, list(outputs))
+        _add_depths(answer, plan, found, columns)
     if not rows:
         answer.notes += _ways_forward(view, plan, selection)
     if duplicates := [head[0] for head in (*found, *plan.named) if head[9]]:
         answer.diagnostics += view.duplicates(duplicates)
     return answer
+
+
+def _kinds(plan: Plan) -> list[str]:
+    return [plan.noun.kind or "node"] if plan.noun.kind or plan.noun.type else list(KINDS)
 
 
 def _add_depths(answer: Answer, plan: Plan, found: list[Any], outputs: list[str]) -> None:
@@ -77,7 +84,8 @@ def _add_depths(answer: Answer, plan: Plan, found: list[Any], outputs: list[str]
         direct += depth == 1
     answer.columns = columns_for(plan.view, answer.rows, ["depth"], ["via"] * (direct < len(found)) + outputs)
     if direct < len(found):
-        answer.summary += f": {direct:,} directly, {len(found) - direct:,} through others"
+        split = f": {direct:,} directly, {len(found) - direct:,}" if direct else ","
+        answer.summary += f"{split} through others"
 
 
 def _ways_forward(view: View, plan: Plan, selection: s.Selection) -> list[str]:
@@ -114,6 +122,8 @@ def count_entries(view: View, count: s.Count) -> Answer:
     plan.apply_limit()
     total = plan.rows("count(*)", rest="")[0][0]
     answer = Answer([{"count": total}], ("count",), counted(total, plan.noun), plan.notes)
+    if isinstance(plan.view, EarlierView):
+        answer.notes += plan.view.caveats(plan.serials(), _kinds(plan))
     if not count.by:
         return answer
     terms = {field_name(name.text): plan.filter.field(name) for name in count.by}
@@ -126,5 +136,18 @@ def count_entries(view: View, count: s.Count) -> Answer:
     )
     groups.sort(key=lambda group: (-group[-1], [(value is None, value) for value in group[:-1]]))
     answer.columns = (*terms, "count")
-    answer.rows = [dict(zip(answer.columns, group, strict=True)) for group in groups]
+    for order in reversed(count.order):
+        _sort_groups(groups, answer.columns, order)
+    answer.rows = [dict(zip(answer.columns, group, strict=True)) for group in groups[: count.limit]]
     return answer
+
+
+def _sort_groups(groups: list[Any], columns: tuple[str, ...], order: s.Order) -> None:
+    by = order.expression
+    if not isinstance(by, s.Name) or field_name(by.text) not in columns:
+        hint = f"Order by {' or '.join(columns)}."
+        raise EpistemicError("unknown-field", "the groups have no such column.", hint, span=by.span)
+    at = columns.index(field_name(by.text))
+    groups.sort(
+        key=lambda group: ((group[at] is None) != order.descending, group[at]), reverse=order.descending
+    )

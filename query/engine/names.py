@@ -1,5 +1,8 @@
 """Finds the entries that an id or a quoted title names."""
 
+from abc import ABC, abstractmethod
+from collections.abc import Collection, Iterable
+
 from epistemic.model.diagnostics import EpistemicError, Span, nearest
 from epistemic.model.ids import index_key, slug
 from epistemic.query.language import syntax as s
@@ -10,8 +13,24 @@ _LOOKALIKES = str.maketrans("OoIl", "0011")
 _NEIGHBOURS = 200
 
 
+class EarlierView(View, ABC):
+    """A view of the past, in which an id of today may name nothing yet."""
+
+    present: View
+
+    @abstractmethod
+    def caveats(self, serials: Iterable[int], kinds: Collection[str] = ()) -> list[str]:
+        """What the records can't tell about these entries, or about others of these kinds."""
+
+
+def caveats_of(view: View, serials: Iterable[int], kinds: Collection[str] = ()) -> list[str]:
+    return view.caveats(serials, kinds) if isinstance(view, EarlierView) else []
+
+
 def entries_named(view: View, name: s.Name | s.Constant, *, in_one_ara: bool = True) -> list[Head]:
-    """Several only if they share the id. Never none."""
+    """Several only if they share the id. None only in the past."""
+    if isinstance(view, EarlierView):
+        return view.heads(head.serial for head in entries_named(view.present, name, in_one_ara=in_one_ara))
     ara, colon, id = name.text.rpartition(":")
     chosen = [held for held in view.aras if held == ara] or [
         held for held in view.aras if held.lower() == ara.lower()

@@ -6,11 +6,12 @@ Links are followed first, level by level, and what they reach joins the statemen
 from collections.abc import Sequence
 from typing import Any
 
-from epistemic.model.diagnostics import EpistemicError, did_you_mean
+from epistemic.audit.beliefs import STANDINGS
+from epistemic.model.diagnostics import EpistemicError, Span, did_you_mean
 from epistemic.model.vocabulary import LinkType
 from epistemic.query.engine.fields import Term
 from epistemic.query.engine.filters import Filter
-from epistemic.query.engine.names import entries_named
+from epistemic.query.engine.names import EarlierView, entries_named
 from epistemic.query.engine.subjects import ANY, in_state, read_subject
 from epistemic.query.language import syntax as s
 from epistemic.store.database import Bindings
@@ -18,13 +19,15 @@ from epistemic.store.view import FILE_ORDER, Head, View
 from epistemic.store.walk import Reach, walk
 
 _APPLIES = ("yes", "no", "unknown")
+_FEW = 2000
 
 
 class Plan:
     def __init__(self, view: View, selection: s.Selection) -> None:
-        self.view = view
+        self.view = view = view_as_of(view, moment_in(selection))
         self.bind = Bindings()
         self.filter = Filter(view, self.bind)
+        self.filter.fields.standing.candidates = self._few
         self.noun = ANY
         self.conditions = [view.scope("e", self.bind)]
         self.ranking: str | None = None
@@ -57,6 +60,12 @@ class Plan:
     def serials(self) -> list[int]:
         return [row[0] for row in self.rows("e.serial")]
 
+    def _few(self) -> list[int] | None:
+        """The entries that the clauses so far leave, unless they are many."""
+        limited = self.limit is not None and self.limit <= _FEW
+        rows = self.rows("e.serial", rest=None if limited else f"LIMIT {_FEW + 1}")
+        return [row[0] for row in rows] if len(rows) <= _FEW else None
+
     def apply_limit(self) -> None:
         """Fixes the rows that the limit leaves, so that later clauses work on those."""
         if self.limit is not None:
@@ -64,14 +73,15 @@ class Plan:
             self.limit = None
 
     def _add(self, selection: s.Selection) -> None:
+        adjectives: list[s.Name] = []
         if isinstance(selection.subject, s.Selection):
             self._add(selection.subject)
             self.apply_limit()
         else:
-            self.noun, conditions = read_subject(selection.subject, self.filter)
+            self.noun, conditions, adjectives = read_subject(selection.subject, self.filter)
             self.conditions += conditions
-        # First what makes `depth` and `applies`, which a `where` may name.
-        for condition in sorted(selection.conditions, key=_precedence):
+        states = [s.InState((word,)) for word in adjectives]
+        for condition in sorted([*states, *selection.conditions], key=_precedence):
             self.conditions.append(self._condition(condition, drives=True))
         self.order[:0] = [key for order in selection.order for key in self._order(order)]
         self.limit = selection.limit
@@ -84,7 +94,9 @@ class Plan:
             case s.Where():
                 return self._where(condition.expression)
             case s.InState():
-                return in_state(condition.word, self.filter)
+                return self._in_state(condition.words, drives)
+            case s.ChangedSince():
+                return self._changed_since(condition.when, drives)
             case s.Tagged():
                 return self._tagged(condition.tags)
             case s.About():
@@ -92,6 +104,30 @@ class Plan:
             case s.HoldsWhen():
                 return self._holds_when(condition.situation)
         return self._linked(condition, drives)
+
+    def _in_state(self, words: tuple[s.Name, ...], drives: bool) -> str:
+        tests = [in_state(word, self.filter) for word in words]
+        named = [word.text.casefold() for word in words]
+        if drives and any(word in STANDINGS and word != "sound" for word in named):
+            self.filter.fields.standing.required = named[0] if len(named) == 1 else "sound"
+            self._show(words[0].span, "standing", "standing_reason")
+        return f"({' OR '.join(tests)})"
+
+    def _changed_since(self, when: s.Constant, drives: bool) -> str:
+        from epistemic.query.engine.history.changes import changes_since, in_brief
+
+        changes = changes_since(self.view, when)
+        if drives:
+            self.filter.fields.shown |= {
+                "changed": lambda serial: max(change["when"] for change in changes[serial]),
+                "change": lambda serial: in_brief(changes[serial]),
+                "changes": changes.get,
+            }
+            self._show(when.span, "changed", "change", "changes")
+        return self.view.db.among("e.serial", changes, self.bind)
+
+    def _show(self, span: Span, *names: str) -> None:
+        self.fields += [s.Name(name, True, span) for name in names]
 
     def _where(self, expression: s.Expression) -> str:
         sql = self.filter.condition(expression)
@@ -119,6 +155,8 @@ class Plan:
         matches = self.view.search(text.text, self.bind)
         if matches is None:
             raise EpistemicError("syntax", "there is nothing here to search for.", span=text.span)
+        if isinstance(self.view, EarlierView):
+            self.notes.append("`about` searches the words of today.")
         if drives and not self.ranking:
             self.ranking = matches
             return "TRUE"
@@ -156,9 +194,7 @@ class Plan:
         applies = f"CASE WHEN {yes} THEN 'yes' WHEN {no} THEN 'no' ELSE 'unknown' END"
         self.filter.fields.derived["applies"] = lambda: Term(applies, "text", "applies")
         self.filter.choices["applies"] = _APPLIES
-        self.fields += [
-            s.Name(name, True, situation.span) for name in ("applies", "holds_when", "conditions")
-        ]
+        self._show(situation.span, "applies", "holds_when", "conditions")
         self.notes += notes
         return in_state(s.Name("live", False, situation.span), self.filter)
 
@@ -177,11 +213,34 @@ class Plan:
 def heads_of(view: View, target: s.Target) -> list[Head]:
     """What an id, a title or a query in their place stands for."""
     if isinstance(target, s.Selection):
-        return [Head(*row) for row in Plan(view, target).rows(view.head_columns)]
+        plan = Plan(view, target)
+        return [Head(*row) for row in plan.rows(plan.view.head_columns)]
     return entries_named(view, target)
 
 
+def heads_in(view: View, targets: Sequence[s.Target]) -> list[Head]:
+    return list(dict.fromkeys(head for target in targets for head in heads_of(view, target)))
+
+
+def view_as_of(view: View, when: s.Constant | None) -> View:
+    if when is None:
+        return view
+    from epistemic.query.engine.history.past import Past
+
+    return Past(view, when)
+
+
+def moment_in(selection: s.Selection) -> s.Constant | None:
+    inner = moment_in(selection.subject) if isinstance(selection.subject, s.Selection) else None
+    if inner and selection.as_of:
+        raise EpistemicError("syntax", "`as of` is given twice.", "Give it once.", span=selection.as_of.span)
+    return selection.as_of or inner
+
+
 def _precedence(condition: s.Condition) -> int:
+    """First what makes `depth` and `applies`, which a `where` may name. Last a standing, which costs most."""
+    if isinstance(condition, s.InState) and any(w.text.casefold() in STANDINGS for w in condition.words):
+        return 5
     if isinstance(condition, s.Linked):
         return 0 if condition.link == LinkType.DEPENDS_ON else 2
     return 4 if isinstance(condition, s.Where) else 1 if isinstance(condition, s.About) else 3

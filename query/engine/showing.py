@@ -2,12 +2,14 @@
 
 from collections import defaultdict
 
+from epistemic.audit.standing import standings
 from epistemic.model.answer import Answer, Row
 from epistemic.model.fields import MARKDOWN_FIELDS, YAML_FIELDS, field_name
 from epistemic.model.vocabulary import LinkType
 from epistemic.query.engine.filters import Filter
 from epistemic.query.engine.listing import columns_for, row_of
-from epistemic.query.engine.plan import heads_of
+from epistemic.query.engine.names import caveats_of
+from epistemic.query.engine.plan import heads_in, view_as_of
 from epistemic.query.language import syntax as s
 from epistemic.store.database import Bindings
 from epistemic.store.view import Head, View
@@ -16,8 +18,10 @@ _LINK_ORDER = {link.value: place for place, link in enumerate(LinkType)}
 
 
 def show_entries(view: View, show: s.Show) -> Answer:
-    heads = list(dict.fromkeys(head for target in show.targets for head in heads_of(view, target)))
+    view = view_as_of(view, show.as_of)
+    heads = heads_in(view, show.targets)
     serials = [head.serial for head in heads]
+    unsound = standings(view, serials)
     links = _links(view, serials)
     rows = []
     for head, entry in zip(heads, view.entries(serials), strict=True):
@@ -31,17 +35,22 @@ def show_entries(view: View, show: s.Show) -> Answer:
                 row[name], row["provenance_text"] = entry.provenance, value
             elif name not in ("status", "type") or name not in row:
                 row[f"{name}_field" if name in (*row, "body", "comments", "links") else name] = value
+        if standing := unsound.get(head.serial):
+            row |= {"standing": standing.word, "standing_reason": standing.reason}
         rows.append(row | {"body": entry.body, "comments": list(entry.comments), "links": links[head.serial]})
     add_fields(view, heads, rows, show.fields)
     duplicates = view.duplicates(head.serial for head in heads if head.duplicate)
-    return Answer(rows, columns_for(view, rows), diagnostics=duplicates, form="entries")
+    summary = "" if rows else "no entries"
+    return Answer(rows, columns_for(view, rows), summary, caveats_of(view, serials), duplicates, "entries")
 
 
 def add_fields(view: View, heads: list[Head], rows: list[Row], names: tuple[s.Name, ...]) -> None:
     """What `with` asks for, on rows that no single SELECT gave."""
     for name in names:
         bind = Bindings()
-        sql, value_of = Filter(view, bind).fields.output(name)
+        fields = Filter(view, bind).fields
+        fields.standing.candidates = lambda: [head.serial for head in heads]
+        sql, value_of = fields.output(name)
         values = dict(
             view.select(f"e.serial, {sql}", view.db.among("e.serial", (h.serial for h in heads), bind), bind)
         )

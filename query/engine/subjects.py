@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from epistemic.audit.beliefs import STANDINGS
 from epistemic.model.diagnostics import EpistemicError, did_you_mean
 from epistemic.model.fields import field_name
 from epistemic.model.status import FALLEN
@@ -41,11 +42,11 @@ def _nouns(kinds: Sequence[str], types: Sequence[str]) -> dict[str, Noun]:
 _KNOWN = _nouns(list(KINDS), NODE_TYPES) | dict.fromkeys(_ANYTHING, ANY)
 
 
-def read_subject(words: Sequence[s.Name], filter: Filter) -> tuple[Noun, list[str]]:
-    """The kind, and SQL conditions for it and its adjectives."""
+def read_subject(words: Sequence[s.Name], filter: Filter) -> tuple[Noun, list[str], list[s.Name]]:
+    """The kind, SQL conditions for it, and the adjectives before it."""
     words = [word for word in words if word.text.lower() not in _FILLERS] or words
     if not words:
-        return ANY, []
+        return ANY, [], []
     found = _noun_ending(words, _KNOWN) or _noun_ending(words, nouns := _nouns_in_use(filter))
     if not found:
         raise _unknown_kind(words, nouns, filter)
@@ -63,8 +64,8 @@ def read_subject(words: Sequence[s.Name], filter: Filter) -> tuple[Noun, list[st
     if len(adjectives) > 1 and (
         phrase := " ".join(w.text.lower() for w in adjectives)
     ) in filter.view.values_of("status"):
-        return noun, [*conditions, f"e.status = {filter.bind(phrase)}"]
-    return noun, conditions + [in_state(word, filter) for word in adjectives]
+        return noun, [*conditions, f"e.status = {filter.bind(phrase)}"], []
+    return noun, conditions, list(adjectives)
 
 
 def is_of(noun: Noun, filter: Filter) -> str:
@@ -76,11 +77,15 @@ def is_of(noun: Noun, filter: Filter) -> str:
 def in_state(word: s.Name, filter: Filter) -> str:
     """A status, standing or provenance, `stale`, or `live` for a belief that is still held."""
     value = word.text.casefold()
+    if value == "there":  # how many claims are there
+        return "TRUE"
+    if value in STANDINGS:
+        return filter.fields.standing.has(value)
     if value == "live":
         return f"coalesce(e.status, '') NOT IN ({', '.join(map(filter.bind, FALLEN))})"
     if value == "stale":
         return filter.condition(word)
-    fields: list[str] = [field for field in ("status", "standing", "provenance") if field in filter.choices]
+    fields = ("status", "provenance")
     for field in fields:
         if value in filter.choices[field]:
             return f"{filter.field(s.Name(field, True, word.span)).sql} = {filter.bind(value)}"
@@ -96,7 +101,9 @@ def in_state(word: s.Name, filter: Filter) -> str:
         hint = f"It is a tag. Try: claims tagged {word.text}"
     else:
         choices = [choice for field in fields for choice in filter.choices[field]]
-        hint = did_you_mean(value, [*choices, *in_use["status"], "stale", "live", *OPENINGS, "many"])
+        hint = did_you_mean(
+            value, [*choices, *STANDINGS, *in_use["status"], "stale", "live", *OPENINGS, "many"]
+        )
     raise EpistemicError("unknown-status", f"`{word.text}` is not a status.", hint, span=word.span)
 
 
@@ -125,7 +132,7 @@ def _unknown_kind(words: Sequence[s.Name], nouns: dict[str, Noun], filter: Filte
     plurals = list(dict.fromkeys(noun.plural for noun in nouns.values()))
     tail = " ".join(word.text for word in words[-2:])
     hint = did_you_mean(word.text, [*plurals, *OPENINGS]) or did_you_mean(tail, plurals)
-    if word.text.casefold() in filter.choices["status"]:
+    if word.text.casefold() in (*filter.choices["status"], *STANDINGS):
         hint = f"Try: {word.text} claims"
     hint = hint or f"There are {', '.join(plurals)}."
     return EpistemicError("unknown-kind", f"`{word.text}` is not a kind of entry.", hint, span=word.span)

@@ -17,6 +17,7 @@ _PARTICIPLES = {
     "superseded": "supersedes",
     "mentioned": "mentions",
 }
+_STRANDED = {"bound": "bound_to", "promoted": "promoted_to", "a": "child_of"}
 _LARGEST_INTEGER = 2**63 - 1
 
 
@@ -28,6 +29,17 @@ class _Setting(NamedTuple):
     span: Span
 
 
+def _split(clauses: tuple[Any, ...]) -> tuple[tuple[Any, ...], dict[str, Any]]:
+    """The settings among some clauses, apart from the rest."""
+    settings: dict[str, Any] = {}
+    for setting in (clause for clause in clauses if isinstance(clause, _Setting)):
+        if setting.attribute in settings:
+            hint = "Give it once, or put the first query in parentheses."
+            raise EpistemicError("syntax", "this clause is given twice.", hint, span=setting.span)
+        settings[setting.attribute] = setting.value
+    return tuple(clause for clause in clauses if not isinstance(clause, _Setting)), settings
+
+
 def span_of(token: Token) -> Span:
     start = token.start_pos or 0
     return Span(start, start + len(token))
@@ -36,6 +48,8 @@ def span_of(token: Token) -> Span:
 def _constant(token: Token) -> s.Constant:
     text, span = str(token), span_of(token)
     match token.type:
+        case "DATE":
+            text = text.replace(" ", "T")
         case "STRING":
             # A backslash before anything else is text, as in a Windows path or LaTeX.
             text = re.sub(r"""\\(["'\\])""", r"\1", text[1:-1])
@@ -63,19 +77,28 @@ class Builder(Transformer[Token, Any]):
     def query(self, query: s.Query) -> s.Query:
         return query
 
-    def count(self, selection: s.Selection, by: tuple[s.Name, ...] = (), *where: s.Where) -> s.Count:
-        return s.Count(s.Selection(selection, where) if where else selection, by)
+    def count(self, selection: s.Selection, by: tuple[s.Name, ...] = (), *clauses: Any) -> s.Count:
+        conditions, settings = _split(clauses)
+        if (as_of := settings.pop("as_of", None)) or conditions:
+            selection = s.Selection(selection, conditions, as_of=as_of)
+        return s.Count(selection, by, **settings)
+
+    def count_all(self, by: tuple[s.Name, ...], *clauses: Any) -> s.Count:
+        return self.count(s.Selection(()), by, *clauses)
 
     def show(self, *parts: Any) -> s.Show:
-        if isinstance(parts[-1], _Setting):
-            return s.Show(parts[:-1], parts[-1].value)
-        return s.Show(parts, ())
+        targets, settings = _split(parts)
+        return s.Show(targets, **settings)
 
-    def path(self, start: s.Target, end: s.Target, fields: _Setting | None = None) -> s.Path:
-        return s.Path(start, end, fields.value if fields else ())
+    def path(self, start: s.Target, end: s.Target, *clauses: _Setting) -> s.Path:
+        return s.Path(start, end, **_split(clauses)[1])
 
-    def cycles(self) -> s.Cycles:
-        return s.Cycles()
+    def cycles(self, *clauses: _Setting) -> s.Cycles:
+        return s.Cycles(**_split(clauses)[1])
+
+    def history(self, *parts: Any) -> s.History:
+        targets, settings = _split(parts)
+        return s.History(targets, **settings)
 
     def explain(self, query: s.Query) -> s.Explain:
         return s.Explain(query)
@@ -84,13 +107,7 @@ class Builder(Transformer[Token, Any]):
         return fields
 
     def selection(self, subject: Any, *clauses: s.Condition | _Setting) -> s.Selection:
-        settings: dict[str, Any] = {}
-        for setting in (clause for clause in clauses if isinstance(clause, _Setting)):
-            if setting.attribute in settings:
-                hint = "Give it once, or put the first query in parentheses."
-                raise EpistemicError("syntax", "this clause is given twice.", hint, span=setting.span)
-            settings[setting.attribute] = setting.value
-        conditions = tuple(clause for clause in clauses if not isinstance(clause, _Setting))
+        conditions, settings = _split(clauses)
         return s.Selection(subject, conditions, **settings)
 
     def kinds(self, *words: Token) -> tuple[s.Name, ...]:
@@ -115,8 +132,23 @@ class Builder(Transformer[Token, Any]):
     def passive_link(self, directly: Token | None, verb: str, targets: Any) -> s.Linked:
         return s.Linked(verb, targets, inverse=True, directly=bool(directly))
 
-    def state(self, word: Token) -> s.InState:
-        return s.InState(self.field(word))
+    def affirmed(self, predicate: s.Condition) -> s.Condition:
+        return predicate
+
+    def stranded_link(self, id: Token, verb: Token) -> s.Linked:
+        return s.Linked(_STRANDED[verb.casefold().split()[0]], (self.field(id),), inverse=True, directly=True)
+
+    def state(self, *words: Token) -> s.InState:
+        return s.InState(tuple(map(self.field, words)))
+
+    def changed(self, when: s.Constant) -> s.ChangedSince:
+        return s.ChangedSince(when)
+
+    def as_of(self, when: s.Constant) -> _Setting:
+        return _Setting("as_of", when, when.span)
+
+    def moment(self, token: Token) -> s.Constant:
+        return _constant(token)
 
     def tagged(self, *tags: Token) -> s.Tagged:
         return s.Tagged(tuple(map(_constant, tags)))
@@ -239,6 +271,10 @@ class Builder(Transformer[Token, Any]):
 
     def missing(self, operand: s.Expression, negated: Token | None, _word: Token) -> s.Expression:
         return _operation("missing", operand, negated=negated)
+
+    def equal(self, operand: s.Expression, negated: Token | None, value: Token) -> s.Expression:
+        right = self.field(value) if value.type == "WORD" else _constant(value)
+        return _operation("!=" if negated else "=", operand, right)
 
     def arithmetic(self, left: s.Expression, operator: Token, right: s.Expression) -> s.Expression:
         return _operation(str(operator), left, right)

@@ -12,6 +12,8 @@ PHRASES = {
     "SUPERSEDES": "supersede",
     "MENTIONS": "mention",
     "PARTICIPLE": "cited by",
+    "_AS_OF": "as of",
+    "_CHANGED": "changed",
     "_BE": "are",
     "_DO": "does",
     "_HOLD": "hold",
@@ -21,8 +23,12 @@ PHRASES = {
     "MISSING": "missing",
 }
 
-OPENINGS = ("which", "what", "how many", "count", "show", "path from", "cycles", "explain", "why", "has", "predict")
+OPENINGS = (
+    "which", "what", "how many", "count", "show", "path from", "cycles", "history of", "explain", "why",
+    "has", "predict",
+)  # fmt: skip
 CLAUSES = (
     "depend on", "directly", "cite", "mention", "verify", "contradict", "supersede", "bound to",
-    "promoted to", "children of", "are", "tagged", "about", "where", "hold when", "order by", "limit", "with",
+    "promoted to", "children of", "are", "tagged", "about", "where", "hold when", "order by", "limit",
+    "with", "changed since", "as of",
 )  # fmt: skip

@@ -17,6 +17,7 @@ _DESCRIPTIONS = {
     "NUMBER": "a number",
     "STRING": '"text in quotes"',
     "COMPARATOR": "a comparison such as =",
+    "DATE": "a date",
     "$END": "the end",
 }
 _SHOWN = 8
@@ -38,7 +39,8 @@ def explain_slip(fault: UnexpectedInput, text: str, start: str, parser: Lark) ->
         hint = "A `(` is never closed." if "RPAR" in expected else listing
         return EpistemicError("syntax", f"the {what} stops too early.", hint, span=Span(end, end + 1))
     word = str(fault.token)
-    hint = did_you_mean(word, (k for k in keywords if k.casefold() != word.casefold()), listing) or listing
+    is_keyword = word.casefold() in _keywords((terminal.name for terminal in parser.terminals), parser)
+    hint = listing if is_keyword else did_you_mean(word, keywords) or listing
     if word.casefold() == "but" and start != "query":
         hint = "One `but` splits the whole of a `Falsified when`; elsewhere write `and`."
     return EpistemicError("syntax", f"did not expect `{word}` here.", hint, span=span_of(fault.token))

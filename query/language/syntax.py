@@ -115,7 +115,13 @@ class Linked:
 class InState:
     """`refuted`, `open`, `user`: a status, or another word that describes entries."""
 
-    word: Name
+    words: tuple[Name, ...]
+    """Any of them will do."""
+
+
+@dataclass(frozen=True)
+class ChangedSince:
+    when: Constant
 
 
 @dataclass(frozen=True)
@@ -140,10 +146,10 @@ class HoldsWhen:
 
 @dataclass(frozen=True)
 class Excluding:
-    condition: Linked | InState | Tagged | About
+    condition: Linked | InState | Tagged | About | ChangedSince
 
 
-Condition: TypeAlias = Linked | InState | Tagged | About | Where | HoldsWhen | Excluding
+Condition: TypeAlias = Linked | InState | Tagged | About | ChangedSince | Where | HoldsWhen | Excluding
 
 
 @dataclass(frozen=True)
@@ -161,30 +167,42 @@ class Selection:
     order: tuple[Order, ...] = ()
     limit: int | None = None
     fields: tuple[Name, ...] = ()
+    as_of: Constant | None = None
 
 
 @dataclass(frozen=True)
 class Count:
     selection: Selection
     by: tuple[Name, ...]
+    order: tuple[Order, ...] = ()
+    """With `limit`, of the groups."""
+    limit: int | None = None
 
 
 @dataclass(frozen=True)
 class Show:
     targets: tuple[Target, ...]
-    fields: tuple[Name, ...]
+    fields: tuple[Name, ...] = ()
+    as_of: Constant | None = None
 
 
 @dataclass(frozen=True)
 class Path:
     start: Target
     end: Target
-    fields: tuple[Name, ...]
+    fields: tuple[Name, ...] = ()
+    as_of: Constant | None = None
 
 
 @dataclass(frozen=True)
 class Cycles:
-    pass
+    as_of: Constant | None = None
+
+
+@dataclass(frozen=True)
+class History:
+    targets: tuple[Target, ...]
+    limit: int | None = None
 
 
 @dataclass(frozen=True)
@@ -202,4 +220,4 @@ class Foresight:
     limit: int | None = None
 
 
-Query: TypeAlias = Selection | Count | Show | Path | Cycles | Explain | Foresight
+Query: TypeAlias = Selection | Count | Show | Path | Cycles | History | Explain | Foresight

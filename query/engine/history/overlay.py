@@ -1,0 +1,59 @@
+"""Shadows tables with what they would have held, so that every query runs unchanged on the past."""
+
+import json
+from collections.abc import Mapping, Sequence
+from copy import copy
+from typing import Any
+
+from epistemic.store.database import Bindings, Database, Parameters
+
+_NUMBERS = ("serial", "position", "line", "owner", "number", "line_offset")
+_TRUTHS = ("duplicate", "required")
+
+
+class _OwnBindings(Bindings):
+    def __call__(self, value: Any) -> str:
+        name = f"past{len(self)}"
+        self[name] = value
+        return f":{name}"
+
+
+class Overlay:
+    """A `WITH` clause that names its queries after the tables."""
+
+    def __init__(self, db: Database) -> None:
+        self._db = db
+        self.bind = _OwnBindings()
+        self._tables: dict[str, str] = {}
+
+    def shadow(
+        self, table: str, columns: Sequence[str], kept: str, added: Sequence[Mapping[str, Any]]
+    ) -> None:
+        # SQLite would take the bare name for the query itself.
+        real = f"main.{table}" if self._db.driver == "sqlite" else table
+        sql = f"SELECT {', '.join(columns)} FROM {real} WHERE {kept}"
+        if added:
+            rows = self._db.json_names(self.bind(json.dumps(dict(enumerate(added)))))
+            values = ", ".join(self._member(table, column) for column in columns)
+            sql += f" UNION ALL SELECT {values} FROM {rows}"
+        self._tables[table] = f"{table} AS NOT MATERIALIZED ({sql})"
+
+    def _member(self, table: str, column: str) -> str:
+        text = self._db.json_text("member.value", column, self.bind)
+        if column in _TRUTHS:
+            return f"({text}) IN ('true', '1')"
+        is_number = column in _NUMBERS or (table == "link" and column in ("source", "target"))
+        return f"CAST({text} AS {'BIGINT' if is_number else 'TEXT'})"
+
+    def database(self) -> Database:
+        """The same connection. Statements with named parameters, which all queries are, see the past."""
+
+        def rows(sql: str, parameters: Parameters = ()) -> list[Any]:
+            used = [text for table, text in self._tables.items() if f" {table} AS " in sql]
+            if not used or not isinstance(parameters, Mapping):
+                return self._db.rows(sql, parameters)
+            return self._db.rows(f"WITH {', '.join(used)}\n{sql}", {**self.bind, **parameters})
+
+        past = copy(self._db)
+        vars(past)["rows"] = rows
+        return past
