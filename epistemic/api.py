@@ -94,7 +94,12 @@ class Store:
         return self.workspace.import_ara(path, name, replace)
 
     def export(
-        self, dest: PathLike, *, canonical: bool = False, select: str | None = None
+        self,
+        dest: PathLike,
+        *,
+        canonical: bool = False,
+        select: str | None = None,
+        recipes_only: bool = False,
     ) -> list[Diagnostic]:
         """Writes the ARA to a new folder or .zip: byte for byte, in the official dialect, or a slice of it."""
         from epistemic.workspace.exporting import export
@@ -103,7 +108,7 @@ class Store:
             chosen = None if select is None else (select, heads_selected(view, select))
             if not chosen:
                 refuse_unread(view)
-            return export(view, os.fspath(dest), self.workspace.folder, canonical, chosen)
+            return export(view, os.fspath(dest), self.workspace.folder, canonical, chosen, recipes_only)
 
     def to_networkx(self) -> "networkx.MultiDiGraph[str]":
         """A node for each entry, and an edge, keyed by its type, for each link."""

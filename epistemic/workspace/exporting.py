@@ -10,13 +10,19 @@ from epistemic.model.diagnostics import Diagnostic, EpistemicError
 from epistemic.model.files import File
 from epistemic.store.database import Bindings
 from epistemic.store.view import Head, View
+from epistemic.workspace.recipes_only import recipe_files
 from epistemic.workspace.slicing import slice_files
 
 _UNREAD = ("invalid-yaml", "not-utf8", "not-an-entry", "ragged-row", "conflict-marker", "unclosed-block")
 
 
 def export(
-    view: View, dest: str, folder: str | None, canonical: bool, chosen: tuple[str, list[Head]] | None
+    view: View,
+    dest: str,
+    folder: str | None,
+    canonical: bool,
+    chosen: tuple[str, list[Head]] | None,
+    recipes_only: bool = False,
 ) -> list[Diagnostic]:
     """`chosen` is a query and the entries that it selects."""
     if folder and os.path.realpath(dest).startswith(folder + os.sep):
@@ -28,7 +34,9 @@ def export(
     view.only_ara()
     found = view.diagnostics()
     files = (
-        slice_files(view, *chosen, found)
+        recipe_files(view, chosen[1] if chosen else None)
+        if recipes_only
+        else slice_files(view, *chosen, found)
         if chosen
         else _canonical(view, found)
         if canonical

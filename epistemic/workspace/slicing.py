@@ -6,6 +6,7 @@ from itertools import groupby
 
 from epistemic.export.canonical import canonical_file, has_dialect
 from epistemic.export.markdown_text import escape, section_text
+from epistemic.model.code_refs import code_refs
 from epistemic.model.diagnostics import Diagnostic
 from epistemic.model.entities import Entry
 from epistemic.model.fields import YAML_FIELDS, Shape
@@ -54,6 +55,9 @@ def slice_files(view: View, query: str, chosen: list[Head], found: list[Diagnost
                 if whole not in written and (copy := view.file(whole)):
                     written.add(whole)
                     yield copy
+    for path in sorted({path for entry in entries for path in code_refs(entry.fields)} - written):
+        if paths.get(path) in (Mode.FILE, Mode.EXECUTABLE) and (code := view.file(path)):
+            yield code
     yield File(NOTE, note.encode())
 
 

@@ -12,12 +12,18 @@ def configure(parser: ArgumentParser) -> None:
     add_store_options(parser)
     parser.add_argument("--canonical", action="store_true", help="write the official dialect")
     parser.add_argument("--select", metavar="QUERY", help="only these entries, with what they rest on")
+    parser.add_argument("--recipes-only", action="store_true", help="only what worked, and not why")
 
 
 def run(options: Namespace) -> int:
     with open_store(options) as store:
         try:
-            diagnostics = store.export(options.dest, canonical=options.canonical, select=options.select)
+            diagnostics = store.export(
+                options.dest,
+                canonical=options.canonical,
+                select=options.select,
+                recipes_only=options.recipes_only,
+            )
         except EpistemicError as error:
             print_error(error, as_json=options.json, text=options.select or "")
             return REFUSED

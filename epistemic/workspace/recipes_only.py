@@ -1,0 +1,36 @@
+"""The answers without the understanding: the control arm of an ablation."""
+
+from collections.abc import Iterator
+
+from epistemic.export.canonical import canonical_file
+from epistemic.export.markdown_text import escape
+from epistemic.model.diagnostics import EpistemicError
+from epistemic.model.fields import MARKDOWN_FIELDS
+from epistemic.model.files import File
+from epistemic.model.vocabulary import KINDS
+from epistemic.store.view import Head, View
+
+# The official fields that say why, or lead to what does. A recipe's own, such as its steps, all stay.
+_REASONS = {field.name for field in MARKDOWN_FIELDS} - {
+    "statement",
+    "conditions",
+    "holds_when",
+    "status",
+    "tags",
+}
+
+
+def recipe_files(view: View, chosen: list[Head] | None) -> Iterator[File]:
+    """Every recipe, or those among the entries chosen. It refuses at once if there is none."""
+    recipes = view.entries_where("e.kind = 'recipe'")
+    if chosen is not None:
+        recipes = view.entries([head.serial for head in chosen if head.kind == "recipe"])
+    if not recipes:
+        hint = "`world plan --record` keeps a plan as one."
+        raise EpistemicError("no-recipes", "there is no recipe to export.", hint)
+    bare = []
+    for recipe in recipes:
+        fields = {name: value for name, value in recipe.fields.items() if name not in _REASONS}
+        bare.append(recipe.model_copy(update={"fields": fields, "comments": ()}))
+    note = f"# The recipes of {escape(view.only_ara())}\n\nThis is what worked. Why it works is left out.\n"
+    return iter([canonical_file(KINDS["recipe"].home, bare)[0], File("PAPER.md", note.encode())])
