@@ -1,6 +1,6 @@
 """An answer as text. With the defaults it is plain and uncut, as a pipe or an agent wants it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from epistemic.export.tables import (
@@ -22,6 +22,8 @@ from epistemic.model.answer import Answer, Row
 FORMATS = ("table", "csv", "markdown")
 
 _SHOWN_APART = ("id", "kind", "title", "status", "file", "line", "ara", "body", "comments", "links")
+_HEADLINE = ("ara", "id", "role", "status", "title", "reason")
+_LONGEST_TITLE, _LONGEST_STATUS = 130, 40
 # A link read from the entry that states it, and from the entry that it names.
 _LINK_WORDS = {
     "depends_on": ("depends on", "premise of"),
@@ -45,6 +47,10 @@ def render_answer(
         return render(_data_columns(answer), answer.rows)
     if answer.form == "entries":
         body = "\n\n".join("\n".join(_entry(row, width, paint)) for row in answer)
+    elif answer.form == "grounds":
+        with_ara = "ara" in answer.columns
+        shown = (grounds_text(row, answer.columns, with_ara, width, paint) for row in answer)
+        body = "\n".join(shown)
     elif answer.form == "sql":
         body = "\n\n".join(map(_statement, answer))
     else:
@@ -52,6 +58,43 @@ def render_answer(
     summary = [paint(line, "aside") for line in wrap(plain(answer.summary), width)]
     notes = [line for note in answer.notes for line in wrap(plain(note), width)]
     return "\n".join(filter(None, (body, *summary, *notes)))
+
+
+def grounds_text(
+    row: Row, columns: Iterable[str], with_ara: bool, width: int | None = None, paint: Paint = unpainted
+) -> str:
+    """A row of foresight: what it is and where, why it is there, and the passages that matter."""
+    id = cell(f"{row['ara']}:{row['id']}" if with_ara else row["id"])
+    passages = {name: row[name] for name in columns if name not in _HEADLINE and row.get(name)}
+    title = cell(row["title"])
+    # An entry with no title of its own is titled by its opening words, and a file by its name.
+    repeated = id.endswith(title) or any(cell(text).startswith(title[:80]) for text in passages.values())
+    status = cut(cell(row.get("status")), _LONGEST_STATUS)
+    what = ", ".join(filter(None, (cell(row.get("type") or row["kind"]).replace("_", " "), status)))
+    headline = (
+        f"{id} [{what}]",
+        "" if repeated else cut(title, _LONGEST_TITLE),
+        cell(f"({row['file']}:{row['line']})"),
+    )
+    first, *rest = wrap(" ".join(filter(None, headline)), width, "    ")
+    first = first.lstrip().replace(f", {status}]", f", {paint(status, status)}]", 1)
+    lines = [paint(id, "id") + first[len(id) :] if first.startswith(id) else first, *rest]
+    lines += labelled(cell(row["role"]), cell(row["reason"]), width, paint, "  ")
+    for name, value in passages.items():
+        for item in value if isinstance(value, list) else [value]:
+            label, text = _citation(name, item) if isinstance(item, dict) else (name, item)
+            lines += labelled(cell(label).replace("_", " "), cell(text), width, paint, "  ")
+    return "\n".join(lines)
+
+
+def _citation(name: str, cited: Row) -> tuple[str, str]:
+    """A source with the outcome of its check, or another entry with its words."""
+    if "outcome" not in cited:
+        return name, f"{cited['id']} ({cited['file']}:{cited['line']}) {cited['text']}"
+    elsewhere = f"; the words are in {cited['found_at']}" if cited.get("found_at") else ""
+    if cited["quote"]:
+        return f"quote, {cited['outcome']}", f"«{cited['quote']}» ({cited['place']}{elsewhere})"
+    return f"source, {cited['outcome']}", cited["place"]
 
 
 def _data_columns(answer: Answer) -> list[str]:

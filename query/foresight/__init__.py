@@ -1,0 +1,1 @@
+"""Questions about what an ARA implies, answered with no model of language."""

@@ -1,0 +1,112 @@
+"""`predict "…"`: the grounds for a forecast, and how far they reach. It makes no forecast itself."""
+
+from collections import Counter
+from typing import Any
+
+from epistemic.audit.standing import Standing, standings
+from epistemic.model.answer import Answer
+from epistemic.query.foresight.cards import ASSERTED, HELD, Card
+from epistemic.query.foresight.precedents import ATTEMPTS, FAILURES, aftermath_of, is_failure
+from epistemic.query.foresight.recall import REWORDED, UNRELATED, Match, Recalled, recall
+from epistemic.query.foresight.reply import Ground, Size, listed, most_rows, reply
+from epistemic.query.language import syntax as s
+from epistemic.store.view import View
+
+SIZE = Size(rows=8, characters=4000)
+BELIEFS = f"{ASSERTED} AND {HELD}"
+BACKGROUND = "e.kind IN ('concept', 'observation', 'problem', 'architecture')"
+
+_SETTLED = (None, "supported", "active", "confirmed")
+_DOUBTED = ("undermined", "contested")
+_PRIORS = {"claim": 1.5, "heuristic": 1.3, "observation": 0.7}  # a belief has been through closure
+_KEPT = 3  # of each side, whatever the other scores
+_TAIL = 0.35
+_INSIDE, _NEARBY = 0.6, 0.35
+_COVERAGE = {
+    "in-artifact": "entries speak to the whole question",
+    "edge": "entries speak to part of the question; the rest is a leap",
+    "thin": "next to nothing here speaks to it",
+}
+
+
+def predict(view: View, query: s.Foresight) -> Answer:
+    assert query.text
+    found = recall(view, query.text.text, (BELIEFS, *FAILURES, ATTEMPTS, BACKGROUND))
+    coverage = _coverage(found)
+    ranked = sorted(found.matches, key=lambda match: -match.score * _PRIORS.get(match.card.head.kind, 1))
+    best = max((match.score for match in ranked), default=0)
+    ranked = [match for match in ranked if match.score >= _TAIL * best]
+    if coverage == "thin":
+        ranked = [match for match in ranked if match.closeness >= _NEARBY / 2][:_KEPT]
+    beliefs = [match.card.head.serial for match in ranked if match.card.is_belief]
+    doubts = standings(view, beliefs[: most_rows(query, SIZE) * 4], down_to="contested")
+    roles = {match.card: _role(match.card, doubts.get(match.card.head.serial)) for match in ranked}
+    turns = _turns(ranked, roles)
+    chosen = sorted(ranked, key=lambda match: turns[match.card])[: most_rows(query, SIZE)]
+    chosen.sort(key=ranked.index)
+    aftermath = aftermath_of(view, [match.card for match in chosen if is_failure(match.card)])
+    grounds = [
+        _ground(match, roles[match.card], doubts.get(match.card.head.serial), aftermath, turns[match.card])
+        for match in chosen
+    ]
+    notes = found.notes + [f"No entry has these words: {listed(found.unknown)}."] * bool(found.unknown)
+    unread = Counter(roles[match.card] for match in ranked if match not in chosen)
+    answer = reply(
+        view, query, grounds, SIZE, f"Coverage is {coverage}: {_COVERAGE[coverage]}.", notes, unread
+    )
+    answer.coverage = coverage
+    return answer
+
+
+def _coverage(found: Recalled) -> str:
+    """One entry must speak to the question: words scattered over many are no ground."""
+    share = max((match.share for match in found.matches), default=0)
+    tried = max((match.share for match in found.matches if _is_grounded(match.card)), default=0)
+    cosines = [match.similarity for match in found.matches if match.similarity is not None]
+    cosine = max(cosines, default=None)
+    strange = len(found.unknown) / len(found.words)
+    if cosine is not None and cosine < UNRELATED and share < 1:
+        return "thin"
+    if not strange and (tried >= _INSIDE or (tried >= _NEARBY and (cosine or 0) >= REWORDED)):
+        return "in-artifact"
+    in_common = max((len(match.words) for match in found.matches), default=0)
+    if share >= _NEARBY and strange < 0.5 and in_common >= min(2, len(found.words)):
+        return "edge"
+    return "edge" if (cosine or 0) >= (UNRELATED + REWORDED) / 2 else "thin"
+
+
+def _is_grounded(card: Card) -> bool:
+    return _role(card, None) != "context"
+
+
+def _role(card: Card, standing: Standing | None) -> str:
+    if is_failure(card) or card.head.status == "weakened" or (standing and standing.word in _DOUBTED):
+        return "warns"
+    if card.head.kind == "node":
+        return "supports" if "result" in card.fields else "context"
+    asserted = card.head.kind in ("claim", "heuristic", "recipe", "constraint", "prediction")
+    return "supports" if asserted and card.head.status in _SETTLED else "context"
+
+
+def _turns(ranked: list[Match], roles: dict[Card, str]) -> dict[Card, float]:
+    """The two sides take the first places in turn, and what warns goes first."""
+    seen: Counter[str] = Counter()
+    turns = {}
+    for place, match in enumerate(ranked):
+        role = roles[match.card]
+        seen[role] += 1
+        reserved = role != "context" and seen[role] <= _KEPT
+        turns[match.card] = seen[role] - (role == "warns") / 2 if reserved else _KEPT + 1 + place
+    return turns
+
+
+def _ground(
+    match: Match, role: str, standing: Standing | None, aftermath: dict[Card, dict[str, Any]], turn: float
+) -> Ground:
+    card = match.card
+    passages = aftermath.get(card) or card.gist() | card.passages("conditions", "holds_when", "bounds")
+    if "lesson" in passages:
+        passages.pop("failure_mode", None)
+    doubt = f"; {standing.word}: it {standing.reason}" if standing and not card.is_fallen else ""
+    overturned = "; later overturned" * ("overturned_by" in passages)
+    return Ground(card, role, f"{match.evidence}{doubt}{overturned}", passages, priority=turn)

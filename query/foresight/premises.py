@@ -1,0 +1,42 @@
+"""The entries that a question is about, and what they rest on."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from epistemic.model.status import FALLEN
+from epistemic.model.vocabulary import LinkType
+from epistemic.query.engine.plan import heads_of
+from epistemic.query.foresight.cards import Card, name_of, place_of, read_cards
+from epistemic.query.foresight.reply import listed
+from epistemic.query.language import syntax as s
+from epistemic.store.view import Head, View
+from epistemic.store.walk import Reach, walk
+
+
+class Premises(NamedTuple):
+    subjects: list[Card]
+    premises: list[Card]
+    """Nearest first. What no longer holds is among them, however far down it lies."""
+    reach: Reach
+    unread: int
+
+
+def subjects_of(view: View, query: s.Foresight) -> list[Head]:
+    return list(dict.fromkeys(head for target in query.targets for head in heads_of(view, target)))
+
+
+def names_of(view: View, heads: Sequence[Head]) -> str:
+    return listed(list(dict.fromkeys(name_of(view, head) for head in heads)), 4)
+
+
+def premises_of(view: View, subjects: Sequence[Head], most: int) -> Premises:
+    serials = [head.serial for head in subjects]
+    reach = walk(view, [LinkType.DEPENDS_ON], serials, forward=True)
+    heads = view.heads(reach.depth.keys() - set(serials))
+    heads.sort(key=lambda head: (reach.depth[head.serial], place_of(head)))
+    doubted = [head for head in heads[most:] if head.status in (*FALLEN, "weakened")]
+    cards = list(
+        read_cards(view, [*serials[:most], *(head.serial for head in heads[:most] + doubted[:most])]).values()
+    )
+    read = min(len(serials), most)
+    return Premises(cards[:read], cards[read:], reach, len(serials) + len(heads) - len(cards))

@@ -1,0 +1,180 @@
+"""Where the work on one ARA stands: its problem, its newest steps, and what is really still open.
+
+A trace is append-only, and writers seldom go back to close things. So `open` in a file is believed only
+where no later work has passed it by.
+"""
+
+import re
+from typing import NamedTuple
+
+from epistemic.model.fields import as_text
+from epistemic.model.ids import index_key
+from epistemic.model.vocabulary import LinkType
+from epistemic.query.foresight.cards import Card, cards_where, place_of, read_cards
+from epistemic.query.foresight.sequels import overtaken, sequels
+from epistemic.store.database import Bindings
+from epistemic.store.view import View
+
+NEWEST = "ORDER BY coalesce(e.timestamp, '') DESC, e.key DESC, e.line DESC"
+STEP = "e.kind = 'node' AND coalesce(e.type, '') <> 'handoff'"
+
+_RECENT_STEPS = 15
+_RECORDS_READ = 30
+_GOAL = re.compile(r"goal|problem|question|objective|aim|abstract|overview|summary|task|目标|问题", re.I)
+_CLOSED = re.compile(
+    r"\b(?<!NOT )(CLOSED|RESOLVED|SOLVED|DONE)\b|^\W*(?i:closed|resolved|done)\s*[:\])]|^\[x\]|^~~"
+)
+
+
+class Threads(NamedTuple):
+    record: Card
+    open: list[str]
+    outdated: bool
+    """Work went on that this list knows nothing of."""
+
+
+def problem_of(view: View) -> list[tuple[Card, str]]:
+    """From the first place that states it. Passages on progress are avoided: they are the ones that go stale."""
+    order = "ORDER BY e.position, e.line LIMIT 40"
+    stated = cards_where(view, "e.file = 'logic/problem.md'", rest=order)
+    paper = [card for card in cards_where(view, "e.file = 'PAPER.md'", rest=order) if card.text("body")]
+    prose = [card for card in stated if card.head.kind == "section" and card.text("body")]
+    gaps = [card for card in stated if card.head.kind != "section" and card.head.id.startswith("G")]
+    if goals := [card for card in prose if _GOAL.search(card.head.title)]:
+        return [(goals[0], goals[0].text("body"))]
+    for card in paper[:1]:
+        if abstract := re.search(
+            r"^abstract:\s*[>|\"']?[-+]?(.*?)[\"']?\s*(?=^\S|\Z)", card.fields["body"], re.M | re.S
+        ):
+            return [(card, " ".join(abstract[1].split()))]
+    titled = [
+        card for card in paper if card.head.title and not re.search("index|layer", card.head.title, re.I)
+    ]
+    questions = cards_where(
+        view, "e.kind = 'node' AND e.type = 'question'", rest="ORDER BY e.position, e.line LIMIT 1"
+    )
+    chosen = gaps[:3] or prose[:1] or titled[:1] or stated[:1] or questions
+    return [(card, " ".join(card.gist().values())) for card in chosen]
+
+
+def last_handoff(view: View) -> Card | None:
+    return next(
+        iter(cards_where(view, "e.kind = 'node' AND e.type = 'handoff'", rest=f"{NEWEST} LIMIT 1")), None
+    )
+
+
+def newest_steps(view: View, count: int) -> list[Card]:
+    """Newest first. A node with no time that has a higher id than any with one was added after them."""
+    timed = cards_where(view, f"{STEP} AND e.timestamp IS NOT NULL", rest=f"{NEWEST} LIMIT {count}")
+    untimed = cards_where(view, f"{STEP} AND e.timestamp IS NULL", rest=f"{NEWEST} LIMIT {count}")
+    after = [card for card in untimed if all(card.follows(other) for other in timed)]
+    return [*after, *timed, *untimed[len(after) :]][:count]
+
+
+def steps_since(view: View, card: Card) -> int:
+    bind = Bindings()
+    return int(view.select("count(*)", f"{STEP} AND e.key > {bind(index_key(card.head.id))}", bind)[0][0])
+
+
+def open_nodes(view: View, most: int) -> tuple[list[Card], list[Card]]:
+    """Those that are still open, and those that only say so."""
+    marked = cards_where(
+        view, f"{STEP} AND e.status IN ('open', 'unresolved')", rest=f"{NEWEST} LIMIT {most}"
+    )
+    serials = [card.head.serial for card in marked]
+    later, passed = sequels(view, marked), overtaken(view, serials)
+    disputes = {link.source for link in view.links([LinkType.CONTRADICTS], sources=serials)}
+    recent = {card.head.serial for card in newest_steps(view, _RECENT_STEPS)}
+    still, stale = [], []
+    for card in marked:
+        serial, after = card.head.serial, later.get(card.head.serial, [])
+        if serial in disputes:  # only `resolve` ends one
+            closed = False
+        elif any(sequel.overturns for sequel in after):
+            closed = True
+        elif (
+            card.head.type == "question" or card.head.status == "unresolved"
+        ):  # work under it is no answer yet
+            closed = serial in passed and serial not in recent
+        else:
+            closed = serial in passed or any(sequel.card.head.status == "resolved" for sequel in after)
+        (stale if closed else still).append(card)
+    return still, stale
+
+
+def fresh_observations(view: View, most: int) -> list[Card]:
+    """Staged, not stale, and bound to a step that the work has not moved on from."""
+    staged = cards_where(view, "e.kind = 'observation' AND e.status = 'open'", rest=f"{NEWEST} LIMIT {most}")
+    staged = [card for card in staged if card.text("stale").lower() not in ("true", "yes")]
+    bonds = view.links([LinkType.BOUND_TO], sources=[card.head.serial for card in staged])
+    steps = list(read_cards(view, (link.target for link in bonds)).values())
+    passed = overtaken(view, [step.head.serial for step in steps])
+    passed |= {
+        serial
+        for serial, after in sequels(view, steps).items()
+        if any(sequel.card.head.status == "resolved" for sequel in after)
+    }
+    recent = newest_steps(view, _RECENT_STEPS)
+    since = min((card.day for card in recent), default="") if len(recent) == _RECENT_STEPS else ""
+    left_behind = {link.source for link in bonds if link.target in passed}
+    return [card for card in staged if card.head.serial not in left_behind and card.day >= since]
+
+
+def last_threads(view: View) -> Threads | None:
+    """The newest list of open threads, less those that were closed since. Each list replaces the one before."""
+    closed: set[str] = set()
+    records = cards_where(view, "e.kind = 'session'", rest=f"ORDER BY e.key DESC LIMIT {_RECORDS_READ}")
+    records.sort(
+        key=lambda record: (record.day, index_key(record.head.id), place_of(record.head)), reverse=True
+    )
+    for at, record in enumerate(records):
+        closed |= {
+            _same(text) for name in record.fields if "threads_closed" in name for text in _items(record, name)
+        }
+        lists = [name for name in record.fields if "open_threads" in name]
+        if lists:
+            name = max(lists, key=lambda name: (_turn(name), len(name)))
+            threads = [
+                text
+                for text in _items(record, name)
+                if _same(text) not in closed and not _CLOSED.search(text)
+            ]
+            turns = record.text("turn_count")
+            midway = turns.isdecimal() and 0 < _turn(name) < int(turns[:9])
+            return Threads(record, threads, midway or _has_gone_on(view, records[: at + 1]))
+    return None
+
+
+def _has_gone_on(view: View, records: list[Card]) -> bool:
+    """There is a step that these records, newest first, do not know of; or a great many since the last of them."""
+    recent = newest_steps(view, _RECENT_STEPS)
+    links = view.links(
+        [LinkType.MENTIONS, LinkType.CITES], sources=[record.head.serial for record in records]
+    )
+    named = {head.serial: head for head in view.heads(link.target for link in links) if head.kind == "node"}
+    listed = {link.target for link in links if link.source == records[-1].head.serial}
+    if len(recent) == _RECENT_STEPS and all(
+        c.day > records[-1].day and c.head.serial not in listed for c in recent
+    ):
+        return True
+    if not recent or recent[0].head.serial in named:
+        return False
+    if recent[0].day > records[0].day:
+        return True
+    highest = max((index_key(head.id) for head in named.values()), default=None)
+    return highest is not None and index_key(recent[0].head.id) > highest
+
+
+def _items(record: Card, name: str) -> list[str]:
+    value = record.fields[name]
+    items = value if isinstance(value, list) else [value] if isinstance(value, str) and " " in value else []
+    return [" ".join(text.split()) for text in map(as_text, items) if text]
+
+
+def _same(thread: str) -> str:
+    return thread.casefold().strip(" .")
+
+
+def _turn(key: str) -> int:
+    """Records grow keys such as `turn9_open_threads`."""
+    return int(number[0]) if (number := re.search(r"\d{1,9}", key)) else 0
