@@ -1,7 +1,7 @@
 """Any file of an ARA to its chunks and entries."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from epistemic.importers import folder
 from epistemic.importers.evidence_notes import read_evidence
@@ -16,16 +16,19 @@ from epistemic.model.files import Chunk, File, Mode
 from epistemic.model.vocabulary import Syntax, home_of
 
 
-def read_chunks(file: File) -> list[Chunk]:
-    """Never raises: what can't be read is kept as it is, with a diagnostic."""
+def read_chunks(file: File, report: Callable[[float], None] = lambda share: None) -> list[Chunk]:
+    """Never raises: what can't be read is kept as it is, with a diagnostic.
+
+    `report` is told now and then what share of a long file has been read.
+    """
     path, data, mode = file
     if mode is Mode.UNREAD:
-        return [
-            _unparsed(data, Diagnostic("unread-file", f"this file was not read: {data.decode()}.", path, 1))
-        ]
+        return _unparsed(
+            data, Diagnostic("unread-file", f"this file was not read: {data.decode()}.", path, 1)
+        )
     if mode is Mode.LINK:
         message = "this is a symbolic link; it is kept as a link, and what it points to is not read."
-        return [_unparsed(data, Diagnostic("link-not-followed", message, path, 1))]
+        return _unparsed(data, Diagnostic("link-not-followed", message, path, 1))
     home = home_of(path)
     if home is None or mode is Mode.FOLDER:
         return [Chunk(data)]
@@ -34,17 +37,15 @@ def read_chunks(file: File) -> list[Chunk]:
             case Syntax.EVIDENCE:
                 return [Chunk(data, entries=[read_evidence(path, data)])]
             case Syntax.LIST:
-                return read_yaml_list(Source(path, data), home.kind)
+                return read_yaml_list(Source(path, data, report), home.kind)
             case Syntax.RECORD:
                 return read_session(Source(path, data))
             case Syntax.LINES:
                 return read_predictions(Source(path, data))
             case _:
-                return read_markdown(Source(path, data), home.kind)
+                return read_markdown(Source(path, data, report), home.kind)
     except EpistemicError as limit:
-        return [
-            _unparsed(data, Diagnostic(limit.code, limit.message, path, limit.line or 1, hint=limit.hint))
-        ]
+        return _unparsed(data, Diagnostic(limit.code, limit.message, path, limit.line or 1, hint=limit.hint))
 
 
 def entries_in(file: File) -> list[Entry]:
@@ -58,5 +59,5 @@ def read_folder(path: str | os.PathLike[str]) -> Iterator[Entry]:
             yield from entries_in(file)
 
 
-def _unparsed(data: bytes, diagnostic: Diagnostic) -> Chunk:
-    return Chunk(data, diagnostics=[diagnostic])
+def _unparsed(data: bytes, diagnostic: Diagnostic) -> list[Chunk]:
+    return [Chunk(data, diagnostics=[diagnostic])]

@@ -7,28 +7,53 @@ from typing import NamedTuple
 from epistemic.model.ids import NAMED_ID, NUMBERED_ID
 
 _LONGEST_RANGE = 200
+_HALF_WIDTH = {code: code - 0xFEE0 for code in range(0xFF10, 0xFF5B) if chr(code).isalnum()}
+
 # An id stands apart from other Latin text; Chinese runs straight into it.
 _BEFORE, _AFTER = r"(?<![A-Za-z0-9_])", r"(?![A-Za-z0-9_])"
-_ID = rf"(?:{NUMBERED_ID}|{NAMED_ID}|\d{{4}}-\d\d-\d\d_\d+|[A-Za-z]{{1,3}}_[A-Za-z0-9_]+)"
+_SESSION_ID, _WORDED_ID = r"\d{4}-\d\d-\d\d_\d+", r"[A-Za-z]{1,3}_[A-Za-z0-9_]+"
+_ID = rf"(?:{NUMBERED_ID}|{NAMED_ID}|{_SESSION_ID}|{_WORDED_ID})"
+_PART_OF_AN_ID = re.compile(r"[-_\d]")
 _ID_IN_PROSE = re.compile(rf"{_BEFORE}{_ID}{_AFTER}")
+_NUMBERED_IN_PROSE = re.compile(rf"{_BEFORE}{NUMBERED_ID}{_AFTER}")
 _RANGE = re.compile(
-    rf"{_BEFORE}([A-Z]+(?:-[A-Z]+)?)(\d{{1,9}})(?:[–-]|\s*(?:[–~]|\.\.\.?|to|through)\s*(?=\1))\1?(\d{{1,9}}){_AFTER}"
+    rf"""{_BEFORE} (?P<prefix>[A-Z]{{1,4}}(?:-[A-Z]{{1,4}})?) (?P<low>\d{{1,9}})
+    (?: [–-] | \s?(?:[–~-]|\.\.\.?|to|through|至)\s?(?=(?P=prefix)) )
+    (?P=prefix)? (?P<high>\d{{1,9}}) {_AFTER}""",
+    re.VERBOSE,
 )
-_LEADING_ID = re.compile(rf"(?:([\w./-]+)[:#])?({_ID}|[a-z]{{1,2}}\d+[a-z]?){_AFTER}[\s/+&]*")
+_LEADING_ID = re.compile(
+    rf"""(?:(?P<place>[\w./-]+)[:\#] | \#)?
+    (?P<id>{_ID}(?:-v\d+)? | [a-z]{{1,2}}\d+[a-z]?) {_AFTER}
+    (?:[\s/+&|·→]|->)*""",
+    re.VERBOSE,
+)
+_OFFICIAL_LIST = re.compile(r"\[(?:[A-Z]{1,4}[0-9]+(?:, |(?=\])))*\]")
 _TOKEN = re.compile(r"[\w.#:/-]+")
 
+_LINK = re.compile(r"\[([^\[\]]*)\]\((?=[^\s()]*[#./])[^\s()]*\)")
+_MARKUP = re.compile(r"""[\[\]{}*`"'【】]|(?<!\w)_|_(?!\w)""")
+_REMARK = re.compile(r"\([^()]*\)|（[^（）]*）|~~[^~]*~~")
+_UNCLOSED_REMARK = re.compile(r"[(（].*")
 _NOTHING = re.compile(
-    r"(none|no|nil|null|n/?a|nothing|independent|standalone|tbd|nenhuma?|não)\b|[无無没]|[-—–∅]+\s*($|\()|$",
-    re.I,
+    r"""(?:none|no|nil|null|n[/.]?a|nothing|independent|standalone|foundational|tbd|nenhuma?|não)\b(?![-_]?\d)
+    | 暂?[无無没] | [-—–∅?]+\s*(?:$|\() | $""",
+    re.IGNORECASE | re.VERBOSE,
 )
+_EXCEPTION = re.compile(r"\b(?:except|beyond|besides|other than|apart from|but(?= [A-Z])|uses|needs)\b")
+_DENIAL = re.compile(r"\b(?:not|no|independent|unlike|cf|see|compare|contrast)\b", re.IGNORECASE)
 _INTRODUCTION = re.compile(
-    r"((and|e|also|both|plus|claims?|heuristics?|nodes?|experiments?|directly|requires?|uses?|needs?|extends?"
-    r"|assumes?|(depends?|builds?|relies|rests?|based)\s+(up)?on|follows\s+from)\b:?\s*)*",
-    re.I,
+    r"""(?: (?: and|e|also|both|plus|claims?|heuristics?|nodes?|experiments?|directly
+              | requires?|uses?|needs?|extends?|assumes?|follows\ from
+              | (?:depends?|builds?|relies|rests?|based)\ (?:up)?on | depende\ de )\b :?\s*
+          | (?:依赖于?|基于)\s* )*""",
+    re.IGNORECASE | re.VERBOSE,
 )
-_SEPARATOR = re.compile(r"[,，、]|\s(?:and|e)\s|[和与及]")
-_REMARK = re.compile(r"\([^()]*\)|（[^（）]*）")
+_CLAUSE_END = re.compile(rf"[;；\n]|<br ?/?>|\. (?={NUMBERED_ID}(?:[.,]|$))")
+_BULLET = re.compile(r"^ ?(?:[-+•]|\d+\.) ", re.MULTILINE)
 _ASIDE = re.compile(r"\s[—–-]+\s|—|[:：]\s|：|\.\s|。")
+_LISTED_IN_ASIDE = re.compile(rf"[,.]\s({NUMBERED_ID})(?=\s?(?:[,:—–]|$))|^({NUMBERED_ID})(?=,|$)")
+_SEPARATOR = re.compile(r"[,，、]|\s(?:and|e)\s|[和与及]")
 
 
 class IdList(NamedTuple):
@@ -39,12 +64,18 @@ class IdList(NamedTuple):
     """Ids that stand in prose, where they may or may not be meant as members."""
 
 
+def half_width(text: str) -> str:
+    """A Chinese keyboard may give `Ｃ０１` for `C01`."""
+    return text if text.isascii() else text.translate(_HALF_WIDTH)
+
+
 def ids_in_prose(text: str) -> Iterator[tuple[str, int]]:
     """Each word that looks like an id, with its place. `H01–H04` stands for four."""
-    for match in _ID_IN_PROSE.finditer(text):
-        yield match[0], match.start()
-    for match in _RANGE.finditer(text):
-        yield from ((id, match.start()) for id in _members(match))
+    if _PART_OF_AN_ID.search(text):
+        for match in _ID_IN_PROSE.finditer(text):
+            yield match[0], match.start()
+        for match in _RANGE.finditer(text):
+            yield from ((id, match.start()) for id in _members(match))
 
 
 def looks_like_id(word: str) -> bool:
@@ -52,31 +83,39 @@ def looks_like_id(word: str) -> bool:
 
 
 def read_id_list(text: str) -> IdList:
-    bare = re.sub(r"\[([^\[\]]*)\]\([^\s()]*[#./][^\s()]*\)", r"\1", text)
-    bare = re.sub(r"""[\[\]*`"'【】]""", " ", bare).strip()
-    if _REMARK.fullmatch(bare) and not _NOTHING.match(bare[1:]):
-        bare = bare[1:-1]
-    exact = True
-    for _ in range(3):  # remarks within remarks
-        bare, removed = _REMARK.subn(" ", bare)
-        exact &= not removed
-    bare = _RANGE.sub(lambda match: ", ".join(_members(match)) or match[0], bare).strip(" _.。")
+    if _OFFICIAL_LIST.fullmatch(text):
+        return IdList(list(dict.fromkeys(filter(None, text[1:-1].split(", ")))), True, [])
+    bare, exact = _without_remarks(text)
+    bare = _RANGE.sub(lambda match: ", ".join(_members(match)) or match[0], bare).strip(" .。")
     if nothing := _NOTHING.match(bare):
-        return IdList([], exact and nothing.end() == len(bare), [])
-    ids: list[str] = []
+        excepted = "".join(_EXCEPTION.split(bare, maxsplit=1)[1:])
+        return IdList([], exact and nothing.end() == len(bare), _NUMBERED_IN_PROSE.findall(excepted))
+    ids: dict[str, None] = {}
     unclear: list[str] = []
-    for clause in re.split(r"[;；\n]", bare):
-        listed, *asides = _ASIDE.split(re.sub(r"^\s*([-+•]|\d+\.)\s", "", clause), maxsplit=1)
+    for clause in _CLAUSE_END.split(_BULLET.sub("", bare)):
+        listed, *asides = _ASIDE.split(clause, maxsplit=1)
         for aside in asides:
             exact = False
-            unclear += re.findall(rf"(?:^(?=.*,)|[,.]\s+)({NUMBERED_ID})(?=\s*(?:[,:—–]|$))", aside)
+            unclear += map("".join, _LISTED_IN_ASIDE.findall(aside))
         for item in _SEPARATOR.split(listed):
             found, rest = _leading_ids(item.strip(" .。"))
-            ids += found
+            ids |= dict.fromkeys(found)
             exact &= not rest
-            if not found:
-                unclear += re.findall(rf"{_BEFORE}{NUMBERED_ID}{_AFTER}", rest)
-    return IdList(list(dict.fromkeys(ids)), exact, [id for id in unclear if id not in ids])
+            unclear += _NUMBERED_IN_PROSE.findall(_DENIAL.split(rest, maxsplit=1)[0])
+    return IdList(list(ids), exact, [id for id in dict.fromkeys(unclear) if id not in ids])
+
+
+def _without_remarks(text: str) -> tuple[str, bool]:
+    """The text without its markup and what stands in round brackets, and whether nothing did."""
+    whole = _MARKUP.sub(" ", _LINK.sub(r"\1", half_width(text)))
+    whole = re.sub(r"[^\S\n]+", " ", whole).strip()
+    if whole[:1] in "(（" and _REMARK.fullmatch(whole) and not _NOTHING.match(whole[1:]):
+        whole = whole[1:-1]
+    bare = whole
+    for _ in range(3):  # remarks within remarks
+        bare = _REMARK.sub(" ", bare)
+    bare = _UNCLOSED_REMARK.sub(" ", bare)
+    return bare, bare == whole
 
 
 def _leading_ids(item: str) -> tuple[list[str], str]:
@@ -85,10 +124,8 @@ def _leading_ids(item: str) -> tuple[list[str], str]:
     found = []
     while match := _LEADING_ID.match(item, at):
         place, id = match.groups()
-        if place and not re.search(r"[./]|^trace$", place):  # `resnet:C06` is in another ARA
-            found.append(f"{place}:{id}")
-        else:
-            found.append(f"{place}#{id}" if place else id)
+        in_another_ara = place and not re.search(r"[./]|^trace$", place)  # `resnet:C06`
+        found.append(f"{place}{':' if in_another_ara else '#'}{id}" if place else id)
         at = match.end()
     if not found and _TOKEN.fullmatch(item) and not _NOTHING.fullmatch(item):
         return [item], ""

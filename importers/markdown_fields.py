@@ -2,28 +2,48 @@
 
 import re
 from dataclasses import dataclass, field
+from functools import lru_cache
+from itertools import islice
 from typing import NamedTuple
 
 from epistemic.importers.markdown_outline import Outline
-from epistemic.model.fields import MARKDOWN_LABELS, Field, Shape, field_name
+from epistemic.importers.markdown_tables import is_rule
+from epistemic.model.fields import Field, Shape, field_name, labelled_field
 
-_LEAD = r"(?P<indent>[\s>]*)(?P<bullet>[-*+•–]\s+|\d+[.)]\s+)?"
-_QUALIFIER = r"(?:\s*[(（](?P<qualifier>[^()（）]{1,60})[)）])?"
+_COLON = "[:：]"
+_EMOJI = r"(?:[\u2600-\u27bf\U0001f300-\U0001faff]\ufe0f?\s*)?"
+_LEAD = rf"(?P<indent>[\s>]*+)(?P<bullet>[-*+•–]\s++|-(?=\*\*)|\d+[.)]\s++)?{_EMOJI}"
+_QUALIFIER = r"(?:\s?[(（](?P<qualifier>[^()（）]{1,60})[)）])?"
 _BOLD = re.compile(
-    _LEAD + r"(\*\*|__)(?P<label>[^*:：]{1,60}?)\s*(?P<inner>[:：.]?)\s*\3" + _QUALIFIER
-    + r"\s*(?P<outer>[:：]|[—–-](?=\s+\S))?\s*"
-)  # fmt: skip
-_PLAIN = re.compile(
-    _LEAD + r"[*_`]{0,2}(?P<label>[^\W\d][\w -]{0,40}?)[*_`]?" + _QUALIFIER + r"\s*[:：](?!//)[*_]?\s*"
+    rf"""{_LEAD} (?:\*\*\*?|__|<b>|<strong>)
+    (?P<label>[^*:：]{{1,60}}?) \s?(?P<inner>[:：.]?)\s? (?:\*\*\*?|__|</b>|</strong>)
+    {_QUALIFIER} \s*+ (?P<outer>{_COLON}|[—–=-](?=\s+\S))? \s*""",
+    re.VERBOSE,
 )
-_SUBHEADING = re.compile(r"(?P<indent>)(?P<bullet>)#{2,6}\s+\**(?P<label>[^*:：]{1,40})[*:：\s]*$")
-_TABLE_ROW = re.compile(r"(?P<indent>)(?P<bullet>)\|\s*\**(?P<label>[^*|:]{1,40})[*:\s]*\|(?=[^|]*\|\s*$)\s*")
-_INLINE_BOLD = re.compile(r"[\s|·•;]\s*\*\*([^*:：]{1,40})(?:[:：]\*\*|\*\*\s*[:：])\s*")
-_INLINE_PLAIN = re.compile(r"(?:[.;|·•,]\s+|[。；，]|\s\s)([^\W\d][\w ]{0,24}?)[:：]\s*")
+_PLAIN = re.compile(
+    rf"""{_LEAD} [*_`]{{0,2}} (?P<label>[^\W\d][\w /-]{{0,40}}?) [*_`]? {_QUALIFIER}
+    \s? {_COLON}(?!//) (?:[*_](?=\s|$))? \s*""",
+    re.VERBOSE,
+)
+_DASHED = re.compile(rf"{_LEAD}(?(bullet)|(?!))(?P<label>[A-Z][\w ]{{0,30}}?) [—–] ")
+_SUBHEADING = re.compile(rf"#{{2,6}}\s++\**(?P<label>[^*:：]{{1,40}})\**(?:{_COLON}[*\s]*|\s*$)")
+_TABLE_ROW = re.compile(r"\|\s*+(?P<bold>\**)(?P<label>[^*|:]{1,40})[*:\s]*+\|(?=[^|]*\|\s*$)\s*")
+_USUAL = re.compile(r"(?:- )?\*\*[\w ]{1,40}(?:\*\*:|:\*\*) (?=\S)")
+
+_INLINE_BOLD = re.compile(
+    rf"(?:[\s|·•;]|(?<=[。；]))\*\*(?P<label>[^*:：]{{1,40}})(?:[:：.]\*\*|\*\*\s?{_COLON})\s*"
+)
+_INLINE_PLAIN = re.compile(rf"(?:[.;|·•,]\s|[。；，]|\s\s)(?P<label>[^\W\d][\w ]{{0,24}}?){_COLON}\s*")
+_MOST_ON_A_LINE = 30
+
 _RULE = re.compile(r"\s*([-*_])(\s*\1){2,}\s*")
 _BLOCK = re.compile(r"\s*([-*+•]\s|\d+[.)]\s|\||>|#|```|~~~)")
+_LINE_BREAK = re.compile(r"<br ?/?>$")
+_UNSPACED = re.compile(r"[\u3000-\u30ff\u3400-\u9fff\uff00-\uffef]{2}")  # scripts that wrap anywhere
 _ESCAPE = re.compile(r"&#(\d{1,5});")
-_SHORT = (Shape.WORD, Shape.IDS, Shape.WORDS, Shape.CODE)
+
+_BRIEF = frozenset({Shape.WORD, Shape.IDS, Shape.WORDS})
+_SHORT = _BRIEF | {Shape.CODE}
 
 
 class Label(NamedTuple):
@@ -38,7 +58,7 @@ class Label(NamedTuple):
     qualifier: str | None = None
 
 
-@dataclass
+@dataclass(slots=True)
 class Labelled:
     """A field as it stands in the file."""
 
@@ -63,7 +83,17 @@ class Labelled:
     def text(self) -> str:
         """Its value with wrapped lines joined. Escapes are still in it."""
         text = self.lines[0].strip() if len(self.lines) == 1 else _unwrap(self.lines, self.fenced)
+        if text.endswith((">", "\\", "*")):
+            text = self._without_closing_markup(text)
         return f"{text} ({self.label.qualifier})" if self.label.qualifier else text
+
+    def _without_closing_markup(self, text: str) -> str:
+        text = _LINE_BREAK.sub("", text)
+        if self.shape in _BRIEF:
+            text = text.removesuffix("\\")
+        if self.label.style == "plain" and text.count("**") == 1:  # `**Status: supported**`
+            text = text.removesuffix("**")
+        return text.rstrip()
 
 
 def unescape(text: str) -> str:
@@ -91,18 +121,19 @@ def read_fields(outline: Outline, start: int, stop: int) -> tuple[list[Labelled]
             gap = True
             prose.append(index)
             continue
-        if not fenced and (label := label_of(line)) and _starts_field(label, current, gap):
+        label = None if fenced else _label_at(outline.lines, index)
+        if label and _starts_field(label, current, gap) and not _is_nested_repeat(label, current, fields):
             value = line[label.end :].rstrip(" |") if label.style == "table" else line[label.end :]
             fields.append(Labelled(label, index, index, [value]))
             current = _split_shared_line(fields)
         elif current and (
-            (len(current.lines) - 1 in current.fenced and fenced) or _continues(current, line, gap)
+            (fenced and len(current.lines) - 1 in current.fenced) or _continues(current, line, gap)
         ):
             current.lines += [""] * gap + [line]
             current.last = index
             if fenced:
                 current.fenced.add(len(current.lines) - 1)
-            elif current.shape in _SHORT:
+            elif not label and not _BLOCK.match(line):
                 current = _split_shared_line(fields)
         else:
             current = None
@@ -112,30 +143,53 @@ def read_fields(outline: Outline, start: int, stop: int) -> tuple[list[Labelled]
 
 
 def label_of(line: str) -> Label | None:
+    """The label that this line starts with, if it looks like one."""
+    usual = _USUAL.match(line)
+    return _usual_label(usual[0]) if usual else _any_label(line)
+
+
+@lru_cache(maxsize=1024)
+def _usual_label(start: str) -> Label | None:
+    return _any_label(f"{start}value")
+
+
+def _any_label(line: str) -> Label | None:
     if match := _BOLD.match(line):
         label = _label(match, "bold")
         mark = match["inner"] + (match["outer"] or "")
-        if label.known:
-            return label if mark or match.end() == len(line) or label.known.shape in _SHORT else None
-        return label if re.search("[:：]", mark) and _could_name_a_field(match) else None
+        if not label.known:
+            return label if re.search(_COLON, mark) and _could_name_a_field(match) else None
+        # Without a colon, `**Evidence** shows that…` is a sentence.
+        unmistakable = mark or match.end() == len(line) or label.bulleted or label.known.shape in _SHORT
+        return label if unmistakable else None
     if match := _PLAIN.match(line):
         label = _label(match, "plain")
         return label if label.known or (_could_name_a_field(match) and not label.text.islower()) else None
-    for pattern, style in ((_SUBHEADING, "heading"), (_TABLE_ROW, "table")):
+    for pattern, style in ((_DASHED, "plain"), (_SUBHEADING, "heading"), (_TABLE_ROW, "table")):
         if (match := pattern.match(line)) and (label := _label(match, style)).known:
             return label
     return None
 
 
+def _label_at(lines: list[str], index: int) -> Label | None:
+    label = label_of(lines[index])
+    if label and label.style == "table" and "**" not in lines[index][: label.end]:
+        is_header = index + 1 < len(lines) and is_rule(lines[index + 1])
+        return None if is_header else label
+    return label
+
+
 def _label(match: re.Match[str], style: str) -> Label:
-    text, qualifier = match["label"].strip(), match.groupdict().get("qualifier")
-    known = MARKDOWN_LABELS.get(field_name(text))
+    groups = match.groupdict()
+    text, qualifier = match["label"].strip(), groups.get("qualifier")
+    known = labelled_field(text)
     if not known and (qualified := re.fullmatch(r"(.+?)\s*[(（](.+)[)）]", text)):
-        known = MARKDOWN_LABELS.get(field_name(qualified[1])) or MARKDOWN_LABELS.get(field_name(qualified[2]))
-        translated = field_name(qualified[2]) in MARKDOWN_LABELS
-        qualifier = qualified[2] if known and not translated else qualifier
-    indent = len(match["indent"].expandtabs(4))
-    return Label(text, known, style, indent, bool(match["bullet"]), match.end(), qualifier)
+        known = labelled_field(qualified[1]) or labelled_field(qualified[2])
+        qualifier = qualified[2] if known else qualifier
+    if qualifier and (labelled_field(qualifier) or qualifier in ("s", "ies")):  # a translation, or a plural
+        qualifier = None
+    indent = len(groups.get("indent", "").expandtabs(4))
+    return Label(text, known, style, indent, bool(groups.get("bullet")), match.end(), qualifier)
 
 
 def _could_name_a_field(match: re.Match[str]) -> bool:
@@ -147,7 +201,7 @@ def _could_name_a_field(match: re.Match[str]) -> bool:
 def _starts_field(label: Label, current: Labelled | None, gap: bool) -> bool:
     """Whether a line that looks labelled starts a field, or is part of the current one's value."""
     if current is None:
-        return bool(label.known) or label.style == "bold"
+        return bool(label.known) or label.style == "bold" or (label.bulleted and not label.indent)
     above = current.label
     short = label.known is not None and label.known.shape in _SHORT
     if label.style in ("heading", "table"):
@@ -163,6 +217,12 @@ def _starts_field(label: Label, current: Labelled | None, gap: bool) -> bool:
     return (short and capital) or bool(label.known and alike and (label.bulleted or (capital and gap)))
 
 
+def _is_nested_repeat(label: Label, current: Labelled | None, fields: list[Labelled]) -> bool:
+    """A `Status` indented under `Proof` is the proof's, where the entry has one already."""
+    nested = current is not None and label.indent > current.label.indent + 1
+    return nested and any(found.label.known is label.known for found in fields[:_MOST_ON_A_LINE])
+
+
 def _continues(current: Labelled, line: str, gap: bool) -> bool:
     if (
         _RULE.fullmatch(line)
@@ -171,7 +231,7 @@ def _continues(current: Labelled, line: str, gap: bool) -> bool:
     ):
         return False
     indented = len(line) - len(line.lstrip()) > current.label.indent
-    if indented or not any(current.lines):
+    if indented or not (current.lines[0] or current.lines[-1]):
         return True
     if current.label.bulleted:
         listing = not current.lines[0].strip()
@@ -183,34 +243,37 @@ def _continues(current: Labelled, line: str, gap: bool) -> bool:
 
 def _split_shared_line(fields: list[Labelled]) -> Labelled:
     """`**Status:** supported. Provenance: user` is two fields. Gives the last."""
-    while True:
+    for _ in range(_MOST_ON_A_LINE):
         current = fields[-1]
         value = current.lines[-1]
-        if ":" not in value and "：" not in value:
-            return current
-        patterns = (_INLINE_BOLD, _INLINE_PLAIN) if current.shape in _SHORT[:3] else (_INLINE_BOLD,)
-        matches = (m for pattern in patterns for m in pattern.finditer(value) if _stands_free(m, value))
-        match = min(matches, key=lambda m: m.start(), default=None)
+        match = _next_label(current, value) if ":" in value or "：" in value or "**" in value else None
         if not match:
-            return current
+            break
         column = current.label.end if len(current.lines) == 1 else 0
         current.lines[-1] = value[: match.start()].rstrip(" \t|·•;,")
         current.stop = column + len(current.lines[-1])
-        known = MARKDOWN_LABELS[field_name(match[1])]
-        label = current.label._replace(text=match[1], known=known, end=column + match.end(), qualifier=None)
+        text, end = match["label"], column + match.end()
+        label = current.label._replace(text=text, known=labelled_field(text), end=end, qualifier=None)
         fields.append(Labelled(label, current.last, current.last, [value[match.end() :]]))
+    return fields[-1]
 
 
-def _stands_free(match: re.Match[str], value: str) -> bool:
-    if field_name(match[1]) not in MARKDOWN_LABELS:
-        return False
-    before = value[: match.start()]
-    enclosed = (
-        before.count("(") > before.count(")")
-        or before.count("«") > before.count("»")
-        or before.count("`") % 2
-    )
-    return not enclosed
+def _next_label(current: Labelled, value: str) -> re.Match[str] | None:
+    """After a word or a list, more is taken for a label than within a sentence."""
+    brief = current.shape in _BRIEF
+    found = []
+    for pattern in (_INLINE_BOLD, _INLINE_PLAIN) if brief else (_INLINE_BOLD,):
+        for match in islice(pattern.finditer(value), _MOST_ON_A_LINE):
+            before = value[: match.start()]
+            set_off = brief and pattern is _INLINE_BOLD and before.rstrip().endswith(("|", "·", "•"))
+            if (labelled_field(match["label"]) or set_off) and not _leaves_open(before):
+                found.append(match)
+                break
+    return min(found, key=lambda match: match.start(), default=None)
+
+
+def _leaves_open(text: str) -> bool:
+    return text.count("(") > text.count(")") or text.count("«") > text.count("»") or text.count("`") % 2 == 1
 
 
 def _unwrap(lines: list[str], fenced: set[int]) -> str:
@@ -227,5 +290,5 @@ def _unwrap(lines: list[str], fenced: set[int]) -> str:
         ):
             text += ["\n", line[margin:].rstrip()]
         else:
-            text += [" ", line.strip()]
+            text += ["" if _UNSPACED.match(before[-1] + line.lstrip()[0]) else " ", line.strip()]
     return "".join(text).strip()

@@ -2,22 +2,47 @@
 
 import re
 from collections import Counter
+from functools import cache
 from typing import NamedTuple
 
+from epistemic.importers.id_lists import half_width
 from epistemic.importers.markdown_fields import label_of
 from epistemic.importers.markdown_outline import Heading, Outline
-from epistemic.model.fields import MARKDOWN_LABELS, field_name
+from epistemic.model.fields import field_name, labelled_field
 from epistemic.model.ids import NAMED_ID, NUMBERED_ID
 from epistemic.model.vocabulary import KINDS
 
-_DECORATION = r"(?:\d+[.)]\s+)?[^\w\"“]{0,8}"
-_KIND_WORD = r"(?:(?i:claim|heuristic|experiment|recipe|constraint|afirmação|声明|主张)[\s:#]*[*\[`]*)"
-_SEPARATOR = r"[:：—–|]|-+(?=\s)|[.)、](?!\d)|$"
+# The words that may stand for an id's letters: `Claim 7` is C7.
+_KIND_WORDS = {
+    "C": "claim|afirmação|alegação|声明|主张|论断|命题",
+    "H": "heuristic|heurística|启发式",
+    "E": "experiment|experimento|实验",
+    "R": "recipe",
+    "K": "constraint",
+}
+_ANY_KIND_WORD = "|".join([*_KIND_WORDS.values(), "finding|hypothesis|result|observation|gap|结论|假设"])
+
+_NUMBERING = r"(?:\d[\d.]{0,8}\)?\s+)?"
+_DECORATION = r"(?:[^\w\"“]|_){0,8}"
+_ID = rf"{NUMBERED_ID}|[A-Z]{{5,10}}[-_]\d+|{NAMED_ID}|[a-z]\d+"
+_VARIANT = r"(?:(?:-[a-z]\w*|['′]+)(?=\s?[:：—–]))?"
+_SEPARATOR = r"[:：—–|·•]|-++(?=\s)|[.)）】、](?!\d)|$"
 _HEADED = re.compile(
-    rf"{_DECORATION}(?P<word>{_KIND_WORD})?(?P<id>{NUMBERED_ID}|{NAMED_ID}|[a-z]\d+|(?(word)\d+|(?!)))"
-    rf"(?![A-Za-z0-9])[*_\]`]*\s*(?P<separator>{_SEPARATOR})?(?:\*\*(?=\s))?\s*(?P<title>.*)"
+    rf"""{_NUMBERING} {_DECORATION} (?:(?P<word>(?i:{_ANY_KIND_WORD})) [\s:\#*\[`]*+)?
+    (?P<id>(?:{_ID}){_VARIANT} | (?(word)\d+|(?!))) (?![A-Za-z0-9])
+    (?:\]\([^()\s]*\))? [*_\]`]*+ \s*+ (?P<separator>{_SEPARATOR})? (?:\*\*(?=\s))? (?P<title>.*)""",
+    re.VERBOSE,
 )
+_ID_AT_END = re.compile(rf"(?P<title>.*\S) [(\[](?P<id>{NUMBERED_ID})[)\]]")
+_ID_FIELD = re.compile(rf"[-*\s]*+(?i:(?:claim )?id)[*:：\s`]++(?P<id>{NUMBERED_ID})[`.\s]*")
+_ANOTHER_ID = re.compile(rf"(?:[–/-]|\s?[,&+]\s?|\s(?:and|to|vs\.?|/)\s){NUMBERED_ID}")
+_ANCHOR = re.compile(r"<a\s[^<>]*>(?:</a>)?|\{#[\w-]+\}")
+_USUAL = re.compile(r"(?P<id>(?P<prefix>[A-Z])[0-9]+): (?P<title>\w[^*<{]*)")
 _DEEPEST = 7
+_PARTS_OF_A_TERM = ("definition", "notation", "example", "examples", "related_concepts")
+
+Named = dict[int, tuple[str, str]]
+"""The id and title that each heading gives, by its line."""
 
 
 class Opening(NamedTuple):
@@ -35,21 +60,20 @@ def openings(outline: Outline, kind: str) -> list[Opening]:
     if kind == "section":
         return [Opening(heading, kind, None, heading.text) for heading in headings]
     prefix = KINDS[kind].prefix if kind in KINDS else ""
-    named = _named(outline, headings, prefix)
+    named = _named(outline, kind, prefix)
     if kind in ("claim", "heuristic"):
-        headings, named = _with_listed(outline, headings, named, prefix)
-    term_level = _term_level(headings) if kind == "concept" and not named else 0
+        headings = sorted([*headings, *_listed(outline, named, prefix)], key=lambda heading: heading.index)
+    term_level = _term_level(headings, named) if kind == "concept" else 0
     found: list[Opening] = []
     within = _DEEPEST + 1
-    for heading, stop in zip(headings, _stops(outline, headings), strict=True):
+    for heading, stop in _with_stops(outline, headings):
         id, title = named.get(heading.index, (None, heading.text))
-        nested = heading.level > within
-        if id and nested and prefix not in id.upper() and not _states_a_claim(outline, heading, stop):
-            id = None
-        if not id and nested:
-            continue
-        is_entry = id or heading.level == term_level or (kind == "concept" and heading.level == within)
-        is_entry = is_entry or (kind == "claim" and _states_a_claim(outline, heading, stop))
+        if heading.level > within:
+            another = id and id != found[-1].id and prefix in id.upper()
+            if not another and not (id and _has_fields_of(kind, outline, heading, stop)):
+                continue
+        is_term = kind == "concept" and heading.level in (term_level, within)
+        is_entry = id or is_term or _has_fields_of(kind, outline, heading, stop)
         found.append(Opening(heading, kind if is_entry else "section", id, title))
         within = heading.level if is_entry else _DEEPEST + 1
     return found
@@ -57,13 +81,18 @@ def openings(outline: Outline, kind: str) -> list[Opening]:
 
 def split_heading(text: str, prefix: str) -> tuple[str, str] | None:
     """The id and title of `C01: t`, `Claim C01 — t` and the like."""
-    match = _HEADED.match(text)
-    if not match:
+    if (usual := _USUAL.fullmatch(text)) and usual["prefix"] == prefix:
+        return usual["id"], usual["title"].strip()
+    text = _ANCHOR.sub("", text).strip()
+    match = _HEADED.match(half_width(text))
+    if not match or _ANOTHER_ID.match(text, match.end("id")):  # `C01–C04: an overview`
         return None
-    id, title = match["id"], match["title"].strip()
+    id, title = match["id"], text[match.start("title") :].strip()
     if id.isdigit():
+        if match["word"].casefold() not in _KIND_WORDS.get(prefix, "").split("|"):
+            return None
         id = prefix + id
-    own = bool(prefix) and re.match(rf"{prefix}\d", id, re.I) is not None
+    own = bool(prefix) and re.match(rf"{prefix}\d", id, re.IGNORECASE)
     if not own and (match["separator"] is None or id[0].islower()):
         return None
     if title.count("**") % 2:
@@ -71,65 +100,104 @@ def split_heading(text: str, prefix: str) -> tuple[str, str] | None:
     return id, title
 
 
-def _stops(outline: Outline, headings: list[Heading]) -> list[int]:
-    return [heading.index for heading in headings[1:]] + [len(outline.lines)] * bool(headings)
+def is_own_id(id: str, prefix: str) -> bool:
+    """Whether an id is of the file's own series, as C01, SC01 and T-C01 are among claims."""
+    return _own_id(prefix).match(id) is not None
 
 
-def _named(outline: Outline, headings: list[Heading], prefix: str) -> dict[int, tuple[str, str]]:
+@cache
+def _own_id(prefix: str) -> re.Pattern[str]:
+    return re.compile(rf"[A-Z]*[-_]?{prefix}[-_]?\d", re.IGNORECASE)
+
+
+def _with_stops(outline: Outline, headings: list[Heading]) -> list[tuple[Heading, int]]:
+    stops = [*(heading.index for heading in headings[1:]), len(outline.lines)]
+    return list(zip(headings, stops, strict=False))
+
+
+def _named(outline: Outline, kind: str, prefix: str) -> Named:
     """`RQ1: …` among claims is a group's heading, and `# GPT-2: …` a title, unless it has fields."""
-    named = {h.index: split for h in headings if (split := split_heading(h.text, prefix))}
-    any_own = prefix in ("C", "H") and any(prefix in id.upper() for id, _ in named.values())
-    for heading, stop in zip(headings, _stops(outline, headings), strict=True):
-        if heading.index not in named or re.fullmatch(
-            rf"([A-Z]*-?){prefix}-?\d+\w?", named[heading.index][0], re.I
-        ):
-            continue
-        is_title = heading is headings[0] and heading.level == 1
+    named: Named = {}
+    others = []
+    for heading, stop in _with_stops(outline, outline.headings):
+        split = split_heading(heading.text, prefix) or _id_nearby(kind, outline, heading, stop)
+        if split and (split[1] or kind != "concept"):  # `F1` alone is a term
+            named[heading.index] = split
+            if not is_own_id(split[0], prefix):
+                others.append((heading, stop))
+    any_own = kind in ("claim", "heuristic") and len(others) < len(named)
+    for heading, stop in others:
+        is_title = heading is outline.headings[0] and heading.level == 1
         if (any_own or is_title) and not _labels(outline, heading, stop):
             del named[heading.index]
     return named
 
 
-def _with_listed(
-    outline: Outline, headings: list[Heading], named: dict[int, tuple[str, str]], prefix: str
-) -> tuple[list[Heading], dict[int, tuple[str, str]]]:
-    """Adds lines such as `**C01: t**` and `- C01 — t` as headings, for ids that no true heading has."""
+def _id_nearby(kind: str, outline: Outline, heading: Heading, stop: int) -> tuple[str, str] | None:
+    """An id that follows the title, as in `Tea cools (C01)`, or stands in a field below it."""
+    if not _has_fields_of(kind, outline, heading, stop):
+        return None
+    if at_end := _ID_AT_END.fullmatch(heading.text):
+        return at_end["id"], at_end["title"]
+    written = filter(None, map(_ID_FIELD.fullmatch, outline.lines[heading.index + 1 : stop]))
+    return next(((field["id"], heading.text) for field in written), None)
+
+
+def _listed(outline: Outline, named: Named, prefix: str) -> list[Heading]:
+    """Lines such as `**C01: t**` and `- C01 — t`, for ids that no true heading has. Adds them to `named`."""
     taken = {id for id, _ in named.values()}
-    start = re.compile(rf"([-*+]\s+|\d+[.)]\s+)?[*\[`]*(Claim\s+)?{prefix}\d+\w?[*\]`]*\s*[:：—–.-]")
-    level = Counter(h.level for h in headings if h.index in named).most_common(1)
+    start = re.compile(
+        rf"(?P<bullet>[-*+]\s+|\d+[.)]\s+)?[*\[`]{{0,4}}(?:Claim\s)?{prefix}\d++\w?[*\]`]*+\s*[:：—–.(-]"
+    )
+    level = Counter(h.level for h in outline.headings if h.index in named).most_common(1)
     added = []
-    for index, line in enumerate(outline.lines):
-        if not (match := start.match(line)) or index in outline.fenced or index in named:
+    for index, match in enumerate(map(start.match, outline.lines)):
+        if not match or index in outline.fenced or index in named:
             continue
-        # Beside true headings, only a bold line with fields under it can be one that lost its marks.
-        if level and (match[1] or not _labels(outline, Heading(index, 0, ""), index + 3)):
+        # Beside true headings, only an unbulleted line with fields under it can be one that lost its marks.
+        if level and (match["bullet"] or not _is_lost_heading(outline, index)):
             continue
-        text = line[match.end(1) if match[1] else 0 :].strip()
+        text = outline.lines[index][len(match["bullet"] or "") :].strip()
         if (split := split_heading(text, prefix)) and split[0] not in taken:
             added.append(Heading(index, level[0][0] if level else _DEEPEST, text))
             named[index] = split
-    return sorted([*headings, *added], key=lambda heading: heading.index), named
+    return added
+
+
+def _is_lost_heading(outline: Outline, index: int) -> bool:
+    """A wrapped value may start a line with an id too, but not in bold or below a blank line."""
+    set_off = not index or not outline.lines[index - 1].strip() or outline.lines[index].startswith("**")
+    return set_off and bool(_labels(outline, Heading(index, 0, ""), index + 3))
 
 
 def _labels(outline: Outline, heading: Heading, stop: int) -> set[str]:
-    lines = (
-        outline.lines[n]
-        for n in range(heading.index + 1, min(stop, len(outline.lines)))
-        if n not in outline.fenced
-    )
-    return {
-        label.known.name for label in map(label_of, lines) if label and label.known and label.style != "table"
-    }
+    indexes = range(heading.index + 1, min(stop, len(outline.lines)))
+    labels = (label_of(outline.lines[index]) for index in indexes if index not in outline.fenced)
+    return {label.known.name for label in labels if label and label.known and label.style != "table"}
 
 
-def _states_a_claim(outline: Outline, heading: Heading, stop: int) -> bool:
+def _has_fields_of(kind: str, outline: Outline, heading: Heading, stop: int) -> bool:
+    """Whether what stands under a heading is a claim or heuristic, whatever the heading says."""
+    if kind not in ("claim", "heuristic"):
+        return False
     labels = _labels(outline, heading, stop)
-    return "statement" in labels or {"status", "falsification"} <= labels
+    if kind == "heuristic":
+        return "rationale" in labels
+    return "statement" in labels or ("status" in labels and bool(labels & {"falsification", "depends_on"}))
 
 
-def _term_level(headings: list[Heading]) -> int:
+def _term_level(headings: list[Heading], named: Named) -> int:
     """Concepts seldom have ids. Their headings are those of the commonest level below the title."""
     below_title = headings[1:] if headings and headings[0].level == 1 else headings
-    levels = Counter(h.level for h in below_title if field_name(h.text) not in MARKDOWN_LABELS)
-    levels = levels or Counter(h.level for h in below_title)
+    uses = Counter(heading.text for heading in below_title)
+    terms = [
+        heading
+        for heading in below_title
+        if uses[heading.text] == 1
+        and not labelled_field(heading.text)
+        and field_name(heading.text) not in _PARTS_OF_A_TERM
+    ]
+    if 2 * len(named) > len(terms):
+        return 0
+    levels = Counter(heading.level for heading in terms or below_title)
     return min(levels, key=lambda level: (-levels[level], level), default=0)

@@ -5,11 +5,13 @@ from dataclasses import dataclass, field
 
 from epistemic.importers.source import Source
 
-_FENCE = re.compile(r"\s*(`{3,}(?=[^`]*$)|~{3,})")
-_HEADING = re.compile(r"(\s*)(#{1,6})(?!#)(\s*)(.*)")
+_FENCE = re.compile(r"\s*(`{3,}+(?=[^`]*$)|~{3,})")
+_WRAPPER = ("```markdown", "```md")
+_HEADING = re.compile(r"(?P<indent>\s*)(?P<marks>#{1,6})(?!#)(?P<gap>\s*)(?P<text>.*)")
 _UNDERLINE = re.compile(r"(={3,}|-{3,})\s*")
 _STARTS_WITH_ID = re.compile(r"[A-Z]{1,4}(-[A-Z]+)?\d+\w?\s*[:：—–]|[A-Z]{1,4}\d+ - ")
-_COMMENT_OR_CODE = re.compile(r"(`+).*?\1|<!--")
+_COMMENT_OR_CODE = re.compile(r"(`{1,3})(?!`).{1,500}?\1|<!--")
+_MOST_COMMENTS = 100  # on one line
 
 
 @dataclass(slots=True)
@@ -32,16 +34,27 @@ class Outline:
 
 
 def outline_of(source: Source) -> Outline:
-    return _Scanner(source).scan()
+    scanner = _Scanner(source, wary=False)
+    outline = scanner.scan()
+    if scanner.never_closed:  # then some fence lacks its end, and may have borrowed the start of the next
+        scanner = _Scanner(source, wary=True)
+        outline = scanner.scan()
+    for mark, index in scanner.unclosed:
+        message = f"this {mark} is never closed; what follows was read as ordinary text."
+        source.warn("unclosed-block", message, index + 1, "Close it.")
+    return outline
 
 
 class _Scanner:
-    def __init__(self, source: Source) -> None:
-        self._source = source
+    def __init__(self, source: Source, wary: bool) -> None:
+        """If `wary`, no fence reaches past a heading with an id."""
+        self._wary = wary
         self._outline = Outline([line.lstrip("\ufeff\u200b") for line in source.lines])
-        self._never_closed: set[str] = set()
+        self.never_closed: set[str] = set()
+        self.unclosed: list[tuple[str, int]] = []
 
     def scan(self) -> Outline:
+        self._unwrap()
         lines, index = self._outline.lines, 0
         while index < len(lines):
             first = lines[index].lstrip()[:1]
@@ -57,6 +70,16 @@ class _Scanner:
                     self._underlined_heading(index)
             index += 1
         return self._outline
+
+    def _unwrap(self) -> None:
+        """A file pasted from a chat may stand in one fence from end to end."""
+        lines = self._outline.lines
+        first = next((index for index, line in enumerate(lines) if line.strip()), 0)
+        if lines[first].strip() in _WRAPPER:
+            last = next(index for index in reversed(range(len(lines))) if lines[index].strip())
+            if lines[last].strip() == "```":
+                lines[first] = lines[last] = ""
+                self._outline.hidden |= {first, last}
 
     def _heading(self, index: int) -> None:
         if match := _HEADING.match(self._outline.lines[index]):
@@ -80,30 +103,37 @@ class _Scanner:
         if not opening:
             return None
         mark, lines = opening[1], self._outline.lines
-        if mark not in self._never_closed:
+        if mark not in self.never_closed:
             for last in range(index + 1, len(lines)):
-                if lines[last].lstrip().startswith(mark) and not lines[last].strip().strip(mark[0]):
+                line = lines[last].strip()
+                if line.startswith(mark) and not line.strip(mark[0]):
                     return last
-        self._unclosed(mark, index)
+                if self._wary and line.startswith("#") and _STARTS_WITH_ID.match(line.lstrip("# ")):
+                    break
+            else:
+                self.never_closed.add(mark)
+        self.unclosed.append((mark, index))
         return None
 
     def _take_comments(self, index: int) -> None:
         outline, at = self._outline, 0
         lines = outline.lines
         while match := _COMMENT_OR_CODE.search(lines[index], at):
+            if len(outline.comments.get(index, ())) == _MOST_COMMENTS:
+                return
             at = match.end()
             if match[0] != "<!--":
                 continue
             before, opening = lines[index][: match.start()], lines[index][at:]
             last = index if "-->" in opening else self._comment_end(index, inline=bool(before.strip()))
             if last is None:
-                return self._unclosed("<!--", index)
+                self.unclosed.append(("<!--", index))
+                return
             comment, _, after = "\n".join([opening, *lines[index + 1 : last + 1]]).partition("-->")
             outline.comments.setdefault(index, []).append(" ".join(comment.split()))
             lines[index : last + 1] = [before + after] + [""] * (last - index)
             outline.hidden.update(range(index + bool(lines[index].strip()), last + 1))
             at = len(before)
-        return None
 
     def _comment_end(self, index: int, inline: bool) -> int | None:
         """A comment ends before another starts; one that starts within a line, before the next heading."""
@@ -116,8 +146,3 @@ class _Scanner:
             if "<!--" in lines[last]:
                 break
         return None
-
-    def _unclosed(self, mark: str, index: int) -> None:
-        self._never_closed.add(mark)
-        message = f"this {mark} is never closed; what follows was read as ordinary text."
-        self._source.warn("unclosed-block", message, index + 1, "Close it.")

@@ -2,7 +2,7 @@
 
 import re
 
-_RULE = re.compile(r"\s*\|?\s*:?-+:?\s*(\|\s*:?-+:?\s*)*\|?\s*")
+_RULE = re.compile(r"\|?:?-+:?(?:\|:?-+:?)*\|?")
 _BAR = re.compile(r"(?<!\\)\|")
 
 
@@ -18,4 +18,4 @@ def split_row(line: str) -> list[str]:
 
 def is_rule(line: str) -> bool:
     """Whether this is the line of dashes under a table's header."""
-    return "|" in line and _RULE.fullmatch(" ".join(line.split())) is not None
+    return "|" in line and _RULE.fullmatch("".join(line.split())) is not None

@@ -1,7 +1,8 @@
 """Finds the links that an entry states."""
 
 import re
-from collections.abc import Iterable, Iterator
+from bisect import bisect_left
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any, NamedTuple
 
 from epistemic.importers.id_lists import ids_in_prose, looks_like_id, read_id_list
@@ -12,11 +13,18 @@ from epistemic.model.vocabulary import LinkType
 
 # `logic/claims.md#C05`, `trace:N08`, `evidence/table.md:12-14`
 PLACE = re.compile(
-    r"(?<![\w./-])(?P<path>[\w./-]*\w\.[A-Za-z]\w{0,7}|trace(?=[:#]\w))"
-    r"(?:[:#](?:(?P<lines>L?\d+(?:[-–]L?\d+)?)(?![\w-])|(?P<anchor>\w(?:[\w.-]*\w)?)))?"
+    r"""(?<![\w./-]) (?P<path> [\w./-]*\w\.[A-Za-z]\w{0,7} | trace(?=[:\#]\w) )
+    (?: [:\#] (?: (?P<lines>L?\d+(?:[-–]L?\d+)?)(?![\w-]) | (?P<anchor>\w(?:[\w.-]*\w)?) ) )?""",
+    re.VERBOSE,
 )
-_QUOTE = re.compile(r"«[^»]*»")
-_SUPERSEDED = re.compile(r"(?:superseded|replaced|merged)[\s*_-]+(?:by|into)[\s*]+([^;()]+)", re.I)
+_HOLDS_ENTRIES = re.compile(
+    r"trace|logic/.*\.md|(trace/)?exploration_tree\.yaml|(staging/)?observations\.yaml"
+)
+_PART_OF_A_CITATION = re.compile(r"[-_.:#\d]")
+_QUOTE = re.compile(r"«[^«»]*»")
+_SUPERSEDED = re.compile(
+    r"(?:superseded|replaced|merged)[\s*_(—-]+(?:by|into|→)[\s*]+([^;()]+)", re.IGNORECASE
+)
 
 
 class Written(NamedTuple):
@@ -36,82 +44,80 @@ def references_in(
     links: dict[tuple[object, ...], Reference] = {}
     mentions: dict[str, int] = {}
     for part in parts:
-        offset = part.line - first_line
-        text = part.text or as_text(part.value) or ""
-        for link in _links(part, text, source):
-            links.setdefault(
-                (link.type, link.source, link.target), link._replace(line_offset=link.line_offset + offset)
-            )
-        if not (part.field and part.field.shape is Shape.IDS and isinstance(part.value, list)):
-            for id, at in ids_in_prose(text):
-                if id not in mentions:
-                    mentions[id] = offset + _lines_before(part, text, at)
-    if mentions:
-        mentions.pop(own_id or "", None)
-        for link in links.values():
-            if link.type is LinkType.CITES and link.target:
-                mentions.pop(link.target.rpartition("#")[2], None)
+        value, line, field, written = part
+        offset, text = line - first_line, written or as_text(value) or ""
+        if field and (field.link or field.name == "status"):
+            for link in _links(part, field, text, offset, source):
+                links.setdefault((link.type, link.source, link.target), link)
+        if field and field.shape is Shape.IDS and isinstance(value, list):
+            continue
+        if named := list(ids_in_prose(text)):
+            lines_before = _line_counter(written)
+            for id, at in named:
+                mentions.setdefault(id, offset + lines_before(at))
+    mentions.pop(own_id or "", None)
+    for link in links.values() if mentions else ():
+        if link.type is LinkType.CITES and link.target:
+            mentions.pop(link.target.rpartition("#")[2], None)
     mentioned = (Reference(LinkType.MENTIONS, id, offset, required=False) for id, offset in mentions.items())
     return (*links.values(), *mentioned)
 
 
-def _lines_before(part: Written, text: str, at: int) -> int:
-    return text.count("\n", 0, at) if part.text else 0
+def _line_counter(written: str | None) -> Callable[[int], int]:
+    """Tells how many line breaks stand before a place in the text."""
+    breaks = [match.start() for match in re.finditer("\n", written or "")]
+    return lambda at: bisect_left(breaks, at)
 
 
-def _links(part: Written, text: str, source: Source) -> Iterator[Reference]:
-    field = part.field
-    if field is None:
-        return
-    if field.name == "status" and (successors := _SUPERSEDED.search(text)):
-        ids = filter(looks_like_id, read_id_list(successors[1]).ids)
-        yield from (Reference(LinkType.SUPERSEDES, None, source=id) for id in ids)
-    elif field.link and field.shape is Shape.IDS:
+def _links(part: Written, field: Field, text: str, offset: int, source: Source) -> Iterator[Reference]:
+    if field.link is None:
+        if successors := _SUPERSEDED.search(text):
+            ids = filter(looks_like_id, read_id_list(successors[1]).ids)
+            yield from (Reference(LinkType.SUPERSEDES, None, offset, id) for id in ids)
+    elif field.shape is Shape.IDS:
         for id in _listed(part, field, source):
-            ends = (None, id) if field.inverse else (id, None)
-            yield Reference(field.link, ends[0], 0, ends[1], required=looks_like_id(id) or part.text is None)
-    elif field.link:
-        for target, at, required in _cited(text):
-            yield Reference(field.link, target, _lines_before(part, text, at), required=required)
+            target, origin = (None, id) if field.inverse else (id, None)
+            yield Reference(field.link, target, offset, origin, part.text is None or looks_like_id(id))
+    elif cited := list(_cited(text)):
+        lines_before = _line_counter(part.text)
+        for place, at, required in cited:
+            yield Reference(field.link, place, offset + lines_before(at), None, required)
 
 
 def _listed(part: Written, field: Field, source: Source) -> Iterator[str]:
+    in_yaml_list = isinstance(part.value, list) and part.text is None
     for item in part.value if isinstance(part.value, list) else [part.value]:
         text = as_text(item.get("id", item) if isinstance(item, dict) else item) or ""
         if text.isalnum() and text[-1].isdigit():
             yield text
             continue
         listed = read_id_list(text)
+        if in_yaml_list and not (listed.ids or listed.exact or listed.unclear):
+            yield text  # a node's id may be any words
         yield from listed.ids
         if listed.unclear:
-            message = (
-                f"{field.label} names {', '.join(listed.unclear)} in prose, which is read as a mention only."
-            )
-            source.warn(
-                "unclear-reference", message, part.line, "List each id first, as in `C01 (why), C02`."
-            )
+            message = f"{field.label} names {', '.join(listed.unclear)} in prose, which is only a mention."
+            hint = "List each id first, as in `C01 (why), C02`."
+            source.warn("unclear-reference", message, part.line, hint)
 
 
 def _cited(text: str) -> Iterator[tuple[str, int, bool]]:
     """Places and ids outside quotes. Only an id in a named file must exist: the rest may lie elsewhere."""
+    if not _PART_OF_A_CITATION.search(text):
+        return
     text = _QUOTE.sub(_blank, text)
     for place in PLACE.finditer(text):
         path = re.sub(r"^(\.{1,2}/)+", "", place["path"])
         if anchor := place["anchor"]:
-            yield f"{path}#{anchor}", place.start(), looks_like_id(anchor) and _holds_entries(path)
+            yield (
+                f"{path}#{anchor}",
+                place.start(),
+                looks_like_id(anchor) and bool(_HOLDS_ENTRIES.fullmatch(path)),
+            )
         if not anchor or "evidence/" in path:
             yield path, place.start(), False
     for id, at in ids_in_prose(PLACE.sub(_blank, text)):
         yield id, at, False
-
-
-def _holds_entries(path: str) -> bool:
-    return (
-        re.fullmatch(
-            r"trace|logic/.*\.md|(trace/)?exploration_tree\.yaml|(staging/)?observations\.yaml", path
-        )
-        is not None
-    )
 
 
 def _blank(match: re.Match[str]) -> str:

@@ -6,19 +6,27 @@ from typing import Any
 from epistemic.importers.id_lists import read_id_list
 from epistemic.model.fields import Shape, as_text
 
-_CODE_SPAN = re.compile(r"(`+)\s*((?:(?!\1).)+?)\s*\1\.?", re.DOTALL)
+_CODE_BLOCK = re.compile(r"(`{3,9}|~{3,9})[\w-]*\n(?P<code>.*)\n\1", re.DOTALL)
 _SOURCE_PART = re.compile(
-    r"&#\d+;|«[^«»]*»|`[^`\n]*`|[\[(]|[\])]|;|\n\s*(?:[-*+]|\d+\.)\s+|[^&«`\[\]();\n]+|.", re.DOTALL
+    r"""&\#\d+; | «[^«»]*» | `[^`\n]*`          # never cut: an escape, a quote, code
+    | \n[ \t]*(?:[-*+]|\d+\.)\s+                # a bullet
+    | [^&«`\[\]();,\n]+ | .""",
+    re.DOTALL | re.VERBOSE,
 )
-# Not the `;` that ends an escape.
-_WORD_GAP = re.compile(r"[,，；、]|(?<!&#\d\d)(?<!&#\d{3})(?<!&#\d{5});|(?:^|\n)\s*[-*+] |\s(?=#)|`\s+`|\n")
+_ENDS_A_SOURCE = ("[input]", "[result]")
+_WORD_GAP = re.compile(
+    r"""[,，；、\n] | (?<!&\#\d\d)(?<!&\#\d{3})(?<!&\#\d{5});   # but not the end of an escape
+    | \s(?=\#) | `\ +`""",
+    re.VERBOSE,
+)
+_AROUND_A_WORD = " \t[]`\"'*"
+_NO_WORDS = ("", "-", "—", "none")
 
 
 def shaped(shape: Shape, value: Any) -> Any:
     match shape:
         case Shape.CODE:
-            span = _CODE_SPAN.fullmatch(value)
-            return span[2] if span else value
+            return _code(value)
         case Shape.IDS:
             return _ids(value)
         case Shape.WORDS:
@@ -26,6 +34,16 @@ def shaped(shape: Shape, value: Any) -> Any:
         case Shape.SOURCES:
             return split_sources(value)
     return value
+
+
+def _code(text: str) -> str:
+    """What stands between the backticks, if the text is one span or block of code."""
+    if block := _CODE_BLOCK.fullmatch(text):
+        return block["code"].strip()
+    span = text.removesuffix(".")
+    ticks = span[: len(span) - len(span.lstrip("`"))]
+    code = span[len(ticks) :].removesuffix(ticks)
+    return code.strip() if ticks and code.strip() and span.endswith(ticks) and ticks not in code else text
 
 
 def _ids(value: Any) -> Any:
@@ -39,8 +57,9 @@ def _words(value: Any) -> list[str]:
     if isinstance(value, list):
         return [word for word in map(as_text, value) if word]
     text = (as_text(value) or "").rstrip(".。")
-    words = (word.strip(" \t[]`\"'#*") for word in _WORD_GAP.split(text))
-    return [word for word in words if word not in ("", "-", "—", "none")]
+    words = (word.strip(_AROUND_A_WORD) for word in _WORD_GAP.split(text))
+    words = (word.removeprefix("- ").removeprefix("+ ").lstrip(f"#{_AROUND_A_WORD}") for word in words)
+    return [word for word in words if word not in _NO_WORDS]
 
 
 def split_sources(text: str) -> list[str]:
@@ -49,15 +68,18 @@ def split_sources(text: str) -> list[str]:
     if text.startswith("[") and _closes_at_end(text):
         text = text[1:-1]
     bulleted = re.match(r"([-*+]|\d+\.)\s", text) is not None
-    sources, depth = [""], 0
+    sources: list[list[str]] = [[]]
+    depth = 0
     for part in _SOURCE_PART.findall(f"\n{text}"):
         depth = max(0, depth + (part in "[(") - (part in "])"))
-        if (part == ";" and not depth and not bulleted) or (part[0] == "\n" and len(part) > 1):
-            sources.append("")
+        tagged = part == "," and "".join(sources[-1][-3:]) in _ENDS_A_SOURCE
+        is_bullet = part[0] == "\n" and len(part) > 1
+        if is_bullet or ((part == ";" or tagged) and not depth and not bulleted):
+            sources.append([])
             depth = 0
         else:
-            sources[-1] += part
-    return [source.strip() for source in sources if source.strip() not in ("", "none", "—")]
+            sources[-1].append(part)
+    return [source for parts in sources if (source := "".join(parts).strip()) not in _NO_WORDS]
 
 
 def _closes_at_end(text: str) -> bool:

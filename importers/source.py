@@ -2,7 +2,7 @@
 
 import re
 from bisect import bisect_right
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import cached_property
 from itertools import accumulate, pairwise
 
@@ -14,14 +14,16 @@ from epistemic.model.files import Chunk
 class Source:
     """`text` has no byte-order mark and ends its lines with LF, however the file was saved."""
 
-    def __init__(self, path: str, data: bytes) -> None:
+    def __init__(self, path: str, data: bytes, report: Callable[[float], None] = lambda share: None) -> None:
         self.path = path
         self.data = data
+        self.report = report
+        """Told now and then what share of a long file has been read."""
         self.diagnostics: list[Diagnostic] = []
         text = data.decode("utf-8-sig", errors="replace")
         self.text = text.replace("\r\n", "\n").replace("\r", "\n").replace("\0", "\ufffd")
         self.lines = self.text.split("\n")
-        if "\ufffd" in self.text and "\ufffd".encode() not in data:
+        if "\ufffd" in self.text and self.text.count("\ufffd") > data.count("\ufffd".encode()):
             line = self.line_at(self.text.index("\ufffd"))
             message = "this file is not UTF-8, so some or all of its text could not be read."
             self.warn("not-utf8", message, line, "Save it as UTF-8.")
@@ -41,6 +43,8 @@ class Source:
         self.diagnostics.append(Diagnostic(code, message, self.path, line, hint=hint))
 
     def warn_of_conflict_markers(self) -> None:
+        if "<<<<<<<" not in self.text:
+            return
         for marker in re.finditer(r"^<{7}(?: |$)", self.text, re.MULTILINE):
             message = "a merge conflict is still marked here; both sides were read."
             self.warn("conflict-marker", message, self.line_at(marker.start()), "Finish the merge.")

@@ -1,7 +1,8 @@
-"""Reads around broken YAML, so that a fault costs its own field or entry and no more.
+"""Reads around broken YAML, so that a fault costs at most its own line.
 
-The text is cut into fields by indentation alone. Each is parsed by itself, and those that fail or
-stand at an impossible depth are blanked. Nothing moves, so places in the rest stay true.
+The text is cut into pieces, a key or an item each, by indentation alone. Each is parsed by itself,
+and a value that is no YAML is kept as text. The pieces are then put together, each in the open
+collection whose indentation is nearest to its own.
 """
 
 import re
@@ -9,130 +10,246 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from epistemic.importers.source import Source
-from epistemic.importers.yaml_values import Parsed, parse
+from epistemic.importers.yaml_values import MAX_NESTING, Parsed, Value, keep_repeated, parse
 
-_LINE = re.compile(r"""( *)((?:-(?: +|$))*)((?:"[^"]*"|'[^']*'|[^\s"'\[{#][^#]*?) *:(?:[ \t]|$))?(.*)""")
-_NO_VALUE = re.compile(r"\s*([&!]\S*\s*)*(#.*)?")
+_LINE = re.compile(
+    r"""(?P<indent>[ \t]*)
+    (?P<dash>-(?:[ \t]+|$|(?=id:)))?
+    (?: (?P<key>"[^"]{0,200}" | '[^']{0,200}' | [^\s"'\[{\#-][^\#]{0,200}?) \ ?: (?:[ \t]+|$) )?
+    (?P<value>.*)""",
+    re.VERBOSE,
+)
+_STRUCTURE = re.compile(r"\s*(?:- *)?[\w-]+:(?:\s|$)")
+_NO_VALUE = re.compile(r"(?:[&!]\S*+\s*+)*+(?:#.*)?")
+_TAB = "  "
 _MOST_WARNINGS = 20
-
-
-@dataclass
-class _Piece:
-    """A key or a list item, with the lines of its value unless that is a block collection."""
-
-    first: int
-    stop: int
-    indent: int
-    column: int
-    """Where it starts after any dashes."""
-    keyed: bool
-    opens: bool
-
-    @property
-    def is_item(self) -> bool:
-        return self.column > self.indent
+_HINT = "Check its quotes, colons and indentation."
 
 
 def parse_leniently(source: Source) -> Parsed:
     parsed = parse(source.text, source)
-    if parsed.fault:
-        parsed = parse(_blank_faults(source), source)
-    if parsed.fault:
-        problem, at = parsed.fault
-        source.warn("invalid-yaml", f"{problem}; nothing from here on was read.", source.line_at(at))
-    for code, message, at in parsed.doubts:
-        source.warn(code, message, source.line_at(at))
+    if parsed.fault or parsed.swallows_entries:
+        fault, parsed = parsed.fault, _Assembler(source).run()
+        if fault and not parsed.doubts:
+            parsed.doubts.append(("invalid-yaml", f"{fault[0]}; it was read by its indentation.", fault[1]))
+    for code, message, at in parsed.doubts[:_MOST_WARNINGS]:
+        source.warn(code, message, source.line_at(at), _HINT if code == "invalid-yaml" else None)
+    if rest := parsed.doubts[_MOST_WARNINGS:]:
+        source.warn("invalid-yaml", f"{len(rest)} more faults follow from here.", source.line_at(rest[0][2]))
     return parsed
 
 
-def _blank_faults(source: Source) -> str:
-    lines = list(source.lines)
-    faults = list(_faults(source))
-    for piece, _, keep in faults:
-        for number in range(piece.first, piece.stop):
-            kept = lines[number][:keep] if number == piece.first else ""
-            lines[number] = f"{kept}#".ljust(len(lines[number]))[: len(lines[number])]
-    for piece, problem, _ in faults[:_MOST_WARNINGS]:
-        first, last = piece.first + 1, piece.stop
-        skipped = "this line was" if first == last else f"lines {first} to {last} were"
-        hint = "Check its quotes, colons and indentation."
-        source.warn("invalid-yaml", f"{problem}; {skipped} not read.", first, hint)
-    if rest := faults[_MOST_WARNINGS:]:
-        source.warn(
-            "invalid-yaml", f"{len(rest)} more places from here on were not read.", rest[0][0].first + 1
-        )
-    return "\n".join(lines)
+@dataclass
+class _Piece:
+    """A key or a list item, with its value unless that is a block collection."""
+
+    start: int
+    """Where it starts in the text, after any dash."""
+    indent: int
+    column: int
+    """Its indentation after any dash."""
+    is_item: bool
+    key: str | None
+    value: Value | None = None
 
 
-def _faults(source: Source) -> Iterator[tuple[_Piece, str, int]]:
-    """Each bad piece, what is wrong, and how much of its first line may stay."""
-    depths = _Depths()
-    lost: _Piece | None = None
-    for piece in _pieces(source.lines):
-        if lost and piece.indent > lost.indent:  # these would otherwise pass for the previous entry's
-            lost.stop = piece.stop
-            continue
-        if lost:
-            yield lost, "this entry is indented unlike its neighbours", 0
-            lost = None
-        line = source.lines[piece.first]
-        if not piece.keyed and not piece.is_item and not depths.expects_value(piece):
-            yield piece, "a tab can't indent YAML" if line.lstrip(" ").startswith("\t") else "stray text", 0
-        elif not depths.enter(piece):
-            if piece.is_item or line.lstrip().startswith("-"):
-                lost = piece
-            else:
-                yield piece, "this field is indented unlike its neighbours", 0
-        elif fault := parse("\n".join(source.lines[piece.first : piece.stop]), source).fault:
-            yield piece, fault[0], piece.column
-    if lost:
-        yield lost, "this entry is indented unlike its neighbours", 0
+@dataclass
+class _Open:
+    """A block collection that can still grow."""
+
+    value: Value
+    column: int
+
+    @property
+    def is_list(self) -> bool:
+        return type(self.value.data) is list
 
 
-def _pieces(lines: list[str]) -> Iterator[_Piece]:
-    piece: _Piece | None = None
-    for number, line in enumerate(lines):
-        bare = line.strip()
-        if not bare or line.rstrip() in ("---", "..."):
-            continue
-        match = _LINE.match(line[:500])
-        assert match
-        indent = match.end(1)
-        if piece and not piece.opens:
-            own_column = piece.column if piece.keyed else piece.indent
-            if indent > own_column or bare[0] in "]}":
-                piece.stop = number + 1
+class _Assembler:
+    def __init__(self, source: Source) -> None:
+        self._source = source
+        root = Value(None, 0, 0)
+        self._parsed = Parsed([root])
+        self._open: list[_Open] = []
+        self._awaiting: _Open | None = _Open(root, -1)
+        """The empty value that the next piece fills, if that stands deeper."""
+
+    def run(self) -> Parsed:
+        for piece in self._pieces():
+            self._place(piece)
+        return self._parsed
+
+    def _doubt(self, message: str, at: int) -> None:
+        self._parsed.doubts.append(("invalid-yaml", message, at))
+
+    def _pieces(self) -> Iterator[_Piece]:
+        lines, number = self._source.lines, 0
+        while number < len(lines):
+            first, number = number, number + 1
+            if lines[first].strip()[:1] in ("", "#") or lines[first].rstrip() in ("---", "..."):
                 continue
-        if bare.startswith("#"):
-            continue
-        if piece:
+            match = _LINE.match(lines[first])
+            assert match
+            indent, dash = _width(match["indent"]), match["dash"] or ""
+            column = indent + (max(len(dash), 2) if dash else 0)
+            start = self._source.line_starts[first] + len(match["indent"]) + len(dash)
+            piece = _Piece(start, indent, column, bool(dash), match["key"] and match["key"].strip("\"' "))
+            if not _NO_VALUE.fullmatch(match["value"]):
+                number = self._read_value(piece, first, match.start("value"))
             yield piece
-        piece = _Piece(
-            number, number + 1, indent, match.end(2), bool(match[3]), bool(_NO_VALUE.fullmatch(match[4]))
-        )
-    if piece:
-        yield piece
 
+    def _read_value(self, piece: _Piece, first: int, column: int) -> int:
+        """Gives the line that follows the value."""
+        source = self._source
+        start = source.line_starts[first] + column
+        stop = self._value_stop(piece, first)
+        problem = self._parse_value(piece, start, stop)
+        if problem and source.text[start] not in "|>":  # perhaps a field below is only indented too far
+            stop = next((n for n in range(first + 1, stop) if _STRUCTURE.match(source.lines[n])), stop)
+            problem = self._parse_value(piece, start, stop)
+        if problem:
+            text = source.text[start : self._end_of(stop - 1)]
+            piece.value = Value(_as_written(text), start, start + len(text), size=len(text))
+            self._parsed.hashed.append((start, piece.value.end))
+            self._doubt(f"{problem}; this value was read as plain text.", start)
+        return stop
 
-class _Depths:
-    """The block collections that are open, as (column, is a list)."""
+    def _value_stop(self, piece: _Piece, first: int) -> int:
+        lines, stop = self._source.lines, first + 1
+        margin = piece.column if piece.key else piece.indent
+        is_placed = piece.key or piece.is_item or self._awaiting
+        for number in range(first + 1, len(lines)) if is_placed else ():
+            if bare := lines[number].lstrip():
+                beside_prose = not (piece.key or piece.is_item or _STRUCTURE.match(bare))
+                if _width(lines[number][: -len(bare)]) + beside_prose <= margin and bare[0] not in "]}":
+                    break
+                stop = number + 1
+        return stop
 
-    def __init__(self) -> None:
-        self._open: list[tuple[int, bool]] = []
-        self._awaiting: int | None = -1
+    def _parse_value(self, piece: _Piece, start: int, stop: int) -> str | None:
+        """Under a key of its own, where nothing can be taken for more structure. Gives the problem."""
+        key = "k: "
+        text = self._source.text[start : self._end_of(stop - 1)]
+        parsed = parse(key + text, self._source, start - len(key))
+        if parsed.fault:
+            return parsed.fault[0]
+        piece.value = parsed.documents[0].data["k"]
+        self._parsed.hashed += parsed.hashed
+        self._parsed.doubts += parsed.doubts
+        return None
 
-    def expects_value(self, piece: _Piece) -> bool:
-        return self._awaiting is not None and piece.indent > self._awaiting >= 0
+    def _end_of(self, number: int) -> int:
+        return self._source.line_starts[number] + len(self._source.lines[number])
 
-    def enter(self, piece: _Piece) -> bool:
-        place = (piece.indent, piece.is_item)
-        if place in self._open:
-            del self._open[self._open.index(place) + 1 :]
-        elif self._awaiting is not None and piece.indent + piece.is_item > self._awaiting:
-            self._open.append(place)
+    def _place(self, piece: _Piece) -> None:
+        value = piece.value or Value(None, piece.start, piece.start)
+        value.key_start = piece.start if piece.key else -1
+        if not (piece.key or piece.is_item):
+            self._place_text(piece, value)
+            return
+        if piece.is_item and piece.key:
+            placed = self._add_item(piece, Value({piece.key: value}, piece.start, value.end))
         else:
+            placed = self._add_item(piece, value) if piece.is_item else self._add_key(piece, value)
+        if not placed:
+            self._doubt("this line belongs to nothing above it, and was not read.", piece.start)
+        for collection in self._open if placed else ():
+            collection.value.end = max(collection.value.end, value.end)
+            collection.value.size += value.size
+        awaits = placed and piece.value is None
+        self._awaiting = _Open(value, piece.column if piece.key else piece.indent) if awaits else None
+
+    def _place_text(self, piece: _Piece, value: Value) -> None:
+        awaiting = self._awaiting
+        is_whole_file = not self._open and type(value.data) is str
+        if awaiting and piece.indent > awaiting.column and not is_whole_file:
+            awaiting.value.data, awaiting.value.end = value.data, value.end
+            self._awaiting = None
+        else:
+            self._doubt("this text stands under no key, and was not read.", piece.start)
+
+    def _add_item(self, piece: _Piece, item: Value) -> bool:
+        if not self._begin([], piece.indent, piece):
+            if piece.key and not self._at(piece.indent, True) and (first := self._at(piece.column, False)):
+                self._make_item(first)
+            if not piece.key and type(item.data) is str and not self._at(piece.indent, True):
+                return False
+        listed = self._nearest(piece.indent, True, piece)
+        if listed is None:
             return False
-        if piece.is_item and piece.keyed:
-            self._open.append((piece.column, False))
-        self._awaiting = (piece.column if piece.keyed else piece.indent) if piece.opens else None
+        listed.value.data.append(item)
+        if piece.key or piece.value is None:
+            self._close_within(listed)
+        if piece.key:
+            self._open.append(_Open(item, piece.column))
         return True
+
+    def _add_key(self, piece: _Piece, value: Value) -> bool:
+        self._begin({}, piece.column, piece)
+        mapping = self._nearest(piece.column, False, piece)
+        if mapping is None or piece.key is None:
+            return False
+        if piece.key == "id" and "id" in mapping.value.data:
+            self._doubt("a second `id`: is a `- ` missing here?", piece.start)
+            listed = self._make_item(mapping)
+            self._close_within(listed)
+            mapping = _Open(Value({}, piece.start, value.end), piece.column)
+            listed.value.data.append(mapping.value)
+            self._open.append(mapping)
+        if piece.key in mapping.value.data:
+            self._parsed.doubts.append(keep_repeated(mapping.value, piece.key, value))
+        else:
+            mapping.value.data[piece.key] = value
+        if piece.value is None:  # but a stray `note: x` at the margin must not end the list around it
+            self._close_within(mapping)
+        return True
+
+    def _begin(self, data: list[Value] | dict[str, Value], column: int, piece: _Piece) -> bool:
+        """Makes the awaited value a collection, if this piece can be its first."""
+        awaiting, self._awaiting = self._awaiting, None
+        if not awaiting or len(self._open) >= MAX_NESTING:
+            return False
+        flush_list = piece.is_item and awaiting.value.key_start >= 0
+        if column + flush_list <= awaiting.column:
+            return False
+        awaiting.value.data, awaiting.value.start = data, piece.start
+        self._open.append(_Open(awaiting.value, column))
+        return True
+
+    def _at(self, column: int, is_list: bool) -> _Open | None:
+        return next((o for o in reversed(self._open) if (o.column, o.is_list) == (column, is_list)), None)
+
+    def _nearest(self, column: int, is_list: bool, piece: _Piece) -> _Open | None:
+        alike = (collection for collection in reversed(self._open) if collection.is_list == is_list)
+        nearest = min(alike, key=lambda collection: abs(collection.column - column), default=None)
+        if nearest and nearest.column != column:
+            self._doubt("this line is indented unlike its neighbours, and was put beside them.", piece.start)
+            nearest.column = column
+        return nearest
+
+    def _close_within(self, collection: _Open) -> None:
+        while self._open[-1] is not collection:
+            self._open.pop()
+
+    def _make_item(self, mapping: _Open) -> _Open:
+        """Gives the list that a mapping stands in, making one if its dash was forgotten."""
+        depth = next(depth for depth, collection in enumerate(self._open) if collection is mapping)
+        if depth and self._open[depth - 1].is_list:
+            return self._open[depth - 1]
+        listed = _Open(mapping.value, mapping.column - 2)
+        mapping.value = Value(listed.value.data, listed.value.start, listed.value.end)
+        listed.value.data = [mapping.value]
+        self._open.insert(depth, listed)
+        return listed
+
+
+def _width(indent: str) -> int:
+    return len(indent.replace("\t", _TAB))
+
+
+def _as_written(text: str) -> str:
+    """On one line, without the quotes that were meant to enclose it."""
+    text = " ".join(text.split())
+    if text[:1] in ("'", '"') and (text.endswith(text[0]) or text.count(text[0]) == 1):
+        return text[1:].removesuffix(text[0])
+    return text

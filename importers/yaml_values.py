@@ -20,6 +20,8 @@ MAX_ALIASED = 1_000_000  # values and characters that aliases may repeat
 _WORDS = {"": None, "~": None, "null": None, "true": True, "false": False}
 _WORDS |= {spell(word): value for word, value in _WORDS.items() for spell in (str.upper, str.title)}
 _NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,17})(\.[0-9]+)?")
+_ENTRY_START = re.compile(r"\n *- +id *:")
+_REPORT_EVERY = 2**16  # characters
 
 
 @dataclass(slots=True)
@@ -49,8 +51,10 @@ class Value:
 @dataclass
 class Parsed:
     documents: list[Value] = field(default_factory=list)
-    long_scalars: list[tuple[int, int]] = field(default_factory=list)
-    """Where scalars of several lines stand: a `#` in one is no comment."""
+    hashed: list[tuple[int, int]] = field(default_factory=list)
+    """Where the scalars stand that hold a `#`, which is then no comment."""
+    swallows_entries: bool = False
+    """A quote runs over what looks like an entry, as when two stray quotes pair up."""
     doubts: list[tuple[str, str, int]] = field(default_factory=list)
     """Code, message and place of what is valid YAML, but can't be what was meant."""
     fault: tuple[str, int] | None = None
@@ -77,15 +81,19 @@ def load(path: str, data: bytes) -> tuple[Value | None, Source]:
     return (parsed.documents[0] if parsed.documents else None), source
 
 
-def parse(text: str, source: Source) -> Parsed:
-    """`text` is the source's own, or has the same length. Raises only past a limit."""
-    composer = _Composer()
+def parse(text: str, source: Source, offset: int = 0) -> Parsed:
+    """`text` is the source's own, or a piece that starts `offset` characters in. Raises only past a limit."""
+    composer = _Composer(text, source, offset)
     try:
-        composer.run(text)
+        composer.run()
     except yaml.MarkedYAMLError as error:
-        composer.parsed.fault = (str(error.problem), error.problem_mark.index if error.problem_mark else 0)
+        at = error.problem_mark.index if error.problem_mark else 0
+        composer.parsed.fault = (str(error.problem), offset + at)
     except yaml.reader.ReaderError as error:
-        composer.parsed.fault = (error.reason, len(text.encode()[: error.position].decode(errors="ignore")))
+        at = len(text.encode()[: error.position].decode(errors="ignore"))
+        composer.parsed.fault = (error.reason, offset + at)
+    except UnicodeDecodeError:  # a tag's %-escapes
+        composer.parsed.fault = ("a tag is not UTF-8", composer.at)
     except EpistemicError as error:
         error.file, error.line = source.path, source.line_at(composer.at)
         raise
@@ -108,17 +116,18 @@ def _scalar(text: str) -> Any:
 class _Composer:
     """Builds values from the C parser's events, without recursion."""
 
-    def __init__(self) -> None:
+    def __init__(self, text: str, source: Source, offset: int) -> None:
         self.parsed = Parsed()
-        self.at = 0
+        self.at = self._offset = self._reported = offset
+        self._text, self._source = text, source
         self._open: list[Value] = []
         self._keys: list[Value | None] = []
         self._anchor_names: list[str | None] = []
         self._anchors: dict[str, Value] = {}
         self._aliased = 0
 
-    def run(self, text: str) -> None:
-        next_event = yaml.CSafeLoader(text).get_event
+    def run(self) -> None:
+        next_event = yaml.CSafeLoader(self._text).get_event
         event: Any
         while (event := next_event()) is not None:
             sort = type(event)
@@ -127,25 +136,31 @@ class _Composer:
             elif sort is yaml.MappingStartEvent or sort is yaml.SequenceStartEvent:
                 self._begin(event, {} if sort is yaml.MappingStartEvent else [])
             elif sort is yaml.MappingEndEvent or sort is yaml.SequenceEndEvent:
-                self._finish(event.end_mark.index)
+                self._finish(self._offset + event.end_mark.index)
             elif sort is yaml.AliasEvent:
                 self._alias(event)
 
     def _scalar(self, event: Any) -> None:
-        start, end, text = event.start_mark, event.end_mark, event.value
-        if start.line != end.line:
-            self.parsed.long_scalars.append((start.index, end.index))
+        start, end, text = event.start_mark.index, event.end_mark.index, event.value
+        if event.style in ('"', "'") and _ENTRY_START.search(self._text, start, end):
+            self.parsed.swallows_entries = True
+        start, end = self._offset + start, self._offset + end
+        if "#" in text:
+            self.parsed.hashed.append((start, end))
         if not event.style:
             data = _scalar(text)
         else:
             data = text.rstrip() if event.style in "|>" else text.replace("\0", "\ufffd")
-        value = Value(data, start.index, end.index, event.style or "", -1, len(text) + 1)
+        value = Value(data, start, end, event.style or "", -1, len(text) + 1)
         if event.anchor:
             self._anchors[event.anchor] = value
         self._add(value)
 
     def _begin(self, event: Any, data: Any) -> None:
-        self.at = event.start_mark.index
+        self.at = self._offset + event.start_mark.index
+        if self.at > self._reported + _REPORT_EVERY:
+            self._reported = self.at
+            self._source.report(self.at / len(self._source.text) / 2)  # making the entries is the other half
         if len(self._open) >= MAX_NESTING:
             raise _past_limit(f"this nests deeper than the limit of {MAX_NESTING} levels.")
         style = "" if not event.flow_style else "[" if data == [] else "{"
@@ -177,7 +192,7 @@ class _Composer:
                 mapping.update({key: item for key, item in other.data.items() if key not in mapping})
 
     def _alias(self, event: Any) -> None:
-        self.at = event.start_mark.index
+        self.at = self._offset + event.start_mark.index
         original = self._anchors.get(event.anchor)
         if original is None:
             self.parsed.doubts.append(("invalid-yaml", f"*{event.anchor} names no anchor.", self.at))
@@ -185,7 +200,7 @@ class _Composer:
         self._aliased += original.size
         if self._aliased > MAX_ALIASED:
             raise _past_limit(f"aliases repeat more than the limit of {MAX_ALIASED:,} values and characters.")
-        self._add(Value(original.data, self.at, event.end_mark.index, "*", size=original.size))
+        self._add(Value(original.data, self.at, self._offset + event.end_mark.index, "*", size=original.size))
 
     def _add(self, value: Value) -> None:
         if not self._open:
@@ -214,9 +229,15 @@ class _Composer:
             mapping = Value({name: value}, key.start, value.end)
             self._push(mapping, None)
         else:
-            kept = f"{name}_{len(mapping.data)}"
-            mapping.data[kept] = value
-            self.parsed.doubts.append(
-                ("duplicate-key", f"`{name}` is given twice; the first counts.", key.start)
-            )
+            self.parsed.doubts.append(keep_repeated(mapping, name, value))
         return mapping
+
+
+def keep_repeated(mapping: Value, name: str, value: Value) -> tuple[str, str, int]:
+    """Keeps the value of a key that is given again, and gives the doubt to be told."""
+    mapping.data[f"{name}_{len(mapping.data)}"] = value
+    return (
+        "duplicate-key",
+        f"`{name}` is given twice; the second is kept under another name.",
+        value.key_start,
+    )

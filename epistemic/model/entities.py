@@ -157,13 +157,14 @@ _TITLE_SOURCES = (
     "result",
 )
 _LONGEST_TITLE = 300
-_YES = ("true", "yes", "y", "on", "1")
+_NO = ("", "false", "no", "n", "off", "0", "none", "null", "n/a", "not", "pending", "tbd")
 
 
 def make_entry(kind: str, id: str | None, title: str | None, fields: dict[str, Any], **rest: Any) -> Entry:
     """The typed entry for these fields. A missing id or title is made from them."""
     cls = _CLASSES.get(kind, Entry)
-    typed: dict[str, Any] = {name: column_value(name, fields[name]) for name in _attributes(cls) if name in fields}
+    attributes = _attributes(cls)
+    typed: dict[str, Any] = {name: column_value(name, fields[name]) for name in fields if name in attributes}
     title = title or implied_title(fields)
     id = id or implied_id(kind, title, fields)
     return cls(kind=kind, id=id, title=title, fields=fields, status=_status(kind, fields), **typed, **rest)
@@ -173,7 +174,7 @@ def column_value(name: str, value: Any) -> str | None:
     """The typed form of a field that is an attribute and a column."""
     text = as_text(value)
     if text and name == "type":
-        word = field_name(text)
+        word = field_name(leading_words(text))
         return "dead_end" if word == "deadend" else word
     if text and name == "provenance":
         return leading_words(text) or None
@@ -195,19 +196,21 @@ def implied_id(kind: str, title: str, fields: dict[str, Any]) -> str:
 
 
 def is_yes(value: Any) -> bool:
-    return (as_text(value) or "").casefold() in _YES
+    """People fill a flag with `true`, but also with `C07` or `yes (as C07)`."""
+    return leading_words(as_text(value) or "").partition(" ")[0] not in _NO
 
 
 @cache
-def _attributes(cls: type[Entry]) -> tuple[str, ...]:
-    return tuple(name for name in TEXT_COLUMNS if name in cls.model_fields)
+def _attributes(cls: type[Entry]) -> frozenset[str]:
+    return frozenset(TEXT_COLUMNS).intersection(cls.model_fields)
 
 
 def _status(kind: str, fields: dict[str, Any]) -> str | None:
     if kind == "observation":
         flag = fields.get("promoted")
-        promoted = bool(fields.get("promoted_to")) if flag is None else is_yes(flag)
-        return "promoted" if promoted else "open"
+        if flag is None:
+            flag = fields.get("promoted_to") or status_of(as_text(fields.get("status")) or "") == "promoted"
+        return "promoted" if is_yes(flag) else "open"
     if kind == "prediction":
         return status_of(as_text(fields.get("result") or fields.get("status")) or "open")
     text = as_text(fields.get("status"))

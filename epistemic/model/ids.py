@@ -1,6 +1,7 @@
 """How ids are spelt, matched and ordered."""
 
 import re
+from functools import lru_cache
 
 # C01, N07b, RQ1, T-C01, R-L1, C1.2; and names such as RW-Muon.
 NUMBERED_ID = r"[A-Z]{1,4}(?:[-_][A-Z]{1,4})?[-_]?\d+(?:\.\d+)*[A-Za-z]?"
@@ -16,6 +17,7 @@ def match_key(id: str) -> str:
     return _PADDING.sub("", id.casefold())[:_LONGEST_KEY]
 
 
+@lru_cache(maxsize=2**17)  # an import asks once for the entry, and again for each link to it
 def index_key(id: str) -> str:
     """How the store finds and sorts an id: N99 before N100, and a path or `path#id` by its last part."""
     name = id.rpartition("/")[2].rpartition("#")[2]

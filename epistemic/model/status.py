@@ -23,59 +23,65 @@ FALLEN = ("refuted", "withdrawn", "superseded", "retired")
 PROVENANCES = ("user", "user-revised", "ai-suggested", "ai-executed")
 
 _TRANSLATIONS = {
-    "hypothesis": "假设 假说 hipótese",
-    "supported": "支持 已支持 得到支持 suportado suportada sustentado sustentada apoiado apoiada",
-    "refuted": "已反驳 被反驳 已证伪 已推翻 已否定 refutado refutada",
+    "hypothesis": "假设 假設 假说 hipótese hipotese",
+    "untested": "未测试 未检验 未验证",
+    "testing": "测试中 检验中 验证中",
+    "supported": "支持 已支持 得到支持 已获支持 suportado suportada sustentado sustentada apoiado apoiada",
+    "weakened": "已削弱 被削弱 enfraquecido enfraquecida",
+    "refuted": "已反驳 被反驳 已驳斥 已证伪 被证伪 已推翻 被推翻 已否定 refutado refutada",
     "withdrawn": "已撤回 撤回 retirado retirada",
+    "superseded": "已取代 被取代 substituído substituída",
 }
 _KNOWN = {word: status for status, words in _TRANSLATIONS.items() for word in words.split()}
 _KNOWN |= {status: status for status in STATUSES}
+_PHRASES = {"em teste": "testing", "não testado": "untested", "não testada": "untested"}
 
 # Any other word before a known one may negate or hedge it, so the text is left to speak for itself.
-_EMPHASIS = frozenset(
-    [
-        "strongly",
-        "strong",
-        "well",
-        "fully",
-        "directly",
-        "clearly",
-        "empirically",
-        "experimentally",
-        "robustly",
-        "firmly",
-        "decisively",
-        "conclusively",
-        "definitively",
-        "independently",
-        "now",
-        "still",
-        "currently",
-        "very",
-        "highly",
-        "working",
-        "fortemente",
-    ]
-)
-_HEDGE_AFTER = re.compile(r"\b(in part|partially|partly|weakly|tentatively|provisionally|parcialmente)\b|\?")
+_EMPHASIS = frozenset({
+    "clearly", "conclusively", "currently", "decisively", "definitively", "directly", "empirically",
+    "experimentally", "firmly", "fortemente", "fully", "highly", "independently", "now", "robustly", "still",
+    "strong", "strongly", "very", "well", "working",
+})  # fmt: skip
+_HEDGES = r"(?:in part|partial|partially|partly|weakly|tentatively|provisionally|parcialmente|部分)"
+_HEDGE = re.compile(rf"\b{_HEDGES}\b|\?")
+_HEDGE_AS_REMARK = re.compile(rf"\w+\s*(?:[(（]{_HEDGES}[)）]|[,—–-]\s*{_HEDGES}(?=\s*(?:[.;(]|$)))")
+_MARKUP = re.compile(r"~~[^~]*~~|</?[a-z]+>|^:\w+:|[*`\[\]\"“”]")
+_LEAD = re.compile(r"[\W_]*(?:\d{4}-\d\d-\d\d\W+)?")  # bullets, emoji, a date
 _REMARK = re.compile(r"[(（;；,，。:：—–\n]|\.(?:\s|$)|\s-+\s")
+_BRACKETED = re.compile(r"\([^()]*\)|（[^（）]*）")
+_ARROW = re.compile(r"→|->|=>")
+_JOINING = frozenset({"or", "then", "and", "but"})
+_LONGEST = 500  # characters that are searched for a status
 
 
+@lru_cache(maxsize=1024)
 def leading_words(text: str) -> str:
     """The text before any remark, in lower case and without markup."""
-    bare = re.sub(r"~~.*?~~|[*`\[\]\"“”]", "", text).casefold()
-    bare = re.sub(r"^[\W_]+", "", bare)
-    return " ".join(_REMARK.split(bare, maxsplit=1)[0].strip("_ ").split())
+    return " ".join(_REMARK.split(_bare(text), maxsplit=1)[0].strip("_ ").split())
 
 
 @lru_cache(maxsize=1024)
 def status_of(text: str) -> str | None:
     """`Strongly supported (small cups)` is `supported`; `not supported` stays as it is."""
+    if hedged := _HEDGE_AS_REMARK.match(_bare(text)):
+        return hedged[0]
     head = leading_words(text)
-    latest = re.split(r"→|->|=>", head)[-1]
-    words = [word for word in re.findall(r"[^\W_]+", latest) if word not in _EMPHASIS]
-    if words and words[0] in _KNOWN and not _HEDGE_AFTER.search(latest):
-        undecided = (len(words) > 2 and words[1] == "or") or re.search(r"\w\s*[/|]\s*\w", latest)
-        if not (undecided and sum(word in _KNOWN for word in words) > 1):
-            return _KNOWN[words[0]]
-    return head or None
+    steps = _ARROW.split(leading_words(_BRACKETED.sub(" ", text)))
+    # In `testing → supported` the last step counts, but not in `superseded → C09`.
+    if len(steps) > 1 and not any(map(str.isdigit, steps[-1])):
+        return _known_word(steps[-1]) or steps[-1].strip() or head
+    return _known_word(_ARROW.split(head)[0]) or head or text.strip("-—– \n") or None
+
+
+def _bare(text: str) -> str:
+    return _LEAD.sub("", _MARKUP.sub("", text[:_LONGEST]).casefold(), count=1)
+
+
+def _known_word(text: str) -> str | None:
+    words = [word for word in re.findall(r"[^\W_]+", text) if word not in _EMPHASIS]
+    if not words or words[0] not in _KNOWN or _HEDGE.search(text):
+        return _PHRASES.get(" ".join(words))
+    status = _KNOWN[words[0]]
+    rival = next((word for word in words[1:] if word not in _JOINING), "")
+    undecided = _KNOWN.get(rival, status) != status and not {status, _KNOWN[rival]} <= set(FALLEN)
+    return None if undecided else status

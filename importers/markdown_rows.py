@@ -1,0 +1,80 @@
+"""Entries that are the rows of a table."""
+
+import re
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from epistemic.importers.markdown_headings import is_own_id, split_heading
+from epistemic.importers.markdown_outline import Outline
+from epistemic.importers.markdown_tables import is_rule, split_row
+from epistemic.importers.markdown_values import Values
+from epistemic.importers.source import Source
+from epistemic.model.fields import Field, field_name, labelled_field
+
+_TITLE_COLUMNS = ("title", "name", "标题", "名称", "título")
+
+
+class Row(NamedTuple):
+    id: str
+    title: str
+    line: int
+    header_line: int
+    values: Values
+
+
+class _Column(NamedTuple):
+    name: str
+    known: Field | None
+
+
+def rows_in(source: Source, outline: Outline, prefix: str, indexes: Iterable[int]) -> Iterator[Row]:
+    """The rows on these lines that have an id of the file's own series."""
+    header: list[_Column] = []
+    header_line = 0
+    for index in indexes:
+        line = outline.lines[index]
+        if index in outline.fenced or (line.strip() and "|" not in line):
+            header = []
+        elif is_rule(line):
+            header, header_line = _columns(outline.lines[index - 1]), index
+        elif line.strip() and not header:  # the rule under a header is sometimes left out
+            header, header_line = _columns(line), index + 1
+            header = header if any(column.known for column in header) else []
+        elif line.strip() and (row := _row(source, prefix, header, split_row(line), index + 1)):
+            yield row._replace(header_line=header_line)
+
+
+def _columns(line: str) -> list[_Column]:
+    columns = []
+    for label in split_row(line):
+        known = labelled_field(label) or labelled_field(re.split(r"[(（]", label)[0])
+        columns.append(_Column(known.name if known else field_name(label), known))
+    return columns
+
+
+def _row(source: Source, prefix: str, header: list[_Column], cells: list[str], line: int) -> Row | None:
+    named = _id_cell(prefix, header, cells)
+    if named is None:
+        return None
+    at, id, title = named
+    if len(cells) > len(header):
+        message = f"the row of {id} has more cells than the header, so its fields may be misplaced."
+        source.warn("ragged-row", message, line, r"Write a bar within a cell as `\|`.")
+    values = Values(source)
+    for number, (column, cell) in enumerate(zip(header, cells, strict=False)):
+        if number != at and column.name in _TITLE_COLUMNS:
+            title = cell
+        elif number != at and cell and column.name:
+            values.add(column.name, column.known, cell, line, cell)
+    return Row(id, title, line, 0, values)
+
+
+def _id_cell(prefix: str, header: list[_Column], cells: list[str]) -> tuple[int, str, str] | None:
+    """Its column, and the id and title that it gives."""
+    for number, (column, cell) in enumerate(zip(header, cells, strict=False)):
+        may_hold_it = number < 3 or column.name.endswith("id")
+        names_others = column.known is not None and column.known.link is not None
+        split = split_heading(cell, prefix) if may_hold_it and not names_others else None
+        if split and is_own_id(split[0], prefix):
+            return number, *split
+    return None

@@ -1,0 +1,78 @@
+"""Gathers the fields of one markdown entry, and tells of those that look mistaken."""
+
+import re
+from difflib import get_close_matches
+from functools import lru_cache
+from typing import Any
+
+from epistemic.importers.markdown_fields import unescape
+from epistemic.importers.references import Written
+from epistemic.importers.shapes import shaped
+from epistemic.importers.source import Source
+from epistemic.model.fields import MARKDOWN_LABELS, Field, Shape, as_text
+from epistemic.model.status import CLAIM_STATUSES, status_of
+
+_PROSE = (Shape.TEXT, Shape.WORD)
+_MUST_NOT_BE_MISSED = ("status", "dependencies", "depends_on", "statement", "falsification")
+_STATUS_IN_TITLE = re.compile(rf"[(\[]({'|'.join(CLAIM_STATUSES)})[)\]]", re.IGNORECASE)
+
+
+class Values:
+    def __init__(self, source: Source) -> None:
+        self._source = source
+        self.fields: dict[str, Any] = {}
+        self.parts: list[Written] = []
+        """Where links are looked for."""
+
+    def add(self, name: str, known: Field | None, text: str, line: int, written: str) -> None:
+        """`text` is the value with its escapes; `written` has the file's own line breaks too."""
+        value = text if not known or known.shape in _PROSE else shaped(known.shape, text)
+        if "&#" in text:
+            value = list(map(unescape, value)) if isinstance(value, list) else unescape(value)
+        self.parts.append(Written(value, line, known, written or " "))
+        if not known and (meant := _slip_for(name)):
+            message = f"`{name}` is kept as a field of its own, and not read as {meant}."
+            self._source.warn("unknown-label", message, line, f"Did you mean {meant}?")
+        if name in self.fields:
+            self._add_again(name, value, line)
+        else:
+            self.fields[name] = value
+
+    def fill_from(self, other: "Values", line: int) -> None:
+        """Takes the short fields that only a table's row gives, as if they stood on this line."""
+        for part in other.parts:
+            if part.field and part.field.shape is not Shape.TEXT and part.field.name not in self.fields:
+                self.fields[part.field.name] = part.value
+                self.parts.append(part._replace(line=line))
+
+    def take_status_from(self, title: str) -> None:
+        if "status" not in self.fields and (status := _STATUS_IN_TITLE.search(title)):
+            self.fields["status"] = status[1]
+
+    def _add_again(self, name: str, value: Any, line: int) -> None:
+        earlier = self.fields[name]
+        if name == "status":
+            self.fields[name] = value
+            if earlier != value:
+                self._join("earlier_status", earlier)
+            if status_of(earlier) != status_of(value):
+                message = f"a second Status, `{value}`, overrides `{earlier}`."
+                self._source.warn("duplicate-field", message, line, "Keep one.")
+            return
+        if name == "statement":
+            message = "a second Statement is joined to the first."
+            self._source.warn("duplicate-field", message, line, "Is a heading missing above it?")
+        self._join(name, value)
+
+    def _join(self, name: str, value: Any) -> None:
+        earlier = self.fields.get(name)
+        if isinstance(earlier, list) and isinstance(value, list):
+            self.fields[name] = earlier + value
+        else:
+            self.fields[name] = "\n\n".join(filter(None, map(as_text, (earlier, value))))
+
+
+@lru_cache(maxsize=1024)
+def _slip_for(name: str) -> str | None:
+    near = get_close_matches(name, _MUST_NOT_BE_MISSED, n=1, cutoff=0.82)
+    return MARKDOWN_LABELS[near[0]].label if near and not name.startswith(f"{near[0]}_") else None
