@@ -42,6 +42,11 @@ def is_pending(source: str) -> bool:
     return _NOTHING.match(_after_label(source)) is not None and not _QUOTE.search(source)
 
 
+def is_blank(text: str | None) -> bool:
+    """A field that is empty, or holds only a word such as `TBD`."""
+    return _NOTHING.fullmatch((text or "").rstrip(" .])*`")) is not None
+
+
 def citations_in(source: str) -> Iterator[Citation]:
     """Each quote goes with the place that was last named before it."""
     text = _after_label(source)

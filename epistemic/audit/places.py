@@ -112,7 +112,7 @@ class Places:
             yield _text(self.view.db.value(f"SELECT data FROM chunk {where}", place)) or ""
 
     def read(self, location: Location, lines: tuple[int, int] | None = None) -> tuple[str, int] | None:
-        """A file's text, at least around `lines`, and its first line. None if it is not text, or too large."""
+        """A file's text around `lines`, and its first line. None if it is not text, or too large."""
         if location.kind == "outside":
             try:
                 with open(location.path, "rb") as file:

@@ -1,6 +1,7 @@
 """Standing: what the graph implies about a belief, whatever status its authors gave it."""
 
 from collections.abc import Collection
+from itertools import takewhile
 from typing import NamedTuple
 
 from epistemic.audit.beliefs import FALSE_PREMISES, beliefs_where
@@ -22,20 +23,23 @@ class Standing(NamedTuple):
     depth: int | None = None
 
 
-def standings(
-    view: View, among: Collection[int] | None = None, *, down_to: str = "ungrounded"
-) -> dict[int, Standing]:
+def standings(view: View, among: Collection[int] | None = None) -> dict[int, Standing]:
     """The beliefs that are not sound, each with the first standing that applies.
 
-    With `among`, the cost follows those entries and their premises. `down_to` stops at that standing.
+    With `among`, the cost follows those entries and their premises.
     """
-    found = {serial: _undermined(weakness, "is") for serial, weakness in weaknesses(view, among).items()}
-    if down_to != "undermined":
-        for serial, (reason, cause) in open_contradictions(view, among).items():
-            found.setdefault(serial, Standing("contested", reason, cause))
-    if down_to not in ("undermined", "contested"):
-        for serial, reason in groundless(view, among).items():
-            found.setdefault(serial, Standing("ungrounded", reason))
+    found: dict[int, Standing] = {}
+    for test in reversed(_TESTS.values()):
+        found |= test(view, among)
+    return found
+
+
+def with_standing(view: View, word: str, among: Collection[int] | None = None) -> dict[int, Standing]:
+    """Those of one standing other than `sound`. What outranks it is looked for only among them."""
+    found = _TESTS[word](view, among)
+    for earlier in takewhile(word.__ne__, _TESTS):
+        outranked = _TESTS[earlier](view, found) if found else {}
+        found = {serial: standing for serial, standing in found.items() if serial not in outranked}
     return found
 
 
@@ -57,3 +61,19 @@ def _undermined(weakness: Weakness, verb: str) -> Standing:
     rests = "rests on" if weakness.by_dependency else "leans on"
     reason = f"{rests} {root.id}, which {verb} {status}{through}"
     return Standing("undermined", reason, root.serial, weakness.via, weakness.depth)
+
+
+def _find_undermined(view: View, among: Collection[int] | None) -> dict[int, Standing]:
+    return {serial: _undermined(weakness, "is") for serial, weakness in weaknesses(view, among).items()}
+
+
+def _find_contested(view: View, among: Collection[int] | None) -> dict[int, Standing]:
+    found = open_contradictions(view, among)
+    return {serial: Standing("contested", reason, cause) for serial, (reason, cause) in found.items()}
+
+
+def _find_ungrounded(view: View, among: Collection[int] | None) -> dict[int, Standing]:
+    return {serial: Standing("ungrounded", reason) for serial, reason in groundless(view, among).items()}
+
+
+_TESTS = {"undermined": _find_undermined, "contested": _find_contested, "ungrounded": _find_ungrounded}

@@ -3,10 +3,10 @@
 import json
 import re
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection
 from typing import NamedTuple
 
-from epistemic.audit.beliefs import FALSE_PREMISES, beliefs_where, is_belief
+from epistemic.audit.beliefs import FALSE_PREMISES, beliefs_where
 from epistemic.model.fields import as_text
 from epistemic.model.ids import match_key
 from epistemic.model.vocabulary import LinkType
@@ -20,7 +20,7 @@ _WARNING = re.compile(
     r"|\b(not|never|no longer|unlike|instead|despite|contra\w*|old|earlier|avoid|trap|\w+n['’]t)\b",
     re.I,
 )
-_LEANERS = "('heuristic', 'recipe')"
+_LEANERS = ("heuristic", "recipe")
 
 
 class Root(NamedTuple):
@@ -37,10 +37,10 @@ class Weakness(NamedTuple):
     by_dependency: bool
 
 
-class _Step(NamedTuple):
-    serial: int
+class _Belief(NamedTuple):
     id: str
-    by_dependency: bool
+    kind: str
+    status: str | None
 
 
 def weaknesses(
@@ -55,8 +55,9 @@ def weaknesses(
     elif within is not None:
         fallen += f" AND {view.db.among('e.serial', within, bind)}"
     roots = sorted(Root(*row) for row in view.select("e.serial, e.id, e.status", fallen, bind))
-    graph = _Support(view, within)
-    graph.load_below(root.serial for root in roots)
+    if not roots:
+        return {}
+    graph = _Support(view, roots, within)
 
     # Roots that nobody has excused spread together. Each other one spreads alone, into what is left.
     excused = {premise for premises in graph.excuses.values() for premise in premises}
@@ -76,55 +77,79 @@ def _with_premises(view: View, serials: Collection[int]) -> set[int]:
     while fresh:
         fresh |= walk(view, [LinkType.DEPENDS_ON], fresh, forward=True).depth.keys()
         within |= fresh
-        leaners = [row[0] for row in beliefs_where(view, "1", fresh, f"e.kind IN {_LEANERS}")]
+        leaners = [row[0] for row in beliefs_where(view, "1", fresh, f"e.kind IN {_LEANERS!r}")]
         named = walk(view, [LinkType.CITES, LinkType.MENTIONS], leaners, forward=True, directly=True)
         fresh = named.depth.keys() - within
     return within
 
 
 class _Support:
-    """Who rests on whom, below some entries."""
+    """Who rests on whom, below some roots or `within` some entries."""
 
-    def __init__(self, view: View, within: set[int] | None) -> None:
-        self._view, self._within = view, within
-        self._above: dict[int, list[_Step]] = defaultdict(list)
+    def __init__(self, view: View, roots: list[Root], within: set[int] | None) -> None:
+        self._view = view
+        self._beliefs: dict[int, _Belief] = {}
+        self._dependents: dict[int, list[int]] = defaultdict(list)
+        self._leaners: dict[int, list[int]] = defaultdict(list)
         self.excuses: dict[int, set[str]] = defaultdict(set)
         """The keys of the ids that a belief supersedes or has acknowledged."""
-
-    def load_below(self, roots: Iterable[int]) -> None:
-        seen = set(roots)
-        frontier = set(seen)
-        dependents: set[int] = set()
+        if within is not None:
+            self._meet(within)
+            self._join(self._links("source", within))
+            return
+        frontier = {root.serial for root in roots}
+        self._meet(frontier)
+        seen = set(frontier)
         while frontier:
-            reached = set()
-            for premise, step in sorted(self._steps(frontier)):
-                if self._within is None or step.serial in self._within:
-                    self._above[premise].append(step)
-                    reached.add(step.serial)
-            dependents |= reached
-            frontier = reached - seen
+            links = self._links("target", frontier)
+            self._meet({source for _, source, _ in links} - self._beliefs.keys())
+            frontier = self._join(links) - seen
             seen |= frontier
-        self._load_excuses(dependents)
 
-    def _steps(self, premises: set[int]) -> Iterator[tuple[int, _Step]]:
+    def _links(self, end: str, serials: set[int]) -> list[tuple[int, int, str]]:
         view, bind = self._view, Bindings()
-        rows = view.db.rows(
-            "SELECT l.target, l.target_id, l.source, l.source_id, l.type FROM link AS l CROSS JOIN entry AS e"
-            f" WHERE {view.scope('l', bind)} AND l.type IN ('depends_on', 'cites', 'mentions')"
-            f" AND {view.db.among('l.target', premises, bind)} AND e.ara = l.ara AND e.serial = l.source"
-            f" AND {is_belief()} AND (l.type = 'depends_on' OR e.kind IN {_LEANERS})",
+        return view.db.rows(
+            f"SELECT l.target, l.source, l.type FROM link AS l WHERE {view.scope('l', bind)}"
+            f" AND l.type IN ('depends_on', 'cites', 'mentions') AND {view.db.among(f'l.{end}', serials, bind)}",
             bind,
         )
-        named = {row[0] for row in rows if row[4] != LinkType.DEPENDS_ON}
-        claims = dict(beliefs_where(view, "e.status", named, "e.kind = 'claim'")) if named else {}
-        stated = {(row[0], row[2]) for row in rows if row[4] == LinkType.DEPENDS_ON}
-        for premise, premise_id, serial, id, link in rows:
-            if link == LinkType.DEPENDS_ON:
-                yield premise, _Step(serial, id, True)
-            elif premise not in claims or (premise, serial) in stated:
+
+    def _meet(self, serials: set[int]) -> None:
+        """Reads the beliefs among these entries, and what they excuse."""
+        view, bind = self._view, Bindings()
+        acknowledging = "CASE WHEN e.extra LIKE '%\"acknowledged\":%' THEN e.extra END"
+        for serial, *belief, extra in beliefs_where(
+            view, f"e.id, e.kind, e.status, {acknowledging}", serials
+        ):
+            self._beliefs[serial] = _Belief(*belief)
+            if extra:
+                listed = re.sub(r"\(.*?\)", " ", as_text(json.loads(extra).get("acknowledged")) or "")
+                self.excuses[serial].update(map(match_key, re.findall(r"\w(?:[\w.-]*\w)?", listed)))
+        for serial, id in view.db.rows(
+            f"SELECT l.source, l.target_id FROM link AS l WHERE {view.scope('l', bind)}"
+            f" AND l.type = 'supersedes' AND {view.db.among('l.source', serials, bind)}",
+            bind,
+        ):
+            self.excuses[serial].add(match_key(id))
+
+    def _join(self, links: list[tuple[int, int, str]]) -> set[int]:
+        """Keeps the links that bear weight, and gives the beliefs that they hold up."""
+        held = set()
+        for premise, serial, link in sorted(links):
+            if serial not in self._beliefs:
                 continue
-            elif claims[premise] not in FALSE_PREMISES or not self._warns_of(serial, premise_id):
-                yield premise, _Step(serial, id, False)
+            if link == "depends_on":
+                self._dependents[premise].append(serial)
+                held.add(serial)
+            elif self._beliefs[serial].kind in _LEANERS and self._leans(serial, self._beliefs.get(premise)):
+                self._leaners[premise].append(serial)
+                held.add(serial)
+        return held
+
+    def _leans(self, serial: int, named: _Belief | None) -> bool:
+        if named is None or named.kind != "claim":
+            return False
+        return named.status not in FALSE_PREMISES or not self._warns_of(serial, named.id)
 
     def _warns_of(self, serial: int, id: str) -> bool:
         columns = "e.title, e.statement, e.rationale, e.conditions, e.proof, e.body, e.comments, e.extra"
@@ -132,18 +157,6 @@ class _Support:
         texts += map(as_text, json.loads(extra or "{}").values())
         sentences = (part for text in texts for part in re.split(r"(?<=[.!?])\s+(?=[A-Z])|\n\n", text or ""))
         return any(id in sentence and _WARNING.search(sentence) for sentence in sentences)
-
-    def _load_excuses(self, serials: set[int]) -> None:
-        view, bind = self._view, Bindings()
-        for serial, id in view.db.rows(
-            f"SELECT l.source, l.target_id FROM link AS l WHERE {view.scope('l', bind)} AND l.type = 'supersedes'"
-            f" AND {view.db.among('l.source', serials, bind)}",
-            bind,
-        ):
-            self.excuses[serial].add(match_key(id))
-        for serial, extra in beliefs_where(view, "e.extra", serials, "e.extra LIKE '%\"acknowledged\":%'"):
-            listed = re.sub(r"\(.*?\)", " ", as_text(json.loads(extra).get("acknowledged")) or "")
-            self.excuses[serial].update(map(match_key, re.findall(r"\w(?:[\w.-]*\w)?", listed)))
 
     def spread(self, roots: list[Root], settled: Collection[int]) -> dict[int, Weakness]:
         """Breadth first, so that each belief gets its nearest cause. Nothing is undermined by itself."""
@@ -156,16 +169,17 @@ class _Support:
             depth += 1
             following = []
             for root, premise, premise_id in frontier:
-                for serial, id, by_dependency in self._above.get(premise, ()):
-                    excuses = self.excuses.get(serial)
-                    if serial in settled or (
-                        excuses and excuses & {match_key(premise_id), match_key(root.id)}
-                    ):
-                        continue
+                dependents = self._dependents.get(premise, [])
+                for place, serial in enumerate(dependents + self._leaners.get(premise, [])):
                     causes = passed.setdefault(serial, [])
-                    if len(causes) < 2 and root.serial not in causes:
-                        causes.append(root.serial)
-                        found.setdefault(serial, Weakness(root, premise, premise_id, depth, by_dependency))
-                        following.append((root, serial, id))
+                    if len(causes) > 1 or root.serial in causes or serial in settled:
+                        continue
+                    excuses = self.excuses.get(serial)
+                    if excuses and excuses & {match_key(premise_id), match_key(root.id)}:
+                        continue
+                    causes.append(root.serial)
+                    if serial not in found:
+                        found[serial] = Weakness(root, premise, premise_id, depth, place < len(dependents))
+                    following.append((root, serial, self._beliefs[serial].id))
             frontier = following
         return found

@@ -12,7 +12,6 @@ from epistemic.query.engine.names import EarlierView, entries_named
 from epistemic.query.language import syntax as s
 from epistemic.store.database import Bindings
 from epistemic.store.view import View
-from epistemic.store.walk import walk
 
 _MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<="}
 _LINKS = {f.name: f for f in (*MARKDOWN_FIELDS, *YAML_FIELDS) if f.link and f.shape is Shape.IDS}
@@ -80,8 +79,13 @@ class Filter(Compiler):
             if present.db.value(f"SELECT 1 FROM reference AS r WHERE {stated} LIMIT 1", bind):
                 return as_written
             raise
-        linked = walk(self.view, [str(field.link)], named, forward=field.inverse, directly=True)
-        return f"({self.db.among('e.serial', linked.depth, self.bind)} OR {as_written})"
+        types = [str(field.link)]
+        links = (
+            self.view.links(types, sources=named) if field.inverse else self.view.links(types, targets=named)
+        )
+        return self.db.among(
+            "e.serial", (link.target if field.inverse else link.source for link in links), self.bind
+        )
 
     def tagged(self, tags: list[s.Constant]) -> str:
         listed = ", ".join(self.bind(tag.text.lower()) for tag in tags)

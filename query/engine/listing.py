@@ -108,9 +108,9 @@ def _ways_forward(view: View, plan: Plan, selection: s.Selection) -> list[str]:
             count := len(walk(view, types, [named[0].serial], forward=linked.inverse, directly=True).depth)
         ):
             if linked.inverse:
-                notes.append(f"{id} mentions {count} in prose. Try: what does {id} mention")
+                notes.append(f"{id} names {count} in other ways. Try: what does {id} mention")
             else:
-                notes.append(f"{id} is named in the prose of {count}. Try: what mentions {id}")
+                notes.append(f"{id} is named by {count} in other ways. Try: what mentions {id}")
     for condition in selection.conditions:
         if isinstance(condition, s.About) and len(condition.text.text.split()) > 1:
             notes.append("`about` needs every word. Try fewer.")

@@ -46,13 +46,19 @@ class Plan:
     def rows(self, columns: str, *, joined: str = "", rest: str | None = None) -> list[Any]:
         """`rest` takes the place of the selection's order and limit."""
         source, conditions = "entry AS e", self.conditions
+        if any(condition.lstrip("(").startswith("e.serial ") for condition in conditions):
+            # SQLite would scan a whole kind sooner than look these up, if it could use that index.
+            conditions = [condition.replace("e.kind = ", "e.kind || '' = ") for condition in conditions]
         if self.ranking:  # SQLite keeps the order of a CROSS JOIN
             source, conditions = (
                 f"({self.ranking}) AS r CROSS JOIN {source}",
                 ["e.serial = r.serial", *conditions],
             )
         if rest is None:
-            rest = f"ORDER BY {', '.join([*self.order, *['r.rank'] * bool(self.ranking), FILE_ORDER])}"
+            # Reading in file order pays only if it can stop early. Else the conditions pick the index.
+            stops_early = self.limit is not None and self.noun.plural in ("claims", "entries")
+            in_files = FILE_ORDER if stops_early else FILE_ORDER.replace("e.file", "e.file || ''")
+            rest = f"ORDER BY {', '.join([*self.order, *['r.rank'] * bool(self.ranking), in_files])}"
             rest += "" if self.limit is None else f" LIMIT {self.bind(self.limit)}"
         sql = f"SELECT {columns}\nFROM {source}{joined}\nWHERE {' AND '.join(conditions)}\n{rest}"
         return self.view.db.rows(sql.rstrip(), self.bind)

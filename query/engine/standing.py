@@ -18,19 +18,21 @@ class StandingField:
         self.candidates: Callable[[], Collection[int] | None] = lambda: None
         """The entries that may still be in the answer, if they are few."""
         self.required = "sound"
-        """A standing that every row has, so that none after it needs working out."""
+        """A standing that every row has, so that no other needs working out."""
 
-    def _down_to(self, word: str) -> dict[int, "Standing"]:
-        from epistemic.audit.standing import standings
+    def _deciding(self, word: str) -> dict[int, "Standing"]:
+        """Enough to tell which entries have this standing. To tell the sound takes all the others."""
+        from epistemic.audit.standing import standings, with_standing
 
-        word = "ungrounded" if word == "sound" else word
-        if word not in self._known:
-            self._known[word] = standings(self._view, self.candidates(), down_to=word)
+        if word not in self._known and word == "sound":
+            self._known = dict.fromkeys(STANDINGS, standings(self._view, self.candidates()))
+        elif word not in self._known:
+            self._known[word] = with_standing(self._view, word, self.candidates())
         return self._known[word]
 
     def has(self, word: str) -> str:
         """SQL that is true of the entries with this standing, and never null."""
-        found = self._down_to(word)
+        found = self._deciding(word)
         if word == "sound":
             return f"({is_belief()} AND NOT {self._view.db.among('e.serial', found, self._bind)})"
         serials = [serial for serial, standing in found.items() if standing.word == word]
@@ -39,9 +41,9 @@ class StandingField:
     def sql(self) -> str:
         if self.required != "sound":
             return f"CAST({self._bind(self.required)} AS TEXT)"
-        self._known.update(dict.fromkeys(STANDINGS, self._down_to("sound")))
+        self._deciding("sound")
         return f"CASE {' '.join(f'WHEN {self.has(word)} THEN {word!r}' for word in STANDINGS)} END"
 
     def reason(self, serial: int) -> str | None:
-        standing = self._down_to(self.required).get(serial)
+        standing = (self._known.get(self.required) or self._deciding(self.required)).get(serial)
         return standing.reason if standing else None

@@ -84,7 +84,9 @@ def in_state(word: s.Name, filter: Filter) -> str:
     if value == "live":
         return f"coalesce(e.status, '') NOT IN ({', '.join(map(filter.bind, FALLEN))})"
     if value == "stale":
-        return filter.condition(word)
+        from epistemic.audit.staleness import stale_observations
+
+        return filter.db.among("e.serial", stale_observations(filter.view), filter.bind)
     fields = ("status", "provenance")
     for field in fields:
         if value in filter.choices[field]:

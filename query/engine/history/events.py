@@ -165,7 +165,10 @@ class _Records:
             note = f"{observation.id}, since promoted to it: {observation.title}"
             origin = seen or Event(observation, CREATED, None, observation.file, observation.line)
             details = {"because": observation.id, "note": note}
-            found += [promotion, replace(origin, head=target, change="observed", details=details, is_revision=False)]
+            found += [
+                promotion,
+                replace(origin, head=target, change="observed", details=details, is_revision=False),
+            ]
         return found
 
 
