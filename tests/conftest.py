@@ -42,9 +42,7 @@ def private_folders(tmp_path_factory):
         patch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.mktemp("cache")))
         patch.setenv("XDG_STATE_HOME", str(tmp_path_factory.mktemp("state")))
         patch.setenv("EPISTEMIC_DEBUG", "1")  # a crash fails its test instead of passing for a refusal
-        patch.setenv(
-            "EPISTEMIC_SEMANTIC", "off"
-        )  # the same answers with the extra as without, and no download
+        patch.setenv("EPISTEMIC_SEMANTIC", "off")  # no download, whatever is installed
         patch.delenv("EPISTEMIC_STORE", raising=False)
         yield
 

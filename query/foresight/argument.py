@@ -7,7 +7,6 @@ from typing import Any
 from epistemic.audit.quotes import Verifier
 from epistemic.audit.standing import Standing, standings
 from epistemic.model.answer import Answer
-from epistemic.model.fields import as_text
 from epistemic.model.vocabulary import LinkType
 from epistemic.query.foresight.cards import Card, read_cards
 from epistemic.query.foresight.premises import names_of, premises_of, subjects_of
@@ -131,11 +130,10 @@ class _Argument:
             )
 
     def _quotes(self, card: Card) -> Iterator[dict[str, Any]]:
-        ara, sources = card.head.ara, card.fields.get("sources")
+        ara = card.head.ara
         if ara not in self._verifiers:
             self._verifiers[ara] = Verifier(View(self._view.db, [ara], self._view.folder, self._view.root))
-        for source in sources if isinstance(sources, list) else [sources] if sources else []:
-            text = as_text(source) or ""
+        for text in card.items("sources"):
             for check in self._verifiers[ara].check(text):
                 quote = {"place": check.place or text, "quote": check.quote, "outcome": check.outcome}
                 yield quote | ({"found_at": check.found_at} if check.found_at else {})

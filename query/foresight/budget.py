@@ -13,6 +13,7 @@ from epistemic.query.foresight.reply import shortened
 BYTES_PER_TOKEN = 4
 """Bytes of UTF-8, so that scripts which take more tokens for each character count for more."""
 
+_READABLE = 100
 _SHORTEST = 24  # a line that must be cut to less says nothing
 
 
@@ -24,6 +25,13 @@ class Line(NamedTuple):
     ids: tuple[str, ...] = ()
     order: tuple[object, ...] = ()
     """Where it stands among those that are shown."""
+    headline: str = ""
+    """Its shortest form, where that is whole in itself."""
+    aside: bool = False
+    """It speaks of the section, and is not counted among its lines."""
+
+    def cut(self, room: int) -> str:
+        return self.headline if room == self.least and self.headline else shortened(self.text, room)
 
 
 @dataclass
@@ -40,11 +48,12 @@ class Section:
     """The length of each line that is shown."""
 
     def shown(self) -> list[tuple[Line, str]]:
-        cut = [(line, shortened(line.text, room)) for line, room in zip(self.lines, self.rooms, strict=False)]
+        cut = [(line, line.cut(room)) for line, room in zip(self.lines, self.rooms, strict=False)]
         return sorted(cut, key=lambda pair: pair[0].order)
 
     def heading(self, count: int) -> str:
-        total = max(self.total, len(self.lines))
+        total = self.total or sum(not line.aside for line in self.lines)
+        count -= sum(line.aside for line in self.lines[:count])
         ask = f"; ask: {self.ask}" * bool(self.ask)
         return f"## {self.name}" + f" ({count} of {total:,}{ask})" * (count < total)
 
@@ -67,9 +76,11 @@ def fit(sections: Sequence[Section], size: int) -> tuple[str, list[str]]:
     """The text, of at most `size` bytes, and the ids of the entries in it."""
     sections = [section for section in sections if section.lines]
     _fill(sections, size)
-    if absent := [section for section in sections if not section.rooms]:
+    if not all(section.rooms for section in sections):
         _fill(sections, size - min(size_of(_absence(sections)) + 1, size // 4))
-        absent = [section for section in sections if not section.rooms]
+        if not sections[0].rooms:  # what leads matters more than saying what is missing
+            _fill(sections, size)
+    absent = [section for section in sections if not section.rooms]
     lines: list[str] = []
     ids: list[str] = []
     for section in sections:
@@ -83,7 +94,7 @@ def fit(sections: Sequence[Section], size: int) -> tuple[str, list[str]]:
 
 
 def _absence(sections: Sequence[Section]) -> str:
-    return f"Left out: {', '.join(section.name.lower() for section in sections)}."
+    return f"Left out: {'; '.join(section.name.lower() for section in sections)}."
 
 
 def _fill(sections: Sequence[Section], size: int) -> None:
@@ -91,39 +102,42 @@ def _fill(sections: Sequence[Section], size: int) -> None:
     for section in sections:
         section.rooms = []
     for steps in (_admissions, _extensions):
-        queues = {at: steps(section) for at, section in enumerate(sections)}
+        queues = {
+            at: steps(section, int(size * section.share / sum(other.share for other in sections)))
+            for at, section in enumerate(sections)
+        }
         while queues:
             at = min(queues, key=lambda at: spent[at] / sections[at].share)
-            section, step = sections[at], next(queues[at], None)
-            cost = _take(section, *step, size - sum(spent)) if step else None
+            step = next(queues[at], None)
+            cost = _take(sections[at], *step, size - sum(spent)) if step else None
             if cost is None:
                 del queues[at]
             spent[at] += cost or 0
 
 
-def _admissions(section: Section) -> Iterator[tuple[int, int]]:
-    return ((number, line.least) for number, line in enumerate(section.lines))
+def _admissions(section: Section, due: int) -> Iterator[tuple[int, int]]:
+    """In a small budget, no line starts out longer than its whole section is due."""
+    return ((number, min(line.least, max(due, _READABLE))) for number, line in enumerate(section.lines))
 
 
-def _extensions(section: Section) -> Iterator[tuple[int, int]]:
+def _extensions(section: Section, _due: int) -> Iterator[tuple[int, int]]:
     """Every line grows by a part before any grows by more."""
-    for part in (0.25, 0.5, 1):
+    for part in (0, 0.25, 0.5, 1):
         for number, line in enumerate(section.lines[: len(section.rooms)]):
-            yield number, max(line.least + int(part * (line.most - line.least)), section.rooms[number])
+            yield number, line.least + int(part * (line.most - line.least))
 
 
 def _take(section: Section, number: int, room: int, left: int) -> int | None:
     """Gives a line that room, and returns the cost; None if it can't be had. A first line is cut to fit."""
-    text = section.lines[number].text
+    line = section.lines[number]
     if number < len(section.rooms):
-        overhead = -size_of(shortened(text, section.rooms[number]))
+        overhead = -size_of(line.cut(section.rooms[number]))
     else:
         before = size_of(section.heading(number)) if number else -1
         overhead = size_of(section.heading(number + 1)) - before + 1
-    if not section.rooms:
-        while room > _SHORTEST and overhead + size_of(shortened(text, room)) > left:
-            room -= 1
-    if (cost := overhead + size_of(shortened(text, room))) > left:
+    while not section.rooms and room > _SHORTEST and overhead + size_of(line.cut(room)) > left:
+        room -= 1
+    if (cost := overhead + size_of(line.cut(room))) > left:
         return None
     section.rooms[number : number + 1] = [room]
     return cost

@@ -33,6 +33,12 @@ class Card:
         """A field on one line; empty if it has none."""
         return " ".join((as_text(self.fields.get(name)) or "").split())
 
+    def items(self, name: str) -> list[str]:
+        """A field that is a list, or should be."""
+        value = self.fields.get(name)
+        texts = map(as_text, value if isinstance(value, list) else [value])
+        return [" ".join(text.split()) for text in texts if text]
+
     def passages(self, *names: str) -> dict[str, str]:
         return {name: text for name in names if (text := self.text(name))}
 
@@ -55,6 +61,10 @@ class Card:
     @property
     def is_dead_end(self) -> bool:
         return self.head.kind == "node" and self.head.type == "dead_end"
+
+    @property
+    def is_failure(self) -> bool:
+        return self.is_dead_end or self.is_fallen
 
     @property
     def day(self) -> str:

@@ -3,21 +3,25 @@
 from collections import Counter
 from typing import Any
 
-from epistemic.audit.standing import Standing, standings
+from epistemic.audit.standing import Standing
 from epistemic.model.answer import Answer
 from epistemic.query.foresight.cards import ASSERTED, HELD, Card
-from epistemic.query.foresight.precedents import ATTEMPTS, FAILURES, aftermath_of, is_failure
+from epistemic.query.foresight.precedents import ATTEMPTS, FAILURES, aftermath_of
+from epistemic.query.foresight.premises import doubts_of
 from epistemic.query.foresight.recall import REWORDED, UNRELATED, Match, Recalled, recall
 from epistemic.query.foresight.reply import Ground, Size, listed, most_rows, reply
 from epistemic.query.language import syntax as s
 from epistemic.store.view import View
 
 SIZE = Size(rows=8, characters=4000)
-BELIEFS = f"{ASSERTED} AND {HELD}"
-BACKGROUND = "e.kind IN ('concept', 'observation', 'problem', 'architecture')"
+POOLS = (
+    f"{ASSERTED} AND {HELD}",
+    *FAILURES,
+    ATTEMPTS,
+    "e.kind IN ('concept', 'observation', 'problem', 'architecture')",
+)
 
 _SETTLED = (None, "supported", "active", "confirmed")
-_DOUBTED = ("undermined", "contested")
 _PRIORS = {"claim": 1.5, "heuristic": 1.3, "observation": 0.7}  # a belief has been through closure
 _KEPT = 3  # of each side, whatever the other scores
 _TAIL = 0.35
@@ -31,20 +35,20 @@ _COVERAGE = {
 
 def predict(view: View, query: s.Foresight) -> Answer:
     assert query.text
-    found = recall(view, query.text.text, (BELIEFS, *FAILURES, ATTEMPTS, BACKGROUND))
-    coverage = _coverage(found)
+    found = recall(view, query.text.text, POOLS)
+    coverage = coverage_of(found)
     ranked = sorted(found.matches, key=lambda match: -match.score * _PRIORS.get(match.card.head.kind, 1))
     best = max((match.score for match in ranked), default=0)
     ranked = [match for match in ranked if match.score >= _TAIL * best]
     if coverage == "thin":
         ranked = [match for match in ranked if match.closeness >= _NEARBY / 2][:_KEPT]
     beliefs = [match.card.head.serial for match in ranked if match.card.is_belief]
-    doubts = standings(view, beliefs[: most_rows(query, SIZE) * 4], down_to="contested")
+    doubts = doubts_of(view, beliefs[: most_rows(query, SIZE) * 4])
     roles = {match.card: _role(match.card, doubts.get(match.card.head.serial)) for match in ranked}
     turns = _turns(ranked, roles)
     chosen = sorted(ranked, key=lambda match: turns[match.card])[: most_rows(query, SIZE)]
     chosen.sort(key=ranked.index)
-    aftermath = aftermath_of(view, [match.card for match in chosen if is_failure(match.card)])
+    aftermath = aftermath_of(view, [match.card for match in chosen if match.card.is_failure])
     grounds = [
         _ground(match, roles[match.card], doubts.get(match.card.head.serial), aftermath, turns[match.card])
         for match in chosen
@@ -58,7 +62,7 @@ def predict(view: View, query: s.Foresight) -> Answer:
     return answer
 
 
-def _coverage(found: Recalled) -> str:
+def coverage_of(found: Recalled) -> str:
     """One entry must speak to the question: words scattered over many are no ground."""
     share = max((match.share for match in found.matches), default=0)
     tried = max((match.share for match in found.matches if _is_grounded(match.card)), default=0)
@@ -80,7 +84,7 @@ def _is_grounded(card: Card) -> bool:
 
 
 def _role(card: Card, standing: Standing | None) -> str:
-    if is_failure(card) or card.head.status == "weakened" or (standing and standing.word in _DOUBTED):
+    if card.is_failure or card.head.status == "weakened" or standing:
         return "warns"
     if card.head.kind == "node":
         return "supports" if "result" in card.fields else "context"

@@ -18,7 +18,7 @@ FAILURES = (DEAD_END, f"{ASSERTED} AND e.status IN {FALLEN!r}")
 ATTEMPTS = "e.kind = 'node' AND coalesce(e.type, '') NOT IN ('dead_end', 'question', 'handoff')"
 CLOSE, PARTIAL = 0.5, 0.25
 
-_FAILURE_PRIOR = 1.6  # a repeated failure costs more than a repeated success
+_FAILURE_PRIOR = 2.0  # a repeated failure costs more than a repeated success
 _ASIDE_PRIOR = 0.8  # a decision or a plan is no attempt
 _KEPT_FAILURES = 2
 _TAIL = 0.3  # of the best score
@@ -27,12 +27,10 @@ _TAIL = 0.3  # of the best score
 def has_been_tried(view: View, query: s.Foresight) -> Answer:
     assert query.text
     found = recall(view, query.text.text, (*FAILURES, ATTEMPTS, "e.kind = 'experiment'"))
-    ranked = sorted(found.matches, key=lambda match: -match.score * _prior(match.card))
-    best = max((match.closeness for match in ranked), default=0)
-    if best < PARTIAL and 2 * len(found.unknown) > len(found.words):
-        ranked = []  # a stray word in common
-    ranked = [match for match in ranked if match.score * _prior(match.card) >= _TAIL * ranked[0].score]
-    failures = [match for match in ranked if is_failure(match.card)][:_KEPT_FAILURES]
+    best = max((match.closeness for match in found.matches), default=0)
+    stray = best < PARTIAL and 2 * len(found.unknown) > len(found.words)  # a word in common, by chance
+    ranked = [] if stray else _ranked(found.matches)
+    failures = [match for match in ranked if match.card.is_failure][:_KEPT_FAILURES]
     chosen = list({match.card: match for match in (*ranked[: most_rows(query, SIZE)], *failures)}.values())
     aftermath = aftermath_of(view, [match.card for match in chosen])
     grounds = [
@@ -45,8 +43,14 @@ def has_been_tried(view: View, query: s.Foresight) -> Answer:
     return reply(view, query, grounds, SIZE, _summary(chosen), notes, unread)
 
 
-def is_failure(card: Card) -> bool:
-    return card.is_dead_end or card.is_fallen
+def _ranked(matches: list[Match]) -> list[Match]:
+    """Failures are favoured, but never over an attempt that is plainly the very thing."""
+    weights = {match.card: match.score * _prior(match.card) for match in matches}
+    heaviest = max(weights.values(), default=0)
+    if matches and matches[0].closeness >= CLOSE:
+        weights[matches[0].card] = heaviest
+    kept = [match for match in matches if weights[match.card] >= _TAIL * heaviest]
+    return sorted(kept, key=lambda match: -weights[match.card])
 
 
 def aftermath_of(view: View, cards: list[Card]) -> dict[Card, dict[str, Any]]:
@@ -100,13 +104,13 @@ def _refuters(view: View, fallen: list[Card]) -> dict[int, list[Sequel]]:
 
 
 def _prior(card: Card) -> float:
-    if is_failure(card):
+    if card.is_failure:
         return _FAILURE_PRIOR
     return 1 if _role(card) == "tried" else _ASIDE_PRIOR
 
 
 def _role(card: Card) -> str:
-    if is_failure(card):
+    if card.is_failure:
         return "failed"
     if card.head.kind == "experiment":
         return "planned"

@@ -1,8 +1,9 @@
 """The entries that a question is about, and what they rest on."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
+from epistemic.audit.standing import Standing, with_standing
 from epistemic.model.status import FALLEN
 from epistemic.model.vocabulary import LinkType
 from epistemic.query.engine.plan import heads_of
@@ -27,6 +28,11 @@ def subjects_of(view: View, query: s.Foresight) -> list[Head]:
 
 def names_of(view: View, heads: Sequence[Head]) -> str:
     return listed(list(dict.fromkeys(name_of(view, head) for head in heads)), 4)
+
+
+def doubts_of(view: View, serials: Collection[int]) -> dict[int, Standing]:
+    """Those of these beliefs that something speaks against."""
+    return with_standing(view, "contested", serials) | with_standing(view, "undermined", serials)
 
 
 def premises_of(view: View, subjects: Sequence[Head], most: int) -> Premises:

@@ -4,10 +4,11 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 
 from epistemic.audit.beliefs import is_belief
-from epistemic.audit.standing import Standing, standings
+from epistemic.audit.standing import Standing
 from epistemic.model.answer import Answer
 from epistemic.query.foresight.cards import HELD, Card, place_of, read_cards
 from epistemic.query.foresight.falsifiers import clauses_of
+from epistemic.query.foresight.premises import doubts_of
 from epistemic.query.foresight.reply import Ground, Size, counted, most_rows, reply
 from epistemic.query.foresight.trials import Testing, testing_of
 from epistemic.query.language import syntax as s
@@ -44,7 +45,7 @@ def what_to_test(view: View, query: s.Foresight) -> Answer:
     cards = list(read_cards(view, shortlist).values())
     cards.sort(key=lambda card: place_of(card.head))
     testing, loads = testing_of(view, cards), _loads(view, shortlist)
-    doubts = standings(view, shortlist, down_to="contested")
+    doubts = doubts_of(view, shortlist)
     grounds = []
     for card in cards:
         serial = card.head.serial
@@ -63,10 +64,8 @@ def what_to_test(view: View, query: s.Foresight) -> Answer:
 
 
 def _ground(card: Card, settled: bool, load: int, testing: Testing, doubt: Standing | None) -> Ground:
-    resting = (
-        f"{'at least ' * (load >= MOST_COUNTED)}{load:,} {'belief rests' if load == 1 else 'beliefs rest'}"
-    )
-    reason = f"{resting if load else 'nothing rests'} on it; {testing}"
+    resting = f"{'at least ' * (load >= MOST_COUNTED)}{load:,} {'belief depends' if load == 1 else 'beliefs depend'}"
+    reason = f"{resting if load else 'nothing depends'} on it; {testing}"
     reason += f"; {doubt.word}: it {doubt.reason}" if doubt else ""
     facts = {"dependents": load, "score": round((1 + load) / (1 + testing.weight), 3)} | testing.facts()
     return Ground(

@@ -1,19 +1,17 @@
 """Ranks entries by how closely they speak of an idea that is put in other words.
 
-The text index only finds the candidates. They are scored here, by BM25 over weighted fields, so that
-every engine gives the same order. With the `semantic` extra, meaning adds to the score.
+The text index only finds the candidates. They are scored in Python, so that every engine gives the
+same order. With the `semantic` extra, meaning adds to the score.
 """
 
-import math
-from collections import Counter
 from collections.abc import Sequence
-from itertools import pairwise
 from typing import NamedTuple
 
 from epistemic.model.diagnostics import EpistemicError
 from epistemic.query.foresight import meaning
 from epistemic.query.foresight.cards import Card, cards_where, place_of, read_cards
 from epistemic.query.foresight.reply import listed
+from epistemic.query.foresight.scoring import Scorer, Text
 from epistemic.query.foresight.words import EMPTY_WORDS, alike, stems_of, words_in
 from epistemic.store.database import Bindings
 from epistemic.store.view import View
@@ -31,13 +29,8 @@ _BOOKKEEPING = frozenset(
      "proof", "depends_on", "parent", "children", "bound_to", "promoted", "promoted_to", "crystallized_via", "stale",
      "potential_type", "last_revised", "support_level", "sensitivity", "code_ref", "verdicts", "verifies")
 )  # fmt: skip
-_IDEA_WEIGHT = 3.0
-_SATURATION = 1.2
-_LENGTH_EFFECT = 0.6
-_SYNONYM = 0.5
-_PREFIX = 0.6
-_PHRASE = 0.4
-_MEANING = 1.5
+_MEANING = 1.0
+_NOISE = 0.1  # the cosine of any two texts
 # Cosines of MiniLM: below the first, texts are unrelated; at the second, one rewords the other.
 UNRELATED, REWORDED = 0.25, 0.6
 
@@ -58,7 +51,7 @@ class Match(NamedTuple):
     @property
     def evidence(self) -> str:
         """Why it is taken to match."""
-        parts = [f"shares “{listed(self.words, 4)}”"] * bool(self.words)
+        parts = [f"shares “{listed(self.words[:4])}”"] * bool(self.words)
         if self.similarity is not None and self.similarity >= UNRELATED:
             parts.append(f"meaning {self.similarity:.2f}")
         return ", ".join(parts)
@@ -74,19 +67,6 @@ class Recalled(NamedTuple):
     notes: list[str]
 
 
-class _Term(NamedTuple):
-    word: str
-    stem: str
-    forms: dict[str, float]
-    """The stems that count as this word, and for how much."""
-
-
-class _Text(NamedTuple):
-    idea: list[str]
-    """The stems of its title, and of what it proposes."""
-    rest: list[str]
-
-
 def recall(view: View, question: str, pools: Sequence[str]) -> Recalled:
     """Each pool is an SQL condition. Each gives its own candidates, so that a large one hides no other."""
     spoken = words_in(question)
@@ -100,39 +80,40 @@ def recall(view: View, question: str, pools: Sequence[str]) -> Recalled:
         {card.head.serial: card for pool in pools for card in index.candidates(pool, words)}.values()
     )
     cards.sort(key=lambda card: place_of(card.head))
-    scorer = _Scorer(cards, words, spoken[: 4 * MOST_WORDS], index)
+    if not cards:
+        return Recalled([], words, [word for word in words if not index.holding(word)], notes)
+    texts = list(map(_text_of, cards))
+    scorer = Scorer(spoken[: 4 * MOST_WORDS], words, texts)
+    if index.sampled:
+        scorer.judge_rarity_by(index.holding, index.size())
     cosines: Sequence[float | None] = [None] * len(cards)
-    if cards and meaning.is_enabled():
+    if meaning.is_enabled():
         try:
-            cosines = _cosines(question, cards)
+            cosines = _cosines(question, cards, texts)
         except meaning.NoModelError as error:
             notes.append(f"Searched by words alone, since the model could not be loaded: {error}")
-    matches = []
-    for card, text, cosine in zip(cards, scorer.texts, cosines, strict=True):
-        score, share, shared = scorer.score(text)
-        if shared or (cosine or 0) >= UNRELATED:
-            matches.append(Match(card, score + _MEANING * max((cosine or 0) - 0.1, 0), share, shared, cosine))
+    matches = [
+        Match(card, score.value + _MEANING * max((cosine or 0) - _NOISE, 0), score.share, score.words, cosine)
+        for card, score, cosine in zip(cards, scorer.scores(), cosines, strict=True)
+        if score.words or (cosine or 0) >= UNRELATED
+    ]
     matches.sort(key=lambda match: -match.score)
-    unknown = [term.word for term in scorer.terms if not scorer.knows(term) and not index.holding(term.word)]
-    return Recalled(matches, words, unknown, notes)
+    return Recalled(matches, words, [word for word in scorer.unmatched() if not index.holding(word)], notes)
 
 
-def _parts(card: Card) -> tuple[str, str]:
+def _text_of(card: Card) -> Text:
     idea = [card.head.title, *card.passages(*_IDEA).values()]
     if card.is_dead_end and "hypothesis" not in card.fields:
         idea.append(card.text("description"))
     rest = (card.text(name) for name in card.fields if name not in _IDEA and name not in _BOOKKEEPING)
-    return ". ".join(idea)[:_LONGEST_TEXT], " ".join(rest)[:_LONGEST_TEXT]
+    return Text(". ".join(idea)[:_LONGEST_TEXT], " ".join(rest)[:_LONGEST_TEXT])
 
 
-def _cosines(question: str, cards: Sequence[Card]) -> list[float]:
+def _cosines(question: str, cards: Sequence[Card], texts: Sequence[Text]) -> list[float]:
     """What an entry proposes and what came of it are compared apart: together, each blurs the other."""
-    texts = [
-        (_parts(card)[0], " ".join((card.head.title, *card.gist().values()))[:_LONGEST_TEXT])
-        for card in cards
-    ]
-    cosines = meaning.similarities(question, [text for pair in texts for text in pair])
-    return list(map(max, cosines[::2], cosines[1::2]))
+    outcomes = [" ".join((card.head.title, *card.gist().values()))[:_LONGEST_TEXT] for card in cards]
+    cosines = meaning.similarities(question, [*(text.idea for text in texts), *outcomes])
+    return list(map(max, cosines[: len(cards)], cosines[len(cards) :]))
 
 
 class _Index:
@@ -178,70 +159,3 @@ class _Index:
     def _hits(self, words: Sequence[str], bind: Bindings) -> str:
         matches = self._view.search(" ".join(words), bind, every=False)
         return f"FROM ({matches}) AS r CROSS JOIN entry AS e WHERE e.serial = r.serial AND {self._view.scope('e', bind)}"
-
-
-class _Scorer:
-    def __init__(
-        self, cards: Sequence[Card], words: Sequence[str], spoken: Sequence[str], index: _Index
-    ) -> None:
-        parts = [[words_in(part) for part in _parts(card)] for card in cards]
-        joined = {pair: "".join(pair) for pair in pairwise(spoken)}  # `warm up` is also `warmup`
-        stems = stems_of(
-            {*words, *joined.values(), *(word for pair in parts for part in pair for word in part)}
-        )
-        self.texts = [
-            _Text(
-                *([stems[word] for word in part if word in words or word not in EMPTY_WORDS] for part in pair)
-            )
-            for pair in parts
-        ]
-        self._holders = Counter(stem for text in self.texts for stem in {*text.idea, *text.rest})
-        self._lengths = [
-            max(sum(len(text[at]) for text in self.texts) / max(len(cards), 1), 1) for at in (0, 1)
-        ]
-        by_stem = {stems[word]: word for word in words}
-        self.terms = [
-            self._term(word, stem, [stems[whole] for pair, whole in joined.items() if word in pair])
-            for stem, word in by_stem.items()
-        ]
-        self._phrases = set(pairwise(stems[word] for word in words))
-        self._size = index.size() if index.sampled else len(cards)
-        if index.sampled:  # the candidates were picked for these very words, so they overstate them
-            spelling = {stem: word for word, stem in stems.items()}
-            for form in {form for term in self.terms for form in term.forms if form in self._holders}:
-                self._holders[form] = max(index.holding(spelling[form]), self._holders[form])
-
-    def knows(self, term: _Term) -> bool:
-        return any(form in self._holders for form in term.forms)
-
-    def score(self, text: _Text) -> tuple[float, float, list[str]]:
-        """Its score, the share of the question that it covers, and the words that it shares, rarest first."""
-        counts = Counter(text.idea), Counter(text.rest)
-        damping = [1 - _LENGTH_EFFECT + _LENGTH_EFFECT * len(text[at]) / self._lengths[at] for at in (0, 1)]
-        score = covered = possible = 0.0
-        shared = {}
-        for term in self.terms:
-            own = self._rarity(term.stem)
-            best = reach = 0.0
-            for form, weight in term.forms.items():
-                if often := _IDEA_WEIGHT * counts[0][form] / damping[0] + counts[1][form] / damping[1]:
-                    worth = weight * min(own, self._rarity(form))
-                    best, reach = max(best, worth * often / (often + _SATURATION)), max(reach, worth)
-            if best:
-                shared[term.word] = reach
-            score, covered, possible = score + best, covered + reach, possible + own
-        for first, second in self._phrases.intersection((*pairwise(text.idea), *pairwise(text.rest))):
-            score += _PHRASE * min(self._rarity(first), self._rarity(second))
-        return score / possible, covered / possible, sorted(shared, key=lambda word: -shared[word])
-
-    def _term(self, word: str, stem: str, compounds: Sequence[str]) -> _Term:
-        forms = dict.fromkeys(stems_of(alike(stem)).values(), _SYNONYM) if alike(stem) else {}
-        if len(stem) >= 4 and stem.isalpha():
-            for other in self._holders:
-                if len(other) >= 4 and (other.startswith(stem) or stem.startswith(other)):
-                    forms[other] = _PREFIX
-        return _Term(word, stem, forms | dict.fromkeys((*compounds, stem), 1.0))
-
-    def _rarity(self, stem: str) -> float:
-        holders = max(self._holders[stem], 1)
-        return math.log(1 + (max(self._size - holders, 0) + 0.5) / (holders + 0.5))

@@ -7,16 +7,16 @@ where no later work has passed it by.
 import re
 from typing import NamedTuple
 
-from epistemic.model.fields import as_text
 from epistemic.model.ids import index_key
 from epistemic.model.vocabulary import LinkType
-from epistemic.query.foresight.cards import Card, cards_where, place_of, read_cards
+from epistemic.query.foresight.cards import Card, cards_where, place_of
 from epistemic.query.foresight.sequels import overtaken, sequels
 from epistemic.store.database import Bindings
 from epistemic.store.view import View
 
 NEWEST = "ORDER BY coalesce(e.timestamp, '') DESC, e.key DESC, e.line DESC"
 STEP = "e.kind = 'node' AND coalesce(e.type, '') <> 'handoff'"
+STAGED = "e.kind = 'observation' AND e.status = 'open'"
 
 _RECENT_STEPS = 15
 _RECORDS_READ = 30
@@ -63,12 +63,19 @@ def last_handoff(view: View) -> Card | None:
     )
 
 
-def newest_steps(view: View, count: int) -> list[Card]:
-    """Newest first. A node with no time that has a higher id than any with one was added after them."""
-    timed = cards_where(view, f"{STEP} AND e.timestamp IS NOT NULL", rest=f"{NEWEST} LIMIT {count}")
-    untimed = cards_where(view, f"{STEP} AND e.timestamp IS NULL", rest=f"{NEWEST} LIMIT {count}")
+def newest_steps(view: View) -> list[Card]:
+    """The last stretch of the journey, newest first.
+
+    Times pick it. Within it ids give the order, since clocks in real traces run backwards at times.
+    A node with no time is newer than those with one only if its id is higher.
+    """
+    timed, untimed = (
+        cards_where(view, f"{STEP} AND e.timestamp IS {test}", rest=f"{NEWEST} LIMIT {_RECENT_STEPS}")
+        for test in ("NOT NULL", "NULL")
+    )
+    timed[1:] = sorted(timed[1:], key=lambda card: index_key(card.head.id), reverse=True)
     after = [card for card in untimed if all(card.follows(other) for other in timed)]
-    return [*after, *timed, *untimed[len(after) :]][:count]
+    return [*after, *timed, *untimed[len(after) :]][:_RECENT_STEPS]
 
 
 def steps_since(view: View, card: Card) -> int:
@@ -84,7 +91,7 @@ def open_nodes(view: View, most: int) -> tuple[list[Card], list[Card]]:
     serials = [card.head.serial for card in marked]
     later, passed = sequels(view, marked), overtaken(view, serials)
     disputes = {link.source for link in view.links([LinkType.CONTRADICTS], sources=serials)}
-    recent = {card.head.serial for card in newest_steps(view, _RECENT_STEPS)}
+    recent = {card.head.serial for card in newest_steps(view)}
     still, stale = [], []
     for card in marked:
         serial, after = card.head.serial, later.get(card.head.serial, [])
@@ -102,22 +109,20 @@ def open_nodes(view: View, most: int) -> tuple[list[Card], list[Card]]:
     return still, stale
 
 
-def fresh_observations(view: View, most: int) -> list[Card]:
-    """Staged, not stale, and bound to a step that the work has not moved on from."""
-    staged = cards_where(view, "e.kind = 'observation' AND e.status = 'open'", rest=f"{NEWEST} LIMIT {most}")
-    staged = [card for card in staged if card.text("stale").lower() not in ("true", "yes")]
+def fresh_observations(view: View, steps: list[Card], most: int) -> list[Card]:
+    """Those that are staged and not stale, and were made at these steps or since the last result."""
+    staged = cards_where(view, STAGED, rest=f"{NEWEST} LIMIT {most}")
     bonds = view.links([LinkType.BOUND_TO], sources=[card.head.serial for card in staged])
-    steps = list(read_cards(view, (link.target for link in bonds)).values())
-    passed = overtaken(view, [step.head.serial for step in steps])
-    passed |= {
-        serial
-        for serial, after in sequels(view, steps).items()
-        if any(sequel.card.head.status == "resolved" for sequel in after)
-    }
-    recent = newest_steps(view, _RECENT_STEPS)
-    since = min((card.day for card in recent), default="") if len(recent) == _RECENT_STEPS else ""
-    left_behind = {link.source for link in bonds if link.target in passed}
-    return [card for card in staged if card.head.serial not in left_behind and card.day >= since]
+    recent = {step.head.serial for step in steps}
+    bound = {link.source for link in bonds} - {link.source for link in bonds if link.target not in recent}
+    results = [step for step in steps if step.head.status == "resolved"] or steps[-1:]
+    since = results[0].text("timestamp") if results else ""
+    return [
+        card
+        for card in staged
+        if card.text("stale").lower() not in ("true", "yes")
+        and (card.head.serial in bound or card.text("timestamp") >= since)
+    ]
 
 
 def last_threads(view: View) -> Threads | None:
@@ -129,15 +134,16 @@ def last_threads(view: View) -> Threads | None:
     )
     for at, record in enumerate(records):
         closed |= {
-            _same(text) for name in record.fields if "threads_closed" in name for text in _items(record, name)
+            _same(text) for name in record.fields if "threads_closed" in name for text in record.items(name)
         }
-        lists = [name for name in record.fields if "open_threads" in name]
+        # An index gives only the number of threads.
+        lists = [
+            name for name in record.fields if "open_threads" in name and not record.text(name).isdecimal()
+        ]
         if lists:
             name = max(lists, key=lambda name: (_turn(name), len(name)))
             threads = [
-                text
-                for text in _items(record, name)
-                if _same(text) not in closed and not _CLOSED.search(text)
+                text for text in record.items(name) if _same(text) not in closed and not _CLOSED.search(text)
             ]
             turns = record.text("turn_count")
             midway = turns.isdecimal() and 0 < _turn(name) < int(turns[:9])
@@ -147,7 +153,7 @@ def last_threads(view: View) -> Threads | None:
 
 def _has_gone_on(view: View, records: list[Card]) -> bool:
     """There is a step that these records, newest first, do not know of; or a great many since the last of them."""
-    recent = newest_steps(view, _RECENT_STEPS)
+    recent = newest_steps(view)
     links = view.links(
         [LinkType.MENTIONS, LinkType.CITES], sources=[record.head.serial for record in records]
     )
@@ -163,12 +169,6 @@ def _has_gone_on(view: View, records: list[Card]) -> bool:
         return True
     highest = max((index_key(head.id) for head in named.values()), default=None)
     return highest is not None and index_key(recent[0].head.id) > highest
-
-
-def _items(record: Card, name: str) -> list[str]:
-    value = record.fields[name]
-    items = value if isinstance(value, list) else [value] if isinstance(value, str) and " " in value else []
-    return [" ".join(text.split()) for text in map(as_text, items) if text]
 
 
 def _same(thread: str) -> str:

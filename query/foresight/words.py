@@ -96,24 +96,29 @@ def stems_of(words: Iterable[str]) -> dict[str, str]:
     with closing(sqlite3.connect(":memory:")) as db:
         db.execute("CREATE VIRTUAL TABLE words USING fts5(text, tokenize = porter)")
         db.execute("CREATE VIRTUAL TABLE stems USING fts5vocab(words, instance)")
-        db.execute("INSERT INTO words VALUES (?)", (" ".join(english),))
+        db.execute("INSERT INTO words VALUES (?)", (" ".join(map(_american, english)),))
         stems.update((english[at], stem) for stem, at in db.execute("SELECT term, offset FROM stems"))
     return stems
 
 
-def alike(stem: str) -> list[str]:
-    """Other words for the same thing."""
-    return _thesaurus().get(stem, [])
+def alike(stem: str) -> dict[str, str]:
+    """Other words for the same thing, each with its stem."""
+    return _thesaurus().get(stem, {})
 
 
 @cache
-def _thesaurus() -> dict[str, list[str]]:
+def _thesaurus() -> dict[str, dict[str, str]]:
     stems = stems_of(_ALIKE.split())
-    thesaurus: dict[str, list[str]] = {}
+    thesaurus: dict[str, dict[str, str]] = {}
     for group in map(str.split, _ALIKE.splitlines()):
         for word in group:
-            thesaurus.setdefault(stems[word], []).extend(other for other in group if other != word)
+            thesaurus.setdefault(stems[word], {}).update((other, stems[other]) for other in group)
     return thesaurus
+
+
+def _american(word: str) -> str:
+    word = re.sub(r"(?<=...[iy])s(?=(e|es|ed|er|ers|ing|ation|ations)$)", "z", word)
+    return re.sub(r"(?<=...)our(?=(s|ed|ing|al)?$)", "or", word)
 
 
 def sentences_in(text: str) -> list[str]:
