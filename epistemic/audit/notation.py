@@ -19,7 +19,9 @@ _PLACE = re.compile(
 _QUOTE = re.compile(r"«((?:[^«»]|«[^«»]*»)*)»")
 _PLAIN_QUOTE = re.compile(r'(?<=\s)["“](.+)["”](?=\s*(\[\w+\])?\s*$)', re.DOTALL)
 _ARROW = re.compile(r"←|<-")
-_NOTHING = re.compile(r"[\W_]*((pending|todo|tbd|none|n/a|not yet|no evidence|待定|无)(?![a-z./])|$)", re.I)
+_NOTHING = re.compile(
+    r"[\W_]*((pending|todo|tbd|n/a|not yet|待定)(?![a-z/]|\.\w)|(none( yet)?|无)(?!\s*\w)|$)", re.I
+)
 
 
 class Place(NamedTuple):

@@ -105,7 +105,10 @@ class Places:
         bind = Bindings()
         columns = ", ".join(f"e.{name}" for name in ("position", "extra", "title", *TEXT_COLUMNS, "body"))
         position, extra, *values = self.view.select(columns, f"e.serial = {bind(head.serial)}", bind)[0]
-        yield "\n".join(filter(None, (*values, *map(as_text, json.loads(extra or "{}").values()))))
+        values += map(as_text, json.loads(extra or "{}").values())
+        title, *texts = dict.fromkeys(value or "" for value in values)
+        is_implied = any(" ".join(text.split()).startswith(title.rstrip("…")) for text in texts)
+        yield "\n".join(texts if is_implied else [title, *texts])
         place = (self._ara, head.file, position)
         where = "WHERE ara = ? AND file = ? AND position = ?"
         if head.kind == "session" or self.view.db.value(f"SELECT count(*) FROM entry {where}", place) == 1:

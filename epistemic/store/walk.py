@@ -34,26 +34,22 @@ def walk(
     reach = Reach({}, {})
     origins = {start: [start] for start in starts}
     frontier = {start: [start] for start in starts}
-    several, depth = len(origins) > 1, 0
+    depth = 0
     while frontier and not (directly and depth):
         depth += 1
         arrivals: dict[int, list[int]] = {}
         for near, near_id, far in _steps(view, types, frontier, forward):
             if barred and ((near, far) if forward else (far, near)) in barred:
                 continue
-            known = origins.get(far)
-            if known is None:
-                origins[far] = arrivals[far] = frontier[near][:]
-            elif several and len(known) < 2 and (new := [o for o in frontier[near] if o != known[0]]):
-                known.append(new[0])
-                if arrivals.get(far) is not known:
-                    arrivals[far] = new[:1]
-            elif reach.depth.get(far) != depth or frontier[near] == [far]:
-                continue
-            if reach.depth.setdefault(far, depth) == depth:
-                rival = reach.via.get(far)
-                if rival is None or (len(near_id), near_id) < (len(rival[1]), rival[1]):
-                    reach.via[far] = (near, near_id)
+            for origin in frontier[near]:
+                known = origins.setdefault(far, [])
+                if len(known) < 2 and origin not in known:
+                    known.append(origin)
+                    arrivals.setdefault(far, []).append(origin)
+                if origin != far and reach.depth.setdefault(far, depth) == depth:
+                    rival = reach.via.get(far)
+                    if rival is None or (len(near_id), near_id) < (len(rival[1]), rival[1]):
+                        reach.via[far] = (near, near_id)
         frontier = arrivals
     return reach
 

@@ -220,7 +220,11 @@ def heads_of(view: View, target: s.Target) -> list[Head]:
     """What an id, a title or a query in their place stands for."""
     if isinstance(target, s.Selection):
         plan = Plan(view, target)
-        return [Head(*row) for row in plan.rows(plan.view.head_columns)]
+        if plan.view is view:
+            return [Head(*row) for row in plan.rows(view.head_columns)]
+        serials = plan.serials()  # chosen at a time of its own
+        heads = {head.serial: head for head in view.heads(serials)}
+        return [heads[serial] for serial in serials if serial in heads]
     return entries_named(view, target)
 
 

@@ -89,6 +89,10 @@ class Past(EarlierView):
             f"(type = '{link}' AND {'target' if inverse else 'source'} = owner AND {among('owner', owners)})"
             for (link, inverse), owners in restated.items()
         ]
+        unstated = [
+            f"(type = '{link}' AND source IS {'NOT ' * inverse}NULL AND {among('owner', owners)})"
+            for (link, inverse), owners in restated.items()
+        ]
         stated = [
             link | {"source": None, "target": link["target_id"], "line_offset": 0, "required": True}
             for link in links
@@ -96,7 +100,7 @@ class Past(EarlierView):
         overlay.shadow("entry", _ENTRY, f"NOT {among('serial', replaced)}", entries)
         overlay.shadow("tag", ("ara", "serial", "tag"), f"NOT {among('serial', replaced)}", tags)
         overlay.shadow("link", LINK_COLUMNS, f"NOT ({' OR '.join(dropped)})", links)
-        overlay.shadow("reference", _REFERENCE, "TRUE", stated)
+        overlay.shadow("reference", _REFERENCE, f"NOT ({' OR '.join(['FALSE', *unstated])})", stated)
         return overlay
 
     def _links(

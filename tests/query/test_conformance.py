@@ -1,0 +1,31 @@
+import random
+
+from tests.conformance import CASES, IDS_IN_ORDER
+
+
+def outcome_of(store, expression):
+    holds, fails = (store.query(f"claims where {test}({expression})").rows for test in ("", "not "))
+    return True if holds else False if fails else None
+
+
+def test_expressions_mean_the_same_on_every_engine(stored):
+    store = stored({"logic/claims.md": "## C01: Tea cools\n"})
+    assert [(case, outcome) for case, wanted in CASES if (outcome := outcome_of(store, case)) != wanted] == []
+
+
+def test_ids_sort_naturally(stored):
+    shuffled = random.Random(0).sample(IDS_IN_ORDER, len(IDS_IN_ORDER))
+    store = stored({"trace/exploration_tree.yaml": "tree:\n" + "".join(f"- id: {id}\n" for id in shuffled)})
+    assert store.query("nodes").ids == shuffled
+    assert store.query("nodes order by id").ids == IDS_IN_ORDER
+    assert store.query("nodes order by id desc").ids == IDS_IN_ORDER[::-1]
+    assert store.query("nodes where id > N99 order by id").ids == ["N100", "RQ2", "RQ11"]
+
+
+def test_a_field_is_a_number_where_it_spells_one(stored):
+    losses = ["10", "9.5", ".nan", "NaN", "high", '"010"']
+    tree = "tree:\n" + "".join(f"- {{id: N{n}, loss: {loss}}}\n" for n, loss in enumerate(losses, 1))
+    store = stored({"trace/exploration_tree.yaml": tree})
+    assert store.query("nodes where loss > 4 order by loss").ids == ["N2", "N6", "N1"]
+    assert store.query("nodes where not loss > 4").ids == []
+    assert store.query("nodes where loss = 010").ids == ["N6"]
