@@ -1,4 +1,4 @@
-"""A small, made-up piece of research: `ara/`, and newer runs that it has not met yet."""
+"""A small, made-up piece of research: `ara/`, and newer runs that it has not met yet; and a toy `world/`."""
 
 import os
 
@@ -15,7 +15,7 @@ def copy_example(dest: str | os.PathLike[str]) -> None:
     if target.exists() and (not target.is_dir() or any(target.iterdir())):
         raise EpistemicError("not-empty", f"{dest} is already in use.", "Name a new or empty folder.")
     for source in Path(FOLDER).rglob("*"):
-        if source.is_file() and source.suffix not in (".py", ".pyc"):
+        if source.is_file() and source.name != "__init__.py" and source.suffix != ".pyc":
             copy = target / source.relative_to(FOLDER)
             copy.parent.mkdir(parents=True, exist_ok=True)
             copy.write_bytes(source.read_bytes())

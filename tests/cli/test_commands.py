@@ -101,7 +101,7 @@ def test_the_demo_answers_and_without_a_terminal_ends(cli):
 
 def test_the_demo_copies_itself_but_never_over_anything(cli, tmp_path):
     assert ids(cli("demo", tmp_path / "play", "--json")) == ["C07", "C08", "C09", "C10", "C11"]
-    assert sorted(path.name for path in (tmp_path / "play").iterdir()) == ["ara", "new_runs.csv"]
+    assert sorted(path.name for path in (tmp_path / "play").iterdir()) == ["ara", "new_runs.csv", "world"]
     (tmp_path / "play/ara" / CLAIMS).write_text("mine")
     assert cli("demo", tmp_path / "play").code == 2
     assert (tmp_path / "play/ara" / CLAIMS).read_text() == "mine"

@@ -1,0 +1,26 @@
+"""Keep a program in the ARA, under src/world/, linked to the claims that it encodes."""
+
+from argparse import ArgumentParser, Namespace
+
+from epistemic.cli.options import add_store_options, open_store
+from epistemic.cli.output import plain, print_json, say
+from epistemic.cli.world import _arguments as arguments
+
+
+def configure(parser: ArgumentParser) -> None:
+    parser.add_argument("program", metavar="PROGRAM")
+    parser.add_argument("--encodes", metavar="IDS", help="such as C01,C02 (default: those that it has now)")
+    add_store_options(parser)
+
+
+def run(options: Namespace) -> int:
+    from epistemic.world.keeping import keep
+    from epistemic.world.program import load_program
+
+    with open_store(options) as store:
+        kept = keep(store, load_program(options.program), encodes=arguments.ids_of(options.encodes))
+    if options.json:
+        print_json(kept._asdict())
+    else:
+        say(plain(f"{kept.path} encodes {', '.join(kept.encodes) or 'no claim yet'}."))
+    return 0

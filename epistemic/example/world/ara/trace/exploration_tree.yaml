@@ -1,0 +1,8 @@
+tree:
+  - id: N01
+    type: question
+    title: What does ice do?
+    provenance: user
+    timestamp: "2026-03-09T09:10"
+    description: Every way to the exit crosses it.
+    status: open

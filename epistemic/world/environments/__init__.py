@@ -1,0 +1,1 @@
+"""The real thing that a theory is about: the protocol, and adapters."""

@@ -1,0 +1,153 @@
+"""Backtests, searches and commits as facts of the journey. None of them changes a claim's status."""
+
+import hashlib
+from collections.abc import Sequence
+
+from epistemic.model.diagnostics import EpistemicError
+from epistemic.model.entities import Entry
+from epistemic.store.view import View
+from epistemic.world.backtesting import Backtest
+from epistemic.world.commits import Commit
+from epistemic.world.differences import Mismatch, brief
+from epistemic.world.history import History
+from epistemic.world.keeping import (
+    HasWorkspace,
+    Operation,
+    anchor,
+    attaching,
+    keeping,
+    program_path,
+    snapshot,
+    write,
+)
+from epistemic.world.planning import Search, counted, typed
+from epistemic.world.program import Json, Program
+
+_SETTLED = ("refuted", "withdrawn", "superseded", "retired")
+_LONGEST_START = 500
+
+
+def record_backtest(store: HasWorkspace, result: Backtest, *, encodes: Sequence[str] = ()) -> list[str]:
+    """Logs an experiment. A mismatch can't tell which claim is wrong, so it contests each one."""
+    program, history, first = result.program, result.history, result.first_mismatch
+
+    def operations(view: View) -> list[Operation]:
+        batch, claims = keeping(view, program, encodes)
+        if not claims:
+            hint = "Name them with --encodes, or link them with `world keep`."
+            raise EpistemicError("no-claims", f"{program.name} is linked to no claims.", hint)
+        attached, path = attaching(view, history)
+        copied, copy = _as_run(program)
+        outcome = f"{program.name} predicts {result.matched:,} of {result.total:,} transitions."
+        if first:
+            outcome += f" It first fails at {path}:{first.line}, {_told(first)}"
+        counts = {"trials": result.total, "counterexamples": result.total - result.matched}
+        verdict = {"verdict": "falsified" if first else "survived", **counts}
+        fields = {
+            "code_ref": program_path(view, program),
+            "evidence_files": [{"path": path, "sha256": hashlib.sha256(history.data).hexdigest()}],
+            "verdicts": [{"id": claim.id, **verdict} for claim in claims],
+            **anchor(view, history),
+        }
+        title = f"Backtest {program.name} on {path.rpartition('/')[2]}"
+        batch += [*attached, *copied]
+        batch.append(
+            _log("experiment", title, fields, result=outcome, evidence=[path, copy], verifies=_ids(claims))
+        )
+        node = f"${len(batch)}"
+        for claim in claims:
+            if first and claim.status not in _SETTLED:
+                batch.append({"op": "contradict", "id": claim.id, "because": node, "reason": outcome})
+        return batch
+
+    return write(store, operations)
+
+
+def record_plan(
+    store: HasWorkspace, search: Search, *, encodes: Sequence[str] = (), title: str | None = None
+) -> list[str]:
+    """Keeps a plan as a recipe, and an impossibility as a dead end. Both rest on the program's claims.
+
+    A search that hit a limit shows nothing, and nothing is recorded.
+    """
+    if len(search.programs) != 1:
+        raise EpistemicError("usage", "an experiment is not a plan.", "Commit it as a probe.")
+    if search.outcome == "limit":
+        return []
+    program = search.programs[0]
+    using = f" with only {', '.join(search.actions)}" if search.actions else ""
+    start = brief(search.start, _LONGEST_START)
+    setting = f"{using} from {brief(search.start, 60)}"
+
+    def operations(view: View) -> list[Operation]:
+        batch, claims = keeping(view, program, encodes)
+        copied, copy = _as_run(program)
+        batch += copied
+        fields = {"code_ref": program_path(view, program)}
+        grounds = {"evidence": [copy], "depends_on": _ids(claims)}
+        states = counted(search.states, "state")
+        if search.outcome == "unreachable":
+            dead_end = {
+                "hypothesis": f"The goal can be reached{using} from {start}.",
+                "failure_mode": f"In {program.name}, {states} can be reached, and none is the goal.",
+                "lesson": "If the program is right, no sequence of these actions is worth trying from there.",
+            }
+            heading = title or f"No way to the goal of {program.name}{setting}"
+            return [*batch, _log("dead_end", heading, fields, **dead_end, **grounds)]
+        steps = typed(search.plan) or "none"
+        result = f"A shortest plan{using} from {start} is {steps}, found among {states}."
+        batch.append(_log("experiment", f"Search {program.name}{setting}", fields, result=result, **grounds))
+        recipe = {
+            "op": "add",
+            "kind": "recipe",
+            "title": title or f"Reach the goal{setting}",
+            "fields": {"start": start, "steps": steps, **fields, "depends_on": _ids(claims)},
+            "because": f"${len(batch)}",
+            "signal": "empirical-resolution",
+        }
+        return [*batch, recipe]
+
+    return write(store, operations)
+
+
+def record_commit(store: HasWorkspace, commit: Commit, history: History) -> list[str]:
+    """Logs an experiment, and stages a surprise: what it means is for later."""
+
+    def operations(view: View) -> list[Operation]:
+        batch, path = attaching(view, history)
+        evidence = [path]
+        if commit.program:
+            copied, copy = _as_run(commit.program)
+            batch += copied
+            evidence.append(copy)
+        title = f"{'Probe' if commit.probe else 'Plan'}: {' '.join(commit.reason.split())}"
+        told = {"result": str(commit), "evidence": evidence, "verifies": list(commit.tests)}
+        batch.append(_log("experiment", title, anchor(view, history), **told))
+        if commit.surprise and commit.program:
+            content = f"{commit.program.name} was wrong {_told(commit.surprise)}"
+            context = f"{path}:{commit.surprise.line}"
+            batch.append(
+                {"op": "observe", "content": content, "context": context, "bound_to": [f"${len(batch)}"]}
+            )
+        return batch
+
+    return write(store, operations)
+
+
+def _log(type: str, title: str, fields: dict[str, Json], **named: Json) -> Operation:
+    stated = {name: value for name, value in named.items() if value}
+    common = {"status": "resolved", "provenance": "ai-executed"}
+    return {"op": "log", "type": type, "title": title, **common, **stated, "fields": fields}
+
+
+def _as_run(program: Program) -> tuple[list[Operation], str]:
+    """The version that a finding is about stays on file, however src/ is later repaired."""
+    return snapshot(program.name, program.source.encode())
+
+
+def _told(mismatch: Mismatch) -> str:
+    return f"{mismatch.occasion}: {'; '.join(mismatch.details(3))}."
+
+
+def _ids(claims: list[Entry]) -> list[str]:
+    return [claim.id for claim in claims]

@@ -1,0 +1,48 @@
+"""Runs the driver and the programs in pydantic-monty, which has no files, network or environment."""
+
+import json
+import re
+from collections.abc import Callable
+from contextlib import suppress
+from importlib.resources import files
+
+from pydantic_monty import (
+    Monty,
+    MontyCrashedError,
+    MontyError,
+    MontyRuntimeError,
+    MontySyntaxError,
+    OSPolicy,
+    ResourceLimits,
+)
+
+from epistemic.world.failures import Failure
+
+# Unseeded chance asks the host, which refuses: with it, `unreachable` would prove nothing.
+_POLICY: OSPolicy = {"random_start": "call_host", "sleep": "zero"}
+_PROGRAM = "<string>"  # what a traceback calls text given to exec
+_PLACE = re.compile(r" \(<string>, line (\d+)\)$")
+
+
+def run_sandboxed(request: str, seconds: float, megabytes: int, echo: Callable[[str], None]) -> str | Failure:
+    limits: ResourceLimits = {"max_feed_duration_secs": seconds, "max_memory": megabytes << 20}
+    progress = {}
+    with Monty(max_processes=1) as pool, pool.checkout(limits=limits, os_policy=_POLICY) as session:
+        try:
+            session.feed_run(files("epistemic.world").joinpath("driver.py").read_text(encoding="utf-8"))
+            reply = session.feed_run(
+                "serve(json.loads(request), load_in_sandbox, repr)",
+                inputs={"request": request},
+                print_callback=lambda stream, text: echo(text),
+            )
+            return str(reply)
+        except (MontyRuntimeError, MontySyntaxError) as error:
+            with suppress(MontyError, RuntimeError):  # a limit may have left the session unfit to ask
+                progress = json.loads(session.feed_run("progress()"))
+            lines = [frame.line for frame in error.traceback() if frame.filename == _PROGRAM]
+            message = error.display("msg")
+            if isinstance(error, MontySyntaxError) and (place := _PLACE.search(message)):
+                message, lines = message[: place.start()], [int(place[1])]
+            return Failure(type(error.exception()).__name__, message, lines[-1] if lines else None, progress)
+        except MontyCrashedError as error:
+            return Failure("TimeoutError" if error.timed_out else "Crash", str(error), None, progress)

@@ -1,0 +1,132 @@
+"""What world programs leave in an ARA."""
+
+import pytest
+
+import epistemic
+from epistemic import EpistemicError, world
+
+
+@pytest.fixture(params=["folder", "store"])
+def store(request, rink):
+    with epistemic.open("ara" if request.param == "folder" else "store.db", create=True) as opened:
+        if request.param == "store":
+            opened.import_ara("ara")
+        yield opened
+
+
+def ids(store, query):
+    return [row["id"] for row in store.query(query)]
+
+
+def backtested(name):
+    return world.backtest(world.load_program(name), world.read_history("moves.jsonl"))
+
+
+def playthrough(store, history="moves.jsonl"):
+    return world.Playthrough(world.open_environment("rink.py:Rink"), history, store)
+
+
+def test_a_program_travels_with_its_claims_and_no_others(store, rink):
+    assert world.keep(store, world.load_program("glide.py"), encodes=["c2"]) == (
+        "src/world/glide.py",
+        ["C02"],
+    )
+    for name, select in (("whole", None), ("C02", "claims where id = C02"), ("C01", "claims where id = C01")):
+        store.export(name, select=select)
+    for name in ("whole", "C02"):
+        assert (rink / name / "src/world/glide.py").read_text() == (rink / "glide.py").read_text()
+    assert not (rink / "C01/src").exists()
+
+
+def test_keeping_again_changes_nothing_and_new_links_replace_the_old(store):
+    glide = world.load_program("glide.py")
+    world.keep(store, world.load_program("walk.py"), encodes=["C01"])
+    world.keep(store, glide, encodes=["C01"])
+    nodes = ids(store, "nodes")
+    assert world.keep(store, glide).encodes == ["C01"] and ids(store, "nodes") == nodes
+    world.keep(store, glide, encodes=["C02"])
+    refs = [store.get(id).fields["code_ref"] for id in ("C01", "C02")]
+    assert refs == ["src/world/walk.py", "src/world/glide.py"]
+
+
+def test_a_backtest_speaks_for_or_against_the_claims(store):
+    world.record_backtest(store, backtested("glide.py"), encodes=["C02"])
+    world.record_backtest(store, backtested("walk.py"), encodes=["C01"])
+    (support,) = store.entries("which nodes verify C02")
+    assert "4 of 4" in support.result and ids(store, "which nodes contradict C02") == []
+    assert len(ids(store, "which nodes contradict C01")) == 1
+    assert {store.get(id).status for id in ("C01", "C02")} == {"hypothesis"}
+
+
+def test_a_stranger_of_the_same_name_can_not_contradict_a_claim(store):
+    world.keep(store, world.load_program("glide.py"), encodes=["C02"])
+    stranger = world.Program("glide.py", world.load_program("walk.py").source)
+    with pytest.raises(EpistemicError, match="program-differs"):
+        world.record_backtest(store, world.backtest(stranger, world.read_history("moves.jsonl")))
+    with pytest.raises(EpistemicError, match="no-claims"):
+        world.record_backtest(store, backtested("walk.py"))
+
+
+def test_a_refuted_version_stays_on_file(store):
+    wrong = world.Program("ice.py", world.load_program("walk.py").source)
+    world.record_backtest(store, world.backtest(wrong, world.read_history("moves.jsonl")), encodes=["C01"])
+    world.keep(store, world.Program("ice.py", world.load_program("glide.py").source))
+    copy = store.entries("which nodes verify C01")[0].fields["evidence"][1]
+    assert world.kept_program(store, copy).source == wrong.source
+
+
+def test_a_plan_is_a_recipe_and_an_impossibility_a_dead_end(store, rink):
+    glide, history = world.load_program("glide.py"), world.read_history("moves.jsonl")
+    world.keep(store, glide, encodes=["C02"])
+    assert world.record_plan(store, world.plan(glide, history, limits=world.Limits(max_states=2))) == []
+    recipe = store.get(world.record_plan(store, world.plan(glide, history))[-1])
+    assert (recipe.kind, recipe.fields["steps"], recipe.depends_on) == (
+        "recipe",
+        "right,right,down,left",
+        ["C02"],
+    )
+    (dead_end,) = world.record_plan(store, world.plan(glide, history, actions=["right"]))
+    assert ids(store, "dead ends") == [dead_end] and "3 states" in store.get(dead_end).failure_mode
+
+    store.export("control", recipes_only=True)
+    text = "".join(path.read_text() for path in (rink / "control").rglob("*") if path.is_file())
+    assert "right,right,down,left" in text and "C02" not in text and "glide" not in text
+
+
+def test_without_recipes_there_is_no_control_arm(store, rink):
+    with pytest.raises(EpistemicError, match="no-recipes"):
+        store.export("control", recipes_only=True)
+    assert not (rink / "control").exists()
+
+
+def test_a_surprise_is_staged_and_bound_to_its_experiment(store):
+    skid = world.load_program("skid.py")
+    node, observation = playthrough(store).commit(skid, ["right"] * 3, reason="far", tests=["C02"]).recorded
+    assert ids(store, "open observations") == [observation] and ids(store, "which nodes verify C02") == [node]
+    assert store.get(observation).fields["bound_to"] == [node]
+
+
+def test_a_slip_in_an_id_sends_nothing(store):
+    with pytest.raises(EpistemicError, match=r"unknown-id.*C02"):
+        playthrough(store).commit(None, ["down"], reason="look", tests=["CO2"], probe=True)
+    assert len(world.read_history("moves.jsonl").transitions) == 4
+
+
+@pytest.mark.parametrize("kept", [5, 4, 0])
+def test_the_ara_notices_a_history_cut_short(store, rink, kept):
+    playthrough(store).commit(world.load_program("skid.py"), ["right"] * 2, reason="far")
+    path = rink / "moves.jsonl"
+    path.write_text("".join(path.read_text().splitlines(keepends=True)[:kept]))
+    with pytest.raises(EpistemicError, match="history-rewritten"):
+        playthrough(store)
+    if kept:
+        with pytest.raises(EpistemicError, match="history-rewritten"):
+            world.record_backtest(store, backtested("skid.py"), encodes=["C02"])
+
+
+def test_a_history_in_the_ara_grows_in_place(rink):
+    with epistemic.open("ara") as store:
+        for _ in range(2):
+            playthrough(store, "ara/evidence/play.jsonl").commit(None, ["down", "up"], reason="x", probe=True)
+        assert ids(store, "evidence") == ["evidence/play.jsonl"]
+    assert len(world.read_history("ara/evidence/play.jsonl").transitions) == 4
