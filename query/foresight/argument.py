@@ -17,7 +17,8 @@ from epistemic.store.view import View
 SIZE = Size(rows=40, characters=8000)
 
 _MOST_QUOTES = 4
-_ROLES = ("subject", "against", "premise", "source", "origin", "test")
+_ROLES = ("subject", "against", "caution", "premise", "source", "origin", "test")
+_FIRST = {"subject": -3, "against": -2, "caution": -1}  # the last to be left out
 L = LinkType
 # A link, whether the entry in hand states it, and the role and reason of the entry at its other end.
 _BEHIND = (
@@ -79,7 +80,7 @@ class _Argument:
             passages["quotes"] = quotes[:_MOST_QUOTES]
         facts = {"depth": depth} | ({"standing": doubt.word if doubt else "sound"} if card.is_belief else {})
         against = role == "against" or (doubt and doubt.word == "contested")
-        priority = -2 if not depth else -1 if against else depth / (depth + 1)
+        priority = _FIRST.get("against" if against and depth else role, depth / (depth + 1))
         self.grounds[card.head.serial] = Ground(card, role, reason, passages, facts, priority)
 
     def add_behind(self, cards: list[Card], types: tuple[LinkType, ...] = tuple(L)) -> None:
@@ -93,8 +94,8 @@ class _Argument:
                 self._add(pairs, role, reason)
 
     def add_dead_ends(self, subjects: list[Card]) -> None:
-        """Prose does not say which side a dead end is on. Beside a belief that fell, it is likely the cause."""
-        for fallen, role in ((True, "against"), (False, "origin")):
+        """Prose does not say which side a dead end is on. If the belief fell, it is likely the cause."""
+        for fallen, role in ((True, "against"), (False, "caution")):
             serials = [card.head.serial for card in subjects if card.is_fallen == fallen]
             links = self._view.links([L.MENTIONS], targets=serials)
             dead = {
@@ -111,9 +112,9 @@ class _Argument:
     def _add(self, pairs: list[tuple[int, int]], role: str, reason: str) -> None:
         """Each pair is an entry of the argument and another that is linked with it."""
         nearest: dict[int, Ground] = {}
-        for own, other in sorted(pairs, key=lambda pair: self.grounds[pair[0]].facts["depth"]):
+        for near, other in sorted(pairs, key=lambda pair: self.grounds[pair[0]].facts["depth"]):
             if other not in self.grounds:
-                nearest.setdefault(other, self.grounds[own])
+                nearest.setdefault(other, self.grounds[near])
         heads = {head.serial: head for head in self._view.heads(nearest)}
         # A belief that cites this one leans on it, and is no test of it.
         wanted = [other for other in nearest if role != "test" or heads[other].kind in ("node", "experiment")]
@@ -123,7 +124,7 @@ class _Argument:
             depth = own.facts["depth"] + 1
             refutes = own.card.is_fallen and own.role == "subject" and card.is_dead_end
             own_role = "against" if refutes or _falsified(card, own.card) else role
-            priority = -1 if own_role == "against" else 0.4 if depth == 1 else depth + _ROLES.index(role) / 2
+            priority = _FIRST.get(own_role, 0.4 if depth == 1 else depth + _ROLES.index(role) / 2)
             passages = {} if card.head.kind == "evidence" else card.gist()
             self.grounds[serial] = Ground(
                 card, own_role, reason.format(own.card.head.id), passages, {"depth": depth}, priority

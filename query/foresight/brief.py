@@ -96,11 +96,11 @@ class _Briefing:
     def _task(self) -> list[Section]:
         if not self._about:
             return []
-        from epistemic.query.foresight.forecast import POOLS, coverage_of
+        from epistemic.query.foresight.forecast import POOLS
         from epistemic.query.foresight.recall import recall
 
         found = recall(self._view, self._about, POOLS)
-        matches = found.matches if coverage_of(found) != "thin" or len(found.unknown) < 2 else []
+        matches = [] if found.is_foreign else found.matches
         self._relevance = {match.card.head.serial: match.score for match in matches}
         near = [match.card for match in matches if match.score >= matches[0].score / 2]
         warnings = [card for card in near if card.is_failure]
@@ -122,7 +122,7 @@ class _Briefing:
         return Section("Problem", 1.5, lines)
 
     def _newest(self) -> Section:
-        lines = []
+        lines: list[Line] = []
         for card in self._steps:
             least, most = (140, 300) if lines else (300, 800)
             lines.append(_line(card, _joined(_noun(card), card.day), least, most, card.text("result")))

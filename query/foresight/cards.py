@@ -71,7 +71,7 @@ class Card:
         return self.text("timestamp")[:10]
 
     def follows(self, other: "Card") -> bool:
-        """Clocks in real traces run backwards at times, so a higher id counts as later, as a later time does."""
+        """Clocks in real traces run backwards at times, so a higher id counts as later too."""
         own, others = self.text("timestamp"), other.text("timestamp")
         return bool(others and own > others) or index_key(self.head.id) > index_key(other.head.id)
 

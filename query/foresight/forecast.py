@@ -8,7 +8,7 @@ from epistemic.model.answer import Answer
 from epistemic.query.foresight.cards import ASSERTED, HELD, Card
 from epistemic.query.foresight.precedents import ATTEMPTS, FAILURES, aftermath_of
 from epistemic.query.foresight.premises import doubts_of
-from epistemic.query.foresight.recall import REWORDED, UNRELATED, Match, Recalled, recall
+from epistemic.query.foresight.recall import PARTIAL, REWORDED, UNRELATED, Match, Recalled, recall
 from epistemic.query.foresight.reply import Ground, Size, listed, most_rows, reply
 from epistemic.query.language import syntax as s
 from epistemic.store.view import View
@@ -22,29 +22,40 @@ POOLS = (
 )
 
 _SETTLED = (None, "supported", "active", "confirmed")
-_PRIORS = {"claim": 1.5, "heuristic": 1.3, "observation": 0.7}  # a belief has been through closure
+_PRIORS = {
+    "claim": 1.5,
+    "heuristic": 1.3,
+    "observation": 0.7,
+    "concept": 0.7,
+}  # a belief has been through closure
 _KEPT = 3  # of each side, whatever the other scores
 _TAIL = 0.35
 _INSIDE, _NEARBY = 0.6, 0.35
 _COVERAGE = {
     "in-artifact": "entries speak to the whole question",
     "edge": "entries speak to part of the question; the rest is a leap",
-    "thin": "next to nothing here speaks to it",
+    "thin": "little or nothing here speaks to it",
 }
 
 
 def predict(view: View, query: s.Foresight) -> Answer:
     assert query.text
     found = recall(view, query.text.text, POOLS)
-    coverage = coverage_of(found)
+    coverage = _coverage(found)
     ranked = sorted(found.matches, key=lambda match: -match.score * _PRIORS.get(match.card.head.kind, 1))
     best = max((match.score for match in ranked), default=0)
-    ranked = [match for match in ranked if match.score >= _TAIL * best]
+    ranked = [
+        match
+        for match in ranked
+        if match.score >= _TAIL * best or (match.card.is_failure and match.closeness >= PARTIAL)
+    ]
     if coverage == "thin":
         ranked = [match for match in ranked if match.closeness >= _NEARBY / 2][:_KEPT]
     beliefs = [match.card.head.serial for match in ranked if match.card.is_belief]
     doubts = doubts_of(view, beliefs[: most_rows(query, SIZE) * 4])
     roles = {match.card: _role(match.card, doubts.get(match.card.head.serial)) for match in ranked}
+    if coverage == "thin":
+        roles = dict.fromkeys(roles, "context")
     turns = _turns(ranked, roles)
     chosen = sorted(ranked, key=lambda match: turns[match.card])[: most_rows(query, SIZE)]
     chosen.sort(key=ranked.index)
@@ -62,20 +73,21 @@ def predict(view: View, query: s.Foresight) -> Answer:
     return answer
 
 
-def coverage_of(found: Recalled) -> str:
-    """One entry must speak to the question: words scattered over many are no ground."""
-    share = max((match.share for match in found.matches), default=0)
-    tried = max((match.share for match in found.matches if _is_grounded(match.card)), default=0)
-    cosines = [match.similarity for match in found.matches if match.similarity is not None]
-    cosine = max(cosines, default=None)
+def _coverage(found: Recalled) -> str:
+    """One entry must speak to the question: words that are scattered over many are no ground."""
+    cosine = max((match.similarity for match in found.matches if match.similarity is not None), default=None)
     strange = len(found.unknown) / len(found.words)
-    if cosine is not None and cosine < UNRELATED and share < 1:
+    numbers = {word for word in found.words if word[0].isdigit()}
+    if cosine is not None and cosine < UNRELATED and all(match.share < _INSIDE for match in found.matches):
         return "thin"
-    if not strange and (tried >= _INSIDE or (tried >= _NEARBY and (cosine or 0) >= REWORDED)):
-        return "in-artifact"
-    in_common = max((len(match.words) for match in found.matches), default=0)
-    if share >= _NEARBY and strange < 0.5 and in_common >= min(2, len(found.words)):
-        return "edge"
+    for match in found.matches if len(found.words) > 1 and not strange else ():
+        needed = _NEARBY if (match.similarity or 0) >= REWORDED else _INSIDE
+        if match.share >= needed and numbers <= set(match.words) and _is_grounded(match.card):
+            return "in-artifact"
+    for match in found.matches if strange < 0.5 else ():
+        exact = sum(word in found.words for word in match.words)
+        if match.share >= _NEARBY and (exact >= min(2, len(found.words)) or not strange):
+            return "edge"
     return "edge" if (cosine or 0) >= (UNRELATED + REWORDED) / 2 else "thin"
 
 

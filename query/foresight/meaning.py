@@ -89,7 +89,7 @@ def _load(tokenizer_path: str, model_path: str) -> Embed:
     return embed
 
 
-# Vectors are kept by the hash of their text, so none goes stale. Without the file they are only slower to get.
+# Vectors are kept by the hash of their text, so none goes stale. Without the file, search is only slower.
 
 
 def _vector_file() -> sqlite3.Connection:

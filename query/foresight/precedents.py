@@ -7,7 +7,7 @@ from epistemic.model.answer import Answer
 from epistemic.model.status import FALLEN
 from epistemic.model.vocabulary import LinkType
 from epistemic.query.foresight.cards import ASSERTED, DEAD_END, Card, read_cards
-from epistemic.query.foresight.recall import Match, recall
+from epistemic.query.foresight.recall import CLOSE, PARTIAL, Match, recall
 from epistemic.query.foresight.reply import Ground, Size, listed, most_rows, reply
 from epistemic.query.foresight.sequels import Sequel, sequels
 from epistemic.query.language import syntax as s
@@ -16,7 +16,6 @@ from epistemic.store.view import View
 SIZE = Size(rows=6, characters=4000)
 FAILURES = (DEAD_END, f"{ASSERTED} AND e.status IN {FALLEN!r}")
 ATTEMPTS = "e.kind = 'node' AND coalesce(e.type, '') NOT IN ('dead_end', 'question', 'handoff')"
-CLOSE, PARTIAL = 0.5, 0.25
 
 _FAILURE_PRIOR = 2.0  # a repeated failure costs more than a repeated success
 _ASIDE_PRIOR = 0.8  # a decision or a plan is no attempt
@@ -27,9 +26,7 @@ _TAIL = 0.3  # of the best score
 def has_been_tried(view: View, query: s.Foresight) -> Answer:
     assert query.text
     found = recall(view, query.text.text, (*FAILURES, ATTEMPTS, "e.kind = 'experiment'"))
-    best = max((match.closeness for match in found.matches), default=0)
-    stray = best < PARTIAL and 2 * len(found.unknown) > len(found.words)  # a word in common, by chance
-    ranked = [] if stray else _ranked(found.matches)
+    ranked = [] if found.is_foreign else _ranked(found.matches)
     failures = [match for match in ranked if match.card.is_failure][:_KEPT_FAILURES]
     chosen = list({match.card: match for match in (*ranked[: most_rows(query, SIZE)], *failures)}.values())
     aftermath = aftermath_of(view, [match.card for match in chosen])
@@ -38,7 +35,7 @@ def has_been_tried(view: View, query: s.Foresight) -> Answer:
     ]
     unread = Counter(_role(match.card) for match in ranked if match not in chosen)
     notes = found.notes
-    if best < CLOSE and found.unknown:
+    if found.unknown and all(match.closeness < CLOSE for match in chosen):
         notes.append(f"No entry has these words, so try others: {listed(found.unknown)}.")
     return reply(view, query, grounds, SIZE, _summary(chosen), notes, unread)
 

@@ -19,6 +19,7 @@ SIZE = Size(rows=8, characters=4000)
 SHORTLIST = 300
 MOST_COUNTED = 500
 
+_STRIDE = 20  # a whole level at once would read far past the bound
 _TESTABLE = (
     f"e.kind IN ('claim', 'heuristic', 'prediction') AND {HELD} AND coalesce(e.status, '') <> 'confirmed'"
 )
@@ -64,8 +65,8 @@ def what_to_test(view: View, query: s.Foresight) -> Answer:
 
 
 def _ground(card: Card, settled: bool, load: int, testing: Testing, doubt: Standing | None) -> Ground:
-    resting = f"{'at least ' * (load >= MOST_COUNTED)}{load:,} {'belief depends' if load == 1 else 'beliefs depend'}"
-    reason = f"{resting if load else 'nothing depends'} on it; {testing}"
+    resting = {0: "nothing depends", 1: "1 belief depends", MOST_COUNTED: f"{load} or more beliefs depend"}
+    reason = f"{resting.get(load, f'{load} beliefs depend')} on it; {testing}"
     reason += f"; {doubt.word}: it {doubt.reason}" if doubt else ""
     facts = {"dependents": load, "score": round((1 + load) / (1 + testing.weight), 3)} | testing.facts()
     return Ground(
@@ -78,24 +79,21 @@ def _loads(view: View, serials: Iterable[int]) -> dict[int, int]:
     dependents: dict[int, dict[int, bool]] = {}
     seen = {serial: {serial} for serial in serials}
     loads = dict.fromkeys(seen, 0)
-    frontiers = {serial: [serial] for serial in seen}
-    while frontiers:
+    waiting = {serial: [serial] for serial in seen}
+    while waiting:
+        steps = {start: queue[:_STRIDE] for start, queue in waiting.items()}
         dependents |= _dependents(
-            view, {near for frontier in frontiers.values() for near in frontier} - dependents.keys()
+            view, {near for step in steps.values() for near in step} - dependents.keys()
         )
-        for start, frontier in frontiers.items():
+        for start, step in steps.items():
             arrivals = {
-                far: held
-                for near in frontier
-                for far, held in dependents[near].items()
-                if far not in seen[start]
+                far: held for near in step for far, held in dependents[near].items() if far not in seen[start]
             }
             seen[start].update(arrivals)
             loads[start] = min(loads[start] + sum(arrivals.values()), MOST_COUNTED)
-            frontiers[start] = list(arrivals)
-        frontiers = {
-            start: found for start, found in frontiers.items() if found and loads[start] < MOST_COUNTED
-        }
+            waiting[start] = [*waiting[start][len(step) :], *arrivals]
+            if not waiting[start] or loads[start] == MOST_COUNTED:
+                del waiting[start]
     return loads
 
 
@@ -104,8 +102,9 @@ def _dependents(view: View, serials: set[int]) -> dict[int, dict[int, bool]]:
     bind = Bindings()
     found: dict[int, dict[int, bool]] = defaultdict(dict, {serial: {} for serial in serials})
     for target, source, held in view.db.rows(
-        f"SELECT l.target, l.source, {HELD} FROM link AS l CROSS JOIN entry AS e WHERE {view.scope('l', bind)}"
-        f" AND l.type = 'depends_on' AND {view.db.among('l.target', serials, bind)}"
+        f"SELECT l.target, l.source, {HELD} FROM link AS l CROSS JOIN entry AS e"
+        f" WHERE {view.scope('l', bind)} AND l.type = 'depends_on'"
+        f" AND {view.db.among('l.target', serials, bind)}"
         f" AND e.ara = l.ara AND e.serial = l.source AND {is_belief()}",
         bind,
     ):

@@ -25,14 +25,16 @@ _COMMON = 2000  # a word in more entries than this tells them apart no better th
 _LONGEST_TEXT = 4000
 _IDEA = ("hypothesis", "statement", "question", "choice", "alternatives", "from", "content", "definition")
 _BOOKKEEPING = frozenset(
-    ("type", "status", "provenance", "timestamp", "sources", "source", "source_refs", "evidence", "evidence_files",
-     "proof", "depends_on", "parent", "children", "bound_to", "promoted", "promoted_to", "crystallized_via", "stale",
-     "potential_type", "last_revised", "support_level", "sensitivity", "code_ref", "verdicts", "verifies")
+    ("type", "status", "provenance", "timestamp", "sources", "source", "source_refs", "evidence", "proof",
+     "evidence_files", "depends_on", "parent", "children", "bound_to", "promoted", "promoted_to", "stale",
+     "crystallized_via", "potential_type", "last_revised", "support_level", "sensitivity", "code_ref",
+     "verdicts", "verifies")
 )  # fmt: skip
 _MEANING = 1.0
 _NOISE = 0.1  # the cosine of any two texts
 # Cosines of MiniLM: below the first, texts are unrelated; at the second, one rewords the other.
 UNRELATED, REWORDED = 0.25, 0.6
+PARTIAL, CLOSE = 0.25, 0.5  # of `Match.closeness`
 
 
 class Match(NamedTuple):
@@ -65,6 +67,12 @@ class Recalled(NamedTuple):
     unknown: list[str]
     """Those that no entry holds, in any form."""
     notes: list[str]
+
+    @property
+    def is_foreign(self) -> bool:
+        """Most of its words are unknown here, and what matches does so by chance."""
+        unknown = 2 * len(self.unknown) > len(self.words)
+        return unknown and all(match.closeness < PARTIAL for match in self.matches)
 
 
 def recall(view: View, question: str, pools: Sequence[str]) -> Recalled:
@@ -158,4 +166,5 @@ class _Index:
 
     def _hits(self, words: Sequence[str], bind: Bindings) -> str:
         matches = self._view.search(" ".join(words), bind, every=False)
-        return f"FROM ({matches}) AS r CROSS JOIN entry AS e WHERE e.serial = r.serial AND {self._view.scope('e', bind)}"
+        scope = self._view.scope("e", bind)
+        return f"FROM ({matches}) AS r CROSS JOIN entry AS e WHERE e.serial = r.serial AND {scope}"

@@ -18,7 +18,7 @@ _SYNONYM = 0.5
 _PREFIX = 0.6
 _INITIALS = 0.5
 _IN_PASSING = 0.6  # of a word's share, where it stands only in the rest of the entry
-_SHORTEST_PREFIX = 4
+_SHORTEST_PREFIX = 4  # or one more, in a long word: `drop` is no form of `dropout`
 
 
 class Text(NamedTuple):
@@ -103,10 +103,10 @@ class Scorer:
 
     def _term(self, word: str, stem: str, variants: dict[str, float]) -> _Term:
         forms = dict.fromkeys(alike(stem).values(), _SYNONYM)
-        if len(stem) >= _SHORTEST_PREFIX and stem.isalpha():
-            for other in self._holders:
-                if len(other) >= _SHORTEST_PREFIX and (other.startswith(stem) or stem.startswith(other)):
-                    forms[other] = _PREFIX
+        for other in self._holders if stem.isalpha() else ():
+            shorter, longer = sorted((stem, other), key=len)
+            if longer.startswith(shorter) and len(shorter) >= (_SHORTEST_PREFIX + (len(longer) > 6)):
+                forms[other] = _PREFIX
         forms |= variants | {stem: 1.0}
         return _Term(word, stem, {form: weight for form, weight in forms.items() if form in self._holders})
 

@@ -37,7 +37,7 @@ class Sequel(NamedTuple):
 
 
 def sequels(view: View, steps: Sequence[Card]) -> dict[int, list[Sequel]]:
-    """For each step, the later entries that overturn it, then the later nodes that took it up; newest first."""
+    """For each step, what overturns it, then the later nodes that took it up; newest first."""
     earlier = {step.head.serial: step for step in steps}
     naming: dict[int, dict[int, set[str]]] = defaultdict(lambda: defaultdict(set))
     types = (*BUILDS_ON, LinkType.MENTIONS, LinkType.CITES, LinkType.SUPERSEDES, LinkType.CONTRADICTS)
@@ -48,9 +48,9 @@ def sequels(view: View, steps: Sequence[Card]) -> dict[int, list[Sequel]]:
         latest[target] += [source for source, links in sources.items() if _is_formal(links)][:_MOST_PER_STEP]
     cards = read_cards(view, (source for sources in latest.values() for source in sources))
     found: dict[int, list[Sequel]] = {}
-    for target, sources in latest.items():
+    for target, serials in latest.items():
         step = earlier[target]
-        later = (_sequel(step, cards[source], naming[target][source]) for source in dict.fromkeys(sources))
+        later = (_sequel(step, cards[source], naming[target][source]) for source in dict.fromkeys(serials))
         found[target] = sorted(filter(None, reversed(list(later))), key=lambda sequel: not sequel.overturns)
     return found
 

@@ -34,7 +34,7 @@ class Threads(NamedTuple):
 
 
 def problem_of(view: View) -> list[tuple[Card, str]]:
-    """From the first place that states it. Passages on progress are avoided: they are the ones that go stale."""
+    """From the first place that states it. Passages on progress go stale, so they are avoided."""
     order = "ORDER BY e.position, e.line LIMIT 40"
     stated = cards_where(view, "e.file = 'logic/problem.md'", rest=order)
     paper = [card for card in cards_where(view, "e.file = 'PAPER.md'", rest=order) if card.text("body")]
@@ -92,7 +92,8 @@ def open_nodes(view: View, most: int) -> tuple[list[Card], list[Card]]:
     later, passed = sequels(view, marked), overtaken(view, serials)
     disputes = {link.source for link in view.links([LinkType.CONTRADICTS], sources=serials)}
     recent = {card.head.serial for card in newest_steps(view)}
-    still, stale = [], []
+    still: list[Card] = []
+    stale: list[Card] = []
     for card in marked:
         serial, after = card.head.serial, later.get(card.head.serial, [])
         if serial in disputes:  # only `resolve` ends one
@@ -126,7 +127,7 @@ def fresh_observations(view: View, steps: list[Card], most: int) -> list[Card]:
 
 
 def last_threads(view: View) -> Threads | None:
-    """The newest list of open threads, less those that were closed since. Each list replaces the one before."""
+    """The newest list of open threads, less those closed since. Each list replaces the one before."""
     closed: set[str] = set()
     records = cards_where(view, "e.kind = 'session'", rest=f"ORDER BY e.key DESC LIMIT {_RECORDS_READ}")
     records.sort(
@@ -152,7 +153,7 @@ def last_threads(view: View) -> Threads | None:
 
 
 def _has_gone_on(view: View, records: list[Card]) -> bool:
-    """There is a step that these records, newest first, do not know of; or a great many since the last of them."""
+    """These records, newest first, miss a step; or a long stretch came after the last of them."""
     recent = newest_steps(view)
     links = view.links(
         [LinkType.MENTIONS, LinkType.CITES], sources=[record.head.serial for record in records]

@@ -27,7 +27,8 @@ def track_record(view: View, query: s.Foresight) -> Answer:
         bands[_band(_confidence(card))].append(card)
     rows = [_row(view, band, bands[band]) for band in sorted(bands)][: query.limit]
     total = _row(view, "all", cards)
-    summary = f"{total['confirmed']:,} confirmed of {total['settled']:,} settled, among {counted(len(cards), 'prediction')}"
+    made = counted(len(cards), "prediction")
+    summary = f"{total['confirmed']:,} confirmed of {total['settled']:,} settled, among {made}"
     if total["brier"] is not None:
         summary += f"; Brier score {total['brier']:g} (0 is perfect; always saying 0.5 gives 0.25)"
     notes = [f"Left out {len(bands) - len(rows)} of {len(bands)} bands."] * (len(rows) < len(bands))

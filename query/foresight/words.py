@@ -9,13 +9,13 @@ from functools import cache
 from epistemic.store.text_index import searchable
 
 _EMPTY = """
-a about after again all also am an and another any anything are as at be because been before being both but by
-can could did do does doing each either else for from get gets getting go going had has have having he her here
-him his how i if in instead into is it its itself just let like may maybe me might must my no nor not now of off
-on once only onto or other our out over own perhaps rather really s same shall she should simply so some something
-still such t than that the their them then there these they thing things this those through to too tried try
-trying until up us use used using very via was way we were what whatever when where whether which while who why
-will with would yet you your
+a about after again all also am an and another any anything are as at be because been before being both but
+by can could did do does doing each either else for from get gets getting go going had happen happens has
+have having he her here him his how i if in instead into is it its itself just let like may maybe me might
+must my no nor not now of off on once only onto or other our out over own perhaps rather really s same shall
+she should simply so some something still such t than that the their them then there these they thing things
+this those through to too tried try trying until up us use used using very via was way we were what whatever
+when where whether which while who why will with would yet you your
 的 了 是 在 吗 会 把 和 与 就 也 都 这 那 我 们
 o os um uma de da dos das em na que se para com por e ou ao
 """

@@ -1,7 +1,7 @@
 """Ideas in other words than an ARA's own, each with the entries that answer it. All are model-labelled.
 
-The ranking was adjusted while looking at TUNING only. HELD_OUT was written at the same time and is only ever
-scored: if you tune on it, write a new one.
+The ranking was adjusted on TUNING. HELD_OUT was written with it, and is only ever scored: if you tune on
+it, write a new one.
 """
 
 TUNING = {

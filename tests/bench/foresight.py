@@ -1,0 +1,127 @@
+"""How well foresight answers: finding an idea in other words, the brief, and the size of answers."""
+
+import os
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+from unittest import mock
+
+import epistemic
+from epistemic.example import copy_example
+from epistemic.export.answers import render_answer
+from epistemic.query.foresight import meaning
+from epistemic.query.foresight.brief import brief
+from epistemic.query.foresight.budget import BYTES_PER_TOKEN, size_of
+from epistemic.store.database import Bindings
+from tests.bench.figures import Figure
+from tests.bench.foresight_ideas import HELD_OUT, TUNING
+
+SHARED = Path(__file__).resolve().parents[3] / "shared"
+LS20 = SHARED / "aras/ls20"
+
+# Each question about ls20, with entries that its answer must have. Their files hold the answer.
+QUESTIONS = {
+    "which claims depend on C06": "C07 C15",
+    "refuted claims with statement": "C03 C08",
+    "why C07": "C06 C01 N08",
+    "what if C05 is refuted": "C06 C15 R-L7",
+    "what would falsify C07": "C07 C06",
+    "what should I test next": "C02",
+    'has "reset to retry a level" been tried': "N41",
+    'predict "do portals change the panel"': "C13",
+    'dead ends about "portal" with lesson': "N68",
+    "show C06": "C06",
+}
+
+
+def run(scratch: Path) -> Iterator[Figure]:
+    copy_example(scratch / "example")
+    folders = {"example": scratch / "example/ara"} | {path.name: path for path in SHARED.glob("aras/*/")}
+    sets = {"tuning": TUNING, "held-out": HELD_OUT} | outside_ideas()
+    if not meaning.is_enabled():
+        print("The semantic extra is absent or off, so its figures are left out.", file=sys.stderr)
+    for name, ideas in sets.items():
+        cases = [(folders[ara], *case) for ara in ideas if ara in folders for case in ideas[ara].items()]
+        plain = found_by(plain_search, cases)
+        with mock.patch.dict(os.environ, {meaning.SWITCH: "off"}):
+            yield recall(f"Top three, {name} ideas, by words", found_by(tried, cases), plain, len(cases), 0.8)
+        if meaning.is_enabled():
+            yield recall(
+                f"Top three, {name} ideas, with meaning", found_by(tried, cases), plain, len(cases), 0.9
+            )
+    if LS20.is_dir():
+        with epistemic.open(LS20) as store, mock.patch.dict(os.environ, {meaning.SWITCH: "off"}):
+            yield the_brief(store)
+            yield from (one_call(store, question, needed) for question, needed in QUESTIONS.items())
+
+
+def outside_ideas():
+    """The rewordings that come with the real ARAs, where those are here."""
+    if not (SHARED / "acceptance/foresight.py").is_file():
+        return {}
+    with (
+        mock.patch.object(sys, "path", [str(SHARED), *sys.path]),
+        mock.patch.object(sys, "dont_write_bytecode", True),
+    ):
+        from acceptance.foresight import TRIED
+    return {"outside": TRIED}
+
+
+def found_by(search, cases):
+    found = 0
+    for folder, idea, right in cases:
+        with epistemic.open(folder) as store:
+            found += bool(set(search(store, idea)[:3]) & set(right.split()))
+    return found
+
+
+def tried(store, idea):
+    answer = store.query(f'has "{idea}" been tried')
+    assert not any("could not be loaded" in note for note in answer.notes), answer.notes
+    return answer.ids
+
+
+def plain_search(store, idea):
+    """The text index's own BM25, for any of the words, over nodes and claims."""
+    with store.workspace.reading() as view:
+        bind = Bindings()
+        return view.db.column(
+            f"SELECT e.id FROM ({view.search(idea, bind, every=False)}) AS r CROSS JOIN entry AS e"
+            " WHERE e.serial = r.serial AND e.kind IN ('node', 'claim') ORDER BY r.rank LIMIT 3",
+            bind,
+        )
+
+
+def recall(what, ours, peer, total, share):
+    target = f"at least {share:.0%}"
+    return Figure(
+        what, f"{ours} of {total}", f"{peer} of {total}", ours / max(peer, 1), target, ours >= share * total
+    )
+
+
+def the_brief(store):
+    with store.workspace.reading() as view:
+        text, ids = brief(view, tokens=3000)
+    whole = set(store.query("claims").ids) | {"N75"} <= set(ids) and "WIN" in text
+    ours, peer = tokens_in(text), tokens_of(path for path in (LS20 / "logic").rglob("*.md"))
+    peer += tokens_of([LS20 / "trace/exploration_tree.yaml"])
+    target = "15 claims and the win in 3,000"
+    return Figure(
+        "Tokens of the brief of ls20", f"{ours:,}", f"{peer:,}", peer / ours, target, whole and ours <= 3000
+    )
+
+
+def one_call(store, question, needed):
+    answer = store.query(question)
+    ours = tokens_in(render_answer(answer))
+    peer = tokens_of({LS20 / store.get(id).file for id in needed.split()})
+    met = set(needed.split()) <= set(answer.ids) and 10 * ours <= peer
+    return Figure(f"Tokens of `{question}`", f"{ours:,}", f"{peer:,}", peer / ours, "at least 10× fewer", met)
+
+
+def tokens_in(text):
+    return -(-size_of(text) // BYTES_PER_TOKEN)
+
+
+def tokens_of(paths):
+    return sum(path.stat().st_size for path in paths) // BYTES_PER_TOKEN
