@@ -38,8 +38,8 @@ class Places:
 
     def locate(self, place: Place) -> Location:
         if place.path is None:
-            heads = self.view.find(place.anchor) if place.anchor else []
-            return Location("entries", heads=tuple(heads)) if heads else Location("external")
+            heads = tuple(self.view.find(place.anchor) if place.anchor else ())
+            return Location("entries", heads=heads) if heads else Location("external")
         path = self._within_ara(place.path)
         if heads := self._entries(path, place.anchor):
             return Location("entries", heads=heads)

@@ -96,7 +96,8 @@ def _line_of(view: View, head: Head, check: QuoteCheck) -> int:
     bind = Bindings()
     first, data = view.db.rows(
         f"SELECT {view.line('c')}, c.data FROM entry AS e CROSS JOIN chunk AS c WHERE {view.scope('e', bind)}"
-        f" AND e.serial = {bind(head.serial)} AND c.ara = e.ara AND c.file = e.file AND c.position = e.position",
+        f" AND e.serial = {bind(head.serial)}"
+        " AND c.ara = e.ara AND c.file = e.file AND c.position = e.position",
         bind,
     )[0]
     lines = [line.decode(errors="replace") for line in bytes(data).splitlines()]

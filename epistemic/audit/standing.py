@@ -43,6 +43,11 @@ def with_standing(view: View, word: str, among: Collection[int] | None = None) -
     return found
 
 
+def is_contested(view: View, serial: int) -> bool:
+    """It has an open contradiction, even if being undermined outranks that."""
+    return serial in open_contradictions(view, [serial])
+
+
 def would_undermine(view: View, serials: Collection[int]) -> dict[int, Standing]:
     """The beliefs still held that would be undermined if these entries were refuted, nearest first."""
     found = weaknesses(view, supposed=serials)

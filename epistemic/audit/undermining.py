@@ -110,7 +110,8 @@ class _Support:
         view, bind = self._view, Bindings()
         return view.db.rows(
             f"SELECT l.target, l.source, l.type FROM link AS l WHERE {view.scope('l', bind)}"
-            f" AND l.type IN ('depends_on', 'cites', 'mentions') AND {view.db.among(f'l.{end}', serials, bind)}",
+            f" AND l.type IN ('depends_on', 'cites', 'mentions')"
+            f" AND {view.db.among(f'l.{end}', serials, bind)}",
             bind,
         )
 

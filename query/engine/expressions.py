@@ -139,10 +139,9 @@ class Compiler:
     def _call(self, call: s.Call) -> Term:
         name = call.function
         if name in _FOR_EVIDENCE or call.filter:
-            hint = "To count entries, ask `how many …` or `count … by …`."
-            raise EpistemicError(
-                "type-error", f"`{name}` is for rows of evidence here.", hint, span=call.span
-            )
+            counting = "To count entries, ask `how many …` or `count … by …`."
+            message = f"`{name}` is for rows of evidence here."
+            raise EpistemicError("type-error", message, counting, span=call.span)
         if name not in FUNCTIONS:
             hint = did_you_mean(name, FUNCTIONS, f"There are {', '.join(FUNCTIONS)}.")
             raise EpistemicError("unknown-function", f"there is no function `{name}`.", hint, span=call.span)

@@ -89,7 +89,8 @@ class Filter(Compiler):
 
     def tagged(self, tags: list[s.Constant]) -> str:
         listed = ", ".join(self.bind(tag.text.lower()) for tag in tags)
-        return f"e.serial IN (SELECT t.serial FROM tag AS t WHERE {self.view.scope('t', self.bind)} AND t.tag IN ({listed}))"
+        in_view = self.view.scope("t", self.bind)
+        return f"e.serial IN (SELECT t.serial FROM tag AS t WHERE {in_view} AND t.tag IN ({listed}))"
 
     def checked(self, field: str, constant: s.Constant) -> str:
         value = (

@@ -100,7 +100,7 @@ def _ways_forward(view: View, plan: Plan, selection: s.Selection) -> list[str]:
             "1", f"{stated} AND l.type = 'depends_on' AND l.source = e.serial)", bind, "LIMIT 1"
         ):
             notes.append(
-                f"No {named[0].kind} here lists any Dependencies, so only `mentions` can tell what leans on what."
+                f"No {named[0].kind} here lists any Dependencies; only `mentions` tells what leans on what."
             )
         id = f"{named[0].ara}:{named[0].id}" if len(view.aras) > 1 else named[0].id
         types = [LinkType.MENTIONS, LinkType.CITES]

@@ -151,8 +151,8 @@ class Plan:
     def _tagged(self, tags: Sequence[s.Constant]) -> str:
         for tag in tags:
             bind = Bindings()
-            in_use = f"SELECT 1 FROM tag AS t WHERE {self.view.scope('t', bind)} AND t.tag = {bind(tag.text.lower())}"
-            if not self.view.db.value(f"{in_use} LIMIT 1", bind):
+            in_use = f"SELECT 1 FROM tag AS t WHERE {self.view.scope('t', bind)}"
+            if not self.view.db.value(f"{in_use} AND t.tag = {bind(tag.text.lower())} LIMIT 1", bind):
                 hint = did_you_mean(tag.text, self.view.values_of("tags"), f'Try: about "{tag.text}"')
                 self.notes.append(f"Nothing is tagged {tag.text}. {hint}")
         return self.filter.tagged(list(tags))

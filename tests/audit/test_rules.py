@@ -7,6 +7,8 @@ import epistemic
 from epistemic.audit.codes import SEVERITIES
 from epistemic.audit.rules import check
 
+STAGING = "staging/observations.yaml"
+BARE = "## C12: Tea\nStatus: supported\nScope: Cups.\nFalsifier: Ice.\n"
 CLAIMS, TREE = "logic/claims.md", "trace/exploration_tree.yaml"
 
 
@@ -40,11 +42,11 @@ def test_the_example_is_clean(example):
         (CLAIMS, "`lr >= 0.006`", "`lr >=`", "invalid-clause", "## C01"),
         (CLAIMS, "run was 24.9", "run was 24", "quote-not-found", "run was 24"),
         (CLAIMS, "[E02]", "[E02, evidence/deep.csv]", "missing-source", "deep.csv"),
-        (CLAIMS, "[pending: the deeper sweep has not been read yet]", "a.log «ok»", "external-source", "a.log"),
+        (CLAIMS, "depth ← [pending: the", "x ← a.log «ok» [the", "external-source", "a.log"),
         (CLAIMS, "**Dependencies**: [C10]", "**Dependencies**: [C08]", "refuted-premise", "## C11"),
-        (CLAIMS, "stability, data", "stability, data\n<!-- CONFLICT: a rerun -->", "open-contradiction", "## C04"),
-        (CLAIMS, "# Claims\n", "## C12: Tea\nStatus: supported\nScope: Cups.\nFalsifier: Ice.\n", "ungrounded", "C12"),
-        ("staging/observations.yaml", "null\n    stale: false", "null\n    stale: true", "stale-observation", "O02"),
+        (CLAIMS, ", data\n", ", data\n<!-- CONFLICT: a rerun -->\n", "open-contradiction", "## C04"),
+        (CLAIMS, "# Claims\n", BARE, "ungrounded", "C12"),
+        (STAGING, "null\n    stale: false", "null\n    stale: true", "stale-observation", "O02"),
     ],
 )  # fmt: skip
 def test_one_fault_gives_one_finding(example, file, old, new, code, on_line):

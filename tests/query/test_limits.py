@@ -81,7 +81,8 @@ def test_up_to_the_limits(stored, example, condition):
 
 
 def test_a_plain_question_loads_no_heavy_library(example):
-    script = "import sys, epistemic; [epistemic.open(sys.argv[1]).query(q) for q in sys.argv[2:]]; print(*sys.modules)"
+    script = "import sys, epistemic; store = epistemic.open(sys.argv[1]);"
+    script += "[store.query(text) for text in sys.argv[2:]]; print(*sys.modules)"
     questions = [
         "which claims depend on C06",
         "undermined claims",

@@ -1,4 +1,4 @@
-"""Gathers what happened to entries: revisions, the days' events, promotions, timestamps and dated comments."""
+"""What happened to entries: revisions, the days' events, promotions, timestamps and dated comments."""
 
 import json
 import re
@@ -208,7 +208,8 @@ def _without_echoes(events: Iterable[Event]) -> list[Event]:
         told |= {(session, None) for session, _ in told}
         days = {(e.when or "")[:10] for e in own if e.is_revision}
         if births := [event for event in own if event.change == CREATED]:
-            first = min(births, key=lambda event: ((event.when or "~")[:10], births.index(event)))
+            # An entry's own timestamp outranks the date of a session, which may run past midnight.
+            first = min(births, key=lambda event: (event.session is not None, (event.when or "~")[:10]))
             if not first.session and (logged := next((event for event in births if event.session), None)):
                 first = replace(first, session=logged.session, turn=logged.turn)
             kept.append(first)

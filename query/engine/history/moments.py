@@ -42,7 +42,7 @@ class Moment(NamedTuple):
         return time[: len(self.time)] > self.time
 
     def starts(self, time: str | None, session: str | None = None) -> bool:
-        """Whether something may have come since. A day or time counts from its start, an entry from its end."""
+        """Whether something may have come since: from the start of a day or time, or after an entry."""
         if time is None:
             return False
         if self.is_entry:

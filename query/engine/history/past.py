@@ -113,7 +113,8 @@ class Past(EarlierView):
             for name, field in _LINKING.items()
             if serial in restated.get((str(field.link), field.inverse), ()) and then.fields.get(name)
         ]
-        own, rows = View(self.present.db, [then.ara]), []
+        own = View(self.present.db, [then.ara])
+        rows: list[dict[str, Any]] = []
         for reference in references_in(parts, then.id, 1, Source(then.file, b"")):
             if serial not in restated.get((str(reference.type), reference.source is not None), ()):
                 continue
