@@ -4,10 +4,11 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from epistemic.api import Store, open
+    from epistemic.api import Store, init, open
     from epistemic.model.answer import Answer
     from epistemic.model.diagnostics import Diagnostic, EpistemicError
     from epistemic.model.entities import Claim, Entry, Heuristic, Node, Observation
+    from epistemic.model.receipt import Receipt
 
 __all__ = [
     "Answer",
@@ -18,14 +19,18 @@ __all__ = [
     "Heuristic",
     "Node",
     "Observation",
+    "Receipt",
     "Store",
+    "init",
     "open",
 ]
 
 # Loaded on first use, so that a query never pays for pydantic.
 _MODULES = {
     "Store": "api",
+    "init": "api",
     "open": "api",
+    "Receipt": "model.receipt",
     "Answer": "model.answer",
     "Diagnostic": "model.diagnostics",
     "EpistemicError": "model.diagnostics",

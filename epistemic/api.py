@@ -1,20 +1,27 @@
 """The Python API. Every other door goes through it."""
 
 import os
-from typing import TYPE_CHECKING, Self, TypeAlias
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any, Literal, Self, TypeAlias
 
 from epistemic.model.answer import Answer
 from epistemic.model.diagnostics import Diagnostic, EpistemicError, Span
 from epistemic.query.engine.names import entries_named
-from epistemic.query.run import answer, entries_of, heads_selected
 from epistemic.query.language.syntax import Constant
+from epistemic.query.run import answer, entries_of, heads_selected
 from epistemic.workspace.mirror import Progress
 from epistemic.workspace.workspace import Workspace, refuse_unread
 
 if TYPE_CHECKING:
     import networkx
 
+    from epistemic.falsify.checks import ChecksSource
+    from epistemic.falsify.verdicts import Report
+    from epistemic.merge.report import MergeReport
     from epistemic.model.entities import Entry
+    from epistemic.model.receipt import Receipt
+    from epistemic.query.foresight.brief import Brief
+    from epistemic.query.foresight.stats import Stats
 
 PathLike: TypeAlias = str | os.PathLike[str]
 
@@ -37,6 +44,13 @@ def open(
     if os.path.isdir(place) or place.lower().endswith(".zip"):
         return Store.for_ara(place, progress=progress)
     return Store.at(place, name=name, create=create, progress=progress)
+
+
+def init(path: PathLike = "ara", *, title: str | None = None) -> "Store":
+    """Makes an empty ARA in a new or empty folder, and opens it."""
+    from epistemic.workspace.starting import start_ara
+
+    return Store.for_ara(start_ara(os.fspath(path), title))
 
 
 class Store:
@@ -86,6 +100,93 @@ class Store:
                 places = ", ".join(f"{head.file}:{head.line}" for head in heads)
                 raise EpistemicError("duplicate-id", f"{id} names the entries at {places}.", "Use `entries`.")
             return view.entries([heads[0].serial])[0]
+
+    def brief(self, *, tokens: int = 3000, about: str | None = None) -> "Brief":
+        """What a fresh context must know, within a budget of tokens."""
+        from epistemic.query.foresight.brief import brief
+
+        with self.workspace.reading() as view:
+            return brief(view, tokens=tokens, about=about)
+
+    def stats(self) -> "Stats":
+        """How many entries there are of each kind, and how that grew."""
+        from epistemic.query.foresight.stats import stats
+
+        with self.workspace.reading() as view:
+            return stats(view)
+
+    def check(self) -> list[Diagnostic]:
+        """What is wrong with the ARA: dangling ids, cycles, false quotes and the like."""
+        from epistemic.audit.rules import check
+
+        with self.workspace.reading() as view:
+            return check(view)
+
+    def validate(
+        self,
+        *evidence: PathLike,
+        checks: "ChecksSource | None" = None,
+        only: str | Sequence[str] | None = None,
+    ) -> "Report":
+        """Runs each belief's `Falsified when` on the evidence or, given none, on what it is bound to."""
+        from epistemic.falsify.validation import validate
+
+        return validate(self.workspace, evidence, checks=checks, only=only, progress=self.workspace.progress)
+
+    def record(self, operations: Sequence[Mapping[str, Any]], *, dry_run: bool = False) -> "Receipt":
+        """Writes a batch of operations: all of it lands, or none. A dry run gives the diff instead."""
+        from epistemic.workspace.recording import record
+
+        return record(self.workspace, operations, dry_run=dry_run)
+
+    def log(self, type: str, title: str, **fields: Any) -> "Receipt":
+        """Adds a fact of the journey to the tree."""
+        return self._record_one("log", type=type, title=title, **fields)
+
+    def observe(self, content: str, **fields: Any) -> "Receipt":
+        """Stages an interpretation."""
+        return self._record_one("observe", content=content, **fields)
+
+    def crystallize(self, observation: str, *, signal: str, **fields: Any) -> "Receipt":
+        """Promotes an observation to a claim, or to another `kind`, on a closure signal."""
+        return self._record_one("crystallize", observation=observation, signal=signal, **fields)
+
+    def revise(self, id: str, set: Mapping[str, Any], *, signal: str, **options: Any) -> "Receipt":
+        """Sets fields of a belief, with the before and after on record."""
+        return self._record_one("revise", id=id, set=set, signal=signal, **options)
+
+    def refute(self, id: str, **options: Any) -> "Receipt":
+        """Refutes a belief `because` of an experiment, and keeps it on file as a dead end."""
+        return self._record_one("refute", id=id, **options)
+
+    def _record_one(self, op: str, /, dry_run: bool = False, **given: Any) -> "Receipt":
+        return self.record([{**given, "op": op}], dry_run=dry_run)
+
+    def merge(
+        self,
+        other: PathLike | None = None,
+        *,
+        base: PathLike | None = None,
+        git: str | None = None,
+        keep: Literal["ours", "theirs"] | Mapping[str, str] | None = None,
+        dry_run: bool = False,
+    ) -> "MergeReport":
+        """Brings in another copy of this ARA, given their common `base`, or a `git` revision of it."""
+        from epistemic.workspace.merging import merge
+
+        return merge(self.workspace, other, base=base, git=git, keep=keep, dry_run=dry_run)
+
+    def sync(
+        self,
+        path: PathLike,
+        *,
+        keep: Literal["store", "folder"] | Mapping[str, str] | None = None,
+        dry_run: bool = False,
+    ) -> "MergeReport":
+        """Merges this store and a folder, both ways."""
+        from epistemic.workspace.syncing import sync
+
+        return sync(self.workspace, path, keep=keep, dry_run=dry_run)
 
     def import_ara(
         self, path: PathLike, *, name: str | None = None, replace: bool = False

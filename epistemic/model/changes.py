@@ -49,4 +49,6 @@ class Changeset:
     id: str
     """The entry that was made, or else the one concerned."""
     edits: list[Edit] = field(default_factory=list)
+    notes: list[tuple[str, Any]] = field(default_factory=list)
+    """Items for the day's record, each with the list that it belongs in."""
     warnings: list[Diagnostic] = field(default_factory=list)

@@ -1,0 +1,34 @@
+"""Promote an observation to a claim, or to another kind of belief, at closure."""
+
+from argparse import ArgumentParser, Namespace
+
+from epistemic.cli.writing import add_field_option, add_id_list, add_write_options, fields_from, run_operation
+
+_TEXTS = {
+    "title": "its heading",
+    "statement": "what a claim asserts",
+    "conditions": "where a claim holds",
+    "falsification": "what would disprove a claim",
+    "status": "hypothesis, or with --because, supported or refuted",
+}
+
+
+def configure(parser: ArgumentParser) -> None:
+    parser.add_argument("observation", metavar="OBSERVATION")
+    closures = "empirical-resolution, verbal-affirmation, artifact-commitment or topic-abandonment"
+    parser.add_argument("--signal", help=f"the closure: {closures}")
+    parser.add_argument("--kind", help="claim (the default), heuristic, concept, dead_end, recipe, …")
+    for name, help in _TEXTS.items():
+        parser.add_argument(f"--{name}", metavar="TEXT", help=help)
+    parser.add_argument(
+        "--source", dest="sources", metavar="SOURCE", action="append", help="label ← place «words»"
+    )
+    add_id_list(parser, "--depends-on", "its premises")
+    add_id_list(parser, "--because", "the experiment that shows it")
+    add_field_option(parser)
+    add_write_options(parser)
+
+
+def run(options: Namespace) -> int:
+    names = ("observation", "signal", "kind", *_TEXTS, "sources", "depends_on", "because")
+    return run_operation(options, "crystallize", *names, fields=fields_from(options.set))

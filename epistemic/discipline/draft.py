@@ -1,0 +1,122 @@
+"""A changeset in the making. Whatever is added or changed through it is also noted for the day's record."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from epistemic.discipline.daybook import Turn
+from epistemic.discipline.echoes import echo_of
+from epistemic.discipline.lookup import head_named, home_for
+from epistemic.discipline.numbering import free_ids, has_numbered_ids
+from epistemic.discipline.operations import Operation
+from epistemic.export.markdown_text import label_of
+from epistemic.model.changes import AddEntry, Changeset, SetFields
+from epistemic.model.diagnostics import Diagnostic, EpistemicError
+from epistemic.model.entities import Entry, make_entry
+from epistemic.model.ids import slug
+from epistemic.store.view import View
+
+_LONGEST_SUMMARY = 80
+
+
+class Draft:
+    def __init__(self, view: View, turn: Turn, operation: Operation) -> None:
+        self.view, self.turn = view, turn
+        self.provenance = operation.provenance
+        self.signal: str | None = getattr(operation, "signal", None)
+        self.because = [head_named(view, id, ("node",)) for id in getattr(operation, "because", ())]
+        self.changes = Changeset("")
+        self._ids: dict[str, Iterator[str]] = {}
+
+    @property
+    def grounds(self) -> list[str]:
+        """The ids that `because` names."""
+        return [head.id for head in self.because]
+
+    def done(self, id: str) -> Changeset:
+        self.changes.id = id
+        return self.changes
+
+    def new(self, kind: str, title: str | None, fields: dict[str, Any], body: str = "") -> Entry:
+        """An entry with the next id. It is not added yet."""
+        path = home_for(self.view, kind)
+        if kind == "concept" and title and not has_numbered_ids(self.view, path):
+            id = slug(title)
+            if any(head.kind == kind for head in self.view.find(id)):
+                raise EpistemicError("duplicate-id", f"the concept {id} exists.", "Revise it instead.")
+        else:
+            id = next(self._ids.setdefault(kind, free_ids(self.view, kind, path)))
+        fields = {name: value for name, value in fields.items() if value is not None}
+        return make_entry(kind, id, title, fields, file=path, line=0, body=body)
+
+    def add(self, entry: Entry, routing: str, *, may_repeat: bool = False) -> Entry:
+        if not may_repeat and (echo := echo_of(self.view, entry)):
+            self.changes.warnings.append(echo)
+        self.changes.edits.append(AddEntry(entry))
+        self.event(entry.fields.get("type", entry.kind), entry, routing)
+        return entry
+
+    def log(self, type: str, title: str, fields: dict[str, Any], *, may_repeat: bool = True) -> Entry:
+        """Adds a node."""
+        stamp = {"type": type, "provenance": self.provenance, "timestamp": self.turn.timestamp}
+        status = "open" if type == "question" else "resolved"
+        fields = (
+            stamp
+            | {"status": status}
+            | {name: value for name, value in fields.items() if value not in ([], None)}
+        )
+        return self.add(self.new("node", title, fields), "direct", may_repeat=may_repeat)
+
+    def event(self, type: str, entry: Entry, routing: str) -> None:
+        summary = " ".join(entry.title.split())
+        if len(summary) > _LONGEST_SUMMARY:
+            summary = f"{summary[: _LONGEST_SUMMARY - 1]}…"
+        event = {
+            "type": type,
+            "id": entry.id,
+            "routing": routing,
+            "provenance": self.provenance,
+            "summary": summary,
+        }
+        self.note("events_logged", {"turn": self.turn.number, **event})
+
+    def note(self, list_name: str, item: Any) -> None:
+        self.changes.notes.append((list_name, item))
+
+    def warn(self, code: str, message: str, entry: Entry, hint: str | None = None) -> None:
+        self.changes.warnings.append(Diagnostic(code, message, entry.file, entry.line, hint=hint))
+
+    def believe(self, entry: Entry, action: str) -> None:
+        """Adds an entry under logic/."""
+        self.add(entry, "crystallized", may_repeat=action == "split")
+        self._touch(entry, action)
+        self._revision(entry, "created", None, entry.title)
+
+    def change(self, entry: Entry, fields: dict[str, Any], action: str) -> None:
+        """Sets fields of an entry under logic/, each with its before and after on record."""
+        held = {"title": entry.title, "body": entry.body or None} | entry.fields
+        fields = {name: value for name, value in fields.items() if held.get(name) != value}
+        if not fields:
+            return
+        for name, value in fields.items():
+            self._revision(entry, label_of(name), held.get(name), value)
+        self._touch(entry, action)
+        bare_date = re.fullmatch(r"[\d-]+\.?", str(entry.fields.get("last_revised", "")))
+        revised = self.turn.day if bare_date else f"{self.turn.day} ({self.turn.label})"
+        self.changes.edits.append(SetFields(entry, fields | {"last_revised": revised}))
+
+    def _touch(self, entry: Entry, action: str) -> None:
+        if entry.kind == "claim":
+            self.note("claims_touched", {"id": entry.id, "action": action, "turn": self.turn.number})
+
+    def _revision(self, entry: Entry, field: str, before: Any, after: Any) -> None:
+        revision = {
+            "turn": self.turn.number,
+            "timestamp": self.turn.timestamp,
+            "entry": entry.id,
+            "field": field,
+        }
+        revision |= {"before": before, "after": after, "signal": self.signal, "provenance": self.provenance}
+        self.note(
+            "logic_revisions", revision | ({"because": ", ".join(self.grounds)} if self.because else {})
+        )

@@ -1,0 +1,76 @@
+"""Finds the entries that an operation names. A write never guesses."""
+
+from collections.abc import Container
+
+from epistemic.model.diagnostics import EpistemicError, did_you_mean
+from epistemic.model.entities import Entry
+from epistemic.model.fields import field_name
+from epistemic.model.vocabulary import KINDS, home_of, plural_of
+from epistemic.query.engine.names import suggest_id
+from epistemic.store.database import Bindings
+from epistemic.store.view import Head, View
+
+
+def head_named(view: View, id: str, preferred: Container[str] = (), code: str = "dangling-ref") -> Head:
+    """Where a node and an observation share the id, `preferred` kinds decide."""
+    alike = view.find(id)
+    exact = [head for head in alike if head.id == id]
+    if not exact:
+        meant = alike[0].id if alike else suggest_id(view, id)
+        hint = f"Did you mean {meant}? A write needs the exact id." if meant else "Record that entry first."
+        raise EpistemicError(code, f"there is no {id}.", hint)
+    exact = [head for head in exact if head.kind in preferred] or exact
+    if exact[0].duplicate:
+        places = ", ".join(f"{head.file}:{head.line}" for head in exact)
+        raise EpistemicError(
+            "duplicate-id", f"{id} names the entries at {places}.", "Give one a new id first."
+        )
+    return exact[0]
+
+
+def entry_named(view: View, id: str, kind: str) -> Entry:
+    head = head_named(view, id, (kind,), "unknown-id")
+    if head.kind != kind:
+        raise EpistemicError(
+            "wrong-kind", f"{id} is among the {plural_of(head.kind)}, and not the {plural_of(kind)}."
+        )
+    return view.entries([head.serial])[0]
+
+
+def belief_named(view: View, id: str) -> Entry:
+    """An entry under logic/: only those may change."""
+    head = head_named(view, id, {found.kind for found in view.find(id) if is_belief(found)}, "unknown-id")
+    if not is_belief(head):
+        hint = "Log a new node that corrects it." if head.kind == "node" else "Add to it with a new entry."
+        raise EpistemicError("append-only", f"{id} is part of the journey, which is never rewritten.", hint)
+    return view.entries([head.serial])[0]
+
+
+def is_belief(entry: Head | Entry) -> bool:
+    return entry.file.lower().startswith("logic/") and entry.kind != "section"
+
+
+def kind_named(view: View, word: str) -> str:
+    """A kind that lives under logic/, in every ARA or in this one."""
+    known = {kind.name for kind in KINDS.values() if kind.home.startswith("logic/")}
+    if field_name(word) not in known:
+        homes = filter(None, map(home_of, view.paths_from("logic/")))
+        known |= {home.kind for home in homes} - {"section"}
+    for kind in known:
+        if field_name(word) in (kind, field_name(plural_of(kind))):
+            return kind
+    listing = f"There are dead_end, {', '.join(sorted(known))}."
+    raise EpistemicError(
+        "unknown-kind", f"this ARA keeps no `{word}` under logic/.", did_you_mean(word, known, listing)
+    )
+
+
+def home_for(view: View, kind: str) -> str:
+    """The official file or, where this ARA keeps the kind in another, that one."""
+    official = KINDS[kind].home if kind in KINDS else ""
+    if official and view.mode_of(official):
+        return official
+    bind = Bindings()
+    held = view.select("e.file", f"e.kind = {bind(kind)}", bind, "LIMIT 1")
+    others = (path for path in view.paths() if (home := home_of(path)) and home.kind == kind)
+    return held[0][0] if held else next(others, official)

@@ -1,0 +1,221 @@
+"""The operations that a batch is made of."""
+
+from typing import Annotated, Any, Literal, TypeAlias
+
+from pydantic import AliasChoices, BaseModel, BeforeValidator, ConfigDict, Field, StringConstraints
+
+Provenance: TypeAlias = Literal["user", "user-revised", "ai-suggested", "ai-executed"]
+Closure: TypeAlias = Literal[
+    "empirical-resolution", "verbal-affirmation", "artifact-commitment", "topic-abandonment"
+]
+Signal: TypeAlias = Literal[
+    Closure, "user-directive", "verbal-declaration", "dependency-change", "terminology-drift"
+]
+
+PERSONS_WORD = ("user-directive", "verbal-declaration")
+"""These may make any move."""
+PERSONS_SIGNALS = (*PERSONS_WORD, "verbal-affirmation")
+PERSONS_PROVENANCES = ("user", "user-revised")
+
+Text: TypeAlias = Annotated[str, StringConstraints(pattern=r"\S")]
+Title: TypeAlias = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=1000)]
+Texts: TypeAlias = Annotated[
+    list[Text], BeforeValidator(lambda value: [value] if isinstance(value, str) else value)
+]
+
+
+def _also(*names: str, **options: Any) -> Any:
+    return Field(validation_alias=AliasChoices(*names), **options)
+
+
+class Operation(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True)
+
+    provenance: Provenance = "ai-suggested"
+
+
+class WithFields(Operation):
+    """Any other key is a field of the entry that it makes, as is all under `fields`."""
+
+    model_config = ConfigDict(extra="allow")
+
+    fields: dict[str, Any] = {}
+
+    @property
+    def entry_fields(self) -> dict[str, Any]:
+        return self.fields | (self.model_extra or {})
+
+
+class Log(WithFields):
+    """A fact of the journey: a question, experiment, decision, dead_end, pivot or insight."""
+
+    type: Title
+    title: Title
+
+
+class Observe(WithFields):
+    """An interpretation, staged until closure. Also: context, potential_type, bound_to."""
+
+    content: Text
+
+
+class Add(WithFields):
+    """Stages a finding and crystallizes it in one step."""
+
+    signal: Closure
+    kind: Title = "claim"
+    title: Title
+    because: Texts = []
+
+
+class Crystallize(WithFields):
+    """Promotes an observation. A claim needs statement, conditions and falsification."""
+
+    observation: Text = _also("observation", "id")
+    signal: Closure
+    kind: Title | None = None
+    title: Title | None = None
+    because: Texts = []
+
+
+class Change(Operation):
+    """A change to a belief, with the signal that licenses it and the entries that show it."""
+
+    signal: Signal
+    because: Texts = []
+
+
+class Revise(Change):
+    """Sets fields of an entry under logic/."""
+
+    id: Text
+    set: dict[str, Any] = Field(min_length=1)
+    lesson: Text | None = None
+    """For the dead end, if this refutes it."""
+
+
+class Refute(Change):
+    """Revises a status to refuted."""
+
+    id: Text
+    signal: Signal = "empirical-resolution"
+    lesson: Text | None = None
+
+
+class Contradict(Change):
+    """Records that something speaks against a belief, and leaves its status alone."""
+
+    id: Text
+    signal: Signal = "empirical-resolution"
+    because: Texts = _also("because", "by", "with", min_length=1)
+    reason: Text | None = None
+
+
+class Resolve(Change):
+    """Settles the contradictions of a belief, or the one that a node records. With no status, it stands."""
+
+    id: Text
+    signal: Signal = "empirical-resolution"
+    status: Text | None = None
+    set: dict[str, Any] = {}
+    reason: Text | None = None
+
+
+class Acknowledge(Change):
+    """Says that a belief holds although this premise has fallen."""
+
+    id: Text
+    signal: Signal = "dependency-change"
+    premise: Text
+    reason: Text | None = None
+
+
+class Split(Change):
+    """The id stays with the main part, changed by `set`; each of `parts` is a new entry's fields."""
+
+    id: Text
+    set: dict[str, Any] = {}
+    parts: list[dict[str, Any]] = _also("parts", "into", min_length=1)
+
+
+class Merge(Change):
+    """Withdraws the higher ids, which then point to the lowest; that one is changed by `set`."""
+
+    ids: Texts = Field(min_length=2)
+    set: dict[str, Any] = {}
+
+
+class Close(Operation):
+    """Resolves a node, or closes the open thread that holds these words."""
+
+    id: Text | None = None
+    thread: Text | None = None
+    because: Texts = []
+
+
+class Defer(Operation):
+    """Says why an observation stays staged."""
+
+    observation: Text = _also("observation", "id")
+    reason: Text
+
+
+class Session(Operation):
+    """The day's summary, actions and open threads."""
+
+    summary: Text | None = None
+    actions: Texts = []
+    threads: Texts = _also("threads", "open_threads", default=[])
+
+
+class Handoff(Operation):
+    """A will for the next context."""
+
+    hypothesis: Text
+    next_tries: Texts = _also("next_tries", "next", default=[])
+    ruled_out: Texts = []
+    title: Title | None = None
+
+
+class Taste(Operation):
+    """A person's reaction to an entry."""
+
+    provenance: Provenance = "user"
+    id: Text
+    text: Text = _also("text", "comment")
+
+
+class Predict(Operation):
+    """A forecast, to be settled later."""
+
+    statement: Text
+    confidence: Annotated[float, Field(ge=0, le=1, strict=True)]
+    falsifier: Text = _also("falsifier", "falsification")
+    basis: Texts = []
+    question: Text | None = None
+    holds_when: Text | None = None
+    falsified_when: Text | None = None
+    tested_on: Text | None = None
+
+
+class Settle(Operation):
+    """Gives a prediction its outcome."""
+
+    id: Text
+    outcome: Literal["confirmed", "refuted"]
+    because: Texts = Field(min_length=1)
+
+
+class Attach(Operation):
+    """Keeps a file under evidence/ or src/."""
+
+    path: Text
+    data: bytes = _also("data", "text")
+    append: bool = False
+
+
+OPERATIONS: dict[str, type[Operation]] = {
+    operation.__name__.lower(): operation
+    for operation in (Log, Observe, Crystallize, Add, Revise, Refute, Contradict, Resolve, Acknowledge, Split,
+                      Merge, Close, Defer, Session, Handoff, Taste, Predict, Settle, Attach)
+}  # fmt: skip

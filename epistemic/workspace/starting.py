@@ -1,0 +1,24 @@
+"""A new ARA."""
+
+import os
+
+from epistemic.export.blank import blank_files
+from epistemic.export.destination import write_export
+from epistemic.importers.folder import printable
+from epistemic.model.diagnostics import EpistemicError
+
+
+def start_ara(path: str, title: str | None) -> str:
+    """Gives the folder. With no title, it is named after the folder, or after the project that holds `ara`."""
+    folder = os.path.realpath(os.path.expanduser(path))
+    if os.path.isfile(folder) or folder.lower().endswith(".zip"):
+        raise EpistemicError("dest-not-empty", f"{path} is not a folder.", "Name a new or empty one.")
+    if os.path.isdir(folder) and os.listdir(folder):
+        hint = f"Name a new or empty folder, such as {os.path.join(path, 'ara')}."
+        raise EpistemicError("dest-not-empty", f"{path} is not empty.", hint)
+    project, name = os.path.split(folder)
+    write_export(
+        blank_files(printable(title or (os.path.basename(project) if name == "ara" else name) or name)),
+        folder,
+    )
+    return folder
