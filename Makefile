@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := $(CURDIR)/.venv/bin
 PIP := "$(BIN)/python" -m pip --disable-pip-version-check --quiet
 # pip leaves an editable install without bytecode, which slows every start under PYTHONDONTWRITEBYTECODE.
-COMPILE := "$(BIN)/python" -m compileall -q epistemic query importers
+COMPILE := "$(BIN)/python" -m compileall -q epistemic query importers agent
 INSTALLED := build/installed
 
 .PHONY: demo test lint bench
@@ -13,7 +13,7 @@ demo: .venv/.has-package
 test: .venv/.has-test
 	"$(BIN)/python" -m pytest -q -n 2 $(ARGS)
 
-# mypy and import-linter can't see through an editable install's mapping of query/ and importers/.
+# mypy and import-linter can't see through an editable install's mapping of query/, importers/ and agent/.
 lint: .venv/.has-lint
 	"$(BIN)/ruff" check .
 	"$(BIN)/ruff" format --check .

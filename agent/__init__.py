@@ -1,0 +1,1 @@
+"""The doors for agents: the MCP server, Claude, and the play loop."""
