@@ -18,6 +18,7 @@ CREATED = "created"
 _CREATION = re.compile(r"\W*(created?|crystalli[sz]ed|added|new( \w+)?)\W*", re.I)
 _ID = re.compile(rf"(?<![\w-])(?:{NUMBERED_ID}|{NAMED_ID})(?!\w)")
 _DATED = "(e.timestamp IS NOT NULL OR e.comments IS NOT NULL OR e.extra LIKE '%\"last_revised\":%')"
+_LOGGED = {"closure": "closed", "deferral": "deferred", "taste": "reacted to", "settlement": "settled"}
 _FEW = 20
 
 
@@ -193,8 +194,10 @@ def _change(head: Head, item: dict[str, Any], *, touched: bool) -> str:
     action = (as_text(item.get("action")) or "").casefold()
     if action or touched:
         return CREATED if _CREATION.fullmatch(action) else action or "touched"
-    is_its_own = head.kind in ("node", "observation") and item.get("type") in (head.kind, head.type, None)
-    return CREATED if is_its_own else "logged"
+    type = as_text(item.get("type"))
+    if head.kind in ("node", "observation", "prediction") and type in (head.kind, head.type, None):
+        return CREATED
+    return _LOGGED.get(type or "", "logged")
 
 
 def _without_echoes(events: Iterable[Event]) -> list[Event]:
@@ -213,6 +216,8 @@ def _without_echoes(events: Iterable[Event]) -> list[Event]:
             if not first.session and (logged := next((event for event in births if event.session), None)):
                 first = replace(first, session=logged.session, turn=logged.turn)
             kept.append(first)
+        if any(event.change == "settled" and not event.session for event in own):
+            own = [event for event in own if event.change != "settled" or not event.session]
         for event in own:
             echo = (event.session, event.turn) in told if event.session else (event.when or "")[:10] in days
             if event.change != CREATED and (

@@ -12,7 +12,7 @@ from epistemic.query.engine.history.moments import Moment
 
 UNKNOWN = "unknown"
 _ABSENT = re.compile(r"\W*(none|null|absent|did not exist)?\W*", re.I)
-_LEAVE_STATUS = ("created", "observed", "commented", "revised")
+_LEAVE_STATUS = ("created", "observed", "commented", "revised", "logged", "deferred", "reacted to")
 
 
 class Undoing:
@@ -34,8 +34,11 @@ class Undoing:
         elif event.change == "settled" and surely_later:
             for name in ("result", "because", "settled_timestamp", "settled_provenance"):
                 self.fields.pop(name, None)
-        elif event.change not in _LEAVE_STATUS and (self._entry.status or event.change != "logged"):
+        elif event.change == "closed" and surely_later and self.fields.get("contradicts"):
+            self.fields |= {"status": "unresolved", "resolved_by": None}  # as every contradiction starts
+        elif event.change not in _LEAVE_STATUS:
             self.unknown.add("status")
+            self.fields.pop("resolved_by", None)
         if event.change == "revised" and "last_revised" in self.fields:
             self.fields["last_revised"] = UNKNOWN
 
