@@ -40,6 +40,7 @@ class Database(ABC):
         self.trace: list[tuple[str, Parameters]] | None = None
         self._error = error
         self._in_transaction = False
+        self._sequels: list[Callable[[], None]] = []
 
     def rows(self, sql: str, parameters: Parameters = ()) -> list[Any]:
         if self.trace is not None:
@@ -86,6 +87,13 @@ class Database(ABC):
             raise
         finally:
             self._in_transaction = False
+            sequels, self._sequels = self._sequels, []
+        for sequel in sequels:
+            sequel()
+
+    def afterwards(self, sequel: Callable[[], None]) -> None:
+        """Runs it once this transaction has committed. It is how a reader gets to write."""
+        self._sequels.append(sequel)
 
     def reading(self) -> Any:
         """One consistent snapshot."""

@@ -178,3 +178,37 @@ class DiagnosticRow(Table, table=True):
     code: str
     message: str
     hint: str | None
+
+
+class SharedFileRow(Table, table=True):
+    """A file as the store last shared it with a folder: the base of their next sync."""
+
+    __tablename__ = "shared_file"
+    __table_args__ = (_CLUSTERED,)
+
+    ara: str = _name(key=True)
+    partner: str = _name(key=True)
+    """A hash of the folder's machine and path. Empty for the version last shared with any folder."""
+    path: str = _name(key=True)
+    mode: str
+    digest: str = _name()
+
+
+class SharedTextRow(Table, table=True):
+    """The bytes of a shared file, compressed, and once for all the folders that have them."""
+
+    __tablename__ = "shared_text"
+
+    ara: str = _name(key=True)
+    digest: str = _name(key=True)
+    data: bytes = Field(sa_type=LargeBinary)
+
+
+class MemoryRow(Table, table=True):
+    """Eight-byte hashes of values that a merge took from a partner or, for the empty one, that are outgrown."""
+
+    __tablename__ = "memory"
+
+    ara: str = _name(key=True)
+    partner: str = _name(key=True)
+    marks: bytes = Field(sa_type=LargeBinary)

@@ -42,7 +42,14 @@ def export(
         if canonical
         else view.files()
     )
-    write_export(_screened(files, found), dest)
+    if folder or chosen or recipes_only:
+        write_export(_screened(files, found), dest)
+    else:  # a whole copy of a store's ARA, which may come back by `sync`
+        from epistemic.workspace.syncing_base import Sharing
+
+        sharing = Sharing(view.db, view.only_ara(), os.path.realpath(os.path.expanduser(dest)))
+        write_export(sharing.noting(_screened(files, found)), dest)
+        view.db.afterwards(sharing.record_if_allowed)
     return found
 
 

@@ -9,8 +9,8 @@ from epistemic.model.diagnostics import Diagnostic, EpistemicError, did_you_mean
 from epistemic.store.connect import connect
 from epistemic.store.database import Database
 from epistemic.store.view import View
-from epistemic.workspace.cache import is_damaged, open_cache
 from epistemic.workspace import journal
+from epistemic.workspace.cache import is_damaged, open_cache
 from epistemic.workspace.mirror import Progress, is_current, mirror
 from epistemic.workspace.origin import Origin, digest_of
 
@@ -65,7 +65,9 @@ class Workspace:
         return View(self.db, names if self.name is None else [self.name], root=self.root)
 
     def import_ara(self, path: str | os.PathLike[str], name: str | None, replace: bool) -> list[Diagnostic]:
+        from epistemic.store.bases import Bases
         from epistemic.store.writer import add_ara
+        from epistemic.workspace.syncing_base import Sharing
 
         if self.origin:
             hint = "Give one with --store PATH. To ask a folder, --ara is enough."
@@ -78,11 +80,15 @@ class Workspace:
             add_ara(self.db, name)
             self.db.lock_ara(name)
             view = View(self.db, [name])
-            if not replace and _differs(view, origin):
+            differs = _differs(view, origin)
+            if differs and not replace:
                 hint = "Use `sync` to merge the two, --name to keep both, or --replace to drop the store's."
                 raise EpistemicError("ara-exists", f"this store already holds a different {name}.", hint)
             mirror(self.db, name, origin, self.progress, trust_stamps=False)
             refuse_unread(view)
+            if differs:  # other folders now share nothing with it, so a sync can't drop their entries
+                Bases(self.db, name).forget_all()
+            Sharing(self.db, name, origin.path).record(view.files())
             return view.diagnostics() + view.duplicates()
 
     def interrupt(self) -> None:

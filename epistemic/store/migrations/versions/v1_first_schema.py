@@ -1,4 +1,4 @@
-"""Files, entries, links and the text index."""
+"""Files, entries, links, the text index, and what was shared with folders."""
 
 from typing import Any
 
@@ -55,6 +55,9 @@ def upgrade() -> None:
            type="text", source_id="text", target_id="text")
     _table("diagnostic", 4, True, ara="name", file="name", position="int", number="int", line_offset="int",
            code="text", message="text", hint="text?")
+    _table("shared_file", 3, True, ara="name", partner="name", path="name", mode="text", digest="name")
+    _table("shared_text", 2, False, ara="name", digest="name", data="bytes")
+    _table("memory", 2, False, ara="name", partner="name", marks="bytes")
     # fmt: on
     _index("chunk_drifted", "chunk", "file", "position", "drift", where="drift <> 0")
     _index("entry_by_key", "entry", "key")

@@ -1,0 +1,72 @@
+"""Bring in another copy of this ARA, such as a git branch's.
+
+Entries are merged field by field. Incoming ids that are taken get new numbers, and references follow.
+A conflict keeps both sides and exits 1.
+"""
+
+from argparse import ArgumentParser, Namespace
+from typing import TYPE_CHECKING
+
+from epistemic.cli.options import add_store_options, open_store
+from epistemic.cli.output import plain, print_diagnostics, print_json, say
+
+if TYPE_CHECKING:
+    from epistemic.merge.report import MergeReport
+
+_MOST_LISTED = 20
+
+
+def configure(parser: ArgumentParser) -> None:
+    parser.add_argument("other", metavar="OTHER", nargs="?", help="the other copy: a folder or .zip")
+    parser.add_argument("--base", metavar="DIR", help="the version that both copies came from")
+    parser.add_argument("--git", metavar="REF", help="the branch to bring in or, beside OTHER, the base")
+    add_settling_options(parser, "ours", "theirs")
+    add_store_options(parser)
+
+
+def run(options: Namespace) -> int:
+    from epistemic.workspace.merging import merge
+
+    with open_store(options) as store:
+        report = merge(
+            store.workspace,
+            options.other,
+            base=options.base,
+            git=options.git,
+            keep=sides_to_keep(options),
+            dry_run=options.dry_run,
+        )
+    return print_report(report, options)
+
+
+def add_settling_options(parser: ArgumentParser, ours: str, theirs: str) -> None:
+    help = f"settle conflicts: {ours} or {theirs} for all, or C07={theirs}, or C07.conditions={ours}; may be repeated"
+    parser.add_argument("--keep", metavar="SIDE", action="append", default=[], help=help)
+    parser.add_argument("--dry-run", action="store_true", help="show what would change, and change nothing")
+
+
+def sides_to_keep(options: Namespace) -> dict[str, str]:
+    return {name: side for name, _, side in (choice.rpartition("=") for choice in options.keep)}
+
+
+def print_report(report: "MergeReport", options: Namespace) -> int:
+    if options.json:
+        print_json(report.to_json())
+        return int(bool(report.conflicts))
+    for line in report.diff.splitlines():
+        say(plain(line))
+    print_diagnostics(report.diagnostics)
+    if report.renumbered and report.changed:
+        say(plain(f"Renumbered: {_listed([f'{old} → {new}' for old, new in report.renumbered.items()])}"))
+    if report.changed:
+        say(plain(f"{'Would change' if options.dry_run else 'Changed'}: {_listed(report.changed)}"))
+    else:
+        say("Nothing was changed." if report.conflicts else "Already up to date.")
+    if count := len(report.conflicts):
+        say(f"{count:,} conflict{'s' * (count > 1)} to settle. Both sides are kept.")
+    return int(bool(report.conflicts))
+
+
+def _listed(names: list[str]) -> str:
+    more = f", and {len(names) - _MOST_LISTED:,} more" if len(names) > _MOST_LISTED else ""
+    return ", ".join(names[:_MOST_LISTED]) + more

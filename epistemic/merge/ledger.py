@@ -1,0 +1,87 @@
+"""What a merge leaves on record in the ARA: the ids that it changed, and its conflicts."""
+
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+from epistemic.export.patches import Patch, at_end, patched
+from epistemic.export.yaml_text import item_text
+from epistemic.importers.yaml_entries import last_line
+from epistemic.importers.yaml_values import load
+from epistemic.merge.copies import ALIASES, CONFLICTS, Copy
+from epistemic.merge.history import Mark, mark
+from epistemic.merge.judging import Conflict, Side
+from epistemic.merge.parts import Place
+from epistemic.model.diagnostics import EpistemicError
+from epistemic.model.fields import as_text
+from epistemic.model.files import File
+
+_HEADERS = {
+    ALIASES: "format: ara.aliases/v1\n",
+    CONFLICTS: "# Both sides of each merge conflict. A later item with `kept` settles an earlier one.\n",
+}
+_LISTS = {ALIASES: "aliases", CONFLICTS: "conflicts"}
+
+
+class Alias(NamedTuple):
+    source_key: str
+    label: str
+    original: str
+    target: str
+    revision: str
+    """A fingerprint of the entry as it came in."""
+
+
+def aliases_in(copy: Copy) -> list[Alias]:
+    return [
+        Alias(*(as_text(item.get(name)) or "" for name in Alias._fields)) for item in _items(copy, ALIASES)
+    ]
+
+
+def conflicts_on_record(copy: Copy) -> dict[Mark, str | None]:
+    """For each of their values that was in conflict, the side that was last kept; None if it is open."""
+    return {
+        mark(Place(as_text(item.get("entry")) or "", as_text(item.get("field")) or ""), item.get("theirs")): (
+            as_text(item.get("kept"))
+        )
+        for item in _items(copy, CONFLICTS)
+    }
+
+
+def with_aliases(file: File | None, aliases: Iterable[Alias]) -> File:
+    return _extended(file, ALIASES, [alias._asdict() for alias in aliases])
+
+
+def with_conflicts(file: File | None, conflicts: Iterable[Conflict], label: str) -> File:
+    items = [
+        {"file": c.file, "entry": c.place.entry, "field": c.place.field, "ours": c.ours, "theirs": c.theirs}
+        | {"source": label}
+        | ({"kept": Side(c.kept).value} if c.kept else {})
+        for c in conflicts
+    ]
+    return _extended(file, CONFLICTS, items)
+
+
+def _items(copy: Copy, path: str) -> list[dict[str, Any]]:
+    top = load(path, copy.files[path].data)[0] if path in copy.files else None
+    listed = top.plain().get(_LISTS[path]) if top and type(top.data) is dict else None
+    return [item for item in listed if isinstance(item, dict)] if isinstance(listed, list) else []
+
+
+def _extended(file: File | None, path: str, items: list[dict[str, Any]]) -> File:
+    file = file if file and file.data.strip() else File(path, _HEADERS[path].encode())
+    top, source = load(path, file.data)
+    held = top.data.get(_LISTS[path]) if top and type(top.data) is dict else None
+    if (top and (type(top.data) is not dict or top.style)) or (held and held.data and held.style):
+        hint = f"List its items one below another, under `{_LISTS[path]}:`."
+        raise EpistemicError("unwritable", "the merge can't be recorded in this file.", hint, file=path)
+    indent = source.column_at(source.text.rfind("-", 0, held.data[0].start)) if held and held.data else 2
+    text = "".join(item_text(item, indent) for item in items)
+    if held is None:
+        patch = at_end(source, f"{_LISTS[path]}:\n{text}")
+    elif held.data:
+        line = last_line(source, held)
+        end = source.line_starts[line - 1] + len(source.lines[line - 1])
+        patch = Patch(end, end, "\n" + text[:-1])
+    else:
+        patch = Patch(held.key_start, held.end, f"{_LISTS[path]}:\n{text[:-1]}")
+    return file._replace(data=patched(source, [patch]))

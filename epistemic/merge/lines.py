@@ -1,0 +1,111 @@
+"""The three-way merge of text that has no entries, in time close to linear."""
+
+import re
+from bisect import bisect_left
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from typing import TypeAlias
+
+Lines: TypeAlias = Sequence[str]
+Stretch: TypeAlias = tuple[Lines, Lines, Lines]
+"""Some lines of the base, and what ours and theirs have in their place."""
+
+
+def merge_lines(base: Lines, ours: Lines, theirs: Lines, *, is_log: bool) -> tuple[list[str], list[str]]:
+    """The result with our side of each clash, and with theirs. They are equal if nothing clashes.
+
+    In prose or a log, lines that both sides added at one place are no clash: ours come first.
+    """
+    with_ours: list[str] = []
+    with_theirs: list[str] = []
+    for stretch in _stretches(base, ours, theirs):
+        merged = _merged(*stretch, is_log)
+        with_ours += stretch[1] if merged is None else merged
+        with_theirs += stretch[2] if merged is None else merged
+    return with_ours, with_theirs
+
+
+def line_end(data: bytes) -> bytes | None:
+    match = re.search(rb"\r\n|\r|\n", data)
+    return match[0] if match else None
+
+
+def with_line_ends_of(model: bytes, data: bytes) -> bytes:
+    end = line_end(model)
+    return data if end in (None, line_end(data)) else re.sub(rb"\r\n|\r|\n", end or b"", data)
+
+
+def _stretches(base: Lines, ours: Lines, theirs: Lines) -> Iterator[Stretch]:
+    """Cut at each line that stands once in every version, and in the same order."""
+    in_base, in_ours, in_theirs = map(_unique, (base, ours, theirs))
+    anchors = [
+        (at, in_ours[line], in_theirs[line])
+        for line, at in in_base.items()
+        if line in in_ours and line in in_theirs
+    ]
+    b = o = t = 0
+    for next_b, next_o, next_t in _rising(_rising(anchors, 1), 2):
+        if (b, o, t) != (next_b, next_o, next_t):
+            yield from _trimmed(base[b:next_b], ours[o:next_o], theirs[t:next_t])
+        yield [base[next_b]], [base[next_b]], [base[next_b]]
+        b, o, t = next_b + 1, next_o + 1, next_t + 1
+    yield from _trimmed(base[b:], ours[o:], theirs[t:])
+
+
+def _unique(lines: Lines) -> dict[str, int]:
+    counts = Counter(lines)
+    return {line: at for at, line in enumerate(lines) if counts[line] == 1 and line.strip()}
+
+
+def _rising(anchors: list[tuple[int, int, int]], side: int) -> list[tuple[int, int, int]]:
+    """The most anchors that are in order on this side too."""
+    ends: list[int] = []
+    lengths = []
+    for anchor in anchors:
+        length = bisect_left(ends, anchor[side])
+        ends[length : length + 1] = [anchor[side]]
+        lengths.append(length)
+    kept: list[tuple[int, int, int]] = []
+    for anchor, length in zip(reversed(anchors), reversed(lengths), strict=True):
+        if length == len(ends) - 1 - len(kept):
+            kept.append(anchor)
+    return kept[::-1]
+
+
+def _trimmed(base: Lines, ours: Lines, theirs: Lines) -> Iterator[Stretch]:
+    room = min(len(base), len(ours), len(theirs))
+    head = next((n for n in range(room) if not base[n] == ours[n] == theirs[n]), room)
+    tail = next((n for n in range(room - head) if not base[~n] == ours[~n] == theirs[~n]), room - head)
+    for cut in (slice(head), slice(head, -tail or None)):
+        yield base[cut], ours[cut], theirs[cut]
+    if tail:
+        yield base[-tail:], ours[-tail:], theirs[-tail:]
+
+
+def _merged(base: Lines, ours: Lines, theirs: Lines, is_log: bool) -> Lines | None:
+    if theirs in (base, ours):
+        return ours
+    if ours == base:
+        return theirs
+    if not base:
+        return [*ours, *_not_yet_in(ours, theirs)] if is_log else None
+    for grown, edited in ((ours, theirs), (theirs, ours)):  # one side only added beside the other's edit
+        if edited and not set(edited) & (set(grown) - set(base) - {""}):
+            if grown[: len(base)] == base and len(edited) == len(base):
+                return [*edited, *grown[len(base) :]]
+            if grown[-len(base) :] == base and len(edited) == len(base):
+                return [*grown[: -len(base)], *edited]
+    if len(base) == len(ours) == len(theirs):
+        rows = list(zip(base, ours, theirs, strict=True))
+        if all(len(set(row)) < 3 for row in rows):
+            return [their if our == old else our for old, our, their in rows]
+    return None
+
+
+def _not_yet_in(ours: Lines, theirs: Lines) -> Lines:
+    """An earlier merge may have brought in the first of them."""
+    remaining = iter(ours)
+    known = next((n for n, line in enumerate(theirs) if line not in remaining), len(theirs))
+    while known and known < len(theirs) and not re.search(r"\w", theirs[known - 1]):
+        known -= 1
+    return theirs[known:]

@@ -1,0 +1,123 @@
+"""A file as a tree of parts that know where they stand, so that one merge serves every syntax."""
+
+from abc import ABC, abstractmethod
+from collections import Counter
+from collections.abc import Hashable, Iterable
+from dataclasses import dataclass
+from enum import Enum, auto
+from typing import Any, NamedTuple, Self
+
+from epistemic.export.patches import Patch
+from epistemic.importers.source import Source
+from epistemic.model.diagnostics import Diagnostic
+
+
+class Role(Enum):
+    ENTRY = auto()  # has an id, is found by it wherever it stands, and is never removed
+    RECORD = auto()  # an item of a log, or a list of them; never removed
+    FIELD = auto()
+    PROSE = auto()  # merged line by line
+    COMMENT = auto()
+
+
+@dataclass(slots=True, eq=False)
+class Part:
+    role: Role
+    name: str
+    key: Hashable
+    """What it shares with the same part of another version."""
+    start: int
+    end: int
+    """With `start`, its place in the text, without the line end that follows."""
+    node: Any = None
+    """What the parser made of it."""
+    likeness: Hashable = None
+    """What still tells which part it was, once an edit has changed its key."""
+
+
+class Place(NamedTuple):
+    """A field, as a conflict names it. Outside any entry, `entry` is the file's path."""
+
+    entry: str
+    field: str = ""
+
+    def within(self, part: Part) -> "Place":
+        if part.role is Role.ENTRY:
+            return Place(part.name)
+        return Place(self.entry, ".".join(filter(None, (self.field, part.name))))
+
+
+class UnmergeableError(Exception):
+    """The layout has no room for this change. The file as a whole is then in conflict."""
+
+
+class Document(ABC):
+    root: Part
+    entries: dict[Hashable, Part]
+
+    def __init__(self, source: Source) -> None:
+        self.source = source
+
+    @property
+    def fault(self) -> Diagnostic | None:
+        """The first reason, if any, that its parts can't be trusted."""
+        return next((d for d in self.source.diagnostics if d.code != "unclosed-block"), None)
+
+    def text(self, part: Part) -> str:
+        return self.source.text[part.start : part.end]
+
+    def lines_with_gap(self, part: Part) -> str:
+        """A part that starts its line, with the line end and any blank line above it."""
+        source, line = self.source, self.source.line_at(part.start)
+        gap = "\n" * (1 + (line > 1 and not source.lines[line - 2].strip()))
+        return gap + source.text[source.line_starts[line - 1] : part.end]
+
+    def removal(self, part: Part) -> Patch:
+        start = part.start - self.source.column_at(part.start)
+        if self.source.text[start : part.start].strip():
+            raise UnmergeableError
+        return Patch(max(start - 1, 0), part.end, "")
+
+    def is_list(self, part: Part) -> bool:
+        """Whether its children are items, where another version's might be fields."""
+        return False
+
+    def remark(self, part: Part) -> str:
+        """The comments within a part that has no children."""
+        return ""
+
+    @abstractmethod
+    def children(self, part: Part) -> list[Part] | None:
+        """None for a part that is merged as one value."""
+
+    @abstractmethod
+    def value(self, part: Part) -> Any:
+        """What it says, whatever its layout. None if it is empty."""
+
+    @abstractmethod
+    def insertion(self, parent: Part, after: Part | None, other: Self, new: Part) -> Patch:
+        """Adds the other version's part, as the first child if it comes after none."""
+
+    @abstractmethod
+    def replacement(self, part: Part, other: Self, new: Part) -> Patch: ...
+
+    @abstractmethod
+    def rewriting(self, part: Part, value: Any) -> Patch:
+        """Gives a part a value that neither version has."""
+
+
+def numbered(parts: Iterable[Part]) -> list[Part]:
+    """Parts that share a key, such as entries with one id, are told apart by their order."""
+    seen: Counter[Hashable] = Counter()
+    listed = list(parts)
+    for part in listed:
+        seen[part.key] += 1
+        part.key = (part.key, seen[part.key])
+    return listed
+
+
+def keyed(parts: list[Part], earlier: dict[Hashable, Part]) -> dict[Hashable, Part]:
+    """By key. A part that was edited takes the key that it had in the earlier version."""
+    keys = {part.key for part in parts}
+    edited = {p.likeness: key for key, p in earlier.items() if p.likeness and key not in keys}
+    return {part.key if part.key in earlier else edited.pop(part.likeness, part.key): part for part in parts}

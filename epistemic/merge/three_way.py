@@ -1,0 +1,137 @@
+"""Merges two copies of an ARA against the version that they last shared."""
+
+import dataclasses
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from epistemic.merge.copies import ALIASES, CONFLICTS, Copy
+from epistemic.merge.day_index import recounted
+from epistemic.merge.files import merge_file, set_aside
+from epistemic.merge.history import Mark, Memory, differences, file_value, mark, unseen_revisions
+from epistemic.merge.identity import Identities
+from epistemic.merge.judging import Conflict, Judge, Side
+from epistemic.merge.ledger import Alias, conflicts_on_record, with_aliases, with_conflicts
+from epistemic.merge.parts import Place
+from epistemic.merge.renumbering import Renumbering
+from epistemic.model.diagnostics import Diagnostic, EpistemicError
+from epistemic.model.files import File, Mode
+
+_MOST_NAMED = 5
+
+
+class Incoming(NamedTuple):
+    """The other copy, whose ids give way."""
+
+    copy: Copy
+    key: str
+    """Tells it from other copies, from one merge to the next."""
+    label: str
+
+
+@dataclass
+class Merged:
+    files: dict[str, File]
+    """The whole result, with our side of each open conflict."""
+    theirs: Copy
+    """The incoming copy, renumbered."""
+    their_side: dict[str, File] = field(default_factory=dict)
+    """The files with open conflicts, with their side of each."""
+    renumbered: dict[str, str] = field(default_factory=dict)
+    conflicts: list[Conflict] = field(default_factory=list)
+    diagnostics: list[Diagnostic] = field(default_factory=list)
+
+    @property
+    def open_conflicts(self) -> list[Conflict]:
+        return [conflict for conflict in self.conflicts if not conflict.kept]
+
+
+def three_way(
+    base: Copy | None,
+    ours: Copy,
+    incoming: Incoming,
+    *,
+    keep: Mapping[str, Side] | None = None,
+    memory: Memory | None = None,
+    both_ways: bool = False,
+) -> Merged:
+    """With `both_ways` the incoming copy is to get the result too, so `their_side` is worked out."""
+    memory = memory or Memory()
+    identities = Identities(base, ours, incoming.copy, incoming.key, memory)
+    base = base or Copy()
+    renumbering = Renumbering(base, incoming.copy, identities.renamings)
+    theirs = renumbering.renumbered()
+    on_record = conflicts_on_record(ours)
+    judge = Judge(
+        memory,
+        ours_left=unseen_revisions(ours, theirs),
+        theirs_left=unseen_revisions(theirs, ours),
+        is_behind=identities.is_behind,
+        open={value for value, kept in on_record.items() if not kept},
+        declined={value for value, kept in on_record.items() if kept == Side.OURS and not both_ways},
+        keep=keep or {},
+    )
+    merged = Merged(dict(ours.files), theirs, conflicts=judge.conflicts, diagnostics=renumbering.doubts)
+    merged.renumbered = {renaming.old: renaming.new for renaming in identities.renamings}
+    undeleted = [Place(path) for path, file in base.files.items() if _is_missed(file, ours, theirs)]
+    for path in sorted(theirs.files):
+        if file := merge_file(path, base, ours, theirs, judge, undeleted):
+            merged.files[path] = file
+    if both_ways:
+        other = dataclasses.replace(judge, undecided=Side.THEIRS, conflicts=[])
+        paths = {conflict.file for conflict in merged.open_conflicts}
+        merged.their_side = {
+            path: merge_file(path, base, ours, theirs, other, []) or ours.files[path] for path in paths
+        }
+    aliases = [Alias(incoming.key, incoming.label, r.old, r.new, v) for r, v in identities.birthmarks.items()]
+    _record(merged, ours, aliases, on_record, incoming.label)
+    merged.files |= {file.path: file for file in recounted(ours, theirs, merged.files)}
+    merged.diagnostics += _not_deleted(undeleted, incoming.label)
+    _check_paths(merged.files)
+    return merged
+
+
+def brought_in(base: Copy, merged: Merged) -> Iterator[Mark]:
+    """For `Memory.brought`: what the incoming copy had changed."""
+    for path, file in merged.theirs.files.items():
+        if file != base.files.get(path):
+            yield mark(Place(path), file_value(file))
+            if document := merged.theirs.document(path):
+                changes = differences(base.document(path), document, within_new=True)
+                yield from (mark(place, value) for place, _, value in changes)
+
+
+def _record(
+    merged: Merged, ours: Copy, aliases: list[Alias], known: Mapping[Mark, str | None], label: str
+) -> None:
+    files = merged.files
+    if aliases:
+        files[ALIASES] = with_aliases(files.get(ALIASES), aliases)
+    news = [c for c in merged.conflicts if known.get(mark(c.place, c.theirs), "unknown") != c.kept]
+    if news:
+        files[CONFLICTS] = with_conflicts(files.get(CONFLICTS), news, label)
+    for conflict in news:
+        if conflict.place == Place(conflict.file):
+            loser = (ours if conflict.kept is Side.THEIRS else merged.theirs).files[conflict.file]
+            files[set_aside(loser)] = loser._replace(path=set_aside(loser))
+
+
+def _is_missed(file: File, ours: Copy, theirs: Copy) -> bool:
+    return file.path in ours.files and file.path not in theirs.files and file.mode is not Mode.FOLDER
+
+
+def _not_deleted(places: list[Place], label: str) -> Iterator[Diagnostic]:
+    names = list(dict.fromkeys(place.entry for place in places))
+    if names:
+        more = f" and {len(names) - _MOST_NAMED:,} more" if len(names) > _MOST_NAMED else ""
+        message = f"{label} lacks all or part of {', '.join(names[:_MOST_NAMED])}{more}. Nothing was deleted."
+        yield Diagnostic("not-deleted", message, severity="note")
+
+
+def _check_paths(files: dict[str, File]) -> None:
+    """An empty folder that has gained a file is no longer listed; a file can't gain one."""
+    for path in list(files):
+        while path := path.rpartition("/")[0]:
+            if path in files and files.pop(path).mode is not Mode.FOLDER:
+                message = "this is a folder on one side, and a file or a link on the other."
+                raise EpistemicError("path-clash", message, "Rename one of them.", file=path)

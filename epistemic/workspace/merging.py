@@ -1,0 +1,117 @@
+"""Brings another copy of an ARA into this one."""
+
+import os
+from collections.abc import Callable, Mapping
+from typing import NamedTuple, TypeAlias
+
+from epistemic.merge.copies import Copy
+from epistemic.merge.history import Memory
+from epistemic.merge.judging import Side
+from epistemic.merge.report import MergeReport, Wording, report_of
+from epistemic.merge.three_way import Incoming, Merged, brought_in, three_way
+from epistemic.model.diagnostics import EpistemicError
+from epistemic.model.files import File
+from epistemic.store.bases import Bases
+from epistemic.workspace import journal, merging_git
+from epistemic.workspace.mirror import _no_collection as no_collection
+from epistemic.workspace.origin import Origin
+from epistemic.workspace.syncing_base import partner_key
+from epistemic.workspace.transaction import Transaction, writing
+from epistemic.workspace.workspace import Workspace
+
+PathLike: TypeAlias = str | os.PathLike[str]
+Keep: TypeAlias = str | Mapping[str, str] | None
+"""The side that wins every conflict, or the side for each entry, `entry.field` or file."""
+
+_ATTEMPTS = 5
+_WORDING = Wording("merge", "ours", "theirs")
+
+
+class _Others(NamedTuple):
+    base: Copy
+    incoming: Incoming
+
+
+def merge(
+    workspace: Workspace,
+    other: PathLike | None = None,
+    *,
+    base: PathLike | None = None,
+    git: str | None = None,
+    keep: Keep = None,
+    dry_run: bool = False,
+) -> MergeReport:
+    """`git` alone names the other copy, and git finds the base. Beside `other`, it names the base."""
+    choices = choices_in(keep, _WORDING)
+    others = _read_others(workspace, other, base, git)
+
+    def attempt() -> MergeReport:
+        with no_collection(), writing(workspace, dry_run=dry_run) as tx:
+            bases, key = Bases(workspace.db, tx.view.only_ara()), others.incoming.key
+            ours = Copy(tx.view.files())
+            memory = Memory(brought=bases.marks(key))
+            merged = three_way(others.base, ours, others.incoming, keep=choices, memory=memory)
+            changed = put_changes(tx, ours, merged)
+            bases.add_marks(key, brought_in(others.base, merged))
+            report = report_of(merged, changed, _WORDING, tx.diff() if dry_run else "")
+        return report
+
+    return despite_outside_edits(attempt)
+
+
+def put_changes(tx: Transaction, ours: Copy, merged: Merged) -> list[str]:
+    changed = [path for path, file in merged.files.items() if file != ours.files.get(path)]
+    for path in changed:
+        tx.put_file(merged.files[path])
+    return changed
+
+
+def despite_outside_edits(attempt: Callable[[], MergeReport]) -> MergeReport:
+    for _ in range(_ATTEMPTS - 1):
+        try:
+            return attempt()
+        except journal.OutsideEditError:
+            continue
+    return attempt()
+
+
+def choices_in(keep: Keep, wording: Wording) -> dict[str, Side]:
+    sides = {wording.ours: Side.OURS, wording.theirs: Side.THEIRS}
+    named = {"": keep} if isinstance(keep, str) else keep or {}
+    for side in named.values():
+        if side not in sides:
+            hint = f"Write --keep {wording.ours}, or --keep C07={wording.theirs} for one entry."
+            raise EpistemicError("usage", f"the side to keep is {' or '.join(sides)}, not `{side}`.", hint)
+    return {name: sides[side] for name, side in named.items()}
+
+
+def _read_others(
+    workspace: Workspace, other: PathLike | None, base: PathLike | None, git: str | None
+) -> _Others:
+    if (base is None) == (git is None) or (other is None and git is None):
+        hint = "Write `merge OTHER --base DIR`, or `merge --git BRANCH`."
+        raise EpistemicError(
+            "usage", "a merge needs the other copy, and the version that both came from.", hint
+        )
+    if other is not None:
+        origin = Origin(other)
+        incoming = Incoming(Copy(_read(origin)), partner_key(origin.path), origin.name)
+        if git is None:
+            return _Others(Copy(_read(Origin(base))), incoming)
+        folder = workspace.folder or origin.path
+        return _Others(Copy(merging_git.files_at(folder, merging_git.commit_named(folder, git))), incoming)
+    if workspace.folder is None or git is None:
+        hint = "Use --ara, or give the other copy as a folder."
+        raise EpistemicError("usage", "--git needs an ARA that is a folder in a git repository.", hint)
+    folder = workspace.folder
+    commit = merging_git.commit_named(folder, git)
+    theirs = merging_git.files_at(folder, commit)
+    if not theirs:
+        raise EpistemicError("no-ara", f"{git} has nothing at this ARA's path.", "Check it out, and name it.")
+    shared = merging_git.files_at(folder, merging_git.fork_point(folder, commit))
+    return _Others(Copy(shared), Incoming(Copy(theirs), partner_key(f"git {git}"), git))
+
+
+def _read(origin: Origin) -> list[File]:
+    with journal.settled(origin.path, shared=True):
+        return list(origin.read())

@@ -1,0 +1,86 @@
+"""Merges a store's ARA and a folder both ways.
+
+The folder is the incoming side, since others may already cite the store's ids. It is written before
+the store commits. A crash between the two leaves the old base, and the same merge is simply done again.
+"""
+
+import os
+
+from epistemic.merge.copies import Copy, is_text
+from epistemic.merge.history import Memory
+from epistemic.merge.lines import line_end, with_line_ends_of
+from epistemic.merge.report import MergeReport, Wording, report_of, unshared_report
+from epistemic.merge.three_way import Incoming, Merged, three_way
+from epistemic.model.diagnostics import EpistemicError
+from epistemic.model.files import File
+from epistemic.store.bases import EVERYONE, Bases, aras_shared_with
+from epistemic.workspace import journal
+from epistemic.workspace.merging import Keep, PathLike, choices_in, despite_outside_edits, put_changes
+from epistemic.workspace.mirror import _no_collection as no_collection
+from epistemic.workspace.origin import Origin
+from epistemic.workspace.syncing_base import Sharing, partner_key
+from epistemic.workspace.transaction import writing
+from epistemic.workspace.workspace import Workspace
+
+_WORDING = Wording("sync", "store", "folder")
+
+
+def sync(workspace: Workspace, path: PathLike, *, keep: Keep = None, dry_run: bool = False) -> MergeReport:
+    choices, origin = choices_in(keep, _WORDING), Origin(path)
+    _check_sides(workspace, origin)
+
+    def attempt() -> MergeReport:
+        with workspace.turn, no_collection(), journal.settled(origin.path, shared=dry_run):
+            one = Workspace(workspace.db, None, _name_in_store(workspace, origin), workspace.progress)
+            with writing(one, dry_run=dry_run) as tx:
+                ara = tx.view.only_ara()
+                store, folder = Copy(tx.view.files()), Copy(origin.read())
+                sharing = Sharing(one.db, ara, origin.path)
+                shared = sharing.base(store.files, folder.files)
+                base = Copy(shared or ()) if shared or not folder.files or not store.files else None
+                memory = Memory(outgrown=Bases(one.db, ara).marks(EVERYONE))
+                incoming = Incoming(folder, sharing.key, origin.name)
+                merged = three_way(base, store, incoming, keep=choices, memory=memory, both_ways=True)
+                if base is None and folder.files != store.files and (merged.open_conflicts or not choices):
+                    return unshared_report(merged, store, folder, _WORDING)
+                _follow_line_ends(merged, base or Copy(), folder)
+                changed = put_changes(tx, store, merged)
+                result = merged.files | merged.their_side
+                news = {path: file for path, file in result.items() if file != folder.files.get(path)}
+                sharing.record(merged.files.values())
+                if news and not dry_run:
+                    journal.commit(origin.path, {path: folder.files.get(path) for path in news}, news)
+                report = report_of(merged, [*changed, *news], _WORDING, tx.diff() if dry_run else "")
+            return report
+
+    return despite_outside_edits(attempt)
+
+
+def _check_sides(workspace: Workspace, origin: Origin) -> None:
+    if workspace.origin:
+        hint = "Give one with --store. For two folders, use `merge`."
+        raise EpistemicError("no-store", "a sync is between a folder and a store.", hint)
+    if origin.is_archive:
+        hint = "Bring it in with `merge`, or export it to a folder first."
+        raise EpistemicError("read-only", "an archive can't be written to.", hint)
+    if os.path.realpath(workspace.db.location).startswith(origin.path + os.sep):
+        raise EpistemicError("store-in-ara", "the store is inside the ARA.", "Keep it beside the ARA.")
+
+
+def _name_in_store(workspace: Workspace, origin: Origin) -> str:
+    """The ARA that the folder was shared with, or else the one of its name, or else the only one."""
+    with workspace.reading() as view:
+        partners = [ara for ara in aras_shared_with(view.db, partner_key(origin.path)) if ara in view.aras]
+        if len(partners) == 1:
+            return partners[0]
+        return origin.name if origin.name in view.aras else view.only_ara()
+
+
+def _follow_line_ends(merged: Merged, base: Copy, folder: Copy) -> None:
+    """The merge keeps the store's line ends; but where the folder changed them, that is an edit too."""
+    for path, old in base.files.items():
+        model: File | None = folder.files.get(path)
+        if model and line_end(model.data) != line_end(old.data) and is_text(model):
+            for files in (merged.files, merged.their_side):
+                if path in files and is_text(files[path]):
+                    files[path] = files[path]._replace(data=with_line_ends_of(model.data, files[path].data))
