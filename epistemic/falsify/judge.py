@@ -52,11 +52,12 @@ def judge(
     *,
     decimal: Mark | None = None,
     all_columns: bool = False,
+    within: str | None = None,
     progress: Progress | None = None,
 ) -> Report:
     """With no evidence, each check runs on the files that it is bound to."""
-    given = named_files(os.fspath(each) for each in evidence)
-    cases = [_open_case(check, given) for check in checks]
+    given = named_files((os.fspath(each) for each in evidence), within)
+    cases = [_open_case(check, given, within) for check in checks]
     with Database() as database:
         hearing = _Hearing(database, progress or (lambda what, done, total: None))
         hearing.read([*given, *(file for case in cases for file in case.files)], decimal)
@@ -64,7 +65,7 @@ def judge(
         return Report([case.verdict for case in cases], hearing.sources(), hearing.all_diagnostics())
 
 
-def _open_case(check: Check, given: list[EvidenceFile]) -> _Case:
+def _open_case(check: Check, given: list[EvidenceFile], within: str | None) -> _Case:
     verdict = Verdict(
         verdict="unchecked",
         holds_when=check.holds_when,
@@ -77,7 +78,7 @@ def _open_case(check: Check, given: list[EvidenceFile]) -> _Case:
     try:
         case.clause = clause_of(check)
         if case.clause:
-            _choose_files(case, given)
+            _choose_files(case, given, within)
         else:
             verdict.reason = "it has no Falsified when"
     except EpistemicError as error:
@@ -85,15 +86,10 @@ def _open_case(check: Check, given: list[EvidenceFile]) -> _Case:
     return case
 
 
-def _choose_files(case: _Case, given: list[EvidenceFile]) -> None:
+def _choose_files(case: _Case, given: list[EvidenceFile], within: str | None) -> None:
     """Those of the given files that it is bound to; if it is bound to none of them, all."""
     check, verdict = case.check, case.verdict
-    bound = {
-        file.path: file
-        for pattern in check.tested_on
-        for base in check.bases
-        for file in matching_files(pattern, base)
-    }
+    bound = {file.path: file for file in matching_files(check.tested_on, check.bases, within)}
     case.files = [file for file in given if file.path in bound] if given else list(bound.values())
     verdict.bound = bool(case.files)
     if case.files:

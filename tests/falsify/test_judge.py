@@ -4,6 +4,7 @@ from epistemic.falsify import judge as judging
 from epistemic.falsify.checks import Check, patterns_in
 from epistemic.falsify.judge import judge
 from epistemic.falsify.verdicts import Tally
+from tests.conformance import CASES
 from tests.falsify.judging import CLAIM, fault, figures, report_of, verdict_of, write
 
 
@@ -19,10 +20,9 @@ def runs(tmp_path):
 
 
 def test_duckdb_agrees_with_the_other_engines(runs):
-    cases = pytest.importorskip("tests.conformance").CASES
-    report = judge([Check(CLAIM, None, expression) for expression, _ in cases], [runs])
+    report = judge([Check(CLAIM, None, expression) for expression, _ in CASES], [runs])
     meaning = {"falsified": True, "survived": False, "untested": None}
-    assert [(v.falsified_when, meaning[v.verdict]) for v in report] == [tuple(case) for case in cases]
+    assert [(v.falsified_when, meaning[v.verdict]) for v in report] == [tuple(case) for case in CASES]
 
 
 @pytest.mark.parametrize(
