@@ -50,7 +50,7 @@ def _members(archive: zipfile.ZipFile, path: str) -> dict[str, zipfile.ZipInfo]:
             raise _unsafe(path, f"{name} climbs out of the archive")
         if parts in members and not member.is_dir():
             raise _unsafe(path, f"{name} is in the archive twice")
-        if parts and not {*NOT_PART, "__MACOSX"} & set(parts):
+        if parts and not {*NOT_PART, "__MACOSX"} & set(parts) and parts != (".DS_Store",):
             members[parts] = member
     folders = {parts[:depth] for parts in members for depth in range(1, len(parts))}
     for parts in folders & members.keys():

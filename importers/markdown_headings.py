@@ -135,9 +135,9 @@ def _named(outline: Outline, kind: str, prefix: str) -> Named:
 
 def _id_nearby(kind: str, outline: Outline, heading: Heading, stop: int) -> tuple[str, str] | None:
     """An id that follows the title, as in `Tea cools (C01)`, or stands in a field below it."""
-    if not _has_fields_of(kind, outline, heading, stop):
+    if kind not in ("claim", "heuristic") or not _labels(outline, heading, stop):
         return None
-    if at_end := _ID_AT_END.fullmatch(heading.text):
+    if (at_end := _ID_AT_END.fullmatch(heading.text)) and at_end["id"].startswith(KINDS[kind].prefix):
         return at_end["id"], at_end["title"]
     written = filter(None, map(_ID_FIELD.fullmatch, outline.lines[heading.index + 1 : stop]))
     return next(((field["id"], heading.text) for field in written), None)

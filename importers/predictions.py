@@ -1,6 +1,7 @@
 """`predictions.jsonl`: a line makes a prediction, and a later line with its id settles it."""
 
 import json
+import math
 from typing import Any
 
 from epistemic.importers.references import Written, references_in
@@ -42,7 +43,7 @@ def read_predictions(source: Source) -> list[Chunk]:
 
 def _record(source: Source, text: str, line: int) -> dict[str, Any] | None:
     try:
-        record = json.loads(text, parse_constant=str)
+        record = json.loads(text, parse_constant=str, parse_float=_finite)
         storable = b"\\u0000" not in json.dumps(record, ensure_ascii=False).encode()
         if isinstance(record, dict) and storable and _depth(record) <= MAX_FIELD_NESTING:
             return record
@@ -50,6 +51,10 @@ def _record(source: Source, text: str, line: int) -> dict[str, Any] | None:
         pass
     source.warn("invalid-json", "this line is not a JSON object that can be read, and was skipped.", line)
     return None
+
+
+def _finite(number: str) -> float | str:
+    return float(number) if math.isfinite(float(number)) else number
 
 
 def _depth(value: Any) -> int:

@@ -6,7 +6,7 @@ from typing import Any
 
 from epistemic.importers.references import Written, references_in
 from epistemic.importers.source import Source
-from epistemic.importers.yaml_entries import first_line
+from epistemic.importers.yaml_entries import first_line, warn_of_dates
 from epistemic.importers.yaml_recovery import parse_leniently
 from epistemic.importers.yaml_values import Value
 from epistemic.model.entities import Entry, make_entry
@@ -36,7 +36,9 @@ def read_session(source: Source) -> list[Chunk]:
     session = make_entry(
         "session", id, title, fields, file=source.path, line=1, references=references_in(parts, id, 1, source)
     )
-    return source.chunks([session, *_revisions(source, session, values)])
+    entries = [session, *_revisions(source, session, values)]
+    warn_of_dates(source, entries)
+    return source.chunks(entries)
 
 
 def _gather(values: dict[str, Value], mapping: dict[str, Value]) -> None:

@@ -20,6 +20,7 @@ from epistemic.model.ids import slug
 from epistemic.model.vocabulary import LinkType, plural_of
 
 _COMMENT_START = re.compile(r"(?<!\S)#")
+_OTHER_DATE = re.compile(r"(?!\d{4}-\d\d).{0,20}\b(?:19|20)\d\d\b")
 _RULING = "#=-─ "
 _HEADER_SIZE = 100  # values and characters; a file with no more than this is only empty so far
 _REPORT_EVERY = 200
@@ -35,11 +36,21 @@ def read_yaml_list(source: Source, kind: str) -> list[Chunk]:
         entries.append(_entry(source, kind, item))
         if not number % _REPORT_EVERY:
             source.report((1 + number / len(items)) / 2)
+    warn_of_dates(source, entries)
     holds_something = "text" in layout.other or any(v.size > _HEADER_SIZE for v in layout.other.values())
     if not items and kind != "section" and holds_something:
         hint = f"List them under `{'tree' if kind == 'node' else plural_of(kind)}:`."
         source.warn("no-entries", f"no {plural_of(kind)} were found in this file.", 1, hint)
     return source.chunks(entries, _cuts(source, layout))
+
+
+def warn_of_dates(source: Source, entries: list[Entry]) -> None:
+    """`01/02/2026` could be either of two days, so no such date is guessed at. One warning for a file."""
+    for entry in entries:
+        if entry.timestamp and not entry.timestamp.isdigit() and _OTHER_DATE.match(entry.timestamp):
+            message = f"`{entry.timestamp}` is kept as text; history places only dates such as 2026-01-31."
+            source.warn("unclear-date", message, entry.line, "Write year, month and day in that order.")
+            return
 
 
 def last_line(source: Source, value: Value) -> int:

@@ -5,6 +5,7 @@ and numbers that would be written back the same way are anything else.
 """
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -21,6 +22,7 @@ _WORDS = {"": None, "~": None, "null": None, "true": True, "false": False}
 _WORDS |= {spell(word): value for word, value in _WORDS.items() for spell in (str.upper, str.title)}
 _NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,17})(\.[0-9]+)?")
 _ENTRY_START = re.compile(r"\n *- +id *:")
+_LINE_START = re.compile(r"^[-\xa0 ]*+(?:[\w-]++:\xa0*)?", re.MULTILINE)
 _REPORT_EVERY = 2**16  # characters
 
 
@@ -83,6 +85,8 @@ def load(path: str, data: bytes) -> tuple[Value | None, Source]:
 
 def parse(text: str, source: Source, offset: int = 0) -> Parsed:
     """`text` is the source's own, or a piece that starts `offset` characters in. Raises only past a limit."""
+    if "\xa0" in text:  # copied from a web page; YAML would not take these for spaces
+        text = _LINE_START.sub(lambda start: start[0].replace("\xa0", " "), text)
     composer = _Composer(text, source, offset)
     try:
         composer.run()
@@ -127,8 +131,7 @@ class _Composer:
         self._aliased = 0
 
     def run(self) -> None:
-        next_event = yaml.CSafeLoader(self._text).get_event
-        event: Any
+        next_event: Callable[[], Any] = yaml.CSafeLoader(self._text).get_event
         while (event := next_event()) is not None:
             sort = type(event)
             if sort is yaml.ScalarEvent:

@@ -36,9 +36,8 @@ def canonical_file(path: str, entries: Sequence[Entry]) -> tuple[File, Entry | N
         text = _markdown_text(entries)
     file = File(path, text.encode())
     pairs = zip_longest(entries, entries_in(file))
-    return file, next(
-        (was or now for was, now in pairs if not (was and now) or _gist(was) != _gist(now)), None
-    )
+    altered = (was or now for was, now in pairs if not (was and now) or _gist(was) != _gist(now))
+    return file, next(altered, None)
 
 
 def _gist(entry: Entry) -> tuple[object, ...]:
@@ -75,11 +74,8 @@ def _with_parents(entries: Sequence[Entry]) -> list[Entry]:
             continue
         kept = []
         for child in own.pop("children"):
-            if (
-                not isinstance(child, str)
-                or child not in fields
-                or fields[child].setdefault("parent", [id]) != [id]
-            ):
+            adoptable = isinstance(child, str) and child in fields
+            if not adoptable or fields[child].setdefault("parent", [id]) != [id]:
                 kept.append(child)
         if kept:
             own["children"] = kept

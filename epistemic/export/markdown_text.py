@@ -5,17 +5,24 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from epistemic.importers.ara import read_chunks
+from epistemic.model.diagnostics import FAULTS
 from epistemic.model.entities import Entry
 from epistemic.model.fields import MARKDOWN_FIELDS, Shape, as_text
 from epistemic.model.files import File
 from epistemic.model.ids import slug
-from epistemic.model.vocabulary import CLAIMS
+from epistemic.model.vocabulary import CLAIMS, KINDS
 
 _FIELDS = {field.name: field for field in MARKDOWN_FIELDS}
-_HARMLESS = re.compile(r"[^\W_](?:[^\x00-\x1f<&*|:：\\`]*[^\s\x00-\x1f<&*|:：\\`])?")
-_UNSAFE = r"[\x01-\x08\x0b-\x1f\ufeff]|&(?=#)|<(?=!--)|(?<=--)>"
+_HARMLESS = re.compile(r"[^\W_][^\x00-\x1f<&*|:：\\`\ufeff]*(?<!\s)")
+_HARMLESS_TITLE = re.compile(r"[A-Za-z][\w ,]*(?<!\s)")
+
+# What is escaped. Each is tried only if the one before it does not read back the same.
+_UNSAFE = r"[\x01-\x08\x0b-\x1f\ufeff]|&(?=#\d)|<(?=!--)"
 _STRUCTURE = rf"{_UNSAFE}|\n|^\s|\s$|\*(?=\*)|[:：|]|\\$|^[`~]"
-_EVERYTHING = rf"{_STRUCTURE}|[!-,/;-@\[-`{{-~«»，；、。]|^\S|\.$"
+_EVERYTHING = rf"{_STRUCTURE}|[!-,/;-@\[-`{{-~«»，；、。—–]|^\S|\.$"
+_LINE_STARTS = rf"(?m){_UNSAFE}|^[^\w\n]|[:：]"
+_FIRST_LETTER = rf"{_UNSAFE}|^\S"
+_WRAP = re.compile(r"(?<=[^\n])\n(?!\n| *(?:[-*+|]|\d+\.) )")  # a line break that a reader would join
 
 
 class Style(NamedTuple):
@@ -54,12 +61,8 @@ def field_text(name: str, value: Any, prefix: str, style: Style = OFFICIAL) -> s
 
     None if no spelling does, as for a name that can't be a label.
     """
-    if (
-        name in _FIELDS
-        and _FIELDS[name].shape is Shape.TEXT
-        and _HARMLESS.fullmatch(str(value))
-        and prefix[-1] == " "
-    ):
+    is_prose = name in _FIELDS and _FIELDS[name].shape is Shape.TEXT and isinstance(value, str)
+    if is_prose and prefix.endswith(" ") and _HARMLESS.fullmatch(value):
         return f"{prefix}{value}\n"
     for spelling in _spellings(name, value, style):
         text = "\n".join(line.rstrip(" ") for line in f"{prefix}{spelling}".split("\n")) + "\n"
@@ -78,32 +81,44 @@ def entry_text(entry: Entry, style: Style = OFFICIAL, labels: dict[str, str] | N
     text = heading_text(entry, style) + "\n" * style.below_heading
     if entry.body:
         text += _body_text(entry) + "\n" * bool(fields)
-    comments = "".join(f"<!-- {comment} -->\n" for comment in entry.comments)
-    return text + ("\n" if style.spaced else "").join(fields) + comments
+    return text + ("\n" if style.spaced else "").join(fields) + _comments_text(entry)
 
 
 def heading_text(entry: Entry, style: Style) -> str:
-    title = escape(entry.title, rf"{_UNSAFE}|\n|^\s|\s$|(?<=\s)#+$|^[:：—–|*.)-]")
-    if entry.title.count("**") % 2:
-        title = escape(title, r"\*")
-    if entry.id != slug(entry.title):
-        return style.heading.format(id=entry.id, title=title).rstrip(" ") + "\n"
-    if re.match(r"\W*[A-Z][\w.-]*\s*([:：—–|.)-]|$)", title) and re.search(r"[\d-]", title):
-        title = escape(title, r"^\w")  # or a term such as `L2: the maze` would get an id
-    return f"{style.heading.split()[0]} {title}\n"
+    """An id that only follows from the title is left to follow again."""
+    named = entry.id != slug(entry.title)
+    template = style.heading if named else f"{style.heading.split()[0]} {{title}}"
+    for pattern in (_UNSAFE, _FIRST_LETTER, _STRUCTURE, _EVERYTHING):
+        heading = template.format(id=entry.id, title=escape(entry.title, pattern)).rstrip(" ") + "\n"
+        if (named and _HARMLESS_TITLE.fullmatch(entry.title)) or _heads(heading, entry):
+            break
+    return heading
 
 
 def section_text(entry: Entry, level: int) -> str:
-    heading = f"{'#' * level} {entry.title}\n\n" if entry.title else ""
-    comments = "".join(f"<!-- {comment} -->\n" for comment in entry.comments)
-    return (heading + (f"{escape(entry.body, '&(?=#)')}\n" if entry.body else "") + comments).rstrip(
-        "\n"
-    ) + "\n"
+    heading = f"{'#' * level} {escape(entry.title)}\n\n" if entry.title else ""
+    body = f"{escape(entry.body, '&(?=#[0-9])')}\n" if entry.body else ""
+    return f"{heading}{body}{_comments_text(entry)}".rstrip("\n") + "\n"
+
+
+def _comments_text(entry: Entry) -> str:
+    comments = (" ".join(comment.split()).replace("-->", "-- >") for comment in entry.comments)
+    return "".join(f"<!-- {comment} -->\n" for comment in comments)
+
+
+def _heads(heading: str, entry: Entry) -> bool:
+    """Whether this heading gives the entry's id and title, and no status that it lacks."""
+    home = KINDS[entry.kind].home if entry.kind in KINDS else f"logic/{entry.kind}.md"
+    fields = {"statement": "x", "rationale": "x"}
+    read = _read(f"{heading}- **Statement**: x\n- **Rationale**: x\n", home)
+    if read is None or (read.id, read.title, read.body) != (entry.id, entry.title or "x", ""):
+        return False
+    return read.fields == fields or "status" in entry.fields
 
 
 def _body_text(entry: Entry) -> str:
-    line_starts = rf"(?m){_UNSAFE}|^[^\w\n]|[:：]"
-    for body in (escape(entry.body), escape(entry.body, line_starts), escape(entry.body, _EVERYTHING)):
+    for pattern in (_UNSAFE, _LINE_STARTS, _EVERYTHING):
+        body = escape(entry.body, pattern)
         read = _read(f"## C1: t\n{body}\n\n- **Taste**: end\n")
         if read and (read.body, read.fields) == (entry.body, {"taste": "end"}):
             break
@@ -129,7 +144,7 @@ def _spellings(name: str, value: Any, style: Style) -> Iterator[str]:
     plain = escape(text)
     yield plain.replace("\n", "\n  ")
     yield "\n  " + plain.replace("\n", "\n  ")
-    yield re.sub(r"(?<=[^\n])\n(?!\n|\s*(?:[-*+|]|\d+\.) )", "\\\\\n", plain).replace("\n", "\n  ")
+    yield _WRAP.sub("\\\\\n", plain).replace("\n", "\n  ")
     yield escape(text, _STRUCTURE)
     yield escape(text, _EVERYTHING)
 
@@ -145,8 +160,9 @@ def _neighbours(name: str) -> list[str]:
     return [label for label in ("Bounds", "Taste", "Rationale") if label.lower() != name][:2]
 
 
-def _read(text: str) -> Entry | None:
-    chunks = read_chunks(File(CLAIMS, text.encode()))
-    faultless = all(found.code == "unclear-reference" for found in chunks[0].diagnostics)
+def _read(text: str, path: str = CLAIMS) -> Entry | None:
+    """The entry that this text is, if it is one and nothing more."""
+    chunks = read_chunks(File(path, text.encode()))
+    faultless = not any(found.code in FAULTS for found in chunks[0].diagnostics)
     alone = len(chunks) == 1 and len(chunks[0].entries) == 1 and not chunks[0].entries[0].comments
     return chunks[0].entries[0] if faultless and alone else None

@@ -5,7 +5,9 @@ import re
 from epistemic.model.diagnostics import Diagnostic
 from epistemic.model.files import File
 
-_HOME = re.compile(rb"(?:/(?:home|Users)/|\\Users\\{1,2})[\w.\x80-\xff-]+|/root/")
+_HOMES = rb"/(?:home|Users)/|\\Users\\{1,2}"
+_SHORTENED = rb"\.|\xe2\x80\xa6|(?:USER|Shared|Public)(?![\w.-])"  # dots, an ellipsis, a stand-in
+_HOME = re.compile(rb"(?:%b)(?!%b)[\w.\x80-\xff-]+|/root/" % (_HOMES, _SHORTENED))
 _PART_OF_MORE = re.compile(rb"[\w.]\Z")
 _MOUNTED = re.compile(rb"(?:^|[\s\"'`(=\[]|file://)(?:/[\w.-]+)+$")
 

@@ -11,17 +11,14 @@ OFFICIAL_KEYS = {field.name: field.label for field in YAML_FIELDS}
 
 _PLAIN = re.compile(r"[A-Za-z][\w./-]*")
 _RESERVED = re.compile(r"y|n|yes|no|on|off|true|false|null", re.I)
-_UNPRINTABLE = "[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]"
-_BLOCK = re.compile(r"\S.*(\n.*)*\n.*\S")
+_UNPRINTABLE = re.compile("[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]")
 _LONGEST_FLOW = 100
 
 
 def scalar(value: Any) -> str:
     if isinstance(value, str) and _PLAIN.fullmatch(value) and not _RESERVED.fullmatch(value):
         return value
-    return re.sub(
-        _UNPRINTABLE, lambda match: f"\\u{ord(match[0]):04x}", json.dumps(value, ensure_ascii=False)
-    )
+    return _UNPRINTABLE.sub(lambda match: f"\\u{ord(match[0]):04x}", json.dumps(value, ensure_ascii=False))
 
 
 def flow(value: Any) -> str:
@@ -42,9 +39,13 @@ def value_text(value: Any, indent: int) -> str:
         len(flow(value)) > _LONGEST_FLOW or any(isinstance(v, dict) for v in value)
     ):
         return "\n" + "".join(item_text(item, inner) for item in value).rstrip("\n")
-    if isinstance(value, str) and value.replace("\n", "").isprintable() and _BLOCK.fullmatch(value):
+    if isinstance(value, str) and _suits_a_block(value):
         return " |-" + "".join(f"\n{' ' * inner}{line}" if line else "\n" for line in value.split("\n"))
     return f" {flow(value)}"
+
+
+def _suits_a_block(text: str) -> bool:
+    return "\n" in text and text == text.strip() and text.replace("\n", "").isprintable()
 
 
 def mapping_text(mapping: dict[str, Any], indent: int = 0) -> str:

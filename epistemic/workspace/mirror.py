@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, TypeAlias
 from epistemic.importers.folder import UNSURE
 from epistemic.model.files import File
 from epistemic.store.database import Database
+from epistemic.store.view import View
 from epistemic.workspace.origin import Origin, digest_of
 
 if TYPE_CHECKING:
@@ -15,6 +16,8 @@ if TYPE_CHECKING:
 
 Progress: TypeAlias = Callable[[str, int, int], None]
 """Told what is being done, how much of it is done, and how much there is."""
+
+_LONG_FILE = 2**16  # bytes; a shorter one is simply read again
 
 
 def is_current(db: Database, name: str, origin: Origin) -> bool:
@@ -38,7 +41,7 @@ def mirror(db: Database, name: str, origin: Origin, progress: Progress | None, *
             stamp, digest = stamps[file.path] if trust_stamps else None, digest_of(file)
             if digest == digests.get(file.path):
                 db.run("UPDATE file SET stamp = ? WHERE ara = ? AND path = ?", (stamp, name, file.path))
-            else:
+            elif not (file.path in digests and loader.amend(file, digest, stamp)):
                 loader.load(file, digest, stamp)
         loader.finish(gone & known.keys())
 
@@ -48,22 +51,37 @@ class _Loader:
 
     def __init__(self, db: Database, name: str, progress: Progress | None, size: int) -> None:
         self._db, self._name, self._progress, self._size = db, name, progress, size
-        self._done = 0
+        self._done = 0.0
         self._writer: Writer | None = None
 
     def load(self, file: File, digest: str, stamp: str | None) -> None:
+        """Reading a file counts for half of its size, and storing it for the other half."""
         from epistemic.importers.ara import read_chunks
 
+        half = len(file.data) / 2
         self._report(f"reading {file.path}")
-        chunks = read_chunks(file)
-        self._open().put_file(
-            file.path,
-            file.mode,
-            chunks,
-            digest,
-            stamp,
-            lambda size: self._report(f"storing {file.path}", size),
-        )
+        chunks = read_chunks(file, lambda share: self._report(f"reading {file.path}", share * half))
+        self._done += half
+
+        def on_stored(size: int) -> None:
+            self._done += size / 2
+            self._report(f"storing {file.path}")
+
+        self._open().put_file(file.path, file.mode, chunks, digest, stamp, on_stored)
+
+    def amend(self, file: File, digest: str, stamp: str | None) -> bool:
+        """Stores only the entry that changed in a long file, if that is all that did."""
+        from epistemic.workspace.local_edit import local_edit
+
+        edit = local_edit(View(self._db, [self._name]), file) if len(file.data) > _LONG_FILE else None
+        if edit is None:
+            return False
+        position, chunk = edit
+        self._open().splice(file.path, position, position + 1, [chunk])
+        sql = "UPDATE file SET digest = ?, stamp = ? WHERE ara = ? AND path = ?"
+        self._db.run(sql, (digest, stamp, self._name, file.path))
+        self._done += len(file.data)
+        return True
 
     def finish(self, gone: set[str]) -> None:
         for path in gone:
@@ -80,10 +98,10 @@ class _Loader:
             self._writer = Writer(self._db, self._name)
         return self._writer
 
-    def _report(self, doing: str, size: int = 0) -> None:
-        self._done += size
+    def _report(self, doing: str, under_way: float = 0) -> None:
         if self._progress:
-            self._progress(doing, self._done, max(self._done, self._size))
+            done = int(self._done + under_way)
+            self._progress(doing, done, max(done, self._size))
 
 
 @contextmanager

@@ -1,17 +1,18 @@
 """A part of an ARA that stands alone: the entries chosen, and all that their argument needs."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import groupby
 
 from epistemic.export.canonical import canonical_file, has_dialect
 from epistemic.export.markdown_text import escape, section_text
+from epistemic.importers.id_lists import read_id_list
 from epistemic.model.code_refs import code_refs
 from epistemic.model.diagnostics import Diagnostic
 from epistemic.model.entities import Entry
-from epistemic.model.fields import YAML_FIELDS, Shape
+from epistemic.model.fields import YAML_FIELDS, Shape, as_text
 from epistemic.model.files import File, Mode
-from epistemic.model.ids import match_key
+from epistemic.model.ids import index_key, match_key
 from epistemic.model.vocabulary import LinkType, Syntax, home_of, plural_of
 from epistemic.store.database import Bindings
 from epistemic.store.view import Head, View
@@ -19,7 +20,7 @@ from epistemic.store.walk import walk
 
 NOTE = "PAPER.md"
 _MOST_IDS = 60
-_ID_FIELDS = (*(field.name for field in YAML_FIELDS if field.shape is Shape.IDS), "superseded_by")
+_ID_FIELDS = {field.name for field in YAML_FIELDS if field.shape is Shape.IDS} | {"promoted_to"}
 
 # What an argument rests on, and what speaks for or against it.
 _RESTS_ON = (LinkType.DEPENDS_ON, LinkType.CITES)
@@ -62,31 +63,59 @@ def slice_files(view: View, query: str, chosen: list[Head], found: list[Diagnost
 
 
 def _needed(view: View, chosen: list[Head]) -> set[int]:
-    """Beliefs bring their own premises and sources along. A cited node does not, or the whole journey would."""
     needed = {head.serial for head in chosen}
     needed |= walk(view, [LinkType.DEPENDS_ON], needed, forward=True).depth.keys()
-    arguing = set(needed)
-    while arguing:
-        reached = set(walk(view, _RESTS_ON, arguing, forward=True, directly=True).depth) - needed
-        needed |= reached
-        arguing = {head.serial for head in view.heads(reached) if head.file.lower().startswith("logic/")}
-    speaking = view.heads(walk(view, _SPEAKS_OF, needed, forward=False, directly=True).depth)
-    needed |= {head.serial for head in speaking}
-    return needed | walk(view, [LinkType.BOUND_TO], needed, forward=True, directly=True).depth.keys()
+    _add_grounds(view, needed, needed | _one_step(view, _RESTS_ON, needed))
+    speaking = walk(view, _SPEAKS_OF, needed, forward=False, directly=True).depth.keys() - needed
+    _add_grounds(view, needed, speaking)
+    _add_grounds(view, needed, _one_step(view, [LinkType.BOUND_TO], needed) - needed)
+    return needed
+
+
+def _add_grounds(view: View, needed: set[int], new: set[int]) -> None:
+    """Beliefs bring all that they rest on. A node brings only what it can't be read without.
+
+    Were it to bring its premises too, the whole journey would come along.
+    """
+    while new:
+        needed |= new
+        beliefs = {head.serial for head in view.heads(new) if head.file.lower().startswith("logic/")}
+        new = (_one_step(view, _RESTS_ON, beliefs) | _named_in_prose(view, new)) - needed
+
+
+def _one_step(view: View, types: Iterable[LinkType], serials: set[int]) -> set[int]:
+    return set(walk(view, types, serials, forward=True, directly=True).depth)
+
+
+def _named_in_prose(view: View, serials: set[int]) -> set[int]:
+    """The ends of links that can't be cut out of a list: `trace:N08` in a source, `superseded by C09`."""
+    bind = Bindings()
+    rows = view.db.rows(
+        "SELECT l.source, l.target FROM link AS l CROSS JOIN reference AS r"
+        f" WHERE {view.scope('l', bind)} AND {view.db.among('l.owner', serials, bind)}"
+        " AND r.ara = l.ara AND r.owner = l.owner AND r.number = l.number AND r.required"
+        f" AND (l.type = {bind(LinkType.CITES.value)}"
+        f" OR (l.type = {bind(LinkType.SUPERSEDES.value)} AND l.target = l.owner))",
+        bind,
+    )
+    return {serial for row in rows for serial in row}
 
 
 def _without_links_to(entry: Entry, absent: set[str]) -> Entry:
     """A link to what stays behind would dangle, so its id moves to `left_out`."""
     fields, dropped = dict(entry.fields), []
-    for name in _ID_FIELDS:
-        if isinstance(ids := fields.get(name), list):
-            gone = [id for id in ids if isinstance(id, str) and match_key(id.rpartition("#")[2]) in absent]
-            fields[name] = [id for id in ids if id not in gone]
+    for name in fields.keys() & _ID_FIELDS:
+        items = fields[name] if isinstance(fields[name], list) else [fields[name]]
+        ids = [id for item in items for id in read_id_list(as_text(item) or "").ids]
+        if gone := [id for id in ids if match_key(id.rpartition("#")[2]) in absent]:
             dropped += gone
-            if gone and not fields[name]:
+            fields[name] = [id for id in ids if id not in gone]
+            if not fields[name]:
                 del fields[name]
+    if entry.status == "promoted" and "promoted_to" not in fields:
+        fields.setdefault("promoted", True)
     if dropped:
-        fields["left_out"] = ", ".join(dict.fromkeys(dropped))
+        fields["left_out"] = ", ".join(sorted(set(dropped), key=index_key))
     return entry.model_copy(update={"fields": fields})
 
 

@@ -22,6 +22,7 @@ def edges(entries):
     [
         f"tree:\n- {A}\n- {B}\n",
         f"- {A}\n- {B}\n",
+        f"tree:\n\xa0\xa0-\xa0id:\xa0N1\n    type:\xa0question\n    title: a\n  - {B}\n",
         f"nodes: [{A}, {B}]\n",
         f"meta: {{id: x, by: me}}\nresearch_dag:\n  nodes:\n  - {A}\n  - {B}\n",
         f"a_stream:\n- {A}\nb_stream:\n- {B}\n",
@@ -184,6 +185,7 @@ def test_comments_belong_to_the_node_below():
         ("We tried a lid, and it leaked.\n", "no-entries"),
         ("tree:\n- just words\n- id: N1\n", "not-an-entry"),
         ("tree:\n- title: a\n", "missing-id"),
+        ("tree:\n- {id: N1, timestamp: 01/02/2026}\n", "unclear-date"),
         ("tree:\n- id: N1\nedges:\n- {from: N1, to: N2}\n", "unread-edges"),
         ('tree:\n- id: N1\n  title: "a\n- id: N2\n  title: b"\n', "invalid-yaml"),
         ("tree: " + "[" * 950 + "]" * 950, "past-limit"),
