@@ -15,8 +15,8 @@ _SOURCE_PART = re.compile(
 )
 _ENDS_A_SOURCE = ("[input]", "[result]")
 _WORD_GAP = re.compile(
-    r"""[,，；、\n] | (?<!&\#\d\d)(?<!&\#\d{3})(?<!&\#\d{5});   # but not the end of an escape
-    | \s(?=\#) | `\ +`""",
+    r"""[,，；、\n] | \s(?=\#) | `\ +`
+    | ;(?<!&\#\d\d;)(?<!&\#\d{3};)(?<!&\#\d{4};)(?<!&\#\d{5};)   # but not the end of an escape""",
     re.VERBOSE,
 )
 _AROUND_A_WORD = " \t[]`\"'*"

@@ -43,7 +43,12 @@ OFFICIAL = Style()
 
 def escape(text: str, pattern: str = _UNSAFE) -> str:
     """Character references mean nothing to a reader of structure, and a viewer shows the character."""
-    return re.sub(pattern, lambda match: f"&#{ord(match[0]):02};", text)
+    return re.sub(pattern, _reference, text)
+
+
+def _reference(match: re.Match[str]) -> str:
+    code = ord(match[0])
+    return f"&#{code:02};" if code <= 0xFFFF else match[0]  # no mark of structure lies beyond
 
 
 def label_of(name: str) -> str:
@@ -119,8 +124,8 @@ def _heads(heading: str, entry: Entry) -> bool:
 def _body_text(entry: Entry) -> str:
     for pattern in (_UNSAFE, _LINE_STARTS, _EVERYTHING):
         body = escape(entry.body, pattern)
-        read = _read(f"## C1: t\n{body}\n\n- **Taste**: end\n")
-        if read and (read.body, read.fields) == (entry.body, {"taste": "end"}):
+        reads = (_read(f"## C1: t\n{gap}{body}\n\n- **Taste**: end\n") for gap in ("", "\n"))
+        if all(read and (read.body, read.fields) == (entry.body, {"taste": "end"}) for read in reads):
             break
     return f"{body}\n"
 

@@ -143,8 +143,8 @@ class Section(Entry):
 
 _CLASSES: dict[str, type[Entry]] = {
     cls.__name__.lower(): cls
-    for cls in (Claim, Heuristic, Prediction, Concept, Recipe, Experiment, Node, Observation, Session, Revision,
-                Evidence, Section)
+    for cls in (Claim, Heuristic, Prediction, Concept, Recipe, Experiment, Node, Observation, Session,
+                Revision, Evidence, Section)
 }  # fmt: skip
 _TITLE_SOURCES = (
     "statement",

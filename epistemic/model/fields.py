@@ -39,8 +39,8 @@ MARKDOWN_FIELDS = (
     Field("rationale", "Rationale", "理由|justificativa"),
     Field("verifies", "Verifies", "tests|验证|verifica", Shape.IDS, L.VERIFIES),
     Field("conditions", "Conditions",
-          "condition|scope|boundary|boundaries|boundary conditions|条件|條件|适用条件|范围|适用范围|边界|边界条件"
-          "|condições|escopo"),
+          "condition|scope|boundary|boundaries|boundary conditions|条件|條件|适用条件|范围|适用范围"
+          "|边界|边界条件|condições|escopo"),
     Field("holds_when", "Holds when", "", Shape.CODE),
     Field("sources", "Sources", "source|来源|fontes|fonte", Shape.SOURCES, L.CITES),
     Field("status", "Status", "current status|claim status|状态|狀態|当前状态|estado|situação", Shape.WORD),
@@ -61,8 +61,9 @@ MARKDOWN_FIELDS = (
     Field("bounds", "Bounds"),
     Field("code_ref", "Code ref", "code refs|code reference"),
     Field("depends_on", "Dependencies",
-          "dependency|dependence|depends|depends upon|deps|also depends on|claim dependencies|builds on|premises"
-          "|prerequisites|依赖|依赖于|依赖关系|依赖项|前置依赖|依賴|依賴關係|dependência|dependências|depende de",
+          "dependency|dependence|depends|depends upon|deps|also depends on|claim dependencies|builds on"
+          "|premises|prerequisites|依赖|依赖于|依赖关系|依赖项|前置依赖|依賴|依賴關係"
+          "|dependência|dependências|depende de",
           Shape.IDS, L.DEPENDS_ON),
     Field("contradicts", "Contradicts", "conflicts with", Shape.IDS, L.CONTRADICTS),
     Field("supersedes", "Supersedes", "replaces", Shape.IDS, L.SUPERSEDES),

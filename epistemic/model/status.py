@@ -50,7 +50,7 @@ _LEAD = re.compile(r"[\W_]*(?:\d{4}-\d\d-\d\d\W+)?")  # bullets, emoji, a date
 _REMARK = re.compile(r"[(（;；,，。:：—–\n]|\.(?:\s|$)|\s-+\s")
 _BRACKETED = re.compile(r"\([^()]*\)|（[^（）]*）")
 _ARROW = re.compile(r"→|->|=>")
-_JOINING = frozenset({"or", "then", "and", "but"})
+_JOINING = frozenset({"or", "then"})
 _LONGEST = 500  # characters that are searched for a status
 
 
@@ -82,6 +82,6 @@ def _known_word(text: str) -> str | None:
     if not words or words[0] not in _KNOWN or _HEDGE.search(text):
         return _PHRASES.get(" ".join(words))
     status = _KNOWN[words[0]]
-    rival = next((word for word in words[1:] if word not in _JOINING), "")
-    undecided = _KNOWN.get(rival, status) != status and not {status, _KNOWN[rival]} <= set(FALLEN)
-    return None if undecided else status
+    rival = _KNOWN.get(next((word for word in words[1:] if word not in _JOINING), ""), status)
+    agreeing = {status, rival} <= set(FALLEN) or " ".join(words[1:2]) == "hypothesis"
+    return status if rival == status or agreeing else None

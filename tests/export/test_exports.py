@@ -54,8 +54,10 @@ def dangling(store):
     store.query("how many entries")
     return set(
         store.workspace.db.rows(
-            "SELECT e.id, r.type, coalesce(r.target, r.source) FROM reference AS r JOIN entry AS e ON e.serial = r.owner"
-            " WHERE r.required AND NOT EXISTS (SELECT 1 FROM link WHERE owner = r.owner AND number = r.number)"
+            "SELECT e.id, r.type, coalesce(r.target, r.source) FROM reference AS r"
+            " JOIN entry AS e ON e.serial = r.owner"
+            " WHERE r.required"
+            " AND NOT EXISTS (SELECT 1 FROM link WHERE owner = r.owner AND number = r.number)"
         )
     )
 
@@ -242,7 +244,7 @@ def test_a_slice_leaves_the_rest_behind_however_its_links_are_spelt(make_ara, tm
     files = {
         CLAIMS: claims,
         "logic/experiments.md": "## E01: both\n- Verifies: C01 (fully), C04\n",
-        TREE: "tree:\n- {id: N01, also_depends_on: ['N02 (why)'], evidence: ['logic/claims.md#C05']}\n- id: N02\n- id: N03\n",
+        TREE: "- {id: N01, depends_on: ['N02 (why)'], evidence: logic/claims.md#C05}\n- id: N02\n- id: N03\n",
         STAGING: "observations:\n- {id: O01, promoted_to: 'logic/claims.md:C04'}\n",
     }
     kept = check_slice(epistemic.open(make_ara(files)), "show C01", tmp_path / "out")
@@ -255,8 +257,9 @@ def test_a_slice_leaves_the_rest_behind_however_its_links_are_spelt(make_ara, tm
 @pytest.mark.parametrize(
     ("text", "personal"),
     [
-        ("/home/kim/runs", True), ("at /Users/kim", True), ("C:\\Users\\kim\\x", True), ("/mnt/c/Users/kim", True), ("`/root/x`", True),
-        ("/home/.../runs", False), ("/home/…/runs", False), ("/home/<user>/x", False), ("/home/$USER", False), ("docs/home/index", False),
+        ("/home/kim/runs", True), ("at /Users/kim", True), ("C:\\Users\\kim\\x", True),
+        ("/mnt/c/Users/kim", True), ("`/root/x`", True), ("/home/.../runs", False), ("/home/…/runs", False),
+        ("/home/<user>/x", False), ("/home/$USER", False), ("docs/home/index", False),
         ("https://example.org/home/kim", False),
     ],
 )  # fmt: skip

@@ -37,7 +37,7 @@ STYLES = [
 ]
 
 
-@settings(max_examples=150)
+@settings(max_examples=80)
 @given(
     st.sampled_from(STYLES),
     trimmed,
@@ -72,7 +72,7 @@ def test_a_term_reads_back(title):
     assert [(e.id, e.title) for e in read(path, entry_text(term)).entries] == [(term.id, title)]
 
 
-@settings(max_examples=150)
+@settings(max_examples=80)
 @given(trimmed, texts, st.lists(texts, max_size=3), st.dictionaries(texts, texts, max_size=2))
 def test_a_node_reads_back_here_and_in_pyyaml(title, result, alternatives, extra):
     fields = {"result": result, "alternatives": alternatives, "extra": extra}

@@ -10,17 +10,19 @@ FIELDS = "- **Status**: refuted\n- **Dependencies**: [C09]\n"
 HEADINGS = [
     "## C01: Tea cools", "## C01 — Tea cools", "## C01 – Tea cools", "## C01 - Tea cools", "## C01—Tea cools",
     "## C01：Tea cools", "## C01 : Tea cools", "## C01. Tea cools", "## C01) Tea cools", "## C01 Tea cools",
-    "## C01 | Tea cools", "## C01 · Tea cools", "## C01 -- Tea cools", "## C01、Tea cools", "## C01\u00a0— Tea cools",
-    "##\u00a0C01: Tea cools", "##C01: Tea cools", "# C01: Tea cools", "#### C01: Tea cools", "  ## C01: Tea cools",
-    "## C01: Tea cools ##", "### Claim C01: Tea cools", "## CLAIM C01 — Tea cools", "## Claim 01: Tea cools",
-    "## Claim: C01 — Tea cools", "## [C01] Tea cools", "## (C01) Tea cools", "## 【C01】Tea cools",
-    "## **C01**: Tea cools", "## **C01:** Tea cools", "## **C01: Tea cools**", "## `C01` Tea cools",
-    "## _C01_: Tea cools", "## 1. C01: Tea cools", "## 2.1 C01: Tea cools", "## ✅ C01: Tea cools",
-    "## C01: Tea cools {#c01}", '## <a id="c01"></a>C01: Tea cools', '## C01: Tea cools <a name="c01"></a>',
-    "## [C01](#c01): Tea cools", "## Tea cools (C01)", "## Tea cools [C01]", "## 声明 C01：Tea cools",
-    "## 论断C01：Tea cools", "## Afirmação C01: Tea cools", "## Finding C01: Tea cools", "## Hypothesis C01: Tea cools",
-    "## Ｃ０１：Tea cools", "C01: Tea cools\n---", "**C01: Tea cools**", "**C01** — Tea cools", "- **C01**: Tea cools",
-    "## C01: Tea cools <!-- draft -->", "## C01\n- **Title**: Tea cools", "## C01\n- **Statement**: Tea cools",
+    "## C01 | Tea cools", "## C01 · Tea cools", "## C01 -- Tea cools", "## C01、Tea cools",
+    "## C01\u00a0— Tea cools", "##\u00a0C01: Tea cools", "##C01: Tea cools", "# C01: Tea cools",
+    "#### C01: Tea cools", "  ## C01: Tea cools", "## C01: Tea cools ##", "### Claim C01: Tea cools",
+    "## CLAIM C01 — Tea cools", "## Claim 01: Tea cools", "## Claim: C01 — Tea cools", "## [C01] Tea cools",
+    "## (C01) Tea cools", "## 【C01】Tea cools", "## **C01**: Tea cools", "## **C01:** Tea cools",
+    "## **C01: Tea cools**", "## `C01` Tea cools", "## _C01_: Tea cools", "## 1. C01: Tea cools",
+    "## 2.1 C01: Tea cools", "## ✅ C01: Tea cools", "## C01: Tea cools {#c01}",
+    '## <a id="c01"></a>C01: Tea cools', '## C01: Tea cools <a name="c01"></a>', "## [C01](#c01): Tea cools",
+    "## Tea cools (C01)", "## Tea cools [C01]", "## 声明 C01：Tea cools", "## 论断C01：Tea cools",
+    "## Afirmação C01: Tea cools", "## Finding C01: Tea cools", "## Hypothesis C01: Tea cools",
+    "## Ｃ０１：Tea cools", "C01: Tea cools\n---", "**C01: Tea cools**", "**C01** — Tea cools",
+    "- **C01**: Tea cools", "## C01: Tea cools <!-- draft -->", "## C01\n- **Title**: Tea cools",
+    "## C01\n- **Statement**: Tea cools",
     "## Tea cools\n- **ID**: C01",
 ]  # fmt: skip
 
@@ -62,11 +64,12 @@ def test_ids(id):
 
 LABELS = [
     "- **{}**: {}", "- **{}:** {}", "**{}:** {}", "**{}**: {}", "**{}.** {}", "* **{}:** {}", "+ **{}** : {}",
-    "- {}: {}", "{}: {}", "{}：{}。", "**{}**：{}", "- **{}：**{}", "**{}**\n{}\n", "**{}:**\n\n{}\n", "- **{}**:\n  {}",
-    "- **{}**:\n  - {}", "{}:\n{}\n", "### {}\n\n{}\n", "#### {}: {}\n", "- __{}__: {}", "- *{}*: {}", "*{}:* {}", "_{}:_ {}",
-    "- `{}`: {}", "- ***{}***: {}", "1. **{}**: {}", "> **{}**: {}", "  - **{}**: {}", "\t- **{}**: {}", "• {}: {}",
-    "- **{}** — {}", "- **{}** {}", "**{}:** {}  ", "**{}:** {}<br>", "**{}:** {}\\", "| **{}** | {} |", "-**{}**: {}",
-    "- **{}**:\u00a0{}", "- <b>{}</b>: {}", "- 📌 **{}**: {}", "- **{}** = {}", "- **{}: {}**", "- {} — {}",
+    "- {}: {}", "{}: {}", "{}：{}。", "**{}**：{}", "- **{}：**{}", "**{}**\n{}\n", "**{}:**\n\n{}\n",
+    "- **{}**:\n  {}", "- **{}**:\n  - {}", "{}:\n{}\n", "### {}\n\n{}\n", "#### {}: {}\n", "- __{}__: {}",
+    "- *{}*: {}", "*{}:* {}", "_{}:_ {}", "- `{}`: {}", "- ***{}***: {}", "1. **{}**: {}", "> **{}**: {}",
+    "  - **{}**: {}", "\t- **{}**: {}", "• {}: {}", "- **{}** — {}", "- **{}** {}", "**{}:** {}  ",
+    "**{}:** {}<br>", "**{}:** {}\\", "| **{}** | {} |", "-**{}**: {}", "- **{}**:\u00a0{}",
+    "- <b>{}</b>: {}", "- 📌 **{}**: {}", "- **{}** = {}", "- **{}: {}**", "- {} — {}",
 ]  # fmt: skip
 
 
@@ -86,12 +89,15 @@ def test_labels(form):
         ("Falsification criteria", "falsification"), ("FALSIFICATION CRITERIA", "falsification"),
         ("Falsification test", "falsification"), ("Depends on", "depends_on"), ("depends_on", "depends_on"),
         ("Dependency(ies)", "depends_on"), ("Builds on", "depends_on"), ("Prerequisites", "depends_on"),
-        ("Claim dependencies", "depends_on"), ("Evidence", "proof"), ("Proof Pointer", "proof"), ("Proof/Evidence", "proof"),
-        ("Claim", "statement"), ("Scope", "conditions"), ("Boundary", "conditions"), ("Conditions / Scope", "conditions"),
-        ("Current status", "status"), ("Claim status", "status"), ("Status note", "status_note"), ("状态", "status"),
-        ("状态 (Status)", "status"), ("Status / 状态", "status"), ("状态 Status", "status"), ("依赖", "depends_on"), ("依赖于", "depends_on"),
-        ("证伪标准", "falsification"), ("證偽條件", "falsification"), ("Dependências", "depends_on"), ("Dependencias", "depends_on"),
-        ("Condicoes", "conditions"), ("Critérios de falsificação", "falsification"), ("Interpretation", "interpretation"),
+        ("Claim dependencies", "depends_on"), ("Evidence", "proof"), ("Proof Pointer", "proof"),
+        ("Proof/Evidence", "proof"), ("Claim", "statement"), ("Scope", "conditions"),
+        ("Boundary", "conditions"), ("Conditions / Scope", "conditions"), ("Current status", "status"),
+        ("Claim status", "status"), ("Status note", "status_note"), ("状态", "status"),
+        ("状态 (Status)", "status"), ("Status / 状态", "status"), ("状态 Status", "status"),
+        ("依赖", "depends_on"), ("依赖于", "depends_on"), ("证伪标准", "falsification"),
+        ("證偽條件", "falsification"), ("Dependências", "depends_on"), ("Dependencias", "depends_on"),
+        ("Condicoes", "conditions"), ("Critérios de falsificação", "falsification"),
+        ("Interpretation", "interpretation"),
     ],
 )  # fmt: skip
 def test_other_words_for_a_label(label, name):
@@ -100,24 +106,33 @@ def test_other_words_for_a_label(label, name):
 
 DEPENDENCIES = {
     "C02 C03": [
-        "[C02, C03]", "C02, C03.", "[C02], [C03]", "[C02][C03]", "C02; C03", "C02 and C03", "C02 & C03", "C02 + C03", "C02/C03",
-        "C02 C03", "C02、C03", "C02，C03。", "C02和C03", "C02 e C03", "`C02`, `C03`", "**C02**, **C03**", '["C02", "C03"]',
-        "{C02, C03}", "(C02, C03)", "[[C02]], [[C03]]", "[C02](#c02), [C03](claims.md#c03)", "C02–C03", "C02-C03", "C02..C03",
-        "C02 (same kettle), C03 (same cup, like C07)", "C02（同一个壶），C03", "C02 (a (b, C08) c), C03", "C02,\n  C03", "C02,\nC03",
-        "\n  - C02\n  - C03", "\n- C02\n- C03", "\n  - C02: the kettle\n  - C03 — the cup", "\n  1. C02\n  2. C03", "\n  * **C02**: the kettle\n  * **C03**: the cup",
-        "builds on C02 and C03", "Claims C02, C03", "C02 → C03", "C02 | C03", "C02 · C03", "C02 for the kettle, C03 for the cup",
-        "C02 (kettle) and C03 (cup)", "C02, and C03", "C02, C03 <!-- not C04 -->", "C02, C03, ~~C04~~", "C02<br>C03",
-        "C02, C03 (not C04)", "Ｃ０２，Ｃ０３", "#C02, #C03", "依赖 C02、C03", "C02. C03.", "C02, C03 (see\n  C07)", "_C02_, _C03_",
+        "[C02, C03]", "C02, C03.", "[C02], [C03]", "[C02][C03]", "C02; C03", "C02 and C03", "C02 & C03",
+        "C02 + C03", "C02/C03", "C02 C03", "C02、C03", "C02，C03。", "C02和C03", "C02 e C03", "`C02`, `C03`",
+        "**C02**, **C03**", '["C02", "C03"]', "{C02, C03}", "(C02, C03)", "[[C02]], [[C03]]",
+        "[C02](#c02), [C03](claims.md#c03)", "C02–C03", "C02-C03", "C02..C03",
+        "C02 (same kettle), C03 (same cup, like C07)", "C02（同一个壶），C03", "C02 (a (b, C08) c), C03",
+        "C02,\n  C03", "C02,\nC03", "\n  - C02\n  - C03", "\n- C02\n- C03",
+        "\n  - C02: the kettle\n  - C03 — the cup", "\n  1. C02\n  2. C03",
+        "\n  * **C02**: the kettle\n  * **C03**: the cup", "builds on C02 and C03", "Claims C02, C03",
+        "C02 → C03", "C02 | C03", "C02 · C03", "C02 for the kettle, C03 for the cup",
+        "C02 (kettle) and C03 (cup)", "C02, and C03", "C02, C03 <!-- not C04 -->", "C02, C03, ~~C04~~",
+        "C02<br>C03", "C02, C03 (not C04)", "Ｃ０２，Ｃ０３", "#C02, #C03", "依赖 C02、C03", "C02. C03.",
+        "C02, C03 (see\n  C07)", "_C02_, _C03_",
     ],
     "": [
-        "", "[]", "[ ]", "none", "None.", "NONE", "[none]", "(none)", "_none_", "*None*", "—", "–", "-", "N/A", "n.a.", "nil", "无", "无。",
-        "nenhuma", "Nenhuma.", "none (like C07, but does not need it)", "none — C07 builds on this", "None; C07 is independent",
-        "— (root claim, see C07)", "[] (but see C07)", "independent of C07", "无（与 C07 类似）", "no dependencies", "foundational", "TBD", "?", "暂无",
+        "", "[]", "[ ]", "none", "None.", "NONE", "[none]", "(none)", "_none_", "*None*", "—", "–", "-",
+        "N/A", "n.a.", "nil", "无", "无。", "nenhuma", "Nenhuma.", "none (like C07, but does not need it)",
+        "none — C07 builds on this", "None; C07 is independent", "— (root claim, see C07)",
+        "[] (but see C07)", "independent of C07", "无（与 C07 类似）", "no dependencies", "foundational",
+        "TBD", "?", "暂无",
     ],
     "H01 N07 E02": ["H01, N07, E02"],
     "C01 C02 C03 C04": ["C01–C04", "C01 through C04", "C01 - C04", "C01–04", "C01 to C04"],
     "resnet:C06": ["resnet:C06"],
-    "C02": ["C02 (same kettle)", "C02 only", "C02 — same kettle", "C02; independent of C03", "C02, not C03", "C02 (unclosed, C03"],
+    "C02": [
+        "C02 (same kettle)", "C02 only", "C02 — same kettle", "C02; independent of C03", "C02, not C03",
+        "C02 (unclosed, C03",
+    ],
 }  # fmt: skip
 
 
@@ -153,7 +168,10 @@ def test_an_id_in_prose_is_a_dependency_or_is_warned_of(text):
         ("- **Statement**: Two:\n  - a\n  - b\n", {"statement": "Two:\n- a\n- b"}),
         ("- **Statement**: t\n  | a | b |\n  |---|---|\n", {"statement": "t\n| a | b |\n|---|---|"}),
         ("- **Statement**: the kettle's\n  status: boiling\n", {"statement": "the kettle's status: boiling"}),
-        ("- **Statement**: it has no\n  dependencies: none at all\n", {"statement": "it has no dependencies: none at all"}),
+        (
+            "- **Statement**: it has no\n  dependencies: none at all\n",
+            {"statement": "it has no dependencies: none at all"},
+        ),
         ("- **Proof**: [a: b, {c]\n", {"proof": "[a: b, {c]"}),
         ("- **Proof**:\n  ```\n  - **Status**: x\n  ```\n", {"proof": "```\n- **Status**: x\n```"}),
         ("**Status:** refuted | **Provenance:** user\n", {"status": "refuted", "provenance": "user"}),
@@ -165,20 +183,32 @@ def test_an_id_in_prose_is_a_dependency_or_is_warned_of(text):
         ("**Status:** refuted · **Confidence:** high\n", {"status": "refuted", "confidence": "high"}),
         ("**Confidence:** high · **Status:** refuted\n", {"status": "refuted", "confidence": "high"}),
         ("- Confidence: high\n- Status: refuted\n", {"status": "refuted", "confidence": "high"}),
-        ("- **Statement**: Tea\n  cools. **Status**: refuted\n", {"statement": "Tea cools.", "status": "refuted"}),
+        (
+            "- **Statement**: Tea\n  cools. **Status**: refuted\n",
+            {"statement": "Tea cools.", "status": "refuted"},
+        ),
         ("- **Statement**: Tea cools\n- Status: refuted\n", {"statement": "Tea cools", "status": "refuted"}),
         ("- **Status** (May): refuted\n", {"status": "refuted (May)"}),
         ("- **Status**: refuted\n  - **Provenance**: user\n", {"status": "refuted", "provenance": "user"}),
-        ("- **Status**: refuted\n- **Proof**:\n  - **Status**: done\n", {"status": "refuted", "proof": "- **Status**: done"}),
+        (
+            "- **Status**: refuted\n- **Proof**:\n  - **Status**: done\n",
+            {"status": "refuted", "proof": "- **Status**: done"},
+        ),
         ("- **Falsified when**: `x > 1`\n", {"falsified_when": "x > 1"}),
         ("- **Falsified when**:\n  ```\n  x > 1\n  ```\n", {"falsified_when": "x > 1"}),
         ("- **Falsified when**:\n  ```sql\n  x > 1\n  ```\n", {"falsified_when": "x > 1"}),
         ("- **Sources**: [a ← x «b; c»; d ← y]\n", {"sources": ["a ← x «b; c»", "d ← y"]}),
         ("- **Sources**:\n  - a ← x; y\n  - b ← z\n", {"sources": ["a ← x; y", "b ← z"]}),
-        ("- **Sources**: [a ← x «b, c» [input], d ← y «e» [result]]\n", {"sources": ["a ← x «b, c» [input]", "d ← y «e» [result]"]}),
+        (
+            "- **Sources**: [a ← x «b, c» [input], d ← y «e» [result]]\n",
+            {"sources": ["a ← x «b, c» [input]", "d ← y «e» [result]"]},
+        ),
         ("- **Tags**: #tea #heat\n", {"tags": ["tea", "heat"]}),
         ("- **Tags**: `tea` `heat`, C#\n", {"tags": ["tea", "heat", "C#"]}),
-        ("| Field | Value |\n|---|---|\n| Status | refuted |\n| Tags | a |\n", {"status": "refuted", "tags": ["a"]}),
+        (
+            "| Field | Value |\n|---|---|\n| Status | refuted |\n| Tags | a |\n",
+            {"status": "refuted", "tags": ["a"]},
+        ),
         ("| Status | Count |\n|---|---|\n| failed | 3 |\n", {}),
     ],
 )  # fmt: skip
@@ -191,7 +221,8 @@ def test_values(text, fields):
     [
         "| ID | Claim | Status | Dependencies |\n|---|---|---|---|\n| C01 | Tea | refuted | C02 |\n",
         "ID | Claim | Status | Depends on\n:-|:-:|-:|-\nC01 | Tea | refuted | C02\n",
-        "| # | **ID** | **Title** | **Status** | Deps |\n|-|-|-|-|-|\n| 1 | **C01** | Tea | ❌ Refuted | [C02] |\n",
+        "| # | **ID** | **Title** | **Status** | Deps |\n|-|-|-|-|-|\n"
+        "| 1 | **C01** | Tea | ❌ Refuted | [C02] |\n",
         "| Claim | Status | Deps |\n|-|-|-|\n| C01: Tea | refuted | C02 |\n",
         "| Claim ID | Description | Status | Deps |\n|-|-|-|-|\n| [C01](#c01) | Tea | refuted | C02 |\n",
         "| 编号 | 声明 | 状态 | 依赖 |\n|-|-|-|-|\n| C01 | Tea | 已证伪 | C02 |\n",
@@ -200,7 +231,8 @@ def test_values(text, fields):
         "| ID | Claim | Status | Deps |\n| C01 | Tea | refuted | C02 |\n",
         "| ID | Status | Deps |\n|-|-|-|\n| C01 | refuted | C02 |\n\n## C01: Tea\nAs the table says.\n",
         "| ID | Status |\n|-|-|\n| C01 | testing |\n\n## C01: Tea\n- Status: refuted\n- Deps: C02\n",
-        "| ID | Claim | Status |\n|-|-|-|\n| C01 | Tea | refuted |\n\n## More\n| ID | Deps |\n|-|-|\n| C01 | C02 |\n",
+        "| ID | Claim | Status |\n|-|-|-|\n| C01 | Tea | refuted |\n\n## More\n| ID | Deps |\n|-|-|\n"
+        "| C01 | C02 |\n",
     ],
 )
 def test_tables(table):
@@ -294,17 +326,45 @@ def test_links_and_comments_know_their_entry_and_line():
 @pytest.mark.parametrize(
     ("path", "text", "entries"),
     [
-        ("logic/concepts.md", "# Concepts\n## Key-box\nA box.\n### Notation\nk\n## Lid\n", ["concept key-box", "concept lid"]),
+        (
+            "logic/concepts.md",
+            "# Concepts\n## Key-box\nA box.\n### Notation\nk\n## Lid\n",
+            ["concept key-box", "concept lid"],
+        ),
         ("logic/concepts.md", "# Concepts\n## Group\n### A\nx\n### B\ny\n", ["concept a", "concept b"]),
-        ("logic/concepts.md", "# Concepts\n## Lid\nx\n### Use\ny\n### Kinds\nz\n## Cup\nw\n### Use\nv\n", ["concept lid", "concept cup"]),
-        ("logic/concepts.md", "# Concepts\n## Lid\nx\n## GPT-2\ny\n## F1\nz\n## Cup\nw\n", ["concept lid", "concept gpt-2", "concept f1", "concept cup"]),
+        (
+            "logic/concepts.md",
+            "# Concepts\n## Lid\nx\n### Use\ny\n### Kinds\nz\n## Cup\nw\n### Use\nv\n",
+            ["concept lid", "concept cup"],
+        ),
+        (
+            "logic/concepts.md",
+            "# Concepts\n## Lid\nx\n## GPT-2\ny\n## F1\nz\n## Cup\nw\n",
+            ["concept lid", "concept gpt-2", "concept f1", "concept cup"],
+        ),
         ("logic/concepts.md", "# Concepts\n## K01: Lid\nx\n## K02: Cup\n", ["concept K01", "concept K02"]),
-        ("logic/solution/heuristics.md", "## H01: a\n- Rationale: r\n## Lids\n- Rationale: s\n", ["heuristic H01", "heuristic lids"]),
+        (
+            "logic/solution/heuristics.md",
+            "## H01: a\n- Rationale: r\n## Lids\n- Rationale: s\n",
+            ["heuristic H01", "heuristic lids"],
+        ),
         ("logic/solution/recipes.md", "# Recipes\n## R-L1: a\n## Notes\n", ["recipe R-L1"]),
-        ("logic/experiments.md", "## E01: a\n### Setup\nx\n## Experiment 2: b\n", ["experiment E01", "experiment E2"]),
+        (
+            "logic/experiments.md",
+            "## E01: a\n### Setup\nx\n## Experiment 2: b\n",
+            ["experiment E01", "experiment E2"],
+        ),
         ("logic/experiments.md", "| ID | Title |\n|-|-|\n| E01 | a |\n", ["experiment E01"]),
-        ("logic/problem.md", "## Observations\n### O1: a\n## Gaps\n### G1: b\n", ["problem O1", "problem G1"]),
-        ("logic/related_work.md", "## RW01: He et al.\n## RW-Muon: Muon\n", ["related_work RW01", "related_work RW-Muon"]),
+        (
+            "logic/problem.md",
+            "## Observations\n### O1: a\n## Gaps\n### G1: b\n",
+            ["problem O1", "problem G1"],
+        ),
+        (
+            "logic/related_work.md",
+            "## RW01: He et al.\n## RW-Muon: Muon\n",
+            ["related_work RW01", "related_work RW-Muon"],
+        ),
         ("Logic/Claims.MD", ONE, ["claim C01"]),
         ("old/logic/claims.md", ONE, []),
     ],

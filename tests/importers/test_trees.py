@@ -41,14 +41,18 @@ def edges(entries):
         "ID: N1\nType: Question\nTitle: a\nChildren:\n- {ID: N2, Type: Dead End, Title: b}\n",
         "nodes:\n- {id: N1, type: question, title: a, children: [N2]}\n- {id: N2, kind: deadEnd, title: b}\n",
         "nodes:\n- {id: N1, type: question, title: a}\n- {id: N2, type: dead_end, title: b, parents: [N1]}\n",
-        "nodes:\n- {id: N1, type: question, title: a}\n- {id: N2, type: 'dead_end (final)', title: b, parentId: N1}\n",
+        "nodes:\n- {id: N1, type: question, title: a}\n"
+        "- {id: N2, type: 'dead_end (final)', title: b, parentId: N1}\n",
         "nodes:\n  N1: {type: question, title: a}\n  N2: {type: dead_end, title: b, parent: N1}\n",
         "nodes:\n  N1: {id: N1, type: question, title: a}\n  N2: {type: dead_end, title: b, parent: N1}\n",
         "N1: {type: question, title: a}\nN2: {type: dead_end, title: b, parent: N1}\n",
         "tree:\n- N1: {type: question, title: a, children: [{N2: {type: dead_end, title: b}}]}\n",
-        "tree:\n- id: N1\n  type: question\n  title: a\n  branches:\n  - {id: N2, type: dead_end, title: b}\n",
-        '{"tree": [{"id": "N1", "type": "question", "title": "a",\n\t"children": [{"id": "N2", "type": "dead_end", "title": "b"}]}]}',
-        "base: &b {type: dead_end}\ntree:\n- {id: N1, type: question, title: a}\n- {<<: *b, id: N2, title: b, parent: N1}\n",
+        "tree:\n- id: N1\n  type: question\n  title: a\n  branches:\n"
+        "  - {id: N2, type: dead_end, title: b}\n",
+        '{"tree": [{"id": "N1", "type": "question", "title": "a",\n'
+        '\t"children": [{"id": "N2", "type": "dead_end", "title": "b"}]}]}',
+        "base: &b {type: dead_end}\ntree:\n- {id: N1, type: question, title: a}\n"
+        "- {<<: *b, id: N2, title: b, parent: N1}\n",
     ],
 )  # fmt: skip
 def test_shapes(text):
@@ -70,7 +74,10 @@ def test_shapes(text):
         ("depends_on: N2, C01", {"depends_on": ["N2", "C01"]}),
         ("also_depends_on: [q_cooling, N1]", {"depends_on": ["q_cooling", "N1"]}),
         ("parent: null", {"parent": []}),
-        ("result: no\n  n: 010\n  v: 1.10\n  t: 12:30", {"result": "no", "n": "010", "v": "1.10", "t": "12:30"}),
+        (
+            "result: no\n  n: 010\n  v: 1.10\n  t: 12:30",
+            {"result": "no", "n": "010", "v": "1.10", "t": "12:30"},
+        ),
         ("timestamp: 2026-13-45", {"timestamp": "2026-13-45"}),
         (f"n: {'9' * 5000}", {"n": "9" * 5000}),
         ("result: !!python/object/apply:os.getcwd []", {"result": []}),
@@ -190,7 +197,10 @@ def test_comments_belong_to_the_node_below():
         ('tree:\n- id: N1\n  title: "a\n- id: N2\n  title: b"\n', "invalid-yaml"),
         ("tree: " + "[" * 950 + "]" * 950, "past-limit"),
         ("tree:\n- id: N1\n  x: " + "[" * 50 + "]" * 50, "past-limit"),
-        ("a0: &a0 [x]\n" + "".join(f"a{n + 1}: &a{n + 1} [{f'*a{n},' * 9}]\n" for n in range(12)), "past-limit"),
+        (
+            "a0: &a0 [x]\n" + "".join(f"a{n + 1}: &a{n + 1} [{f'*a{n},' * 9}]\n" for n in range(12)),
+            "past-limit",
+        ),
         ("tree: &a\n- id: N1\n  children: *a\n", "invalid-yaml"),
     ],
     ids=lambda value: value[:20],
@@ -235,7 +245,7 @@ def test_an_observation_needs_no_id(item):
 
 
 def test_a_days_record_holds_revisions_under_any_key():
-    text = "session: {id: 2026-06-02_003}\nturn9_logic_revisions:\n- {entry: C07, field: Status, after: refuted}\n"
+    text = "session: {id: 2026-06-02_003}\nturn9_logic_revisions:\n- {entry: C07, after: refuted}\n"
     session, revision = read("trace/sessions/2026-06-02_003.yaml", text).entries
     assert (session.id, session.timestamp) == ("2026-06-02_003", "2026-06-02")
     assert (revision.kind, revision.line, revision.fields["after"]) == ("revision", 3, "refuted")

@@ -4,15 +4,18 @@ from epistemic.model.status import status_of
 
 KNOWN = {
     "supported": [
-        "supported", "SUPPORTED", "Supported (small cups only).", "strongly supported", "well-supported", "**Supported**",
-        "✅ Supported", "`supported`", "[supported]", "supported — see N07", "Supported by E01; not refuted", "supported, with caveats",
-        "hypothesis → supported", "~~refuted~~ supported", "- supported", "supported (partially replicated)", "已支持", "支持（仅小杯）",
-        "已支持 (supported)", "Suportada.", "supported_by_experiment", "<b>supported</b>", ":white_check_mark: supported",
-        "supported for a/b tests", "supported (was hypothesis → testing)",
+        "supported", "SUPPORTED", "Supported (small cups only).", "strongly supported", "well-supported",
+        "**Supported**", "✅ Supported", "`supported`", "[supported]", "supported — see N07",
+        "Supported by E01; not refuted", "supported, with caveats", "hypothesis → supported",
+        "~~refuted~~ supported", "- supported", "supported (partially replicated)", "已支持",
+        "支持（仅小杯）", "已支持 (supported)", "Suportada.", "supported_by_experiment", "<b>supported</b>",
+        ":white_check_mark: supported", "supported for a/b tests", "supported but untested at scale",
+        "supported (was hypothesis → testing)",
     ],
     "refuted": [
-        "Refuted-as-written", "REFUTED (2026-06-29)", "refuted: leaks", "已证伪", "refutada", "supported -> refuted",
-        "supported (May) → refuted (June)", "refuted at 0.5 → 0.7", "2026-06-29: refuted",
+        "Refuted-as-written", "REFUTED (2026-06-29)", "refuted: leaks", "refuted hypothesis", "已证伪",
+        "refutada", "supported -> refuted", "supported (May) → refuted (June)", "refuted at 0.5 → 0.7",
+        "2026-06-29: refuted",
     ],
     "superseded": ["superseded by C09", "Superseded → C09"],
     "hypothesis": ["working hypothesis", "Hipótese", "hipotese", "假设", "hypothesis (untested)"],
