@@ -165,7 +165,7 @@ class _Briefing:
         lines = [_line(card, _joined(_noun(card), card.head.status), 160, 400) for card in self._still_open]
         outdated = sorted((card.head.id for card in self._left_behind), key=index_key)
         if threads and not threads.outdated:
-            lines += [Line(_labelled("Thread", threads.record.day, text), 160, 500) for text in threads.open]
+            lines += [Line(f"Thread: {text}", 160, 500) for text in threads.open]
         elif threads and threads.open:
             outdated.insert(0, f"the threads of {threads.record.head.id}")
         for card in self._read("e.kind = 'prediction' AND e.status = 'open'", situation.NEWEST)[0]:

@@ -4,6 +4,8 @@ The text index only finds the candidates. They are scored in Python, so that eve
 same order. With the `semantic` extra, meaning adds to the score.
 """
 
+import math
+from collections import defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -20,7 +22,7 @@ MOST_WORDS = 40
 WHOLE_POOL = 500
 """A pool of up to this many entries is read whole. From a larger one, the text index picks."""
 
-_PICKED = 150
+_PICKED, _FEW = 150, 15
 _COMMON = 2000  # a word in more entries than this tells them apart no better than any other such word
 _LONGEST_TEXT = 4000
 _IDEA = ("hypothesis", "statement", "question", "choice", "alternatives", "from", "content", "definition")
@@ -72,7 +74,8 @@ class Recalled(NamedTuple):
     def is_foreign(self) -> bool:
         """Most of its words are unknown here, and what matches does so by chance."""
         unknown = 2 * len(self.unknown) > len(self.words)
-        return unknown and all(match.closeness < PARTIAL for match in self.matches)
+        titled = (set(match.words) & set(words_in(match.card.head.title)) for match in self.matches)
+        return unknown and all(match.closeness < PARTIAL for match in self.matches) and not any(titled)
 
 
 def recall(view: View, question: str, pools: Sequence[str]) -> Recalled:
@@ -137,11 +140,13 @@ class _Index:
         if len(self._view.select("1", pool, rest=f"LIMIT {WHOLE_POOL + 1}")) <= WHOLE_POOL:
             return cards_where(self._view, pool)
         self.sampled = True
-        others = [other for stem in stems_of(words).values() for other in alike(stem)]
-        serials = self._best(pool, [word for word in words if 0 < self.holding(word) < _COMMON])
-        for wider in (words, others):
-            if len(serials) < _PICKED // 10:
-                serials += self._best(pool, wider)
+        serials = self._with_rare(pool, words)
+        if len(serials) < _FEW:
+            serials += self._with_rare(
+                pool, [other for stem in stems_of(words).values() for other in alike(stem)]
+            )
+        if len(serials) < _FEW:
+            serials += self._with_common(pool, [word for word in words if self.holding(word) == _COMMON])
         return list(read_cards(self._view, serials).values())
 
     def holding(self, word: str) -> int:
@@ -155,7 +160,19 @@ class _Index:
     def size(self) -> int:
         return int(self._view.select("count(*)")[0][0])
 
-    def _best(self, pool: str, words: Sequence[str]) -> list[int]:
+    def _with_rare(self, pool: str, words: Sequence[str]) -> list[int]:
+        """Ranked here, since PostgreSQL's own rank takes no account of how rare a word is."""
+        weights: dict[int, float] = defaultdict(float)
+        for word in words:
+            if 0 < (count := self.holding(word)) < _COMMON:
+                bind = Bindings()
+                for serial in self._view.db.column(
+                    f"SELECT e.serial {self._hits([word], bind)} AND {pool}", bind
+                ):
+                    weights[serial] += math.log(2 * _COMMON / count)
+        return sorted(weights, key=lambda serial: (-weights[serial], serial))[:_PICKED]
+
+    def _with_common(self, pool: str, words: Sequence[str]) -> list[int]:
         if not words:
             return []
         bind = Bindings()

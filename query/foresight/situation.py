@@ -28,6 +28,7 @@ _CLOSED = re.compile(
 
 class Threads(NamedTuple):
     record: Card
+    """The newest that has a list."""
     open: list[str]
     outdated: bool
     """Work went on that this list knows nothing of."""
@@ -111,65 +112,71 @@ def open_nodes(view: View, most: int) -> tuple[list[Card], list[Card]]:
 
 
 def fresh_observations(view: View, steps: list[Card], most: int) -> list[Card]:
-    """Those that are staged and not stale, and were made at these steps or since the last result."""
+    """Those that are not stale, and were staged since the last result among these steps."""
     staged = cards_where(view, STAGED, rest=f"{NEWEST} LIMIT {most}")
-    bonds = view.links([LinkType.BOUND_TO], sources=[card.head.serial for card in staged])
-    recent = {step.head.serial for step in steps}
-    bound = {link.source for link in bonds} - {link.source for link in bonds if link.target not in recent}
     results = [step for step in steps if step.head.status == "resolved"] or steps[-1:]
     since = results[0].text("timestamp") if results else ""
     return [
         card
         for card in staged
-        if card.text("stale").lower() not in ("true", "yes")
-        and (card.head.serial in bound or card.text("timestamp") >= since)
+        if card.text("stale").lower() not in ("true", "yes") and card.text("timestamp") >= since
     ]
 
 
 def last_threads(view: View) -> Threads | None:
-    """The newest list of open threads, less those closed since. Each list replaces the one before."""
-    closed: set[str] = set()
+    """The newest list of open threads, less those closed since.
+
+    A list replaces the one before it, unless its record has `threads_closed`: a writer that closes
+    threads by name leaves the others open.
+    """
     records = cards_where(view, "e.kind = 'session'", rest=f"ORDER BY e.key DESC LIMIT {_RECORDS_READ}")
     records.sort(
         key=lambda record: (record.day, index_key(record.head.id), place_of(record.head)), reverse=True
     )
+    closed: set[str] = set()
+    found: Threads | None = None
     for at, record in enumerate(records):
-        closed |= {
-            _same(text) for name in record.fields if "threads_closed" in name for text in record.items(name)
-        }
-        # An index gives only the number of threads.
+        closed.update(map(_same, record.items("threads_closed")))
+        # Some records give only the number of threads.
         lists = [
             name for name in record.fields if "open_threads" in name and not record.text(name).isdecimal()
         ]
-        if lists:
-            name = max(lists, key=lambda name: (_turn(name), len(name)))
-            threads = [
-                text for text in record.items(name) if _same(text) not in closed and not _CLOSED.search(text)
-            ]
-            turns = record.text("turn_count")
-            midway = turns.isdecimal() and 0 < _turn(name) < int(turns[:9])
-            return Threads(record, threads, midway or _has_gone_on(view, records[: at + 1]))
-    return None
+        if not lists:
+            continue
+        name = max(lists, key=lambda name: (_turn(name), len(name)))
+        threads = [
+            text for text in record.items(name) if _same(text) not in closed and not _CLOSED.search(text)
+        ]
+        by_name = "threads_closed" in record.fields
+        outdated = _turn(name) in range(1, _turn(record.text("turn_count"))) or (
+            not by_name and _has_gone_on(view, records[: at + 1])
+        )
+        if found is None:
+            found = Threads(record, threads, outdated)
+        elif not outdated:
+            found.open.extend(thread for thread in threads if thread not in found.open)
+        if not by_name:
+            break
+    return found
 
 
 def _has_gone_on(view: View, records: list[Card]) -> bool:
     """These records, newest first, miss a step; or a long stretch came after the last of them."""
     recent = newest_steps(view)
+    if not recent:
+        return False
+    if len(recent) == _RECENT_STEPS and all(step.day > records[-1].day for step in recent):
+        return True
+    newest, time = recent[0], recent[0].text("timestamp")
+    if time and (newest.day < records[0].day or time <= records[0].text("last_turn")):
+        return False
     links = view.links(
         [LinkType.MENTIONS, LinkType.CITES], sources=[record.head.serial for record in records]
     )
-    named = {head.serial: head for head in view.heads(link.target for link in links) if head.kind == "node"}
-    listed = {link.target for link in links if link.source == records[-1].head.serial}
-    if len(recent) == _RECENT_STEPS and all(
-        c.day > records[-1].day and c.head.serial not in listed for c in recent
-    ):
-        return True
-    if not recent or recent[0].head.serial in named:
+    named = {index_key(head.id) for head in view.heads(link.target for link in links) if head.kind == "node"}
+    if index_key(newest.head.id) in named:
         return False
-    if recent[0].day > records[0].day:
-        return True
-    highest = max((index_key(head.id) for head in named.values()), default=None)
-    return highest is not None and index_key(recent[0].head.id) > highest
+    return newest.day > records[0].day or (bool(named) and index_key(newest.head.id) > max(named))
 
 
 def _same(thread: str) -> str:

@@ -1,0 +1,65 @@
+"""Search by meaning. Only the last test needs the real model, and it never downloads it."""
+
+import os
+
+import pytest
+
+from epistemic.query.foresight import meaning
+from tests.query.foresight.writing import ara, node
+
+MODEL = os.environ.get("EPISTEMIC_TEST_MODEL")
+PETS = ara(nodes=[node("N01", "dead_end", "Bathe the kitten"), node("N02", "dead_end", "Repaint the garage")])
+
+
+@pytest.fixture
+def embedded(monkeypatch):
+    """A model that knows only cats from the rest. The list holds the texts that it is given."""
+    numpy = pytest.importorskip("numpy")
+    seen = []
+
+    def embed(texts):
+        seen.extend(texts)
+        cats = ["kitten" in text or "feline" in text for text in texts]
+        return numpy.array([[cat, not cat] for cat in cats], numpy.float32)
+
+    monkeypatch.setattr(meaning, "is_enabled", lambda: True)
+    monkeypatch.setattr(meaning, "_model", lambda folder: embed)
+    return seen
+
+
+def test_meaning_finds_what_shares_no_word_and_leaves_about_alone(store_of, embedded):
+    store = store_of(PETS)
+    answer = store.query('has "feline hygiene" been tried')
+    assert answer.ids == ["N01"] and "meaning 1.00" in answer[0]["reason"]
+    assert store.query('dead ends about "feline"').rows == []
+
+
+def test_vectors_are_kept_in_a_cache_that_may_be_spoilt(store_of, embedded, private_cache):
+    store = store_of(PETS)
+    store.query('has "feline" been tried')
+    embedded.clear()
+    store.query('has "feline" been tried')
+    assert embedded == ["feline"]
+    (private_cache / "epistemic/minilm-vectors.db").write_text("not a database")
+    assert store.query('has "feline" been tried').ids == ["N01"]
+
+
+def test_without_the_model_words_still_answer(store_of, monkeypatch, tmp_path):
+    for library in ("onnxruntime", "tokenizers", "huggingface_hub"):
+        pytest.importorskip(library)
+    monkeypatch.setenv(meaning.SWITCH, str(tmp_path / "no-model"))
+    answer = store_of(PETS).query('has "a kitten" been tried')
+    assert answer.ids == ["N01"] and "by words alone" in answer.notes[0]
+
+
+def test_it_can_be_switched_off(monkeypatch):
+    monkeypatch.setattr(meaning, "find_spec", lambda name: True)
+    assert not meaning.is_enabled()
+    monkeypatch.delenv(meaning.SWITCH)
+    assert meaning.is_enabled()
+
+
+@pytest.mark.skipif(not MODEL, reason="set EPISTEMIC_TEST_MODEL to a folder that holds the model")
+def test_the_real_model(store_of, monkeypatch):
+    monkeypatch.setenv(meaning.SWITCH, MODEL)
+    assert store_of(PETS).query('has "washing a young cat" been tried').ids == ["N01"]
