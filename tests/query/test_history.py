@@ -93,6 +93,9 @@ def test_what_cannot_be_undone_is_unknown(stored, change):
 
 def test_a_record_of_the_day_says_nothing_of_the_hour(store):
     assert store.query("claims where status = unknown as of 2026-01-02T12:00").ids == ["C01"]
+    assert [
+        len(store.query(f"show C02 as of 2026-01-03{hour}")[0]["comments"]) for hour in ("", "T12:00")
+    ] == [1, 0]
 
 
 def test_with_no_records_nothing_is_made_up(stored):

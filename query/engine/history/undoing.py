@@ -29,6 +29,8 @@ class Undoing:
             self._undo_revision(event.details, surely_later)
         elif event.change == "revised":
             self.unrecorded = True
+        elif event.change == "commented" and not surely_later:
+            self.unknown.add("comments")
         elif event.change == "promoted" and surely_later:
             self.fields |= {"promoted": False, "promoted_to": None, "crystallized_via": None}
         elif event.change == "settled" and surely_later:
@@ -79,8 +81,9 @@ class Undoing:
     def entry_at(self, moment: Moment) -> Entry:
         entry = self._entry
         fields = {name: value for name, value in self.fields.items() if value is not None}
-        fields |= dict.fromkeys(self.unknown, UNKNOWN)
-        comments = [text for text in entry.comments if moment.precedes(comment_time(text)) is not True]
+        fields |= dict.fromkeys(self.unknown - {"comments"}, UNKNOWN)
+        dates = {text: comment_time(text) for text in entry.comments}
+        comments = [text for text, when in dates.items() if not when or moment.precedes(when) is False]
         title, body = as_text(fields.pop("title", None)), as_text(fields.pop("body", None))
         place = {"ara": entry.ara, "file": entry.file, "line": entry.line}
         past = make_entry(entry.kind, entry.id, title, fields, body=body or "", comments=comments, **place)
