@@ -127,11 +127,30 @@ class Store:
         *evidence: PathLike,
         checks: "ChecksSource | None" = None,
         only: str | Sequence[str] | None = None,
+        decimal: Literal[".", ","] | None = None,
+        record: bool = False,
+        accept: str | None = None,
+        dry_run: bool = False,
+        within: PathLike | None = None,
     ) -> "Report":
-        """Runs each belief's `Falsified when` on the evidence or, given none, on what it is bound to."""
+        """Runs each belief's `Falsified when` on the evidence or, given none, on what it is bound to.
+
+        Only `record` and `accept` write. With `within`, no file outside that folder is read.
+        """
         from epistemic.falsify.validation import validate
 
-        return validate(self.workspace, evidence, checks=checks, only=only, progress=self.workspace.progress)
+        return validate(
+            self.workspace,
+            evidence,
+            checks=checks,
+            only=only,
+            decimal=decimal,
+            record=record,
+            accept=accept,
+            dry_run=dry_run,
+            within=within,
+            progress=self.workspace.progress,
+        )
 
     def record(self, operations: Sequence[Mapping[str, Any]], *, dry_run: bool = False) -> "Receipt":
         """Writes a batch of operations: all of it lands, or none. A dry run gives the diff instead."""

@@ -71,7 +71,7 @@ def places_of(
     if not found:
         hint = did_you_mean(bare.upper().replace("O", "0"), (check.belief.id for check in checks))
         raise EpistemicError(
-            "unknown-id", f"there is no claim or heuristic {id}.", hint, file=file, line=line
+            "unknown-id", f"there is no claim, heuristic or prediction {id}.", hint, file=file, line=line
         )
     if len(names := sorted({f"{belief.ara}:{belief.id}" for _, belief in found})) > 1:
         hint = f"Write one of {', '.join(names)}."

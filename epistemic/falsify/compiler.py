@@ -6,6 +6,7 @@ and is turned to NULL before anything is compared or summed.
 
 import re
 from collections.abc import Sequence
+from copy import copy
 from unicodedata import normalize
 
 from epistemic.falsify.clauses import AGGREGATES, Clause
@@ -67,8 +68,12 @@ class Compiled:
         self._quiet -= 1
         return sql
 
-    def show_too(self, column: str) -> None:
-        self._sql(s.Name(column, True, Span(0, 0)), self.pool.profile(column, self.tables).only)
+    def showing(self, column: str) -> "Compiled":
+        """The same clause, with this column among those that explain a trial."""
+        other = copy(self)
+        other.shown = dict(self.shown)
+        other._sql(s.Name(column, True, Span(0, 0)), self.pool.profile(column, self.tables).only)
+        return other
 
     def _sql(self, term: s.Expression, kind: Kind) -> str:
         own = _kind_of(term)

@@ -12,6 +12,8 @@ from epistemic.falsify.clauses import Clause, clause_of
 from epistemic.falsify.compiler import Compiled
 from epistemic.falsify.doubts import doubts_about
 from epistemic.falsify.pool import FILE, Pool, Progress, has_column
+from epistemic.falsify.shares import shares_of
+from epistemic.falsify.snapshots import Snapshots
 from epistemic.falsify.spelling import spell, spell_column
 from epistemic.falsify.trials import FAILED, PASSED, UNDECIDED, Counts, Trials
 from epistemic.falsify.verdicts import Report, Skipped, Source, Verdict
@@ -53,13 +55,17 @@ def judge(
     decimal: Mark | None = None,
     all_columns: bool = False,
     within: str | None = None,
+    snapshots: Snapshots | None = None,
     progress: Progress | None = None,
 ) -> Report:
-    """With no evidence, each check runs on the files that it is bound to."""
+    """With no evidence, each check runs on the files that it is bound to.
+
+    With `snapshots`, each file is read from a copy, and each verdict has its `shares`.
+    """
     given = named_files((os.fspath(each) for each in evidence), within)
     cases = [_open_case(check, given, within) for check in checks]
     with Database() as database:
-        hearing = _Hearing(database, progress or (lambda what, done, total: None))
+        hearing = _Hearing(database, snapshots, progress or (lambda what, done, total: None))
         hearing.read([*given, *(file for case in cases for file in case.files)], decimal)
         hearing.hear([case for case in cases if case.clause], all_columns)
         return Report([case.verdict for case in cases], hearing.sources(), hearing.all_diagnostics())
@@ -105,8 +111,8 @@ def _choose_files(case: _Case, given: list[EvidenceFile], within: str | None) ->
 
 
 class _Hearing:
-    def __init__(self, database: Database, progress: Progress) -> None:
-        self.database, self.progress = database, progress
+    def __init__(self, database: Database, snapshots: Snapshots | None, progress: Progress) -> None:
+        self.database, self.snapshots, self.progress = database, snapshots, progress
         self.tables: dict[str, Sequence[Table]] = {}
         self.faults: dict[str, EpistemicError] = {}
         self.diagnostics: list[Diagnostic] = []
@@ -117,7 +123,8 @@ class _Hearing:
                 self.progress(f"opening {file.name}", done, len(files))
                 self.tables[file.path] = []
                 try:
-                    self.tables[file.path] = read_tables(self.database, file, decimal)
+                    copy = self.snapshots.take(file) if self.snapshots else None
+                    self.tables[file.path] = read_tables(self.database, file, decimal, copy)
                 except EpistemicError as error:
                     if error.code != "no-table":
                         self.faults[file.path] = error
@@ -145,6 +152,9 @@ class _Hearing:
             try:
                 if case.compiled:
                     _decide(case.verdict, case.compiled)
+                    if self.snapshots and case.verdict.trials:
+                        paths = {table: file.path for file in case.files for table in self.tables[file.path]}
+                        case.verdict.shares = shares_of(Trials(case.compiled), case.verdict, paths)
             except EpistemicError as error:
                 case.fail(error)
             except duckdb.Error as error:
@@ -196,7 +206,9 @@ class _Hearing:
 
     def sources(self) -> list[Source]:
         return [
-            Source(table.file, path, {column: table.glimpse(column) for column in table.columns})
+            Source(
+                table.file, path, {column: table.glimpse(column) for column in table.columns}, table.suffix
+            )
             for path, tables in self.tables.items()
             for table in tables
         ]
@@ -238,7 +250,7 @@ def _decide(verdict: Verdict, compiled: Compiled) -> None:
     if verdict.counterexamples:
         verdict.verdict, verdict.proposals = "falsified", proposals.narrower(trials, counts)
         if verdict.proposals and (column := verdict.proposals[0].column) and not clause.is_aggregate:
-            compiled.show_too(column)
+            compiled = compiled.showing(column)
         verdict.examples = Trials(compiled).first(FAILED, EXAMPLES)
         return
     if verdict.trials:

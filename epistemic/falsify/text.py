@@ -2,11 +2,22 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from shlex import quote
 from typing import Any
 
 from epistemic.export.tables import Paint, as_table, cell, cut, unpainted, wrap
 from epistemic.falsify.spelling import spell_column
-from epistemic.falsify.verdicts import OUTCOMES, Example, Proposal, Report, Tally, Verdict
+from epistemic.falsify.verdicts import (
+    OUTCOMES,
+    Change,
+    Effect,
+    Example,
+    Proposal,
+    Recorded,
+    Report,
+    Tally,
+    Verdict,
+)
 
 _INDENT = "    "
 _MOST_LISTED = 8
@@ -15,20 +26,92 @@ _MOST_COLUMNS = 60
 _WIDEST_VALUE = 40
 
 
-def render_report(report: Report, *, width: int | None = None, paint: Paint = unpainted) -> str:
-    """Where no clause ran at all, the prose clauses are set beside the evidence's columns."""
+def render_report(
+    report: Report,
+    *,
+    width: int | None = None,
+    paint: Paint = unpainted,
+    command: str | None = None,
+    place: str = "",
+) -> str:
+    """Where no clause ran at all, the prose clauses are set beside the evidence's columns.
+
+    `command` is the one that runs this validation again, to which `--accept` can be added. `place`
+    holds the options that name the ARA, each after a space.
+    """
     checked = [v for outcome in OUTCOMES[:-1] for v in report if v.verdict == outcome]
     unchecked = [verdict for verdict in report if verdict.verdict == "unchecked"]
     qualify = len({verdict.ara for verdict in report}) > 1
-    blocks = [render_verdict(v, width=width, paint=paint, qualify=qualify) for v in checked or unchecked]
+    changes = {effect.id: effect.change for effect in report.recorded.effects} if report.recorded else {}
+    blocks = []
+    for verdict in checked or unchecked:
+        blocks.append(render_verdict(verdict, width=width, paint=paint, qualify=qualify))
+        if command and not qualify and _is_offer(verdict, changes.get(verdict.id)):
+            # A command is never wrapped, so that it can be copied.
+            blocks[-1] += f"\n{_INDENT}{_offer(verdict, command + place)}"
     if not checked:
         blocks.append("\n".join(_columns(report, width, paint)))
     closing = [summary(report)]
     if unchecked:
-        listed = f"Prose only: {_listing([v.id for v in unchecked])}. " if checked else ""
+        listed = f"Prose only: {listing([v.id for v in unchecked])}. " if checked else ""
         closing.append(f"{listed}`epistemic validate EVIDENCE --draft` writes a checks file to fill in.")
     blocks.append("\n".join(line for text in closing for line in wrap(cell(text), width)))
+    if report.recorded:
+        blocks.append("\n".join(_record(report.recorded, width, place)))
     return "\n\n".join(filter(None, blocks))
+
+
+def _is_offer(verdict: Verdict, change: Change | None) -> bool:
+    closed = change in ("narrowed", "widened", "refuted", "retired")
+    return bool(verdict.proposals) and verdict.can_be_rescoped and not closed
+
+
+def _offer(verdict: Verdict, command: str) -> str:
+    others = [p.column for p in verdict.proposals[1:] if p.column not in (None, verdict.proposals[0].column)]
+    choices = " or ".join(quote(f"{verdict.id}={column}") for column in others)
+    lead = f"To take the first scope (for another, {choices})" if others else "To take that scope"
+    return cell(f"{lead}: {command} --accept {quote(verdict.id)}")
+
+
+def _record(recorded: Recorded, width: int | None, place: str) -> Iterator[str]:
+    if recorded.nodes:
+        lead = "A dry run, which would record" if recorded.dry_run else "Recorded"
+        keeping = f", keeping {listing(recorded.kept, 3)}" if recorded.kept else ""
+        heading = f"{lead} {listing(recorded.nodes)}{keeping}."
+    elif any(effect.change for effect in recorded.effects):
+        heading = "A dry run, which would record a change." if recorded.dry_run else "Recorded a change."
+    else:
+        heading = "Nothing new to record."
+    yield from wrap(cell(heading), width)
+    if recorded.too_large:
+        text = f"Too large to keep: {listing(recorded.too_large, 3)}. Hashes and counterexamples are kept."
+        yield from wrap(cell(text), width, _INDENT)
+    alike: dict[str, list[str]] = {}
+    for effect in sorted(recorded.effects, key=lambda effect: not effect.change):
+        alike.setdefault(_effect(effect), []).append(effect.id)
+    for text, ids in alike.items():
+        yield from wrap(cell(f"{listing(ids, 20)}: {text}."), width, _INDENT)
+    for effect in recorded.effects:
+        if effect.resolves_as and not recorded.dry_run:
+            status = f" --status {effect.resolves_as}" * (effect.resolves_as != "stands")
+            command = f"epistemic resolve {quote(effect.id)} --because {effect.node}{status}{place}"
+            yield _INDENT + cell(
+                f"{effect.node} is a second, different piece of evidence. To settle it: {command}"
+            )
+
+
+def _effect(effect: Effect) -> str:
+    if effect.reason:
+        return f"left alone, since {effect.reason}"
+    if effect.holds_when:
+        scope = "every case" if effect.holds_when == "true" else f"`{effect.holds_when}`"
+        open = ". It stays contested until `epistemic resolve` settles that" * effect.was_contested
+        return f"{effect.change} to {scope}; its prose is as it was{open}"
+    if effect.was_contested and effect.change in (None, "contested"):
+        return f"{effect.verdict}, and still contested"
+    return (
+        f"{effect.verdict}, and now {effect.change}" if effect.change else f"{effect.verdict}, with no move"
+    )
 
 
 def summary(report: Report) -> str:
@@ -69,13 +152,13 @@ def _account(verdict: Verdict) -> Iterator[str | Sequence[Example]]:
         yield f"{verdict.undecided:,} undecided, not passed. The first is {first.file}:{first.line}{cause}."
     yield from verdict.doubts
     if verdict.outside.trials:
-        yield f"Beyond its scope: {_tally(verdict.outside)}."
+        yield f"Beyond its scope: {tally_in_words(verdict.outside)}."
     if verdict.skipped and verdict.files:
-        yield f"Not run on {_listing([f'{each.file} ({each.reason})' for each in verdict.skipped], 3)}."
+        yield f"Not run on {listing([f'{each.file} ({each.reason})' for each in verdict.skipped], 3)}."
     for n, proposal in enumerate(verdict.proposals):
         yield _proposal(proposal, verdict, first=n == 0)
     if verdict.dependents:
-        yield f"Resting on it: {_listing([dependent.id for dependent in verdict.dependents], 20)}."
+        yield f"Resting on it: {listing([dependent.id for dependent in verdict.dependents], 20)}."
     if verdict.verdict == "falsified" and not verdict.is_news:
         yield f"It is already {verdict.status}, so this fails nothing."
 
@@ -84,11 +167,11 @@ def headline(verdict: Verdict) -> str:
     """The verdict's grounds in a sentence."""
     if verdict.reason:
         return verdict.reason if verdict.error else _sentence(verdict.reason, verdict)
-    files = verdict.files[0] if len(verdict.files) == 1 else _count(len(verdict.files), "file")
-    return f"{_tally(verdict).capitalize()}, from {_count(verdict.rows, 'row')} of {files}."
+    files = " and ".join(verdict.files) if len(verdict.files) <= 2 else _count(len(verdict.files), "file")
+    return f"{tally_in_words(verdict).capitalize()}, from {_count(verdict.rows, 'row')} of {files}."
 
 
-def _tally(tally: Tally | Verdict) -> str:
+def tally_in_words(tally: Tally | Verdict) -> str:
     return f"{_count(tally.counterexamples, 'counterexample')} in {_count(tally.trials, 'trial')}"
 
 
@@ -112,14 +195,14 @@ def _table(examples: Sequence[Example], paint: Paint) -> list[str]:
     place = "at" if "at" not in examples[0].values else "@"
     rows = [
         {place: f"{example.file}:{example.line}"}
-        | {label: _value(value) for label, value in example.values.items()}
+        | {label: value_in_words(value) for label, value in example.values.items()}
         for example in examples
     ]
     # Unfitted, since a cut-off place is of no use; a wide table wraps.
     return [f"{_INDENT} {line}" for line in as_table(list(rows[0]), rows, paint=paint).split("\n")]
 
 
-def _value(value: Any) -> str:
+def value_in_words(value: Any) -> str:
     if isinstance(value, float):
         return f"{value:.12g}"
     return "missing" if value is None else cut(cell(value), _WIDEST_VALUE)
@@ -146,7 +229,7 @@ def _labelled(texts: dict[str, str | None]) -> Iterator[str]:
     return (f"{label}: {text}" for label, text in texts.items() if text)
 
 
-def _listing(names: Sequence[str], most: int = _MOST_LISTED) -> str:
+def listing(names: Sequence[str], most: int = _MOST_LISTED) -> str:
     more = f" and {len(names) - most:,} more" if len(names) > most else ""
     return ", ".join(names[:most]) + more
 

@@ -1,16 +1,23 @@
-"""Validates the beliefs of a workspace. Nothing is written."""
+"""Validates the beliefs of a workspace and, if asked, records what it finds."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from contextlib import ExitStack
+from dataclasses import replace
+from functools import partial
+from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING
 
 from epistemic.falsify.checks import Check, ChecksSource, only_these, overridden
 from epistemic.falsify.judge import judge
 from epistemic.falsify.pool import Progress
+from epistemic.falsify.snapshots import Snapshots
 from epistemic.falsify.spelling import spell_value
-from epistemic.falsify.verdicts import Dependent, Report
+from epistemic.falsify.verdicts import Dependent, Proposal, Report, Verdict
 from epistemic.importers.evidence.files import confined
 from epistemic.importers.evidence.numbers import Mark
+from epistemic.importers.evidence.table import column_key
+from epistemic.model.diagnostics import EpistemicError
 from epistemic.model.entities import Belief
 from epistemic.query.run import answer, entries_of
 
@@ -20,32 +27,84 @@ if TYPE_CHECKING:
 
 def validate(
     workspace: "Workspace",
-    evidence: Iterable[str | os.PathLike[str]] = (),
+    evidence: Iterable[str | os.PathLike[str]] | os.PathLike[str] = (),
     *,
     checks: ChecksSource | None = None,
     only: str | Iterable[str] | None = None,
     decimal: Mark | None = None,
     all_columns: bool = False,
+    record: bool = False,
+    accept: str | None = None,
+    dry_run: bool = False,
+    as_person: bool = True,
     within: str | os.PathLike[str] | None = None,
     progress: Progress | None = None,
 ) -> Report:
-    """Runs each claim's and heuristic's clauses on the evidence or, given none, on what it is bound to."""
-    with workspace.reading() as view:
-        beliefs = [entry for kind in ("claims", "heuristics") for entry in entries_of(view, kind)]
-        unread = answer(view, "claims limit 1").diagnostics
-    chosen = [Check.of(belief, workspace.folder) for belief in beliefs if isinstance(belief, Belief)]
+    """Runs each clause on the evidence or, given none, on what it is bound to.
+
+    `accept` is `ID` or `ID=COLUMN`: that entry alone is run and recorded, and takes the scope proposed.
+    With `within`, paths start from that folder, and no file outside it is read.
+    """
+    record = record or accept is not None
+    if dry_run and not record:
+        raise EpistemicError("usage", "a dry run shows what would be recorded.", "Add --record or --accept.")
     within = None if within is None else os.path.realpath(within)
     if within and isinstance(checks, str | os.PathLike):
         checks = confined(os.fspath(checks), within)
-    if checks is not None:
-        chosen = overridden(chosen, checks)
+    with workspace.reading() as view:
+        if record:
+            view.only_ara()
+        entries = [e for kind in ("claims", "heuristics", "predictions") for e in entries_of(view, kind)]
+        unread = answer(view, "claims limit 1").diagnostics
+    known = [Check.of(entry, workspace.folder) for entry in entries if isinstance(entry, Belief)]
+    accepting, _, column = (accept or "").partition("=")
+    chosen = _chosen(known, checks, only if accept is None else accepting)
+    evidence = [evidence] if isinstance(evidence, str | os.PathLike) else list(evidence)
+    with ExitStack() as stack:
+        snapshots = (
+            Snapshots(stack.enter_context(TemporaryDirectory(prefix="epistemic-"))) if record else None
+        )
+        hear = partial(
+            judge,
+            evidence=evidence,
+            decimal=decimal,
+            all_columns=all_columns,
+            within=within,
+            snapshots=snapshots,
+            progress=progress,
+        )
+        report = heard = hear(chosen)
+        report.diagnostics += [diagnostic._replace(severity="warning") for diagnostic in unread]
+        _add_dependents(workspace, report)
+        if snapshots:
+            from epistemic.falsify.recording import record_report
+
+            proposal = None if accept is None else _accepted(report.verdicts[0], column.strip())
+            if proposal and proposal.direction == "wider":  # its grounds lie beyond the present scope
+                heard = hear([replace(check, holds_when=proposal.holds_when) for check in chosen])
+            report.recorded = record_report(
+                workspace, chosen, heard, snapshots, proposal, dry_run=dry_run, as_person=as_person
+            )
+    return report
+
+
+def _chosen(
+    known: Sequence[Check], checks: ChecksSource | None, only: str | Iterable[str] | None
+) -> list[Check]:
+    """A prediction is run unasked only while it is open and has a clause."""
+    chosen = list(known) if checks is None else overridden(known, checks)
     if only is not None:
         chosen = only_these(chosen, [only] if isinstance(only, str) else only)
-    evidence = [evidence] if isinstance(evidence, str | os.PathLike) else evidence
-    report = judge(
-        chosen, evidence, decimal=decimal, all_columns=all_columns, within=within, progress=progress
-    )
-    report.diagnostics += [diagnostic._replace(severity="warning") for diagnostic in unread]
+    return [
+        check
+        for check in chosen
+        if check.belief.kind != "prediction"
+        or check.named
+        or (check.belief.status == "open" and check.falsified_when)
+    ]
+
+
+def _add_dependents(workspace: "Workspace", report: Report) -> None:
     with workspace.reading() as view:
         for verdict in report:
             if verdict.verdict == "falsified":
@@ -54,4 +113,19 @@ def validate(
                     Dependent(row["id"], row["kind"], row["title"], row["status"], row["depth"])
                     for row in rows
                 ]
-    return report
+
+
+def _accepted(verdict: Verdict, column: str) -> Proposal:
+    if verdict.error:
+        raise verdict.error
+    if not verdict.can_be_rescoped:
+        state = "a prediction" if verdict.kind == "prediction" else verdict.status
+        hint = "Stage what you found, and crystallize a new claim."
+        raise EpistemicError("final-status", f"{verdict.id} is {state}, so its scope stays.", hint)
+    for proposal in verdict.proposals:
+        if column_key(column) in ("", column_key(proposal.column or "")):
+            return proposal
+    columns = [proposal.column for proposal in verdict.proposals if proposal.column]
+    hint = f"There is one for {', '.join(columns)}." if columns else f"Its verdict is {verdict.verdict}."
+    message = f"this evidence proposes no new scope for {verdict.id}{f' by {column}' * bool(column)}."
+    raise EpistemicError("no-proposal", message, hint)

@@ -5,10 +5,13 @@ from dataclasses import asdict, dataclass, field
 from typing import Any, Literal, NamedTuple, TypeAlias
 
 from epistemic.model.diagnostics import Diagnostic, EpistemicError
+from epistemic.model.status import FALLEN
 
 Outcome: TypeAlias = Literal["falsified", "error", "survived", "untested", "unchecked"]
 OUTCOMES: tuple[Outcome, ...] = ("falsified", "error", "survived", "untested", "unchecked")
-_GIVEN_UP = ("refuted", "withdrawn", "superseded", "retired")
+Change: TypeAlias = Literal[
+    "testing", "contested", "refuted", "weakened", "retired", "confirmed", "narrowed", "widened"
+]
 
 
 @dataclass(frozen=True)
@@ -54,6 +57,17 @@ class Skipped:
     reason: str
 
 
+@dataclass(frozen=True)
+class Share:
+    """The part of a verdict that one file gives or, for an aggregate, that all its files give."""
+
+    paths: list[str]
+    trials: int
+    counterexamples: int
+    undecided: int
+    examples: list[Example]
+
+
 @dataclass
 class Verdict:
     id: str
@@ -97,6 +111,8 @@ class Verdict:
     """Text in the clause that the evidence seems to spell otherwise."""
     reason: str | None = None
     error: EpistemicError | None = None
+    shares: list[Share] = field(default_factory=list, repr=False)
+    """Worked out only for recording. Files that gave no trial have none."""
 
     @property
     def first(self) -> Example | None:
@@ -105,11 +121,17 @@ class Verdict:
     @property
     def is_news(self) -> bool:
         """Falsified, and not something that its authors have already given up."""
-        return self.verdict == "falsified" and (self.named or self.status not in _GIVEN_UP)
+        return self.verdict == "falsified" and (self.named or self.status not in FALLEN)
+
+    @property
+    def can_be_rescoped(self) -> bool:
+        return self.kind != "prediction" and self.status not in FALLEN
 
     def to_json(self) -> dict[str, Any]:
         first = self.first and {"file": self.first.file, "line": self.first.line}
-        data = {name: _as_json(value) for name, value in vars(self).items() if name != "error"}
+        data = {
+            name: _as_json(value) for name, value in vars(self).items() if name not in ("error", "shares")
+        }
         return data | {"first": first, "fault": self.error and self.error.to_json()}
 
 
@@ -120,6 +142,40 @@ class Source(NamedTuple):
     path: str
     columns: dict[str, list[str]]
     """Each column's first few different values."""
+    suffix: str
+    """The usual one of its format."""
+
+
+@dataclass
+class Effect:
+    """What recording did about one entry."""
+
+    id: str
+    verdict: str | None = None
+    """On the evidence that was new to the entry, if any was."""
+    node: str | None = None
+    """The experiment that records it, now or from before."""
+    change: Change | None = None
+    reason: str | None = None
+    """Why it was left alone."""
+    holds_when: str | None = None
+    """The scope that it took."""
+    was_contested: bool = False
+    resolves_as: str | None = None
+    """`refuted`, `retired` or `stands`, where the experiment could settle an open contradiction."""
+
+
+@dataclass
+class Recorded:
+    effects: list[Effect]
+    nodes: list[str]
+    """The new experiments."""
+    kept: list[str]
+    """The new files, within the ARA."""
+    too_large: list[str]
+    """The files of which only the hash and the counterexamples are kept."""
+    dry_run: bool = False
+    diff: str | None = None
 
 
 @dataclass
@@ -129,6 +185,7 @@ class Report:
     verdicts: list[Verdict]
     evidence: list[Source] = field(default_factory=list)
     diagnostics: list[Diagnostic] = field(default_factory=list)
+    recorded: Recorded | None = None
 
     def __iter__(self) -> Iterator[Verdict]:
         return iter(self.verdicts)
@@ -138,16 +195,19 @@ class Report:
 
     @property
     def exit_code(self) -> int:
-        """2 if anything was unusable; else 1 if a live belief was falsified; else 0."""
+        """2 if anything was unusable; else 1 if a live belief was falsified, and not narrowed; else 0."""
         if any(v.verdict == "error" for v in self) or any(d.severity == "error" for d in self.diagnostics):
             return 2
-        return int(any(verdict.is_news for verdict in self))
+        effects = self.recorded.effects if self.recorded else []
+        narrowed = {effect.id for effect in effects if effect.change == "narrowed"}
+        return int(any(verdict.is_news and verdict.id not in narrowed for verdict in self))
 
     def to_json(self) -> dict[str, Any]:
         return {
             "verdicts": [verdict.to_json() for verdict in self],
             "evidence": [{"file": source.file, "columns": list(source.columns)} for source in self.evidence],
             "diagnostics": [diagnostic.to_json() for diagnostic in self.diagnostics],
+            "recorded": _as_json(self.recorded),
         }
 
 

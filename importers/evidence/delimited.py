@@ -20,6 +20,8 @@ _OPENING_RECORDS = 50
 
 
 class DelimitedTable(WrittenTable):
+    suffix = ".csv"
+
     def __init__(self, database: Database, file: str, path: str) -> None:
         super().__init__(database, file, path)
         csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE_BYTES // 4))

@@ -30,6 +30,7 @@ class JsonTable(Table):
     def __init__(self, database: Database, file: str, path: str, starts: list[int] | None = None) -> None:
         super().__init__(database, file, path)
         self._starts = starts  # the records' lines, where `path` is a copy laid out differently
+        self.suffix = ".json" if starts else ".jsonl"
         self._pointers: dict[str, list[str]] = {}
         self._values: dict[str, list[str]] = {}
         self._side_by_side: set[str] = set()

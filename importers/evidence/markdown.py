@@ -21,6 +21,7 @@ _LONGEST_MARKED_CELL = 1000
 
 
 class MarkdownTable(WrittenTable):
+    suffix = ".md"
     percent_is_a_unit = True
 
     def __init__(self, database: Database, file: str, path: str, header: str) -> None:

@@ -10,6 +10,8 @@ from epistemic.importers.evidence.table import SAMPLE_ROWS, Table
 
 
 class ParquetTable(Table):
+    suffix = ".parquet"
+
     def __init__(self, database: Database, file: str, path: str) -> None:
         super().__init__(database, file, path)
         self._source = f"read_parquet({database.path(path)}, hive_partitioning = false)"

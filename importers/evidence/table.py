@@ -23,6 +23,9 @@ def column_key(name: str) -> str:
 class Table(ABC):
     """Rows under named columns. A row is known by its position, from 0."""
 
+    suffix: str
+    """The usual one of its format."""
+
     def __init__(self, database: Database, file: str, path: str) -> None:
         self.database = database
         self.file = file

@@ -1,6 +1,7 @@
 """Test claims against evidence: run each `Falsified when` on tables of results.
 
 epistemic validate new_runs.csv
+epistemic validate new_runs.csv --record
 epistemic validate runs/ --checks checks.yaml --junit verdicts.xml
 epistemic validate runs.jsonl --draft
 
@@ -8,6 +9,7 @@ Exits 1 if a claim is falsified, and 2 if a clause or a file is unusable.
 """
 
 import os
+import shlex
 import sys
 from argparse import ArgumentParser, Namespace
 from typing import TYPE_CHECKING
@@ -16,6 +18,7 @@ from epistemic.cli.options import add_store_options, open_store
 from epistemic.cli.output import paint, plain, print_diagnostics, print_json, say, terminal_width
 from epistemic.cli.progress import progress_line
 from epistemic.model.diagnostics import EpistemicError
+from epistemic.model.receipt import Receipt
 
 if TYPE_CHECKING:
     from epistemic.api import Store
@@ -35,6 +38,9 @@ def configure(parser: ArgumentParser) -> None:
     add_store_options(parser)
     add("--checks", metavar="FILE", help="YAML with clauses to use in place of the entries' own")
     add("--only", metavar="IDS", action="append", help="test just these entries, such as C06,C07")
+    add("--record", action="store_true", help="keep the evidence, log the verdicts, and apply the rules")
+    add("--accept", metavar="ID[=COLUMN]", help="give this entry the scope that is proposed, and record why")
+    add("--dry-run", action="store_true", help="show what --record or --accept would change")
     add(
         "--draft",
         metavar="FILE",
@@ -61,6 +67,12 @@ def run(options: Namespace) -> int:
     if options.junit and os.path.isfile(options.junit) and not _is_xml(options.junit):
         hint = "--junit takes the name of the report to write, such as verdicts.xml."
         raise EpistemicError("exists", f"{options.junit} is not a report, and is left as it is.", hint)
+    if options.draft and (options.record or options.accept):
+        raise EpistemicError(
+            "usage", "--draft records nothing.", "Fill in the draft, then record with --checks."
+        )
+    if options.only and options.accept:
+        raise EpistemicError("usage", "--accept runs the one entry that it names.", "Leave --only out.")
     with open_store(options) as store:
         report = validate(
             store.workspace,
@@ -69,14 +81,31 @@ def run(options: Namespace) -> int:
             only=options.only and [id for ids in options.only for id in ids.replace(",", " ").split()],
             decimal=options.decimal and ("," if options.decimal == "comma" else "."),
             all_columns=options.all_columns,
+            record=options.record,
+            accept=options.accept,
+            dry_run=options.dry_run,
             progress=progress_line,
         )
     if options.draft:
         return _write_draft(report, options.draft, options.json)
     if options.junit:
         _write_junit(report, options.junit)
-    _print(report, options.json)
+    _print(report, options.json, _command(options), _repeated(options, "ara", "store", "name"))
     return report.exit_code
+
+
+def _command(options: Namespace) -> str:
+    """What runs the same clauses on the same evidence again."""
+    words = ["epistemic", "validate", *options.evidence, *["--all-columns"] * options.all_columns]
+    return shlex.join(words) + _repeated(options, "checks", "decimal")
+
+
+def _repeated(options: Namespace, *names: str) -> str:
+    """A store's URL may hold a password, so it is not spelt out."""
+    given = {name: value for name in names if (value := getattr(options, name))}
+    if "://" in given.get("store", ""):
+        given["store"] = "URL"
+    return "".join(f" --{name} {shlex.quote(value)}" for name, value in given.items())
 
 
 def run_test(store: "Store", text: str, as_json: bool) -> int:
@@ -94,13 +123,18 @@ def run_test(store: "Store", text: str, as_json: bool) -> int:
     return report.exit_code
 
 
-def _print(report: "Report", as_json: bool) -> None:
+def _print(report: "Report", as_json: bool, command: str | None = None, place: str = "") -> None:
     from epistemic.falsify.text import render_report
 
     if as_json:
         print_json(report.to_json())
         return
-    say(render_report(report, width=terminal_width(), paint=paint))
+    say(render_report(report, width=terminal_width(), paint=paint, command=command, place=place))
+    if report.recorded and report.recorded.diff:
+        from epistemic.cli.writing import print_receipt
+
+        ids = report.recorded.nodes or [effect.id for effect in report.recorded.effects]
+        print_receipt(Receipt(ids, [], report.recorded.diff), as_json=False)
     told = {(v.error.file, v.error.line, v.error.code) for v in report if v.error}
     untold = [d for d in report.diagnostics if (d.file, d.line, d.code) not in told]
     untold.sort(key=lambda diagnostic: ("error", "warning", "note").index(diagnostic.severity))

@@ -1,0 +1,79 @@
+"""What earlier experiments in the ARA say of a belief, so that no evidence counts twice."""
+
+import posixpath
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
+
+from epistemic.falsify.snapshots import Snapshot
+from epistemic.falsify.spelling import spell
+from epistemic.falsify.verdicts import Verdict
+from epistemic.model.diagnostics import EpistemicError
+from epistemic.query.language.parser import parse_falsifier, parse_scope
+from epistemic.store.view import View
+
+
+class Earlier(NamedTuple):
+    node: str
+    hashes: frozenset[str]
+    files: list[dict[str, Any]]
+    verdict: dict[str, Any]
+
+    @property
+    def falsified(self) -> bool:
+        return self.verdict.get("verdict") == "falsified"
+
+    def ran(self, verdict: Verdict) -> bool:
+        """It had these clauses, or proposed this scope: evidence is no test of a scope fitted to it."""
+        scopes = [self.verdict.get("holds_when"), *_items(self.verdict.get("proposed"))]
+        same_falsifier = _falsifier(self.verdict.get("falsified_when")) == _falsifier(verdict.falsified_when)
+        return same_falsifier and _scope(verdict.holds_when) in map(_scope, scopes)
+
+    def has_counterexamples(self, count: int, first: list[dict[str, Any]]) -> bool:
+        """The same ones, as in a log that has grown since, or been saved again."""
+        own = [each for each in _items(self.verdict.get("examples")) if isinstance(each, dict)]
+        rows = [[(each.get("line"), each.get("values")) for each in side] for side in (own, first)]
+        return self.verdict.get("counterexamples") == count and rows[0] == rows[1]
+
+    def is_part_of(self, files: Mapping[str, Sequence[Snapshot]]) -> bool:
+        """Each of its files is the start of one of these, which are listed by name."""
+        return all(
+            isinstance(size := own.get("bytes"), int)
+            and any(file.starts_with(str(own.get("sha256")), size) for file in files.get(name, ()))
+            for own in self.files
+            for name in [posixpath.basename(str(own.get("path") or own.get("name")))]
+        )
+
+
+def ledger_of(view: View) -> dict[str, list[Earlier]]:
+    """By the belief's id, the oldest first."""
+    ledger: dict[str, list[Earlier]] = {}
+    for node in view.entries_where("e.kind = 'node' AND e.extra LIKE '%\"evidence_files\":%'"):
+        files = list(_records(node.fields.get("evidence_files")))
+        hashes = frozenset(str(file.get("sha256")) for file in files)
+        for verdict in _records(node.fields.get("verdicts")):
+            ledger.setdefault(str(verdict.get("id")), []).append(Earlier(node.id, hashes, files, verdict))
+    return ledger
+
+
+def _items(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else []
+
+
+def _records(value: Any) -> Iterator[dict[str, Any]]:
+    return (item for item in _items(value) if isinstance(item, dict))
+
+
+def _scope(text: Any) -> str:
+    """A spelling that spaces, quotes and the case of keywords do not change."""
+    try:
+        return spell(parse_scope(str(text or "true")))
+    except EpistemicError:
+        return str(text)
+
+
+def _falsifier(text: Any) -> list[str | None]:
+    try:
+        parsed = parse_falsifier(str(text))
+    except EpistemicError:
+        return [str(text)]
+    return [part and spell(part) for part in (parsed.trial, parsed.outcome, *parsed.per)]
