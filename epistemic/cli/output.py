@@ -77,11 +77,12 @@ def print_json(value: object) -> None:
     say(UNPRINTABLE.sub(lambda found: f"\\u{ord(found[0]):04x}", text))
 
 
-def print_answer(answer: Answer, format: str = "table") -> None:
+def print_answer(answer: Answer, format: str = "table", drawing: str = "") -> None:
+    """A `drawing` is printed in place of the rows."""
     if format == "json":
         print_json(answer.to_json())
         return
-    if text := render_answer(answer, format, width=terminal_width(), paint=paint):
+    if text := drawing or render_answer(answer, format, width=terminal_width(), paint=paint):
         say(text)
     if format != "table":
         for note in answer.notes:

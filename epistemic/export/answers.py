@@ -25,7 +25,7 @@ _SHOWN_APART = ("id", "kind", "title", "status", "file", "line", "ara", "body", 
 _HEADLINE = ("ara", "id", "role", "status", "title", "reason")
 _LONGEST_TITLE, _LONGEST_STATUS = 130, 40
 # A link read from the entry that states it, and from the entry that it names.
-_LINK_WORDS = {
+LINK_WORDS = {
     "depends_on": ("depends on", "premise of"),
     "child_of": ("child of", "parent of"),
     "cites": ("cites", "cited by"),
@@ -136,7 +136,7 @@ def _field_text(value: Any) -> str:
 
 def _links(links: list[Row], width: int | None, paint: Paint) -> Iterator[str]:
     def words(link: Row) -> str:
-        return _LINK_WORDS.get(link["type"], (link["type"],) * 2)[link["direction"] == "in"]
+        return LINK_WORDS.get(link["type"], (link["type"],) * 2)[link["direction"] == "in"]
 
     if links:
         yield ""

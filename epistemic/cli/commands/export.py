@@ -8,9 +8,11 @@ from epistemic.model.diagnostics import EpistemicError
 
 
 def configure(parser: ArgumentParser) -> None:
-    parser.add_argument("dest", metavar="DEST", help="a new or empty folder, or a new .zip")
+    parser.add_argument("dest", metavar="DEST", help="a new or empty folder, a new .zip, or a new page")
     add_store_options(parser)
-    parser.add_argument("--canonical", action="store_true", help="write the official dialect")
+    form = parser.add_mutually_exclusive_group()
+    form.add_argument("--canonical", action="store_true", help="write the official dialect")
+    form.add_argument("--html", action="store_true", help="write the viewer as one page, to send to someone")
     parser.add_argument("--select", metavar="QUERY", help="only these entries, with what they rest on")
     parser.add_argument("--recipes-only", action="store_true", help="only what worked, and not why")
 
@@ -18,12 +20,13 @@ def configure(parser: ArgumentParser) -> None:
 def run(options: Namespace) -> int:
     with open_store(options) as store:
         try:
-            diagnostics = store.export(
-                options.dest,
-                canonical=options.canonical,
-                select=options.select,
-                recipes_only=options.recipes_only,
-            )
+            part = {"select": options.select, "recipes_only": options.recipes_only}
+            if options.html:
+                from epistemic.web.single_file import export_page
+
+                diagnostics = export_page(store, options.dest, **part)
+            else:
+                diagnostics = store.export(options.dest, canonical=options.canonical, **part)
         except EpistemicError as error:
             print_error(error, as_json=options.json, text=options.select or "")
             return REFUSED

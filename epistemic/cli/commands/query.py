@@ -9,19 +9,29 @@ from argparse import ArgumentParser, Namespace
 from epistemic.cli.options import add_store_options, open_store
 from epistemic.cli.output import REFUSED, print_answer, print_error
 from epistemic.export.answers import FORMATS
+from epistemic.export.diagrams import DIAGRAM_FORMATS
 from epistemic.model.diagnostics import EpistemicError
 
 
 def configure(parser: ArgumentParser) -> None:
     parser.add_argument("text", nargs="+", metavar="TEXT", help="the query; `help` in the REPL has examples")
     add_store_options(parser)
-    parser.add_argument("--format", choices=FORMATS, default="table", help="how to print the rows")
+    parser.add_argument(
+        "--format", choices=FORMATS + DIAGRAM_FORMATS, default="table", help="how to print or draw the rows"
+    )
 
 
 def run(options: Namespace) -> int:
     text = " ".join(options.text)
     with open_store(options) as store:
         try:
+            if options.format in DIAGRAM_FORMATS and not options.json:
+                from epistemic.web.subgraph import diagram_of
+
+                with store.workspace.reading() as view:
+                    answer, drawing = diagram_of(view, text, options.format)
+                print_answer(answer, options.format, drawing)
+                return 0
             answer = store.query(text)
         except EpistemicError as error:
             print_error(error, as_json=options.json, text=text)

@@ -1,0 +1,80 @@
+"""Where boxes and arrows go. Graphviz decides, and sees only numbers: never an ARA's text."""
+
+import math
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import NamedTuple
+
+import pygraphviz
+
+WIDTH, HEIGHT = 216, 82
+
+_GAP, _MARGIN, _CAPTION = 18, 24, 64
+_WINDOW = 1000, 760  # the shape that a drawing should fit
+_INCH = 72
+
+Point = tuple[float, float]
+
+
+class Layout(NamedTuple):
+    width: float
+    height: float
+    corners: list[Point]
+    """The top left of each box."""
+    paths: list[str]
+    """SVG path data for each arrow, from its source to its target."""
+    unlinked: Point | None = None
+    """Where a caption goes, above the boxes that no arrow touches."""
+
+
+@lru_cache(maxsize=32)
+def lay_out(count: int, arrows: tuple[tuple[int, int], ...]) -> Layout:
+    """Targets go above their sources, or to their left if that fits better. The rest fill a grid below."""
+    linked = sorted({end for arrow in arrows for end in arrow})
+    loose = sorted(set(range(count)) - set(linked))
+    drawn = min((_ranked(linked, arrows, way) for way in ("TB", "LR")), key=_overflow) if linked else None
+    width, height, corners, paths, _ = drawn or Layout(0, 0, [], [])
+    places = dict(zip(linked, corners, strict=True))
+    caption = None
+    if loose:
+        columns = min(len(loose), max(int(width // (WIDTH + _GAP)), 4, round(math.sqrt(len(loose) / 2))))
+        top = height + _CAPTION - _MARGIN if linked else _MARGIN
+        caption = (_MARGIN, top - 14) if linked else None
+        for place, box in enumerate(loose):
+            row, column = divmod(place, columns)
+            places[box] = _MARGIN + column * (WIDTH + _GAP), top + row * (HEIGHT + _GAP)
+        width = max(width, 2 * _MARGIN + columns * (WIDTH + _GAP) - _GAP)
+        height = places[loose[-1]][1] + HEIGHT + _MARGIN
+    return Layout(width, height, [places[box] for box in range(count)], paths, caption)
+
+
+def _overflow(layout: Layout) -> float:
+    return max(layout.width / _WINDOW[0], layout.height / _WINDOW[1], 1)
+
+
+def _ranked(boxes: Sequence[int], arrows: Sequence[tuple[int, int]], way: str) -> Layout:
+    # The two limits bound the search for a better drawing, which on a tangle takes minutes.
+    with pygraphviz.AGraph(
+        directed=True, strict=False, rankdir=way, nodesep=_GAP / _INCH, ranksep=0.44, nslimit=4, mclimit=0.5
+    ) as graph:
+        graph.node_attr.update(
+            shape="box", fixedsize=True, label="", width=WIDTH / _INCH, height=HEIGHT / _INCH
+        )
+        graph.add_nodes_from(boxes)
+        for source, target in arrows:
+            graph.add_edge(target, source, dir="none")
+        graph.layout("dot")
+        left, bottom, right, top = map(float, graph.graph_attr["bb"].split(","))
+
+        def point(text: str) -> Point:
+            x, y = map(float, text.split(","))
+            return round(x - left + _MARGIN, 1), round(top - y + _MARGIN, 1)
+
+        centres = [point(graph.get_node(box).attr["pos"]) for box in boxes]
+        splines = [graph.get_edge(target, source).attr["pos"] or "" for source, target in arrows]
+    paths = []
+    for spline in splines:
+        points = ["{:g},{:g}".format(*point(text)) for text in reversed(spline.split())]
+        paths.append(f"M{points[0]}C{' '.join(points[1:])}" if points else "")
+    corners = [(x - WIDTH / 2, y - HEIGHT / 2) for x, y in centres]
+    return Layout(right - left + 2 * _MARGIN, top - bottom + 2 * _MARGIN, corners, paths)

@@ -1,0 +1,97 @@
+"""The parts of the page, as HTML. The server shows two at a time; the single file holds them all."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Callable, Sequence
+from typing import Any
+from urllib.parse import urlencode
+
+from markupsafe import Markup
+
+from epistemic.model.answer import Row
+from epistemic.model.diagnostics import EpistemicError
+from epistemic.query.foresight.stats import Stats
+from epistemic.store.view import Head, View
+from epistemic.web.dossier import Dossier, consequences_of
+from epistemic.web.graph import Graph
+from epistemic.web.growth import curves_of
+from epistemic.web.markup import render
+from epistemic.web.subgraph import Asked, key_of
+from epistemic.web.tree import Tree
+
+VIEWS = ("claims", "tree", "growth")
+MOST_ROWS = 200
+
+_TITLE = re.compile(r"^(?:title:|#) +[\"']?(.+?)[\"']?\r?$", re.MULTILINE)
+
+Census = dict[str, Counter[str | None]]
+"""For each kind, how many entries have each status."""
+
+
+class Parts:
+    def __init__(self, view: View, figure_source: Callable[[str, str], Markup], *, served: bool) -> None:
+        """`figure_source` gives the attribute that tells an <img> its picture, from an ARA and a path."""
+        self._view, self._figure_source, self._served = view, figure_source, served
+
+    def graph(self, graph: Graph, census: Census, *, focused: bool = False, past: str = "") -> Markup:
+        total = census["claim"].total()
+        return self._render("graph.html", graph=graph, total=total, focused=focused, past=past)
+
+    def tree(self, tree: Tree, census: Census) -> Markup:
+        return self._render("tree.html", tree=tree, total=census["node"].total())
+
+    def growth(self, stats: Stats) -> Markup:
+        return self._render("growth.html", stats=stats, curves=curves_of(stats))
+
+    def shelf(self) -> Markup:
+        views = [View(self._view.db, [ara]) for ara in self._view.aras]
+        return self._render("shelf.html", aras=[(v.aras[0], title_of(v), census_of(v)) for v in views])
+
+    def overview(self, census: Census, graph: Graph | None) -> Markup:
+        view = self._view
+        title = title_of(view) if len(view.aras) == 1 else f"{len(view.aras):,} ARAs"
+        return self._render(
+            "overview.html", title=title, census=census, graph=graph, unread=view.diagnostics()
+        )
+
+    def answer(self, asked: Asked) -> Markup:
+        return self._render(
+            "answer.html", asked=asked, answer=asked.answer, rows=asked.answer.rows[:MOST_ROWS]
+        )
+
+    def entry(self, dossiers: Sequence[Dossier], *, with_consequences: bool) -> Markup:
+        """Several, if they share an id."""
+        key = self.key(dossiers[0].head)
+        asked = with_consequences and any(dossier.can_fall for dossier in dossiers)
+        falls = consequences_of(self._view, key) if asked else None
+        return self._render("entry.html", dossiers=dossiers, falls=falls)
+
+    def refusal(self, error: EpistemicError, text: str = "") -> Markup:
+        return self._render("refusal.html", error=error, text=text)
+
+    def key(self, entry: Head | Row) -> str:
+        if isinstance(entry, Head):
+            return key_of(self._view, entry)
+        return f"{entry['ara']}:{entry['id']}" if len(self._view.aras) > 1 else str(entry["id"])
+
+    def to(self, **changes: str) -> str:
+        """A link. The script adds the rest of the present address to it."""
+        return f"{'?' if self._served else '#'}{urlencode(changes, errors='replace')}"
+
+    def _render(self, template: str, **values: Any) -> Markup:
+        return render(
+            template, key=self.key, to=self.to, served=self._served, source=self._figure_source, **values
+        )
+
+
+def census_of(view: View) -> Census:
+    census: Census = defaultdict(Counter)
+    for kind, status, count in view.select("e.kind, e.status, count(*)", rest="GROUP BY e.ara, 1, 2"):
+        census[kind][status] += count
+    return census
+
+
+def title_of(view: View) -> str:
+    paper = view.file("PAPER.md")
+    found = _TITLE.search(paper.data.decode("utf-8-sig", errors="replace")) if paper else None
+    return found[1] if found and found[1].strip(">|-") else view.only_ara()

@@ -1,0 +1,141 @@
+"""The viewer as one HTML file, which needs no server and fetches nothing."""
+
+import hashlib
+import os
+import tempfile
+from base64 import b64encode
+from pathlib import Path
+
+from markupsafe import Markup
+
+from epistemic.api import Store
+from epistemic.export.personal_paths import personal_paths
+from epistemic.model.diagnostics import Diagnostic, EpistemicError
+from epistemic.model.files import File
+from epistemic.query.foresight.stats import stats
+from epistemic.store.database import Bindings
+from epistemic.store.view import Head, View
+from epistemic.web.dossier import dossier_of
+from epistemic.web.figures import media_type
+from epistemic.web.graph import claim_graph
+from epistemic.web.markup import asset, render
+from epistemic.web.parts import Parts, census_of
+from epistemic.web.tree import exploration_tree
+
+MOST_ENTRIES = 1500
+MOST_FIGURE_BYTES = 15 * 2**20
+
+_MOST_DUPLICATES = 10
+
+
+def export_page(
+    store: Store, dest: str, *, select: str | None = None, recipes_only: bool = False
+) -> list[Diagnostic]:
+    """A page of a slice is made from that slice alone, so it tells no more than its export would."""
+    target, folder = Path(os.path.expanduser(dest)), store.workspace.folder
+    if folder and os.path.realpath(target).startswith(folder + os.sep):
+        raise EpistemicError("dest-in-ara", f"{dest} is inside the ARA.", "Export to a place beside it.")
+    if os.path.lexists(target):
+        hint = "An export never overwrites; name a new place."
+        raise EpistemicError("dest-not-empty", f"{dest} already exists.", hint)
+    if select is None and not recipes_only:
+        page, found = _page_of(store)
+    else:
+        with tempfile.TemporaryDirectory() as scratch:
+            store.export(Path(scratch, "slice"), select=select, recipes_only=recipes_only)
+            with Store.at(Path(scratch, "slice.db"), create=True) as sliced:
+                names = store.names
+                sliced.import_ara(Path(scratch, "slice"), name=names[0] if len(names) == 1 else None)
+                page, found = _page_of(sliced)
+    try:
+        target.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(prefix=".export-", dir=target.parent) as scratch:
+            Path(scratch, "page").write_bytes(page.encode(errors="replace"))
+            Path(scratch, "page").rename(target)
+    except OSError as error:
+        raise EpistemicError("export-failed", f"{dest} could not be written: {error.strerror}.") from None
+    return found
+
+
+def _page_of(store: Store) -> tuple[str, list[Diagnostic]]:
+    with store.workspace.reading() as view:
+        file = _SingleFile(view)
+        return file.page(), file.warnings
+
+
+class _SingleFile:
+    def __init__(self, view: View) -> None:
+        self._view, self._name = view, view.only_ara()
+        self._parts = Parts(view, self._figure_source, served=False)
+        self._figures: dict[str, str] = {}
+        self._room = MOST_FIGURE_BYTES
+        self._personal: set[str] = set()
+        self.warnings = view.diagnostics()
+
+    def page(self) -> str:
+        view, parts = self._view, self._parts
+        census, graph, tree = census_of(view), claim_graph(view), exploration_tree(view, [])
+        heads = [card.head for card in graph.cards] + [step.head for step in tree.steps]
+        total = sum(counts.total() for counts in census.values())
+        if total <= MOST_ENTRIES:
+            heads = view.heads_where("TRUE", Bindings())
+        if total > MOST_ENTRIES or not (graph.whole and tree.whole):
+            message = f"the page draws the latest part, and holds {len(heads):,} of {total:,} entries."
+            hint = "Choose another part with --select, or use `epistemic serve`."
+            self.warnings.append(Diagnostic("page-partial", message, hint=hint))
+        sharing: dict[str, list[Head]] = {}
+        for head in heads:
+            sharing.setdefault(head.id, []).append(head)
+        entries = {key: self._entry(heads) for key, heads in sharing.items()}
+        stages = {
+            "claims": parts.graph(graph, census),
+            "tree": parts.tree(tree, census),
+            "growth": parts.growth(stats(view)),
+        }
+        overview = parts.overview(census, graph)
+        if not self._personal:
+            self._screen(File("PAPER.md", Markup().join([overview, *stages.values()]).encode()), None)
+        style, script = asset("viewer.css"), asset("viewer.js")
+        return render(
+            "single_file.html",
+            name=self._name,
+            stages=stages,
+            overview=overview,
+            entries=entries,
+            figures=self._figures,
+            style=Markup(style),
+            script=Markup(script),
+            policy=f"default-src 'none'; script-src {_hash(script)}; style-src {_hash(style)}; img-src data:;"
+            " form-action 'none'; base-uri 'none'",
+        )
+
+    def _entry(self, heads: list[Head]) -> Markup:
+        dossiers = [dossier_of(self._view, head) for head in heads[:_MOST_DUPLICATES]]
+        html = self._parts.entry(dossiers, with_consequences=True)
+        self._screen(File(heads[0].file, html.encode(errors="replace")), heads[0].line)
+        return html
+
+    def _screen(self, shown: File, line: int | None) -> None:
+        """Only what the page shows is looked at. One warning for each file, at the entry that shows it."""
+        if shown.path not in self._personal and (warning := personal_paths(shown)):
+            self._personal.add(shown.path)
+            self.warnings.append(warning._replace(line=line))
+
+    def _figure_source(self, _ara: str, path: str) -> Markup:
+        """A figure is in the file once, however many entries cite it."""
+        if path not in self._figures and (file := self._view.file(path)):
+            self._figures[path] = ""
+            if len(file.data) > self._room:
+                message = f"this is left out: a page holds {MOST_FIGURE_BYTES >> 20} MiB of figures."
+                self.warnings.append(Diagnostic("page-partial", message, path))
+            else:
+                self._room -= len(file.data)
+                self._figures[path] = (
+                    f"data:{media_type(self._view, path)};base64,{b64encode(file.data).decode()}"
+                )
+                self._screen(file, None)
+        return Markup('data-figure="{}"').format(path)
+
+
+def _hash(source: str) -> str:
+    return f"'sha256-{b64encode(hashlib.sha256(source.encode()).digest()).decode()}'"
