@@ -35,7 +35,7 @@ _HEADED = re.compile(
 )
 _ID_AT_END = re.compile(rf"(?P<title>.*\S) [(\[](?P<id>{NUMBERED_ID})[)\]]")
 _ID_FIELD = re.compile(rf"[-*\s]*+(?i:(?:claim )?id)[*:：\s`]++(?P<id>{NUMBERED_ID})[`.\s]*")
-_ANOTHER_ID = re.compile(rf"(?:[–/-]|\s?[,&+]\s?|\s(?:and|to|vs\.?|/)\s){NUMBERED_ID}")
+_ANOTHER_ID = re.compile(r"(?:[–/-]|\s?[,&+]\s?|\s(?:and|to|vs\.?|/)\s)(?P<letters>[A-Z]+)\d")
 _ANCHOR = re.compile(r"<a\s[^<>]*>(?:</a>)?|\{#[\w-]+\}")
 _USUAL = re.compile(r"(?P<id>(?P<prefix>[A-Z])[0-9]+): (?P<title>\w[^*<{]*)")
 _DEEPEST = 7
@@ -85,9 +85,11 @@ def split_heading(text: str, prefix: str) -> tuple[str, str] | None:
         return usual["id"], usual["title"].strip()
     text = _ANCHOR.sub("", text).strip()
     match = _HEADED.match(half_width(text))
-    if not match or _ANOTHER_ID.match(text, match.end("id")):  # `C01–C04: an overview`
+    if not match:
         return None
     id, title = match["id"], text[match.start("title") :].strip()
+    if (another := _ANOTHER_ID.match(text, match.end("id"))) and id.startswith(another["letters"]):
+        return None  # `C01–C04: an overview`
     if id.isdigit():
         if match["word"].casefold() not in _KIND_WORDS.get(prefix, "").split("|"):
             return None

@@ -14,7 +14,11 @@ from epistemic.model.status import CLAIM_STATUSES, status_of
 
 _PROSE = (Shape.TEXT, Shape.WORD)
 _MUST_NOT_BE_MISSED = ("status", "dependencies", "depends_on", "statement", "falsification")
-_STATUS_IN_TITLE = re.compile(rf"[(\[]({'|'.join(CLAIM_STATUSES)})[)\]]", re.IGNORECASE)
+_STATUS_IN_TITLE = re.compile(
+    rf"""(?: [(\[] | (?P<label>\bstatus[*_]*[:：][*_\ ]*) ) (?P<word>{"|".join(CLAIM_STATUSES)})
+    (?(label) [*_.)\]]*$ | [)\]] )""",
+    re.IGNORECASE | re.VERBOSE,
+)
 
 
 class Values:
@@ -47,7 +51,7 @@ class Values:
 
     def take_status_from(self, title: str) -> None:
         if "status" not in self.fields and (status := _STATUS_IN_TITLE.search(title)):
-            self.fields["status"] = status[1]
+            self.fields["status"] = status["word"]
 
     def _add_again(self, name: str, value: Any, line: int) -> None:
         earlier = self.fields[name]

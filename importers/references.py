@@ -92,7 +92,7 @@ def _listed(part: Written, field: Field, source: Source) -> Iterator[str]:
             yield text
             continue
         listed = read_id_list(text)
-        if in_yaml_list and not (listed.ids or listed.exact or listed.unclear):
+        if in_yaml_list and not (listed.ids or listed.exact or listed.unclear or ")" in text):
             yield text  # a node's id may be any words
         yield from listed.ids
         if listed.unclear:

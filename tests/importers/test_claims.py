@@ -256,6 +256,7 @@ ONE, TWO = f"## C01: a\n{FIELDS}", f"## C02: b\n{FIELDS}"
         (f"## C01–C02: an overview\nBoth hold.\n{ONE}{TWO}", []),
         (f"## Index\n- C01: a\n- C02: b\n{ONE}{TWO}", []),
         (f"{ONE}#{TWO}", []),
+        (f"{ONE}## C02-L2 norm\n{FIELDS}", []),
         (f"{ONE}### C01 in detail\nMore.\n{TWO}", []),
         (f"{ONE}### E01: how it was run\nSlowly.\n{TWO}", []),
         (f"{ONE}{TWO}## Notes\n- **Status**: supported\n", []),
@@ -301,7 +302,13 @@ def test_an_empty_file_is_no_fault(text):
 
 
 @pytest.mark.parametrize(
-    "heading", ["## C01: Tea cools [REFUTED]", "## C01 (refuted): Tea cools", "## C01: Tea cools (refuted)"]
+    "heading",
+    [
+        "## C01: Tea cools [REFUTED]",
+        "1. **C01 — Tea.** It cools. *Status:* refuted",
+        "## C01 (refuted): Tea cools",
+        "## C01: Tea cools (refuted)",
+    ],
 )
 def test_a_status_in_the_heading_counts_where_there_is_no_other(heading):
     assert read(CLAIMS, f"{heading}\n").entries[0].status == "refuted"
