@@ -13,6 +13,7 @@ from epistemic.store.view import Head, View
 Outcome = Literal["verified", "not-found", "missing-place", "external", "pending", "unquoted"]
 
 _MOST_CANDIDATES = 20
+_NEARBY = 2000  # lines either side, searched for a quote that has moved
 _FILES_KEPT = 8
 
 
@@ -82,9 +83,9 @@ class Verifier:
         return Passage(*read) if read else None
 
     def _elsewhere(self, place: Place, location: Location, fragments: list[str]) -> Iterator[str]:
-        """Other lines of the file, then other entries. Words that are only quoted there don't count."""
+        """Nearby lines of the file, then other entries. Words that are only quoted there don't count."""
         if place.lines and location.kind in ("file", "outside"):
-            passage = self._passage(location, None)
+            passage = self._passage(location, (place.lines[0] - _NEARBY, place.lines[1] + _NEARBY))
             if line := passage and passage.find(fragments):
                 yield f"{place.path}:{line}"
         bind = Bindings()
