@@ -43,4 +43,4 @@ def new_findings(findings: list[Diagnostic], baseline: bytes, path: str) -> list
 
 
 def _key(found: Mapping[str, Any], keys: Iterable[str]) -> tuple[str, ...]:
-    return tuple(_LINE_NUMBER.sub(r"\1…", found[key] or "") for key in keys)
+    return tuple(_LINE_NUMBER.sub(r"\1…", " ".join((found[key] or "").split())) for key in keys)
