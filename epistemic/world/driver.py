@@ -86,7 +86,8 @@ class Theory:
         goal = bool(self.need("is_goal")(deepcopy(state)))
         plain = json.loads(as_json(state))
         goal = goal or (plain != state and _meets(self.need("is_goal"), plain))
-        return {"observation": json.loads(as_json(self.render(deepcopy(state)))), "goal": goal}
+        shown = json.loads(as_json(self.render(deepcopy(state)))) if "render" in self.names else plain
+        return {"observation": shown, "goal": goal}
 
 
 def _itself(value: Any) -> Any:
@@ -117,8 +118,8 @@ def _with_lists(value: Any) -> Any:
 
 def same(one: Any, other: Any) -> bool:
     """Whether two decoded JSON values are equal: 1 is 1.0, but is not true."""
-    if one != other:
-        return False
+    if one is other or one != other:
+        return one is other
     if json.dumps(one) == json.dumps(other):
         return True
     if isinstance(one, dict):
@@ -257,7 +258,8 @@ def _search(start: Any, offered: Any, step: Any, is_goal: Any, request: dict[str
                     continue
                 key, deep = _identity(after, spelling, spell)
                 if key is not spelling:
-                    _check_returned(after, state)
+                    if after is None:
+                        _check_returned(after, state)
                     met = key in known
                     known.add(key)
                     if met:
@@ -280,11 +282,12 @@ def _search(start: Any, offered: Any, step: Any, is_goal: Any, request: dict[str
         PROGRESS["state"] = start
         raise refuse("program-impure", "step gave two results for the same state and action.", hint)
     # A goal written as a list is met by a tuple too, which Python's == does not see.
-    for at in range(count if known else 0):
-        if depths[at] != _SHALLOW:
-            plain = json.loads(as_json(states[at]))
-            if plain != states[at] and _meets(is_goal, plain):
+    for at, state in enumerate(states if known else []):
+        if type(state) is tuple and not depths[at]:
+            if _meets(is_goal, list(state)):
                 return _found(at, parents, moves)
+        elif depths[at] == _DEEP and "(" in repr(state) and _meets(is_goal, json.loads(as_json(state))):
+            return _found(at, parents, moves)
     return {"outcome": "unreachable", "plan": [], "states": count}
 
 

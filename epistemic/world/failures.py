@@ -59,6 +59,9 @@ def _explained(failure: Failure, program: Program, limits: Limits) -> tuple[str,
     if failure.exception in ("SyntaxError", "IndentationError", "TabError"):
         return "program-syntax", f"this is not valid Python ({failure.message}).", None
     if not program.trusted:
+        if failure.exception == "JSONDecodeError" and failure.line is None:
+            hint = "A value may nest up to 200 deep, and its text must be valid Unicode."
+            return "not-json", f"the sandbox can't read a state ({failure.message}).", hint
         if "urandom" in failure.message:
             hint = "The same state and action must give the same result: keep a seed in the state."
             return "program-random", "a program can't draw on chance.", hint

@@ -2,9 +2,12 @@
 
 import hashlib
 from collections.abc import Sequence
+from textwrap import shorten
 
+from epistemic.export.tables import plain
 from epistemic.model.diagnostics import EpistemicError
 from epistemic.model.entities import Entry
+from epistemic.model.status import FALLEN
 from epistemic.store.view import View
 from epistemic.world.backtesting import Backtest
 from epistemic.world.commits import Commit
@@ -23,8 +26,9 @@ from epistemic.world.keeping import (
 from epistemic.world.planning import Search, counted, typed
 from epistemic.world.program import Json, Program
 
-_SETTLED = ("refuted", "withdrawn", "superseded", "retired")
+_LONGEST_TITLE = 200
 _LONGEST_START = 500
+_LONGEST_TEXT = 5000
 
 
 def record_backtest(store: HasWorkspace, result: Backtest, *, encodes: Sequence[str] = ()) -> list[str]:
@@ -56,8 +60,10 @@ def record_backtest(store: HasWorkspace, result: Backtest, *, encodes: Sequence[
         )
         node = f"${len(batch)}"
         for claim in claims:
-            if first and claim.status not in _SETTLED:
-                batch.append({"op": "contradict", "id": claim.id, "because": node, "reason": outcome})
+            if first and claim.status not in FALLEN:
+                batch.append(
+                    {"op": "contradict", "id": claim.id, "because": node, "reason": _fitted(outcome)}
+                )
         return batch
 
     return write(store, operations)
@@ -120,11 +126,11 @@ def record_commit(store: HasWorkspace, commit: Commit, history: History) -> list
             copied, copy = _as_run(commit.program)
             batch += copied
             evidence.append(copy)
-        title = f"{'Probe' if commit.probe else 'Plan'}: {' '.join(commit.reason.split())}"
+        title = f"{'Probe' if commit.probe else 'Plan'}: {commit.reason}"
         told = {"result": str(commit), "evidence": evidence, "verifies": list(commit.tests)}
         batch.append(_log("experiment", title, anchor(view, history), **told))
         if commit.surprise and commit.program:
-            content = f"{commit.program.name} was wrong {_told(commit.surprise)}"
+            content = _fitted(f"{commit.program.name} was wrong {_told(commit.surprise)}")
             context = f"{path}:{commit.surprise.line}"
             batch.append(
                 {"op": "observe", "content": content, "context": context, "bound_to": [f"${len(batch)}"]}
@@ -135,9 +141,17 @@ def record_commit(store: HasWorkspace, commit: Commit, history: History) -> list
 
 
 def _log(type: str, title: str, fields: dict[str, Json], **named: Json) -> Operation:
-    stated = {name: value for name, value in named.items() if value}
+    """Text is cut to fit: the writer must not refuse the account of actions that were really taken."""
+    title = shorten(plain(title), _LONGEST_TITLE, placeholder="…")
+    stated = {name: _fitted(value) for name, value in named.items() if value}
     common = {"status": "resolved", "provenance": "ai-executed"}
     return {"op": "log", "type": type, "title": title, **common, **stated, "fields": fields}
+
+
+def _fitted(value: Json) -> Json:
+    if not isinstance(value, str):
+        return value
+    return plain(value[:_LONGEST_TEXT]) + "…" * (len(value) > _LONGEST_TEXT)
 
 
 def _as_run(program: Program) -> tuple[list[Operation], str]:

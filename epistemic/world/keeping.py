@@ -14,6 +14,7 @@ from epistemic.model.fields import as_text
 from epistemic.model.files import Mode
 from epistemic.store.database import Bindings
 from epistemic.store.view import View
+from epistemic.workspace.recording import record
 from epistemic.workspace.workspace import Workspace
 from epistemic.world.history import History, history_in
 from epistemic.world.program import Json, Program, source_of
@@ -48,8 +49,6 @@ def keep(store: HasWorkspace, program: Program, *, encodes: Sequence[str] = ()) 
 
 def write(store: HasWorkspace, operations: Callable[[View], list[Operation]]) -> list[str]:
     """Gives the ids of the entries that the batch made or challenged."""
-    from epistemic.workspace.recording import record
-
     batch: list[Operation] = []
 
     def remembered(view: View) -> list[Operation]:

@@ -3,10 +3,13 @@
 The request comes on stdin and the reply goes to stdout. What a program prints goes to stderr.
 """
 
+import io
 import json
 import marshal
 import os
+import pickle
 import sys
+from copy import deepcopy
 from threading import Timer, main_thread
 from types import FrameType, ModuleType, TracebackType
 from typing import Any, NoReturn
@@ -14,15 +17,28 @@ from typing import Any, NoReturn
 from epistemic.world import driver
 
 
+class _Capped(io.TextIOWrapper):
+    """The parent holds all that it is sent, and shows only the start."""
+
+    room = 100_000
+
+    def write(self, text: str) -> int:
+        if self.room > 0:
+            self.room -= super().write(text[: self.room])
+        return len(text)
+
+
 def main() -> NoReturn:
     request = json.load(sys.stdin.buffer)
     files = request["files"]
     replies = os.fdopen(os.dup(1), "w", encoding="utf-8")
     os.dup2(2, 1)
+    sys.stdout = sys.stderr = _Capped(sys.stderr.buffer, encoding="utf-8", errors="replace")
+    vars(driver)["deepcopy"] = _copy
 
     def reply(text: str) -> NoReturn:
         replies.write(text)
-        for stream in (replies, sys.stdout, sys.stderr):
+        for stream in (replies, sys.stderr):
             stream.flush()
         os._exit(0)  # with no time spent on freeing a million states
 
@@ -54,6 +70,14 @@ def _spell(state: Any) -> bytes | str:
         return marshal.dumps(state, 2)
     except ValueError:  # it holds a subclass, such as a named tuple
         return driver.as_json(state)
+
+
+def _copy(state: Any) -> Any:
+    """On a grid, many times as quick as deepcopy."""
+    try:
+        return pickle.loads(pickle.dumps(state))
+    except (pickle.PicklingError, AttributeError, TypeError):  # it holds a class that has no public name
+        return deepcopy(state)
 
 
 def _running_line(frame: FrameType | None, files: list[str]) -> int | None:

@@ -15,7 +15,7 @@ from epistemic.world.environments.opening import as_observed, guarded
 from epistemic.world.environments.protocol import Environment, Step
 from epistemic.world.findings import record_commit
 from epistemic.world.history import History, Transition, last_episode
-from epistemic.world.keeping import HasWorkspace, appender_for, check_unshortened, known_ids
+from epistemic.world.keeping import HasWorkspace, appender_for, check_unshortened, known_ids, write
 from epistemic.world.logbook import Logbook
 from epistemic.world.planning import Position, foresee
 from epistemic.world.program import DEFAULT_LIMITS, Json, Limits, PathLike, Program
@@ -39,6 +39,7 @@ class Playthrough:
         self.environment, self._store = environment, store
         self._logbook = Logbook(file, appender_for(store, file) if store else None)
         if store:
+            write(store, lambda view: [])  # an ARA that can't be written to is refused before any action
             with store.workspace.reading() as view:
                 check_unshortened(view, self.history)
         self.observation: Json = None

@@ -26,6 +26,8 @@ _PLACE = re.compile(r" \(<string>, line (\d+)\)$")
 
 def run_sandboxed(request: str, seconds: float, megabytes: int, echo: Callable[[str], None]) -> str | Failure:
     limits: ResourceLimits = {"max_feed_duration_secs": seconds, "max_memory": megabytes << 20}
+    # Each collection of cycles walks every state found so far, so they are as rare as the memory allows.
+    limits["gc_interval"] = megabytes * 4096
     progress = {}
     with Monty(max_processes=1) as pool, pool.checkout(limits=limits, os_policy=_POLICY) as session:
         try:

@@ -106,6 +106,19 @@ def test_a_surprise_is_staged_and_bound_to_its_experiment(store):
     assert store.get(observation).fields["bound_to"] == [node]
 
 
+def test_any_reason_can_be_recorded(store):
+    reason = "a\0b\n" + "why " * 50_000
+    (node,) = playthrough(store).commit(None, ["down"], reason=reason, probe=True).recorded
+    assert store.get(node).title.startswith("Probe: a")
+
+
+def test_nothing_is_sent_for_an_ara_that_can_not_record_it(store):
+    store.export("packed.zip")
+    with epistemic.open("packed.zip") as packed, pytest.raises(EpistemicError):
+        playthrough(packed).commit(None, ["down"], reason="look", probe=True)
+    assert len(world.read_history("moves.jsonl").transitions) == 4
+
+
 def test_a_slip_in_an_id_sends_nothing(store):
     with pytest.raises(EpistemicError, match=r"unknown-id.*C02"):
         playthrough(store).commit(None, ["down"], reason="look", tests=["CO2"], probe=True)

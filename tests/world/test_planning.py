@@ -67,6 +67,11 @@ def test_a_goal_may_be_written_as_a_tuple_or_a_list(program, goal):
     assert world.plan(program(theory("return ((s[0] + 1) % 5, 0)", goal)), [0, 0]).plan == ["a", "a"]
 
 
+def test_a_nested_tuple_meets_a_goal_written_as_a_list(program):
+    source = theory("return {'at': ((s['at'][0] + 1) % 5, 0)}", "s['at'] == [2, 0]")
+    assert world.plan(program(source), {"at": [0, 0]}).plan == ["a", "a"]
+
+
 @pytest.mark.parametrize(
     ("start", "step", "goal"),
     [
