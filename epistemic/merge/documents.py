@@ -34,7 +34,7 @@ class DocumentMerge:
         """Something that theirs did was not taken over."""
         self.undeleted: list[Place] = []
         # A list, and no recursion, since a tree may be hundreds of generations deep.
-        self._pending = [_Versions(Place(self._path), 0, base and base.root, ours.root, theirs.root)]
+        self._pending = [_Versions(Place(self._path), 0, base.root if base else None, ours.root, theirs.root)]
         while self._pending:
             self._merge(self._pending.pop())
 

@@ -57,7 +57,7 @@ def outgrown_by(new: File, old_digest: str | None, old: File | None) -> Iterator
 def differences(old: Document | None, new: Document, *, within_new: bool) -> Iterator[tuple[Place, Any, Any]]:
     """Each place where two versions differ, with both values. A new entry has ANY_VALUE."""
     pending: list[tuple[Place, Part | None, Part | None]] = [
-        (Place(new.source.path), old and old.root, new.root)
+        (Place(new.source.path), old.root if old else None, new.root)
     ]
     while pending:
         place, before, after = pending.pop()

@@ -65,7 +65,7 @@ class Identities:
             for path, file in theirs.files.items()
             if file not in (self._base.files.get(path), ours.files.get(path)) and not is_index(path)
         ]
-        # A file that is the same on both sides holds the same entries, unless they point to ones that are not.
+        # A file that is the same on both sides may still point to entries that are not.
         alike = [
             p for p, file in theirs.files.items() if file == ours.files.get(p) != self._base.files.get(p)
         ]

@@ -211,7 +211,7 @@ class MarkdownDocument(Document):
         if new.node.opening.kind == "section" or not self._dialect or other._dialect in (None, self._dialect):
             return None
         entry = other._typed.get(new.node.opening.heading.index + 1)
-        return entry and "".join(patch.text for patch in self._splicer.add(entry))
+        return "".join(patch.text for patch in self._splicer.add(entry)) if entry else None
 
     @cached_property
     def _dialect(self) -> str | None:

@@ -25,6 +25,7 @@ _REFERENCE = re.compile(
     rf"|{_BEFORE}(?P<id>{NUMBERED_ID}|[a-z]{{1,2}}\d+){_AFTER}"
 )
 _YAML_KEY = re.compile(r"[\s-]*([\w ]+):")
+_DEFINITION = re.compile(r"[#\s-]*(id:)?[\s\"']*")
 _LONGEST_RANGE = 200
 
 
@@ -33,7 +34,7 @@ class Renaming(NamedTuple):
     old: str
     new: str
     everywhere: bool
-    """The base's entry of that id is unknown to the incoming side, so even lines like the base's are its own."""
+    """The incoming side never saw the base's entry of that id, so even lines like the base's are its own."""
 
 
 def ids_used(copy: Copy) -> set[str]:
@@ -92,7 +93,7 @@ class Renumbering:
             choices = [r for r in self._by_id[known] if r.everywhere or not is_inherited]
             if choices and known in self._shared:
                 choices = [r for r in choices if _points_into(r.path, path, line[:at], field)]
-                if not choices and not line[:at].strip("#- ").removeprefix("id:").strip(" \"'") == "":
+                if not choices and not _DEFINITION.fullmatch(line[:at]):
                     message = f"{id} is the id of entries in two files, so it was left as it is here."
                     self.doubts.append(
                         Diagnostic("unclear-reference", message, path, number, hint="Check it.")

@@ -54,7 +54,8 @@ class Bases:
         new = [(ara, digest, zlib.compress(data, 1)) for digest, data in texts.items() if digest not in known]
         db.insert("shared_text", ("ara", "digest", "data"), new)
         db.run(
-            "DELETE FROM shared_text WHERE ara = ? AND digest NOT IN (SELECT digest FROM shared_file WHERE ara = ?)",
+            "DELETE FROM shared_text WHERE ara = ?"
+            " AND digest NOT IN (SELECT digest FROM shared_file WHERE ara = ?)",
             (ara, ara),
         )
 

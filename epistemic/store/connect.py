@@ -13,7 +13,7 @@ def connect(location: str, *, create: bool) -> Database:
     scheme = re.match(r"([A-Za-z][\w+]*)://", location)
     if not scheme or scheme[1] == "sqlite":
         db = _sqlite(location.removeprefix("sqlite:///"), create)
-    elif scheme[1] in ("postgresql", "postgres", "postgresql+psycopg"):
+    elif scheme[1].lower() in ("postgresql", "postgres", "postgresql+psycopg"):
         db = _postgres("postgresql://" + location[scheme.end() :])
     else:
         hint = "Give the path of a SQLite file, or a postgresql:// URL."
@@ -26,8 +26,13 @@ def connect(location: str, *, create: bool) -> Database:
     return db
 
 
+def may_hold_password(text: str) -> bool:
+    """Whether it looks like a database's address, however mistyped, and so must not be shown."""
+    return re.search(r"(password|pwd)\s*=|:[^/\\]*@|:/.*:.*@|://", text, re.IGNORECASE) is not None
+
+
 def _sqlite(path: str, create: bool) -> Database:
-    if re.search(r"password=|:[^/\\]*@", path):
+    if may_hold_password(path):
         hint = "A PostgreSQL URL starts with postgresql://."
         raise EpistemicError("store-error", "this looks like a mistyped URL, and not a path.", hint)
     path = os.path.expanduser(path)

@@ -46,8 +46,7 @@ class Database(ABC):
         if self.trace is not None:
             self.trace.append((sql, parameters))
         try:
-            cursor = self._execute(sql, parameters)
-            return cursor.fetchall() if cursor.description else []
+            return self._execute(sql, parameters)
         except self._error as error:
             raise self._refusal(error) from error
 
@@ -78,7 +77,7 @@ class Database(ABC):
             return
         try:
             self._in_transaction = True
-            self.run(begin)
+            self._begin(begin)
             yield
             self.run("COMMIT")
         except BaseException:
@@ -87,6 +86,7 @@ class Database(ABC):
             raise
         finally:
             self._in_transaction = False
+            self._ended()
             sequels, self._sequels = self._sequels, []
         for sequel in sequels:
             sequel()
@@ -108,6 +108,12 @@ class Database(ABC):
     def close(self) -> None:
         self.connection.close()
 
+    def _begin(self, begin: str) -> None:
+        self.run(begin)
+
+    def _ended(self) -> None:  # noqa: B027
+        """Called after each transaction, however it ends."""
+
     @contextmanager
     def _refusing(self) -> Iterator[None]:
         try:
@@ -121,7 +127,7 @@ class Database(ABC):
         return EpistemicError("store-error", f"{self.location}: {' '.join(str(error).split())}.")
 
     @abstractmethod
-    def _execute(self, sql: str, parameters: Parameters) -> Any: ...
+    def _execute(self, sql: str, parameters: Parameters) -> list[Any]: ...
 
     @abstractmethod
     def _execute_many(self, sql: str, rows: Iterable[Sequence[Any]]) -> None: ...

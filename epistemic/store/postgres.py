@@ -11,11 +11,12 @@ from psycopg.conninfo import conninfo_to_dict
 
 from epistemic.model.diagnostics import EpistemicError
 from epistemic.store.database import NUMERAL, Bind, Database, Parameters
-from epistemic.store.text_index import words_of
+from epistemic.store.postgres_search import SEARCH_COLUMNS, Search
 
 _STORE_LOCK = 0x6570_6973  # any number that is ours alone
-_INDEXED_CHARACTERS = 400_000  # a tsvector holds at most 1 MB
 _WORTH_A_COPY = 200
+_MOST_HELD = 50
+_CHANGES = ("INSERT", "UPDATE", "DELETE")
 
 
 @lru_cache(maxsize=512)
@@ -39,7 +40,10 @@ def _connect(url: str) -> tuple[Any, str]:
     location = f"postgresql://{settings.get('host', '')}{port}/{settings.get('dbname', '')}"
     defaults: dict[str, Any] = {} if "connect_timeout" in settings else {"connect_timeout": 10}
     try:
-        return psycopg.connect(url, autocommit=True, client_encoding="utf8", **defaults), location
+        connection = psycopg.connect(url, autocommit=True, client_encoding="utf8", **defaults)
+        connection.prepared_max = 500
+        connection.execute("SET jit = off")  # compiling takes longer than any of our queries
+        return connection, location
     except psycopg.Error as error:
         reason = " ".join(str(error).split())
         if password := settings.get("password"):
@@ -50,7 +54,8 @@ def _connect(url: str) -> tuple[Any, str]:
 class Postgres(Database):
     driver = "postgresql+psycopg"
     begin_reading = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY"
-    begin_writing = "BEGIN"
+    # A write only looks rows up. A plan made while a table was small must not scan it once it has grown.
+    begin_writing = "BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL enable_seqscan = off"
     functions: ClassVar[dict[str, str]] = {
         "fold": '(lower({0} COLLATE "default") COLLATE "C")',
         "contains": "(strpos({0}, {1}) > 0)",
@@ -64,18 +69,62 @@ class Postgres(Database):
 
     def __init__(self, url: str) -> None:
         super().__init__(*_connect(url), psycopg.Error)
+        self._url = url
+        self._search = Search()
+        self._held: list[str] = []
+        self._is_writing = False
+        self._make_cursors()
 
-    def _execute(self, sql: str, parameters: Parameters) -> Any:
-        # Unprepared: a plan made while an ARA was small scans all of it once it has grown.
-        return self.connection.execute(_for_psycopg(sql), parameters, prepare=False)
+    def run(self, sql: str, parameters: Parameters = ()) -> None:
+        """Within a write, a change travels with the next question, or with the commit."""
+        if self._is_writing and sql.startswith(_CHANGES) and len(self._held) < _MOST_HELD:
+            with self._refusing():
+                self._held.append(self._bound(sql, parameters))
+        else:
+            super().run(sql, parameters)
+
+    def _begin(self, begin: str) -> None:
+        self._held, self._is_writing = [], begin == self.begin_writing
+        try:
+            self.run(begin)
+        except EpistemicError:
+            if not self.connection.broken:
+                raise
+            # An agent's connection may have stood idle for hours. Nothing was under way on it.
+            self.connection = _connect(self._url)[0]
+            self._make_cursors()
+            self.run(begin)
+
+    def _ended(self) -> None:
+        self._held, self._is_writing = [], False
+
+    def _execute(self, sql: str, parameters: Parameters) -> list[Any]:
+        if self._held:
+            statements, self._held = [*self._held, self._bound(sql, parameters)], []
+            cursor = self._cursor.execute(";\n".join(statements), prepare=False)
+            while cursor.nextset():
+                pass
+        else:
+            # A write repeats its statements. A query's best plan depends on its values.
+            prepare = None if self._is_writing and parameters else False
+            cursor = self._cursor.execute(_for_psycopg(sql), parameters, prepare=prepare)
+        return [] if cursor.rownumber is None else cursor.fetchall()
+
+    def _bound(self, sql: str, parameters: Parameters) -> str:
+        return self._binder.mogrify(_for_psycopg(sql), parameters)
+
+    def _make_cursors(self) -> None:
+        self._cursor: psycopg.Cursor[Any] = self.connection.cursor()
+        self._binder = psycopg.ClientCursor(self.connection)
 
     def _execute_many(self, sql: str, rows: Iterable[Sequence[Any]]) -> None:
-        if listed := list(rows):
-            self.connection.cursor().executemany(_for_psycopg(sql), listed)
+        for row in rows:
+            self.run(sql, row)
 
     def insert(self, table: str, columns: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
         listed, names = list(rows), ", ".join(columns)
         if len(listed) >= _WORTH_A_COPY:
+            self.run("SELECT 1")  # takes along any changes that are held
             with (
                 self._refusing(),
                 self.connection.cursor().copy(f"COPY {table} ({names}) FROM STDIN") as copy,
@@ -91,6 +140,11 @@ class Postgres(Database):
         """The rest of this transaction is planned before autovacuum sees these rows."""
         if self.value("SELECT reltuples FROM pg_class WHERE oid = CAST(? AS regclass)", (table,)) < added:
             self.run(f"ANALYZE {table}")
+
+    def _refusal(self, error: Exception) -> EpistemicError:
+        if isinstance(error, psycopg.errors.NumericValueOutOfRange):
+            return EpistemicError("out-of-range", "a number here is too large or too small to work with.")
+        return super()._refusal(error)
 
     def _was_interrupted(self, error: Exception) -> bool:
         return isinstance(error, psycopg.errors.QueryCanceled)
@@ -126,23 +180,10 @@ class Postgres(Database):
         return f"json_each(CAST({column} AS json)) AS member"
 
     def matching(self, phrases: Sequence[str], substrings: Sequence[str], bind: Bind, *, every: bool) -> str:
-        conditions = [f"strpos(title || ' ' || body, {bind(text)}) > 0" for text in substrings]
-        rank = "0"
-        if phrases:
-            parts = (f"phraseto_tsquery('epistemic_text', {bind(phrase)})" for phrase in phrases)
-            query = f"({(' && ' if every else ' || ').join(parts)})"
-            conditions.insert(0, f"words @@ {query}")
-            rank = f"-ts_rank(words, {query}, 1)"
-        return f"SELECT serial, {rank} AS rank FROM search WHERE {' AND '.join(conditions)}"
+        return self._search.matching(phrases, substrings, bind, every=every)
 
     def index_text(self, ara: str, texts: Iterable[tuple[int, str, str]]) -> None:
-        # Cut into words here, or PostgreSQL would keep paths and hyphenated words whole.
-        vector = "setweight(to_tsvector('epistemic_text', ?), 'A') || to_tsvector('epistemic_text', ?)"
-        rows = (
-            (ara, serial, title, body, *(words_of(text[:_INDEXED_CHARACTERS]) for text in (title, body)))
-            for serial, title, body in texts
-        )
-        self.run_many(f"INSERT INTO search VALUES (?, ?, ?, ?, {vector})", rows)
+        self.insert("search", SEARCH_COLUMNS, self._search.rows(ara, list(texts)))
 
     def unindex_text(self, ara: str, serials: Sequence[int]) -> None:
         self.run(

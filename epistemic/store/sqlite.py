@@ -12,6 +12,7 @@ from epistemic.model.diagnostics import EpistemicError
 from epistemic.store.database import NUMERAL, Bind, Database, Parameters
 
 _PATIENCE = 120  # seconds to wait for another writer
+_MOST_DIGITS = 30
 
 
 def _number(text: Any) -> float | None:
@@ -19,6 +20,8 @@ def _number(text: Any) -> float | None:
 
 
 def _rounded(number: float, digits: float) -> float:
+    if digits > _MOST_DIGITS:
+        return number
     scale = 10.0 ** int(digits)
     return math.copysign(math.floor(abs(number) * scale + 0.5) / scale, number)
 
@@ -88,8 +91,8 @@ class SQLite(Database):
                     raise
                 time.sleep(0.01)
 
-    def _execute(self, sql: str, parameters: Parameters) -> Any:
-        return self.connection.execute(sql, parameters)
+    def _execute(self, sql: str, parameters: Parameters) -> list[Any]:
+        return list(self.connection.execute(sql, parameters))
 
     def _execute_many(self, sql: str, rows: Iterable[Sequence[Any]]) -> None:
         self.connection.executemany(sql, rows)
@@ -131,7 +134,8 @@ class SQLite(Database):
         if phrases:
             quoted = (f'"{phrase}"' for phrase in phrases)
             conditions.insert(0, f"search MATCH {bind((' AND ' if every else ' OR ').join(quoted))}")
-        return f"SELECT rowid AS serial, {'rank' if phrases else '0'} AS rank FROM search WHERE {' AND '.join(conditions)}"
+        rank = "rank" if phrases else "0"
+        return f"SELECT rowid AS serial, {rank} AS rank FROM search WHERE {' AND '.join(conditions)}"
 
     def index_text(self, ara: str, texts: Iterable[tuple[int, str, str]]) -> None:
         self.insert("search", ("rowid", "title", "body"), texts)

@@ -205,7 +205,7 @@ class SharedTextRow(Table, table=True):
 
 
 class MemoryRow(Table, table=True):
-    """Eight-byte hashes of values that a merge took from a partner or, for the empty one, that are outgrown."""
+    """Hashes of the values that merges took from a partner or, for the empty one, that are outgrown."""
 
     __tablename__ = "memory"
 

@@ -54,7 +54,7 @@ def merge(
             changed = put_changes(tx, ours, merged)
             bases.add_marks(key, brought_in(others.base, merged))
             report = report_of(merged, changed, _WORDING, tx.diff() if dry_run else "")
-        return report
+        return report  # noqa: RET504 - a dry run leaves `writing` by an exception, which would drop a return
 
     return despite_outside_edits(attempt)
 

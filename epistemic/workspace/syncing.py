@@ -8,6 +8,7 @@ import os
 
 from epistemic.merge.copies import Copy, is_text
 from epistemic.merge.history import Memory
+from epistemic.merge.judging import Side
 from epistemic.merge.lines import line_end, with_line_ends_of
 from epistemic.merge.report import MergeReport, Wording, report_of, unshared_report
 from epistemic.merge.three_way import Incoming, Merged, three_way
@@ -19,7 +20,7 @@ from epistemic.workspace.merging import Keep, PathLike, choices_in, despite_outs
 from epistemic.workspace.mirror import _no_collection as no_collection
 from epistemic.workspace.origin import Origin
 from epistemic.workspace.syncing_base import Sharing, partner_key
-from epistemic.workspace.transaction import writing
+from epistemic.workspace.transaction import Transaction, writing
 from epistemic.workspace.workspace import Workspace
 
 _WORDING = Wording("sync", "store", "folder")
@@ -33,27 +34,31 @@ def sync(workspace: Workspace, path: PathLike, *, keep: Keep = None, dry_run: bo
         with workspace.turn, no_collection(), journal.settled(origin.path, shared=dry_run):
             one = Workspace(workspace.db, None, _name_in_store(workspace, origin), workspace.progress)
             with writing(one, dry_run=dry_run) as tx:
-                ara = tx.view.only_ara()
-                store, folder = Copy(tx.view.files()), Copy(origin.read())
-                sharing = Sharing(one.db, ara, origin.path)
-                shared = sharing.base(store.files, folder.files)
-                base = Copy(shared or ()) if shared or not folder.files or not store.files else None
-                memory = Memory(outgrown=Bases(one.db, ara).marks(EVERYONE))
-                incoming = Incoming(folder, sharing.key, origin.name)
-                merged = three_way(base, store, incoming, keep=choices, memory=memory, both_ways=True)
-                if base is None and folder.files != store.files and (merged.open_conflicts or not choices):
-                    return unshared_report(merged, store, folder, _WORDING)
-                _follow_line_ends(merged, base or Copy(), folder)
-                changed = put_changes(tx, store, merged)
-                result = merged.files | merged.their_side
-                news = {path: file for path, file in result.items() if file != folder.files.get(path)}
-                sharing.record(merged.files.values())
-                if news and not dry_run:
-                    journal.commit(origin.path, {path: folder.files.get(path) for path in news}, news)
-                report = report_of(merged, [*changed, *news], _WORDING, tx.diff() if dry_run else "")
-            return report
+                report = _exchange(tx, origin, choices, dry_run)
+            return report  # noqa: RET504 - see `merge`
 
     return despite_outside_edits(attempt)
+
+
+def _exchange(tx: Transaction, origin: Origin, choices: dict[str, Side], dry_run: bool) -> MergeReport:
+    db, ara = tx.view.db, tx.view.only_ara()
+    store, folder = Copy(tx.view.files()), Copy(origin.read())
+    sharing = Sharing(db, ara, origin.path)
+    shared = sharing.base(store.files, folder.files)
+    base = Copy(shared or ()) if shared or not folder.files or not store.files else None
+    memory = Memory(outgrown=Bases(db, ara).marks(EVERYONE))
+    incoming = Incoming(folder, sharing.key, origin.name)
+    merged = three_way(base, store, incoming, keep=choices, memory=memory, both_ways=True)
+    if base is None and folder.files != store.files and (merged.open_conflicts or not choices):
+        return unshared_report(merged, store, folder, _WORDING)
+    _follow_line_ends(merged, base or Copy(), folder)
+    changed = put_changes(tx, store, merged)
+    result = merged.files | merged.their_side
+    news = {path: file for path, file in result.items() if file != folder.files.get(path)}
+    sharing.record(merged.files.values())
+    if news and not dry_run:
+        journal.commit(origin.path, {path: folder.files.get(path) for path in news}, news)
+    return report_of(merged, [*changed, *news], _WORDING, tx.diff() if dry_run else "")
 
 
 def _check_sides(workspace: Workspace, origin: Origin) -> None:

@@ -40,7 +40,7 @@ def run(options: Namespace) -> int:
 
 
 def add_settling_options(parser: ArgumentParser, ours: str, theirs: str) -> None:
-    help = f"settle conflicts: {ours} or {theirs} for all, or C07={theirs}, or C07.conditions={ours}; may be repeated"
+    help = f"settle all conflicts ({ours} or {theirs}) or some (C07={theirs}, C07.conditions={ours})"
     parser.add_argument("--keep", metavar="SIDE", action="append", default=[], help=help)
     parser.add_argument("--dry-run", action="store_true", help="show what would change, and change nothing")
 

@@ -45,8 +45,8 @@ def upgrade() -> None:
     _table("file", 2, True, ara="name", path="name", mode="text", digest="text?", stamp="text?")
     _table("chunk", 3, False, ara="name", file="name", position="int", line="int", lines="int", drift="int",
            data="bytes")
-    _table("entry", 2, False, ara="name", serial="serial", id="name", key="name", duplicate="bool", kind="text",
-           file="name", position="int", line="int", status="text?", type="text?", title="text",
+    _table("entry", 2, False, ara="name", serial="serial", id="name", key="name", duplicate="bool",
+           kind="text", file="name", position="int", line="int", status="text?", type="text?", title="text",
            **dict.fromkeys(_ENTRY_TEXTS, "text?"))
     _table("tag", 3, True, ara="name", serial="serial", tag="name")
     _table("reference", 3, True, ara="name", owner="serial", number="int", type="text", source="text?",
@@ -74,16 +74,15 @@ def upgrade() -> None:
 
 _TEXT_INDEX = {
     "sqlite": (
-        "CREATE VIRTUAL TABLE search USING fts5(title, body, tokenize = 'porter unicode61 remove_diacritics 2')",
+        "CREATE VIRTUAL TABLE search USING fts5(title, body,"
+        " tokenize = 'porter unicode61 remove_diacritics 2')",
         "INSERT INTO search (search, rank) VALUES ('rank', 'bm25(3.0, 1.0)')",
     ),
     "postgresql": (
-        # English stemming without its stop words, as in SQLite.
-        "CREATE TEXT SEARCH DICTIONARY epistemic_stem (TEMPLATE = snowball, LANGUAGE = porter)",
-        "CREATE TEXT SEARCH CONFIGURATION epistemic_text (COPY = english)",
-        "ALTER TEXT SEARCH CONFIGURATION epistemic_text ALTER MAPPING REPLACE english_stem WITH epistemic_stem",
-        'CREATE TABLE search (ara text COLLATE "C", serial bigint, title text NOT NULL, body text NOT NULL,'
-        " words tsvector NOT NULL, PRIMARY KEY (ara, serial))",
-        "CREATE INDEX search_by_word ON search USING gin (words)",
+        'CREATE TABLE search (ara text COLLATE "C", serial bigint, length integer NOT NULL,'
+        ' words text[] COLLATE "C" NOT NULL, title_stems text NOT NULL, body_stems text NOT NULL,'
+        " text text NOT NULL, PRIMARY KEY (ara, serial))",
+        "CREATE INDEX search_by_word ON search USING gin (words) WITH (gin_pending_list_limit = 256)",
+        "CREATE INDEX search_by_serial ON search (serial, length)",
     ),
 }
