@@ -10,17 +10,17 @@ from importlib.util import find_spec
 from typing import Any
 
 from epistemic.model.cache import cache_folder
+from epistemic.query.foresight.reply import shortened
 
 SWITCH = "EPISTEMIC_SEMANTIC"
 """`off`, or a folder that holds the model's files. Unset, the model is fetched when it is first needed."""
 
 _REPOSITORY = "Xenova/all-MiniLM-L6-v2"
-_FILES = ("tokenizer.json", "onnx/model.onnx")
+_FILES = ("tokenizer.json", "onnx/model_quantized.onnx")
 _LIBRARIES = ("onnxruntime", "tokenizers", "huggingface_hub")
 _OFF = ("off", "0", "false", "no")
-_BATCH = 16
 
-Embed = Callable[[Sequence[str]], Any]
+Embed = Callable[[str], Any]
 
 
 class NoModelError(Exception):
@@ -40,16 +40,15 @@ def similarities(question: str, texts: Sequence[str]) -> list[float]:
     embed = _model(folder)
     if isinstance(embed, str):
         raise NoModelError(embed)
-    keys = {text: hashlib.sha256(f"{folder}\n{text}".encode(errors="replace")).digest() for text in texts}
+    keys = {
+        text: hashlib.sha256(f"{folder or _FILES}\n{text}".encode(errors="replace")).digest()
+        for text in texts
+    }
     vectors = _recall(list(keys.values()))
-    new = sorted(
-        (text for text, key in keys.items() if key not in vectors), key=len
-    )  # like lengths pad least
-    for start in range(0, len(new), _BATCH):
-        batch = new[start : start + _BATCH]
-        vectors.update(zip(map(keys.__getitem__, batch), (v.tobytes() for v in embed(batch)), strict=True))
-    _remember({keys[text]: vectors[keys[text]] for text in new})
-    asked = embed([question.encode(errors="replace").decode()])[0]
+    new = {key: embed(text).tobytes() for text, key in keys.items() if key not in vectors}
+    _remember(new)
+    vectors |= new
+    asked = embed(question.encode(errors="replace").decode())
     return [float(numpy.frombuffer(vectors[keys[text]], numpy.float32) @ asked) for text in texts]
 
 
@@ -59,7 +58,7 @@ def _model(folder: str) -> Embed | str:
     try:
         return _load(*(os.path.join(folder, name) if folder else _fetched(name) for name in _FILES))
     except Exception as error:  # the three libraries share no narrower class
-        return " ".join(str(error).split())[:160] or type(error).__name__
+        return shortened(" ".join(str(error).split()), 160) or type(error).__name__
 
 
 def _fetched(name: str) -> str:
@@ -76,15 +75,20 @@ def _load(tokenizer_path: str, model_path: str) -> Embed:
     import tokenizers
 
     tokenizer = tokenizers.Tokenizer.from_file(tokenizer_path).compile()  # its file cuts texts at 128 tokens
-    session = onnxruntime.InferenceSession(model_path, providers=["CPUExecutionProvider"])
+    options = onnxruntime.SessionOptions()
+    options.add_session_config_entry("session.intra_op.allow_spinning", "0")  # ruinous on a busy machine
+    session = onnxruntime.InferenceSession(model_path, options, providers=["CPUExecutionProvider"])
 
-    def embed(texts: Sequence[str]) -> Any:
-        encodings = tokenizer.encode_batch(list(texts), padding=tokenizers.Padding())
-        ids = numpy.array([encoding.ids for encoding in encodings], numpy.int64)
-        mask = numpy.array([encoding.attention_mask for encoding in encodings], numpy.int64)
-        inputs = {"input_ids": ids, "attention_mask": mask, "token_type_ids": numpy.zeros_like(ids)}
-        pooled = (session.run(None, inputs)[0] * mask[:, :, None]).sum(axis=1)
-        return (pooled / numpy.linalg.norm(pooled, axis=1, keepdims=True)).astype(numpy.float32)
+    def embed(text: str) -> Any:
+        """One at a time: in a quantized model, a text's vector would depend on the rest of its batch."""
+        ids = numpy.array([tokenizer.encode(text, padding=None).ids], numpy.int64)
+        inputs = {
+            "input_ids": ids,
+            "attention_mask": numpy.ones_like(ids),
+            "token_type_ids": numpy.zeros_like(ids),
+        }
+        pooled = session.run(None, inputs)[0][0].mean(axis=0)
+        return (pooled / numpy.linalg.norm(pooled)).astype(numpy.float32)
 
     return embed
 

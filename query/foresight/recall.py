@@ -32,6 +32,7 @@ _BOOKKEEPING = frozenset(
      "crystallized_via", "potential_type", "last_revised", "support_level", "sensitivity", "code_ref",
      "verdicts", "verifies")
 )  # fmt: skip
+_EMBEDDED_FAILURES, _EMBEDDED_OTHERS = 200, 40
 _MEANING = 1.0
 _NOISE = 0.1  # the cosine of any two texts
 # Cosines of MiniLM: below the first, texts are unrelated; at the second, one rewords the other.
@@ -97,17 +98,20 @@ def recall(view: View, question: str, pools: Sequence[str]) -> Recalled:
     scorer = Scorer(spoken[: 4 * MOST_WORDS], words, texts)
     if index.sampled:
         scorer.judge_rarity_by(index.holding, index.size())
-    cosines: Sequence[float | None] = [None] * len(cards)
+    scores = dict(zip(cards, scorer.scores(), strict=True))
+    cosines: dict[Card, float] = {}
     if meaning.is_enabled():
         try:
-            cosines = _cosines(question, cards, texts)
+            cosines = _cosines(question, sorted(cards, key=lambda card: -scores[card].value))
         except meaning.NoModelError as error:
             notes.append(f"Searched by words alone, since the model could not be loaded: {error}")
-    matches = [
-        Match(card, score.value + _MEANING * max((cosine or 0) - _NOISE, 0), score.share, score.words, cosine)
-        for card, score, cosine in zip(cards, scorer.scores(), cosines, strict=True)
-        if score.words or (cosine or 0) >= UNRELATED
-    ]
+    matches = []
+    for card, (value, share, shared) in scores.items():
+        cosine = cosines.get(card, 0)
+        if shared or cosine >= UNRELATED:
+            matches.append(
+                Match(card, value + _MEANING * max(cosine - _NOISE, 0), share, shared, cosines.get(card))
+            )
     matches.sort(key=lambda match: -match.score)
     return Recalled(matches, words, [word for word in scorer.unmatched() if not index.holding(word)], notes)
 
@@ -120,11 +124,17 @@ def _text_of(card: Card) -> Text:
     return Text(". ".join(idea)[:_LONGEST_TEXT], " ".join(rest)[:_LONGEST_TEXT])
 
 
-def _cosines(question: str, cards: Sequence[Card], texts: Sequence[Text]) -> list[float]:
-    """What an entry proposes and what came of it are compared apart: together, each blurs the other."""
+def _cosines(question: str, ranked: Sequence[Card]) -> dict[Card, float]:
+    """For the best by words, so that a first search is never long; failures get the most places.
+
+    What an entry proposes and what came of it are compared apart: together, each blurs the other.
+    """
+    cards = [card for card in ranked if card.is_failure][:_EMBEDDED_FAILURES]
+    cards += [card for card in ranked if not card.is_failure][:_EMBEDDED_OTHERS]
+    ideas = [_text_of(card).idea for card in cards]
     outcomes = [" ".join((card.head.title, *card.gist().values()))[:_LONGEST_TEXT] for card in cards]
-    cosines = meaning.similarities(question, [*(text.idea for text in texts), *outcomes])
-    return list(map(max, cosines[: len(cards)], cosines[len(cards) :]))
+    cosines = meaning.similarities(question, ideas + outcomes)
+    return dict(zip(cards, map(max, cosines[: len(cards)], cosines[len(cards) :]), strict=True))
 
 
 class _Index:

@@ -17,10 +17,10 @@ def embedded(monkeypatch):
     numpy = pytest.importorskip("numpy")
     seen = []
 
-    def embed(texts):
-        seen.extend(texts)
-        cats = ["kitten" in text or "feline" in text for text in texts]
-        return numpy.array([[cat, not cat] for cat in cats], numpy.float32)
+    def embed(text):
+        seen.append(text)
+        cat = "kitten" in text or "feline" in text
+        return numpy.array([cat, not cat], numpy.float32)
 
     monkeypatch.setattr(meaning, "is_enabled", lambda: True)
     monkeypatch.setattr(meaning, "_model", lambda folder: embed)
