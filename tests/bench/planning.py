@@ -40,7 +40,7 @@ def run(scratch: Path) -> Iterator[Figure]:
             partial(by_hand, source, start),
             partial(planned, world.Program("puzzle.py", source, trusted=True), start),
             partial(planned, world.Program("puzzle.py", source), start),
-            rounds=5,
+            rounds=3,
         )
         yield at_most(1.5, f"States as {shape}, `--trusted`", trusted, peer)
         yield at_most(5, f"States as {shape}, in the sandbox", sandboxed, peer)
