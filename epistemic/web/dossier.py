@@ -23,7 +23,7 @@ from epistemic.web.figures import figures_of
 MOST_LINKS = 30
 """Of each type and direction."""
 
-_MOST_SOURCES, _MOST_EVENTS = 40, 40
+_MOST_SOURCES, _MOST_EVENTS, _MOST_FALLING = 40, 40, 100
 
 
 class Linked(NamedTuple):
@@ -87,7 +87,7 @@ def dossier_of(view: View, head: Head) -> Dossier:
 
 def consequences_of(view: View, key: str) -> Answer:
     """`what if KEY is refuted`, whatever characters the key holds."""
-    return what_if(view, s.Foresight("what_if", (named(key),)))
+    return what_if(view, s.Foresight("what_if", (named(key),), limit=_MOST_FALLING))
 
 
 def named(key: str) -> s.Constant:

@@ -1,13 +1,15 @@
 """The claim graph: all of it if it is small, else the neighbourhood of what was asked."""
 
+import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from epistemic.audit.standing import Standing, standings
-from epistemic.export.tables import cell, cut, wrap
+from epistemic.export.tables import cut, wrap
 from epistemic.model.vocabulary import LinkType
 from epistemic.store.view import Head, View
 from epistemic.web.layout import Layout, Point, lay_out
+from epistemic.web.markup import phrase
 from epistemic.web.subgraph import STATED, latest, links_among, neighbourhood
 
 WHOLE = 80
@@ -15,8 +17,10 @@ WHOLE = 80
 MOST_FOCUS = 60
 
 _NEIGHBOURHOOD, _REACH, _LATEST = 24, 3, 6
-_MOST_ARROWS = 240
-_LINES, _COLUMNS = 3, 31
+_ARROWS_PER_CLAIM = 3  # beyond this, Graphviz is slow and the drawing a tangle
+# A card's width and lines, and the most cards that it is tried for. A deep graph needs flatter ones.
+_SHAPES = ((216, 5, 16), (216, 3, math.inf), (296, 2, 40))
+_HEADING, _LINE, _PADDING, _LETTER = 35, 16, 22, 6.5  # in pixels
 
 
 class Card(NamedTuple):
@@ -35,6 +39,7 @@ class Edge(NamedTuple):
 
 class Graph(NamedTuple):
     layout: Layout
+    card_size: Point
     cards: list[Card]
     edges: list[Edge]
     whole: bool
@@ -42,11 +47,15 @@ class Graph(NamedTuple):
 
 
 def claim_graph(
-    view: View, focus: Sequence[Head] = (), guests: Sequence[Head] = (), types: Sequence[str] = STATED
+    view: View,
+    focus: Sequence[Head] = (),
+    guests: Sequence[Head] = (),
+    types: Sequence[str] = STATED,
+    most: int = WHOLE,
 ) -> Graph:
-    """A part is centred on `focus`. To the whole, `guests` add entries of other kinds."""
-    claims = latest(view, "claim", WHOLE + 1)
-    whole = len(claims) <= WHOLE
+    """With more than `most` claims, a part is centred on `focus`. To the whole, `guests` add other kinds."""
+    claims = latest(view, "claim", most + 1)
+    whole = len(claims) <= most
     if whole:
         serials = claims + [head.serial for head in guests if head.kind != "claim"][:MOST_FOCUS]
     else:
@@ -55,25 +64,32 @@ def claim_graph(
     heads = view.heads(serials)
     places = {head.serial: place for place, head in enumerate(heads)}
     links = links_among(view, places, types)
-    drawn = links[:_MOST_ARROWS]
-    layout = lay_out(len(heads), tuple((places[link.source], places[link.target]) for link in drawn))
+    drawn = links[: _ARROWS_PER_CLAIM * most]
+    arrows = tuple((places[link.source], places[link.target]) for link in drawn)
+    tried = []
+    for width, most_lines, _ in (shape for shape in _SHAPES if len(heads) <= shape[2]):
+        titles = [_lines(head.title, width, most_lines) for head in heads]
+        size = width, _HEADING + _LINE * max(map(len, titles), default=0)
+        tried.append((lay_out(len(heads), size, arrows), size, titles))
+        if tried[-1][0].overflow < 1.1:
+            break
+    layout, size, titles = min(tried, key=lambda attempt: attempt[0].overflow)
     unsound = standings(view, places)
     cards = [
-        Card(head, corner, _lines(head.title), unsound.get(head.serial))
-        for head, corner in zip(heads, layout.corners, strict=True)
+        Card(head, corner, lines, unsound.get(head.serial))
+        for head, corner, lines in zip(heads, layout.corners, titles, strict=True)
     ]
     edges = [
         Edge(link.type, heads[places[link.source]], heads[places[link.target]], path)
         for link, path in zip(drawn, layout.paths, strict=True)
     ]
-    return Graph(layout, cards, edges, whole, len(links) - len(drawn))
+    return Graph(layout, size, cards, edges, whole, len(links) - len(drawn))
 
 
-def _lines(title: str) -> list[str]:
-    """SVG does not wrap text. A capital takes about a third more room than other letters."""
-    text = cell(title[:200]).replace("`", "").replace("**", "")
-    columns = round(_COLUMNS / (1 + 0.45 * sum(map(str.isupper, text[:90])) / max(len(text[:90]), 1)))
+def _lines(title: str, width: int, most: int) -> list[str]:
+    """SVG does not wrap text, so its width is estimated. Capitals take more room than other letters."""
+    text = phrase(title[:200]).striptags()
+    capitals = sum(map(str.isupper, text)) / max(len(text), 1)
+    columns = round((width - _PADDING) / _LETTER / (1 + 0.45 * capitals))
     lines = wrap(text, columns)
-    return (
-        lines if len(lines) <= _LINES else [*lines[: _LINES - 1], cut(" ".join(lines[_LINES - 1 :]), columns)]
-    )
+    return lines if len(lines) <= most else [*lines[: most - 1], cut(" ".join(lines[most - 1 :]), columns)]

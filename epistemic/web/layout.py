@@ -7,8 +7,6 @@ from typing import NamedTuple
 
 import pygraphviz
 
-WIDTH, HEIGHT = 216, 82
-
 _GAP, _MARGIN, _CAPTION = 18, 24, 64
 _WINDOW = 1000, 760  # the shape that a drawing should fit
 _INCH = 72
@@ -26,39 +24,45 @@ class Layout(NamedTuple):
     unlinked: Point | None = None
     """Where a caption goes, above the boxes that no arrow touches."""
 
+    @property
+    def overflow(self) -> float:
+        """How many times too large it is for a usual window."""
+        return max(self.width / _WINDOW[0], self.height / _WINDOW[1], 1)
 
-@lru_cache(maxsize=32)
-def lay_out(count: int, arrows: tuple[tuple[int, int], ...]) -> Layout:
+
+@lru_cache(maxsize=64)
+def lay_out(count: int, size: Point, arrows: tuple[tuple[int, int], ...]) -> Layout:
     """Targets go above their sources, or to their left if that fits better. The rest fill a grid below."""
     linked = sorted({end for arrow in arrows for end in arrow})
     loose = sorted(set(range(count)) - set(linked))
-    drawn = min((_ranked(linked, arrows, way) for way in ("TB", "LR")), key=_overflow) if linked else None
-    width, height, corners, paths, _ = drawn or Layout(0, 0, [], [])
+    drawn = _ranked(linked, size, arrows, "TB") if linked else Layout(0, 0, [], [])
+    if drawn.width > max(_WINDOW[0], drawn.height):
+        drawn = min(drawn, _ranked(linked, size, arrows, "LR"), key=lambda layout: layout.overflow)
+    width, height, corners, paths, _ = drawn
     places = dict(zip(linked, corners, strict=True))
     caption = None
     if loose:
-        columns = min(len(loose), max(int(width // (WIDTH + _GAP)), 4, round(math.sqrt(len(loose) / 2))))
+        across, down = size[0] + _GAP, size[1] + _GAP
+        columns = min(
+            len(loose), max(int(max(width, _WINDOW[0]) // across), round(math.sqrt(len(loose) / 2)))
+        )
         top = height + _CAPTION - _MARGIN if linked else _MARGIN
-        caption = (_MARGIN, top - 14) if linked else None
+        caption = (_MARGIN, top - 16) if linked else None
         for place, box in enumerate(loose):
             row, column = divmod(place, columns)
-            places[box] = _MARGIN + column * (WIDTH + _GAP), top + row * (HEIGHT + _GAP)
-        width = max(width, 2 * _MARGIN + columns * (WIDTH + _GAP) - _GAP)
-        height = places[loose[-1]][1] + HEIGHT + _MARGIN
+            places[box] = _MARGIN + column * across, top + row * down
+        width = max(width, 2 * _MARGIN + columns * across - _GAP)
+        height = places[loose[-1]][1] + size[1] + _MARGIN
     return Layout(width, height, [places[box] for box in range(count)], paths, caption)
 
 
-def _overflow(layout: Layout) -> float:
-    return max(layout.width / _WINDOW[0], layout.height / _WINDOW[1], 1)
-
-
-def _ranked(boxes: Sequence[int], arrows: Sequence[tuple[int, int]], way: str) -> Layout:
+def _ranked(boxes: Sequence[int], size: Point, arrows: Sequence[tuple[int, int]], way: str) -> Layout:
     # The two limits bound the search for a better drawing, which on a tangle takes minutes.
     with pygraphviz.AGraph(
         directed=True, strict=False, rankdir=way, nodesep=_GAP / _INCH, ranksep=0.44, nslimit=4, mclimit=0.5
     ) as graph:
         graph.node_attr.update(
-            shape="box", fixedsize=True, label="", width=WIDTH / _INCH, height=HEIGHT / _INCH
+            shape="box", fixedsize=True, label="", width=size[0] / _INCH, height=size[1] / _INCH
         )
         graph.add_nodes_from(boxes)
         for source, target in arrows:
@@ -76,5 +80,5 @@ def _ranked(boxes: Sequence[int], arrows: Sequence[tuple[int, int]], way: str) -
     for spline in splines:
         points = ["{:g},{:g}".format(*point(text)) for text in reversed(spline.split())]
         paths.append(f"M{points[0]}C{' '.join(points[1:])}" if points else "")
-    corners = [(x - WIDTH / 2, y - HEIGHT / 2) for x, y in centres]
+    corners = [(x - size[0] / 2, y - size[1] / 2) for x, y in centres]
     return Layout(right - left + 2 * _MARGIN, top - bottom + 2 * _MARGIN, corners, paths)

@@ -7,51 +7,41 @@ from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markdown_it import MarkdownIt
+from markdown_it.rules_core import StateCore
 from markupsafe import Markup
 
 from epistemic.export.tables import cell, cut, plain, text_of
 from epistemic.model.vocabulary import plural_of
-from epistemic.web import growth, layout
+from epistemic.web import growth
 from epistemic.web.marks import mark_of
 from epistemic.web.subgraph import state_of
 
 _LONGEST_PROSE = 20_000
 _FRONT_MATTER = re.compile(r"\A---\n(.*?)\n---(?=\n|\Z)", re.DOTALL)
-
-# No raw HTML, and no entities, so what was typed is what is shown. `_` and `*` are mostly maths and globs.
-_MARKDOWN = (
-    MarkdownIt("commonmark", {"html": False}).enable("table").disable(["entity", "reference", "escape"])
-)
+_WORD_BEFORE = re.compile(r"[^\s(\[“\"'—–]\Z")
 
 
-def _drop_tag(*_: Any) -> str:
-    return ""
+def _make_inert(state: StateCore) -> None:
+    """A link or picture keeps its words and loses its address: the page fetches nothing that an ARA names."""
+    for block in state.tokens:
+        block.attrs.pop("style", None)  # a column's alignment, which the page's policy forbids
+        meant: list[bool] = []
+        before = ""
+        for token in block.children or ():
+            if token.tag in ("em", "strong"):
+                # `a*b*c`, `runs/*.csv` and `__init__` are not emphasis.
+                if token.nesting > 0:
+                    meant.append(token.markup[0] == "*" and not _WORD_BEFORE.search(before))
+                if not (meant[-1] if token.nesting > 0 else meant.pop()):
+                    token.type, token.content = "text", token.markup
+            elif token.type in ("link_open", "link_close", "image"):
+                token.type = "text"
+            before = token.content or before
 
 
-def _alternative_text(renderer: Any, tokens: Any, at: int, *_: Any) -> str:
-    return Markup("<em>{}</em>").format(tokens[at].content).__str__()
-
-
-def _bold_only(renderer: Any, tokens: Any, at: int, *rest: Any) -> str:
-    """Emphasis keeps its marks, since `a*b*c` and `__init__` are likelier than italics."""
-    token = tokens[at]
-    return str(renderer.renderToken(tokens, at, *rest) if token.markup == "**" else token.markup)
-
-
-def _unaligned(renderer: Any, tokens: Any, at: int, *_: Any) -> str:
-    """Alignment would come as a style attribute, which the page's policy forbids."""
-    return f"<{tokens[at].tag}>"
-
-
-# A link or picture keeps its words and loses its address: the page fetches nothing that an ARA names.
-for _rule, _tokens in {
-    _drop_tag: "link_open link_close",
-    _alternative_text: "image",
-    _bold_only: "em_open em_close strong_open strong_close",
-    _unaligned: "th_open td_open",
-}.items():
-    for _token in _tokens.split():
-        _MARKDOWN.add_render_rule(_token, _rule)
+# With no raw HTML, entities or escapes, what was typed is what is shown.
+_MARKDOWN = MarkdownIt("commonmark", {"html": False}).enable("table")
+_MARKDOWN.disable(["entity", "escape", "reference"]).core.ruler.push("inert", _make_inert)
 
 
 def prose(value: Any) -> Markup:
@@ -105,4 +95,4 @@ _TEMPLATES.filters |= {
     "plural": plural_of,
     "number": "{:,}".format,
 }
-_TEMPLATES.globals |= {"CARD": (layout.WIDTH, layout.HEIGHT), "CHART": (growth.WIDTH, growth.HEIGHT)}
+_TEMPLATES.globals |= {"CHART": (growth.WIDTH, growth.HEIGHT)}

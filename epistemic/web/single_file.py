@@ -22,6 +22,8 @@ from epistemic.web.markup import asset, render
 from epistemic.web.parts import Parts, census_of
 from epistemic.web.tree import exploration_tree
 
+MOST_CLAIMS = 250
+"""More than the server draws whole, since a file can't be asked for another part."""
 MOST_ENTRIES = 1500
 MOST_FIGURE_BYTES = 15 * 2**20
 
@@ -74,7 +76,7 @@ class _SingleFile:
 
     def page(self) -> str:
         view, parts = self._view, self._parts
-        census, graph, tree = census_of(view), claim_graph(view), exploration_tree(view, [])
+        census, graph, tree = census_of(view), claim_graph(view, most=MOST_CLAIMS), exploration_tree(view, [])
         heads = [card.head for card in graph.cards] + [step.head for step in tree.steps]
         total = sum(counts.total() for counts in census.values())
         if total <= MOST_ENTRIES:

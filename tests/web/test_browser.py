@@ -1,0 +1,148 @@
+"""The page in Chromium: the one that EPISTEMIC_TEST_BROWSER names, or any on PATH."""
+
+import os
+import shutil
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+QUIET = (
+    "--disable-gpu --disable-quic --no-first-run --disable-background-networking"
+    " --disable-component-update --disable-sync"
+)
+
+expect.set_options(timeout=30_000)
+
+
+@pytest.fixture(scope="module")
+def browser():
+    program = os.environ.get("EPISTEMIC_TEST_BROWSER") or shutil.which("chromium")
+    if not program:
+        pytest.skip("there is no chromium on PATH")
+    as_root = hasattr(os, "geteuid") and os.geteuid() == 0
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(
+            executable_path=program, args=QUIET.split(), chromium_sandbox=not as_root
+        )
+
+
+@pytest.fixture
+def page(browser):
+    """A script's error, or anything that the page's policy had to block, fails the test."""
+    page, faults = browser.new_page(viewport={"width": 1280, "height": 800}), []
+    page.on("pageerror", lambda error: faults.append(error))
+    page.on("console", lambda said: said.type == "error" and faults.append(said.text))
+    page.faults = faults
+    yield page
+    page.close()
+    assert faults == []
+
+
+@pytest.fixture(params=["served", "file"])
+def address_of(request, serve, cli, tmp_path):
+    def address(ara):
+        if request.param == "served":
+            return serve(ara).url
+        assert cli("export", tmp_path / "page.html", "--html", "--ara", ara).code == 0
+        return (tmp_path / "page.html").as_uri()
+
+    return address
+
+
+def card(page, id):
+    return page.locator(f'.card[data-key="{id}"]')
+
+
+def expect_lit(page, *ids):
+    expect(page.locator("#stage a.lit .id")).to_have_text(list(ids))
+
+
+def test_a_click_shows_a_claim_and_what_would_fall_and_each_has_a_link(address_of, page, example):
+    page.goto(address_of(example))
+    card(page, "C06").click()
+    expect(page.locator("#side h1")).to_have_text("QK-norm keeps attention logits small")
+    expect(page.locator(".falls")).to_be_hidden()
+    page.get_by_text("What if this is refuted?").click()
+    expect_lit(page, "C07", "C09", "C10", "C11")
+    page.reload()
+    expect_lit(page, "C07", "C09", "C10", "C11")
+    expect(page.locator(".falls")).to_contain_text("would undermine 4 claims")
+    page.go_back()
+    expect_lit(page)
+
+
+def test_it_works_by_keyboard(address_of, page, example):
+    page.goto(address_of(example))
+    for key in ("ArrowDown", "ArrowDown", "ArrowLeft"):
+        page.keyboard.press(key)
+    expect(card(page, "C02")).to_be_focused()
+    page.keyboard.press("Enter")
+    expect(page.locator("#side h1")).to_contain_text("Attention logits blow up")
+    expect(card(page, "C02")).to_be_focused()
+    page.keyboard.press("w")
+    expect(page.locator(".falls")).to_be_visible()
+    page.keyboard.press("Escape")
+    expect(page.locator(".falls")).to_be_hidden()
+    page.keyboard.press("2")
+    expect(page.locator(".step.is-fallen .id")).to_have_text(["N03", "N04", "N09"])
+    page.keyboard.press("3")
+    expect(page.get_by_role("img", name="dead ends over time")).to_be_visible()
+
+
+def test_an_answer_lights_up(serve, page, example):
+    page.goto(serve(example).url)
+    page.keyboard.press("/")
+    page.keyboard.type("refuted claims\n")
+    expect_lit(page, "C03", "C08")
+    page.locator("input[name=q]").fill("dead ends")
+    page.keyboard.press("Enter")
+    expect_lit(page, "N03", "N04", "N09")
+    page.locator('#side a[data-key="N04"]').click()
+    expect(page.locator(".step.chosen .id")).to_have_text("N04")
+    expect_lit(page, "N03", "N04", "N09")
+
+
+def test_the_file_finds_words_and_fetches_nothing(cli, page, example, tmp_path):
+    cli("export", tmp_path / "page.html", "--html", "--ara", example)
+    fetched = []
+    page.on("request", lambda request: fetched.append(request.url))
+    page.goto((tmp_path / "page.html").as_uri())
+    page.keyboard.press("/")
+    page.keyboard.type("not to BLAME\n")
+    expect_lit(page, "C04")
+    page.locator('#side a[data-key="C04"]').click()
+    expect(page.locator("#side h1")).to_have_text("The data is not to blame")
+    assert fetched == [(tmp_path / "page.html").as_uri()]
+
+
+def test_it_follows_the_folder_and_keeps_what_is_being_typed(serve, page, example):
+    page.goto(f"{serve(example).url}?entry=C10")
+    page.locator("input[name=q]").fill("which claims")
+    claims = example / "logic/claims.md"
+    head, mark, rest = claims.read_text().partition("## C09")
+    claims.write_text(head + mark + rest.replace("supported", "refuted", 1))
+    expect(page.locator(".card.undermined .id")).to_have_text(["C10", "C11"])
+    expect(page.locator(".standing")).to_contain_text("rests on C09, which is refuted")
+    expect(page.locator("input[name=q]")).to_have_value("which claims")
+
+
+def test_text_stays_text_and_a_figure_is_only_a_picture(address_of, page, marked_up, markup):
+    page.goto(address_of(marked_up))
+    expect(page.locator("#side h1")).to_have_text(markup)
+    card(page, "C01").click()
+    expect(page.locator(".statement")).to_contain_text(markup)
+    expect(page.locator("img")).to_have_js_property("naturalWidth", 40)
+    page.keyboard.press("2")
+    expect(page.locator(".lesson")).to_contain_text(markup)
+    page.keyboard.press("/")
+    page.keyboard.type(f"{markup}\n")
+    expect(page.locator("#side article")).to_have_count(0)
+    page.reload()
+    expect(page.locator("input[name=q]")).to_have_value(markup)
+    assert page.evaluate("window.ran") is None
+
+
+def test_a_figure_opened_by_itself_runs_no_script(serve, page, marked_up):
+    page.goto(f"{serve(marked_up).url}figure?ara=ara&path=evidence/figures/plot.svg")
+    assert page.evaluate("[document.documentElement.tagName, window.ran]") == ["svg", None]
+    page.faults.clear()  # Chromium reports the script that it blocked
