@@ -4,28 +4,71 @@ The batch is a JSON list, such as
   [{"op": "log", "type": "experiment", "title": "…", "result": "…"},
    {"op": "observe", "content": "…", "bound_to": ["$1"]}]
 where "$1" is the id that the first operation made.
+
+With --from NOTES, Claude proposes the batch, which is only shown as a dry run.
 """
 
+import json
 import sys
 from argparse import ArgumentParser, Namespace
 
+from epistemic.cli.asking import add_model_option, check_new, write_new
 from epistemic.cli.options import open_store
+from epistemic.cli.output import plain, print_json, say
 from epistemic.cli.writing import add_write_options, print_receipt
+from epistemic.model.diagnostics import EpistemicError
 
 
 def configure(parser: ArgumentParser) -> None:
-    parser.add_argument("file", metavar="FILE", help="JSON or JSON Lines; - for standard input")
+    source = parser.add_mutually_exclusive_group(required=True)
+    source.add_argument("file", nargs="?", metavar="FILE", help="JSON or JSON Lines; - for standard input")
+    source.add_argument("--from", dest="notes", metavar="NOTES", help="notes or a transcript, for Claude")
+    parser.add_argument("--out", metavar="FILE", help="with --from, a new file for the proposed batch")
+    add_model_option(parser)
     add_write_options(parser, provenance=False)
 
 
 def run(options: Namespace) -> int:
     from epistemic.importers.batches import MAX_BATCH_BYTES, read_batch
 
-    if options.file == "-":
-        batch = read_batch("standard input", sys.stdin.buffer.read(MAX_BATCH_BYTES + 1))
-    else:
-        with open(options.file, "rb") as file:
-            batch = read_batch(options.file, file.read(MAX_BATCH_BYTES + 1))
+    if options.notes is not None:
+        return _propose(options)
+    if options.out or options.model:
+        raise EpistemicError("usage", "--out and --model go with --from.", "See `epistemic record --help`.")
+    batch = read_batch(*_read(options.file, MAX_BATCH_BYTES))
     with open_store(options) as store:
         print_receipt(store.record(batch, dry_run=options.dry_run), as_json=options.json)
     return 0
+
+
+def _propose(options: Namespace) -> int:
+    from epistemic.agent.claude import Claude
+    from epistemic.agent.notes import MAX_NOTES_BYTES, propose, read_notes
+
+    notes = read_notes(*_read(options.notes, MAX_NOTES_BYTES))
+    if options.out:
+        check_new(options.out, "--out")
+    with open_store(options) as store:
+        operations, receipt = propose(store, notes, Claude.required(options.model))
+    batch = "[" + ",\n ".join(json.dumps(operation, ensure_ascii=False) for operation in operations) + "]"
+    if options.out:
+        write_new(options.out, f"{batch}\n")
+    if options.json:
+        print_json(receipt.to_json() | {"operations": operations})
+    elif not operations:
+        say("Claude found nothing new to record.")
+    else:
+        print_receipt(receipt, as_json=False)
+        if options.out:
+            say(plain(f"To write it: epistemic record {options.out}"))
+        else:
+            say(plain(f"To write it, give this to `epistemic record -`:\n{batch}"))
+    return 0
+
+
+def _read(file: str, most: int) -> tuple[str, bytes]:
+    """Its name, and enough of it to tell whether it is too long."""
+    if file == "-":
+        return "standard input", sys.stdin.buffer.read(most + 1)
+    with open(file, "rb") as stream:
+        return file, stream.read(most + 1)

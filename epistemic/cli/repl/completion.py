@@ -18,7 +18,7 @@ from epistemic.model.diagnostics import EpistemicError
 from epistemic.model.vocabulary import plural_of
 from epistemic.store.view import View
 
-_REPL_WORDS = ("help", "test", "exit")
+_REPL_WORDS = ("help", "test", "ask", "exit")
 _FIELDS_OF_FEW_VALUES = ("kind", "status", "type", "provenance", "tags")
 _MOST_IDS = 200
 _WIDEST_TITLE = 70

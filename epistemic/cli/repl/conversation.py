@@ -1,6 +1,7 @@
 """What the REPL does with a line, wherever the line came from."""
 
 import io
+import re
 import sys
 from dataclasses import replace
 
@@ -29,6 +30,10 @@ class Conversation:
                 from epistemic.cli.commands.validate import run_test
 
                 run_test(self.store, line, as_json)
+            elif (question := question_in(line)) is not None:
+                from epistemic.cli.commands.ask import run_ask
+
+                run_ask(self.store, question, as_json)
             else:
                 answer = self.store.query(line)
                 print_answer(answer if as_json else self._without_old_news(answer), self.format)
@@ -66,6 +71,14 @@ def has_terminal() -> bool:
 def is_silent(line: str) -> bool:
     """Blank lines and comments get no reply."""
     return line.strip()[:1] in ("", "#")
+
+
+def question_in(line: str) -> str | None:
+    """What follows `ask`, without the quotes around it, if it has them."""
+    if not (asked := re.fullmatch(r"""\s*ask(?![^\s"'“])\s*(.*?)\s*""", line, re.IGNORECASE | re.DOTALL)):
+        return None
+    quoted = re.fullmatch(r"""(?:"([^"]*)"|'([^']*)'|“([^”]*)”)[?;]?""", asked[1])
+    return "".join(filter(None, quoted.groups())) if quoted else asked[1]
 
 
 def is_farewell(line: str) -> bool:

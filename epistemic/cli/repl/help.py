@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import partial
 from typing import NamedTuple
 
 from epistemic.api import Store
@@ -11,6 +12,7 @@ from epistemic.export.tables import width_of, wrap
 from epistemic.model.answer import Row
 
 _SAMPLE = 50
+_ASK = 'For a question in your own words, which goes to Claude: ask "…"'
 _KEYS = "Tab completes. Up and Ctrl-R recall. Ctrl-C cancels a query. Ctrl-D or exit leaves."
 
 
@@ -20,7 +22,7 @@ class Example(NamedTuple):
 
 
 def examples_for(store: Store) -> list[Example]:
-    return [*_lists(store), *_links(store)]
+    return [*_lists(store), *_links(store), *_foresight(store), *_history(store)]
 
 
 def render_help(examples: list[Example]) -> str:
@@ -31,27 +33,26 @@ def render_help(examples: list[Example]) -> str:
     for query, meaning in examples:
         gap = " " * (room - width_of(query) + 2) if side_by_side else "\n      "
         lines.append(f"  {query}{gap}{paint(meaning, 'aside')}")
-    return "\n".join((*lines, *wrap(_KEYS, width)))
+    return "\n".join((*lines, *wrap(_ASK, width), *wrap(_KEYS, width)))
 
 
 def _lists(store: Store) -> Iterator[Example]:
     yield Example("claims", "or nodes, concepts, …")
     yield Example("refuted claims", "by status")
+    yield Example("which claims are undermined", "by standing; or contested")
     yield Example("open observations", "staged, not yet promoted")
     for row in store.query("claims where tags is not missing with tags limit 1"):
         yield from (Example(f"claims tagged {spelling_of(tag)}", "by tag") for tag in row["tags"][:1])
     yield Example("claims where status != supported limit 5", "by any field; order by, too")
     yield Example("dead ends with lesson", "more fields in each row")
     for row in store.query("dead ends limit 1"):
-        if words := re.findall(r"[^\W\d_]+", row["title"]):
-            yield Example(f'dead ends about "{max(words, key=len).lower()[:20]}"', "search, best first")
+        if word := _word_of(row):
+            yield Example(f'dead ends about "{word}"', "search, best first")
     yield Example("count nodes by type", "or: how many dead ends")
 
 
 def _links(store: Store) -> Iterator[Example]:
-    def name(row: Row) -> str:
-        return spelling_of(f"{row['ara']}:{row['id']}" if len(store.names) > 1 else row["id"])
-
+    name = partial(_name_of, store)
     dependents = store.query(f"which claims directly depend on (claims limit {_SAMPLE}) limit 1").rows
     dependents = dependents or store.query("claims limit 1").rows or store.query("nodes limit 1").rows
     for dependent in map(name, dependents):
@@ -68,3 +69,32 @@ def _links(store: Store) -> Iterator[Example]:
     yield Example("explain refuted claims", "the SQL")
     for row in store.query("claims where falsified_when is not missing limit 1"):
         yield Example(f'test {name(row)} against "FILE"', "run its falsifier on data")
+
+
+def _foresight(store: Store) -> Iterator[Example]:
+    for claim in (_name_of(store, row) for row in store.query("live claims limit 1")):
+        yield Example(f"why {claim}", "its premises and sources")
+        yield Example(f"what if {claim} is refuted", "what would fall with it")
+        yield Example(f"what would falsify {claim}", "and how hard it was tested")
+    word = next(map(_word_of, store.query("dead ends limit 1")), "") or "an idea"
+    yield Example(f'has "{word}" been tried', "dead ends, with their lessons")
+    yield Example(f'predict "{word}"', "what supports, what warns")
+    yield Example("what should I test next", "much rests on it, little tested")
+    yield Example("track record", "how the predictions fared")
+
+
+def _history(store: Store) -> Iterator[Example]:
+    for row in store.query("refuted claims limit 1").rows or store.query("claims limit 1").rows:
+        yield Example(f"history of {_name_of(store, row)}", "each recorded change")
+    yield Example("what changed since yesterday", "or since a date")
+    yield Example("claims as of yesterday", "as they stood then")
+
+
+def _name_of(store: Store, row: Row) -> str:
+    return spelling_of(f"{row['ara']}:{row['id']}" if len(store.names) > 1 else row["id"])
+
+
+def _word_of(row: Row) -> str:
+    """The longest of its title."""
+    words: list[str] = re.findall(r"[^\W\d_]+", row["title"])
+    return max(words, key=len, default="").lower()[:20]

@@ -1,0 +1,139 @@
+"""The four tools onto an ARA: query, brief, validate and record."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+from pydantic import Field
+
+from epistemic.agent import cards
+from epistemic.agent.replies import answer_text, receipt_text, warnings
+from epistemic.agent.tools import MAX_REPLY, Arguments, Tool
+from epistemic.api import Store
+from epistemic.model.diagnostics import EpistemicError
+from epistemic.query.foresight.brief import DEFAULT_TOKENS, brief
+from epistemic.query.foresight.budget import BYTES_PER_TOKEN
+
+MOST_BRIEF_TOKENS = 10_000
+
+
+class Query(Arguments):
+    text: str
+    skip: int = Field(0, ge=0, description="rows to pass over, to read on in a long answer")
+
+
+class Briefing(Arguments):
+    about: str = Field("", description="your task, to lean the brief towards")
+    tokens: int = Field(DEFAULT_TOKENS, ge=1, le=MOST_BRIEF_TOKENS)
+
+
+class Validation(Arguments):
+    evidence: list[str] = Field([], description="paths in the project; by default each claim's `Tested on`")
+    only: list[str] = Field([], description="ids")
+    checks: dict[str, Any] = Field({}, description='clauses to try: {"C07": {"falsified_when": "…"}}')
+
+
+class RecordedValidation(Validation):
+    record: bool = Field(False, description="log the verdicts, and act on them")
+
+
+class Batch(Arguments):
+    operations: list[dict[str, Any]]
+
+
+class Recording(Batch):
+    dry_run: bool = Field(False, description="show the diff, and write nothing")
+
+
+def ara_tools(
+    store: Store, project: str | None, *, read_only: bool = False, as_person: bool = False
+) -> list[Tool]:
+    """No file outside `project` is read, whether as evidence or to verify a quote."""
+    store.workspace.root = project
+    tools = [query_tool(store), _brief_tool(store), _validate_tool(store, project, read_only, as_person)]
+    return tools if read_only else [*tools, record_tool(store, as_person=as_person)]
+
+
+def project_of(store: Store, named: str | None = None) -> str | None:
+    """The folder that an agent may read. A home folder, or one above it, counts only if it is named."""
+    if named is not None:
+        if not os.path.isdir(named):
+            raise EpistemicError("usage", f"`{named}` is no folder.", "--project takes the project's folder.")
+        return os.path.realpath(named)
+    here, home = Path.cwd().resolve(), Path.home().resolve()
+    choices = [here]
+    if store.workspace.folder:
+        ara = Path(store.workspace.folder).resolve()
+        choices = [*[here] * (here in ara.parents), *[ara.parent] * (ara.name == "ara"), ara]
+    return next((str(folder) for folder in choices if not home.is_relative_to(folder)), None)
+
+
+def query_tool(store: Store) -> Tool:
+    return Tool("query", cards.QUERIES, Query, lambda query: answer_text(store.query(query.text), query.skip))
+
+
+def record_tool(store: Store, *, as_person: bool = False) -> Tool:
+    def run(given: Recording) -> str:
+        from epistemic.workspace.recording import record
+
+        return receipt_text(
+            record(store.workspace, given.operations, dry_run=given.dry_run, as_person=as_person)
+        )
+
+    description = f"Write what you did and learned to the ARA. {cards.OPERATIONS}"
+    if as_person:
+        description += (
+            "\nOnly for what the person themselves said: provenance user, and the signals"
+            " verbal-affirmation, verbal-declaration and user-directive."
+        )
+    return Tool("record", description, Recording, run, writes=True, narrowing="Try fewer operations.")
+
+
+def briefing_text(store: Store, tokens: int = DEFAULT_TOKENS, about: str | None = None) -> str:
+    with store.workspace.reading() as view:
+        return "\n".join((brief(view, tokens=tokens, about=about).text, *warnings(view.diagnostics())))
+
+
+def _brief_tool(store: Store) -> Tool:
+    return Tool(
+        "brief",
+        "Call this first. The problem, the last handoff, each belief with its standing, the dead ends"
+        " that bind, and what is still open.",
+        Briefing,
+        lambda given: briefing_text(store, given.tokens, given.about),
+        room=MOST_BRIEF_TOKENS * BYTES_PER_TOKEN + MAX_REPLY,
+    )
+
+
+def _validate_tool(store: Store, project: str | None, read_only: bool, as_person: bool) -> Tool:
+    def run(given: Validation) -> str:
+        from epistemic.falsify.text import render_report, summary
+        from epistemic.falsify.validation import validate
+
+        if project is None:
+            hint = "Ask the person to start the server in the project's folder, or with --project DIR."
+            raise EpistemicError("no-project", "this server may read no evidence.", hint)
+        report = validate(
+            store.workspace,
+            given.evidence,
+            checks=given.checks or None,
+            only=given.only or None,
+            record=isinstance(given, RecordedValidation) and given.record,
+            as_person=as_person,
+            within=project,
+        )
+        lines = [*warnings(report.diagnostics), render_report(report)]
+        if sum(map(len, lines)) + len(lines) > MAX_REPLY:  # the end is what gets cut
+            logged = ", ".join(report.recorded.nodes[:10]) if report.recorded else ""
+            lines.insert(0, f"In all: {summary(report)}.{f' Recorded {logged}.' * bool(logged)}")
+        return "\n".join(lines)
+
+    return Tool(
+        "validate",
+        "Test the claims against results (CSV, JSON Lines, Parquet, markdown tables): runs each"
+        f" `falsified_when` within its `holds_when`, and gives counterexamples. {cards.CLAUSES}",
+        Validation if read_only else RecordedValidation,
+        run,
+        writes=not read_only,
+        narrowing="Name the entries that you want in `only`.",
+    )

@@ -1,0 +1,190 @@
+"""Adds the MCP server, and a few lines on its use, to a project's files for each client."""
+
+import json
+import os
+import re
+import shutil
+import tomllib
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
+from typing import Any, Literal, NamedTuple
+
+from epistemic.model.diagnostics import EpistemicError
+
+NAME = "epistemic"
+_BEGIN, _END = "<!-- epistemic:begin -->", "<!-- epistemic:end -->"
+_SKILL = """\
+---
+name: epistemic
+description: This project's research record. Use it when starting work, before trying an idea, \
+and after any experiment, decision or failure.
+---
+"""
+_READING = """\
+## The research record
+
+What this project believes, has tried and has ruled out is in its ARA. Ask the `epistemic` MCP tools, and
+don't read or grep its files. With no MCP, `epistemic brief` and `epistemic query "…"` give the same answers.
+
+- Start with `brief`.
+- Before you try an idea, `query`: `has "the idea" been tried`. Before you rely on a claim: `why C07`.
+- When results come in, `validate` the file: it says which claims they falsify.
+"""
+_WRITING = """\
+- `record` each experiment, decision and dead end as it happens. Stage what you make of it with `observe`,
+  and `crystallize` only at closure. Don't edit the ARA's files by hand.
+- Before your context ends, `record` a `handoff`.
+"""
+
+
+class Change(NamedTuple):
+    file: str
+    outcome: Literal["created", "updated", "unchanged", "kept"]
+    """`kept` is an entry of ours that differs, and was left as it is."""
+    data: bytes
+
+
+class _Edit(NamedTuple):
+    text: str
+    overwrites: bool
+    """It replaces an entry of ours that was already there."""
+
+
+def found_clients(project: Path) -> list[str]:
+    """Those that have left their marks in the project."""
+    marks = {
+        "claude": (".claude", ".mcp.json", "CLAUDE.md"),
+        "codex": (".codex",),
+        "cursor": (".cursor", ".cursorrules"),
+    }
+    return [client for client, names in marks.items() if any((project / name).exists() for name in names)]
+
+
+def changes_for(
+    project: Path, clients: Iterable[str], launch: Sequence[str], *, read_only: bool, replace: bool
+) -> list[Change]:
+    """Every file is parsed before any is written. `{project}` in `launch` is the project's folder."""
+    guide = f"{_BEGIN}\n{_READING}{'' if read_only else _WRITING}{_END}"
+
+    def server(folder: str) -> dict[str, Any]:
+        command, *arguments = (word.replace("{project}/", folder) for word in launch)
+        return {"command": command, "args": arguments}
+
+    files: dict[str, dict[str, Callable[[str], _Edit]]] = {
+        "claude": {
+            ".mcp.json": lambda text: _in_json(text, server("")),
+            ".claude/skills/epistemic/SKILL.md": lambda text: _in_markdown(text or _SKILL, guide),
+        },
+        "codex": {
+            ".codex/config.toml": lambda text: _in_toml(text, server("")),
+            "AGENTS.md": lambda text: _in_markdown(text, guide),
+        },
+        "cursor": {  # it does not start a server in the project's folder
+            ".cursor/mcp.json": lambda text: _in_json(text, server("${workspaceFolder}/")),
+            "AGENTS.md": lambda text: _in_markdown(text, guide),
+        },
+    }
+    edits = {file: edit for client in clients for file, edit in files[client].items()}
+    return [_change(project, file, edit, replace) for file, edit in edits.items()]
+
+
+def write(project: Path, changes: Iterable[Change]) -> None:
+    """Each file is replaced whole. One that is a link stays a link."""
+    for change in changes:
+        if change.outcome in ("created", "updated"):
+            path = (project / change.file).resolve()
+            path.parent.mkdir(parents=True, exist_ok=True)
+            staged = path.with_name(f".{path.name}.{os.getpid()}")
+            try:
+                staged.touch()
+                if path.exists():  # before the text, which may hold other servers' keys
+                    shutil.copymode(path, staged)
+                staged.write_bytes(change.data)
+                staged.replace(path)
+            finally:
+                staged.unlink(missing_ok=True)
+
+
+def _change(project: Path, file: str, edit: Callable[[str], _Edit], replace: bool) -> Change:
+    path = project / file
+    if not path.resolve().is_relative_to(project.resolve()):
+        hint = "Nothing was changed. Add the server there by hand."
+        raise EpistemicError("outside-project", "this is a link that leaves the project.", hint, file=file)
+    held = path.read_bytes() if path.exists() else b""
+    try:
+        text = held.decode("utf-8-sig")
+        new, overwrites = edit(text)
+    except (ValueError, RecursionError) as fault:
+        reason = "it is not UTF-8" if isinstance(fault, UnicodeError) else getattr(fault, "msg", fault)
+        hint = "Nothing was changed. Mend the file, or add the server to it by hand."
+        line = getattr(fault, "lineno", None)
+        raise EpistemicError("invalid-config", f"{reason}.", hint, file=file, line=line) from None
+    if new == text or (overwrites and not replace):
+        return Change(file, "unchanged" if new == text else "kept", held)
+    data = new.encode("utf-8-sig" if held.startswith(b"\xef\xbb\xbf") else "utf-8")
+    return Change(file, "updated" if path.exists() else "created", data)
+
+
+def _in_json(text: str, server: dict[str, Any]) -> _Edit:
+    config = json.loads(text, object_pairs_hook=_without_repeats) if text.strip() else {}
+    held = _entry_in(config, "mcpServers")
+    if held | server == held:
+        return _Edit(text, False)
+    config.setdefault("mcpServers", {})[NAME] = held | server
+    indent = re.search(r"^[ \t]+", text, re.MULTILINE)
+    new = json.dumps(config, indent=indent[0] if indent else 2, ensure_ascii=False)
+    return _Edit(_with_line_ends_of(text, f"{new}\n"), bool(held))
+
+
+def _in_toml(text: str, server: dict[str, Any]) -> _Edit:
+    """The standard library can't write TOML, so the lines are spliced in, and the result is read back."""
+    config = tomllib.loads(text)
+    held = _entry_in(config, "mcp_servers")
+    if held | server == held:
+        return _Edit(text, False)
+    lines = "".join(f"{key} = {json.dumps(value, ensure_ascii=False)}\n" for key, value in server.items())
+    if table := re.search(rf"^\[mcp_servers\.{NAME}\].*\n((?:(?!\[).*\n?)*)", text, re.MULTILINE):
+        ours = r'^(command\s*=.*|args\s*=\s*\[("(\\.|[^"\\])*"|[^]"])*\].*)\n?'
+        rest = re.sub(ours, "", table[1], flags=re.MULTILINE)
+        new = text[: table.start(1)] + _with_line_ends_of(text, lines) + rest + text[table.end(1) :]
+    else:
+        new = _appended(text, f"[mcp_servers.{NAME}]\n{lines}")
+    config.setdefault("mcp_servers", {})[NAME] = held | server
+    try:
+        if tomllib.loads(new) == config:
+            return _Edit(new, bool(held))
+    except tomllib.TOMLDecodeError:
+        pass
+    raise ValueError(f"`mcp_servers` is written in a form that can't take a [mcp_servers.{NAME}] table")
+
+
+def _in_markdown(text: str, guide: str) -> _Edit:
+    if _BEGIN not in text and _END not in text:
+        return _Edit(_appended(text, f"{guide}\n"), False)
+    if text.count(_BEGIN) != 1 or text.count(_END) != 1 or text.find(_END) < text.find(_BEGIN):
+        raise ValueError(f"it should hold {_BEGIN} once, and then {_END} once")
+    before, after = text.partition(_BEGIN)[0], text.partition(_END)[2]
+    return _Edit(before + _with_line_ends_of(text, guide) + after, True)
+
+
+def _entry_in(config: Any, key: str) -> dict[str, Any]:
+    for name in (key, NAME):
+        config = config.get(name, {}) if isinstance(config, dict) else None
+    if not isinstance(config, dict):
+        raise ValueError(f"it should hold `{key}`, with a server's settings under each name")
+    return config
+
+
+def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    if len(members := dict(pairs)) < len(pairs):
+        raise ValueError("a key is given twice in one object, and one of them would be lost")
+    return members
+
+
+def _appended(text: str, block: str) -> str:
+    gap = "" if not text else "\n" if text.endswith("\n") else "\n\n"
+    return text + _with_line_ends_of(text, gap + block)
+
+
+def _with_line_ends_of(text: str, lines: str) -> str:
+    return lines.replace("\n", "\r\n") if "\r\n" in text else lines

@@ -1,0 +1,24 @@
+"""What the commands that call Claude have in common."""
+
+import os
+from argparse import ArgumentParser
+
+from epistemic.model.diagnostics import EpistemicError
+
+
+def add_model_option(parser: ArgumentParser) -> None:
+    parser.add_argument("--model", metavar="ID", help="the Claude model to use (default: $EPISTEMIC_MODEL)")
+
+
+def check_new(file: str, option: str) -> None:
+    """Asked before Claude is, so that no reply is paid for and then has nowhere to go."""
+    if os.path.lexists(file):
+        hint = f"Name a new file with {option}."
+        raise EpistemicError("exists", f"{file} is already there, and is left as it is.", hint)
+    if not os.access(os.path.join(os.path.dirname(file), "."), os.W_OK):
+        raise EpistemicError("io-error", "its folder is missing, or can't be written to.", file=file)
+
+
+def write_new(file: str, text: str) -> None:
+    with open(file, "x", encoding="utf-8") as out:
+        out.write(text)

@@ -1,0 +1,102 @@
+"""Ask Claude a question of the ARA, and have its citations checked.
+
+epistemic ask "will QK-norm hold at 48 layers?" --record
+
+It needs ANTHROPIC_API_KEY; with none, it prints the grounds that a forecast would rest on.
+Exits 1 if Claude cites an entry or a quote that is not there.
+"""
+
+import sys
+from argparse import ArgumentParser, Namespace
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from epistemic.cli.asking import add_model_option
+from epistemic.cli.options import add_store_options, open_store
+from epistemic.cli.output import paint, print_answer, print_diagnostics, print_json, say, terminal_width
+from epistemic.export.tables import cell, labelled, wrap
+
+if TYPE_CHECKING:
+    from epistemic.agent.asking import Finding, Ground
+    from epistemic.api import Store
+
+_MARKS = {
+    "verified": "quote verified",
+    "unquoted": "no quote",
+    "quote-not-found": "NOT IN THE ENTRY",
+    "unknown-id": "NO SUCH ENTRY",
+    "ambiguous-id": "NAMES SEVERAL ENTRIES",
+}
+
+
+def configure(parser: ArgumentParser) -> None:
+    parser.add_argument("question", nargs="+", metavar="QUESTION")
+    add_store_options(parser)
+    add_model_option(parser)
+    parser.add_argument("--record", action="store_true", help="log the answer as a prediction")
+
+
+def run(options: Namespace) -> int:
+    with open_store(options) as store:
+        return run_ask(store, " ".join(options.question), options.json, options.model, options.record)
+
+
+def run_ask(
+    store: "Store", question: str, as_json: bool, model: str | None = None, record: bool = False
+) -> int:
+    from epistemic.agent.asking import ask, grounds_for
+    from epistemic.agent.claude import NO_KEY_HINT, Claude
+
+    claude = Claude.required(model) if record else Claude.if_configured(model)
+    if claude is None:
+        grounds = grounds_for(store, question)
+        grounds.notes.append(f"These are the grounds alone; an answer needs Claude. {NO_KEY_HINT}")
+        print_answer(grounds, "json" if as_json else "table")
+        return 0
+    if record:
+        from epistemic.agent.notes import check_writable
+
+        check_writable(store)
+    if sys.stderr.isatty():
+        say(paint(cell(f"Asking {claude.model}…"), "aside", sys.stderr), sys.stderr)
+    finding = ask(store, question, claude)
+    if not as_json:
+        say("\n".join(_lines(finding, terminal_width())))
+    receipt = store.record([finding.as_prediction()]) if record else None
+    if as_json:
+        print_json(finding.to_json() | {"model": claude.model, "recorded": receipt and receipt.id})
+    elif receipt:
+        say(f"Recorded as {cell(receipt.id)}{', without the false citations' * finding.is_faulty}.")
+        print_diagnostics(receipt.diagnostics)
+    return int(finding.is_faulty)
+
+
+def _lines(finding: "Finding", width: int | None) -> Iterator[str]:
+    said = finding.forecast
+    yield from (paint(line, "heading") for line in wrap(cell(said.answer), width))
+    for label, text in (
+        ("inference", said.inference),
+        ("speculative leap", said.leap or "none"),
+        (f"confidence {said.confidence:g}", said.confidence_reason),
+        ("wrong if", said.falsifier),
+    ):
+        yield from labelled(label, cell(text), width, paint, "  ")
+    yield f"  {paint('basis:', 'aside')}{'' if finding.basis else ' none; it cites nothing in the ARA'}"
+    for ground in finding.basis:
+        yield from _ground(ground, width)
+    if finding.unknown_ids:
+        yield paint(cell(f"It names {', '.join(finding.unknown_ids)}: NO SUCH ENTRY."), "error")
+    for contradiction in said.contradictions:
+        told = f"Claude sees a contradiction in {', '.join(contradiction.ids)} (not recorded)"
+        yield from wrap(cell(f"{told}: {contradiction.reason}"), width)
+
+
+def _ground(ground: "Ground", width: int | None) -> Iterator[str]:
+    states = ", ".join(paint(cell(word), word) for word in (ground.status, ground.standing) if word)
+    place = cell(f"({ground.file}:{ground.line})") if ground.file else ""
+    mark = paint(_MARKS[ground.outcome], "error" if ground.is_false else "aside")
+    yield "    " + " ".join(
+        filter(None, (paint(cell(ground.id), "id"), states and f"[{states}]", place, mark))
+    )
+    if ground.quote.strip():
+        yield from wrap(f"«{cell(ground.quote)}»", width, " " * 6)

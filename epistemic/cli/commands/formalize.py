@@ -1,0 +1,51 @@
+"""Have Claude draft `Holds when` and `Falsified when` from the claims' prose, into a checks file.
+
+epistemic formalize runs.csv
+epistemic validate runs.csv --checks checks.yaml
+
+Each draft is tried on the evidence. The ARA is not changed. It needs ANTHROPIC_API_KEY.
+"""
+
+from argparse import ArgumentParser, Namespace
+
+from epistemic.cli.asking import add_model_option, check_new, write_new
+from epistemic.cli.options import add_store_options, open_store
+from epistemic.cli.output import paint, plain, print_json, say, terminal_width
+from epistemic.cli.progress import progress_line
+from epistemic.export.tables import as_table
+from epistemic.model.diagnostics import EpistemicError
+
+
+def configure(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("evidence", nargs="+", metavar="EVIDENCE", help="files or folders of results")
+    add_store_options(parser)
+    add_model_option(parser)
+    add("--only", metavar="IDS", action="append", help="draft for just these entries, such as C06,C07")
+    add("--out", metavar="FILE", default="checks.yaml", help="the new file to write (checks.yaml)")
+
+
+def run(options: Namespace) -> int:
+    from epistemic.agent.claude import Claude
+    from epistemic.agent.formalizing import checks_text, formalize
+
+    if not (claude := Claude.if_configured(options.model)):
+        hint = "Set ANTHROPIC_API_KEY, or fill in the file from `epistemic validate EVIDENCE --draft`."
+        raise EpistemicError("no-key", "this needs Claude, and there is no key.", hint)
+    if "-" in options.evidence:
+        raise EpistemicError("usage", "standard input can be read only once.", "Name a file.")
+    check_new(options.out, "--out")
+    only = options.only and [id for ids in options.only for id in ids.replace(",", " ").split()]
+    with open_store(options) as store:
+        drafts = formalize(store, options.evidence, claude, only=only, progress=progress_line)
+    if drafts:
+        write_new(options.out, checks_text(drafts))
+    if options.json:
+        print_json({"drafts": [draft.to_json() for draft in drafts], "file": options.out if drafts else None})
+    elif drafts:
+        rows = [{"id": d.clauses.id, "verdict": d.outcome, "grounds": d.account} for d in drafts]
+        say(as_table(list(rows[0]), rows, width=terminal_width(), paint=paint))
+        say(plain(f"Wrote {options.out}. Review it, then validate with --checks {options.out}."))
+    else:
+        say("No live entry has a falsification in prose alone. --only drafts for any entry.")
+    return 0

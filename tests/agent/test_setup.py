@@ -1,0 +1,118 @@
+import json
+import os
+import tomllib
+
+import pytest
+from mcp import StdioServerParameters
+
+ALL = ("claude", "codex", "cursor")
+
+
+@pytest.fixture
+def project(example, monkeypatch):
+    monkeypatch.chdir(example.parent)
+    monkeypatch.setenv("PATH", os.defpath)
+    return example.parent
+
+
+def put(project, file, text):
+    (project / file).parent.mkdir(exist_ok=True)
+    (project / file).write_bytes(text if isinstance(text, bytes) else text.encode())
+
+
+def test_the_server_that_it_names_starts(cli, project, connect):
+    (project / "mcp.py").write_text("raise SystemExit('a file of the project was imported')")
+    assert cli("setup", "claude-code", "--read-only").code == 0
+    entry = json.loads((project / ".mcp.json").read_text())["mcpServers"]["epistemic"]
+    server = connect(StdioServerParameters(**entry, cwd=project, env=dict(os.environ)))
+    assert list(server.tools) == ["query", "brief", "validate"]
+    assert "C06" in server.call("brief")
+    skill = (project / ".claude/skills/epistemic/SKILL.md").read_text()
+    assert skill.startswith("---\nname: epistemic\n") and "`record`" not in skill
+
+
+def test_what_is_there_stays_and_a_second_run_changes_nothing(cli, project, files):
+    mine = {"mcpServers": {"other": {"command": "茶", "env": {"A": "1"}}}, "more": [1.5]}
+    put(project, ".mcp.json", "\ufeff" + json.dumps(mine, indent="\t").replace("\n", "\r\n"))
+    put(project, ".codex/config.toml", toml := '# mine\nmodel = "x"\n\n[mcp_servers.other]\ncommand = "y"')
+    put(project, "CLAUDE.md", "# Ours\r\nBe kind.\r\n")
+    (project / "AGENTS.md").symlink_to("CLAUDE.md")
+    (project / ".mcp.json").chmod(0o600)
+    assert cli("setup", *ALL, "--command", "epistemic").code == 0
+    after = files(project)
+    config = json.loads(after[".mcp.json"])
+    ours = {"command": "epistemic", "args": ["mcp", "--ara", "ara", "--project", "."]}
+    assert config["mcpServers"].pop("epistemic") == ours and config == mine
+    assert (
+        after[".mcp.json"].startswith(b'\xef\xbb\xbf{\r\n\t"')
+        and (project / ".mcp.json").stat().st_mode & 0o77 == 0
+    )
+    assert after[".codex/config.toml"].startswith(toml.encode())
+    assert tomllib.loads(after[".codex/config.toml"].decode())["mcp_servers"]["epistemic"] == ours
+    assert (
+        "${workspaceFolder}/ara" in json.loads(after[".cursor/mcp.json"])["mcpServers"]["epistemic"]["args"]
+    )
+    assert (project / "AGENTS.md").is_symlink() and after["CLAUDE.md"].startswith(
+        b"# Ours\r\nBe kind.\r\n\r\n<!--"
+    )
+    again = cli("setup", *ALL, "--command", "epistemic", "--json")
+    assert {file["outcome"] for file in again.json["files"]} == {"unchanged"} and files(project) == after
+
+
+def test_an_entry_that_differs_is_kept_until_replaced(cli, project, files):
+    put(
+        project,
+        ".codex/config.toml",
+        '[mcp_servers.epistemic]\nargs = [\n "a]",\n]\ncommand = "old"\nx = 1\n[b]\n',
+    )
+    put(project, "AGENTS.md", "Before\n<!-- epistemic:begin -->\nEdited\n<!-- epistemic:end -->\nAfter\n")
+    before = files(project)
+    code, out, _ = cli("setup")
+    assert (code, files(project)) == (1, before) and "--replace" in out
+    assert cli("setup", "--read-only", "--replace").code == 0
+    config = tomllib.loads((project / ".codex/config.toml").read_text())
+    entry = config["mcp_servers"]["epistemic"]
+    assert (entry["args"][-1], entry["x"], config["b"]) == ("--read-only", 1, {})
+    guide = (project / "AGENTS.md").read_text()
+    assert guide.startswith("Before\n") and guide.endswith("-->\nAfter\n") and "Edited" not in guide
+
+
+@pytest.mark.parametrize(
+    ("file", "text"),
+    [
+        (".cursor/mcp.json", '{\n// mine\n"mcpServers": {}}'),
+        (".cursor/mcp.json", "[]"),
+        (".cursor/mcp.json", '{"mcpServers": null}'),
+        (".cursor/mcp.json", '{"a": 1, "a": 2}'),
+        (".cursor/mcp.json", "{}".encode("utf-16")),
+        (".codex/config.toml", "model = "),
+        (".codex/config.toml", 'mcp_servers = {other = {command = "y"}}'),
+        ("AGENTS.md", "<!-- epistemic:begin -->\nMine\n"),
+    ],
+)
+def test_a_file_that_cannot_be_parsed_stops_all(cli, project, files, file, text):
+    put(project, file, text)
+    before = files(project)
+    error = cli("setup", *ALL, "--json").json["error"]
+    assert (error["code"], error["file"], files(project)) == ("invalid-config", file, before)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "code"),
+    [
+        (["--dry-run"], None),
+        (["cursr"], "usage"),
+        (["--ara", "nowhere"], "no-ara"),
+        (["--store", "postgresql://me:word@db.invalid/ara"], "secret-in-config"),
+    ],
+)
+def test_nothing_is_written(cli, project, files, arguments, code):
+    before = files(project)
+    assert cli("setup", *arguments, "--json").json.get("error", {}).get("code") == code
+    assert files(project) == before
+
+
+def test_a_link_out_of_the_project_is_not_written_through(cli, project, tmp_path):
+    (project / "AGENTS.md").symlink_to(tmp_path / "elsewhere.md")
+    assert cli("setup", "codex", "--json").json["error"]["code"] == "outside-project"
+    assert not (tmp_path / "elsewhere.md").exists()
