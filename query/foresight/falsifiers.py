@@ -25,7 +25,7 @@ def what_would_falsify(view: View, query: s.Foresight) -> Answer:
             _ground(card, "premise", f"of {reach.via[serial][1]}; ", reach.depth[serial], testing[serial])
         )
     summary = f"What would falsify {names_of(view, heads)}" if heads else "No entries were named"
-    if premises:
+    if premises and not unread:
         weakest = min(premises, key=lambda card: testing[card.head.serial].weight)
         summary += (
             f", or a premise; of {counted(len(premises), 'premise')}, the least tested is {weakest.head.id}"
