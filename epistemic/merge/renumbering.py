@@ -12,14 +12,15 @@ from epistemic.model.diagnostics import Diagnostic
 from epistemic.model.fields import YAML_KEYS, Field, Shape, field_name
 from epistemic.model.files import File
 from epistemic.model.ids import NUMBERED_ID, match_key
-from epistemic.model.vocabulary import TREE, Syntax, home_of
+from epistemic.model.vocabulary import KINDS, TREE, Syntax, home_of
 
 _BEFORE, _AFTER = r"(?:(?<![A-Za-z0-9_])|(?<=\\[nt]))", r"(?![A-Za-z0-9_])"
 ID = re.compile(rf"{_BEFORE}{NUMBERED_ID}{_AFTER}")
+_OWN_PLACES = "|".join((*KINDS, "trace", "tree", "logic", "staging", "dead_end", "id", "see"))
 _REFERENCE = re.compile(
     # A file's name stays, since the file keeps it; so does an id in another ARA, as in `resnet:C16`.
     r"(?P<file>(?<![\w./-])(?:[\w./-]*\w\.[a-z]\w{0,7}|(?:evidence|src)/[\w./-]+)(?![\w]))"
-    rf"|(?P<foreign>(?<![\w./-])(?!trace:)[a-z][\w-]*:{NUMBERED_ID}{_AFTER})"
+    rf"|(?P<foreign>(?<![\w./-])(?!(?:{_OWN_PLACES})s?:)[a-z][\w-]*:{NUMBERED_ID}{_AFTER})"
     rf"|{_BEFORE}(?P<prefix>[A-Z]+)(?P<low>\d{{1,9}})(?P<dash>[–-]|\s*(?:[–~]|\.\.\.?)\s*(?=(?P=prefix)))"
     rf"(?P<again>(?P=prefix))?(?P<high>\d{{1,9}}){_AFTER}"
     rf"|{_BEFORE}(?P<id>{NUMBERED_ID}|[a-z]{{1,2}}\d+){_AFTER}"

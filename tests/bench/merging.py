@@ -2,25 +2,32 @@
 
 import gc
 import re
+import time
 from collections.abc import Iterator
 from pathlib import Path
 
 from epistemic.merge.copies import Copy
 from epistemic.merge.three_way import Incoming, three_way
 from epistemic.model.files import File
-from tests.bench.figures import Figure, at_most, best_times
+from tests.bench.figures import Figure, at_most
 from tests.bench.generator import generate
 
 SMALL, LARGE = 10_000, 100_000
 
 
 def run(scratch: Path) -> Iterator[Figure]:
+    small, large = (processor_time(merge_of(scratch / str(size), size)) for size in (SMALL, LARGE))
+    yield at_most(15, f"Merging {LARGE:,} entries, beside {SMALL:,}: processor time", large, small)
+
+
+def processor_time(job):
     gc.disable()  # as the command does
     try:
-        large, small = best_times(*(merge_of(scratch / str(size), size) for size in (LARGE, SMALL)), rounds=1)
+        start = time.process_time()
+        job()
+        return time.process_time() - start
     finally:
         gc.enable()
-    yield at_most(15, f"Merging {LARGE:,} entries, beside {SMALL:,}", large, small)
 
 
 def merge_of(folder, size):

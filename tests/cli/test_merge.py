@@ -75,7 +75,7 @@ def test_two_agents_worked_on_one_day(cli, record, example, copies):
     assert cli(*merge).json["changed"] == []
     assert files_in(ours) == merged
 
-    record(revision("C12", statement="Sharper.") + finding("Later"), "--ara", theirs)
+    record(finding("Later") + revision("C12", statement="Sharper."), "--ara", theirs)
     record(revision("C07", tags=["depth"]), "--ara", ours)
     assert cli(*merge).code == 0
     statements = [row["statement"] for row in rows("claims with statement")[11:]]

@@ -61,7 +61,7 @@ def test_each_side_gets_the_others_work_and_the_folders_ids_give_way(lab):
 
 @pytest.mark.parametrize("side", ["store", "folder"])
 def test_in_a_conflict_each_side_keeps_its_own_and_the_rest_merges(lab, side):
-    lab.record(revision("C07", conditions="In the store.") + finding("New"))
+    lab.record(finding("New") + revision("C07", conditions="In the store."))
     edit(lab.folder / CLAIMS, "At least 500 steps of warmup. Tried only at 12 layers.", "In the folder.")
     for _ in range(2):
         reply = lab.sync()

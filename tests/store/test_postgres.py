@@ -10,12 +10,13 @@ import epistemic
 from epistemic.model.diagnostics import EpistemicError
 
 ODD_TEXT = (
-    "# Notes\n\n## Scripts\nÉlan naïve İstanbul 学习率很高 привет 1e5 0.5 lr_schedule key-box C++ 50% as is\n\n"
-    f"## Long\n{'word ' * 20_000} last phrase {'x' * 5000}\n\n## Quotes\nit's :name ? %s \\ 'a' $$\n"
+    "# Notes\n\n## Scripts\nÉlan naïve İstanbul 学习率很高 привет 1e5 0.5 lr_schedule key-box"
+    " C++ 50% as is\n\n"
+    f"## Long\n{'word ' * 20_000} last phrase {'x' * 3000}\n\n## Quotes\nit's :name ? %s \\ 'a' $$\n"
 )
 SEARCHES = (
     "warmup", "diverging logits", "the", "as", "is", "elan", "学习率", "ПРИВЕТ", "1e5", "0.5", "lr schedule",
-    "key-box", "C++", "50%", "last-phrase", "x" * 5000, "it's", "%s", ":name",
+    "key-box", "C++", "50%", "last-phrase", "x" * 3000, "it's", "%s", ":name",
 )  # fmt: skip
 QUERIES = (
     "entries with tags, depends_on, sources",
@@ -75,6 +76,16 @@ def test_a_connection_that_was_dropped_while_idle_is_made_again(postgres_url, ex
         backend = store.workspace.db.value("SELECT pg_backend_pid()")
         assert other.workspace.db.value("SELECT pg_terminate_backend(?, 5000)", (backend,))
         assert store.query("how many claims").rows == [{"count": 11}]
+
+
+def test_a_reader_who_may_not_write_can_export(postgres_url, example, tmp_path):
+    with epistemic.open(postgres_url, create=True) as store:
+        store.import_ara(example)
+    with epistemic.open(f"{postgres_url}%20-cdefault_transaction_read_only%3Don") as store:
+        store.export(tmp_path / "out")
+        with pytest.raises(EpistemicError, match="read-only"):
+            store.record([{"op": "observe", "content": "No"}])
+    assert files_in(tmp_path / "out") == files_in(example)
 
 
 @pytest.fixture

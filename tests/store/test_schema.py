@@ -43,7 +43,7 @@ def test_a_newer_store_is_refused_and_left_alone(store_url):
     db = connect(store_url, create=True)
     db.run(f"UPDATE {VERSION_TABLE} SET version_num = '99'")
     for create in (False, True):
-        with pytest.raises(EpistemicError, match="newer-store.*format 99"):
+        with pytest.raises(EpistemicError, match=r"newer-store.*format 99"):
             connect(store_url, create=create)
     assert db.value(f"SELECT version_num FROM {VERSION_TABLE}") == "99"
     db.close()
