@@ -6,7 +6,7 @@ from typing import Any
 from epistemic.model.fields import as_text
 
 _RISING = re.compile(r"last_revised|last_turn|last_updated|updated|ended|(\w+_)?count")
-_JOINED = {"summary": " ", "conflict": "; ", "taste": "; "}
+_JOINED = ("summary", "conflict", "taste")
 
 
 def latest_is_theirs(field: str, ours: Any, theirs: Any, *, in_day_record: bool) -> bool | None:
@@ -27,7 +27,8 @@ def combined(field: str, base: Any, ours: Any, theirs: Any, *, in_day_record: bo
         return [*staying, *(item for item in theirs or () if item not in known)] or None
     if field in _JOINED and (in_day_record or field != "summary") and type(ours) is type(theirs) is str:
         added = theirs.removeprefix(base).lstrip("; ") if isinstance(base, str) else theirs
-        return ours if added in ours else theirs if ours in theirs else f"{ours}{_JOINED[field]}{added}"
+        gap = " " if ours.endswith((".", "!", "?")) else "; "
+        return ours if added in ours else theirs if ours in theirs else f"{ours}{gap}{added}"
     if in_day_record and type(ours) is type(theirs) is int:
         return max(ours, theirs)
     if (
