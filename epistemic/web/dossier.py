@@ -19,11 +19,12 @@ from epistemic.query.foresight.consequences import what_if
 from epistemic.query.language import syntax as s
 from epistemic.store.view import Head, View
 from epistemic.web.figures import figures_of
+from epistemic.web.subgraph import key_of
 
 MOST_LINKS = 30
 """Of each type and direction."""
 
-_MOST_SOURCES, _MOST_EVENTS, _MOST_FALLING = 40, 40, 100
+_MOST_SOURCES, _MOST_EVENTS, _MOST_FALLING, _MOST_DUPLICATES = 40, 40, 100, 10
 
 
 class Linked(NamedTuple):
@@ -56,7 +57,12 @@ class Dossier(NamedTuple):
     history: Answer
 
 
-def dossier_of(view: View, head: Head) -> Dossier:
+def dossiers_of(view: View, heads: list[Head]) -> list[Dossier]:
+    """Of entries that share an id."""
+    return [_dossier(view, head) for head in heads[:_MOST_DUPLICATES]]
+
+
+def _dossier(view: View, head: Head) -> Dossier:
     view = View(view.db, [head.ara], view.folder, view.root)
     entry = view.entries([head.serial])[0]
     ends: dict[tuple[str, bool], dict[int, None]] = defaultdict(dict)
@@ -85,9 +91,12 @@ def dossier_of(view: View, head: Head) -> Dossier:
     )
 
 
-def consequences_of(view: View, key: str) -> Answer:
-    """`what if KEY is refuted`, whatever characters the key holds."""
-    return what_if(view, s.Foresight("what_if", (named(key),), limit=_MOST_FALLING))
+def consequences_of(view: View, dossiers: list[Dossier]) -> Answer | None:
+    """`what if … is refuted`, for entries that share an id, unless they have already fallen."""
+    if not any(dossier.can_fall for dossier in dossiers):
+        return None
+    target = named(key_of(view, dossiers[0].head))
+    return what_if(view, s.Foresight("what_if", (target,), limit=_MOST_FALLING))
 
 
 def named(key: str) -> s.Constant:

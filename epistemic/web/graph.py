@@ -14,13 +14,14 @@ from epistemic.web.subgraph import STATED, latest, links_among, neighbourhood
 
 WHOLE = 80
 """Up to this many claims, all are drawn."""
-MOST_FOCUS = 60
+MOST_FOCUS = 20
 
-_NEIGHBOURHOOD, _REACH, _LATEST = 24, 3, 6
+_NEIGHBOURHOOD, _REACH, _LATEST = 14, 3, 3
+_MOST_GUESTS = 40
 _ARROWS_PER_CLAIM = 3  # beyond this, Graphviz is slow and the drawing a tangle
 # A card's width and lines, and the most cards that it is tried for. A deep graph needs flatter ones.
 _SHAPES = ((216, 5, 16), (216, 3, math.inf), (296, 2, 40))
-_HEADING, _LINE, _PADDING, _LETTER = 35, 16, 22, 6.5  # in pixels
+_HEADING, _LINE, _PADDING, _LETTER = 35, 16, 22, 6.3  # in pixels
 
 
 class Card(NamedTuple):
@@ -57,7 +58,7 @@ def claim_graph(
     claims = latest(view, "claim", most + 1)
     whole = len(claims) <= most
     if whole:
-        serials = claims + [head.serial for head in guests if head.kind != "claim"][:MOST_FOCUS]
+        serials = claims + [head.serial for head in guests if head.kind != "claim"][:_MOST_GUESTS]
     else:
         seeds = [head.serial for head in focus[:MOST_FOCUS]] or claims[:_LATEST]
         serials = neighbourhood(view, seeds, [LinkType.DEPENDS_ON], max(_NEIGHBOURHOOD, len(seeds)), _REACH)
@@ -87,9 +88,9 @@ def claim_graph(
 
 
 def _lines(title: str, width: int, most: int) -> list[str]:
-    """SVG does not wrap text, so its width is estimated. Capitals take more room than other letters."""
+    """SVG does not wrap text, so its width is estimated. Capitals, m and w take more room than the rest."""
     text = phrase(title[:200]).striptags()
-    capitals = sum(map(str.isupper, text)) / max(len(text), 1)
-    columns = round((width - _PADDING) / _LETTER / (1 + 0.45 * capitals))
+    wide = sum(letter.isupper() or letter in "mw" for letter in text) / max(len(text), 1)
+    columns = round((width - _PADDING) / _LETTER / (1 + 0.5 * wide))
     lines = wrap(text, columns)
     return lines if len(lines) <= most else [*lines[: most - 1], cut(" ".join(lines[most - 1 :]), columns)]

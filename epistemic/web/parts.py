@@ -8,11 +8,11 @@ from urllib.parse import urlencode
 
 from markupsafe import Markup
 
-from epistemic.model.answer import Row
+from epistemic.model.answer import Answer, Row
 from epistemic.model.diagnostics import EpistemicError
 from epistemic.query.foresight.stats import Stats
 from epistemic.store.view import Head, View
-from epistemic.web.dossier import Dossier, consequences_of
+from epistemic.web.dossier import Dossier
 from epistemic.web.graph import Graph
 from epistemic.web.growth import curves_of
 from epistemic.web.markup import render
@@ -33,9 +33,12 @@ class Parts:
         """`figure_source` gives the attribute that tells an <img> its picture, from an ARA and a path."""
         self._view, self._figure_source, self._served = view, figure_source, served
 
-    def graph(self, graph: Graph, census: Census, *, focused: bool = False, past: str = "") -> Markup:
-        total = census["claim"].total()
-        return self._render("graph.html", graph=graph, total=total, focused=focused, past=past)
+    def graph(
+        self, graph: Graph, census: Census, asked: Asked | None = None, *, focused: bool = False
+    ) -> Markup:
+        past = asked.when.text if asked and asked.when else ""
+        values = {"total": census["claim"].total(), "past": past, "named": asked.named if asked else []}
+        return self._render("graph.html", graph=graph, focused=focused, **values)
 
     def tree(self, tree: Tree, census: Census) -> Markup:
         return self._render("tree.html", tree=tree, total=census["node"].total())
@@ -59,11 +62,8 @@ class Parts:
             "answer.html", asked=asked, answer=asked.answer, rows=asked.answer.rows[:MOST_ROWS]
         )
 
-    def entry(self, dossiers: Sequence[Dossier], *, with_consequences: bool) -> Markup:
-        """Several, if they share an id."""
-        key = self.key(dossiers[0].head)
-        asked = with_consequences and any(dossier.can_fall for dossier in dossiers)
-        falls = consequences_of(self._view, key) if asked else None
+    def entry(self, dossiers: Sequence[Dossier], falls: Answer | None) -> Markup:
+        """Several, if they share an id. `falls` is what refuting it would undermine."""
         return self._render("entry.html", dossiers=dossiers, falls=falls)
 
     def refusal(self, error: EpistemicError, text: str = "") -> Markup:

@@ -15,7 +15,7 @@ from epistemic.model.files import File
 from epistemic.query.foresight.stats import stats
 from epistemic.store.database import Bindings
 from epistemic.store.view import Head, View
-from epistemic.web.dossier import dossier_of
+from epistemic.web.dossier import consequences_of, dossiers_of
 from epistemic.web.figures import media_type
 from epistemic.web.graph import claim_graph
 from epistemic.web.markup import asset, render
@@ -26,8 +26,6 @@ MOST_CLAIMS = 250
 """More than the server draws whole, since a file can't be asked for another part."""
 MOST_ENTRIES = 1500
 MOST_FIGURE_BYTES = 15 * 2**20
-
-_MOST_DUPLICATES = 10
 
 
 def export_page(
@@ -112,8 +110,8 @@ class _SingleFile:
         )
 
     def _entry(self, heads: list[Head]) -> Markup:
-        dossiers = [dossier_of(self._view, head) for head in heads[:_MOST_DUPLICATES]]
-        html = self._parts.entry(dossiers, with_consequences=True)
+        dossiers = dossiers_of(self._view, heads)
+        html = self._parts.entry(dossiers, consequences_of(self._view, dossiers))
         self._screen(File(heads[0].file, html.encode(errors="replace")), heads[0].line)
         return html
 

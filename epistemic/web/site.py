@@ -13,18 +13,18 @@ from epistemic.query.engine.plan import view_as_of
 from epistemic.query.foresight.stats import stats
 from epistemic.store.database import Bindings
 from epistemic.store.view import Head, View
-from epistemic.web.dossier import consequences_of, dossier_of, named
+from epistemic.web.dossier import consequences_of, dossiers_of, named
 from epistemic.web.figures import media_type
-from epistemic.web.graph import Graph, claim_graph
+from epistemic.web.graph import MOST_FOCUS, Graph, claim_graph
 from epistemic.web.markup import render
 from epistemic.web.parts import VIEWS, Parts, census_of
-from epistemic.web.subgraph import STATED, Asked, ask, heads_of_rows
+from epistemic.web.subgraph import Asked, ask, heads_of_rows
 from epistemic.web.tree import exploration_tree
 from epistemic.workspace.workspace import Workspace
 
 T = TypeVar("T")
 
-_MOST_LIT, _MOST_KEPT, _MOST_DUPLICATES = 1000, 16, 10
+_MOST_LIT, _MOST_KEPT = 1000, 32
 # What changes whenever another connection commits.
 _COMMITS = {"sqlite": "PRAGMA data_version", "postgresql": "SELECT CAST(pg_current_snapshot() AS text)"}
 
@@ -66,7 +66,7 @@ class Site:
             values = {"view": shown, "stage": stage, "side": side, "lit": lit, "version": version}
             return render("served.html", address=address, name=name, many=len(everything.aras) > 1, **values)
 
-    def _contents(self, view: View, address: Address) -> tuple[str, Markup, Markup, list[str] | None]:
+    def _contents(self, view: View, address: Address) -> tuple[str, Markup, Markup, list[str]]:
         """The view that is shown, its drawing, the panel beside it, and the keys that light up."""
         parts = Parts(view, _figure_source, served=True)
         census = self._remembered(view, "census", lambda: census_of(view))
@@ -77,16 +77,22 @@ class Site:
                 side = parts.answer(asked)
             except EpistemicError as error:
                 side = parts.refusal(error, text)
+        falling = []
         if address.entry:
             try:
-                chosen = entries_named(view, named(address.entry))[:_MOST_DUPLICATES]
-                dossiers = [dossier_of(view, head) for head in chosen]
-                side = parts.entry(dossiers, with_consequences=bool(address.whatif))
+                chosen = entries_named(view, named(address.entry))
+                dossiers, falls = dossiers_of(view, chosen), None
+                if address.whatif:
+                    falls = self._remembered(view, ("if", *chosen), lambda: consequences_of(view, dossiers))
+                    falling = heads_of_rows(view, falls.rows if falls else [])
+                side = parts.entry(dossiers, falls)
             except EpistemicError as error:
                 side = parts.refusal(error)
-        focus = _focus(view, asked, chosen, supposing=bool(address.whatif))
+        answered = [*asked.named, *asked.heads] if asked else []
+        # A drawing of part of the ARA stays on an answer while its first entries are looked at in turn.
+        stays = not falling and set(chosen) <= set(answered[:MOST_FOCUS])
+        focus = list(dict.fromkeys(answered if stays else [*chosen, *falling]))
         shown = address.view if address.view in VIEWS else _best_view(asked.heads if asked else chosen)
-        graph: Graph | None = None
         if shown == "growth":
             stage = parts.growth(self._remembered(view, "stats", lambda: stats(view)))
         elif len(view.aras) != 1 and not focus:
@@ -94,15 +100,14 @@ class Site:
         elif shown == "tree":
             stage = parts.tree(exploration_tree(view, focus), census)
         else:
-            when, types = (asked.when, asked.types) if asked else (None, STATED)
-            # In a whole graph, choosing another kind of entry must not move the claims about.
-            guests = [*asked.named, *asked.heads] if asked else []
-            graph = claim_graph(view_as_of(view, when), focus, guests, types)
-            stage = parts.graph(graph, census, focused=bool(focus), past=when.text if when else "")
-        if side is None and graph is None and len(view.aras) == 1:
-            graph = claim_graph(view)
-        lit = [parts.key(head) for head in asked.heads] if asked and asked.heads else None
-        return shown, stage, side or parts.overview(census, graph), lit
+            stage = parts.graph(self._graph(view, focus, asked), census, asked, focused=bool(focus))
+        side = side or parts.overview(census, self._graph(view, [], None) if len(view.aras) == 1 else None)
+        return shown, stage, side, [parts.key(head) for head in asked.heads] if asked else []
+
+    def _graph(self, view: View, focus: list[Head], asked: Asked | None) -> Graph:
+        if asked is None:
+            return self._remembered(view, ("graph", *focus), lambda: claim_graph(view, focus))
+        return claim_graph(view_as_of(view, asked.when), focus, [*asked.named, *asked.heads], asked.types)
 
     def _note_version(self, view: View) -> str:
         db, bind = view.db, Bindings()
@@ -133,14 +138,6 @@ def _narrowed(view: View, ara: str) -> View:
         hint = did_you_mean(ara, view.aras, f"There is {', '.join(view.aras) or 'none'}.")
         raise EpistemicError("unknown-ara", f"there is no ARA named {ara} here.", hint)
     return View(view.db, [ara], view.folder, view.root)
-
-
-def _focus(view: View, asked: Asked | None, chosen: list[Head], *, supposing: bool) -> list[Head]:
-    """What a drawing of part of the ARA is centred on, the most wanted first."""
-    if chosen and supposing:
-        falls = consequences_of(view, f"{chosen[0].ara}:{chosen[0].id}")
-        return [*chosen, *heads_of_rows(view, falls.rows)]
-    return list(dict.fromkeys([*chosen, *asked.named, *asked.heads])) if asked else chosen
 
 
 def _best_view(heads: list[Head]) -> str:

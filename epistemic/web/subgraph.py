@@ -22,6 +22,8 @@ STATED = tuple(link for link in LinkType if link != LinkType.MENTIONS)
 
 class Asked(NamedTuple):
     answer: Answer
+    total: int
+    """Its rows, before any were dropped."""
     when: s.Constant | None
     """What follows its `as of`."""
     heads: list[Head]
@@ -33,7 +35,7 @@ class Asked(NamedTuple):
 
 
 def ask(view: View, text: str, most: int | None = None) -> Asked:
-    """With `most`, only that many rows are traced to their entries."""
+    """With `most`, only that many rows are kept."""
     result, query = answer(view, text), parse_query(text)
     when = moment_in(query) if isinstance(query, s.Selection) else getattr(query, "as_of", None)
     named: list[Head] = []
@@ -44,7 +46,8 @@ def ask(view: View, text: str, most: int | None = None) -> Asked:
         types += tuple(linked.link for linked, _ in plan.links)
     elif isinstance(query, s.Foresight) and query.targets:
         named = heads_in(view, query.targets)
-    return Asked(result, when, heads_of_rows(view_as_of(view, when), result.rows[:most]), named, types)
+    total, result.rows = len(result), result.rows[:most]
+    return Asked(result, total, when, heads_of_rows(view_as_of(view, when), result.rows), named, types)
 
 
 def diagram_of(view: View, text: str, format: str) -> tuple[Answer, str]:

@@ -95,7 +95,7 @@ async function show({ following = false } = {}) {
   if (!following) box.value = address().get("q") ?? "";
   if (redrawn && !following) scale = null;
   mark(page.lit);
-  if (!following) reveal();
+  if (!following) reveal(redrawn);
 }
 
 // What did not change is left alone. What did keeps the reader's place, if they did not ask to move.
@@ -125,9 +125,10 @@ function mark(answered) {
     place.classList.toggle("lit", lit.has(place.dataset.key));
     place.classList.toggle("chosen", place.dataset.key === chosen);
   }
+  const subjects = new Set(supposing ? [chosen] : all(".named", stage).map((card) => card.dataset.key));
   for (const edge of all(".edge[data-source]", stage)) {
     const { source, target } = edge.dataset;
-    edge.classList.toggle("lit", lit.has(source) && (lit.has(target) || (supposing && target === chosen)));
+    edge.classList.toggle("lit", lit.has(source) && (lit.has(target) || subjects.has(target)));
     edge.classList.toggle("near", !supposing && (source === chosen || target === chosen));
   }
   stage.classList.toggle("dimmed", supposing || one(".lit", stage) !== null);
@@ -142,9 +143,10 @@ function mark(answered) {
   for (const image of all("img[data-figure]", side)) if (figures[image.dataset.figure]) image.src = figures[image.dataset.figure];
 }
 
-function reveal() {
+function reveal(redrawn) {
   zoom();
-  const place = one(".chosen", stage) ?? one(".lit", stage), scroller = one(".canvas, .sheet", stage);
+  const place = one(".chosen", stage) ?? one(".named", stage) ?? one("a.lit", stage) ?? (redrawn && one(".card", stage));
+  const scroller = one(".canvas, .sheet", stage);
   if (!place) return;
   const at = place.getBoundingClientRect(), room = scroller.getBoundingClientRect();
   if (at.top < room.top || at.bottom > room.bottom || at.left < room.left || at.right > room.right) {
@@ -265,6 +267,6 @@ window.addEventListener("popstate", () => show());
 window.addEventListener("resize", () => zoom());
 if (served) {
   mark(JSON.parse(stage.dataset.lit));
-  reveal();
+  reveal(true);
   setTimeout(follow, POLL_MS);
 } else show();
