@@ -29,6 +29,8 @@ _SQL_AGGREGATES = {
 }
 _DATE = re.compile(r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d(:\d\d)?)?")
 _MOST_DIGITS = 300
+_ROUNDING = 1e-13
+_LARGEST_EXACT = 2**53
 
 
 class Compiled:
@@ -46,6 +48,8 @@ class Compiled:
         """What explains a trial: the SQL of each term, under its label."""
         self.left_out: list[str] = []
         """When a row gives an aggregate nothing to go on."""
+        self.near_ties: list[str] = []
+        """When two computed numbers differ by no more than rounding."""
         self.looks_back = False
         self._back = self._quiet = 0
         for table in tables:
@@ -129,7 +133,11 @@ class Compiled:
         if call.function == "count":
             value = self.condition(call.arguments[0] if call.arguments else None)
             sql = f"(count(*) FILTER ({chosen} AND {value}))::DOUBLE"
-            self.left_out.append(f"({chosen} AND {value}) IS NULL")
+            self.left_out.append(gap := f"({chosen} AND {value}) IS NULL")
+            # With nothing but gaps to go on, a count of none would be a pass.
+            sql = (
+                f"(CASE WHEN bool_or({chosen} AND {value} IS NOT NULL) OR NOT bool_or({gap}) THEN {sql} END)"
+            )
         else:
             (argument,) = call.arguments
             if kind is Kind.NUMBER and self._usual_kind(argument) is Kind.TRUTH:
@@ -202,6 +210,9 @@ class Compiled:
             else:
                 self._note_texts(operator, side, [other])
                 sides.append(self._comparable(self._sql(side, kind), kind))
+        if kind is Kind.NUMBER and not self._quiet and any(map(_is_computed, (left, right))):
+            x, y = sides
+            self.near_ties.append(f"({x} != {y} AND abs({x} - {y}) < {_ROUNDING} * abs({y}))")
         return f"({sides[0]} {operator} {sides[1]})"
 
     def _comparable(self, sql: str, kind: Kind) -> str:
@@ -232,16 +243,29 @@ class Compiled:
         return self.pool.profile(name.text, self.tables).usual if name else _kind_of(term)
 
     def _note_texts(self, operator: str, term: s.Expression, others: Sequence[s.Expression]) -> None:
+        for other in others if operator in ("=", "!=") else ():
+            if (
+                isinstance(other, s.Constant)
+                and isinstance(other.value, int)
+                and other.value > _LARGEST_EXACT
+            ):
+                message = f"{other.value} has too many digits to be told from its neighbours."
+                raise EpistemicError("invalid-clause", message, "Put it in quotes.", span=other.span)
         texts = [
             other.value for other in others if isinstance(other, s.Constant) and isinstance(other.value, str)
         ]
         if not texts or not (name := _column_in(term)):
             return
+        nested = any(table.nested.intersection(table.spellings(name.text)) for table in self.tables)
+        if nested and not any(text.startswith(("[", "{")) for text in texts):
+            message = f"{spell(name)} holds lists or records, which never equal {spell_value(texts[0])}."
+            hint = "Use `contains`, or name a key within it."
+            raise EpistemicError("type-mismatch", message, hint, span=term.span)
         profile = self.pool.profile(name.text, self.tables)
         labels = profile.textual or profile.only is not Kind.NUMBER or any(map(_is_oddly_spelt_number, texts))
         if profile.usual is Kind.NUMBER and not (labels and operator in ("=", "!=")):
             self.numbers_taken_for_text[self._reading(name, Kind.TEXT)] = texts[0]
-        elif profile.usual is Kind.TEXT and operator in ("=", "!="):
+        elif profile.usual in (Kind.TEXT, Kind.TRUTH) and operator in ("=", "!="):
             self.texts.update(((self._reading(name, Kind.TEXT), text), None) for text in texts)
 
 
@@ -261,6 +285,10 @@ def _kind_of(term: s.Expression) -> Kind | None:
         case s.Operation():
             return Kind.NUMBER if term.operator in _ARITHMETIC else Kind.TRUTH
     return None
+
+
+def _is_computed(term: s.Expression) -> bool:
+    return not isinstance(term, s.Constant) and not _column_in(term)
 
 
 def _column_in(term: s.Expression) -> s.Name | None:

@@ -83,6 +83,7 @@ class Finding:
             "holds_when": verdict.holds_when,
             "falsified_when": verdict.falsified_when,
             "examples": self.first_examples(archive),
+            "doubts": list(map(cell, verdict.doubts)),
             "proposed": [proposal.holds_when for proposal in verdict.proposals],
             "includes": [each.node for each in same_test if each.is_part_of(by_name)],
         }

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 
 import duckdb
@@ -10,12 +11,12 @@ from epistemic.falsify import proposals
 from epistemic.falsify.checks import Check
 from epistemic.falsify.clauses import Clause, clause_of
 from epistemic.falsify.compiler import Compiled
-from epistemic.falsify.doubts import doubts_about
+from epistemic.falsify.doubts import doubts_about, repeats_among
 from epistemic.falsify.pool import FILE, Pool, Progress, has_column
 from epistemic.falsify.shares import shares_of
 from epistemic.falsify.snapshots import Snapshots
 from epistemic.falsify.spelling import spell, spell_column
-from epistemic.falsify.trials import FAILED, PASSED, UNDECIDED, Counts, Trials
+from epistemic.falsify.trials import FAILED, PASSED, UNDECIDED, Counts, Trials, count_together
 from epistemic.falsify.verdicts import Report, Skipped, Source, Verdict
 from epistemic.importers.evidence.database import Database
 from epistemic.importers.evidence.files import EvidenceFile, matching_files, named_files, read_tables
@@ -26,6 +27,7 @@ from epistemic.model.diagnostics import Diagnostic, EpistemicError, nearest
 EXAMPLES = 3
 _FROM_THE_BELIEF = ("id", "ara", "kind", "title", "status", "file", "line", "conditions", "falsification")
 LARGE_EVIDENCE = 32 << 20  # past this many bytes, reading columns that no clause names takes a flag
+_MOST_IN_A_PASS = 32
 _MOST_COLUMNS = 200  # of each table, to look for a scope in
 
 
@@ -68,6 +70,7 @@ def judge(
         hearing = _Hearing(database, snapshots, progress or (lambda what, done, total: None))
         hearing.read([*given, *(file for case in cases for file in case.files)], decimal)
         hearing.hear([case for case in cases if case.clause], all_columns)
+        hearing.diagnostics += repeats_among(case.files for case in cases if case.verdict.trials)
         return Report([case.verdict for case in cases], hearing.sources(), hearing.all_diagnostics())
 
 
@@ -147,11 +150,12 @@ class _Hearing:
         if thorough:
             _want_other_columns(pool, [case.compiled for case in cases if case.compiled])
         pool.load(self.progress)
+        counted = self._count_rows([case.compiled for case in cases if case.compiled])
         for done, case in enumerate(cases):
             self.progress(f"testing {case.verdict.id}", done, len(cases))
             try:
                 if case.compiled:
-                    _decide(case.verdict, case.compiled)
+                    _decide(case.verdict, case.compiled, counted.get(case.compiled))
                     if self.snapshots and case.verdict.trials:
                         paths = {table: file.path for file in case.files for table in self.tables[file.path]}
                         case.verdict.shares = shares_of(Trials(case.compiled), case.verdict, paths)
@@ -165,6 +169,21 @@ class _Hearing:
             )
             hint = "--all-columns looks at the rest."
             self.diagnostics.append(Diagnostic("some-columns", message, severity="note", hint=hint))
+
+    def _count_rows(self, clauses: Sequence[Compiled]) -> dict[Compiled, Counts]:
+        """Row clauses share a pass over their tables. If it fails, each is left to be counted alone."""
+        groups: dict[tuple[Table, ...], list[Compiled]] = {}
+        for compiled in clauses:
+            if not compiled.clause.is_aggregate:
+                groups.setdefault(tuple(compiled.tables), []).append(compiled)
+        counted: dict[Compiled, Counts] = {}
+        for group in groups.values():
+            for start in range(0, len(group), _MOST_IN_A_PASS):
+                self.progress("counting trials", len(counted), len(clauses))
+                batch = group[start : start + _MOST_IN_A_PASS]
+                with suppress(duckdb.Error):
+                    counted.update(zip(batch, count_together(list(map(Trials, batch))), strict=True))
+        return counted
 
     def _look_for_columns(self, cases: Sequence[_Case]) -> None:
         names: dict[str, set[str]] = {}
@@ -233,7 +252,7 @@ def _want_other_columns(pool: Pool, clauses: Sequence[Compiled]) -> None:
                 pool.reading(name, pool.profile(name, tables).only, tables)
 
 
-def _decide(verdict: Verdict, compiled: Compiled) -> None:
+def _decide(verdict: Verdict, compiled: Compiled, counts: Counts | None) -> None:
     pool, clause = compiled.pool, compiled.clause
     verdict.files = list(dict.fromkeys(table.file for table in compiled.tables))
     for table in compiled.tables:
@@ -241,7 +260,8 @@ def _decide(verdict: Verdict, compiled: Compiled) -> None:
             raise pool.faults[table]
     trials = Trials(compiled)
     trials.refuse_misreadings()
-    counts, verdict.doubts = trials.count(), list(doubts_about(compiled))
+    counts = counts or trials.count()
+    verdict.doubts = list(doubts_about(trials, counts))
     verdict.rows, verdict.aggregate = sum(pool.sizes[table] for table in compiled.tables), clause.is_aggregate
     verdict.trials, verdict.counterexamples = counts.within.trials, counts.within.counterexamples
     verdict.undecided, verdict.outside = counts.undecided, counts.outside

@@ -1,6 +1,7 @@
 """A compiled clause's trials: counted, and the first of each sort picked out."""
 
 import math
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from epistemic.falsify.compiler import Compiled
@@ -26,15 +27,18 @@ class Counts(NamedTuple):
 class Trials:
     """A relation with a row for each possible trial: a row of evidence, or a group of them.
 
-    It has `r`, `inside`, `trial`, `outcome`, `undecided`, and the slots of the rows or of the groups' keys.
+    It has `r`, `inside`, `trial`, `outcome`, `undecided`, `near_tie`, and the slots of the rows or of the
+    groups' keys.
     """
 
     def __init__(self, compiled: Compiled, scope: str | None = None) -> None:
         self.compiled, self.pool, self.database = compiled, compiled.pool, compiled.pool.database
         self._rows = self.pool.rows(compiled.tables, compiled.looks_back)
-        scoped = f"(SELECT *, {scope or compiled.scope} AS inside FROM {self._rows})"
+        self.scope = scope or compiled.scope
+        scoped = f"(SELECT *, {self.scope} AS inside FROM {self._rows})"
         shown = "".join(f", {sql} AS v{n}" for n, sql in enumerate(compiled.shown.values()))
         judged = f"{compiled.trial} AS trial, {compiled.outcome} AS outcome{shown}"
+        judged += f", {' OR '.join(compiled.near_ties) or 'false'} AS near_tie"
         unsettled = "((inside AND trial AND outcome) IS NULL)::INTEGER"
         if not compiled.clause.is_aggregate:
             self.sql = f"(SELECT *, {unsettled} AS undecided FROM (SELECT *, {judged} FROM {scoped}))"
@@ -60,22 +64,10 @@ class Trials:
         return Trials(self.compiled, self.compiled.scope_for(scope))
 
     def count(self) -> Counts:
-        tally = dict.fromkeys((True, False, None), Tally())
-        undecided = 0
-        # Dropping the rows that are no trials makes this quick. A group may have gaps all the same.
-        gaps, which = (
-            ("sum(undecided)", "true") if self.compiled.clause.is_aggregate else ("0", "trial IS NOT false")
-        )
-        for inside, trial, outcome, count, left_out in self.database.rows(
-            f"SELECT inside, trial, outcome, count(*), {gaps} FROM {self.sql} WHERE {which} GROUP BY 1, 2, 3"
-        ):
-            truths = (inside, trial, outcome)
-            undecided += left_out or count * (None in truths and False not in truths)
-            if trial and outcome is not None:
-                tally[inside] = Tally(
-                    tally[inside].trials + count, tally[inside].counterexamples + count * outcome
-                )
-        return Counts(tally[True], tally[False], undecided)
+        if not self.compiled.clause.is_aggregate:
+            return count_together([self])[0]
+        tallies = _tallies("inside", "trial", "outcome")
+        return _counts(self.database.row(f"SELECT {tallies}, sum(undecided) FROM {self.sql}"))
 
     def any_in_scope(self) -> bool:
         return bool(self.database.rows(f"SELECT 1 FROM {self.sql} WHERE inside IS NOT false LIMIT 1"))
@@ -124,6 +116,38 @@ class Trials:
             message = f"{spell_column(reading.column)} is {spell_value(_as_json(cell))}, which is {problem}."
             file, line = self.pool.places([row])[row]
             raise EpistemicError(code, message, hint, file=file, line=line)
+
+
+def count_together(batch: Sequence[Trials]) -> list[Counts]:
+    """Counts row clauses that run on the same tables, in one pass."""
+    pool, tables = batch[0].pool, batch[0].compiled.tables
+    rows = pool.rows(tables, any(trials.compiled.looks_back for trials in batch))
+    truths = ", ".join(
+        f"{trials.scope} AS i{n}, {trials.compiled.trial} AS t{n}, {trials.compiled.outcome} AS o{n}"
+        for n, trials in enumerate(batch)
+    )
+    figures = ", ".join(
+        f"[{_tallies(inside, f't{n}', f'o{n}')}, count(*) - count({inside} AND t{n} AND o{n})]"
+        for n, trials in enumerate(batch)
+        for inside in ["true" if trials.scope == "true" else f"i{n}"]
+    )
+    return list(map(_counts, pool.database.row(f"SELECT {figures} FROM (SELECT {truths} FROM {rows})")))
+
+
+def _tallies(inside: str, trial: str, outcome: str) -> str:
+    """Failed and passed trials, within the scope and beyond it. `count_if` is far quicker than a FILTER."""
+    sides, results = (inside, f"NOT {inside}"), (outcome, f"NOT {outcome}")
+    return ", ".join(
+        "0" if side == "NOT true" else f"count_if({side} AND {trial} AND {result})"
+        for side in sides
+        for result in results
+    )
+
+
+def _counts(figures: Sequence[int | None]) -> Counts:
+    failed, passed, failed_beyond, passed_beyond, undecided = (figure or 0 for figure in figures)
+    beyond = Tally(failed_beyond + passed_beyond, failed_beyond)
+    return Counts(Tally(failed + passed, failed), beyond, undecided)
 
 
 def _as_json(value: Any) -> Any:

@@ -65,6 +65,10 @@ def kind_of(cell: str) -> Kind | None:
     return Kind.DATE if _DATE.fullmatch(cell.strip()) else Kind.TEXT
 
 
+def truth_of(word: str) -> bool | None:
+    return True if word in _YES else False if word in _NO else None
+
+
 def read_as(kind: Kind, cell: str, number: str) -> str:
     """SQL that reads the text in `cell` as this kind: its value, NULL for a gap, or else `STRAY`.
 
@@ -72,9 +76,8 @@ def read_as(kind: Kind, cell: str, number: str) -> str:
     """
     if kind is Kind.TEXT:
         padded = f"prefix({cell}, ' ') OR suffix({cell}, ' ')"  # testing is much cheaper than trimming
-        text = (
-            f"CASE WHEN {padded} THEN nullif(trim({cell}), '') WHEN {cell} NOT IN ('', 'NaN') THEN {cell} END"
-        )
+        present = f"{cell} NOT IN ('', 'NaN', 'nan')"
+        text = f"CASE WHEN {padded} THEN nullif(trim({cell}), '') WHEN {present} THEN {cell} END"
         return f"nfc_normalize({text})"
     word = f"lower(trim({cell}))"
     gap_or_stray = f"CASE WHEN {word} NOT IN {GAPS} THEN {STRAY[kind]} END"

@@ -11,7 +11,7 @@ from typing import TypeAlias
 
 from epistemic.importers.evidence.cells import Kind, Reading
 from epistemic.importers.evidence.numbers import Mark, is_number, marks_that_fit, plain_number
-from epistemic.importers.evidence.table import MAX_LINE_BYTES, SAMPLE_ROWS, Table
+from epistemic.importers.evidence.table import MAX_LINE_BYTES, SAMPLE_ROWS, Table, column_key
 
 Record: TypeAlias = tuple[int, list[str]]
 """A line number, and the cells that start on that line."""
@@ -48,9 +48,13 @@ class WrittenTable(Table):
         """The records that are data: no summary rows, and no repeats of the header."""
         first: list[str] | None = None
         summing_up = False
+        names, openers = list(map(column_key, self.columns)), set(map(str.lower, self.columns))
         for line, cells in self.records():
-            if cells == self.columns:
-                continue
+            if cells[0].lower() in openers and sorted(keys := list(map(column_key, cells))) == sorted(names):
+                if keys == names:
+                    continue
+                message = "the header comes again here, with its columns in another order."
+                raise self.refusal("header-changed", message, "Give each table its own file.", line)
             label = cells[0] or next(filter(None, cells), "")
             if first and (summary := _SUMMARY.fullmatch(label)):
                 # `mean` and `max` also name methods, so the label alone is not enough.

@@ -105,7 +105,8 @@ def value(term, row):
     if name == "prev":
         return row["before"] and value(parts[0], row["before"])
     if name == "count":
-        return sum(value(parts[0] if parts else None, each) is True for each in row)
+        truths = [value(parts[0] if parts else None, each) for each in row]
+        return None if set(truths) == {None} else truths.count(True)
     if name in SUMMARIES:
         values = [v for each in row if value(term.filter, each) and (v := value(parts[0], each)) is not None]
         return SUMMARIES[name](values) if values else None

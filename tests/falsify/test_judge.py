@@ -222,3 +222,42 @@ class TestProposals:
             'tile = "keybox" and key_match but not level_completed', shared / "evidence/ls20_steps.jsonl"
         )
         assert (verdict.first.line, verdict.proposals[0].holds_when) == (1095, "level != 6")
+
+
+def test_a_count_of_nothing_but_gaps_is_no_pass(tmp_path):
+    gaps = write(tmp_path, "gaps.csv", "seed,loss\n1,nan\n2,\n")
+    assert figures(verdict_of("count(loss > 4) > 0", gaps))[:4] == ("untested", 0, 0, 2)
+
+
+@pytest.mark.parametrize(
+    ("rows", "clause", "doubt"),
+    [
+        ([{"a": 0.3, "b": 0.1}], "a - b != 0.2", "rounding"),
+        ([{"a": 0.1}, {"a": 0.2}], "sum(a) > 0.3", "rounding"),
+        ([{"a": 0.4, "b": 0.1}], "a - b != 0.2", None),
+        ([{"ok": True}, {"ok": False}], 'ok = "yes"', 'Did you mean "true"'),
+        ([{"v": "1.1"}, {"v": "1.10"}], "count() > 1 per v", "one group"),
+    ],
+)
+def test_a_verdict_that_is_right_only_by_the_letter_is_doubted(tmp_path, rows, clause, doubt):
+    doubts = verdict_of(clause, write(tmp_path, "rows.jsonl", rows)).doubts
+    assert [doubt in each for each in doubts] == [True] * bool(doubt)
+
+
+def test_comparisons_that_cannot_be_told_are_refused(tmp_path):
+    rows = write(tmp_path, "rows.jsonl", [{"id": 2**53, "tiles": ["wall"]}, {"id": 2**53 + 1, "tiles": []}])
+    assert verdict_of(f"id = {2**53 + 1}", rows).error.code == "invalid-clause"
+    assert figures(verdict_of(f'id = "{2**53 + 1}"', rows)) == ("falsified", 2, 1, 0, 2)
+    assert verdict_of('tiles = "wall"', rows).error.code == "type-mismatch"
+
+
+def test_a_header_that_comes_again(tmp_path):
+    recased = write(tmp_path, "recased.csv", "arm,state\na,ok\nArm,State\nb,ok\n")
+    assert figures(verdict_of('state != "ok"', recased))[:3] == ("survived", 2, 0)
+    reordered = write(tmp_path, "reordered.csv", "arm,state\na,ok\nstate,arm\nbad,b\n")
+    assert fault(verdict_of('state = "bad"', reordered)) == ("header-changed", 3)
+
+
+def test_a_copied_file_is_pointed_out(tmp_path):
+    files = [write(tmp_path, name, "loss\n" + "3.25\n" * 30) for name in ("a.csv", "copy.csv")]
+    assert [found.code for found in report_of("loss > 4", *files).diagnostics] == ["same-evidence"]
