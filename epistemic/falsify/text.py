@@ -1,5 +1,6 @@
 """A report as text, for a terminal or a model: what broke first, then what held, then what is left to do."""
 
+import json
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from shlex import quote
@@ -93,11 +94,11 @@ def _record(recorded: Recorded, width: int | None, place: str) -> Iterator[str]:
         yield from wrap(cell(f"{listing(ids, 20)}: {text}."), width, _INDENT)
     for effect in recorded.effects:
         if effect.resolves_as and not recorded.dry_run:
-            status = f" --status {effect.resolves_as}" * (effect.resolves_as != "stands")
-            command = f"epistemic resolve {quote(effect.id)} --because {effect.node}{status}{place}"
-            yield _INDENT + cell(
-                f"{effect.node} is a second, different piece of evidence. To settle it: {command}"
-            )
+            status = {} if effect.resolves_as == "stands" else {"status": effect.resolves_as}
+            operation = json.dumps({"op": "resolve", "id": effect.id, "because": effect.node, **status})
+            lead = f"{effect.node} is a second, different piece of evidence. To resolve {effect.id} on it:"
+            yield from wrap(cell(lead), width, _INDENT)
+            yield cell(f"{_INDENT}  echo {quote(operation)} | epistemic record -{place}")
 
 
 def _effect(effect: Effect) -> str:
@@ -105,7 +106,7 @@ def _effect(effect: Effect) -> str:
         return f"left alone, since {effect.reason}"
     if effect.holds_when:
         scope = "every case" if effect.holds_when == "true" else f"`{effect.holds_when}`"
-        open = ". It stays contested until `epistemic resolve` settles that" * effect.was_contested
+        open = ". It stays contested until it is resolved" * effect.was_contested
         return f"{effect.change} to {scope}; its prose is as it was{open}"
     if effect.was_contested and effect.change in (None, "contested"):
         return f"{effect.verdict}, and still contested"
