@@ -69,8 +69,20 @@ def _run(arguments: list[str]) -> int:
     except BrokenPipeError:
         raise
     except Exception as fault:
-        print_error(refusal_for(fault), as_json="--json" in arguments)
+        print_error(_without_passwords(refusal_for(fault), arguments), as_json="--json" in arguments)
         return REFUSED
+
+
+def _without_passwords(error: EpistemicError, arguments: list[str]) -> EpistemicError:
+    """A store's URL typed in the wrong place would otherwise be quoted back."""
+    from epistemic.store.connect import may_hold_password
+
+    values = (value for argument in arguments for value in (argument, argument.partition("=")[2]))
+    for secret in filter(may_hold_password, values):
+        error.message = error.message.replace(secret, "…")
+        error.hint = error.hint and error.hint.replace(secret, "…")
+        error.file = error.file and error.file.replace(secret, "…")
+    return error
 
 
 def _dispatch(arguments: list[str]) -> int:

@@ -76,6 +76,8 @@ def close_turn(view: View, turn: Turn, notes: Iterable[tuple[str, Any]]) -> Chan
     # Some ARAs date a record with `date`, and some with `timestamp`.
     dated = {"timestamp": turn.timestamp} if model and "date" not in model.fields else {"date": turn.day}
     held = turn.record.fields if turn.record else {}
+    if "open_threads" in lists and not held.keys() & {"open_threads", "threads_closed"}:
+        lists.setdefault("threads_closed", [])  # its presence says that these add to the earlier threads
     head: dict[str, Any] = {"last_turn": turn.timestamp, "turn_count": turn.number}
     if turn.record:
         head = {name: value for name, value in head.items() if name in held}

@@ -119,11 +119,7 @@ def session(draft: Draft, operation: op.Session) -> Changeset:
         draft.note(
             "ai_actions", {"turn": draft.turn.number, "action": action, "provenance": draft.provenance}
         )
-    carried = []
-    # A record's list replaces the one before it, so what is still open there comes along.
-    if operation.threads and (last := last_threads(draft.view)) and not last.outdated:
-        carried = last.open if last.record.head.id != draft.turn.session else []
-    for thread in dict.fromkeys([*carried, *operation.threads]):
+    for thread in operation.threads:
         draft.note("open_threads", thread)
     return draft.done(draft.turn.session)
 

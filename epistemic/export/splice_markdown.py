@@ -214,11 +214,13 @@ def _heading_template(line: str, opening: Opening) -> str | None:
     if not opening.id:
         return f"{'#' * opening.heading.level} {{id}}: {{title}}"
     before, id, after = line.rstrip().partition(opening.id)
-    if not id:
+    if not id or (opening.title and opening.title in before):
         return None
     between, title, closing = after.rpartition(opening.title) if opening.title else ("", "", "")
     if not title:
         between, closing = f"{after.rstrip(':： ')}: ", ""
+    if re.search(r"\w", between + closing):  # as in `C01 (main): t`, that is the entry's own
+        return None
     return f"{_literal(before)}{{id}}{_literal(between)}{{title}}{_literal(closing)}"
 
 

@@ -6,7 +6,8 @@ from typing import Any
 from epistemic.export.patches import Patch, after_line, at_end, end_of_line, without_lines
 from epistemic.export.yaml_text import OFFICIAL_KEYS, entry_mapping, flow, item_text, mapping_text, value_text
 from epistemic.importers.source import Source
-from epistemic.importers.yaml_entries import first_line, last_line, layout_of
+from epistemic.importers.yaml_entries import first_line, last_line
+from epistemic.importers.yaml_layout import layout_of
 from epistemic.importers.yaml_values import Value, parse
 from epistemic.model.entities import Entry
 from epistemic.model.fields import YAML_KEYS, as_text, field_name

@@ -5,6 +5,7 @@ file. Where that chunk does not read the same by itself, it is tried on the whol
 """
 
 from collections import Counter
+from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 from epistemic.export.splice import spliced, unwritable
@@ -68,21 +69,27 @@ def _position(view: View, edit: Edit) -> int | None:
 def _within_chunk(view: View, edit: Edit, position: int) -> Rewrite | None:
     path = path_of(edit)
     data, line = view.chunk(path, position)
+    before = _entries(view, path, position)
     if isinstance(edit, SetFields):
         edit = edit._replace(entry=edit.entry.model_copy(update={"line": edit.entry.line - line + 1}))
     try:
-        chunks = _attempt(File(path, data), edit, _entries(view, path, position))
+        chunks = _attempt(File(path, data), edit, before)
     except EpistemicError:
         return None
-    if chunks is None:
+    # A comment below the last item of a list is that item's, though it stands in the next chunk.
+    if chunks is None or _comments(before) - _comments(entry for chunk in chunks for entry in chunk.entries):
         return None
     if len(chunks) > 1 and not chunks[0].entries:  # the blank lines above an item are its own
         lead, first = chunks[:2]
         chunks[:2] = [
             Chunk(lead.data + first.data, lead.line, first.entries, lead.diagnostics + first.diagnostics)
         ]
-    unchanged = int(chunks[0].data == data)
+    unchanged = int(chunks[0].data == data and len(chunks[0].entries) == len(before))
     return Rewrite(position + unchanged, position + 1, chunks[unchanged:])
+
+
+def _comments(entries: Iterable[Entry]) -> set[str]:
+    return {comment for entry in entries for comment in entry.comments}
 
 
 def _entries(view: View, path: str, position: int | None = None) -> list[Entry]:
@@ -102,7 +109,9 @@ def _attempt(file: File, edit: Edit, before: list[Entry] | None) -> list[Chunk] 
 
 
 def _holds(record: Entry, edit: ExtendRecord) -> bool:
-    ends = {name: as_text(record.fields.get(name, [])[-len(items) :]) for name, items in edit.lists.items()}
+    ends = {
+        name: as_text((record.fields.get(name) or [])[-len(items) :]) for name, items in edit.lists.items()
+    }
     return ends == {name: as_text(items) for name, items in edit.lists.items()}
 
 

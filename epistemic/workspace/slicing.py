@@ -80,7 +80,9 @@ def _add_grounds(view: View, needed: set[int], new: set[int]) -> None:
     while new:
         needed |= new
         beliefs = {head.serial for head in view.heads(new) if head.file.lower().startswith("logic/")}
-        new = (_one_step(view, _RESTS_ON, beliefs) | _named_in_prose(view, new)) - needed
+        cited = view.heads(_one_step(view, [LinkType.CITES], new - beliefs))
+        files = {head.serial for head in cited if head.kind == "evidence"}
+        new = (_one_step(view, _RESTS_ON, beliefs) | files | _named_in_prose(view, new)) - needed
 
 
 def _one_step(view: View, types: Iterable[LinkType], serials: set[int]) -> set[int]:
