@@ -105,8 +105,8 @@ class Postgres(Database):
             while cursor.nextset():
                 pass
         else:
-            # A write repeats its statements. A query's best plan depends on its values.
-            prepare = None if self._is_writing and parameters else False
+            # A write repeats its statements. The best plan for a query or a search depends on its values.
+            prepare = None if self._is_writing and parameters and " FROM search " not in sql else False
             cursor = self._cursor.execute(_for_psycopg(sql), parameters, prepare=prepare)
         return [] if cursor.rownumber is None else cursor.fetchall()
 
