@@ -221,7 +221,7 @@ class Store:
         select: str | None = None,
         recipes_only: bool = False,
     ) -> list[Diagnostic]:
-        """Writes the ARA to a new folder or .zip: byte for byte, in the official dialect, or a slice of it."""
+        """Writes the ARA to a new folder or .zip: byte for byte, in the official dialect, or in part."""
         from epistemic.workspace.exporting import export
 
         with self.workspace.reading() as view:

@@ -73,8 +73,8 @@ def _references(
     return db.rows(
         "SELECT r.owner, e.id, e.kind, r.number, r.type, r.source, r.source_key, r.target, r.target_key"
         " FROM reference AS r CROSS JOIN entry AS e"
-        f" WHERE r.ara = {bind(ara)} AND {db.among(f'r.{column}', values, bind)} AND r.{column} IS NOT NULL {others}"
-        " AND e.ara = r.ara AND e.serial = r.owner",
+        f" WHERE r.ara = {bind(ara)} AND {db.among(f'r.{column}', values, bind)}"
+        f" AND r.{column} IS NOT NULL {others} AND e.ara = r.ara AND e.serial = r.owner",
         bind,
     )
 

@@ -111,8 +111,8 @@ class View:
         return [Head(*row[:-1]) for row in rows]
 
     def heads(self, serials: Iterable[int]) -> list[Head]:
-        bind = Bindings()
-        return self.heads_where(self.db.among("e.serial", serials, bind), bind)
+        bind, serials = Bindings(), list(serials)
+        return self.heads_where(self.db.among("e.serial", serials, bind), bind) if serials else []
 
     def find(self, id: str) -> list[Head]:
         """The entries with this id or, if none has it, with an id that differs only in case or padding."""
@@ -128,13 +128,16 @@ class View:
 
     def entries(self, serials: Sequence[int]) -> list["Entry"]:
         """Typed and whole, in the order given."""
+        if not serials:
+            return []
         from epistemic.store.rows import READ_COLUMNS, entry_from
 
         bind = Bindings()
         references = defaultdict(list)
         for owner, *reference in self.db.rows(
             "SELECT owner, type, target, line_offset, source, required FROM reference AS r"
-            f" WHERE {self.scope('r', bind)} AND {self.db.among('owner', serials, bind)} ORDER BY owner, number",
+            f" WHERE {self.scope('r', bind)} AND {self.db.among('owner', serials, bind)}"
+            " ORDER BY owner, number",
             bind,
         ):
             references[owner].append(reference)
@@ -164,8 +167,9 @@ class View:
                 conditions.append(self.db.among(end, serials, bind))
         rows = self.db.rows(
             f"SELECT e.ara, l.type, l.source, l.target, e.file, {self.line()} + r.line_offset, l.number"
-            f" FROM link AS l CROSS JOIN reference AS r CROSS JOIN entry AS e WHERE {' AND '.join(conditions)}"
-            " AND r.ara = l.ara AND r.owner = l.owner AND r.number = l.number AND e.ara = l.ara AND e.serial = l.owner",
+            f" FROM link AS l CROSS JOIN reference AS r CROSS JOIN entry AS e"
+            f" WHERE {' AND '.join(conditions)} AND r.ara = l.ara AND r.owner = l.owner"
+            " AND r.number = l.number AND e.ara = l.ara AND e.serial = l.owner",
             bind,
         )
         rows.sort(key=lambda row: (row[0], *row[4:]))

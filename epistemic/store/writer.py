@@ -122,10 +122,8 @@ class Writer:
             db.unindex_text(self._ara, serials)
             for table, column in (("tag", "serial"), ("reference", "owner"), ("link", "owner")):
                 bind = Bindings()
-                db.run(
-                    f"DELETE FROM {table} WHERE ara = {bind(self._ara)} AND {db.among(column, serials, bind)}",
-                    bind,
-                )
+                owned = db.among(column, serials, bind)
+                db.run(f"DELETE FROM {table} WHERE ara = {bind(self._ara)} AND {owned}", bind)
         return freed
 
     def _store(

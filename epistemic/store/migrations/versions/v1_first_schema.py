@@ -68,10 +68,21 @@ def upgrade() -> None:
     _index("reference_by_source", "reference", "source_key", where="source_key IS NOT NULL")
     _index("link_by_target", "link", "type", "target", "source", "target_id")
     _index("link_by_source", "link", "type", "source", "target", "source_id")
-    for statement in _TEXT_INDEX[op.get_bind().dialect.name]:
+    engine = op.get_bind().dialect.name
+    for statement in _TEXT_INDEX[engine] + _STATISTICS.get(engine, ()):
         op.execute(statement)
 
 
+# Unless told, SQLite takes `ara = ?` to leave a few rows, and scans an ARA's references to find one.
+_STATISTICS = {
+    "sqlite": (
+        "ANALYZE reference",
+        "INSERT INTO sqlite_stat1 VALUES ('reference', 'reference', '100000 100000 4 1'),"
+        " ('reference', 'reference_by_target', '100000 100000 4'),"
+        " ('reference', 'reference_by_source', '1000 1000 2')",
+        "ANALYZE sqlite_master",
+    )
+}
 _TEXT_INDEX = {
     "sqlite": (
         "CREATE VIRTUAL TABLE search USING fts5(title, body,"
