@@ -107,8 +107,12 @@ def grounds_for(store: Store, question: str) -> Answer:
         raise EpistemicError("usage", "there is no question.", 'Write: ask "will it diverge at 48 layers?"')
     if len(question) > MAX_QUESTION:
         raise EpistemicError("past-limit", f"a question has at most {MAX_QUESTION:,} characters.")
-    words = " ".join(re.sub(r'["\\]', " ", question).split())
-    return store.query(f'predict "{words}"')
+    return store.query(f'predict "{as_words(question)}"')
+
+
+def as_words(text: str) -> str:
+    """Fit to stand between a query's quotes."""
+    return " ".join(re.sub(r'["\\]', " ", text).split())
 
 
 def ask(store: Store, question: str, claude: Claude) -> Finding:

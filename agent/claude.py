@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
@@ -65,10 +65,11 @@ class Claude:
         return cls(key, model, os.environ.get("ANTHROPIC_BASE_URL") or "https://api.anthropic.com")
 
     @classmethod
-    def required(cls, model: str | None = None) -> "Claude":
+    def required(cls, model: str | None = None, otherwise: str = "") -> "Claude":
         if claude := cls.if_configured(model):
             return claude
-        raise EpistemicError("no-key", "this needs Claude, and there is no key.", NO_KEY_HINT)
+        hint = f"Set ANTHROPIC_API_KEY, or {otherwise}." if otherwise else NO_KEY_HINT
+        raise EpistemicError("no-key", "this needs Claude, and there is no key.", hint)
 
     @cached_property
     def _client(self) -> "anthropic.Anthropic":
@@ -124,7 +125,9 @@ class Dialogue:
             self._request["messages"].append(message.to_param())
         return message
 
-    def act(self, message: "anthropic.types.Message") -> list[Reply]:
+    def act(
+        self, message: "anthropic.types.Message", watch: Callable[[str, Reply], None] | None = None
+    ) -> list[Reply]:
         """Runs the tools that it calls. Nothing is run from a message that did not end properly."""
         if message.stop_reason not in ("end_turn", "tool_use"):
             unusable = ("bad-reply", f"Claude stopped with `{message.stop_reason}`.", "Try again.")
@@ -133,6 +136,8 @@ class Dialogue:
         for block in message.content or ():
             if block.type == "tool_use":
                 replies.append(reply := call(self._tools, block.name, block.input))
+                if watch:
+                    watch(block.name, reply)
                 result = {"tool_use_id": block.id, "content": as_data(reply.text), "is_error": reply.refused}
                 self._unsent.append({"type": "tool_result", **result})
         return replies

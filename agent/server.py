@@ -23,7 +23,7 @@ INSTRUCTIONS = (
 )
 
 
-def server_for(tools: Sequence[Tool], instructions: str = INSTRUCTIONS) -> Server[Any]:
+def server_for(tools: Sequence[Tool], method: str = "") -> Server[Any]:
     one_at_a_time = anyio.Lock()  # in the order of their coming, so a query sees the write before it
 
     async def list_tools(
@@ -41,7 +41,7 @@ def server_for(tools: Sequence[Tool], instructions: str = INSTRUCTIONS) -> Serve
     return Server(
         "epistemic",
         version=version("epistemic-store"),
-        instructions=instructions,
+        instructions=f"{INSTRUCTIONS}\n\n{method}".strip(),
         on_list_tools=list_tools,
         on_call_tool=call_tool,
     )

@@ -115,7 +115,9 @@ def _change(project: Path, file: str, edit: Callable[[str], _Edit], replace: boo
         text = held.decode("utf-8-sig")
         new, overwrites = edit(text)
     except (ValueError, RecursionError) as fault:
-        reason = "it is not UTF-8" if isinstance(fault, UnicodeError) else getattr(fault, "msg", fault)
+        reason = "it is not UTF-8" if isinstance(fault, UnicodeError) else str(fault)
+        if isinstance(fault, json.JSONDecodeError):
+            reason = f"it is not plain JSON, which has no comments or trailing commas ({fault.msg.lower()})"
         hint = "Nothing was changed. Mend the file, or add the server to it by hand."
         line = getattr(fault, "lineno", None)
         raise EpistemicError("invalid-config", f"{reason}.", hint, file=file, line=line) from None

@@ -41,7 +41,7 @@ class Tool:
         """Without pydantic's titles and empty defaults, which a model would pay for on every turn."""
         full = self.arguments.model_json_schema()
         properties = {name: _lean(schema) for name, schema in full["properties"].items()}
-        return {"type": "object", "properties": properties, "required": full.get("required", [])}
+        return {"type": "object", "properties": properties} | {k: full[k] for k in ("required",) if k in full}
 
 
 def call(tools: Iterable[Tool], name: str, given: Mapping[str, Any]) -> Reply:

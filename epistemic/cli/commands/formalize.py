@@ -29,9 +29,7 @@ def run(options: Namespace) -> int:
     from epistemic.agent.claude import Claude
     from epistemic.agent.formalizing import checks_text, formalize
 
-    if not (claude := Claude.if_configured(options.model)):
-        hint = "Set ANTHROPIC_API_KEY, or fill in the file from `epistemic validate EVIDENCE --draft`."
-        raise EpistemicError("no-key", "this needs Claude, and there is no key.", hint)
+    claude = Claude.required(options.model, "fill in the file from `epistemic validate EVIDENCE --draft`")
     if "-" in options.evidence:
         raise EpistemicError("usage", "standard input can be read only once.", "Name a file.")
     check_new(options.out, "--out")

@@ -79,7 +79,7 @@ def _program() -> list[str]:
 
 def _source(options: Namespace) -> list[str]:
     location = store_location(options)
-    if location and re.search(r"://[^/@]*:[^/]*@|[?&]password=", location):
+    if location and re.search(r"://[^/@]*:.*@|password=", location):
         hint = "Leave it out of the URL, and keep it in ~/.pgpass."
         raise EpistemicError("secret-in-config", "the store's password would go into a shared file.", hint)
     with open_store(options) as store:

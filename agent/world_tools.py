@@ -1,0 +1,122 @@
+"""The tools of the loop: look, theorize, backtest, plan, distinguish, commit and reset."""
+
+from typing import Any
+
+from pydantic import Field
+
+from epistemic.agent.player import Player
+from epistemic.agent.tools import Arguments, Tool
+
+MAX_SIGHT = 24_000
+"""Characters, of a reply that may hold observations or a program."""
+
+METHOD = """\
+You are playing an environment whose rules you must find out. Actions are scarce; thinking and searching \
+are free. The loop:
+1. `look`, and read what the ARA already knows. Probe with a few actions, each for a reason.
+2. `theorize`: write the rules as a program. Repair it until it predicts every transition.
+3. Where two theories both fit, `distinguish` gives the cheapest experiment.
+4. `plan` in the program, and `commit` the plan. It stops at the first surprise; then go back to 2.
+5. `record` what you found: rules as claims, linked to the program by `encodes`, and dead ends with their \
+lessons. When stuck, `query` whether your idea has been tried.
+After each level, record a `handoff`: whoever goes on may have only the ARA."""
+
+
+class Look(Arguments):
+    line: int = 0
+    program: str = ""
+
+
+class Theory(Arguments):
+    program: str
+    source: str
+    replacing: str = ""
+    encodes: list[str] = Field([])
+
+
+class Backtesting(Arguments):
+    program: str
+    record: bool = False
+
+
+class Planning(Backtesting):
+    actions: list[Any] = Field([])
+
+
+class Rivals(Arguments):
+    programs: list[str] = Field(max_length=8)
+
+
+class Committing(Arguments):
+    actions: list[Any]
+    reason: str
+    program: str = ""
+    probe: bool = False
+    tests: list[str] = Field([])
+
+
+def world_tools(player: Player) -> list[Tool]:
+    def look(given: Look) -> str:
+        if given.program:
+            return player.program(given.program).source
+        return player.transition(given.line) if given.line else player.situation()
+
+    return [
+        Tool(
+            "look",
+            "The task, observation and budget; or one `line` of the history; or a `program`'s source.",
+            Look,
+            look,
+            room=MAX_SIGHT,
+        ),
+        Tool(
+            "theorize",
+            "Keep a named program, and backtest it. Python: ACTIONS or actions(state), step(state, action),"
+            " is_goal(state); optionally ground(observation) and render(state), for hidden state. All are"
+            " JSON values. No del, yield, heapq or numpy. With `replacing`, source takes that text's place."
+            " `encodes`: claim ids.",
+            Theory,
+            lambda given: player.theorize(given.program, given.source, given.replacing, given.encodes),
+            writes=True,
+            room=MAX_SIGHT,
+        ),
+        Tool(
+            "backtest",
+            "Replay the history. `record` makes it evidence on the claims encoded.",
+            Backtesting,
+            lambda given: player.backtest(given.program, given.record),
+            writes=True,
+            room=MAX_SIGHT,
+        ),
+        Tool(
+            "plan",
+            "A shortest plan from here. `actions` confines it; `record` keeps the result.",
+            Planning,
+            lambda given: player.plan(given.program, given.actions, given.record),
+            writes=True,
+            room=MAX_SIGHT,
+        ),
+        Tool(
+            "distinguish",
+            "The cheapest experiment from here that tells programs apart.",
+            Rivals,
+            lambda given: player.distinguish(given.programs),
+        ),
+        Tool(
+            "commit",
+            "Spend real actions, until a surprise or a win. Needs a program that passes its backtest,"
+            " unless it is a `probe`. `tests`: claim ids.",
+            Committing,
+            lambda given: player.commit(given.program, given.actions, given.reason, given.tests, given.probe),
+            writes=True,
+            room=MAX_SIGHT,
+        ),
+        Tool(
+            "reset",
+            "Start the episode again.",
+            Arguments,
+            lambda _: player.reset(),
+            writes=True,
+            room=MAX_SIGHT,
+        ),
+    ]
