@@ -13,7 +13,7 @@ from epistemic.model.diagnostics import EpistemicError
 from epistemic.model.files import File
 from epistemic.store.bases import Bases
 from epistemic.workspace import journal, merging_git
-from epistemic.workspace.mirror import _no_collection as no_collection
+from epistemic.workspace.mirror import no_collection
 from epistemic.workspace.origin import Origin
 from epistemic.workspace.syncing_base import partner_key
 from epistemic.workspace.transaction import Transaction, writing

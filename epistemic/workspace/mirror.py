@@ -35,7 +35,7 @@ def mirror(db: Database, name: str, origin: Origin, progress: Progress | None, *
     suspects = {path for path, stamp in stamps.items() if stamp == UNSURE or stamp != known.get(path)}
     gone = (known.keys() - stamps.keys()) | suspects
     loader = _Loader(db, name, progress, origin.size_of(suspects) if progress else 0)
-    with _no_collection():
+    with no_collection():
         for file in origin.read(suspects):
             gone.remove(file.path)
             stamp, digest = stamps[file.path] if trust_stamps else None, digest_of(file)
@@ -105,7 +105,7 @@ class _Loader:
 
 
 @contextmanager
-def _no_collection() -> Iterator[None]:
+def no_collection() -> Iterator[None]:
     """An import makes millions of objects and no cycles; the collector would scan them over and over."""
     was_enabled = gc.isenabled()
     gc.disable()

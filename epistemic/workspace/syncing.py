@@ -17,7 +17,7 @@ from epistemic.model.files import File
 from epistemic.store.bases import EVERYONE, Bases, aras_shared_with
 from epistemic.workspace import journal
 from epistemic.workspace.merging import Keep, PathLike, choices_in, despite_outside_edits, put_changes
-from epistemic.workspace.mirror import _no_collection as no_collection
+from epistemic.workspace.mirror import no_collection
 from epistemic.workspace.origin import Origin
 from epistemic.workspace.syncing_base import Sharing, partner_key
 from epistemic.workspace.transaction import Transaction, writing
