@@ -44,6 +44,7 @@ def private_folders(tmp_path_factory):
         patch.setenv("EPISTEMIC_DEBUG", "1")  # a crash fails its test instead of passing for a refusal
         patch.setenv("EPISTEMIC_SEMANTIC", "off")  # no download, whatever is installed
         patch.delenv("EPISTEMIC_STORE", raising=False)
+        patch.delenv("ANTHROPIC_API_KEY", raising=False)
         yield
 
 
