@@ -21,10 +21,9 @@ from epistemic.store.view import Head, View
 from epistemic.web.figures import figures_of
 from epistemic.web.subgraph import key_of
 
-MOST_LINKS = 30
-"""Of each type and direction."""
-
+_MOST_LINKS = 30  # of each type and direction
 _MOST_SOURCES, _MOST_EVENTS, _MOST_FALLING, _MOST_DUPLICATES = 40, 40, 100, 10
+_TIMELESS = ("section", "evidence", "revision", "session")
 
 
 class Linked(NamedTuple):
@@ -71,7 +70,7 @@ def _dossier(view: View, head: Head) -> Dossier:
     for link in view.links(targets=[head.serial]):
         ends[link.type, True][link.source] = None
     tests = view.entries(list(ends[LinkType.VERIFIES, True]))
-    cited = view.entries([*ends[LinkType.CITES, False], *ends[LinkType.MENTIONS, False]][: 2 * MOST_LINKS])
+    cited = view.entries([*ends[LinkType.CITES, False], *ends[LinkType.MENTIONS, False]][: 2 * _MOST_LINKS])
     # An index of the evidence names every figure, and so says nothing of this entry's.
     evidence = [
         e for e in (*cited, *tests) if e.kind == "evidence" and e.file.lower() != "evidence/readme.md"
@@ -87,7 +86,7 @@ def _dossier(view: View, head: Head) -> Dossier:
         [Source(text, verifier.check(text) if at < _MOST_SOURCES else []) for at, text in enumerate(texts)],
         figures_of(view, entry, evidence),
         _links(view, ends),
-        history_of(view, [head], _MOST_EVENTS),
+        Answer([], ()) if head.kind in _TIMELESS else history_of(view, [head], _MOST_EVENTS),
     )
 
 
@@ -125,6 +124,6 @@ def _links(view: View, ends: dict[tuple[str, bool], dict[int, None]]) -> list[Li
         for inward in (False, True):
             is_mention = type == LinkType.MENTIONS
             if others := [serial for serial in ends[type, inward] if not (is_mention and serial in stated)]:
-                heads = view.heads(others[:MOST_LINKS])
+                heads = view.heads(others[:_MOST_LINKS])
                 found.append(Linked(LINK_WORDS[type][inward], heads, len(others), is_mention))
     return found

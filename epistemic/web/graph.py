@@ -56,7 +56,7 @@ def claim_graph(
 ) -> Graph:
     """With more than `most` claims, a part is centred on `focus`. To the whole, `guests` add other kinds."""
     claims = latest(view, "claim", most + 1)
-    whole = len(claims) <= most
+    whole = len(claims) <= most and len(view.aras) == 1
     if whole:
         serials = claims + [head.serial for head in guests if head.kind != "claim"][:_MOST_GUESTS]
     else:

@@ -10,6 +10,7 @@ import pygraphviz
 _GAP, _MARGIN, _CAPTION = 18, 24, 64
 _WINDOW = 1000, 760  # the shape that a drawing should fit
 _INCH = 72
+_TANGLE = 120  # arrows
 
 Point = tuple[float, float]
 
@@ -32,12 +33,13 @@ class Layout(NamedTuple):
 
 @lru_cache(maxsize=64)
 def lay_out(count: int, size: Point, arrows: tuple[tuple[int, int], ...]) -> Layout:
-    """Targets go above their sources, or to their left if that fits better. The rest fill a grid below."""
+    """Targets go above their sources, or to the left if that fits much better. The rest fill a grid."""
     linked = sorted({end for arrow in arrows for end in arrow})
     loose = sorted(set(range(count)) - set(linked))
     drawn = _ranked(linked, size, arrows, "TB") if linked else Layout(0, 0, [], [])
     if drawn.width > max(_WINDOW[0], drawn.height):
-        drawn = min(drawn, _ranked(linked, size, arrows, "LR"), key=lambda layout: layout.overflow)
+        sideways = _ranked(linked, size, arrows, "LR")
+        drawn = sideways if sideways.overflow < 0.8 * drawn.overflow else drawn
     width, height, corners, paths, _ = drawn
     places = dict(zip(linked, corners, strict=True))
     caption = None
@@ -57,9 +59,10 @@ def lay_out(count: int, size: Point, arrows: tuple[tuple[int, int], ...]) -> Lay
 
 
 def _ranked(boxes: Sequence[int], size: Point, arrows: Sequence[tuple[int, int]], way: str) -> Layout:
-    # The two limits bound the search for a better drawing, which on a tangle takes minutes.
+    # These bound the search for a better drawing, which on a tangle is long and gains little.
+    limits = {"nslimit": 4, "mclimit": 0.5} if len(arrows) <= _TANGLE else {"nslimit": 0.5, "mclimit": 0.1}
     with pygraphviz.AGraph(
-        directed=True, strict=False, rankdir=way, nodesep=_GAP / _INCH, ranksep=0.44, nslimit=4, mclimit=0.5
+        directed=True, strict=False, rankdir=way, nodesep=_GAP / _INCH, ranksep=0.44, **limits
     ) as graph:
         graph.node_attr.update(
             shape="box", fixedsize=True, label="", width=size[0] / _INCH, height=size[1] / _INCH

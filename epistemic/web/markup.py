@@ -1,7 +1,7 @@
 """The templates, and the only two ways that an ARA's text gets into them: escaped, or as inert markdown."""
 
 import re
-from functools import cache
+from functools import cache, lru_cache
 from importlib.resources import files
 from typing import Any
 
@@ -54,7 +54,17 @@ def prose(value: Any) -> Markup:
 
 
 def phrase(value: Any) -> Markup:
-    return Markup(_MARKDOWN.renderInline(_shortened(value)))
+    return _inline(_shortened(value))
+
+
+@lru_cache(maxsize=2048)  # a title recurs wherever its entry is linked to
+def _inline(text: str) -> Markup:
+    return Markup(_MARKDOWN.renderInline(text))
+
+
+def sentence(text: str) -> str:
+    """With a capital, unless it starts with a name such as `ls20:C06`."""
+    return text[0].upper() + text[1:] if text.partition(" ")[0].isalpha() else text
 
 
 def _shortened(value: Any) -> str:
@@ -86,6 +96,7 @@ _TEMPLATES = Environment(
 _TEMPLATES.filters |= {
     "prose": prose,
     "phrase": phrase,
+    "sentence": sentence,
     "cell": cell,
     "cut": lambda value, width: cut(cell(value), width),
     "words": lambda value: cell(value).replace("_", " "),

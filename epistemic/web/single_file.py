@@ -80,7 +80,8 @@ class _SingleFile:
         if total <= MOST_ENTRIES:
             heads = view.heads_where("TRUE", Bindings())
         if total > MOST_ENTRIES or not (graph.whole and tree.whole):
-            message = f"the page draws the latest part, and holds {len(heads):,} of {total:,} entries."
+            held = "all" if len(heads) == total else f"{len(heads):,} of"
+            message = f"the page draws only the latest part, and holds {held} {total:,} entries."
             hint = "Choose another part with --select, or use `epistemic serve`."
             self.warnings.append(Diagnostic("page-partial", message, hint=hint))
         sharing: dict[str, list[Head]] = {}

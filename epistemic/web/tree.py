@@ -35,7 +35,7 @@ class Tree(NamedTuple):
 
 def exploration_tree(view: View, focus: Sequence[Head]) -> Tree:
     serials = latest(view, "node", WHOLE + 1)
-    whole = len(serials) <= WHOLE
+    whole = len(serials) <= WHOLE and len(view.aras) == 1
     if not whole:
         seeds = [head.serial for head in focus if head.kind == "node"][:_MOST_FOCUS] or serials[:_LATEST]
         serials = neighbourhood(view, seeds, [LinkType.CHILD_OF], _NEIGHBOURHOOD, _REACH)

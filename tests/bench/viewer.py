@@ -20,10 +20,6 @@ def run(scratch: Path) -> Iterator[Figure]:
         store = epistemic.open(scratch / f"{claims}.db", create=True)
         store.import_ara(ara.folder)
         sides.append((store, ara.with_dependents))
-    yield from compare(sides)
-
-
-def compare(sides):
     pages = {
         "The first page": lambda ids: Address(),
         "An answer of 50 dependents": lambda ids: Address(q=f"which claims depend on {ids[50]}"),

@@ -79,13 +79,13 @@ def marked_up(make_ara, markup):
 - **Status**: supported
 - **Dependencies**: [C01]
 """
-    tree = f"tree:\n  - id: N01\n    type: dead_end\n    title: >\n      {markup}\n    lesson: >\n      {markup}\n"
+    node = f"id: N01\n    type: dead_end\n    title: >\n      {markup}\n    lesson: >\n      {markup}"
     picture = '<svg xmlns="http://www.w3.org/2000/svg" width="40"><script>window.ran=1</script></svg>'
     return make_ara(
         {
             "PAPER.md": f"# {markup}\n",
             "logic/claims.md": claims,
-            "trace/exploration_tree.yaml": tree,
+            "trace/exploration_tree.yaml": f"tree:\n  - {node}\n",
             "evidence/figures/plot.svg": picture,
             "evidence/report.html": "<script>window.ran=1</script>",
         }

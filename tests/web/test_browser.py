@@ -89,6 +89,21 @@ def test_it_works_by_keyboard(address_of, page, example):
     expect(page.get_by_role("img", name="dead ends over time")).to_be_visible()
 
 
+def test_it_zooms_and_a_drag_pans_without_choosing(serve, page, example):
+    page.goto(serve(example).url)
+    fitted = card(page, "C06").bounding_box()
+    for _ in range(4):
+        page.keyboard.press("+")
+    near = card(page, "C06").bounding_box()
+    assert near["width"] > 1.5 * fitted["width"]
+    page.mouse.move(near["x"] + 50, near["y"] + 50)
+    page.mouse.down()
+    page.mouse.move(near["x"] + 50, near["y"] - 50, steps=5)
+    page.mouse.up()
+    assert card(page, "C06").bounding_box()["y"] == pytest.approx(near["y"] - 100, abs=5)
+    assert "entry" not in page.evaluate("location.search")
+
+
 def test_an_answer_lights_up(serve, page, example):
     page.goto(serve(example).url)
     page.keyboard.press("/")

@@ -66,6 +66,7 @@ def test_as_of_draws_the_past(serve, example):
         ("explain claims", "SELECT"),
         ("show C06", "QK-norm keeps"),
         ("history of C08", "hypothesis"),
+        ("history of N03", "N03"),
         ("path from C11 to C02", "C11 → C10"),
         ("why C07", "verified"),
         ("what if C06 is refuted", "would undermine"),

@@ -108,7 +108,7 @@ function replace(part, html, following) {
   shown.set(part, html);
   part.innerHTML = html;
   if (following) all("details", part).forEach((details, at) => (details.open = opened[at] ?? details.open));
-  if (part === stage) zoom();
+  if (part === stage) zoom(), squeeze();
   scroller().scrollTo(following ? scrollLeft : 0, following ? scrollTop : 0);
   if (focused) {
     const again = all("a[data-key]", part).find((link) => link.dataset.key === focused.dataset.key);
@@ -154,6 +154,15 @@ function reveal(redrawn) {
   }
 }
 
+// The server can only estimate how wide a line is in the reader's font.
+function squeeze() {
+  const room = (text) => text.parentNode.width.baseVal.value - text.x.baseVal[0].value - 3;
+  for (const text of all(".words text", stage).filter((text) => text.getComputedTextLength() > room(text))) {
+    text.setAttribute("textLength", room(text));
+    text.setAttribute("lengthAdjust", "spacingAndGlyphs");
+  }
+}
+
 // Zoom and pan
 
 let scale = null; // null fits the window, as far as the text stays legible
@@ -178,8 +187,15 @@ stage.addEventListener("wheel", (event) => {
   zoom(event.deltaY > 0 ? "-" : "+");
 }, { passive: false });
 
+let dragged = 0; // pixels since the button went down; a drag that ends on a card is no click
+
+stage.addEventListener("pointerdown", () => (dragged = 0));
+stage.addEventListener("dragstart", (event) => event.preventDefault());
 stage.addEventListener("pointermove", (event) => {
-  if (event.buttons === 1 && event.pointerType === "mouse") event.target.closest(".canvas")?.scrollBy(-event.movementX, -event.movementY);
+  const canvas = event.target.closest(".canvas");
+  if (!canvas || event.buttons !== 1 || event.pointerType !== "mouse") return;
+  dragged += Math.hypot(event.movementX, event.movementY);
+  canvas.scrollBy(-event.movementX, -event.movementY);
 });
 
 // Keys and clicks
@@ -231,7 +247,7 @@ document.addEventListener("click", (event) => {
   const link = event.target.closest("a[href][data-changes]"), button = event.target.closest("button");
   if (link && !(event.ctrlKey || event.metaKey || event.shiftKey)) {
     event.preventDefault();
-    go(link.getAttribute("href"));
+    if (!(event.detail && dragged > 6 && stage.contains(link))) go(link.getAttribute("href"));
   } else if (button?.dataset.zoom) zoom(button.dataset.zoom);
   else button?.classList.toggle("large");
 });
@@ -267,6 +283,7 @@ window.addEventListener("popstate", () => show());
 window.addEventListener("resize", () => zoom());
 if (served) {
   mark(JSON.parse(stage.dataset.lit));
+  squeeze();
   reveal(true);
   setTimeout(follow, POLL_MS);
-} else show();
+} else show().then(squeeze);
