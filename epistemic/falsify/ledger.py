@@ -76,4 +76,4 @@ def _falsifier(text: Any) -> list[str | None]:
         parsed = parse_falsifier(str(text))
     except EpistemicError:
         return [str(text)]
-    return [part and spell(part) for part in (parsed.trial, parsed.outcome, *parsed.per)]
+    return [spell(part) if part else None for part in (parsed.trial, parsed.outcome, *parsed.per)]

@@ -93,6 +93,8 @@ class _Plan:
             step.move = move_for(entry, finding.outcome == "falsified", finding.sentence(self._archive))
             if effect.was_contested and step.move.change in (None, "contested"):
                 effect.resolves_as = _resolution(entry, finding, earlier)
+                if any(each.falsified for each in earlier):  # the question is open, and is not asked twice
+                    step.move = Move()
         effect.change = step.move.change
 
     def _first_told(self, finding: Finding, earlier: Sequence[Earlier], in_doubt: bool) -> Earlier | None:

@@ -1,6 +1,5 @@
 """A report as text, for a terminal or a model: what broke first, then what held, then what is left to do."""
 
-import json
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from shlex import quote
@@ -94,11 +93,9 @@ def _record(recorded: Recorded, width: int | None, place: str) -> Iterator[str]:
         yield from wrap(cell(f"{listing(ids, 20)}: {text}."), width, _INDENT)
     for effect in recorded.effects:
         if effect.resolves_as and not recorded.dry_run:
-            status = {} if effect.resolves_as == "stands" else {"status": effect.resolves_as}
-            operation = json.dumps({"op": "resolve", "id": effect.id, "because": effect.node, **status})
-            lead = f"{effect.node} is a second, different piece of evidence. To resolve {effect.id} on it:"
-            yield from wrap(cell(lead), width, _INDENT)
-            yield cell(f"{_INDENT}  echo {quote(operation)} | epistemic record -{place}")
+            status = f" --status {effect.resolves_as}" * (effect.resolves_as != "stands")
+            command = f"epistemic resolve {quote(effect.id)} --because {effect.node}{status}{place}"
+            yield _INDENT + cell(f"{effect.node} is different evidence, and can settle it: {command}")
 
 
 def _effect(effect: Effect) -> str:

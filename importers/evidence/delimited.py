@@ -46,7 +46,7 @@ class DelimitedTable(WrittenTable):
             if line <= self._header_line:
                 continue
             if len(cells) != width:
-                if cells[0].startswith("#") and (len(cells) < width or any(cells[width:])):
+                if cells[0].startswith(("#", "```")) and (len(cells) < width or any(cells[width:])):
                     continue
                 if any(cells[width:]):
                     message = f"this row has {len(cells)} cells, but the header has {width}."

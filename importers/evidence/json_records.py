@@ -214,7 +214,8 @@ def json_table(database: Database, file: str, path: str) -> JsonTable:
         first, second = next(lines, b""), next(lines, b"")
         if not first:
             raise EpistemicError("no-table", "this file is empty.", file=file)
-        if first.startswith(b"{") and first.endswith(b"}") and (second or file.lower().endswith(_BY_LINE)):
+        is_record = first.startswith(b"{") and first.endswith(b"}") and b"\r" not in first
+        if is_record and (second or file.lower().endswith(_BY_LINE)):
             if marked:
                 data.seek(start)
                 with open(path := database.scratch_file(), "wb") as copy:

@@ -148,8 +148,7 @@ def test_a_second_falsification_points_to_resolve(project, tmp_path, cli):
     store = project(belief("C01", "supported"))
     assert "resolve" not in cli("validate", "--record").out
     write(tmp_path, "again.csv", WORSE)
-    _, operation, _, _, *command = shlex.split(cli("validate", "--record").out.splitlines()[-1])
-    assert cli(*command, stdin=operation).code == 0
+    assert cli(*printed_command(cli("validate", "--record").out, "resolve")).code == 0
     assert (store.get("C01").status, contested(store)) == ("refuted", [])
 
 

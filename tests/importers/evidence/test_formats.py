@@ -162,3 +162,10 @@ def test_every_real_table_reads(shared):
     report = report_of("count() < 1", *(shared / "aras").glob("*/evidence"))
     assert report["C01"].verdict == "survived" and report["C01"].rows > 200
     assert [d for d in report.diagnostics if d.severity == "error"] == []
+
+
+def test_old_line_ends_and_a_pasted_fence(tmp_path):
+    returns = write(tmp_path, "runs.jsonl", '{"loss": 3}\r{"loss": 9}\r')
+    assert figures(verdict_of("loss > 4", returns)) == ("falsified", 2, 1, 0, 2)
+    fenced = write(tmp_path, "runs.csv", "```csv\nseed,loss\n1,3\n2,9\n```\n")
+    assert figures(verdict_of("loss > 4", fenced)) == ("falsified", 2, 1, 0, 4)
