@@ -8,6 +8,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from epistemic.discipline.operations import OPERATIONS, PERSONS_PROVENANCES, PERSONS_SIGNALS, Operation
+from epistemic.discipline.spellings import respelled
 from epistemic.model.diagnostics import EpistemicError, did_you_mean
 from epistemic.model.fields import MARKDOWN_LABELS, YAML_KEYS, Shape, field_name
 
@@ -16,7 +17,7 @@ MAX_TEXT = 100_000
 MAX_NESTING = 12
 
 # Only here does "$1" stand for an id. Elsewhere it is a dollar.
-_ID_KEYS = ("id", "ids", "observation", "because", "by", "with", "premise")
+_ID_KEYS = ("id", "ids", "observation", "because", "premise", "same_as")
 _PLACEHOLDER = re.compile(r"«[^»]*»|(?:^|(?<=[:#\[])|(?<=,\s)|(?<=,))\$(\d{1,6})(?=$|[\],;]|\s«|\s\[)")
 
 
@@ -42,6 +43,7 @@ def operation_from(member: Any, ids: Sequence[str], *, as_person: bool) -> Opera
         hint = did_you_mean(name, OPERATIONS, f"There are {', '.join(OPERATIONS)}.")
         raise EpistemicError("invalid-operation", f"there is no operation `{name}`.", hint)
     given = {key: value for key, value in member.items() if key != "op" and value is not None}
+    given = respelled(OPERATIONS[name], given)
     if name != "attach":
         given = _checked(given, ids, 0, False)
     try:
@@ -94,7 +96,7 @@ def _malformed(name: str, error: ValidationError) -> EpistemicError:
     faults = sorted(error.errors(), key=lambda fault: fault["type"] != "extra_forbidden")
     fault, fields = faults[0], OPERATIONS[name].model_fields
     key = str(fault["loc"][0])
-    if key == "signal":
+    if key == "signal" and key in fields:
         choices = ", ".join(re.findall(r"'([\w-]+)'", str(fields[key].annotation)))
         if name in ("crystallize", "add"):
             return EpistemicError(
@@ -105,6 +107,8 @@ def _malformed(name: str, error: ValidationError) -> EpistemicError:
         return EpistemicError("no-signal", "a belief changes only on a signal.", f"Give one of {choices}.")
     if fault["type"] == "extra_forbidden":
         hint = did_you_mean(key, fields, f"It takes {', '.join(fields)}.")
+        if "set" in fields and field_name(key) in MARKDOWN_LABELS:
+            hint = f'Put it under `set`: "set": {{"{key}": …}}.'
         return EpistemicError("invalid-operation", f"there is no `{key}` in this operation.", hint)
     if fault["type"] in ("missing", "string_pattern_mismatch", "string_too_short"):
         return EpistemicError("invalid-operation", f"it needs `{key}`.", OPERATIONS[name].__doc__)

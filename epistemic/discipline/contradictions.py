@@ -1,15 +1,22 @@
 """What speaks against a belief stays open, in a node of its own, until it is resolved."""
 
+import re
+
+from epistemic.audit.contradictions import open_contradictions
 from epistemic.discipline import operations as op
 from epistemic.discipline.draft import Draft
 from epistemic.discipline.lookup import belief_named, head_named, is_belief
+from epistemic.importers.id_lists import ids_in_prose
 from epistemic.model.changes import Changeset
 from epistemic.model.diagnostics import EpistemicError
 from epistemic.model.entities import Entry
+from epistemic.model.fields import as_text
 from epistemic.model.status import FALLEN
 from epistemic.model.vocabulary import LinkType
 from epistemic.store.view import View
 from epistemic.store.walk import walk
+
+_OPEN = ("unresolved", "open")
 
 
 def contradict(draft: Draft, operation: op.Contradict) -> Changeset:
@@ -53,11 +60,33 @@ def open_contradiction(draft: Draft, entry: Entry, reason: str | None) -> tuple[
 
 
 def unresolved_against(view: View, entry: Entry) -> list[Entry]:
+    """The nodes that contest it: by a link or, as people write it, named in its flag."""
     own = head_named(view, entry.id, (entry.kind,)).serial
     against = view.heads(walk(view, [LinkType.CONTRADICTS], [own], forward=False, directly=True).depth)
-    return view.entries(
-        [head.serial for head in against if head.kind == "node" and head.status == "unresolved"]
-    )
+    serials = [head.serial for head in against if head.kind == "node" and head.status in _OPEN]
+    if flagged := _named_in_flags(entry):
+        named = [head for id in flagged for head in view.find(id) if head.status == "unresolved"]
+        if named and open_contradictions(view, [own]):
+            serials += [head.serial for head in named if head.type == "decision"]
+    return view.entries(list(dict.fromkeys(serials)))
+
+
+def contested_by(view: View, node: Entry) -> list[Entry]:
+    """The beliefs whose contradiction this node keeps open."""
+    if node.status not in _OPEN:
+        return []
+    own = head_named(view, node.id, ("node",)).serial
+    linked = [head for id in node.names(LinkType.CONTRADICTS) for head in view.find(id)]
+    naming = view.heads({link.source for link in view.links([LinkType.MENTIONS], targets=[own])})
+    serials = dict.fromkeys(head.serial for head in (*linked, *naming) if is_belief(head) and not head.duplicate)
+    beliefs = (view.entries([serial])[0] for serial in serials)
+    return [belief for belief in beliefs if node in unresolved_against(view, belief)]
+
+
+def _named_in_flags(entry: Entry) -> list[str]:
+    comments = [comment for comment in entry.comments if re.search("conflict|contradict", comment, re.I)]
+    flags = " ".join([*comments, as_text(entry.fields.get("conflict")) or ""])
+    return [id for id, _ in ids_in_prose(flags.replace(":", " "))]
 
 
 def _flag(nodes: list[Entry]) -> dict[str, str]:

@@ -25,11 +25,19 @@ _PARTS_OF_A_CLAIM = {
 
 def crystallize(draft: Draft, operation: op.Crystallize) -> Changeset:
     observation = staged_observation(draft, operation.observation)
-    potential = as_text(observation.fields.get("potential_type"))
-    kind = operation.kind or (potential if potential not in (None, "unknown") else None) or "claim"
+    kind = operation.kind or _potential_kind(draft, observation)
     made = _promote(draft, operation, observation, kind, operation.title)
     draft.changes.edits.append(SetFields(observation, _promotion(made, operation.signal)))
     return draft.done(made.id)
+
+
+def _potential_kind(draft: Draft, observation: Entry) -> str:
+    """What it was staged as, if that is a kind."""
+    potential = as_text(observation.fields.get("potential_type")) or "claim"
+    try:
+        return potential if field_name(potential) == "dead_end" else kind_named(draft.view, potential)
+    except EpistemicError:
+        return "claim"
 
 
 def add(draft: Draft, operation: op.Add) -> Changeset:
@@ -76,7 +84,7 @@ def _promote(
             "invalid-operation", "`provenance` is no field to set here.", "Give it beside `op`."
         )
     body = fields.pop("body", None) or ""
-    title = title or fields.pop("title", None) or implied_title(fields) or observation.title
+    title = fields.pop("title", None) or title or implied_title(fields) or observation.title
     if kind == "claim":
         check_whole_claim(fields)
         _check_first_status(draft, known_status(kind, fields.get("status") or "hypothesis"))

@@ -14,7 +14,8 @@ from epistemic.model.changes import AddEntry, Changeset, SetFields
 from epistemic.model.diagnostics import Diagnostic, EpistemicError
 from epistemic.model.entities import Entry, make_entry
 from epistemic.model.ids import slug
-from epistemic.store.view import View
+from epistemic.model.status import status_of
+from epistemic.store.view import Head, View
 
 _LONGEST_SUMMARY = 80
 
@@ -23,8 +24,10 @@ class Draft:
     def __init__(self, view: View, turn: Turn, operation: Operation) -> None:
         self.view, self.turn = view, turn
         self.provenance = operation.provenance
-        self.signal: str | None = getattr(operation, "signal", None)
-        self.because = [head_named(view, id, ("node",)) for id in getattr(operation, "because", ())]
+        own = vars(operation)  # without the keys that are fields of a new entry
+        self.signal: str | None = own.get("signal")
+        self.reason: str | None = own.get("reason")
+        self.because = [_ground(view, id) for id in dict.fromkeys(own.get("because", ()))]
         self.changes = Changeset("")
         self._ids: dict[str, Iterator[str]] = {}
 
@@ -95,6 +98,7 @@ class Draft:
     def change(self, entry: Entry, fields: dict[str, Any], action: str) -> None:
         """Sets fields of an entry under logic/, each with its before and after on record."""
         held = {"title": entry.title, "body": entry.body or None} | entry.fields
+        fields = _retagged(entry, fields.get("status")) | fields
         fields = {name: value for name, value in fields.items() if held.get(name) != value}
         if not fields:
             return
@@ -117,6 +121,21 @@ class Draft:
             "field": field,
         }
         revision |= {"before": before, "after": after, "signal": self.signal, "provenance": self.provenance}
-        self.note(
-            "logic_revisions", revision | ({"because": ", ".join(self.grounds)} if self.because else {})
-        )
+        grounds = {"because": ", ".join(self.grounds), "reason": self.reason}
+        self.note("logic_revisions", revision | {name: text for name, text in grounds.items() if text})
+
+
+def _ground(view: View, id: str) -> Head:
+    if " " in id and not view.find(id):
+        hint = "Log what you found, and give its id. Words go in `reason`."
+        raise EpistemicError("dangling-ref", f"`because` takes ids, and there is no “{id[:80]}”.", hint)
+    return head_named(view, id, ("node",))
+
+
+def _retagged(entry: Entry, status: str | None) -> dict[str, str]:
+    """A title such as `Tea cools [hypothesis]` follows the status, unless the id is made of it."""
+    word = status_of(status or "")
+    if not word or not entry.status or word == entry.status or entry.id == slug(entry.title):
+        return {}
+    tag = re.compile(rf"(?<=[(\[]){re.escape(entry.status)}(?=[)\]])", re.IGNORECASE)
+    return {"title": tag.sub(lambda old: word.upper() if old[0].isupper() else word, entry.title)}

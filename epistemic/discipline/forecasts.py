@@ -5,8 +5,8 @@ from typing import Any
 
 from epistemic.discipline import operations as op
 from epistemic.discipline.draft import Draft
-from epistemic.discipline.grounding import check_clauses
-from epistemic.discipline.lookup import entry_named, head_named
+from epistemic.discipline.grounding import check_citations, check_clauses
+from epistemic.discipline.lookup import entry_named, refuse_unparsed
 from epistemic.model.changes import Changeset, PutBytes
 from epistemic.model.diagnostics import EpistemicError
 from epistemic.model.files import File
@@ -15,8 +15,7 @@ from epistemic.model.files import File
 def predict(draft: Draft, operation: op.Predict) -> Changeset:
     fields = operation.model_dump(exclude_none=True)
     check_clauses(fields)
-    for id in operation.basis:
-        head_named(draft.view, id)
+    check_citations(draft.view, operation.basis)
     prediction = draft.new("prediction", None, fields)
     _append(draft, prediction.file, {"id": prediction.id, "timestamp": draft.turn.timestamp} | fields)
     draft.event("prediction", prediction, "direct")
@@ -32,13 +31,14 @@ def settle(draft: Draft, operation: op.Settle) -> Changeset:
         "outcome": operation.outcome,
         "because": ", ".join(draft.grounds),
         "provenance": draft.provenance,
-    }
+    } | ({"explanation": draft.reason} if draft.reason else {})
     _append(draft, prediction.file, {"id": prediction.id, "timestamp": draft.turn.timestamp} | verdict)
     draft.event("settlement", prediction, "direct")
     return draft.done(prediction.id)
 
 
 def _append(draft: Draft, path: str, record: dict[str, Any]) -> None:
+    refuse_unparsed(draft.view, path)
     held = (draft.view.file(path) or File(path, b"")).data
     end = b"\r\n" if b"\r\n" in held else b"\n"
     line = json.dumps(record, ensure_ascii=False).translate(

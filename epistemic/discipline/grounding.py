@@ -19,8 +19,9 @@ from epistemic.store.walk import walk
 
 # Each is kept by an operation of its own, so that none can be forged.
 _KEPT_BY_THE_WRITER = (
-    "id", "kind", "timestamp", "children", "promoted", "promoted_to", "crystallized_via", "stale", "contradicts",
-    "refutes", "conflict", "acknowledged", "superseded_by", "last_revised", "taste", "earlier_status",
+    "id", "kind", "timestamp", "children", "promoted", "promoted_to", "crystallized_via", "stale",
+    "contradicts", "refutes", "conflict", "acknowledged", "superseded_by", "last_revised", "taste",
+    "earlier_status", "resolved_by",
 )  # fmt: skip
 _CLAUSES = {"holds_when": parse_scope, "falsified_when": parse_falsifier}
 _NEAR_MISS = 0.85
@@ -130,22 +131,24 @@ def _check(view: View, fields: dict[str, Any], labels: dict[str, Field], entry: 
             premises = [head_named(view, id, ("node",)).serial for id in new if id not in own]
             if entry and known.link is LinkType.DEPENDS_ON:
                 _refuse_cycle(view, entry, premises)
-        elif known and known.shape is Shape.SOURCES:
+        elif name == "sources":
             for source in new:
                 _check_quotes(view, source)
-        elif known and known.link:
-            _check_citations(view, new, as_text(held) or "")
+        elif (known and known.link) or name == "same_as":
+            check_citations(view, new, as_text(held) or "")
 
 
-def _check_citations(view: View, texts: Iterable[str], held: str) -> None:
+def check_citations(view: View, texts: Iterable[str], held: str = "") -> None:
     """Evidence may be any words. A bare id, or an id in a file of this ARA, must exist."""
+    cited_before = set(re.findall(NUMBERED_ID, held))
     for text in texts:
         items = [item.strip() for item in text.strip("[] ").split(",")]
-        if all(re.fullmatch(NUMBERED_ID, item) for item in items):
-            for id in items:
-                if id not in held:
+        ids = [item for item in items if re.fullmatch(NUMBERED_ID, item)]
+        if len(ids) == len(items) or (text.startswith("[") and "«" not in text):
+            for id in ids:
+                if id not in cited_before:
                     head_named(view, id)
-        elif "«" in text and "←" in text:
+        if "«" in text and "←" in text:
             _check_quotes(view, text)
         else:
             for place in PLACE.finditer(text):

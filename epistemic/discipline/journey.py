@@ -1,8 +1,10 @@
 """Operations that only add to the journey."""
 
 import re
+from typing import Any
 
 from epistemic.discipline import operations as op
+from epistemic.discipline.contradictions import contested_by
 from epistemic.discipline.draft import Draft
 from epistemic.discipline.grounding import trace_fields
 from epistemic.discipline.lookup import entry_named, head_named, is_belief
@@ -12,7 +14,6 @@ from epistemic.model.entities import Entry, column_value
 from epistemic.model.fields import as_text
 from epistemic.model.files import MAX_FILE_BYTES, Mode
 from epistemic.model.status import NODE_STATUSES
-from epistemic.model.vocabulary import LinkType
 from epistemic.query.foresight.situation import last_threads
 
 REASONING_LOG = "trace/pm_reasoning_log.yaml"
@@ -21,9 +22,9 @@ _ATTACHABLE = re.compile(r"(evidence|src)(/(?!\.)[^/\\\x00-\x1f\ud800-\udfff]{1,
 
 
 def log(draft: Draft, operation: op.Log) -> Changeset:
-    fields = trace_fields(draft.view, operation.entry_fields)
+    fields = _with_grounds(draft, trace_fields(draft.view, operation.entry_fields), "evidence")
     type = column_value("type", operation.type) or "note"
-    if type in ("claim", "heuristic", "observation"):
+    if type.removesuffix("s") in ("claim", "heuristic", "observation"):
         hint = "Stage it with `observe`, and `crystallize` it at closure."
         raise EpistemicError("not-a-fact", "an interpretation does not go straight to the trace.", hint)
     if (status := fields.get("status", "open")) not in NODE_STATUSES:
@@ -33,8 +34,19 @@ def log(draft: Draft, operation: op.Log) -> Changeset:
 
 
 def observe(draft: Draft, operation: op.Observe) -> Changeset:
-    fields = trace_fields(draft.view, operation.entry_fields)
+    fields = _with_grounds(draft, trace_fields(draft.view, operation.entry_fields), "bound_to")
+    if "content" in fields:
+        raise EpistemicError("invalid-operation", "`content` is given twice.")
     return draft.done(draft.add(new_observation(draft, operation.content, fields), "staged").id)
+
+
+def _with_grounds(draft: Draft, fields: dict[str, Any], name: str) -> dict[str, Any]:
+    """What `because` names joins the field that links to it."""
+    if not draft.because:
+        return fields
+    held = fields.get(name) or []
+    listed = held if isinstance(held, list) else [held]
+    return fields | {name: listed + [id for id in draft.grounds if id not in listed]}
 
 
 def new_observation(draft: Draft, content: str, fields: dict[str, object]) -> Entry:
@@ -51,7 +63,9 @@ def handoff(draft: Draft, operation: op.Handoff) -> Changeset:
 
 def close(draft: Draft, operation: op.Close) -> Changeset:
     if operation.thread and not operation.id:
-        draft.note("threads_closed", _open_thread(draft, operation.thread))
+        draft.note("threads_closed", thread := _open_thread(draft, operation.thread))
+        if why := "; ".join(filter(None, (draft.reason, ", ".join(draft.grounds)))):
+            _log_reasoning(draft, f"Closed “{thread}”: {why}")
         return draft.done(draft.turn.session)
     if operation.thread or not operation.id:
         raise EpistemicError(
@@ -60,12 +74,14 @@ def close(draft: Draft, operation: op.Close) -> Changeset:
     node = entry_named(draft.view, operation.id, "node")
     if node.status == "resolved":
         draft.warn("no-change", f"{node.id} is already resolved.", node)
-    elif node.status == "unresolved" and node.names(LinkType.CONTRADICTS):
+    elif contested_by(draft.view, node):
         raise EpistemicError(
             "open-contradiction", f"{node.id} records a contradiction.", "Settle it with `resolve`."
         )
     else:
         resolve_node(draft, node, ", ".join(draft.grounds) or None)
+        if draft.reason:
+            _log_reasoning(draft, f"Closed {node.id}: {draft.reason}")
     return draft.done(node.id)
 
 
@@ -95,10 +111,13 @@ def _open_thread(draft: Draft, words: str) -> str:
 
 def defer(draft: Draft, operation: op.Defer) -> Changeset:
     observation = staged_observation(draft, operation.observation)
-    item = {"turn": draft.turn.label, "notes": [f"{observation.id} stays staged: {operation.reason}"]}
-    draft.changes.edits.append(AddToLog(REASONING_LOG, "entries", item))
+    _log_reasoning(draft, f"{observation.id} stays staged: {operation.reason}")
     draft.event("deferral", observation, "staged")
     return draft.done(observation.id)
+
+
+def _log_reasoning(draft: Draft, note: str) -> None:
+    draft.changes.edits.append(AddToLog(REASONING_LOG, "entries", {"turn": draft.turn.label, "notes": [note]}))
 
 
 def staged_observation(draft: Draft, id: str) -> Entry:

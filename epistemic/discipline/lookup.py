@@ -65,6 +65,12 @@ def kind_named(view: View, word: str) -> str:
     )
 
 
+def refuse_unparsed(view: View, path: str) -> None:
+    if fault := view.fault_in(path):
+        hint = "Mend the file first: one that does not parse is not written to."
+        raise EpistemicError(fault.code, fault.message, hint, file=path, line=fault.line)
+
+
 def home_for(view: View, kind: str) -> str:
     """The official file or, where this ARA keeps the kind in another, that one."""
     official = KINDS[kind].home if kind in KINDS else ""

@@ -1,8 +1,9 @@
 """The operations that a batch is made of."""
 
+import re
 from typing import Annotated, Any, Literal, TypeAlias
 
-from pydantic import AliasChoices, BaseModel, BeforeValidator, ConfigDict, Field, StringConstraints
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, StringConstraints
 
 Provenance: TypeAlias = Literal["user", "user-revised", "ai-suggested", "ai-executed"]
 Closure: TypeAlias = Literal[
@@ -24,8 +25,16 @@ Texts: TypeAlias = Annotated[
 ]
 
 
-def _also(*names: str, **options: Any) -> Any:
-    return Field(validation_alias=AliasChoices(*names), **options)
+def _listed(value: Any) -> Any:
+    """`N01, N02` is two ids, and `trace:N01` is one."""
+    items = re.split(r",\s*", value.strip("[] ")) if isinstance(value, str) else value
+    if not isinstance(items, list):
+        return items
+    return [_PLACE.sub("", item) if isinstance(item, str) else item for item in items]
+
+
+_PLACE = re.compile(r"^(trace(/exploration_tree\.yaml)?|staging/observations\.yaml|logic/\S+\.md)[:#]")
+Ids: TypeAlias = Annotated[list[Text], BeforeValidator(_listed)]
 
 
 class Operation(BaseModel):
@@ -40,6 +49,7 @@ class WithFields(Operation):
     model_config = ConfigDict(extra="allow")
 
     fields: dict[str, Any] = {}
+    because: Ids = []
 
     @property
     def entry_fields(self) -> dict[str, Any]:
@@ -65,24 +75,23 @@ class Add(WithFields):
     signal: Closure
     kind: Title = "claim"
     title: Title
-    because: Texts = []
 
 
 class Crystallize(WithFields):
     """Promotes an observation. A claim needs statement, conditions and falsification."""
 
-    observation: Text = _also("observation", "id")
+    observation: Text
     signal: Closure
     kind: Title | None = None
     title: Title | None = None
-    because: Texts = []
 
 
 class Change(Operation):
     """A change to a belief, with the signal that licenses it and the entries that show it."""
 
     signal: Signal
-    because: Texts = []
+    because: Ids = []
+    reason: Text | None = None
 
 
 class Revise(Change):
@@ -107,8 +116,7 @@ class Contradict(Change):
 
     id: Text
     signal: Signal = "empirical-resolution"
-    because: Texts = _also("because", "by", "with", min_length=1)
-    reason: Text | None = None
+    because: Ids = Field(min_length=1)
 
 
 class Resolve(Change):
@@ -118,7 +126,6 @@ class Resolve(Change):
     signal: Signal = "empirical-resolution"
     status: Text | None = None
     set: dict[str, Any] = {}
-    reason: Text | None = None
 
 
 class Acknowledge(Change):
@@ -127,7 +134,6 @@ class Acknowledge(Change):
     id: Text
     signal: Signal = "dependency-change"
     premise: Text
-    reason: Text | None = None
 
 
 class Split(Change):
@@ -135,13 +141,13 @@ class Split(Change):
 
     id: Text
     set: dict[str, Any] = {}
-    parts: list[dict[str, Any]] = _also("parts", "into", min_length=1)
+    parts: list[dict[str, Any]] = Field(min_length=1)
 
 
 class Merge(Change):
     """Withdraws the higher ids, which then point to the lowest; that one is changed by `set`."""
 
-    ids: Texts = Field(min_length=2)
+    ids: Ids = Field(min_length=2)
     set: dict[str, Any] = {}
 
 
@@ -150,13 +156,14 @@ class Close(Operation):
 
     id: Text | None = None
     thread: Text | None = None
-    because: Texts = []
+    because: Ids = []
+    reason: Text | None = None
 
 
 class Defer(Operation):
     """Says why an observation stays staged."""
 
-    observation: Text = _also("observation", "id")
+    observation: Text
     reason: Text
 
 
@@ -165,14 +172,14 @@ class Session(Operation):
 
     summary: Text | None = None
     actions: Texts = []
-    threads: Texts = _also("threads", "open_threads", default=[])
+    threads: Texts = []
 
 
 class Handoff(Operation):
     """A will for the next context."""
 
     hypothesis: Text
-    next_tries: Texts = _also("next_tries", "next", default=[])
+    next_tries: Texts = []
     ruled_out: Texts = []
     title: Title | None = None
 
@@ -182,7 +189,7 @@ class Taste(Operation):
 
     provenance: Provenance = "user"
     id: Text
-    text: Text = _also("text", "comment")
+    text: Text
 
 
 class Predict(Operation):
@@ -190,7 +197,7 @@ class Predict(Operation):
 
     statement: Text
     confidence: Annotated[float, Field(ge=0, le=1, strict=True)]
-    falsifier: Text = _also("falsifier", "falsification")
+    falsifier: Text
     basis: Texts = []
     question: Text | None = None
     holds_when: Text | None = None
@@ -203,14 +210,15 @@ class Settle(Operation):
 
     id: Text
     outcome: Literal["confirmed", "refuted"]
-    because: Texts = Field(min_length=1)
+    because: Ids = Field(min_length=1)
+    reason: Text | None = None
 
 
 class Attach(Operation):
     """Keeps a file under evidence/ or src/."""
 
     path: Text
-    data: bytes = _also("data", "text")
+    data: bytes
     append: bool = False
 
 

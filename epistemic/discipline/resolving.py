@@ -2,12 +2,13 @@
 
 from epistemic.audit.contradictions import open_contradictions
 from epistemic.discipline import operations as op
-from epistemic.discipline.contradictions import unresolved_against
+from epistemic.discipline.contradictions import contested_by, unresolved_against
 from epistemic.discipline.draft import Draft
+from epistemic.discipline.evidence import entries_named, is_evidence, pieces
 from epistemic.discipline.journey import resolve_node
 from epistemic.discipline.lookup import belief_named, entry_named, head_named, is_belief
 from epistemic.discipline.revising import apply_changes, checked_changes
-from epistemic.discipline.statuses import check_move, has_evidence, known_status
+from epistemic.discipline.statuses import check_move, is_supported, known_status
 from epistemic.model.changes import Changeset
 from epistemic.model.diagnostics import EpistemicError
 from epistemic.model.entities import Entry
@@ -17,13 +18,13 @@ from epistemic.model.vocabulary import LinkType
 def resolve(draft: Draft, operation: op.Resolve) -> Changeset:
     view = draft.view
     entry, nodes = _contested(draft, operation.id)
+    given = operation.set | ({"status": operation.status} if operation.status else {})
+    fields = checked_changes(draft, entry, given)
+    status = known_status(entry.kind, fields["status"]) if "status" in fields else None
     if draft.signal not in op.PERSONS_WORD:
-        _check_second_evidence(draft, nodes)
-    fields = checked_changes(
-        draft, entry, operation.set | ({"status": operation.status} if operation.status else {})
-    )
-    if "status" in fields:
-        check_move(draft, entry, known_status(entry.kind, fields["status"]))
+        _check_second_evidence(draft, nodes, demotes=is_supported(entry) and status not in (None, "supported"))
+    if status:
+        check_move(draft, entry, status)
     outcome = f"is {fields['status']}" if "status" in fields else "stands, as revised" if fields else "stands"
     grounds = ", ".join(draft.grounds) or "a person's word"
     choice = {"choice": operation.reason or f"{entry.id} {outcome}, on {grounds}.", "evidence": draft.grounds}
@@ -51,8 +52,8 @@ def _contested(draft: Draft, id: str) -> tuple[Entry, list[Entry]]:
     head = head_named(view, id, code="unknown-id")
     if head.kind == "node":
         node = entry_named(view, id, "node")
-        if node.status == "unresolved" and (sides := node.names(LinkType.CONTRADICTS)):
-            return belief_named(view, sides[0]), [node]
+        if sides := contested_by(view, node):
+            return sides[0], [node]
     else:
         entry = belief_named(view, id)
         if (nodes := unresolved_against(view, entry)) or open_contradictions(view, [head.serial]):
@@ -60,25 +61,17 @@ def _contested(draft: Draft, id: str) -> tuple[Entry, list[Entry]]:
     raise EpistemicError("not-contested", f"{id} has no open contradiction.", "Use `revise` or `close`.")
 
 
-def _check_second_evidence(draft: Draft, nodes: list[Entry]) -> None:
-    """The same file under another node's name is still the same evidence."""
+def _check_second_evidence(draft: Draft, nodes: list[Entry], *, demotes: bool) -> None:
+    """Where no evidence opened the contradiction, it takes two pieces to demote a supported claim."""
     view = draft.view
-    opened_by = [min(nodes, key=lambda node: node.line)] if nodes else []
-    first = view.entries(
-        [h.serial for node in opened_by for id in node.names(LinkType.CITES) for h in view.find(id)]
-    )
-    used = {mark for entry in (*first, *nodes) for mark in _marks(entry)}
-    offered = view.entries([head.serial for head in draft.because])
-    if not has_evidence(draft) or all(_marks(entry) & used for entry in offered):
-        message = (
-            "a contradiction is settled by a person's word, or by a second, different piece of evidence."
-        )
-        raise EpistemicError("same-evidence", message, "Log a new experiment, and name it in `because`.")
-
-
-def _marks(entry: Entry) -> set[str]:
-    files = entry.fields.get("evidence_files")
-    hashes = (
-        [file.get("sha256") for file in files if isinstance(file, dict)] if isinstance(files, list) else []
-    )
-    return {entry.id, "+".join(sorted(map(str, hashes))) or entry.id}
+    offered = pieces(view, view.entries([head.serial for head in draft.because if is_evidence(head)]))
+    first, wanted = set(), 1
+    if opening := min(nodes, key=lambda node: node.line, default=None):
+        first = pieces(view, entries_named(view, opening.names(LinkType.CITES)))
+        wanted += demotes and not first and len(opening.names(LinkType.CONTRADICTS)) == 1
+    if len(offered - first) < wanted:
+        message = "a contradiction is settled by a person's word, or by a second, different piece of evidence."
+        hint = "Log a new experiment, and name it in `because`."
+        if wanted > 1:
+            hint = "No evidence opened this one, so name two experiments in `because`."
+        raise EpistemicError("same-evidence", message, hint)

@@ -82,9 +82,10 @@ def apply_changes(
 
 def log_refutation(draft: Draft, entry: Entry, lesson: str | None) -> None:
     by = ", ".join(f"{head.id} ({head.title})" for head in draft.because) or "a person's word"
+    why = f" {draft.reason}" if draft.reason and draft.reason != lesson else ""
     fields = {
         "hypothesis": as_text(entry.fields.get("statement")) or entry.title,
-        "failure_mode": f"Refuted by {by}.",
+        "failure_mode": f"Refuted by {by}.{why}",
         "lesson": lesson or f"{entry.id} does not hold; do not build on it.",
         "evidence": draft.grounds,
         "refutes": [entry.id],
@@ -98,7 +99,8 @@ def _revised(draft: Draft, entry: Entry, given: dict[str, Any], lesson: str | No
     if status and is_supported(entry) and status != "supported" and draft.signal not in op.PERSONS_WORD:
         del fields["status"]
         reason = (
-            lesson
+            draft.reason
+            or lesson
             or f"It was proposed that {entry.id} be {status}. One event does not demote a supported claim."
         )
         node, flag = open_contradiction(draft, entry, reason)

@@ -1,6 +1,8 @@
 """Which moves a belief's status may make."""
 
 from epistemic.discipline.draft import Draft
+from epistemic.discipline.evidence import is_evidence
+from epistemic.discipline.lookup import is_belief
 from epistemic.discipline.operations import PERSONS_PROVENANCES, PERSONS_SIGNALS, PERSONS_WORD
 from epistemic.model.diagnostics import EpistemicError, did_you_mean
 from epistemic.model.entities import Entry
@@ -14,8 +16,8 @@ _MOVES = {
     "weakened": ("testing", "supported", *_ENDS),
 }
 _AS_GOOD_AS_SUPPORTED = ("supported", "verified", "confirmed", "validated", "established", "proven")
+_AS_GOOD_AS_REFUTED = ("falsified", "disproved", "disproven", "rejected", "retracted")
 _NEED_EVIDENCE = ("supported", "weakened", "refuted")
-_EVIDENCE_KINDS = ("node", "evidence", "observation", "prediction", "experiment")
 
 
 def known_status(kind: str, text: str | None) -> str:
@@ -36,7 +38,7 @@ def check_move(draft: Draft, entry: Entry, status: str) -> None:
     """For any move but the demotion of a supported claim, which is a contradiction."""
     if draft.signal in PERSONS_WORD or status == entry.status:
         return
-    if entry.status in _ENDS:
+    if entry.status in _ENDS or (entry.status in _AS_GOOD_AS_REFUTED and status not in _ENDS):
         hint = "Stage what you found and crystallize a new claim; only a person's word reopens this one."
         raise EpistemicError("final-status", f"{entry.id} is {entry.status}, and that is final.", hint)
     if entry.kind != "claim" or is_supported(entry):
@@ -48,13 +50,17 @@ def check_move(draft: Draft, entry: Entry, status: str) -> None:
         raise EpistemicError(
             "status-step", f"a claim moves one step at a time, and {entry.id} is {stage}.", hint
         )
-    if status in _NEED_EVIDENCE and not has_evidence(draft):
+    if status in _NEED_EVIDENCE and not _has_grounds(draft, entry, status):
         hint = "Log the experiment, and name it in `because`."
         raise EpistemicError("no-evidence", f"only evidence or a person's word makes a claim {status}.", hint)
 
 
-def has_evidence(draft: Draft) -> bool:
-    return any(head.kind in _EVIDENCE_KINDS for head in draft.because)
+def _has_grounds(draft: Draft, entry: Entry, status: str) -> bool:
+    """A claim may also fall with its premise."""
+    if draft.signal == "verbal-affirmation" or any(map(is_evidence, draft.because)):
+        return True
+    premises = [head for head in draft.because if is_belief(head) and head.id != entry.id]
+    return draft.signal == "dependency-change" and status != "supported" and bool(premises)
 
 
 def check_provenance(draft: Draft, held: str | None, provenance: str | None) -> None:
