@@ -11,6 +11,7 @@ from epistemic.model.vocabulary import LinkType
 from epistemic.query.foresight.cards import Card, read_cards
 from epistemic.query.foresight.premises import names_of, premises_of, subjects_of
 from epistemic.query.foresight.reply import Ground, Size, counted, listed, most_rows, reply
+from epistemic.query.foresight.sequels import settlements
 from epistemic.query.language import syntax as s
 from epistemic.store.view import View
 
@@ -44,7 +45,9 @@ def why(view: View, query: s.Foresight) -> Answer:
     for card in premises:
         serial = card.head.serial
         argument.add_belief(card, reach.depth[serial], f"of {reach.via[serial][1]}", doubts.get(serial))
+    argument.add_settlements(subjects)
     argument.add_behind(subjects + premises)
+    argument.add_counterevidence()
     argument.add_behind(
         [ground.card for ground in argument.grounds.values() if ground.role == "origin"], (L.BOUND_TO,)
     )
@@ -92,6 +95,25 @@ class _Argument:
                     (link.source, link.target) if stated else (link.target, link.source) for link in links
                 ]
                 self._add(pairs, role, reason)
+
+    def add_settlements(self, subjects: list[Card]) -> None:
+        for fallen, role in ((True, "against"), (False, "test")):
+            cards = [card for card in subjects if card.is_fallen == fallen]
+            self._add(settlements(self._view, cards), role, "settled {}")
+
+    def add_counterevidence(self) -> None:
+        """A recorded contradiction only points to the step that found the fault."""
+        nodes = [
+            serial
+            for serial, ground in self.grounds.items()
+            if ground.card.head.kind == "node" and ground.reason.startswith("contradicts")
+        ]
+        links = self._view.links([L.CITES], sources=nodes)
+        steps = {
+            head.serial for head in self._view.heads(link.target for link in links) if head.kind == "node"
+        }
+        pairs = [(link.source, link.target) for link in links if link.target in steps]
+        self._add(pairs, "against", "the evidence of {}")
 
     def add_dead_ends(self, subjects: list[Card]) -> None:
         """Prose does not say which side a dead end is on. If the belief fell, it is likely the cause."""
@@ -153,7 +175,9 @@ def _summary(names: str, grounds: list[Ground], argument: _Argument) -> str:
     premises = (
         sum(ground.reason.startswith(("of ", "a premise")) for ground in grounds) + argument.unread["premise"]
     )
-    parts = [f"{names} rests on {counted(premises, 'premise')}."]
+    fallen = [ground.card.head for ground in grounds if ground.role == "subject" and ground.card.is_fallen]
+    parts = [f"{head.id} is {head.status}." for head in fallen[:3]]
+    parts.append(f"{names} rests on {counted(premises, 'premise')}.")
     if quotes := argument.outcomes.total():
         outcomes = ", ".join(f"{count} {outcome}" for outcome, count in argument.outcomes.most_common())
         parts.append(f"Of {counted(quotes, 'quote')}: {outcomes}.")

@@ -90,8 +90,13 @@ class _Briefing:
         said = will.text("hypothesis") or will.head.title
         lines = [Line(_labelled(id, label, said), 500, 2000, (id,))]
         for name, opening in (("next_tries", "Try next"), ("ruled_out", "Ruled out")):
-            lines += [Line(f"{opening}: {item}", 300, 1000) for item in will.items(name)]
+            lines += [Line(f"{opening}: {self._titled(item)}", 300, 1000) for item in will.items(name)]
         return Section("Last handoff", 15, lines, f"show {id}")
+
+    def _titled(self, item: str) -> str:
+        """A bare id tells a fresh context nothing."""
+        heads = [] if " " in item else [head for head in self._view.find(item) if head.id == item]
+        return f"{item} {' '.join(heads[0].title.split())}" if len(heads) == 1 else item
 
     def _task(self) -> list[Section]:
         if not self._about:

@@ -19,7 +19,7 @@ DEAD_END = "e.kind = 'node' AND e.type = 'dead_end'"
 
 _GIST = (
     "statement", "lesson", "result", "choice", "to", "content", "rationale", "failure_mode", "definition",
-    "description", "summary", "expected_outcome", "hypothesis", "body",
+    "steps", "description", "summary", "expected_outcome", "hypothesis", "body",
 )  # fmt: skip
 
 

@@ -1,6 +1,7 @@
 """`predict "…"`: the grounds for a forecast, and how far they reach. It makes no forecast itself."""
 
 from collections import Counter
+from itertools import pairwise
 from typing import Any
 
 from epistemic.audit.standing import Standing
@@ -8,8 +9,9 @@ from epistemic.model.answer import Answer
 from epistemic.query.foresight.cards import ASSERTED, HELD, Card
 from epistemic.query.foresight.precedents import ATTEMPTS, FAILURES, aftermath_of
 from epistemic.query.foresight.premises import doubts_of
-from epistemic.query.foresight.recall import PARTIAL, REWORDED, UNRELATED, Match, Recalled, recall
+from epistemic.query.foresight.recall import PARTIAL, REWORDED, UNRELATED, Match, Recalled, recall, text_of
 from epistemic.query.foresight.reply import Ground, Size, listed, most_rows, reply
+from epistemic.query.foresight.words import EMPTY_WORDS, as_asked, stems_of, words_in
 from epistemic.query.language import syntax as s
 from epistemic.store.view import View
 
@@ -24,6 +26,7 @@ POOLS = (
 _SETTLED = (None, "supported", "active", "confirmed")
 _PRIORS = {
     "claim": 1.5,
+    "prediction": 1.5,
     "heuristic": 1.3,
     "observation": 0.7,
     "concept": 0.7,
@@ -64,7 +67,8 @@ def predict(view: View, query: s.Foresight) -> Answer:
         _ground(match, roles[match.card], doubts.get(match.card.head.serial), aftermath, turns[match.card])
         for match in chosen
     ]
-    notes = found.notes + [f"No entry has these words: {listed(found.unknown)}."] * bool(found.unknown)
+    unknown = listed(as_asked(found.unknown, query.text.text))
+    notes = found.notes + [f"No entry has these words: {unknown}."] * bool(unknown)
     unread = Counter(roles[match.card] for match in ranked if match not in chosen)
     answer = reply(
         view, query, grounds, SIZE, f"Coverage is {coverage}: {_COVERAGE[coverage]}.", notes, unread
@@ -77,18 +81,28 @@ def _coverage(found: Recalled) -> str:
     """One entry must speak to the question: words that are scattered over many are no ground."""
     cosine = max((match.similarity for match in found.matches if match.similarity is not None), default=None)
     strange = len(found.unknown) / len(found.words)
-    numbers = {word for word in found.words if word[0].isdigit()}
     if cosine is not None and cosine < UNRELATED and all(match.share < _INSIDE for match in found.matches):
         return "thin"
     for match in found.matches if len(found.words) > 1 and not strange else ():
         needed = _NEARBY if (match.similarity or 0) >= REWORDED else _INSIDE
-        if match.share >= needed and numbers <= set(match.words) and _is_grounded(match.card):
+        if match.share >= needed and _is_grounded(match.card) and _has_numbers(match.card, found.words):
             return "in-artifact"
     for match in found.matches if strange < 0.5 else ():
         exact = sum(word in found.words for word in match.words)
         if match.share >= _NEARBY and (exact >= min(2, len(found.words)) or not strange):
             return "edge"
     return "edge" if (cosine or 0) >= (UNRELATED + REWORDED) / 2 else "thin"
+
+
+def _has_numbers(card: Card, asked: list[str]) -> bool:
+    """Each must have a neighbour that it has in the question: `8 cells` says nothing of `level 8`."""
+    numbers = [word for word in asked if word[0].isdigit()]
+    if not numbers:
+        return True
+    text = [word for word in words_in(" ".join(text_of(card))) if word not in EMPTY_WORDS]
+    stems = stems_of({*asked, *text})
+    shared = set(pairwise(map(stems.get, asked))) & set(pairwise(map(stems.get, text)))
+    return all(any(number in pair for pair in shared) for number in numbers)
 
 
 def _is_grounded(card: Card) -> bool:

@@ -6,10 +6,11 @@ from typing import Any
 from epistemic.model.answer import Answer
 from epistemic.model.status import FALLEN
 from epistemic.model.vocabulary import LinkType
-from epistemic.query.foresight.cards import ASSERTED, DEAD_END, Card, read_cards
+from epistemic.query.foresight.cards import ASSERTED, DEAD_END, Card, name_of, read_cards
 from epistemic.query.foresight.recall import CLOSE, PARTIAL, Match, recall
 from epistemic.query.foresight.reply import Ground, Size, listed, most_rows, reply
-from epistemic.query.foresight.sequels import Sequel, sequels
+from epistemic.query.foresight.sequels import Sequel, sequels, settlements
+from epistemic.query.foresight.words import as_asked
 from epistemic.query.language import syntax as s
 from epistemic.store.view import View
 
@@ -36,8 +37,10 @@ def has_been_tried(view: View, query: s.Foresight) -> Answer:
     unread = Counter(_role(match.card) for match in ranked if match not in chosen)
     notes = found.notes
     if found.unknown and all(match.closeness < CLOSE for match in chosen):
-        notes.append(f"No entry has these words, so try others: {listed(found.unknown)}.")
-    return reply(view, query, grounds, SIZE, _summary(chosen), notes, unread)
+        notes.append(
+            f"No entry has these words, so try others: {listed(as_asked(found.unknown, query.text.text))}."
+        )
+    return reply(view, query, grounds, SIZE, _summary(view, chosen), notes, unread)
 
 
 def _ranked(matches: list[Match]) -> list[Match]:
@@ -78,7 +81,7 @@ def _outcome(card: Card) -> dict[str, str]:
 
 
 def _refuters(view: View, fallen: list[Card]) -> dict[int, list[Sequel]]:
-    """The dead ends that refute, name, or are cited by each belief, in that order."""
+    """What settled a prediction; else a dead end that refutes, names, or is cited by the belief."""
     serials = [card.head.serial for card in fallen]
     pairs = [
         (link.target, link.source)
@@ -87,7 +90,7 @@ def _refuters(view: View, fallen: list[Card]) -> dict[int, list[Sequel]]:
     ]
     pairs += [(link.source, link.target) for link in view.links([LinkType.CITES], sources=serials)]
     dead = {head.serial for head in view.heads(other for _, other in pairs) if head.type == "dead_end"}
-    first: dict[int, int] = {}
+    first = dict(settlements(view, fallen))
     for belief, other in pairs:
         if other in dead:
             first.setdefault(belief, other)
@@ -124,9 +127,9 @@ def _ground(match: Match, passages: dict[str, Any], priority: int) -> Ground:
     return Ground(match.card, _role(match.card), reason, passages, {"match": _match(match)}, priority)
 
 
-def _summary(matches: list[Match]) -> str:
+def _summary(view: View, matches: list[Match]) -> str:
     if not matches:
-        return "Nothing like it is on file."
-    if close := [match.card.head.id for match in matches if _match(match) == "close"]:
+        return "No attempt like it is on file. `predict` looks through the beliefs too."
+    if close := [name_of(view, match.card.head) for match in matches if _match(match) == "close"]:
         return f"Close to {listed(close)}."
     return "No close match. These are the nearest, and may be about something else."

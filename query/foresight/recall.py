@@ -14,7 +14,7 @@ from epistemic.query.foresight import meaning
 from epistemic.query.foresight.cards import Card, cards_where, place_of, read_cards
 from epistemic.query.foresight.reply import listed
 from epistemic.query.foresight.scoring import Scorer, Text
-from epistemic.query.foresight.words import EMPTY_WORDS, alike, stems_of, words_in
+from epistemic.query.foresight.words import EMPTY_WORDS, alike, as_asked, stems_of, words_in
 from epistemic.store.database import Bindings
 from epistemic.store.view import View
 
@@ -47,6 +47,7 @@ class Match(NamedTuple):
     """How much of the question its words cover, from 0 to 1, with rare words counting most."""
     words: list[str]
     similarity: float | None
+    question: str
 
     @property
     def closeness(self) -> float:
@@ -56,7 +57,7 @@ class Match(NamedTuple):
     @property
     def evidence(self) -> str:
         """Why it is taken to match."""
-        parts = [f"shares “{listed(self.words[:4])}”"] * bool(self.words)
+        parts = [f"shares “{listed(as_asked(self.words, self.question)[:4])}”"] * bool(self.words)
         if self.similarity is not None and self.similarity >= UNRELATED:
             parts.append(f"meaning {self.similarity:.2f}")
         return ", ".join(parts)
@@ -94,7 +95,7 @@ def recall(view: View, question: str, pools: Sequence[str]) -> Recalled:
     cards.sort(key=lambda card: place_of(card.head))
     if not cards:
         return Recalled([], words, [word for word in words if not index.holding(word)], notes)
-    texts = list(map(_text_of, cards))
+    texts = list(map(text_of, cards))
     scorer = Scorer(spoken[: 4 * MOST_WORDS], words, texts)
     if index.sampled:
         scorer.judge_rarity_by(index.holding, index.size())
@@ -109,14 +110,13 @@ def recall(view: View, question: str, pools: Sequence[str]) -> Recalled:
     for card, (value, share, shared) in scores.items():
         cosine = cosines.get(card, 0)
         if shared or cosine >= UNRELATED:
-            matches.append(
-                Match(card, value + _MEANING * max(cosine - _NOISE, 0), share, shared, cosines.get(card))
-            )
+            score = value + _MEANING * max(cosine - _NOISE, 0)
+            matches.append(Match(card, score, share, shared, cosines.get(card), question))
     matches.sort(key=lambda match: -match.score)
     return Recalled(matches, words, [word for word in scorer.unmatched() if not index.holding(word)], notes)
 
 
-def _text_of(card: Card) -> Text:
+def text_of(card: Card) -> Text:
     idea = [card.head.title, *card.passages(*_IDEA).values()]
     if card.is_dead_end and "hypothesis" not in card.fields:
         idea.append(card.text("description"))
@@ -131,7 +131,7 @@ def _cosines(question: str, ranked: Sequence[Card]) -> dict[Card, float]:
     """
     cards = [card for card in ranked if card.is_failure][:_EMBEDDED_FAILURES]
     cards += [card for card in ranked if not card.is_failure][:_EMBEDDED_OTHERS]
-    ideas = [_text_of(card).idea for card in cards]
+    ideas = [text_of(card).idea for card in cards]
     outcomes = [" ".join((card.head.title, *card.gist().values()))[:_LONGEST_TEXT] for card in cards]
     cosines = meaning.similarities(question, ideas + outcomes)
     return dict(zip(cards, map(max, cosines[: len(cards)], cosines[len(cards) :]), strict=True))

@@ -19,10 +19,14 @@ _UNDOES = (
     r"overturn|revers|refut|contradict|supersed|correct(?!ly)|retract|falsif|disprov|invalidat|reviv|resolv"
 )
 _MISTAKEN = (
-    r"wrong|false|incorrect|mistaken?|premature|stale|obsolete|outdated|spurious|arti?e?fact|misread\w*|bug|confound\w*"
-    r"|under-?sampl\w+|overturned|reversed|refuted|superseded|corrected|retracted|falsified|disproved|invalid\w*"
+    r"wrong|false|incorrect|mistaken?|premature|stale|obsolete|outdated|spurious|art[ie]fact|erroneous|flawed"
+    r"|bug|overturned|reversed|refuted|superseded|corrected|retracted|falsified|disproved|invalid\w*"
 )
-_NEGATION = r"\b(?:not|never|nor|cannot|unless|if|whether|\w+n['’]t)\b"
+_UNDOES_IN_CHINESE = "推翻|驳倒|否定|证伪|纠正|取代|撤回"
+_NEGATION = (
+    r"\b(?:not|never|nor|cannot|unless|if|whether|\w+n['’]t)\b"
+    rf"|(?:不|没有?|未|无法|是否|如果)[能会被]?(?:{_UNDOES_IN_CHINESE}|是错|有误)"
+)
 
 
 class Sequel(NamedTuple):
@@ -55,6 +59,18 @@ def sequels(view: View, steps: Sequence[Card]) -> dict[int, list[Sequel]]:
     return found
 
 
+def settlements(view: View, cards: Sequence[Card]) -> list[tuple[int, int]]:
+    """Each settled prediction, with the entry that settled it."""
+    reasons = {
+        card.head.serial: re.findall(r"[\w-]+", card.text("because"))
+        for card in cards
+        if card.head.kind == "prediction"
+    }
+    links = view.links([LinkType.CITES, LinkType.MENTIONS], sources=reasons) if reasons else []
+    ids = {head.serial: head.id for head in view.heads(link.target for link in links)}
+    return [(link.source, link.target) for link in links if ids[link.target] in reasons[link.source]]
+
+
 def overtaken(view: View, steps: Collection[int]) -> set[int]:
     """The steps from which work went on to a result."""
     passed = set()
@@ -84,12 +100,14 @@ def _sequel(step: Card, later: Card, links: set[str]) -> Sequel | None:
     gist = " ".join(later.gist().values())
     if _is_formal(links) and not later.is_fallen:
         return Sequel(later, True, gist or later.head.title)
-    if later.head.kind != "node" or not later.follows(step):
+    if later.head.kind != "node" or later.head.type == "handoff" or not later.follows(step):
         return None
-    id = rf"\b{re.escape(step.head.id)}\b"
+    id = rf"(?a:\b){re.escape(step.head.id)}(?a:\b)"  # in unspaced scripts, letters touch an id
     undone = re.compile(
         rf"\b(?:{_UNDOES})\w*[^.;→]{{0,45}}?{id}|{id}[^.;]{{0,70}}?\b(?:is|was|were|as|proved|turned out)\b"
-        rf"(?:\W+\w+){{0,3}}?\W+(?:{_MISTAKEN})\b",
+        rf"(?:\W+\w+){{0,3}}?\W+(?:{_MISTAKEN})\b"
+        rf"|(?:{_UNDOES_IN_CHINESE})[^，,]{{0,8}}?{id}"
+        rf"|{id}[^，,]{{0,20}}?(?:被(?:{_UNDOES_IN_CHINESE})|是错|有误)",
         re.I,
     )
     for text in (later.head.title, *later.passages(*_PROSE).values()):

@@ -21,6 +21,7 @@ STAGED = "e.kind = 'observation' AND e.status = 'open'"
 _RECENT_STEPS = 15
 _RECORDS_READ = 30
 _GOAL = re.compile(r"goal|problem|question|objective|aim|abstract|overview|summary|task|目标|问题", re.I)
+_FOLDER = re.compile(r"\b(?:logic|trace|staging|evidence|src)/")
 _CLOSED = re.compile(
     r"\b(?<!NOT )(CLOSED|RESOLVED|SOLVED|DONE)\b|^\W*(?i:closed|resolved|done)\s*[:\])]|^\[x\]|^~~"
 )
@@ -48,14 +49,19 @@ def problem_of(view: View) -> list[tuple[Card, str]]:
             r"^abstract:\s*[>|\"']?[-+]?(.*?)[\"']?\s*(?=^\S|\Z)", card.fields["body"], re.M | re.S
         ):
             return [(card, " ".join(abstract[1].split()))]
-    titled = [
-        card for card in paper if card.head.title and not re.search("index|layer", card.head.title, re.I)
-    ]
+    titled = [card for card in paper if card.head.title and not _is_signpost(card)]
     questions = cards_where(
         view, "e.kind = 'node' AND e.type = 'question'", rest="ORDER BY e.position, e.line LIMIT 1"
     )
-    chosen = gaps[:3] or prose[:1] or titled[:1] or stated[:1] or questions
+    entries = [card for card in stated if card.head.kind != "section"]
+    chosen = gaps[:3] or prose[:1] or titled[:1] or entries[:1] or questions
     return [(card, " ".join(card.gist().values())) for card in chosen]
+
+
+def _is_signpost(card: Card) -> bool:
+    """It tells of the ARA's folders, and not of the work."""
+    lines = [line for line in card.fields["body"].splitlines() if line.strip()]
+    return bool(re.search(r"\b(index|layers?)\s*$", card.head.title, re.I)) or all(map(_FOLDER.search, lines))
 
 
 def last_handoff(view: View) -> Card | None:
@@ -167,16 +173,30 @@ def _has_gone_on(view: View, records: list[Card]) -> bool:
         return False
     if len(recent) == _RECENT_STEPS and all(step.day > records[-1].day for step in recent):
         return True
-    newest, time = recent[0], recent[0].text("timestamp")
-    if time and (newest.day < records[0].day or time <= records[0].text("last_turn")):
-        return False
     links = view.links(
         [LinkType.MENTIONS, LinkType.CITES], sources=[record.head.serial for record in records]
     )
-    named = {index_key(head.id) for head in view.heads(link.target for link in links) if head.kind == "node"}
-    if index_key(newest.head.id) in named:
+    keys = {
+        head.serial: index_key(head.id)
+        for head in view.heads(link.target for link in links)
+        if head.kind == "node"
+    }
+    # Each record is judged as things stood before the next, or any new write would revive an old list.
+    for at, record in enumerate(records):
+        step = next((step for step in recent if not at or step.day < records[at - 1].day), None)
+        if step and index_key(step.head.id) not in keys.values():
+            written = {each.head.serial for each in records[at:]}
+            named = [keys[link.target] for link in links if link.source in written and link.target in keys]
+            if _came_after(step, record, named):
+                return True
+    return False
+
+
+def _came_after(step: Card, record: Card, named: list[str]) -> bool:
+    time = step.text("timestamp")
+    if time and (step.day < record.day or time <= record.text("last_turn")):
         return False
-    return newest.day > records[0].day or (bool(named) and index_key(newest.head.id) > max(named))
+    return step.day > record.day or (bool(named) and index_key(step.head.id) > max(named))
 
 
 def _same(thread: str) -> str:

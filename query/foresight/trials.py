@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from epistemic.model.fields import as_text
-from epistemic.model.ids import match_key
+from epistemic.model.ids import index_key, match_key
 from epistemic.model.vocabulary import LinkType
 from epistemic.query.foresight.cards import Card, read_cards
 from epistemic.query.foresight.reply import counted, listed
@@ -74,22 +74,39 @@ def testing_of(view: View, beliefs: Sequence[Card]) -> dict[int, Testing]:
 
 
 def _testing(belief: Card, tests: Sequence[Card]) -> Testing:
-    testing, verdicts = Testing(), {}
+    testing = Testing()
+    judged: list[tuple[Card, dict[str, Any]]] = []
     for test in tests:
         if isinstance(test.fields.get("verdicts"), list):
             for verdict in test.fields["verdicts"]:
                 if isinstance(verdict, dict) and _judges(verdict, belief):
-                    # A file that is validated again, grown or not, is not more evidence than it last was.
-                    verdicts[test.text("evidence") or test.head.id] = verdict
+                    judged.append((test, verdict))
         elif test.head.kind == "experiment" and not (
             test.head.status in _RUN or test.passages("result", "run")
         ):
             testing.planned.append(test.head.id)
         elif test.head.type not in _NOT_A_RUN:
             testing.experiments.append(test.head.id)
-    testing.trials = sum(_count(verdict.get("trials")) for verdict in verdicts.values())
-    testing.counterexamples = sum(_count(verdict.get("counterexamples")) for verdict in verdicts.values())
+    verdicts = _distinct(judged)
+    testing.trials = sum(_count(verdict.get("trials")) for verdict in verdicts)
+    testing.counterexamples = sum(_count(verdict.get("counterexamples")) for verdict in verdicts)
     return testing
+
+
+def _distinct(judged: list[tuple[Card, dict[str, Any]]]) -> list[dict[str, Any]]:
+    """Evidence that is tried again, grown or by a repaired program, is no more than it last was."""
+    included = {str(id) for _, verdict in judged for id in _list(verdict.get("includes"))}
+    latest = {}
+    for test, verdict in sorted(judged, key=lambda pair: index_key(pair[0].head.id)):
+        if test.head.id not in included:
+            files = [file for file in _list(test.fields.get("evidence_files")) if isinstance(file, dict)]
+            paths = " ".join(sorted(str(file.get("path")) for file in files))
+            latest[paths or test.text("evidence") or test.head.id] = verdict
+    return list(latest.values())
+
+
+def _list(value: object) -> list[Any]:
+    return value if isinstance(value, list) else []
 
 
 def _judges(verdict: dict[str, Any], belief: Card) -> bool:

@@ -2,7 +2,7 @@
 
 import re
 import sqlite3
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import closing
 from functools import cache
 
@@ -16,70 +16,83 @@ must my no nor not now of off on once only onto or other our out over own perhap
 she should simply so some something still such t than that the their them then there these they thing things
 this those through to too tried try trying until up us use used using very via was way we were what whatever
 when where whether which while who why will with would yet you your
-的 了 是 在 吗 会 把 和 与 就 也 都 这 那 我 们
-o os um uma de da dos das em na que se para com por e ou ao
+的 了 是 在 吗 呢 吧 会 能 把 被 让 和 与 或 就 也 都 这 那 我 你 它 们 什 么 否
 """
 EMPTY_WORDS = frozenset(_EMPTY.split())
 
-# Words that people swap for one another when they describe an attempt, in any field. One group a line.
+# One group a line. A word belongs only if it can stand for the others in a sentence, in any field of work.
+# Words that merely go together in one project (`win` and `finish`, `batch` and `many`) do not.
 _ALIKE = """
-remove drop omit delete skip strip eliminate discard disable prune ablate trim cut without
-add insert include append attach extra additional
-replace swap substitute switch exchange alternative
-increase raise boost grow enlarge higher larger bigger large big high more
-decrease reduce lower shrink smaller small less fewer low tiny
-lengthen extend prolong longer long stretch
-shorten compress truncate shorter short squeeze
-fast faster quick speed accelerate speedup
-slow slower slowdown stall lag
-combine together jointly joint merge compose simultaneous
-split separate divide partition
+remove drop omit delete skip strip eliminate discard disable prune ablate trim cut exclude without
+add insert include append attach introduce extra additional
+replace swap substitute switch exchange
+increase raise boost grow enlarge expand higher larger bigger large big high more
+decrease reduce lower shrink diminish smaller small less fewer low tiny
+lengthen extend prolong stretch longer long
+shorten compress truncate abridge shorter short
+fast faster quick rapid speed accelerate speedup
+slow slower gradual slowdown
+combine merge join mix blend fuse together jointly
+split separate divide partition isolate
 repeat retry redo rerun reproduce replicate
-restart reset relaunch reboot
-begin start launch initial init initialize
-end finish complete final last terminate win
-stop halt kill abort terminate cancel
-fail failure break crash error bug fault
+restart reset reboot
+begin start launch initial initialize
+end finish complete conclude final last
+stop halt abort terminate cancel quit
+fail failure crash break
+error bug fault mistake defect flaw
 fix repair correct mend patch cure solve resolve
-prevent avoid block guard
-cause reason blame source culprit
-bad corrupt broken faulty wrong invalid poor
-good better best improve improvement gain help benefit
-worse hurt harm degrade regress regression
-check verify validate test confirm evaluate probe
-find locate search look discover hunt detect
+prevent avoid avert
+allow permit enable
+cause reason
+bad poor faulty wrong invalid
+good better best improve improvement enhance help benefit
+worse hurt harm damage degrade impair
+check verify validate test confirm inspect examine
+measure evaluate assess quantify estimate
+find locate search seek discover detect
 choose pick select
-make build create generate produce construct write
+make build create generate produce construct
 change modify alter adjust tweak tune vary
-keep retain preserve save hold reserve
-move go walk navigate travel route path
-get fetch download obtain retrieve load
-show display plot draw visualize figure diagram chart
-measure metric score quantify
-limit cap bound clip clamp restrict constrain
-equal same identical match
-different distinct diverse
+keep retain preserve maintain
+obtain acquire fetch retrieve
+collect gather accumulate
+show display
+limit cap bound restrict constrain
+need require
+assume suppose presume
+predict forecast
+convert transform translate
+move shift
+equal identical equivalent
+different distinct
 single one sole alone
-two second twice double pair
-three third thrice triple
-many multiple several batch
-whole entire full everything
-early earlier first
-late later delay postpone
-cost expense price expensive budget
-time duration timeout
-sample example instance
-step iteration epoch
-data dataset corpus
-approach method technique strategy trick
-custom own homemade manual
+two twice double
+many multiple several
+whole entire full
+early earlier
+late later delay postpone defer
+cost expense price expensive costly
+cheap inexpensive
+simple plain basic naive
+hard difficult
+new novel fresh
+old previous prior former
+hot warm heat
+cold cool chill
+strong powerful
+weak mild gentle
+thick dense
+thin sparse
+wide broad
+accurate precise exact
+approximate rough coarse
+sample specimen example instance
+approach method technique strategy procedure
 random shuffle stochastic
-stable stabilize steady robust
-unstable diverge explode blow nan
-deep depth deeper
-wide width wider
-parallel concurrent
-convert translate transform port
+stable stabilize steady
+unstable instability erratic
+parallel concurrent simultaneous
 average mean
 """
 
@@ -87,6 +100,13 @@ average mean
 def words_in(text: str) -> list[str]:
     """Letters and digits are parted, so that `stop3200` holds 3200; a decimal stays whole."""
     return re.findall(r"[^\W\d_]\d{1,3}\b|[^\W\d_]+|\d+(?:\.\d+)?", searchable(text))
+
+
+def as_asked(words: Sequence[str], question: str) -> list[str]:
+    """In an unspaced script each character is a word. Neighbours in the question are rejoined."""
+    loose = "".join(word for word in words if len(word) == 1 and searchable(word) != word)
+    runs = re.findall(f"[{loose}]+", question) if loose else []
+    return list(dict.fromkeys(next((run for run in runs if word in run), word) for word in words))
 
 
 def stems_of(words: Iterable[str]) -> dict[str, str]:

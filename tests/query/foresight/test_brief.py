@@ -5,6 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import epistemic
+from epistemic.export.blank import blank_files
 from epistemic.query.foresight.budget import Line, Section, fit, size_of
 from tests.query.foresight.writing import ara, claim, node
 
@@ -85,6 +86,43 @@ def test_a_contradiction_stays_open_until_it_is_resolved(store_of, brief_of):
     assert "N01 [decision, unresolved]" in brief_of(store_of(ara([claim("C01")], nodes))).text
 
 
+def test_a_write_does_not_revive_threads_that_work_went_past(store_of, brief_of):
+    nodes = [node("N01", timestamp="2026-01-01T09:00"), node("N02", timestamp="2026-01-02T09:00")]
+    store = store_of(ara(nodes=nodes, day1={"open_threads": ["The pump is broken"]} | LOGGED))
+    store.record([{"op": "log", "type": "experiment", "title": "Another step", "result": "Fine"}])
+    assert "pump" not in brief_of(store).text
+
+
+def test_a_new_ara_has_no_problem_yet(store_of, brief_of):
+    blank = {file.path: file.data.decode() for file in blank_files("Tea")}
+    assert brief_of(store_of(blank)).text == "Nothing is recorded yet."
+
+
+def test_a_paper_about_layers_is_no_index(store_of, brief_of):
+    paper = "# Layer pruning\n\nWhich layers can go?\n\n## Layer index\n\nSee below.\n"
+    assert "Which layers can go?" in brief_of(store_of(ara() | {"PAPER.md": paper})).text
+
+
+def test_a_handoff_says_what_its_ids_are_and_is_no_sequel(store_of, brief_of):
+    store = store_of(ara(nodes=[node("N01", "dead_end", "Change the fuse"), WILL | {"ruled_out": ["N01"]}]))
+    assert "Ruled out: N01 Change the fuse" in brief_of(store).text
+    assert "followed_by" not in store.query('has "change the fuse" been tried').rows[0]
+
+
+@pytest.mark.parametrize(
+    ("said", "lifted"),
+    [
+        ("这推翻了N01的结论。", True),
+        ("N01的结论是错的。", True),
+        ("这没有推翻N01。", False),
+        ("沿用N01。", False),
+    ],
+)
+def test_a_dead_end_is_overturned_in_chinese(store_of, brief_of, said, lifted):
+    store = store_of(ara(nodes=[node("N01", "dead_end"), node("N02", result=said)]))
+    assert ("N01 (by N02)" in brief_of(store).text) == lifted
+
+
 LOGGED = {"events_logged": [{"id": "N01"}]}
 
 
@@ -100,6 +138,8 @@ LOGGED = {"events_logged": [{"id": "N01"}]}
         ({"day2": {"turn_count": 14, "turn9_open_threads": ["alpha"]}}, []),
         ({"day1": {"open_threads": ["alpha"]}}, []),
         ({"day2": {"open_threads": ["alpha"]} | LOGGED}, []),
+        ({"day1": {"open_threads": ["alpha"]}, "day2": {"events_logged": [{"id": "N02"}]}}, ["alpha"]),
+        ({"day1": {"open_threads": ["alpha"]}, "day3": {"summary": "A new start"}}, []),
         ({"day3": {"open_threads": ["alpha, as in N01"]}}, ["alpha, as in N01"]),
     ],
 )  # fmt: skip

@@ -158,3 +158,38 @@ def test_text_is_wrapped_and_inert_in_a_terminal(store_of):
     text = render_answer(store.query("why C01"), width=50)
     assert "\x1b" not in text and "\x07" not in text
     assert max(map(len, text.splitlines())) <= 50
+
+
+def test_why_shows_the_evidence_behind_a_contradiction_and_a_settlement(store_of):
+    store = store_of(ara([claim("C01")]))
+    store.record(
+        [
+            {
+                "op": "predict",
+                "statement": "The pump starts.",
+                "confidence": 0.7,
+                "falsifier": "It does not.",
+            },
+            {"op": "log", "type": "experiment", "title": "Start it", "result": "It only hummed."},
+            {"op": "settle", "id": "$1", "outcome": "refuted", "because": "$2"},
+            {"op": "contradict", "id": "C01", "because": "$2", "reason": "See the run."},
+        ]
+    )
+    for id in ("C01", "P01"):
+        row = by_id(store.query(f"why {id}"))["N01"]
+        assert (row["role"], row["result"]) == ("against", "It only hummed.")
+    assert store.query("why P01").summary.startswith("P01 is refuted.")
+    tried = by_id(store.query('has "the pump starts" been tried'))
+    assert tried["P01"]["refuted_by"][0]["text"] == "It only hummed."
+
+
+def test_evidence_that_grew_or_was_replayed_counts_once(store_of):
+    def run(id, path, trials, code="", **more):
+        verdicts = [{"id": "C01", "trials": trials} | more]
+        files = {"evidence": [path, code], "evidence_files": [{"path": path}]}
+        return node(id, verifies=["C01"], verdicts=verdicts, **files)
+
+    grown = [run("N01", "a-1.csv", 5), run("N02", "a-2.csv", 8, includes=["N01"])]
+    replayed = [run("N03", "moves.jsonl", 100, "old.py"), run("N04", "moves.jsonl", 100, "new.py")]
+    store = store_of(ara([claim("C01")], grown + replayed))
+    assert store.query("what would falsify C01").rows[0]["trials"] == 108

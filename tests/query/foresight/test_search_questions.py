@@ -45,7 +45,7 @@ def test_an_idea_is_found_in_other_forms(store_of, idea, id):
 
 def test_a_new_idea_is_called_new(study):
     answer = study.query('has "feeding the cats aspirin" been tried')
-    assert (answer.rows, answer.summary) == ([], "Nothing like it is on file.")
+    assert not answer.rows and answer.summary.startswith("No attempt like it is on file.")
     assert "aspirin" in answer.notes[0]
     assert study.query('has "warmup of the tokenizer vocabulary" been tried').summary.startswith(
         "No close match"
@@ -142,3 +142,21 @@ def test_an_undermined_claim_warns(store_of):
 
 def test_an_empty_ara_is_thin(store_of):
     assert store_of(ara()).query('predict "anything at all works"').coverage == "thin"
+
+
+def test_a_number_in_another_sense_is_no_coverage(store_of):
+    store = store_of(ara([claim("C01", "Floor 3 has two exits, and they lead through all 8 halls")]))
+    assert store.query('predict "floor 3 has two exits"').coverage == "in-artifact"
+    assert store.query('predict "floor 8 has two exits"').coverage == "edge"
+
+
+def test_short_names_are_searched_and_a_summary_says_whose_they_are(store_of):
+    store = store_of(a=ara(nodes=[node("N01", "dead_end", "Fit it by EM")]), b=ara())
+    answer = store.query('has "EM for the fit" been tried')
+    assert answer.summary == "Close to a:N01." and "em" in answer.rows[0]["reason"]
+
+
+def test_chinese_words_are_shown_whole(store_of):
+    store = store_of(ara(nodes=[node("N01", "dead_end", "去掉梯度裁剪")]))
+    answer = store.query('predict "梯度裁剪和预热"')
+    assert "“梯度裁剪”" in answer.rows[0]["reason"] and "No entry has these words: 预热." in answer.notes
