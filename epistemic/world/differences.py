@@ -1,6 +1,7 @@
 """Where a prediction and an observation part: the keys of an object, the cells of a grid."""
 
 import json
+import math
 from collections.abc import Iterator
 from itertools import islice
 from typing import NamedTuple
@@ -26,6 +27,8 @@ class Difference(NamedTuple):
 
     def __str__(self) -> str:
         values = f"observed {brief(self.observed)}, predicted {brief(self.predicted)}"
+        if _is_rounding(self.observed, self.predicted):
+            values += " (numbers must match exactly: round in step or render)"
         return f"{self.place}: {values}" if self.path else values
 
 
@@ -92,6 +95,15 @@ def differences(observed: Json, predicted: Json, path: tuple[str | int, ...] = (
 def brief(value: Json, most: int = 100) -> str:
     text = ABSENT if value is ABSENT else json.dumps(value, ensure_ascii=False)
     return text if len(text) <= most else f"{text[: most - 1]}…"
+
+
+def _is_rounding(one: Json, other: Json) -> bool:
+    numbers = all(type(each) in (int, float) and abs(each) < 1e300 for each in (one, other))
+    return (
+        numbers
+        and float in (type(one), type(other))
+        and math.isclose(one, other, rel_tol=1e-6, abs_tol=1e-12)
+    )
 
 
 def _is_drawn_grid(rows: list[Json]) -> bool:

@@ -346,7 +346,22 @@ def _plan(theories: list[Theory], request: dict[str, Any]) -> dict[str, Any]:
         return step(state, action if isinstance(action, str) else deepcopy(action))
 
     plain = isinstance(offered, list) and _PLAIN.issuperset(map(type, offered))
-    return _search_among(start, offered, step if plain else guarded_step, theory.need("is_goal"), request)
+    is_goal = theory.need("is_goal")
+    result = _search_among(start, offered, step if plain else guarded_step, is_goal, request)
+    # The start came as JSON, so it has lists where the program, and its goal, may have tuples.
+    if result["states"] > 1 and _meets(is_goal, _shaped(deepcopy(start), PROGRESS["seen"][1])):
+        return _found(0, [0], [None])
+    return result
+
+
+def _shaped(value: Any, model: Any) -> Any:
+    """The value, with tuples wherever the model has them."""
+    if isinstance(value, dict) and isinstance(model, dict):
+        return {key: _shaped(item, model.get(key)) for key, item in value.items()}
+    if isinstance(value, list) and isinstance(model, (list, tuple)) and model:
+        items = [_shaped(item, model[min(at, len(model) - 1)]) for at, item in enumerate(value)]
+        return tuple(items) if isinstance(model, tuple) else items
+    return value
 
 
 def _distinguish(theories: list[Theory], request: dict[str, Any]) -> dict[str, Any]:

@@ -39,9 +39,10 @@ _OR_TRUST = "Or, if the program is your own, run it with --trusted."
 def refusal_for(failure: Failure, programs: Sequence[Program], limits: Limits) -> EpistemicError:
     program = programs[failure.progress.get("program") or 0]
     code, message, hint = failure.progress.get("refusal") or _explained(failure, program, limits)
-    if line := failure.progress.get("line"):
+    line, state = failure.progress.get("line"), failure.progress.get("state")
+    if line and code != "program-incomplete":
         message += f" That was at line {line} of the history."
-    elif state := failure.progress.get("state"):
+    elif state:
         message += f" That was on a step from {state}."
     return EpistemicError(code, message, hint, file=program.file, line=failure.line)
 

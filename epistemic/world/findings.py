@@ -1,6 +1,7 @@
 """Backtests, searches and commits as facts of the journey. None of them changes a claim's status."""
 
 import hashlib
+import json
 from collections.abc import Sequence
 from textwrap import shorten
 
@@ -21,11 +22,13 @@ from epistemic.world.keeping import (
     keeping,
     program_path,
     snapshot,
+    with_field,
     write,
 )
 from epistemic.world.planning import Search, counted, typed
 from epistemic.world.program import Json, Program
 
+_MARK = "finding_sha256"
 _LONGEST_TITLE = 200
 _LONGEST_START = 500
 _LONGEST_TEXT = 5000
@@ -41,6 +44,9 @@ def record_backtest(store: HasWorkspace, result: Backtest, *, encodes: Sequence[
             hint = "Name them with --encodes, or link them with `world keep`."
             raise EpistemicError("no-claims", f"{program.name} is linked to no claims.", hint)
         attached, path = attaching(view, history)
+        mark = _mark(program, claims, history.head or hashlib.sha256(history.data).hexdigest())
+        if _is_on_file(view, mark):
+            return batch
         copied, copy = _as_run(program)
         outcome = f"{program.name} predicts {result.matched:,} of {result.total:,} transitions."
         if first:
@@ -52,6 +58,7 @@ def record_backtest(store: HasWorkspace, result: Backtest, *, encodes: Sequence[
             "evidence_files": [{"path": path, "sha256": hashlib.sha256(history.data).hexdigest()}],
             "verdicts": [{"id": claim.id, **verdict} for claim in claims],
             **anchor(view, history),
+            _MARK: mark,
         }
         title = f"Backtest {program.name} on {path.rpartition('/')[2]}"
         batch += [*attached, *copied]
@@ -87,9 +94,13 @@ def record_plan(
 
     def operations(view: View) -> list[Operation]:
         batch, claims = keeping(view, program, encodes)
+        mark = _mark(program, claims, search.start, search.actions, search.plan, search.states, title)
+        if _is_on_file(view, mark):
+            return batch
         copied, copy = _as_run(program)
         batch += copied
-        fields = {"code_ref": program_path(view, program)}
+        code = {"code_ref": program_path(view, program)}
+        fields = {**code, _MARK: mark}
         grounds = {"evidence": [copy], "depends_on": _ids(claims)}
         states = counted(search.states, "state")
         if search.outcome == "unreachable":
@@ -107,7 +118,7 @@ def record_plan(
             "op": "add",
             "kind": "recipe",
             "title": title or f"Reach the goal{setting}",
-            "fields": {"start": start, "steps": steps, **fields, "depends_on": _ids(claims)},
+            "fields": {"start": start, "steps": steps, **code, "depends_on": _ids(claims)},
             "because": f"${len(batch)}",
             "signal": "empirical-resolution",
         }
@@ -138,6 +149,16 @@ def record_commit(store: HasWorkspace, commit: Commit, history: History) -> list
         return batch
 
     return write(store, operations)
+
+
+def _mark(program: Program, claims: list[Entry], *inputs: Json) -> str:
+    """The same run on the same claims is no second piece of evidence, and is recorded once."""
+    facts = [program.sha256, sorted(_ids(claims)), *inputs]
+    return hashlib.sha256(json.dumps(facts, sort_keys=True).encode()).hexdigest()
+
+
+def _is_on_file(view: View, mark: str) -> bool:
+    return any(node.fields[_MARK] == mark for node in with_field(view, _MARK))
 
 
 def _log(type: str, title: str, fields: dict[str, Json], **named: Json) -> Operation:

@@ -15,7 +15,7 @@ def parse_json(text: str) -> Json:
     except RecursionError:
         raise ValueError("it nests too deeply") from None
     except json.JSONDecodeError as fault:
-        raise ValueError(fault.msg) from None
+        raise ValueError(f"{fault.msg.removesuffix(' at')} at column {fault.colno}") from None
 
 
 def read_records(file: str) -> Iterator[tuple[int, dict[str, Json]]]:

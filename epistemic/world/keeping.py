@@ -81,7 +81,7 @@ def keeping(
     if changed and held and not (replace or encodes):
         hint = "Replace it with `world keep`, or give this program another name."
         raise EpistemicError("program-differs", f"the ARA holds another program as {path}.", hint)
-    linked = {entry.id: entry for entry in _with_field(view, "code_ref") if _encoded_by(entry, path)}
+    linked = {entry.id: entry for entry in with_field(view, "code_ref") if _encoded_by(entry, path)}
     claims = {entry.id: entry for entry in beliefs(view, encodes)} or linked
     relinked = [entry for id, entry in (linked | claims).items() if (id in linked) != (id in claims)]
     if not changed and not relinked:
@@ -176,7 +176,7 @@ def anchor(view: View, history: History) -> dict[str, Json]:
 
 def check_unshortened(view: View, history: History) -> None:
     path, seals = _place(view, history.file, "evidence"), {row.chain for row in history.transitions}
-    for node in _with_field(view, "history_head"):
+    for node in with_field(view, "history_head"):
         if node.fields.get("history") == path and node.fields["history_head"] not in seals:
             message = f"this history no longer holds the rows that {node.id} recorded."
             hint = f"Restore it, from {path} or from version control. A new history needs a new file name."
@@ -212,6 +212,6 @@ def _safe_name(file: str) -> str:
     return re.sub(r"[^\w.-]", "_", os.path.basename(file))
 
 
-def _with_field(view: View, name: str) -> list[Entry]:
+def with_field(view: View, name: str) -> list[Entry]:
     bind = Bindings()
     return view.entries_where(f"{view.db.json_text('e.extra', name, bind)} IS NOT NULL", bind)

@@ -140,3 +140,9 @@ def test_a_bad_row_is_refused_with_its_line(tmp_path, second, code):
 def test_an_empty_history_is_no_pass(history):
     with pytest.raises(EpistemicError, match="empty-history"):
         world.backtest(world.Program("p.py", STILL), history())
+
+
+def test_a_mismatch_of_rounding_says_so(program, history):
+    theory = program("def step(state, action): return state + 0.1\ndef is_goal(state): return False")
+    assert "round in step" in str(world.backtest(theory, history((0.2, "on", 0.3))))
+    assert "round in step" not in str(world.backtest(theory, history((0.2, "on", 0.4))))

@@ -143,3 +143,19 @@ def test_a_history_in_the_ara_grows_in_place(rink):
             playthrough(store, "ara/evidence/play.jsonl").commit(None, ["down", "up"], reason="x", probe=True)
         assert ids(store, "evidence") == ["evidence/play.jsonl"]
     assert len(world.read_history("ara/evidence/play.jsonl").transitions) == 4
+
+
+def test_the_same_finding_is_recorded_once(store):
+    search = world.plan(world.load_program("glide.py"), world.read_history("moves.jsonl"))
+    assert world.record_backtest(store, backtested("walk.py"), encodes=["C01"])
+    assert world.record_plan(store, search, encodes=["C02"])
+    assert world.record_backtest(store, backtested("walk.py")) == world.record_plan(store, search) == []
+    assert world.record_backtest(store, backtested("walk.py"), encodes=["C02"])
+    assert "right,right,down,left" in store.query('predict "reach the goal"').rows[0]["steps"]
+
+
+def test_a_slice_after_a_backtest_is_whole(store):
+    world.record_backtest(store, backtested("glide.py"), encodes=["C02"])
+    store.export("slice", select="claims where id = C02")
+    with epistemic.open("slice") as part:
+        assert part.check() == []

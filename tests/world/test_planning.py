@@ -166,3 +166,14 @@ def test_the_rival_that_fails_is_named(program):
     with pytest.raises(EpistemicError) as refusal:
         world.distinguish([program(theory("return s")), program(theory("return 1 / s"), "second.py")], 0)
     assert (refusal.value.file, refusal.value.line) == ("second.py", 4)
+
+
+@pytest.mark.parametrize(("start", "length"), [(2, 0), (1, 1)])
+def test_a_start_is_the_goal_although_the_program_writes_tuples(program, start, length):
+    theory = program("""
+        ACTIONS = ["on"]
+        def step(state, action): return {"at": (min(state["at"][0] + 1, 5), 0)}
+        def is_goal(state): return state["at"] in [(2, 0), (4, 0)]
+    """)
+    search = world.plan(theory, {"at": [start, 0]})
+    assert (search.outcome, len(search.plan)) == ("found", length)
