@@ -112,3 +112,8 @@ def plural_of(kind: str) -> str:
     if re.search("[^aeiou]y$", words):
         return f"{words[:-1]}ies"
     return words if words.endswith("s") else f"{words}s"
+
+
+def counted(count: int, noun: str) -> str:
+    """`1 dead end`, `2,000 claims`."""
+    return f"{count:,} {noun.replace('_', ' ') if count == 1 else plural_of(noun)}"

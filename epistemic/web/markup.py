@@ -11,7 +11,7 @@ from markdown_it.rules_core import StateCore
 from markupsafe import Markup
 
 from epistemic.export.tables import cell, cut, plain, text_of
-from epistemic.model.vocabulary import plural_of
+from epistemic.model.vocabulary import counted, plural_of
 from epistemic.web import growth
 from epistemic.web.marks import mark_of
 from epistemic.web.subgraph import state_of
@@ -70,10 +70,6 @@ def sentence(text: str) -> str:
 def _shortened(value: Any) -> str:
     text = plain(text_of(value))
     return text if len(text) <= _LONGEST_PROSE else f"{text[:_LONGEST_PROSE]}…\n\n(The rest is in the file.)"
-
-
-def counted(count: int, kind: str) -> str:
-    return f"{count:,} {kind.replace('_', ' ') if count == 1 else plural_of(kind)}"
 
 
 @cache

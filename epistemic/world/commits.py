@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
+from epistemic.model.vocabulary import counted
 from epistemic.world.differences import Mismatch
-from epistemic.world.planning import counted, typed
+from epistemic.world.planning import typed
 from epistemic.world.program import Json, Program
 
 Outcome = Literal["done", "won", "over", "surprise"]

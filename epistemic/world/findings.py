@@ -9,6 +9,7 @@ from epistemic.export.tables import plain
 from epistemic.model.diagnostics import EpistemicError
 from epistemic.model.entities import Entry
 from epistemic.model.status import FALLEN
+from epistemic.model.vocabulary import counted
 from epistemic.store.view import View
 from epistemic.world.backtesting import Backtest
 from epistemic.world.commits import Commit
@@ -25,7 +26,7 @@ from epistemic.world.keeping import (
     with_field,
     write,
 )
-from epistemic.world.planning import Search, counted, typed
+from epistemic.world.planning import Search, typed
 from epistemic.world.program import Json, Program
 
 _MARK = "finding_sha256"

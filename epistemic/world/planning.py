@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
 from epistemic.model.diagnostics import EpistemicError
+from epistemic.model.vocabulary import counted
 from epistemic.world.differences import brief, differences
 from epistemic.world.driver import name_of
 from epistemic.world.history import History, Transition, driver_rows, last_episode
@@ -114,10 +115,6 @@ def typed(actions: Sequence[Json]) -> str:
     if all(isinstance(each, str) and each.isidentifier() for each in actions):
         return ",".join(actions)
     return json.dumps(actions, ensure_ascii=False, separators=(",", ":"))
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
 def _search(

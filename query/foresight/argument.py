@@ -7,10 +7,10 @@ from typing import Any
 from epistemic.audit.quotes import Verifier
 from epistemic.audit.standing import Standing, standings
 from epistemic.model.answer import Answer
-from epistemic.model.vocabulary import LinkType
+from epistemic.model.vocabulary import LinkType, counted
 from epistemic.query.foresight.cards import Card, read_cards
 from epistemic.query.foresight.premises import names_of, premises_of, subjects_of
-from epistemic.query.foresight.reply import Ground, Size, counted, listed, most_rows, reply
+from epistemic.query.foresight.reply import Ground, Size, listed, most_rows, reply
 from epistemic.query.foresight.sequels import settlements
 from epistemic.query.language import syntax as s
 from epistemic.store.view import View

@@ -6,11 +6,11 @@ from typing import NamedTuple
 from epistemic.audit.standing import Standing, standings
 from epistemic.model.diagnostics import EpistemicError
 from epistemic.model.ids import index_key
-from epistemic.model.vocabulary import LinkType
+from epistemic.model.vocabulary import LinkType, counted
 from epistemic.query.foresight import situation
 from epistemic.query.foresight.budget import BYTES_PER_TOKEN, Line, Section, clipped, fit, size_of
 from epistemic.query.foresight.cards import DEAD_END, HELD, Card, cards_where
-from epistemic.query.foresight.reply import counted, listed, shortened
+from epistemic.query.foresight.reply import listed, shortened
 from epistemic.query.foresight.sequels import sequels
 from epistemic.store.database import Bindings
 from epistemic.store.view import View

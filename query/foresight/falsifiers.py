@@ -3,9 +3,10 @@
 from collections import Counter
 
 from epistemic.model.answer import Answer
+from epistemic.model.vocabulary import counted
 from epistemic.query.foresight.cards import Card
 from epistemic.query.foresight.premises import names_of, premises_of, subjects_of
-from epistemic.query.foresight.reply import Ground, Size, counted, most_rows, reply
+from epistemic.query.foresight.reply import Ground, Size, most_rows, reply
 from epistemic.query.foresight.trials import Testing, testing_of
 from epistemic.query.language import syntax as s
 from epistemic.store.view import View

@@ -6,10 +6,11 @@ from collections.abc import Iterable
 from epistemic.audit.beliefs import is_belief
 from epistemic.audit.standing import Standing
 from epistemic.model.answer import Answer
+from epistemic.model.vocabulary import counted
 from epistemic.query.foresight.cards import HELD, Card, place_of, read_cards
 from epistemic.query.foresight.falsifiers import clauses_of
 from epistemic.query.foresight.premises import doubts_of
-from epistemic.query.foresight.reply import Ground, Size, counted, most_rows, reply
+from epistemic.query.foresight.reply import Ground, Size, most_rows, reply
 from epistemic.query.foresight.trials import Testing, testing_of
 from epistemic.query.language import syntax as s
 from epistemic.store.database import Bindings

@@ -100,10 +100,6 @@ def listed(names: Sequence[str], most: int = _MOST_LISTED) -> str:
     return ", ".join(names[:most]) + (f" and {len(names) - most:,} more" if len(names) > most else "")
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
 def _row(ground: Ground, room: int | None) -> Row:
     passages = {name: _fitted(value, room) for name, value in ground.passages.items()}
     return row_of(ground.card.head) | {"role": ground.role, "reason": ground.reason} | ground.facts | passages

@@ -5,8 +5,9 @@ from collections import defaultdict
 from statistics import fmean
 
 from epistemic.model.answer import Answer, Row
+from epistemic.model.vocabulary import counted
 from epistemic.query.foresight.cards import Card, cards_where, name_of, place_of
-from epistemic.query.foresight.reply import counted, listed
+from epistemic.query.foresight.reply import listed
 from epistemic.query.language import syntax as s
 from epistemic.store.view import View
 

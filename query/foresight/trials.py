@@ -8,9 +8,9 @@ from typing import Any
 
 from epistemic.model.fields import as_text
 from epistemic.model.ids import index_key, match_key
-from epistemic.model.vocabulary import LinkType
+from epistemic.model.vocabulary import LinkType, counted
 from epistemic.query.foresight.cards import Card, read_cards
-from epistemic.query.foresight.reply import counted, listed
+from epistemic.query.foresight.reply import listed
 from epistemic.store.view import View
 
 _RUN = ("completed", "complete", "done", "run", "finished", "resolved")
