@@ -78,7 +78,9 @@ def contested_by(view: View, node: Entry) -> list[Entry]:
     own = head_named(view, node.id, ("node",)).serial
     linked = [head for id in node.names(LinkType.CONTRADICTS) for head in view.find(id)]
     naming = view.heads({link.source for link in view.links([LinkType.MENTIONS], targets=[own])})
-    serials = dict.fromkeys(head.serial for head in (*linked, *naming) if is_belief(head) and not head.duplicate)
+    serials = dict.fromkeys(
+        head.serial for head in (*linked, *naming) if is_belief(head) and not head.duplicate
+    )
     beliefs = (view.entries([serial])[0] for serial in serials)
     return [belief for belief in beliefs if node in unresolved_against(view, belief)]
 

@@ -57,7 +57,7 @@ def _candidates(view: View, words: frozenset[str]) -> list[int]:
     bind = Bindings()
     first, last = map(bind, view.serial_range())
     probes = (
-        f"SELECT serial FROM (SELECT serial FROM ({view.db.matching([word], [], bind, every=True)}) AS matches"
+        f"SELECT serial FROM (SELECT serial FROM ({view.db.matching([word], [], bind, every=True)}) AS found"
         f" WHERE serial BETWEEN {first} AND {last} ORDER BY serial DESC LIMIT {_MATCHES_PER_PROBE}) AS newest"
         for word in sorted(words, key=lambda word: (-len(word), word))[:_PROBES]
     )

@@ -117,7 +117,9 @@ def defer(draft: Draft, operation: op.Defer) -> Changeset:
 
 
 def _log_reasoning(draft: Draft, note: str) -> None:
-    draft.changes.edits.append(AddToLog(REASONING_LOG, "entries", {"turn": draft.turn.label, "notes": [note]}))
+    draft.changes.edits.append(
+        AddToLog(REASONING_LOG, "entries", {"turn": draft.turn.label, "notes": [note]})
+    )
 
 
 def staged_observation(draft: Draft, id: str) -> Entry:

@@ -6,7 +6,7 @@ from itertools import count
 
 from epistemic.model.fields import as_text
 from epistemic.model.ids import index_key, match_key
-from epistemic.model.vocabulary import KINDS
+from epistemic.model.vocabulary import KINDS, LinkType
 from epistemic.store.database import Bindings
 from epistemic.store.view import View
 
@@ -65,12 +65,12 @@ def _was_taken(view: View, id: str) -> bool:
     """Something links to it, or a day's record lists it, though the entry was removed by hand."""
     bind = Bindings()
     rows = view.db.rows(
-        "SELECT r.required, e.kind, e.serial FROM reference AS r CROSS JOIN entry AS e"
+        "SELECT r.type, e.kind, e.serial FROM reference AS r CROSS JOIN entry AS e"
         f" WHERE {view.scope('r', bind)} AND r.target_key = {bind(index_key(id))}"
         " AND e.ara = r.ara AND e.serial = r.owner",
         bind,
     )
-    if any(required or kind == "revision" for required, kind, _ in rows):
+    if any(link != LinkType.MENTIONS or kind == "revision" for link, kind, _ in rows):
         return True
     records = view.entries([serial for _, kind, serial in rows if kind == "session"])
     items = (

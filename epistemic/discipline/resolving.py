@@ -22,7 +22,9 @@ def resolve(draft: Draft, operation: op.Resolve) -> Changeset:
     fields = checked_changes(draft, entry, given)
     status = known_status(entry.kind, fields["status"]) if "status" in fields else None
     if draft.signal not in op.PERSONS_WORD:
-        _check_second_evidence(draft, nodes, demotes=is_supported(entry) and status not in (None, "supported"))
+        _check_second_evidence(
+            draft, nodes, demotes=is_supported(entry) and status not in (None, "supported")
+        )
     if status:
         check_move(draft, entry, status)
     outcome = f"is {fields['status']}" if "status" in fields else "stands, as revised" if fields else "stands"
@@ -70,7 +72,9 @@ def _check_second_evidence(draft: Draft, nodes: list[Entry], *, demotes: bool) -
         first = pieces(view, entries_named(view, opening.names(LinkType.CITES)))
         wanted += demotes and not first and len(opening.names(LinkType.CONTRADICTS)) == 1
     if len(offered - first) < wanted:
-        message = "a contradiction is settled by a person's word, or by a second, different piece of evidence."
+        message = (
+            "a contradiction is settled by a person's word, or by a second, different piece of evidence."
+        )
         hint = "Log a new experiment, and name it in `because`."
         if wanted > 1:
             hint = "No evidence opened this one, so name two experiments in `because`."

@@ -1,5 +1,6 @@
 """Adds items and sets keys in YAML, in the layout that is there."""
 
+import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -33,6 +34,10 @@ class YamlFile:
 
     def set_fields(self, entry: Entry, fields: dict[str, Any]) -> Iterator[Patch]:
         mapping = self._mapping_of(entry)
+        if type(mapping.data) is str:  # an item that is only its text gets keys
+            written = self.source.text[mapping.start : mapping.end].rstrip()
+            keyed = mapping_text(entry.fields | fields, self.source.column_at(mapping.start))
+            return iter([Patch(mapping.start, mapping.start + len(written), keyed.strip())])
         # Where a node has both `result` and `outcome`, the official key is the field.
         keys = {_name(key): key for key in mapping.data} | {
             n: k for n, k in OFFICIAL_KEYS.items() if k in mapping.data
@@ -105,7 +110,10 @@ class YamlFile:
             above -= 1
         gap = "\n" * (above > 0 and not source.lines[above - 1].strip())
         text = "".join(gap + _item(item, indent, model.style == "{") for item in items)
-        return after_line(source, last_line(source, listed), text)
+        end = last_line(source, listed)
+        while end < len(source.lines) and re.match(rf" {{{indent + 1},}}#", source.lines[end]):
+            end += 1  # a comment that is indented under the last item stays with it
+        return after_line(source, end, text)
 
     def _set(self, mapping: Value, values: dict[str, Any]) -> Iterator[Patch]:
         source = self.source
@@ -135,11 +143,15 @@ class YamlFile:
         return self._block_in_place_of(held, text)
 
     def _block_in_place_of(self, held: Value, text: str) -> Patch:
-        """A comment after the old value stays on the key's line."""
+        """A comment after the old value stays on the key's line.
+
+        It starts at the colon so that, where the value is empty, it comes before lines added below.
+        """
         source = self.source
-        start, end = source.text.index(":", held.key_start) + 1, held.end
+        start, end = source.text.index(":", held.key_start), held.end
         while end > start and source.text[end - 1].isspace():
             end -= 1
+        end, text = max(end, start + 1), f":{text}"
         if "\n" not in text:
             return Patch(start, end, text)
         line_end = end_of_line(source, source.line_at(end))
@@ -147,11 +159,13 @@ class YamlFile:
 
     def _mapping_of(self, entry: Entry) -> Value:
         """The mapping that starts on the entry's line; of several, the one with its id."""
-        pending, found = list(self._parsed.documents), []
+        pending, found, texts = list(self._parsed.documents), [], []
         while pending:
             value = pending.pop()
             if type(value.data) is dict and first_line(self.source, value) == entry.line:
                 found.append(value)
+            elif type(value.data) is str and first_line(self.source, value) == entry.line:
+                texts.append(value)
             if value.style != "*" and type(value.data) in (dict, list):
                 pending += reversed(list(value.data.values()) if type(value.data) is dict else value.data)
         named = [
@@ -160,9 +174,9 @@ class YamlFile:
             if any(_name(k) == "id" and as_text(i.data) == entry.id for k, i in v.data.items())
         ]
         own = [v for v in found if any(type(item.data) not in (dict, list) for item in v.data.values())]
-        if not named + own:
+        if not named + own + texts:
             raise LookupError(entry.id)
-        return (named + own)[0]
+        return (named + own + texts)[0]
 
 
 def _name(key: str) -> str:

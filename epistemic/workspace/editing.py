@@ -8,14 +8,16 @@ from collections import Counter
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
+from epistemic.discipline.lookup import refuse_unparsed
 from epistemic.export.splice import spliced, unwritable
+from epistemic.export.splice_markdown import SUMMARISED
 from epistemic.importers.ara import read_chunks
 from epistemic.model.changes import AddEntry, AddToLog, Edit, ExtendRecord, SetFields
 from epistemic.model.diagnostics import FAULTS, EpistemicError
 from epistemic.model.entities import Entry, implied_title
 from epistemic.model.fields import as_text
 from epistemic.model.files import Chunk, File, Mode
-from epistemic.model.vocabulary import home_of
+from epistemic.model.vocabulary import LinkType, home_of
 from epistemic.store.database import Bindings
 from epistemic.store.view import View
 
@@ -34,10 +36,13 @@ def path_of(edit: Edit) -> str:
 
 def rewrite(view: View, edit: Edit) -> Rewrite:
     path = path_of(edit)
-    if fault := view.fault_in(path):
-        hint = "Mend the file first: one that does not parse is not written to."
-        raise EpistemicError(fault.code, fault.message, hint, file=path, line=fault.line)
-    if (position := _position(view, edit)) is not None and (near := _within_chunk(view, edit, position)):
+    refuse_unparsed(view, path)
+    serial = None
+    if isinstance(edit, SetFields):  # an earlier edit of the same operation may have moved it
+        serial = _serial_of(view, edit.entry)
+        edit = edit._replace(entry=view.entries([serial])[0])
+    position = _position(view, edit, serial)
+    if position is not None and (near := _within_chunk(view, edit, position)):
         return near
     file = view.file(path) or File(path, b"")
     chunks = _attempt(file, edit, None if isinstance(edit, ExtendRecord) else _entries(view, path))
@@ -46,24 +51,42 @@ def rewrite(view: View, edit: Edit) -> Rewrite:
     return Rewrite(0, None, chunks)
 
 
-def _position(view: View, edit: Edit) -> int | None:
+def _serial_of(view: View, entry: Entry) -> int:
+    heads = [head for head in view.find(entry.id) if (head.id, head.file) == (entry.id, entry.file)]
+    if not heads:
+        raise unwritable(entry.file, entry.line)
+    return min(heads, key=lambda head: abs(head.line - entry.line)).serial
+
+
+def _position(view: View, edit: Edit, serial: int | None) -> int | None:
+    """Of the one chunk that the edit concerns, if there is one."""
     path, bind = path_of(edit), Bindings()
     home = home_of(path)
-    if isinstance(edit, SetFields) and edit.entry.kind != "concept":
-        heads = [
-            head for head in view.find(edit.entry.id) if (head.file, head.line) == (path, edit.entry.line)
-        ]
-        found = view.select("e.position", view.db.among("e.serial", (h.serial for h in heads), bind), bind)
-    elif (
-        isinstance(edit, AddEntry | AddToLog) and home and home.kind != "concept"
-    ):  # a term's level is the file's
+    if not home or home.kind == "concept":  # which headings are terms depends on the whole file
+        return None
+    if isinstance(edit, SetFields) and serial is not None:
+        if _has_a_summary_row(view, edit, serial):
+            return None
+        found = view.select("e.position", f"e.serial = {bind(serial)}", bind)
+    elif isinstance(edit, AddEntry | AddToLog):
         entries = "TRUE" if isinstance(edit, AddToLog) else "e.kind <> 'section'"
-        found = view.select(
-            "e.position", f"e.file = {bind(path)} AND {entries}", bind, "ORDER BY e.position DESC LIMIT 1"
-        )
+        last = "ORDER BY e.position DESC LIMIT 1"
+        found = view.select("e.position", f"e.file = {bind(path)} AND {entries}", bind, last)
     else:
         return None
     return found[0][0] if found else None
+
+
+def _has_a_summary_row(view: View, edit: SetFields, serial: int) -> bool:
+    """Whether a table elsewhere in the file may repeat a field that changes."""
+    path = edit.entry.file
+    if not path.lower().endswith(".md") or not SUMMARISED & edit.fields.keys() - {"last_revised"}:
+        return False
+    bind = Bindings()
+    links = view.links([LinkType.MENTIONS], targets=[serial])
+    naming = view.db.among("e.serial", {link.source for link in links}, bind)
+    tables = f"{naming} AND e.file = {bind(path)} AND e.kind = 'section' AND e.body LIKE {bind('%|%')}"
+    return bool(view.select("e.serial", tables, bind, "LIMIT 1"))
 
 
 def _within_chunk(view: View, edit: Edit, position: int) -> Rewrite | None:
@@ -117,23 +140,28 @@ def _holds(record: Entry, edit: ExtendRecord) -> bool:
 
 def _is_just(edit: Edit, before: list[Entry], after: list[Entry]) -> bool:
     """Whether the one difference between the entries is the one asked for."""
-    logged = isinstance(edit, AddToLog) or (isinstance(edit, SetFields) and edit.entry.kind == "section")
-    old, new = (
-        {n: _gist(e) for n, e in enumerate(es) if logged or e.kind != "section"} for es in (before, after)
+    concerns_a_section = isinstance(edit, AddToLog) or (
+        isinstance(edit, SetFields) and edit.entry.kind == "section"
     )
-    lost, gained = (
-        Counter(old.values()) - Counter(new.values()),
-        Counter(new.values()) - Counter(old.values()),
-    )
+    if not concerns_a_section:  # prose around an entry may shift, and a table holds its rows
+        before, after = ([e for e in entries if e.kind != "section"] for entries in (before, after))
+    lost, gained = _beyond(before, after), _beyond(after, before)
     if isinstance(edit, SetFields):
-        if set(lost) - {_gist(edit.entry)} or gained.total() != lost.total():
-            return False
-        read = next((after[n] for n, gist in new.items() if gist in gained), edit.entry)
-        return _says(read, edit.entry, edit.fields)
-    if lost or gained.total() != 1:
+        only_it = all(_gist(entry) == _gist(edit.entry) for entry in lost) and len(gained) == len(lost)
+        return only_it and _says(gained[0] if gained else edit.entry, edit.entry, edit.fields)
+    if lost or len(gained) != 1:
         return False
-    read = next(after[n] for n, gist in new.items() if gist in gained)
-    return not isinstance(edit, AddEntry) or _says(read, edit.entry, {})
+    return not isinstance(edit, AddEntry) or _says(gained[0], edit.entry, {})
+
+
+def _beyond(entries: list[Entry], others: list[Entry]) -> list[Entry]:
+    """Those that have no like among the others. Each of those is the like of one."""
+    unmatched, beyond = Counter(map(_gist, others)), []
+    for entry in entries:
+        unmatched[gist := _gist(entry)] -= 1
+        if unmatched[gist] < 0:
+            beyond.append(entry)
+    return beyond
 
 
 def _says(read: Entry, entry: Entry, changes: dict[str, Any]) -> bool:

@@ -12,7 +12,7 @@ import os
 import stat
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, nullcontext, suppress
-from typing import Literal, NamedTuple, TypeAlias
+from typing import NamedTuple, TypeAlias
 
 from epistemic.importers.folder import read_file
 from epistemic.model.diagnostics import EpistemicError
@@ -41,6 +41,12 @@ class Step(NamedTuple):
     after: str | None
 
 
+class _Edited(NamedTuple):
+    """Someone else wrote to a file. If our rename replaced their version, that is here."""
+
+    overwritten: dict[str, File | None]
+
+
 def is_pending(folder: str) -> bool:
     return os.path.exists(_own(folder, _JOURNAL))
 
@@ -63,10 +69,9 @@ def commit(folder: str, before: Files, after: Files) -> None:
     steps = _begin(folder, before, after)
     with _finishing():
         for count, step in enumerate(steps):
-            edited = _put_unless_edited(folder, step)
-            if edited is not False:
+            if edited := _put_unless_edited(folder, step):
                 # Someone wrote between two of our renames. Going back is a batch like any other.
-                undone = {done.path: before[done.path] for done in steps[:count]} | edited
+                undone = {done.path: before[done.path] for done in steps[:count]} | edited.overwritten
                 back = _begin(folder, {path: after[path] for path in undone}, undone, check=False)
                 _roll_forward(folder, back)
                 raise OutsideEditError(step.path)
@@ -126,19 +131,18 @@ def _stage(folder: str, step: Step, file: File | None) -> None:
     os.chmod(staged, bits | (bits & 0o444) >> 2 if file.mode is Mode.EXECUTABLE else bits & ~0o111)
 
 
-def _put_unless_edited(folder: str, step: Step) -> dict[str, File | None] | Literal[False]:
-    """If someone edited the file, gives what must be put back of it."""
+def _put_unless_edited(folder: str, step: Step) -> _Edited | None:
     place = _place(folder, step.path)
     watched = os.name == "posix" and os.path.isfile(place) and not os.path.islink(place)
     # Held open, the old file shows an edit that lands even between this check and the rename.
     with open(place, "rb") if watched else nullcontext() as held:
         old = read_file(folder, step.path)
         if _digest(old) != step.before:
-            return {}
+            return _Edited({})
         _put(folder, step)
         if held and old and (data := held.read()) != old.data:
-            return {step.path: old._replace(data=data)}
-    return False
+            return _Edited({step.path: old._replace(data=data)})
+    return None
 
 
 def _finish(folder: str) -> None:
@@ -204,9 +208,8 @@ def _own(folder: str, *name: str) -> str:
 def _place(folder: str, path: str) -> str:
     """A journal may come with someone else's folder, and a folder may hold links."""
     place = os.path.join(folder, path)
-    if os.path.realpath(os.path.dirname(place)) != os.path.dirname(place) or not place.startswith(
-        folder + os.sep
-    ):
+    parent = os.path.dirname(place)
+    if os.path.realpath(parent) != parent or not place.startswith(folder + os.sep):
         raise EpistemicError("unsafe-path", "this path leads through a link or out of the ARA.", file=path)
     return place
 

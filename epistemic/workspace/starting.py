@@ -9,7 +9,7 @@ from epistemic.model.diagnostics import EpistemicError
 
 
 def start_ara(path: str, title: str | None) -> str:
-    """Gives the folder. With no title, it is named after the folder, or after the project that holds `ara`."""
+    """Gives the folder. The default title is its name or, for `ara`, that of the project around it."""
     folder = os.path.realpath(os.path.expanduser(path))
     if os.path.isfile(folder) or folder.lower().endswith(".zip"):
         raise EpistemicError("dest-not-empty", f"{path} is not a folder.", "Name a new or empty one.")
@@ -17,8 +17,6 @@ def start_ara(path: str, title: str | None) -> str:
         hint = f"Name a new or empty folder, such as {os.path.join(path, 'ara')}."
         raise EpistemicError("dest-not-empty", f"{path} is not empty.", hint)
     project, name = os.path.split(folder)
-    write_export(
-        blank_files(printable(title or (os.path.basename(project) if name == "ara" else name) or name)),
-        folder,
-    )
+    title = title or (os.path.basename(project) if name == "ara" else name) or name
+    write_export(blank_files(printable(title)), folder)
     return folder

@@ -19,6 +19,11 @@ def revise(id, signal=SEEN, because="N02", **fields):
     return {"op": "revise", "id": id, "set": fields, "signal": signal, "because": because}
 
 
+CONTEST = revise("C01", status="refuted")
+RESOLVE = {"op": "resolve", "id": "C01", "status": "refuted"}
+ASK = {"op": "log", "type": "question", "title": "Why?"}
+
+
 def files(store):
     with store.workspace.reading() as view:
         return list(view.files())
@@ -69,6 +74,22 @@ REFUSALS = [
     ("not-contested", [{"op": "resolve", "id": "C01", "because": "N02"}]),
     ("same-evidence", [revise("C01", status="refuted"), {"op": "resolve", "id": "C01", "because": "N02"}]),
     ("open-contradiction", [revise("C01", status="refuted"), {"op": "close", "id": "N03"}]),
+    ("same-evidence", [CONTEST, RESOLVE | {"because": ["N02", "C02"]}]),
+    ("same-evidence", [CONTEST, RESOLVE | {"because": "O03"}]),
+    ("same-evidence", [CONTEST, RESOLVE | {"because": "N03"}]),
+    ("same-evidence", [CONTEST, ASK, RESOLVE | {"because": "$3"}]),
+    ("same-evidence", [CONTEST, ASK | {"type": "decision", "because": "N02"}, RESOLVE | {"because": "$3"}]),
+    ("same-evidence", [revise("C01", because=None, status="refuted"), RESOLVE | {"because": "N02"}]),
+    ("no-evidence", [ASK, revise("C02", because="$2", status="refuted")]),
+    ("no-evidence", [revise("C02", "dependency-change", "C02", status="refuted")]),
+    ("dangling-ref", [revise("C02", because="it was plain to see", status="testing")]),
+    ("dangling-ref", [revise("C02", proof=["N09", "a photograph"])]),
+    ("dangling-ref", [revise("C02", proof=["N0"])]),
+    ("dangling-ref", [ASK | {"same_as": "N09"}]),
+    ("quote-not-found", [ASK | {"sources": ["x ← trace:N02 «ten degrees» [result]"]}]),
+    ("invalid-operation", [ASK | {"because": 5}]),
+    ("invalid-operation", [{"op": "observe", "content": "One.", "text": "Another."}]),
+    ("invalid-operation", [{"op": "observe", "content": "One.", "fields": {"content": "Another."}}]),
     ("not-a-premise", [{"op": "acknowledge", "id": "C01", "premise": "C02"}]),
     ("unknown-thread", [{"op": "close", "thread": "nothing"}]),
     ("unsafe-path", [{"op": "attach", "path": "evidence/../logic/claims.md", "text": ""}]),
@@ -130,7 +151,8 @@ def test_only_a_person_raises_provenance(store):
 
 @pytest.mark.parametrize(
     "operation",
-    [revise("C01", "user-directive", status="refuted"), {"op": "observe", "content": "x", "provenance": "user"},
+    [revise("C01", "user-directive", status="refuted"),
+     {"op": "observe", "content": "x", "provenance": "user"},
      {"op": "taste", "id": "C01", "text": "Good."}],
 )  # fmt: skip
 def test_a_door_may_bar_a_persons_word(store, operation):
@@ -173,8 +195,9 @@ def test_one_event_contests_and_a_second_settles(store):
     assert standing(store, "C02") == "sound"
 
 
-def test_two_claims_that_contradict_are_both_flagged_and_both_cleared(store):
-    node = store.record([{"op": "contradict", "id": "C01", "because": "C02"}]).id
+@pytest.mark.parametrize(("one", "other"), [("C01", "C02"), ("C02", "C01")])
+def test_two_claims_that_contradict_are_both_flagged_and_both_cleared(store, one, other):
+    node = store.record([{"op": "contradict", "id": one, "because": other}]).id
     assert store.query("contested claims").ids == ["C01", "C02"]
     store.record([{"op": "resolve", "id": node, "signal": "user-directive"}])
     assert store.query("contested claims").ids == []
@@ -186,6 +209,72 @@ def test_a_contradiction_flagged_only_in_a_comment_can_be_resolved(store, tmp_pa
     assert standing(store, "C02") == "contested"
     store.record([{"op": "resolve", "id": "C02", "signal": "user-directive"}])
     assert standing(store, "C02") == "sound"
+
+
+@pytest.mark.parametrize("named", ["C02", "N03"])
+def test_a_decision_that_only_a_comment_names_is_resolved_and_not_closed(store, tmp_path, named):
+    store.log("decision", "A conflict over lids", status="unresolved", evidence=["N02"])
+    with (tmp_path / "ara/logic/claims.md").open("a") as claims:
+        claims.write("<!-- CONFLICT: see trace/exploration_tree.yaml:N03 -->\n")
+    with pytest.raises(EpistemicError, match="open-contradiction"):
+        store.record([{"op": "close", "id": "N03"}])
+    with pytest.raises(EpistemicError, match="same-evidence"):
+        store.record([{"op": "resolve", "id": named, "because": "N02"}])
+    store.record([{"op": "resolve", "id": named, "because": "N01"}])
+    assert (standing(store, "C02"), store.get("N03").status) == ("sound", "resolved")
+
+
+def test_a_contest_with_no_evidence_takes_two_pieces_to_demote(store):
+    store.record([revise("C01", because=None, status="refuted"), RESOLVE | {"because": "N01, N02"}])
+    assert store.get("C01").status == "refuted"
+
+
+def test_a_claim_may_fall_with_its_premise(store):
+    store.record(
+        [revise("C02", status="testing"), revise("C02", "dependency-change", "C01", status="weakened")]
+    )
+    assert store.get("C02").status == "weakened"
+
+
+def test_keys_may_be_spelt_as_writers_expect(store):
+    drift = {"signal": "terminology-drift"}
+    ids = store.record(
+        [
+            {"op": "log", "type": "decision", "name": "Use lids", "because": "N01", "evidence": "a hunch"},
+            {"op": "observe", "text": "Lids fog up.", "because": ["$1"], "potential_type": "hunch"},
+            {"op": "crystallize", "id": "$2", "signal": SEEN, **CLAIM},
+            {"op": "contradict", "claim": "C01", "evidence": "trace:N02", "why": "It gained weight."},
+            {"op": "resolve", "contradiction": "$4", "by": ["N01"], "outcome": "weakened"},
+            {"op": "acknowledge", "entry": "C02", "on": "C01"},
+            {
+                "op": "merge",
+                "from": "$3",
+                "into": "C02",
+                "changes": {"tags": "lids"},
+                "note": "Same.",
+                **drift,
+            },
+            {"op": "taste", "target": "C02", "reaction": "Dull."},
+        ]
+    ).ids
+    assert ids == ["N03", "O04", "C03", "N04", "N05", "C02", "C02", "C02"]
+    assert store.get("N03").fields["evidence"] == ["a hunch", "N01"]
+    assert store.get("O04").fields["bound_to"] == ["N03"]
+    assert store.get("N04").description == "It gained weight."
+    assert [claim.status for claim in store.entries("claims")] == ["weakened", "hypothesis", "withdrawn"]
+    assert store.entries("revisions where entry = C03")[-1].fields["reason"] == "Same."
+
+
+def test_a_broken_file_of_predictions_is_not_added_to(store, tmp_path):
+    (tmp_path / "ara/predictions.jsonl").write_text('{"id": "P01", "statement": \n')
+    with pytest.raises(EpistemicError, match="invalid-json"):
+        store.record([{"op": "predict", "statement": "s", "falsifier": "f", "confidence": 0.5}])
+
+
+def test_an_id_that_a_proof_already_cites_is_not_given(store, tmp_path):
+    with (tmp_path / "ara/logic/claims.md").open("a") as claims:
+        claims.write("\n## C03: Old\n- **Proof**: [E01, a notebook]\n")
+    assert store.crystallize("O03", signal=SEEN, kind="experiment", title="Stir it").id == "E02"
 
 
 def test_split_keeps_the_id_and_merge_keeps_the_lower(store):

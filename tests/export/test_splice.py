@@ -1,6 +1,7 @@
 """A write changes the lines that it concerns, in the file's own dialect, and any text stays text."""
 
 import difflib
+from pathlib import Path
 
 import pytest
 import yaml
@@ -26,20 +27,26 @@ def claims(heading, field):
 
 
 # A file, and what a new claim in it must hold.
+OFFICIAL = "- **{}**: {}\n"
 DIALECTS = {
-    "official": (claims("## C0{}: {}\n", "- **{}**: {}\n"), "## C03: Saucers help\n- **Statement**: A saucer"),
-    "dashed": (claims("## C0{} — {}\n\n", "**{}:** {}\n\n"), "## C03 — Saucers help\n\n**Statement:** A saucer slows it.\n\n**Scope:**"),
+    "official": (claims("## C0{}: {}\n", OFFICIAL), "## C03: Saucers help\n- **Statement**: A saucer"),
+    "dashed": (claims("## C0{} — {}\n\n", "**{}:** {}\n\n"),
+               "## C03 — Saucers help\n\n**Statement:** A saucer slows it.\n\n**Scope:**"),
     "dotted": (claims("## C0{}: {}\n", "**{}.** {}\n\n"), "**Status.** hypothesis\n"),
-    "starred": (claims("### Claim C0{}: {}\n", "* **{}:** {}\n"), "### Claim C03: Saucers help\n* **Statement:** "),
-    "plain": (claims("## C0{} - {}\n", "- {}: {}\n"), "## C03 - Saucers help\n- Statement: A saucer slows it.\n- Scope: Cups."),
+    "starred": (claims("### Claim C0{}: {}\n", "* **{}:** {}\n"),
+                "### Claim C03: Saucers help\n* **Statement:** "),
+    "plain": (claims("## C0{} - {}\n", "- {}: {}\n"),
+              "## C03 - Saucers help\n- Statement: A saucer slows it.\n- Scope: Cups."),
     "full-width": (claims("## C0{}：{}\n", "{}：{}\n\n"), "## C03：Saucers help\nStatement：A saucer"),
     "below": (claims("## C0{}: {}\n", "**{}**\n{}\n\n"), "**Status**\nhypothesis\n"),
     "subheadings": (claims("## C0{}: {}\n\n", "### {}\n{}\n\n"), "### Status\nhypothesis\n"),
-    "underlined": (claims("C0{}: {}\n-----\n", "- **{}**: {}\n"), "C03: Saucers help\n-----\n"),
+    "underlined": (claims("C0{}: {}\n-----\n", OFFICIAL), "C03: Saucers help\n-----\n"),
     "listed": (claims("- **C0{}**: {}\n", "  - **{}**: {}\n"), "- **C03**: Saucers help\n  - **Statement**"),
-    "closing-section": (claims("## C0{}: {}\n", "- **{}**: {}\n") + "\n## Notes\nNone.", "[C01]\n\n## Notes"),
-    "no-last-line-end": (claims("## C0{}: {}\n", "- **{}**: {}\n").rstrip(), "hypothesis\n\n## C03"),
-    "table": ("| ID | Claim | Scope | Status |\n|-|-|-|-|\n| C01 | Tea cools | Mugs. | hypothesis |\n", "## C02: Saucers"),
+    "id-last": (claims("## {1} (C0{0})\n", OFFICIAL), "## Saucers help (C03)\n"),
+    "closing-section": (claims("## C0{}: {}\n", OFFICIAL) + "\n## Notes\nNone.", "[C01]\n\n## Notes"),
+    "no-last-line-end": (claims("## C0{}: {}\n", OFFICIAL).rstrip(), "hypothesis\n\n## C03"),
+    "table": ("| ID | Claim | Scope | Status |\n|-|-|-|-|\n| C01 | Tea cools | Mugs. | hypothesis |\n",
+              "## C02: Saucers"),
 }  # fmt: skip
 SAVED_AS = {"lf": str.encode, "windows": lambda text: b"\xef\xbb\xbf" + text.replace("\n", "\r\n").encode()}
 
@@ -62,6 +69,8 @@ TREES = {
     "null": ("tree:\n", "tree:\n  - id: N01\n"),
     "comments-only": ("# The tree\n", "# The tree\ntree:\n  - id: N01\n"),
     "block-scalar-last": ("tree:\n- id: N1\n  result: >\n    Long\n    text\n\n", "    text\n- id: N2\n"),
+    "empty-last-value": ("tree:\n- id: N1\n  type: question\n  status:\n", "  status:\n- id: N2\n"),
+    "own-last-comment": ("tree:\n- id: N1\n  title: a\n  # mine\n# end\n", "  # mine\n- id: N2\n"),
     "no-last-line-end": ("tree:\n- id: N1\n  title: a", "  title: a\n- id: N2\n"),
 }
 
@@ -122,12 +131,60 @@ def test_nodes_are_added_and_closed_in_the_trees_shape(make_ara, shape):
 
 
 def test_a_field_that_shares_its_line_or_holds_a_comment(make_ara):
-    text = "## C01: Tea\n**Statement:** It cools <!-- check -->\nslowly.\n\n**Status:** hypothesis. Provenance: user.\n"
+    text = "## C01: Tea\n**Statement:** It cools <!-- check -->\nslowly.\n\n"
+    text += "**Status:** hypothesis. Provenance: user.\n"
     folder = make_ara({CLAIMS: text})
     with epistemic.open(folder) as store:
         store.revise("C01", {"status": "testing", "statement": "It cools."}, signal="terminology-drift")
     kept = "**Statement:** It cools.\n<!-- check -->\n\n**Status:** testing. Provenance: user.\n"
     assert kept in text_of(folder / CLAIMS)
+
+
+TABLE = "| ID | Claim | Estado (atual) |\n|-|-|-|\n| C01 | Tea | hypothesis |\n| C02 | Lids | hypothesis |\n"
+# A file, what is set on C01, and what the file must then hold.
+REVISIONS = {
+    "row": (TABLE, {"status": "testing"}, TABLE.replace("hypothesis", "testing", 1)),
+    "summary-row": (f"{TABLE}\n## C01: Tea\n- **Status**: hypothesis\n", {"status": "testing"},
+                    "testing |\n| C02 | Lids | hypothesis |\n\n## C01: Tea\n- **Status**: testing"),
+    "tag-in-title": ("## C01: Tea [HYPOTHESIS]\n", {"status": "testing"}, "## C01: Tea [TESTING]\n"),
+    "bracketed-tags": ("## C01: Tea\n- **Tags**: [a, b]\n", {"tags": ["c", "d"]}, "- **Tags**: [c, d]\n"),
+    "below-a-long-comment": ("## C01: Tea\n- **Status**: testing <!-- a\nb -->\n", {"tags": ["c"]},
+                             "b -->\n- **Tags**: c\n"),
+    "removed-with-a-comment": ("## C01: Tea\n- **Bounds**: x <!-- why -->\n- **Tags**: c\n", {"bounds": None},
+                               "## C01: Tea\n<!-- why -->\n- **Tags**: c\n"),
+    "body-with-a-comment": ("## C01: Tea\nOld <!-- why -->\nwords.\n", {"body": "New."},
+                            "New.\n<!-- why -->\n"),
+}  # fmt: skip
+
+
+@pytest.mark.parametrize("case", REVISIONS)
+def test_a_revision_keeps_the_rest_of_its_entry_true(make_ara, case):
+    text, changes, wanted = REVISIONS[case]
+    folder = make_ara({CLAIMS: text})
+    with epistemic.open(folder) as store:
+        store.revise("C01", changes, signal="terminology-drift")
+        compare_with_a_fresh_read(store, folder)
+    assert wanted in text_of(folder / CLAIMS)
+
+
+@pytest.mark.parametrize("item", ["It is warm", "text: It is warm", "content: It is warm\n    promoted_to:"])
+def test_an_observation_with_no_id_crystallizes(make_ara, item):
+    folder = make_ara({"staging/observations.yaml": f"observations:\n  - {item}\n"})
+    with epistemic.open(folder) as store:
+        (id,) = store.query("open observations").ids
+        store.crystallize(id, signal="topic-abandonment", kind="heuristic")
+        assert store.query("observations promoted to H01").ids == [id]
+        compare_with_a_fresh_read(store, folder)
+
+
+def test_a_closing_comment_does_not_block_the_last_node(make_ara):
+    tree = "tree:\n  - id: N01\n    type: experiment\n\n# The end\n"
+    folder = make_ara({CLAIMS: DIALECTS["official"][0], TREE: tree})
+    with epistemic.open(folder) as store:
+        contradict = {"op": "contradict", "id": "C01", "because": "N01"}
+        store.record([contradict, {"op": "resolve", "id": "C01", "signal": "user-directive"}])
+        compare_with_a_fresh_read(store, folder)
+    assert lost_lines(tree, text_of(folder / TREE)) == []
 
 
 def test_a_concepts_definition_is_its_body(make_ara):
@@ -155,9 +212,10 @@ def test_a_concepts_definition_is_its_body(make_ara):
 
 
 TRAPS = [
-    "\n", "\n\n", "\r", " ", "  ", "\t", "## C99: x", "- **Status**: refuted", "Status: x", "- id: O99", "<!--", "-->",
-    "```", "---", "===", "|", "\\", "&#10;", "**", ": ", " #", '"', "'", "[", "]", "{", ";", ",", "«", "»", "no", "010",
-    "null", "\u2028", "\x85", "\ufeff", "\x1b", "茶", "🫖", "<<<<<<< ours", "word",
+    "\n", "\n\n", "\r", " ", "  ", "\t", "## C99: x", "- **Status**: refuted", "Status: x", "- id: O99",
+    "<!--", "-->", "```", "---", "===", "|", "\\", "&#10;", "**", ": ", " #", '"', "'", "[", "]", "{", ";",
+    ",", "«", "»", "no", "010", "null", "\u2028", "\x85", "\ufeff", "\x1b", "茶", "🫖", "<<<<<<< ours",
+    "word",
 ]  # fmt: skip
 any_text = st.lists(st.sampled_from(TRAPS), min_size=1, max_size=6).map("".join).filter(str.strip)
 
@@ -198,20 +256,20 @@ def test_any_text_comes_back_and_forges_nothing(tmp_path_factory, text, dialect)
     assert yaml.safe_load(text_of(folder / TREE))["tree"][0]["result"] == text
 
 
-def test_every_belief_of_the_real_aras_can_be_revised(shared, tmp_path):
-    for source in sorted(path for path in (shared / "aras").iterdir() if path.is_dir()):
-        folder = tmp_path / source.name
-        with epistemic.open(source) as original:
-            original.export(folder)
-        with epistemic.open(folder) as store:
-            beliefs = [e for e in store.entries() if e.file.startswith("logic/") and e.kind != "section"]
-            change = {"op": "revise", "set": {"conditions": "Anywhere."}, "signal": "terminology-drift"}
-            store.record(
-                [
-                    NEW,
-                    {"op": "log", "type": "question", "title": "Next?"},
-                    *(change | {"id": e.id} for e in beliefs),
-                ]
-            )
-            assert len(store.query('entries where conditions = "Anywhere."')) == len(beliefs)
-            compare_with_a_fresh_read(store, folder)
+@pytest.mark.parametrize(
+    "name", ["ara-of-ara", "ls20", "nanogpt", "resnet", "restricted-mlm", "rust-codecontests", "speedrun"]
+)
+def test_every_belief_of_a_real_ara_can_be_revised(shared, tmp_path, name):
+    folder = tmp_path / name
+    for part in ("logic", "trace", "staging"):
+        for path in filter(Path.is_file, (shared / "aras" / name / part).rglob("*")):
+            copy = folder / path.relative_to(shared / "aras" / name)
+            copy.parent.mkdir(parents=True, exist_ok=True)
+            copy.write_bytes(path.read_bytes())
+    with epistemic.open(folder) as store:
+        beliefs = [e for e in store.entries() if e.file.startswith("logic/") and e.kind != "section"]
+        change = {"op": "revise", "set": {"conditions": "Anywhere."}, "signal": "terminology-drift"}
+        question = {"op": "log", "type": "question", "title": "Next?"}
+        store.record([NEW, question, *(change | {"id": belief.id} for belief in beliefs)])
+        assert len(store.query('entries where conditions = "Anywhere."')) == len(beliefs)
+        compare_with_a_fresh_read(store, folder)

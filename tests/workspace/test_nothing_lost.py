@@ -22,6 +22,7 @@ BATCH = [
 ]  # fmt: skip
 ABSENT, WHOLE = [0, 0, 0, 0], [1, 1, 1, 1]
 SYSTEM_CALLS = ("replace", "remove", "fsync", "chmod", "makedirs")
+pytestmark = pytest.mark.usefixtures("quick_disk")
 needs_fork = pytest.mark.skipif(not hasattr(os, "fork"), reason="stops a forked process")
 
 
@@ -34,10 +35,8 @@ def folder(tmp_path):
 
 def counts(place):
     with epistemic.open(place) as store:
-        return [
-            store.query(f"how many {kind}")[0]["count"]
-            for kind in ("claims", "nodes", "observations", "sessions")
-        ]
+        kinds = [entry.kind for entry in store.entries()]
+    return [kinds.count(kind) for kind in ("claim", "node", "observation", "session")]
 
 
 def before_step(patch, step, act):
@@ -75,15 +74,14 @@ def dying_at(step, folder, job):
 
 
 @needs_fork
-@pytest.mark.parametrize("cache", ["kept", "deleted"])
-def test_a_write_stopped_at_any_step_is_whole_or_absent(folder, tmp_path, private_cache, cache):
+def test_a_write_stopped_at_any_step_is_whole_or_absent(folder, tmp_path):
     outcomes = []
     for step in count(1):
         copy = shutil.copytree(folder, tmp_path / f"copy{step}")
         code = dying_at(step, copy, lambda store: store.record(BATCH))
-        if cache == "deleted":
-            shutil.rmtree(private_cache / "epistemic/aras")
+        with_no_cache = shutil.copytree(copy, tmp_path / f"moved{step}")
         outcomes.append(counts(copy))
+        assert counts(with_no_cache) == outcomes[-1]
         if code == 0:
             break
         assert code == 9
@@ -107,13 +105,16 @@ def interrupted(folder, monkeypatch):
 
 
 @needs_fork
-def test_recovery_may_itself_be_stopped_at_any_step(folder, monkeypatch):
+def test_recovery_may_itself_be_stopped_at_any_step(folder, tmp_path, monkeypatch):
     interrupted(folder, monkeypatch)
-    step = next(
-        step for step in count(1) if dying_at(min(step, 2) + step // 3, folder, lambda s: s.names) == 0
-    )
-    assert step > 2
-    assert counts(folder) == WHOLE
+    for step in count(1):
+        copy = shutil.copytree(folder, tmp_path / f"copy{step}")
+        code = dying_at(step, copy, lambda store: store.entries())
+        assert counts(copy) == WHOLE
+        if code == 0:
+            break
+        assert code == 9
+    assert step > 5
 
 
 def test_a_file_that_matches_neither_side_is_not_touched(folder, monkeypatch):

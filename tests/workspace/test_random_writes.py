@@ -3,12 +3,15 @@
 from itertools import count
 
 import pytest
-from hypothesis import settings
+from hypothesis import Phase, settings
 from hypothesis import strategies as st
-from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, rule, run_state_machine_as_test
+from hypothesis.stateful import RuleBasedStateMachine, initialize, rule, run_state_machine_as_test
 
 import epistemic
+from epistemic.audit.references import dangling_references
 from epistemic.store import writer
+
+pytestmark = pytest.mark.usefixtures("quick_disk")
 
 QUESTIONS = (
     "entries with statement, conditions, standing, depends_on, tags",
@@ -63,7 +66,16 @@ operations = st.one_of(
         signal=signals,
         parts=st.lists(st.fixed_dictionaries(claim), min_size=1, max_size=2),
     ),
-    operation("merge", ids=st.lists(claim_ids, min_size=2, max_size=2), signal=signals),
+    operation(
+        "merge",
+        ids=st.lists(claim_ids, min_size=2, max_size=2),
+        signal=signals,
+        set=st.fixed_dictionaries({"note": words}),
+    ),
+    operation("refute", id=claim_ids, because=node_ids),
+    operation("acknowledge", id=claim_ids, premise=claim_ids),
+    operation("handoff", hypothesis=words),
+    operation("settle", id=st.just("P01"), outcome=st.just("confirmed"), because=node_ids),
     operation("close", id=node_ids),
     operation("defer", observation=observation_ids, reason=words),
     operation("session", summary=words, threads=st.lists(words, max_size=2)),
@@ -72,13 +84,18 @@ operations = st.one_of(
 )
 
 
-def answers(store, without=()):
-    def bare(value):
-        if isinstance(value, dict):
-            return {key: bare(item) for key, item in value.items() if key not in ("ara", *without)}
-        return list(map(bare, value)) if isinstance(value, list) else value
+def answers(store):
+    return {question: store.query(question).rows for question in QUESTIONS}
 
-    return {question: bare(store.query(question).rows) for question in QUESTIONS}
+
+def without(keys, value):
+    if isinstance(value, dict):
+        return {key: without(keys, item) for key, item in value.items() if key not in keys}
+    return [without(keys, item) for item in value] if isinstance(value, list) else value
+
+
+def ids_of(entries, status=None):
+    return {entry.id for entry in entries if entry.kind != "section" and status in (None, entry.status)}
 
 
 def drive(open_ara, scratch):
@@ -90,40 +107,40 @@ def drive(open_ara, scratch):
         @initialize()
         def start(self):
             self.store = open_ara(next(places))
-            self.known = set()
+            self.entries = self.store.entries()
 
         @rule(batch=st.lists(operations, min_size=1, max_size=2))
         def write(self, batch):
-            before = self.store.entries()
+            before = self.entries
             try:
                 self.store.record(batch)
-                landed.update(member["op"] for member in batch)
             except epistemic.EpistemicError as refusal:
                 assert refusal.code not in ("unwritable", "store-error")
                 assert self.store.entries() == before
-
-        @invariant()
-        def nothing_is_deleted_and_nothing_dangles(self):
-            ids = set(self.store.query("entries where kind != section").ids)
-            assert ids >= self.known
-            self.known = ids
-            assert not {found.code for found in self.store.check()} & {
-                "dangling-ref",
-                "duplicate-id",
-                "dependency-cycle",
-            }
+                return
+            landed.update(member["op"] for member in batch)
+            self.entries = self.store.entries()
+            assert ids_of(self.entries) >= ids_of(before)
+            if not any(m["op"] in ("resolve", "merge") or m.get("signal") == "user-directive" for m in batch):
+                assert ids_of(self.entries, "supported") >= ids_of(before, "supported")
+            with self.store.workspace.reading() as view:
+                assert [*dangling_references(view), *view.duplicates()] == []
+            assert self.store.query("cycles").rows == []
 
         def teardown(self):
             if self.store is None:
                 return
             with self.store:
+                held = answers(self.store)
                 for canonical in (False, True):
                     self.store.export(copy := next(places), canonical=canonical)
                     with epistemic.open(copy) as fresh:
-                        moved = ("line",) * canonical
-                        assert answers(fresh, moved) == answers(self.store, moved)
+                        moved = ("ara", "line") if canonical else ("ara",)
+                        assert without(moved, answers(fresh)) == without(moved, held)
 
-    run_state_machine_as_test(Writes, settings=settings(max_examples=8, stateful_step_count=25))
+    run_state_machine_as_test(
+        Writes, settings=settings(max_examples=5, stateful_step_count=40, phases=[Phase.generate])
+    )
     assert len(landed) >= 8
 
 
