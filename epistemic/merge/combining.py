@@ -13,6 +13,8 @@ def latest_is_theirs(field: str, ours: Any, theirs: Any, *, in_day_record: bool)
     """For a field that only moves one way, such as `Last revised`, whether theirs has moved further."""
     if ours is None or theirs is None or not (in_day_record or field == "last_revised"):
         return None
+    if _numbers(ours) == _numbers(theirs):
+        return None
     if field == "started":
         return _numbers(theirs) < _numbers(ours)
     return _numbers(theirs) > _numbers(ours) if _RISING.fullmatch(field) else None

@@ -1,7 +1,7 @@
 """Merges three versions of a file, part by part, as patches to ours."""
 
 from collections import Counter
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 from typing import Any, NamedTuple
 
 from epistemic.export.patches import Patch, patched
@@ -9,6 +9,7 @@ from epistemic.merge.combining import combined, latest_is_theirs
 from epistemic.merge.copies import document_of
 from epistemic.merge.judging import Judge, Side
 from epistemic.merge.lines import merge_lines
+from epistemic.merge.moves import Moves
 from epistemic.merge.parts import Document, Part, Place, Role, UnmergeableError, keyed
 from epistemic.model.files import File
 
@@ -17,7 +18,6 @@ _LASTING = (Role.ENTRY, Role.RECORD)
 
 class _Versions(NamedTuple):
     place: Place
-    depth: int
     base: Part | None
     ours: Part
     theirs: Part
@@ -25,73 +25,110 @@ class _Versions(NamedTuple):
 
 class DocumentMerge:
     def __init__(self, base: Document | None, ours: Document, theirs: Document, judge: Judge) -> None:
+        self._moves = Moves(base, ours, theirs, judge)
+        theirs = theirs.without(self._moves.strays.values())
         self._base, self._ours, self._theirs, self._judge = base, ours, theirs, judge
         self._path = ours.source.path
         self._in_day_record = "session" in self._path.lower() and self._path.lower().startswith("trace/")
-        self._patches: list[tuple[int, Patch]] = []
+        self._patches: list[tuple[tuple[int, bool], Patch]] = []
         self._fits = True
-        self.held_back = False
+        self.held_back = self._moves.held_back
         """Something that theirs did was not taken over."""
         self.undeleted: list[Place] = []
         # A list, and no recursion, since a tree may be hundreds of generations deep.
-        self._pending = [_Versions(Place(self._path), 0, base.root if base else None, ours.root, theirs.root)]
-        while self._pending:
-            self._merge(self._pending.pop())
+        self._pending = [_Versions(Place(self._path), base.root if base else None, ours.root, theirs.root)]
+        for key, stray in self._moves.strays.items():
+            old, held = base.entries.get(key) if base else None, ours.entries[key]
+            self._pending.append(_Versions(Place(stray.name), old, held, stray))
+        try:
+            self._drain()
+        except UnmergeableError:
+            self._fits, self.held_back = False, True
 
     def result(self) -> bytes | None:
         """Our bytes with their changes. None unless they read back with every entry, and each once."""
         if not self._fits:
             return None
-        if not self._patches:
-            return self._ours.source.data
-        # At one spot, a node's new children come before its new siblings.
-        self._patches.sort(key=lambda patch: -patch[0])
-        data = patched(self._ours.source, [patch for _, patch in self._patches])
+        # At one spot, a node's new children come before its new siblings: the inner part starts later.
+        self._patches.sort(key=lambda patch: patch[0], reverse=True)
+        try:
+            data = self._moves.applied(patched(self._ours.source, [patch for _, patch in self._patches]))
+        except UnmergeableError:
+            return None
+        if data == self._ours.source.data:
+            return data
         merged = document_of(File(self._path, data))
         if merged is None or merged.fault:
             return None
         ours, theirs, base, found = map(_ids, (self._ours, self._theirs, self._base, merged))
         return data if ours | (theirs - base) <= found <= ours | theirs else None
 
+    def _drain(self, down_to: int = 0) -> None:
+        while len(self._pending) > down_to:
+            self._merge(self._pending.pop())
+
     def _merge(self, versions: _Versions) -> None:
-        place, depth, base, ours, theirs = versions
+        place, base, ours, theirs = versions
         text = self._theirs.text(theirs)
         if text == self._ours.text(ours) or (self._base and base and text == self._base.text(base)):
             return
         our_parts, their_parts = self._ours.children(ours), self._theirs.children(theirs)
-        if our_parts and their_parts and self._ours.is_list(ours) == self._theirs.is_list(theirs):
+        if our_parts and their_parts and ours.role is Role.ENTRY and self._ours.is_flat(ours):
+            self._merge_flat_entry(versions, our_parts, their_parts)
+        elif our_parts and their_parts and self._ours.is_list(ours) == self._theirs.is_list(theirs):
             self._merge_children(versions, our_parts, their_parts)
         elif our_parts and ours.role in _LASTING and self._theirs.value(theirs) is None:
-            self._keep(place)
+            self._keep(place, base)
         else:
             side, value = self._decide(place, base, ours, theirs, ours)
             if side is Side.THEIRS:
-                self._patch(depth, self._ours.replacement, ours, self._theirs, theirs)
+                self._patch(self._ours.replacement, ours, self._theirs, theirs)
             elif side is None:
-                self._patch(depth, self._ours.rewriting, ours, value)
+                self._patch(self._ours.rewriting, ours, value)
+
+    def _merge_flat_entry(self, entry: _Versions, our_parts: list[Part], their_parts: list[Part]) -> None:
+        """By field; but as a whole if a change finds no room, as on a line that fields share."""
+        place, base, ours, theirs = entry
+        conflicts, held_back, fits = self._judge.conflicts, self.held_back, self._fits
+        waiting, patches, noted = len(self._pending), len(self._patches), len(conflicts)
+        self.held_back, self._fits = False, True
+        self._merge_children(entry, our_parts, their_parts)
+        self._drain(down_to=waiting)
+        if not self._fits or place in self._judge.disputed:
+            our_text, their_text = self._ours.text(ours), self._theirs.text(theirs)
+            is_untouched = self._base and base and self._base.text(base) == our_text
+            del self._patches[patches:], conflicts[noted:]
+            side = Side.THEIRS
+            if not is_untouched or self.held_back or place in self._judge.disputed:
+                line = self._ours.source.line_at(ours.start)
+                side = self._judge.settle(self._path, line, place, our_text, their_text)
+            self.held_back = side is Side.OURS
+            if side is Side.THEIRS:
+                self._patch(self._ours.replacement, ours, self._theirs, theirs)
+        self.held_back, self._fits = self.held_back or held_back, fits
 
     def _merge_children(self, parent: _Versions, our_parts: list[Part], their_parts: list[Part]) -> None:
         earlier = self._base.children(parent.base) if self._base and parent.base else None
         base = {part.key: part for part in earlier or ()}
         ours, theirs = keyed(our_parts, base), keyed(their_parts, base)
-        depth, anchors = parent.depth + 1, _anchors(ours, theirs)
+        anchors = _anchors(ours, theirs)
         after = anchors.get(None)
         for key, part in theirs.items():
             place = parent.place.within(part)
             old = base.get(key) or (self._base.entries.get(key) if self._base else None)
             if held := ours.get(key) or self._ours.entries.get(key):
-                self._pending.append(_Versions(place, depth, old, held, part))
+                self._pending.append(_Versions(place, old, held, part))
                 after = anchors.get(key, after)
             elif self._is_added(place, old, part, parent.ours):
-                self._patch(depth, self._ours.insertion, parent.ours, after, self._theirs, part)
+                self._patch(self._ours.insertion, parent.ours, after, self._theirs, part)
         for key, part in ours.items():
             if key in theirs or key not in base or key in self._theirs.entries:
                 continue
             place = parent.place.within(part)
             if part.role in _LASTING:
-                self._keep(place)
+                self._keep(place, base[key])
             elif self._decide(place, base[key], part, None, part)[0] is Side.THEIRS:
-                self._patch(depth, self._ours.removal, part)
+                self._patch(self._ours.removal, part)
 
     def _is_added(self, place: Place, base: Part | None, theirs: Part, parent: Part) -> bool:
         """For a part that we lack. One that we removed comes back only if they have changed it."""
@@ -114,7 +151,8 @@ class DocumentMerge:
         later = latest_is_theirs(name, our, their, in_day_record=self._in_day_record)
         side = self._judge.winner(place, old, our, their) if later is None else _side(later)
         value = other_value = None
-        if side is None and (our != old or self._in_day_record):
+        may_combine = place not in self._judge.disputed and not (their_remark and they_remarked)
+        if side is None and may_combine and (our != old or self._in_day_record):
             value, other_value = self._combine(name, near.role is Role.PROSE, old, our, their)
         loses_remark = (
             their_remark and they_remarked
@@ -145,13 +183,18 @@ class DocumentMerge:
         )
         return "\n".join(with_ours), "\n".join(with_theirs)
 
-    def _keep(self, place: Place) -> None:
-        self.held_back = True
-        self.undeleted.append(place)
+    def _keep(self, place: Place, old: Part | None) -> None:
+        """For what theirs lacks. A list whose entries have all been moved has lost nothing."""
+        if not self._base or not old:
+            return
+        inner = self._base.children(old) if old.role is Role.RECORD else None
+        if not inner or any(child.key not in self._theirs.entries for child in inner):
+            self.held_back = True
+            self.undeleted.append(place)
 
-    def _patch(self, depth: int, edit: Any, *arguments: Any) -> None:
+    def _patch(self, edit: Callable[..., Patch], part: Part, *arguments: Any) -> None:
         try:
-            self._patches.append((depth, edit(*arguments)))
+            self._patches.append(((part.start, part is not self._ours.root), edit(part, *arguments)))
         except UnmergeableError:
             self._fits = False
 

@@ -1,13 +1,15 @@
 """Merges one file: by its parts if it has any, by its lines if it is text, and else as a whole."""
 
+from epistemic.importers.source import Source
 from epistemic.merge.copies import Copy, is_text
 from epistemic.merge.documents import DocumentMerge
 from epistemic.merge.history import file_value
 from epistemic.merge.judging import Judge, Side
 from epistemic.merge.lines import merge_lines, with_line_ends_of
-from epistemic.merge.parts import Document, Place
-from epistemic.model.diagnostics import EpistemicError
+from epistemic.merge.parts import Place
+from epistemic.model.diagnostics import Diagnostic, EpistemicError
 from epistemic.model.files import File, Mode
+from epistemic.model.vocabulary import Syntax, home_of
 
 _LOGS = (".md", ".txt", ".log", ".csv", ".tsv", ".jsonl", ".ndjson", ".gitignore")
 
@@ -29,7 +31,9 @@ def merge_file(
         return their
     our_document, their_document = ours.document(path), theirs.document(path)
     if our_document and their_document and not (our == old and our_document.fault):
-        _refuse_faults(our_document, their_document)
+        _refuse_faults(our_document.fault, their_document.fault)
+        if Place(path) in judge.disputed:
+            return _whole(our, their, judge)
         noted = len(judge.conflicts)
         merge = DocumentMerge(base.document(path), our_document, their_document, judge)
         undeleted += merge.undeleted
@@ -40,6 +44,8 @@ def merge_file(
             return File(path, data, _mode(old, our, their))
         del judge.conflicts[noted:]
         return _whole(our, their, judge)
+    if our != old and _holds_entries(path):
+        _refuse_faults(*(next(iter(Source(path, file.data).diagnostics), None) for file in (our, their)))
     return _plain(old, our, their, judge)
 
 
@@ -69,7 +75,7 @@ def _plain(old: File | None, our: File, their: File, judge: Judge) -> File | Non
         return File(
             our.path, our.data if side is Side.OURS else with_line_ends_of(our.data, their.data), mode
         )
-    if old is None or old.data == our.data or not is_text(old):
+    if old is None or old.data == our.data or not is_text(old) or Place(our.path) in judge.disputed:
         return _whole(our, their, judge)
     with_ours, with_theirs = merge_lines(base_lines, our_lines, their_lines, is_log=is_log)
     if with_ours != with_theirs and _settle(our, their, judge) is Side.THEIRS:
@@ -101,8 +107,13 @@ def _mode(old: File | None, our: File, their: File) -> Mode:
     return their.mode if old and old.mode is our.mode else our.mode
 
 
-def _refuse_faults(ours: Document, theirs: Document) -> None:
-    for document, whose in ((ours, "here"), (theirs, "in the incoming copy")):
-        if fault := document.fault:
+def _holds_entries(path: str) -> bool:
+    home = home_of(path)
+    return home is not None and home.syntax not in (Syntax.EVIDENCE, Syntax.PROSE)
+
+
+def _refuse_faults(ours: Diagnostic | None, theirs: Diagnostic | None) -> None:
+    for fault, whose in ((ours, "here"), (theirs, "in the incoming copy")):
+        if fault:
             hint = f"Mend the file {whose} first; nothing was merged."
             raise EpistemicError(fault.code, fault.message, hint, file=fault.file, line=fault.line)

@@ -18,6 +18,8 @@ Mark: TypeAlias = bytes
 Past: TypeAlias = dict[Place, set[str]]
 
 ANY_VALUE = "\0"
+_CHANGING = ("id", "status", "last_revised", "promoted", "promoted_to", "crystallized_via", "stale",
+             "children", "conflict")  # fmt: skip
 
 
 class Memory(NamedTuple):
@@ -32,6 +34,17 @@ class Memory(NamedTuple):
 def gist(value: Any) -> str:
     """A value as text, the same whether a file or a recorded revision holds it."""
     return " ".join(re.sub(r"[\[\]`;,]", " ", as_text(value) or "").split())
+
+
+def lasting_fields(document: Document, entry: Part) -> dict[str, str]:
+    """The words by which an entry is known again."""
+    parts = document.children(entry)
+    if parts is None:
+        values = document.value(entry)
+    else:
+        own = (part for part in parts if part.role is not Role.COMMENT and part.name not in _CHANGING)
+        values = {part.name: document.value(part) for part in own}
+    return {name: text for name, value in values.items() if name not in _CHANGING and (text := gist(value))}
 
 
 def mark(place: Place, value: Any) -> Mark:
@@ -56,6 +69,9 @@ def outgrown_by(new: File, old_digest: str | None, old: File | None) -> Iterator
 
 def differences(old: Document | None, new: Document, *, within_new: bool) -> Iterator[tuple[Place, Any, Any]]:
     """Each place where two versions differ, with both values. A new entry has ANY_VALUE."""
+    for key, parent in new.parents.items():
+        if old and old.parents.get(key, parent) != parent:
+            yield Place(new.entries[key].name, "parent"), old.parent_name(key), new.parent_name(key)
     pending: list[tuple[Place, Part | None, Part | None]] = [
         (Place(new.source.path), old.root if old else None, new.root)
     ]

@@ -7,25 +7,13 @@ from functools import cache
 from typing import NamedTuple
 
 from epistemic.merge.copies import Copy, is_index
-from epistemic.merge.history import ANY_VALUE, Memory, gist, mark, unseen_revisions
+from epistemic.merge.history import ANY_VALUE, Memory, lasting_fields, mark, unseen_revisions
 from epistemic.merge.ledger import Alias, aliases_in
-from epistemic.merge.parts import Document, Part, Place, Role
+from epistemic.merge.lineage import Lineage
+from epistemic.merge.parts import Document, Part, Place
 from epistemic.merge.renumbering import ID, Renaming, ids_used
 from epistemic.model.ids import NUMBERED_ID, match_key
 
-_CHANGING = frozenset(
-    (
-        "id",
-        "status",
-        "last_revised",
-        "promoted",
-        "promoted_to",
-        "crystallized_via",
-        "stale",
-        "children",
-        "conflict",
-    )
-)
 _DEFINING = ("title", "statement", "content", "rationale", "result", "description", "text")
 
 
@@ -50,60 +38,62 @@ class Identities:
     """`renamings` takes each incoming id that must change to the id that it has, or gets, on our side."""
 
     def __init__(self, base: Copy | None, ours: Copy, theirs: Copy, source_key: str, memory: Memory) -> None:
-        self._base, self._ours, self._theirs = base or Copy(), ours, theirs
+        lineage = Lineage(base or Copy(), ours, theirs)
+        self.our_base, self.their_base = lineage.our_base, lineage.their_base
+        self._ours, self._theirs = ours, theirs
         self._has_base, self._source_key, self._memory = base is not None, source_key, memory
         self._reborn: set[tuple[str, str]] = set()
         self._past: set[tuple[str, str, str]] | None = None
-        self._revised_there = cache(lambda: unseen_revisions(theirs, self._base))
-        missing = self._base.files.keys() - theirs.files.keys()
-        self.is_behind = any(self._was_given(path) for path in missing if self._base.document(path))
-        self.renamings: list[Renaming] = []
+        self._revised_there = cache(lambda: unseen_revisions(theirs, self.their_base))
+        missing = self.their_base.files.keys() - theirs.files.keys()
+        self.is_behind = any(self._was_given(path) for path in missing if self.their_base.document(path))
+        self.renamings = lineage.renamings
         self.birthmarks: dict[Renaming, str] = {}
-        """For the entries that are renumbered now."""
-        paths = [
-            path
-            for path, file in theirs.files.items()
-            if file not in (self._base.files.get(path), ours.files.get(path)) and not is_index(path)
-        ]
+        """Of the entries that the base lacks."""
         # A file that is the same on both sides may still point to entries that are not.
-        alike = [
-            p for p, file in theirs.files.items() if file == ours.files.get(p) != self._base.files.get(p)
-        ]
-        self._find([*paths, *(path for path in alike if paths and not is_index(path))])
+        paths = _changed(theirs, self.their_base)
+        if any(theirs.files[path] != ours.files.get(path) for path in paths):
+            self._find(paths)
 
     def _find(self, paths: list[str]) -> None:
         their_parts = [(path, part) for path in paths for part in self._their_new_entries(path)]
-        our_parts = [(path, part) for path in dict(their_parts) for part in self._our_new_entries(path)]
-        if not our_parts and not self._reborn:
+        scopes = {_scope(path) for path, _ in their_parts}
+        our_paths = [path for path in self._ours.files if _scope(path) in scopes]
+        our_parts = [(path, part) for path in our_paths for part in self._our_new_entries(path)]
+        if not our_parts and not self.renamings:
             return
         self._new_ids = {part.name for _, part in (*their_parts, *our_parts)}
+        self._new_ids |= {id for renaming in self.renamings for id in (renaming.old, renaming.new)}
         incoming = list(self._described(self._theirs, their_parts))
         matches = self._matches(incoming, list(self._described(self._ours, our_parts)))
-        taken = {(path, match_key(part.name)) for path, part in our_parts}
-        numbers = _Numbers(self._ours, self._theirs, self._base)
+        held = [*((path, part.name) for path, part in our_parts), *((r.path, r.new) for r in self.renamings)]
+        taken = {(_scope(path), match_key(id)) for path, id in held}
+        numbers = _Numbers(self._ours, self._theirs, self.our_base)
         for entry in incoming:
             key = (entry.path, entry.id)
             if key in matches:
                 renaming = Renaming(*key, matches[key].id, key in self._reborn)
-            elif (entry.path, match_key(entry.id)) in taken:
+            elif (_scope(entry.path), match_key(entry.id)) in taken:
                 renaming = Renaming(*key, numbers.following(*key), key in self._reborn)
-                self.birthmarks[renaming] = entry.birthmark
             else:
                 continue
             if match_key(renaming.new) != match_key(renaming.old):
                 self.renamings.append(renaming)
+                self.birthmarks[renaming] = entry.birthmark
 
     def _their_new_entries(self, path: str) -> Iterator[Part]:
-        base, theirs = self._base.document(path), self._theirs.document(path)
+        base, theirs = self.their_base.document(path), self._theirs.document(path)
         if theirs is None:
             return
         known = base.entries if base else {}
         self.is_behind |= any(
             self._was_given(known[key].name) for key in known.keys() - theirs.entries.keys()
         )
+        unread = set(ID.findall(base.source.text)) if base and base.fault else set()
         for key, part in _numbered_entries(theirs):
             if base is None or key not in known:
-                yield part
+                if part.name not in unread:  # a base that does not parse still has its entries
+                    yield part
             elif base.text(known[key]) != theirs.text(part) and self._is_reborn(
                 base, known[key], theirs, part
             ):
@@ -115,7 +105,7 @@ class Identities:
         """A restored copy gives out again the ids that it has forgotten."""
         if not self._was_given(old.name) and not self._was_given(base.source.path):
             return False
-        before, after = _fields(base, old), _fields(theirs, new)
+        before, after = lasting_fields(base, old), lasting_fields(theirs, new)
         changed = [name for name in _DEFINING if name in before and before[name] != after.get(name)]
         if not changed or any(Place(new.name, name) in self._revised_there() for name in changed):
             return False
@@ -128,7 +118,9 @@ class Identities:
         return mark(Place(name), None) in self._memory.outgrown
 
     def _our_new_entries(self, path: str) -> Iterator[Part]:
-        base, ours = self._base.document(path), self._ours.document(path)
+        if self._ours.files[path] == self.our_base.files.get(path) and path not in dict(self._reborn):
+            return
+        base, ours = self.our_base.document(path), self._ours.document(path)
         for key, part in _numbered_entries(ours) if ours else ():
             if not base or key not in base.entries or self._reborn:
                 yield part
@@ -137,7 +129,7 @@ class Identities:
         for path, part in parts:
             document = copy.document(path)
             assert document
-            fields = sorted(_fields(document, part).items())
+            fields = sorted(lasting_fields(document, part).items())
             blanked = [id for _, text in fields for id in ID.findall(text) if id in self._new_ids]
             yield _Newcomer(path, part.name, {name: self._blank(text) for name, text in fields}, blanked)
 
@@ -181,7 +173,7 @@ class Identities:
         for entry in incoming:
             rivals = (free.get((entry.path, id)) for id in (entry.id, *renamed_there[entry.id]))
             match(entry, (rival.id for rival in rivals if rival and _differ_by_revisions(entry, rival, past)))
-        _drop_false_twins(alike, matches, {entry.id for entry in incoming})
+        _drop_false_twins(alike, matches, {entry.id for entry in incoming}, self.renamings)
         return matches
 
     def _is_alias_of(self, entry: _Newcomer, alias: Alias, held: dict[tuple[str, str], _Newcomer]) -> bool:
@@ -203,11 +195,20 @@ class Identities:
         if self._past is None:
             self._past = {
                 (*place, self._blank(text))
-                for copy in (self._ours, self._theirs)
-                for place, texts in unseen_revisions(copy, self._base).items()
+                for copy, base in ((self._ours, self.our_base), (self._theirs, self.their_base))
+                for place, texts in unseen_revisions(copy, base).items()
                 for text in texts
             }
         return self._past
+
+
+def _changed(copy: Copy, base: Copy) -> list[str]:
+    return [path for path, file in copy.files.items() if file != base.files.get(path) and not is_index(path)]
+
+
+def _scope(path: str) -> str:
+    """Where an id must be the only one. An observation and a node may share one."""
+    return "logic/" if path.startswith("logic/") else path
 
 
 def _differ_by_revisions(one: _Newcomer, other: _Newcomer, past: set[tuple[str, str, str]]) -> bool:
@@ -220,10 +221,13 @@ def _differ_by_revisions(one: _Newcomer, other: _Newcomer, past: set[tuple[str, 
 
 
 def _drop_false_twins(
-    alike: list[_Newcomer], matches: dict[tuple[str, str], _Newcomer], incoming_ids: set[str]
+    alike: list[_Newcomer],
+    matches: dict[tuple[str, str], _Newcomer],
+    incoming_ids: set[str],
+    known: list[Renaming],
 ) -> None:
     """Two nodes that both say "Refutes C16" are not one node, if each side has a C16 of its own."""
-    becomes = {id: entry.id for (_, id), entry in matches.items()}
+    becomes = {r.old: r.new for r in known} | {id: entry.id for (_, id), entry in matches.items()}
     naming = defaultdict(list)
     for entry in alike:
         for id in entry.blanked:
@@ -232,7 +236,7 @@ def _drop_false_twins(
     while pending:
         entry = pending.pop()
         twin = matches.get((entry.path, entry.id))
-        meant = [becomes.get(id) if id in incoming_ids else id for id in entry.blanked]
+        meant = [becomes.get(id, None if id in incoming_ids else id) for id in entry.blanked]
         if twin and meant != twin.blanked:
             del matches[entry.path, entry.id]
             becomes.pop(entry.id, None)
@@ -242,16 +246,6 @@ def _drop_false_twins(
 def _numbered_entries(document: Document) -> Iterator[tuple[object, Part]]:
     """An entry that goes by a name, such as a concept, is the same entry wherever it has that name."""
     return ((key, part) for key, part in document.entries.items() if re.fullmatch(NUMBERED_ID, part.name))
-
-
-def _fields(document: Document, entry: Part) -> dict[str, str]:
-    parts = document.children(entry)
-    if parts is None:
-        values = document.value(entry)
-    else:
-        own = (part for part in parts if part.role is not Role.COMMENT and part.name not in _CHANGING)
-        values = {part.name: document.value(part) for part in own}
-    return {name: text for name, value in values.items() if name not in _CHANGING and (text := gist(value))}
 
 
 class _Numbers:

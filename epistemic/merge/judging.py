@@ -36,6 +36,8 @@ class Judge:
     open: Set[Mark]
     declined: Set[Mark]
     """With `open`, their values in the conflicts on record."""
+    disputed: Set[Place]
+    """Left in conflict by the last sync. The base has our value there, which theirs never accepted."""
     keep: Mapping[str, Side]
     """The user's choices: by `entry.field`, by entry, by file, or under "" for all."""
     undecided: Side = Side.OURS
@@ -44,7 +46,7 @@ class Judge:
     def winner(self, place: Place, base: Any, ours: Any, theirs: Any) -> Side | None:
         """For values that differ. None if each side has a change of its own."""
         their_mark = mark(place, theirs)
-        if their_mark in self.open:
+        if their_mark in self.open or place in self.disputed:
             return None
         if theirs == base:
             return Side.OURS

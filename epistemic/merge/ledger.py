@@ -1,7 +1,7 @@
 """What a merge leaves on record in the ARA: the ids that it changed, and its conflicts."""
 
 from collections.abc import Iterable
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 from epistemic.export.patches import Patch, at_end, patched
 from epistemic.export.yaml_text import item_text
@@ -9,11 +9,13 @@ from epistemic.importers.yaml_entries import last_line
 from epistemic.importers.yaml_values import load
 from epistemic.merge.copies import ALIASES, CONFLICTS, Copy
 from epistemic.merge.history import Mark, mark
-from epistemic.merge.judging import Conflict, Side
+from epistemic.merge.judging import Conflict
 from epistemic.merge.parts import Place
 from epistemic.model.diagnostics import EpistemicError
 from epistemic.model.fields import as_text
 from epistemic.model.files import File
+
+Item: TypeAlias = dict[str, Any]
 
 _HEADERS = {
     ALIASES: "format: ara.aliases/v1\n",
@@ -40,34 +42,47 @@ def aliases_in(copy: Copy) -> list[Alias]:
 def conflicts_on_record(copy: Copy) -> dict[Mark, str | None]:
     """For each of their values that was in conflict, the side that was last kept; None if it is open."""
     return {
-        mark(Place(as_text(item.get("entry")) or "", as_text(item.get("field")) or ""), item.get("theirs")): (
-            as_text(item.get("kept"))
-        )
-        for item in _items(copy, CONFLICTS)
+        mark(_place(item), item.get("theirs")): as_text(item.get("kept")) for item in _items(copy, CONFLICTS)
     }
+
+
+def disputes_with(source_key: str, copy: Copy) -> dict[Place, Item]:
+    """The conflicts with this source that are still open."""
+    items = (item for item in _items(copy, CONFLICTS) if as_text(item.get("source_key")) == source_key)
+    latest = {_place(item): item for item in items}
+    return {place: item for place, item in latest.items() if not item.get("kept")}
+
+
+def conflict_item(conflict: Conflict, source_key: str, label: str) -> Item:
+    item = {
+        "file": conflict.file,
+        **conflict.place._asdict(),
+        "ours": conflict.ours,
+        "theirs": conflict.theirs,
+    }
+    item |= {"source": label, "source_key": source_key}
+    return item | {"kept": conflict.kept.value} if conflict.kept else item
 
 
 def with_aliases(file: File | None, aliases: Iterable[Alias]) -> File:
     return _extended(file, ALIASES, [alias._asdict() for alias in aliases])
 
 
-def with_conflicts(file: File | None, conflicts: Iterable[Conflict], label: str) -> File:
-    items = [
-        {"file": c.file, "entry": c.place.entry, "field": c.place.field, "ours": c.ours, "theirs": c.theirs}
-        | {"source": label}
-        | ({"kept": Side(c.kept).value} if c.kept else {})
-        for c in conflicts
-    ]
+def with_conflicts(file: File | None, items: list[Item]) -> File:
     return _extended(file, CONFLICTS, items)
 
 
-def _items(copy: Copy, path: str) -> list[dict[str, Any]]:
+def _place(item: Item) -> Place:
+    return Place(*(as_text(item.get(name)) or "" for name in Place._fields))
+
+
+def _items(copy: Copy, path: str) -> list[Item]:
     top = load(path, copy.files[path].data)[0] if path in copy.files else None
     listed = top.plain().get(_LISTS[path]) if top and type(top.data) is dict else None
     return [item for item in listed if isinstance(item, dict)] if isinstance(listed, list) else []
 
 
-def _extended(file: File | None, path: str, items: list[dict[str, Any]]) -> File:
+def _extended(file: File | None, path: str, items: list[Item]) -> File:
     file = file if file and file.data.strip() else File(path, _HEADERS[path].encode())
     top, source = load(path, file.data)
     held = top.data.get(_LISTS[path]) if top and type(top.data) is dict else None

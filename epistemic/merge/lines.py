@@ -89,6 +89,10 @@ def _merged(base: Lines, ours: Lines, theirs: Lines, is_log: bool) -> Lines | No
         return theirs
     if not base:
         return [*ours, *_not_yet_in(ours, theirs)] if is_log else None
+    added, removed = Counter(theirs) - Counter(base), Counter(base) - Counter(theirs)
+    is_in_ours = added <= Counter(ours) - Counter(base) and removed <= Counter(base) - Counter(ours)
+    if is_in_ours and removed.total() <= added.total() and any(map(str.strip, added)):
+        return ours  # an earlier merge brought their change
     for grown, edited in ((ours, theirs), (theirs, ours)):  # one side only added beside the other's edit
         if edited and not set(edited) & (set(grown) - set(base) - {""}):
             if grown[: len(base)] == base and len(edited) == len(base):

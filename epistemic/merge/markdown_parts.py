@@ -25,6 +25,7 @@ _LISTS = (Shape.IDS, Shape.WORDS, Shape.SOURCES)
 _COMMENT = re.compile(r"<!--.*?-->", re.DOTALL)
 _CELL = re.compile(r"(?:\\\||[^|])+")
 _BRACKETED = re.compile(r"\[[^\[\]()«\n]*\]")
+_WORD = re.compile(r"\w+")
 _RULES = ("---", "***", "___")
 
 
@@ -76,6 +77,9 @@ class MarkdownDocument(Document):
 
     def value(self, part: Part) -> Any:
         return (part.node.value if isinstance(part.node, _Leaf) else self.text(part).strip()) or None
+
+    def is_flat(self, entry: Part) -> bool:
+        return isinstance(entry.node, _Row) or entry.node.opening.kind != "section"
 
     def remark(self, part: Part) -> str:
         return " ".join(_COMMENT.findall(self.text(part))) if part.role is Role.FIELD else ""
@@ -231,7 +235,11 @@ class MarkdownDocument(Document):
 
 
 def _value(shape: Shape, text: str) -> Any:
-    """A Proof such as `[E01, N04]` is a list too."""
+    """A Proof such as `[E01, N04]` is a list too. `C02 (same kettle)` is not: a list would lose the note."""
     if shape is Shape.TEXT and _BRACKETED.fullmatch(text):
         return [item.strip() for item in text[1:-1].split(",") if item.strip()]
-    return shaped(shape, text) if shape in _LISTS else text
+    if shape not in _LISTS:
+        return text
+    items, words = shaped(shape, text), _WORD.findall(text)
+    says_none = not items and len(words) < 2
+    return items if says_none or _WORD.findall(" ".join(items or ())) == words else text

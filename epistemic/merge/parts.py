@@ -5,11 +5,14 @@ from collections import Counter
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
 from enum import Enum, auto
+from itertools import pairwise
 from typing import Any, NamedTuple, Self
 
 from epistemic.export.patches import Patch
 from epistemic.importers.source import Source
 from epistemic.model.diagnostics import Diagnostic
+
+_MOST_WORDS = 0.7
 
 
 class Role(Enum):
@@ -57,6 +60,8 @@ class Document(ABC):
 
     def __init__(self, source: Source) -> None:
         self.source = source
+        self.parents: dict[Hashable, Hashable] = {}
+        """In a nested tree, the key of the entry around each entry, or else the name of its list."""
 
     @property
     def fault(self) -> Diagnostic | None:
@@ -65,6 +70,14 @@ class Document(ABC):
 
     def text(self, part: Part) -> str:
         return self.source.text[part.start : part.end]
+
+    def parent_name(self, key: Hashable) -> str | None:
+        parent = self.parents.get(key)
+        return self.entries[parent].name if parent in self.entries else parent and str(parent)
+
+    def without(self, entries: Iterable[Part]) -> Self:
+        """As it would be if these entries stood elsewhere. Only a nested tree needs it."""
+        return self
 
     def lines_with_gap(self, part: Part) -> str:
         """A part that starts its line, with the line end and any blank line above it."""
@@ -80,6 +93,10 @@ class Document(ABC):
 
     def is_list(self, part: Part) -> bool:
         """Whether its children are items, where another version's might be fields."""
+        return False
+
+    def is_flat(self, entry: Part) -> bool:
+        """Whether it can hold no other entry, so that another version's text may stand in for it."""
         return False
 
     def remark(self, part: Part) -> str:
@@ -120,4 +137,22 @@ def keyed(parts: list[Part], earlier: dict[Hashable, Part]) -> dict[Hashable, Pa
     """By key. A part that was edited takes the key that it had in the earlier version."""
     keys = {part.key for part in parts}
     edited = {p.likeness: key for key, p in earlier.items() if p.likeness and key not in keys}
-    return {part.key if part.key in earlier else edited.pop(part.likeness, part.key): part for part in parts}
+    gone = {before: key for before, key in pairwise([None, *earlier]) if key not in keys}
+    alike = {part.likeness for part in parts if part.key not in earlier}
+    found: dict[Hashable, Part] = {}
+    for part in parts:
+        key = part.key if part.key in earlier else edited.pop(part.likeness, None)
+        if key is None:
+            key = gone.get(next(reversed(found), None))
+            if key is None or earlier[key].likeness in alike or not _is_reworded(earlier[key], part):
+                key = part.key
+        found[key] = part
+    return found
+
+
+def _is_reworded(old: Part, new: Part) -> bool:
+    """For two sections at one place, under different headings: whether most of their words are the same."""
+    if not isinstance(old.likeness, str) or not isinstance(new.likeness, str):
+        return False
+    before, after = set(old.likeness.split()), set(new.likeness.split())
+    return len(before & after) > _MOST_WORDS * len(before | after)

@@ -39,7 +39,7 @@ class Renaming(NamedTuple):
 
 
 def ids_used(copy: Copy) -> set[str]:
-    texts = (file.data.decode() for file in copy.files.values() if _holds_references(file))
+    texts = (file.data.decode() for file in copy.files.values() if _holds_references(file) and is_text(file))
     return {id for text in texts for id in ID.findall(text)}
 
 
@@ -62,6 +62,10 @@ class Renumbering:
         for path, file in self._theirs.files.items():
             old = self._base.files.get(path)
             if (file == old and not self._any_everywhere) or path == CONFLICTS or not _holds_references(file):
+                continue
+            if not is_text(file):
+                message = "this file is not UTF-8, so its ids were not renumbered."
+                self.doubts.append(Diagnostic("unclear-reference", message, path, 1, hint="Check it."))
                 continue
             if (
                 path.startswith("evidence/")
@@ -133,7 +137,7 @@ class Renumbering:
 def _holds_references(file: File) -> bool:
     """Code and data are never rewritten."""
     home = home_of(file.path)
-    return bool(home and (home.syntax is not Syntax.EVIDENCE or file.path.endswith(".md")) and is_text(file))
+    return bool(home and (home.syntax is not Syntax.EVIDENCE or file.path.endswith(".md")))
 
 
 def _field_on(path: str, line: str) -> Field | None:

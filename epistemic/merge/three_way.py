@@ -11,13 +11,20 @@ from epistemic.merge.files import merge_file, set_aside
 from epistemic.merge.history import Mark, Memory, differences, file_value, mark, unseen_revisions
 from epistemic.merge.identity import Identities
 from epistemic.merge.judging import Conflict, Judge, Side
-from epistemic.merge.ledger import Alias, conflicts_on_record, with_aliases, with_conflicts
+from epistemic.merge.ledger import (
+    Alias,
+    Item,
+    aliases_in,
+    conflict_item,
+    conflicts_on_record,
+    disputes_with,
+    with_aliases,
+    with_conflicts,
+)
 from epistemic.merge.parts import Place
 from epistemic.merge.renumbering import Renumbering
 from epistemic.model.diagnostics import Diagnostic, EpistemicError
 from epistemic.model.files import File, Mode
-
-_MOST_NAMED = 5
 
 
 class Incoming(NamedTuple):
@@ -33,8 +40,9 @@ class Incoming(NamedTuple):
 class Merged:
     files: dict[str, File]
     """The whole result, with our side of each open conflict."""
+    base: Copy
     theirs: Copy
-    """The incoming copy, renumbered."""
+    """With `base`, in our numbering."""
     their_side: dict[str, File] = field(default_factory=dict)
     """The files with open conflicts, with their side of each."""
     renumbered: dict[str, str] = field(default_factory=dict)
@@ -58,10 +66,11 @@ def three_way(
     """With `both_ways` the incoming copy is to get the result too, so `their_side` is worked out."""
     memory = memory or Memory()
     identities = Identities(base, ours, incoming.copy, incoming.key, memory)
-    base = base or Copy()
-    renumbering = Renumbering(base, incoming.copy, identities.renamings)
+    base = identities.our_base
+    renumbering = Renumbering(identities.their_base, incoming.copy, identities.renamings)
     theirs = renumbering.renumbered()
     on_record = conflicts_on_record(ours)
+    disputes = disputes_with(incoming.key, ours) if both_ways else {}
     judge = Judge(
         memory,
         ours_left=unseen_revisions(ours, theirs),
@@ -69,9 +78,10 @@ def three_way(
         is_behind=identities.is_behind,
         open={value for value, kept in on_record.items() if not kept},
         declined={value for value, kept in on_record.items() if kept == Side.OURS and not both_ways},
+        disputed=disputes.keys(),
         keep=keep or {},
     )
-    merged = Merged(dict(ours.files), theirs, conflicts=judge.conflicts, diagnostics=renumbering.doubts)
+    merged = Merged(dict(ours.files), base, theirs, conflicts=judge.conflicts, diagnostics=renumbering.doubts)
     merged.renumbered = {renaming.old: renaming.new for renaming in identities.renamings}
     undeleted = [Place(path) for path, file in base.files.items() if _is_missed(file, ours, theirs)]
     for path in sorted(theirs.files):
@@ -83,16 +93,17 @@ def three_way(
         merged.their_side = {
             path: merge_file(path, base, ours, theirs, other, []) or ours.files[path] for path in paths
         }
-    aliases = [Alias(incoming.key, incoming.label, r.old, r.new, v) for r, v in identities.birthmarks.items()]
-    _record(merged, ours, aliases, on_record, incoming.label)
+    _record_aliases(merged, ours, identities, incoming)
+    _record_conflicts(merged, ours, on_record, disputes, incoming)
     merged.files |= {file.path: file for file in recounted(ours, theirs, merged.files)}
     merged.diagnostics += _not_deleted(undeleted, incoming.label)
     _check_paths(merged.files)
     return merged
 
 
-def brought_in(base: Copy, merged: Merged) -> Iterator[Mark]:
+def brought_in(merged: Merged) -> Iterator[Mark]:
     """For `Memory.brought`: what the incoming copy had changed."""
+    base = merged.base
     for path, file in merged.theirs.files.items():
         if file != base.files.get(path):
             yield mark(Place(path), file_value(file))
@@ -101,15 +112,39 @@ def brought_in(base: Copy, merged: Merged) -> Iterator[Mark]:
                 yield from (mark(place, value) for place, _, value in changes)
 
 
-def _record(
-    merged: Merged, ours: Copy, aliases: list[Alias], known: Mapping[Mark, str | None], label: str
-) -> None:
-    files = merged.files
+def some_of(names: list[str], most: int = 5) -> str:
+    return ", ".join(names[:most]) + (f" and {len(names) - most:,} more" if len(names) > most else "")
+
+
+def _record_aliases(merged: Merged, ours: Copy, identities: Identities, incoming: Incoming) -> None:
+    listed = {(alias.original, alias.target) for alias in aliases_in(ours)} if identities.renamings else set()
+    aliases = [
+        Alias(incoming.key, incoming.label, r.old, r.new, identities.birthmarks.get(r, ""))
+        for r in identities.renamings
+        if (r.old, r.new) not in listed
+    ]
     if aliases:
-        files[ALIASES] = with_aliases(files.get(ALIASES), aliases)
-    news = [c for c in merged.conflicts if known.get(mark(c.place, c.theirs), "unknown") != c.kept]
-    if news:
-        files[CONFLICTS] = with_conflicts(files.get(CONFLICTS), news, label)
+        merged.files[ALIASES] = with_aliases(merged.files.get(ALIASES), aliases)
+
+
+def _record_conflicts(
+    merged: Merged,
+    ours: Copy,
+    known: Mapping[Mark, str | None],
+    disputes: Mapping[Place, Item],
+    incoming: Incoming,
+) -> None:
+    def is_new(conflict: Conflict) -> bool:
+        if conflict.place in disputes:
+            return bool(conflict.kept)
+        return known.get(mark(conflict.place, conflict.theirs), "unknown") != conflict.kept
+
+    files, news = merged.files, list(filter(is_new, merged.conflicts))
+    clashing = {conflict.place for conflict in merged.conflicts}
+    items = [conflict_item(conflict, incoming.key, incoming.label) for conflict in news]
+    items += [item | {"kept": "agreed"} for place, item in disputes.items() if place not in clashing]
+    if items:
+        files[CONFLICTS] = with_conflicts(files.get(CONFLICTS), items)
     for conflict in news:
         if conflict.place == Place(conflict.file):
             loser = (ours if conflict.kept is Side.THEIRS else merged.theirs).files[conflict.file]
@@ -123,8 +158,7 @@ def _is_missed(file: File, ours: Copy, theirs: Copy) -> bool:
 def _not_deleted(places: list[Place], label: str) -> Iterator[Diagnostic]:
     names = list(dict.fromkeys(place.entry for place in places))
     if names:
-        more = f" and {len(names) - _MOST_NAMED:,} more" if len(names) > _MOST_NAMED else ""
-        message = f"{label} lacks all or part of {', '.join(names[:_MOST_NAMED])}{more}. Nothing was deleted."
+        message = f"{label} lacks all or part of {some_of(names)}. Nothing was deleted."
         yield Diagnostic("not-deleted", message, severity="note")
 
 

@@ -1,6 +1,7 @@
 """The parts of a YAML file: trees, staged observations, day records and logs."""
 
-from collections.abc import Iterator
+import copy
+from collections.abc import Hashable, Iterable, Iterator
 from typing import Any, NamedTuple, Self
 
 from epistemic.export.patches import Patch, at_end, end_of_line
@@ -36,8 +37,27 @@ class YamlDocument(Document):
         documents = parsed.documents or [Value(None, 0, 0)]
         top = documents[0] if len(documents) == 1 else Value(documents, 0, len(source.text), "---")
         self.root = Part(Role.RECORD, "", "", 0, len(source.text), _Node(top, None, False))
-        self._entry_of = dict(self._find_entries(top)) if has_entries else {}
-        self.entries = {part.key: part for part in numbered(self._entry_of.values())}
+        found = list(self._find_entries(top)) if has_entries else []
+        self.entries = {part.key: part for part in numbered(part for part, _ in found)}
+        self.parents = {
+            part.key: around.key if isinstance(around, Part) else around for part, around in found
+        }
+        self._entry_of = {id(part.node.value): part for part, _ in found}
+        self._left_out: list[Part] = []
+
+    def without(self, entries: Iterable[Part]) -> Self:
+        rest = copy.copy(self)
+        rest._left_out = sorted(entries, key=lambda part: part.start)
+        return rest
+
+    def text(self, part: Part) -> str:
+        pieces, done = [], part.start
+        for inner in self._left_out:
+            if done <= inner.start and inner.end <= part.end and inner is not part:
+                start, end, _ = self._cut(inner)
+                pieces.append(self.source.text[done:start])
+                done = end
+        return "".join([*pieces, self.source.text[done : part.end]])
 
     def children(self, part: Part) -> list[Part] | None:
         if part.role is Role.COMMENT or not _has_parts(value := part.node.value):
@@ -53,7 +73,7 @@ class YamlDocument(Document):
         if not value.style:
             parts = list(self._with_comments(part, parts))
         numbered(child for child in parts if child.role is not Role.ENTRY)
-        return parts
+        return [child for child in parts if not self._is_left_out(child)] if self._left_out else parts
 
     def value(self, part: Part) -> Any:
         if part.role is Role.COMMENT:
@@ -112,21 +132,64 @@ class YamlDocument(Document):
             raise UnmergeableError
         if in_flow or held.style == "[":
             return Patch(held.start, held.end, flow(value))
-        return Patch(part.start, part.end, f"{scalar(label)}:{value_text(value, column)}")
+        remark = f"# {self.remark(part)}\n{' ' * column}" if self.remark(part) else ""
+        return Patch(part.start, part.end, f"{remark}{scalar(label)}:{value_text(value, column)}")
 
-    def _find_entries(self, top: Value) -> Iterator[tuple[int, Part]]:
+    def move(self, key: Hashable, parent: Hashable) -> list[Patch]:
+        """Makes an entry the last child of another, or the last item of a list at the top."""
+        entry = self.entries.get(key)
+        source, target = self._children_of(self.parents.get(key)), self._children_of(parent)
+        if entry is None or source is None or entry.node.label is not None:
+            raise UnmergeableError
+        is_emptied = self.children(source) == [entry] and self.parents[key] in self.entries
+        cut = self._cut(source if is_emptied else entry)
+        if target and (siblings := self.children(target)):
+            if not self.is_list(target):
+                raise UnmergeableError
+            return [cut, self.insertion(target, siblings[-1], self, entry)]
+        owner = self.entries.get(parent)
+        if owner is None or owner.node.value.style or (target and self.value(target)):
+            raise UnmergeableError
+        column = self.source.column_at(self._start(next(_members(owner.node.value))))
+        text = f"children:\n{' ' * (column + 2)}{self._as_block(entry, column + 2)}"
+        if target:
+            return [cut, Patch(target.start, target.end, text)]
+        return [cut, Patch(owner.end, owner.end, f"\n{' ' * column}{text}")]
+
+    def _children_of(self, parent: Hashable) -> Part | None:
+        owner, name = (self.entries[parent], "children") if parent in self.entries else (self.root, parent)
+        if not name:
+            return self.root
+        return next((part for part in self.children(owner) or () if part.name == name), None)
+
+    def _cut(self, part: Part) -> Patch:
+        if part.node.in_flow:
+            raise UnmergeableError
+        return self.removal(part)
+
+    def _is_left_out(self, part: Part) -> bool:
+        """So is a list of children that holds no others."""
+        if part.role is Role.RECORD and part.name == "children" and _has_parts(part.node.value):
+            return all(self._entry_of.get(id(m.value)) in self._left_out for m in _members(part.node.value))
+        return part in self._left_out
+
+    def _find_entries(self, top: Value) -> Iterator[tuple[Part, Part | str]]:
         """Within an entry, a mapping with an id is another only if it is a child, or has a type."""
-        pending = [(_Node(top, None, False), True)]
+        pending: list[tuple[_Node, bool, Part | str]] = [(_Node(top, None, False), True, "")]
         while pending:
-            node, expected = pending.pop()
+            node, expected, around = pending.pop()
             value = node.value
             name = _id_of(node, expected) if value is not top else None
             if name:
                 start, end = self._span(node)
-                yield id(value), Part(Role.ENTRY, name, match_key(name), start, end, node)
+                entry = Part(Role.ENTRY, name, match_key(name), start, end, node)
+                yield entry, around
+                around = entry
+            elif not around and node.label:
+                around = _name_of(node.label)
             if _has_parts(value):
                 inner = [member for member in _members(value) if _has_parts(member.value)]
-                pending += [(m, m.label == "children" if name else expected) for m in reversed(inner)]
+                pending += [(m, m.label == "children" if name else expected, around) for m in reversed(inner)]
 
     def _part(self, node: _Node) -> Part:
         start, end = self._span(node)

@@ -4,12 +4,13 @@ import os
 from collections.abc import Callable, Mapping
 from typing import NamedTuple, TypeAlias
 
+from epistemic.audit.cycles import dependency_cycles
 from epistemic.merge.copies import Copy
 from epistemic.merge.history import Memory
 from epistemic.merge.judging import Side
 from epistemic.merge.report import MergeReport, Wording, report_of
-from epistemic.merge.three_way import Incoming, Merged, brought_in, three_way
-from epistemic.model.diagnostics import EpistemicError
+from epistemic.merge.three_way import Incoming, Merged, brought_in, some_of, three_way
+from epistemic.model.diagnostics import Diagnostic, EpistemicError
 from epistemic.model.files import File
 from epistemic.store.bases import Bases
 from epistemic.workspace import journal, merging_git
@@ -52,7 +53,7 @@ def merge(
             memory = Memory(brought=bases.marks(key))
             merged = three_way(others.base, ours, others.incoming, keep=choices, memory=memory)
             changed = put_changes(tx, ours, merged)
-            bases.add_marks(key, brought_in(others.base, merged))
+            bases.add_marks(key, brought_in(merged))
             report = report_of(merged, changed, _WORDING, tx.diff() if dry_run else "")
         return report  # noqa: RET504 - a dry run leaves `writing` by an exception, which would drop a return
 
@@ -60,9 +61,20 @@ def merge(
 
 
 def put_changes(tx: Transaction, ours: Copy, merged: Merged) -> list[str]:
+    """Two sound edits can together close a cycle. Neither may be dropped, so it is only reported."""
     changed = [path for path, file in merged.files.items() if file != ours.files.get(path)]
+    if not changed:
+        return []
+    old_knots = [{head.id for head in knot} for knot in dependency_cycles(tx.view)]
     for path in changed:
         tx.put_file(merged.files[path])
+    for knot in dependency_cycles(tx.view):
+        if not any({head.id for head in knot} <= old for old in old_knots):
+            message = f"the merge closes a dependency cycle through {some_of([head.id for head in knot])}."
+            hint = "Take one of these dependencies out with `revise`."
+            merged.diagnostics.append(
+                Diagnostic("dependency-cycle", message, knot[0].file, knot[0].line, "warning", hint)
+            )
     return changed
 
 

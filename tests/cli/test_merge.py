@@ -148,3 +148,16 @@ def test_a_git_branch(cli, record, example):
 def test_an_incomplete_command_is_refused(cli, example, monkeypatch, arguments):
     monkeypatch.chdir(example.parent)
     assert cli("merge", *arguments, "--json").json["error"]["code"] == "usage"
+
+
+def test_a_merge_that_closes_a_cycle_says_so(cli, record, example, copies):
+    ours, theirs = copies
+    record(revision("C07", depends_on=["C09"]), "--ara", ours)
+    record(revision("C09", depends_on=["C07"]), "--ara", theirs)
+    merge = ("merge", theirs, "--base", example, "--ara", ours, "--json")
+    reply = cli(*merge)
+    (found,) = reply.json["diagnostics"]
+    assert (reply.code, found["code"], found["file"]) == (0, "dependency-cycle", CLAIMS)
+    assert "C07, C09" in found["message"]
+    record(finding("Unrelated"), "--ara", theirs)
+    assert cli(*merge).json["diagnostics"] == []

@@ -185,3 +185,46 @@ def test_an_edit_that_lands_during_a_sync_is_kept(lab, monkeypatch):
     assert lab.sync().code == 0
     assert b"edited meanwhile" in lab.exported()[CLAIMS]
     assert lab.exported() == files_in(lab.folder)
+
+
+@pytest.mark.parametrize("path", ["notes.md", "src/train.py"])
+def test_a_conflict_stays_open_while_the_text_around_it_changes(lab, path):
+    def both_have(*words):
+        return words[0] in lab.exported()[path] and words[1] in files_in(lab.folder)[path]
+
+    (lab.folder / "src").mkdir()
+    (lab.folder / path).write_text("one\ntwo\nthree\nfour\nfive\n")
+    lab.sync()
+    other = lab.scratch / "other"
+    lab.cli("export", other, "--store", lab.url)
+    (other / path).write_text("store\ntwo\nthree\nfour\n5\n")
+    lab.sync(folder=other)
+    edit(lab.folder / path, "one", "folder")
+    assert lab.sync().code == 1
+    again = lab.sync()
+    assert (again.code, again.json["changed"], both_have(b"store", b"folder")) == (1, [], True)
+    edit(other / path, "three", "3")
+    assert lab.sync(folder=other).code == 0
+    assert (lab.sync().code, both_have(b"store", b"folder")) == (1, True)
+    assert lab.sync("--keep", "store").code == 0
+    assert lab.exported() == files_in(lab.folder)
+
+
+def test_a_conflict_ends_once_the_two_sides_agree(lab):
+    lab.record(revision("C07", conditions="In the store."))
+    edit(lab.folder / CLAIMS, "At least 500 steps of warmup. Tried only at 12 layers.", "In the folder.")
+    assert lab.sync().code == 1
+    for old, new in (("In the folder.", "In the store."), ("In the store.", "Afterwards.")):
+        edit(lab.folder / CLAIMS, old, new)
+        assert lab.sync().code == 0
+    assert b"Afterwards." in lab.exported()[CLAIMS]
+
+
+def test_two_folders_that_took_the_same_ids_meet_through_the_store(lab):
+    other = lab.scratch / "other"
+    lab.cli("export", other, "--store", lab.url)
+    lab.record(finding("First"), in_folder=True)
+    lab.cli("record", "-", "--ara", other, stdin=json.dumps(finding("Second")))
+    assert [lab.sync(folder=folder).code for folder in (lab.folder, other, lab.folder)] == [0, 0, 0]
+    assert lab.titles() == ["First", "Second"]
+    assert lab.exported() == files_in(lab.folder) == files_in(other)

@@ -241,3 +241,74 @@ def test_a_file_that_does_not_parse_is_refused_with_its_line():
 def test_a_mended_file_is_taken():
     broken = NESTED.replace("Child", '"The "best" child"')
     assert merged_file(TREE, broken, broken, NESTED).files == {TREE: NESTED}
+
+
+def test_a_note_in_a_list_is_never_dropped():
+    base = BASE.replace("[C01]", "C01 (same kettle)")
+    ours, theirs = base.replace("First.", "Ours."), base.replace("same kettle", "same pot")
+    assert merged_file(CLAIMS, base, ours, theirs).files == {CLAIMS: theirs.replace("First.", "Ours.")}
+    ours, theirs = (base.replace("kettle)", f"kettle), {id}") for id in ("H01", "H02"))
+    result = merged_file(CLAIMS, base, ours, theirs)
+    assert (result[CLAIMS], result.conflicts) == (ours, [("C02", "depends_on")])
+
+
+def test_a_comment_in_a_list_that_both_changed_is_never_dropped():
+    base = "open_threads:\n  - Old\n  - Older\n"
+    commented, shortened = base + "  - New  # ask Monday\n", base.replace("  - Old\n", "")
+    result = merged_file(DAY, base, commented, shortened)
+    assert (result[DAY], result.conflicts) == ("# ask Monday\nopen_threads: [Older, New]\n", [])
+    assert merged_file(DAY, base, shortened, commented).conflicts == [(DAY, "open_threads")]
+
+
+def test_a_note_on_the_same_revision_date_is_taken():
+    theirs = BASE.replace("#2)", "#2), by hand")
+    result = merged_file(CLAIMS, BASE, BASE.replace("First.", "Ours."), theirs)
+    assert result[CLAIMS] == theirs.replace("First.", "Ours.")
+
+
+@pytest.mark.parametrize("path", ["PAPER.md", "src/a.py"])
+def test_edits_to_neighbouring_lines_merge_only_once(path):
+    base = "# Paper\n\nOne.\nTwo.\n"
+    first = merged_file(path, base, base.replace("One", "1"), base.replace("Two", "2"))
+    again = merged_file(path, base, first[path], base.replace("Two", "2"))
+    assert first.files == again.files == {path: "# Paper\n\n1.\n2.\n"}
+
+
+def test_entries_in_another_encoding_are_refused():
+    theirs = (BASE + claim("C03", "Café")).encode("latin-1")
+    with pytest.raises(EpistemicError) as refusal:
+        merged_file(CLAIMS, BASE, BASE + claim("C03", "Ours"), theirs)
+    assert (refusal.value.code, refusal.value.line) == ("not-utf8", theirs.count(b"\n"))
+
+
+def test_entries_that_a_broken_base_hides_are_not_taken_for_new_ones():
+    whole = NESTED + node("N03", "Last")
+    broken = whole.replace("Child", '"The "best" child"')
+    result = merged_file(TREE, broken, whole, whole.replace("Last", "Final"))
+    assert (result.renumbered, result.conflicts) == ({}, [("N03", "title")])
+
+
+def test_a_change_with_no_room_on_a_shared_line_concerns_only_its_entry():
+    base = "## C01: One\n**Status:** testing | **Provenance:** user\n\n## C02: Two\n**Status:** testing\n"
+    theirs = base.replace("user", "user | **Tags:** new").replace("Two", "2")
+    assert merged_file(CLAIMS, base, base + "**Tags:** mine\n", theirs).files == {
+        CLAIMS: theirs + "**Tags:** mine\n"
+    }
+    result = merged_file(CLAIMS, base, base.replace("One", "1"), theirs)
+    assert (result[CLAIMS], result.conflicts) == (base.replace("One", "1").replace("Two", "2"), [("C01", "")])
+    assert (
+        merged_file(CLAIMS, base, base.replace("One", "1"), theirs, keep={"C01": "theirs"})[CLAIMS] == theirs
+    )
+
+
+@pytest.mark.parametrize("we_reword", [True, False])
+def test_a_reworded_heading_and_an_edit_below_it_merge_only_once(we_reword):
+    path, base = (
+        "logic/concepts.md",
+        "# Terms\n\n## Wall\nA grey cell that no block is able to pass through.\n",
+    )
+    sides = base.replace("Wall", "Barrier"), base.replace("grey", "dark")
+    ours, theirs = sides if we_reword else sides[::-1]
+    first = merged_file(path, base, ours, theirs)
+    again = merged_file(path, base, first[path], theirs)
+    assert first.files == again.files == {path: sides[0].replace("grey", "dark")}

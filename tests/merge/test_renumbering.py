@@ -111,3 +111,62 @@ def test_a_node_keeps_an_id_that_an_observation_gives_up():
     result = merged(base, ours, theirs)
     assert result[TREE] == theirs[TREE]
     assert result[STAGING].endswith("  - id: O02\n    content: Theirs\n    bound_to: [O01]\n")
+
+
+def test_one_id_taken_in_two_files_of_beliefs():
+    paths = ("logic/solution/heuristics.md", "logic/solution/tuning.md")
+    ours, theirs = (BASE | {path: claim("H01", path, rationale=f"See {path}.")} for path in paths)
+    result = merged(BASE, ours, theirs)
+    assert titles(result, paths[1]) == {"H02": paths[1]}
+    assert merged(BASE, result.files, theirs).files == result.files
+
+
+def test_a_file_whose_references_cannot_follow_is_named():
+    result = merged(BASE, OURS, THEIRS | {"notes.md": "Café: C02".encode("latin-1")})
+    assert [(found.code, found.file) for found in result.merged.diagnostics] == [
+        ("unclear-reference", "notes.md")
+    ]
+
+
+# A branch goes on after it was merged. That version is the next base, and its C02 is C03 on main.
+DEAD_END = {TREE: BASE[TREE] + node("N02", "Refutes C02", refutes="[C02]")}
+MERGED = THEIRS | DEAD_END
+BRANCH = {
+    CLAIMS: THEIRS[CLAIMS] + "- **Tags**: late\n" + claim("C03", "Later", dependencies="[C02]"),
+    TREE: DEAD_END[TREE] + "    lesson: Late\n",
+}
+
+
+@pytest.fixture
+def main():
+    return merged(BASE, OURS | DEAD_END, MERGED).files
+
+
+def check_branches(result, expected):
+    claims = {entry.title: entry for entry in result.entries(CLAIMS)}
+    assert {title: entry.id for title, entry in claims.items()} == {"One": "C01", **expected}
+    assert [title for title, entry in claims.items() if "tags" in entry.fields] == ["Theirs"]
+    assert claims["Later"].depends_on == [expected["Theirs"]]
+    assert {entry.title: entry.fields.get("lesson") for entry in result.entries(TREE)[1:]} == {
+        f"Refutes {expected['Ours']}": None,
+        f"Refutes {expected['Theirs']}": "Late",
+    }
+    assert (result.conflicts, result.merged.diagnostics) == ([], [])
+
+
+def test_a_merged_branch_is_merged_again(main):
+    result = merged(MERGED, main, BRANCH)
+    check_branches(result, {"Ours": "C02", "Theirs": "C03", "Later": "C04"})
+    assert merged(MERGED, result.files, BRANCH).files == result.files
+
+
+def test_a_merged_branch_takes_in_main(main):
+    result = merged(MERGED, BRANCH, main, source="main")
+    check_branches(result, {"Theirs": "C02", "Later": "C03", "Ours": "C04"})
+    assert merged(MERGED, result.files, main, source="main").files == result.files
+
+
+def test_an_alias_does_not_concern_a_branch_with_our_entry_of_that_id(main):
+    base = OURS | DEAD_END
+    result = merged(base, main, base | {CLAIMS: OURS[CLAIMS].replace("Mine.", "Sharper.")})
+    assert (result.renumbered, result[CLAIMS]) == ({}, main[CLAIMS].replace("Mine.", "Sharper."))

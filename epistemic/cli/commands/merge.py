@@ -50,6 +50,8 @@ def sides_to_keep(options: Namespace) -> dict[str, str]:
 
 
 def print_report(report: "MergeReport", options: Namespace) -> int:
+    from epistemic.merge.three_way import some_of
+
     if options.json:
         print_json(report.to_json())
         return int(bool(report.conflicts))
@@ -57,16 +59,16 @@ def print_report(report: "MergeReport", options: Namespace) -> int:
         say(plain(line))
     print_diagnostics(report.diagnostics)
     if report.renumbered and report.changed:
-        say(plain(f"Renumbered: {_listed([f'{old} → {new}' for old, new in report.renumbered.items()])}"))
+        arrows = [f"{old} → {new}" for old, new in report.renumbered.items()]
+        say(plain(f"Renumbered: {some_of(arrows, _MOST_LISTED)}"))
     if report.changed:
-        say(plain(f"{'Would change' if options.dry_run else 'Changed'}: {_listed(report.changed)}"))
+        say(
+            plain(
+                f"{'Would change' if options.dry_run else 'Changed'}: {some_of(report.changed, _MOST_LISTED)}"
+            )
+        )
     else:
         say("Nothing was changed." if report.conflicts else "Already up to date.")
     if count := len(report.conflicts):
         say(f"{count:,} conflict{'s' * (count > 1)} to settle. Both sides are kept.")
     return int(bool(report.conflicts))
-
-
-def _listed(names: list[str]) -> str:
-    more = f", and {len(names) - _MOST_LISTED:,} more" if len(names) > _MOST_LISTED else ""
-    return ", ".join(names[:_MOST_LISTED]) + more
