@@ -16,6 +16,14 @@ from epistemic.cli.repl.terminal import cancelling, converse_in_terminal
 CTRL_C, CTRL_D = "\x03", "\x04"
 
 
+@pytest.fixture(autouse=True)
+def ctrl_c_is_heard():
+    """A shell starts a background job with SIGINT ignored."""
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, before)
+
+
 def type_in(store, keys):
     with create_pipe_input() as keyboard, create_app_session(keyboard, DummyOutput()):
         keyboard.send_text(keys)
