@@ -20,7 +20,7 @@ lint: .venv/.has-lint
 	rm -rf build/lib $(INSTALLED)
 	$(PIP) install --no-deps --no-compile --target $(INSTALLED) .
 	cd $(INSTALLED) && "$(BIN)/mypy" --config-file ../../pyproject.toml --cache-dir ../../.mypy_cache -p epistemic
-	cd $(INSTALLED) && "$(BIN)/lint-imports" --config ../../pyproject.toml --no-cache
+	cd $(INSTALLED) && "$(BIN)/lint-imports" --no-cache ../../pyproject.toml
 
 bench: .venv/.has-test
 	"$(BIN)/python" -m tests.bench $(ARGS)
