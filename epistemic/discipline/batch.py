@@ -17,7 +17,7 @@ MAX_TEXT = 100_000
 MAX_NESTING = 12
 
 # Only here does "$1" stand for an id. Elsewhere it is a dollar.
-_ID_KEYS = ("id", "ids", "observation", "because", "premise", "same_as")
+_ID_KEYS = ("id", "ids", "observation", "because", "premise", "same_as", "ruled_out")
 _PLACEHOLDER = re.compile(r"«[^»]*»|(?:^|(?<=[:#\[])|(?<=,\s)|(?<=,))\$(\d{1,6})(?=$|[\],;]|\s«|\s\[)")
 
 

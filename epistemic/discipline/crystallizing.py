@@ -85,6 +85,7 @@ def _promote(
         )
     body = fields.pop("body", None) or ""
     title = fields.pop("title", None) or title or implied_title(fields) or observation.title
+    defaults: dict[str, Any]
     if kind == "claim":
         check_whole_claim(fields)
         _check_first_status(draft, known_status(kind, fields.get("status") or "hypothesis"))

@@ -23,14 +23,14 @@ _ATTACHABLE = re.compile(r"(evidence|src)(/(?!\.)[^/\\\x00-\x1f\ud800-\udfff]{1,
 
 def log(draft: Draft, operation: op.Log) -> Changeset:
     fields = _with_grounds(draft, trace_fields(draft.view, operation.entry_fields), "evidence")
-    type = column_value("type", operation.type) or "note"
-    if type.removesuffix("s") in ("claim", "heuristic", "observation"):
+    node_type = column_value("type", operation.type) or "note"
+    if node_type.removesuffix("s") in ("claim", "heuristic", "observation"):
         hint = "Stage it with `observe`, and `crystallize` it at closure."
         raise EpistemicError("not-a-fact", "an interpretation does not go straight to the trace.", hint)
     if (status := fields.get("status", "open")) not in NODE_STATUSES:
         hint = did_you_mean(str(status), NODE_STATUSES, f"A node is {', '.join(NODE_STATUSES)}.")
         raise EpistemicError("unknown-status", f"`{status}` is no status of a node.", hint)
-    return draft.done(draft.log(type, operation.title, fields, may_repeat=False).id)
+    return draft.done(draft.log(node_type, operation.title, fields, may_repeat=False).id)
 
 
 def observe(draft: Draft, operation: op.Observe) -> Changeset:

@@ -196,7 +196,7 @@ class Predict(Operation):
     """A forecast, to be settled later."""
 
     statement: Text
-    confidence: Annotated[float, Field(ge=0, le=1, strict=True)]
+    confidence: Annotated[float, Field(ge=0, le=1), BeforeValidator(str)]  # "0.7" will do, but not `true`
     falsifier: Text
     basis: Texts = []
     question: Text | None = None

@@ -17,6 +17,7 @@ from epistemic.model.status import FALLEN
 from epistemic.model.vocabulary import LinkType
 from epistemic.store.walk import walk
 
+_INHERITED = ("conditions", "proof", "tags")
 _FIRST_STATUS = {"claim": "hypothesis", "heuristic": "active"}
 
 
@@ -24,7 +25,7 @@ def split(draft: Draft, operation: op.Split) -> Changeset:
     """A part takes over the scope, proof and premises, but must earn its own status."""
     entry = belief_named(draft.view, operation.id)
     _refuse_fallen(entry)
-    inherited = {name: entry.fields[name] for name in ("conditions", "proof", "tags") if name in entry.fields}
+    inherited = {name: value for name, value in entry.fields.items() if name in _INHERITED}
     if premises := [id for id in entry.depends_on if draft.view.find(id)]:
         inherited["depends_on"] = premises
     parts = []

@@ -81,7 +81,8 @@ def apply_changes(
 
 
 def log_refutation(draft: Draft, entry: Entry, lesson: str | None) -> None:
-    by = ", ".join(f"{head.id} ({head.title})" for head in draft.because) or "a person's word"
+    unnamed = "a person's word" if draft.signal in op.PERSONS_SIGNALS else "a finding that was not named"
+    by = ", ".join(f"{head.id} ({head.title})" for head in draft.because) or unnamed
     why = f" {draft.reason}" if draft.reason and draft.reason != lesson else ""
     fields = {
         "hypothesis": as_text(entry.fields.get("statement")) or entry.title,

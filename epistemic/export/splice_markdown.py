@@ -86,6 +86,8 @@ class MarkdownFile:
         if "title" in fields:
             heading = heading_text(entry.model_copy(update={"title": fields["title"]}), style)
             yield self._in_place_of(block.start, block.start, heading.partition("\n")[0])
+            if entry.status and entry.status in entry.title.lower() and block.text_of("status") is None:
+                fields = {"status": entry.fields["status"]} | fields  # only the old title said it
         if "body" in fields:
             yield from self._set_body(block, entry, fields["body"] or "")
         for name in in_official_order({n: v for n, v in fields.items() if n not in ("title", "body")}):

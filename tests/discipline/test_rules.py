@@ -41,6 +41,7 @@ REFUSALS = [
     ("invalid-operation", [{"op": "observe", "content": "a\0b"}]),
     ("invalid-operation", [{"op": "log", "type": "question", "title": "t", "score": float("nan")}]),
     ("invalid-operation", [{"op": "predict", "statement": "s", "falsifier": "f", "confidence": 70}]),
+    ("invalid-operation", [{"op": "predict", "statement": "s", "falsifier": "f", "confidence": True}]),
     ("past-limit", [{"op": "observe", "content": "x" * 100_001}]),
     ("not-a-fact", [{"op": "log", "type": "claim", "title": "Tea is good"}]),
     ("dangling-ref", [{"op": "observe", "content": "x", "bound_to": ["N09"]}]),
@@ -177,6 +178,11 @@ def test_a_refutation_stays_on_file(store):
     assert [row["lesson"] for row in store.query("dead ends that contradict C02 with lesson")] == [
         "Lids trap nothing."
     ]
+
+
+def test_no_person_is_credited_with_an_agents_refutation(store):
+    store.refute(store.crystallize("O03", signal=SEEN, kind="recipe").id)
+    assert "person" not in store.get("N03").failure_mode
 
 
 def test_one_event_contests_and_a_second_settles(store):
@@ -331,13 +337,14 @@ def test_a_prediction_is_settled_once(store):
     forecast = {
         "op": "predict",
         "statement": "Milk cools it.",
-        "confidence": 0.7,
+        "confidence": "0.7",
         "falsifier": "No.",
         "basis": "C01",
     }
     settle = {"op": "settle", "id": "P01", "outcome": "confirmed", "because": "N02"}
     assert store.record([forecast, forecast, settle]).ids == ["P01", "P02", "P01"]
     assert [row["status"] for row in store.query("predictions")] == ["confirmed", "open"]
+    assert store.get("P02").fields["confidence"] == 0.7
     with pytest.raises(EpistemicError, match="final-status"):
         store.record([settle])
 

@@ -147,6 +147,7 @@ REVISIONS = {
     "summary-row": (f"{TABLE}\n## C01: Tea\n- **Status**: hypothesis\n", {"status": "testing"},
                     "testing |\n| C02 | Lids | hypothesis |\n\n## C01: Tea\n- **Status**: testing"),
     "tag-in-title": ("## C01: Tea [HYPOTHESIS]\n", {"status": "testing"}, "## C01: Tea [TESTING]\n"),
+    "status-in-old-title": ("## C01: Tea [testing]\n", {"title": "Cups"}, "Cups\n- **Status**: testing\n"),
     "bracketed-tags": ("## C01: Tea\n- **Tags**: [a, b]\n", {"tags": ["c", "d"]}, "- **Tags**: [c, d]\n"),
     "below-a-long-comment": ("## C01: Tea\n- **Status**: testing <!-- a\nb -->\n", {"tags": ["c"]},
                              "b -->\n- **Tags**: c\n"),
