@@ -28,9 +28,7 @@ def combined(field: str, base: Any, ours: Any, theirs: Any, *, in_day_record: bo
         staying = [item for item in ours or () if item in kept or item not in before]
         return [*staying, *(item for item in theirs or () if item not in known)] or None
     if field in _JOINED and (in_day_record or field != "summary") and type(ours) is type(theirs) is str:
-        added = theirs.removeprefix(base).lstrip("; ") if isinstance(base, str) else theirs
-        gap = " " if ours.endswith((".", "!", "?")) else "; "
-        return ours if added in ours else theirs if ours in theirs else f"{ours}{gap}{added}"
+        return _joined(base if isinstance(base, str) else "", ours, theirs)
     if in_day_record and type(ours) is type(theirs) is int:
         return max(ours, theirs)
     if (
@@ -39,6 +37,16 @@ def combined(field: str, base: Any, ours: Any, theirs: Any, *, in_day_record: bo
     ):
         return theirs if ours == start else ours if theirs == start else None
     return None
+
+
+def _joined(base: str, ours: str, theirs: str) -> str:
+    if ours.startswith("- ") and theirs.startswith("- "):
+        held = {*ours.split("\n"), *base.split("\n")}
+        remarks = re.split(r"\n(?=- )", theirs)
+        return "\n".join([ours, *(remark for remark in remarks if not held.issuperset(remark.split("\n")))])
+    added = theirs.removeprefix(base).lstrip("; \n")
+    gap = "\n" if added.startswith("- ") else " " if ours.endswith((".", "!", "?")) else "; "
+    return ours if added in ours else theirs if ours in theirs else f"{ours}{gap}{added}"
 
 
 def _is_list_of_words(value: Any) -> bool:

@@ -18,6 +18,7 @@ Mark: TypeAlias = bytes
 Past: TypeAlias = dict[Place, set[str]]
 
 ANY_VALUE = "\0"
+DEFINING = ("title", "statement", "content", "rationale", "result", "description", "text")
 _CHANGING = ("id", "status", "last_revised", "promoted", "promoted_to", "crystallized_via", "stale",
              "children", "conflict")  # fmt: skip
 

@@ -7,14 +7,12 @@ from functools import cache
 from typing import NamedTuple
 
 from epistemic.merge.copies import Copy, is_index
-from epistemic.merge.history import ANY_VALUE, Memory, lasting_fields, mark, unseen_revisions
+from epistemic.merge.history import ANY_VALUE, DEFINING, Memory, lasting_fields, mark, unseen_revisions
 from epistemic.merge.ledger import Alias, aliases_in
-from epistemic.merge.lineage import Lineage
+from epistemic.merge.lineage import Lineage, fingerprint
 from epistemic.merge.parts import Document, Part, Place
 from epistemic.merge.renumbering import ID, Renaming, ids_used
 from epistemic.model.ids import NUMBERED_ID, match_key
-
-_DEFINING = ("title", "statement", "content", "rationale", "result", "description", "text")
 
 
 class _Newcomer(NamedTuple):
@@ -27,11 +25,11 @@ class _Newcomer(NamedTuple):
     blanked: list[str]
 
     @property
-    def birthmark(self) -> str:
-        return mark(Place(self.path), repr(sorted(self.words.items()))).hex()
+    def birthmark(self) -> tuple[object, ...]:
+        return self.path, *self.words.items()
 
     def resembles(self, other: "_Newcomer") -> bool:
-        return any(name in self.words and self.words[name] == other.words.get(name) for name in _DEFINING)
+        return any(name in self.words and self.words[name] == other.words.get(name) for name in DEFINING)
 
 
 class Identities:
@@ -48,12 +46,16 @@ class Identities:
         missing = self.their_base.files.keys() - theirs.files.keys()
         self.is_behind = any(self._was_given(path) for path in missing if self.their_base.document(path))
         self.renamings = lineage.renamings
-        self.birthmarks: dict[Renaming, str] = {}
-        """Of the entries that the base lacks."""
         # A file that is the same on both sides may still point to entries that are not.
         paths = _changed(theirs, self.their_base)
         if any(theirs.files[path] != ours.files.get(path) for path in paths):
             self._find(paths)
+
+    def fingerprint_of(self, path: str, id: str) -> str:
+        """Of an incoming entry."""
+        document = self._theirs.document(path)
+        entry = document.entries.get((match_key(id), 1)) if document else None
+        return fingerprint(document, entry) if document and entry else ""
 
     def _find(self, paths: list[str]) -> None:
         their_parts = [(path, part) for path in paths for part in self._their_new_entries(path)]
@@ -79,7 +81,6 @@ class Identities:
                 continue
             if match_key(renaming.new) != match_key(renaming.old):
                 self.renamings.append(renaming)
-                self.birthmarks[renaming] = entry.birthmark
 
     def _their_new_entries(self, path: str) -> Iterator[Part]:
         base, theirs = self.their_base.document(path), self._theirs.document(path)
@@ -106,11 +107,11 @@ class Identities:
         if not self._was_given(old.name) and not self._was_given(base.source.path):
             return False
         before, after = lasting_fields(base, old), lasting_fields(theirs, new)
-        changed = [name for name in _DEFINING if name in before and before[name] != after.get(name)]
+        changed = [name for name in DEFINING if name in before and before[name] != after.get(name)]
         if not changed or any(Place(new.name, name) in self._revised_there() for name in changed):
             return False
         return before.get("timestamp") != after.get("timestamp") or len(changed) == len(
-            before.keys() & _DEFINING
+            before.keys() & DEFINING
         )
 
     def _was_given(self, name: str) -> bool:
@@ -181,11 +182,10 @@ class Identities:
         if target is None or alias.source_key != self._source_key:
             return False
         return (
-            alias.revision == entry.birthmark or entry.resembles(target) or self._shares_a_past(entry, target)
+            entry.resembles(target)
+            or alias.revision == self.fingerprint_of(entry.path, entry.id)
+            or _differ_by_revisions(entry, target, self._revised_values())
         )
-
-    def _shares_a_past(self, entry: _Newcomer, target: _Newcomer) -> bool:
-        return _differ_by_revisions(entry, target, self._revised_values())
 
     def _was_brought(self, entry: _Newcomer, namesake: _Newcomer) -> bool:
         came_from_there = mark(Place(entry.id), ANY_VALUE) in self._memory.brought

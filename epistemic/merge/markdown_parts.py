@@ -118,6 +118,8 @@ class MarkdownDocument(Document):
         elif isinstance(value, list):
             listed = ("; " if part.node.shape is Shape.SOURCES else ", ").join(value)
             value = f"[{listed}]" if held.startswith("[") else listed
+        elif part.role is Role.FIELD:
+            value = re.sub(r"\n(?=.)", "\n" + " " * self._indent_of(part), value)
         return Patch(start, part.end, " ".join(filter(None, (value, self.remark(part)))))
 
     def _block(self, block: _Block) -> Part | None:
@@ -178,6 +180,10 @@ class MarkdownDocument(Document):
             start += 1
         leaf = _Leaf(_value(found.shape, found.text), start, found.shape, own)
         return Part(Role.FIELD, found.name, found.name, line_start if own else start, end, leaf)
+
+    def _indent_of(self, field: Part) -> int:
+        """Of the lines that go on with its value."""
+        return 2 if self._label(field).rstrip(" ")[-1:] != "\n" else self.source.column_at(field.node.start)
 
     def _label(self, part: Part) -> str:
         return self.source.text[part.start : part.node.start]

@@ -73,7 +73,7 @@ class Document(ABC):
 
     def parent_name(self, key: Hashable) -> str | None:
         parent = self.parents.get(key)
-        return self.entries[parent].name if parent in self.entries else parent and str(parent)
+        return self.entries[parent].name if parent in self.entries else str(parent) if parent else None
 
     def without(self, entries: Iterable[Part]) -> Self:
         """As it would be if these entries stood elsewhere. Only a nested tree needs it."""

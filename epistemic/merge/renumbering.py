@@ -10,7 +10,7 @@ from epistemic.importers.markdown_fields import label_of
 from epistemic.merge.copies import ALIASES, CONFLICTS, Copy, is_text
 from epistemic.model.diagnostics import Diagnostic
 from epistemic.model.fields import YAML_KEYS, Field, Shape, field_name
-from epistemic.model.files import File
+from epistemic.model.files import File, Mode
 from epistemic.model.ids import NUMBERED_ID, match_key
 from epistemic.model.vocabulary import KINDS, TREE, Syntax, home_of
 
@@ -136,7 +136,7 @@ class Renumbering:
 
 def _holds_references(file: File) -> bool:
     """Code and data are never rewritten."""
-    home = home_of(file.path)
+    home = home_of(file.path) if file.mode in (Mode.FILE, Mode.EXECUTABLE) else None
     return bool(home and (home.syntax is not Syntax.EVIDENCE or file.path.endswith(".md")))
 
 

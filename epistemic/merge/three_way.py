@@ -94,7 +94,11 @@ def three_way(
             path: merge_file(path, base, ours, theirs, other, []) or ours.files[path] for path in paths
         }
     _record_aliases(merged, ours, identities, incoming)
-    _record_conflicts(merged, ours, on_record, disputes, incoming)
+    if both_ways:  # each folder's disputes are its own, though another may hold the same value
+        news = [c for c in merged.conflicts if c.kept or c.place not in disputes]
+    else:
+        news = [c for c in merged.conflicts if on_record.get(mark(c.place, c.theirs), "unknown") != c.kept]
+    _record_conflicts(merged, ours, news, disputes, incoming)
     merged.files |= {file.path: file for file in recounted(ours, theirs, merged.files)}
     merged.diagnostics += _not_deleted(undeleted, incoming.label)
     _check_paths(merged.files)
@@ -119,7 +123,7 @@ def some_of(names: list[str], most: int = 5) -> str:
 def _record_aliases(merged: Merged, ours: Copy, identities: Identities, incoming: Incoming) -> None:
     listed = {(alias.original, alias.target) for alias in aliases_in(ours)} if identities.renamings else set()
     aliases = [
-        Alias(incoming.key, incoming.label, r.old, r.new, identities.birthmarks.get(r, ""))
+        Alias(incoming.key, incoming.label, r.old, r.new, identities.fingerprint_of(r.path, r.old))
         for r in identities.renamings
         if (r.old, r.new) not in listed
     ]
@@ -128,19 +132,9 @@ def _record_aliases(merged: Merged, ours: Copy, identities: Identities, incoming
 
 
 def _record_conflicts(
-    merged: Merged,
-    ours: Copy,
-    known: Mapping[Mark, str | None],
-    disputes: Mapping[Place, Item],
-    incoming: Incoming,
+    merged: Merged, ours: Copy, news: list[Conflict], disputes: Mapping[Place, Item], incoming: Incoming
 ) -> None:
-    def is_new(conflict: Conflict) -> bool:
-        if conflict.place in disputes:
-            return bool(conflict.kept)
-        return known.get(mark(conflict.place, conflict.theirs), "unknown") != conflict.kept
-
-    files, news = merged.files, list(filter(is_new, merged.conflicts))
-    clashing = {conflict.place for conflict in merged.conflicts}
+    files, clashing = merged.files, {conflict.place for conflict in merged.conflicts}
     items = [conflict_item(conflict, incoming.key, incoming.label) for conflict in news]
     items += [item | {"kept": "agreed"} for place, item in disputes.items() if place not in clashing]
     if items:

@@ -161,3 +161,15 @@ def test_a_merge_that_closes_a_cycle_says_so(cli, record, example, copies):
     assert "C07, C09" in found["message"]
     record(finding("Unrelated"), "--ara", theirs)
     assert cli(*merge).json["diagnostics"] == []
+
+
+def test_both_sides_tastes_are_kept_once(cli, record, example, copies):
+    ours, theirs = copies
+    merge = ("merge", theirs, "--base", example, "--ara", ours, "--json")
+    for word in ("Neat", "Dull"):
+        for side in copies:
+            record([{"op": "taste", "id": "C01", "text": f"{word}, say {side.name}."}], "--ara", side)
+        assert (cli(*merge).code, cli(*merge).json["changed"]) == (0, [])
+    (row,) = cli("query", "claims where id = C01 with taste", "--ara", ours, "--json").json["rows"]
+    remarks = [line.partition(": ")[2] for line in row["taste"].split("\n")]
+    assert remarks == ["Neat, say ours.", "Neat, say theirs.", "Dull, say ours.", "Dull, say theirs."]

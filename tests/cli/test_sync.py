@@ -228,3 +228,19 @@ def test_two_folders_that_took_the_same_ids_meet_through_the_store(lab):
     assert [lab.sync(folder=folder).code for folder in (lab.folder, other, lab.folder)] == [0, 0, 0]
     assert lab.titles() == ["First", "Second"]
     assert lab.exported() == files_in(lab.folder) == files_in(other)
+
+
+def test_settling_one_folders_conflict_leaves_anothers_open(lab):
+    other = lab.scratch / "other"
+    lab.cli("export", other, "--store", lab.url)
+    edit(lab.folder / CLAIMS, "trained with AdamW", "in the store")
+    lab.sync()
+    lab.cli("export", lab.scratch / "third", "--store", lab.url)
+    edit(lab.folder / CLAIMS, "in the store", "newest in the store")
+    lab.sync()
+    edit(other / CLAIMS, "trained with AdamW", "in a folder")
+    edit(lab.scratch / "third" / CLAIMS, "in the store", "in a folder")
+    assert [lab.sync(folder=folder).code for folder in (other, lab.scratch / "third")] == [1, 1]
+    assert lab.sync("--keep", "store", folder=other).code == 0
+    assert lab.sync(folder=lab.scratch / "third").code == 1
+    assert b"newest in the store" in lab.exported()[CLAIMS]

@@ -170,3 +170,20 @@ def test_an_alias_does_not_concern_a_branch_with_our_entry_of_that_id(main):
     base = OURS | DEAD_END
     result = merged(base, main, base | {CLAIMS: OURS[CLAIMS].replace("Mine.", "Sharper.")})
     assert (result.renumbered, result[CLAIMS]) == ({}, main[CLAIMS].replace("Mine.", "Sharper."))
+
+
+def test_a_merged_entry_is_followed_though_it_was_rewritten_by_hand():
+    main = merged(BASE, OURS, THEIRS).files
+    main[CLAIMS] = main[CLAIMS].replace("Theirs", "Retitled").replace("Yours.", "Restated.")
+    result = merged(THEIRS, main, THEIRS | {CLAIMS: THEIRS[CLAIMS] + "- **Tags**: late\n"})
+    assert result[CLAIMS] == main[CLAIMS] + "- **Tags**: late\n"
+
+
+def test_an_entry_rewritten_by_hand_is_not_mistaken_for_one_with_the_same_provenance():
+    base, other = ({CLAIMS: side[CLAIMS] + "- **Provenance**: ai-suggested\n"} for side in (OURS, THEIRS))
+    main = merged(BASE, base, other).files
+    main[CLAIMS] = (
+        main[CLAIMS].replace("Ours", "New").replace("Mine", "New").replace("ai-suggested", "user", 1)
+    )
+    result = merged(base, main, {CLAIMS: base[CLAIMS] + "- **Tags**: late\n"})
+    assert [entry.id for entry in result.entries(CLAIMS) if "tags" in entry.fields] == ["C02"]
