@@ -28,8 +28,8 @@ def log(draft: Draft, operation: op.Log) -> Changeset:
         hint = "Stage it with `observe`, and `crystallize` it at closure."
         raise EpistemicError("not-a-fact", "an interpretation does not go straight to the trace.", hint)
     if (status := fields.get("status", "open")) not in NODE_STATUSES:
-        hint = did_you_mean(str(status), NODE_STATUSES, f"A node is {', '.join(NODE_STATUSES)}.")
-        raise EpistemicError("unknown-status", f"`{status}` is no status of a node.", hint)
+        choices = did_you_mean(str(status), NODE_STATUSES, f"A node is {', '.join(NODE_STATUSES)}.")
+        raise EpistemicError("unknown-status", f"`{status}` is no status of a node.", choices)
     return draft.done(draft.log(node_type, operation.title, fields, may_repeat=False).id)
 
 
