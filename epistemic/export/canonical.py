@@ -6,13 +6,12 @@ from itertools import zip_longest
 from typing import Any
 
 from epistemic.export.markdown_text import entry_text, section_text
-from epistemic.export.yaml_text import entry_mapping, item_text, mapping_text
+from epistemic.export.yaml_text import ROOT_KEYS, entry_mapping, item_text, mapping_text
 from epistemic.importers.ara import entries_in
 from epistemic.model.entities import Entry, implied_title
 from epistemic.model.files import File
 from epistemic.model.vocabulary import Syntax, home_of
 
-_ROOTS = {"node": "tree", "observation": "observations"}
 _SESSION_HEAD = ("date", "timestamp", "started", "last_turn", "turn_count", "summary")
 
 
@@ -29,7 +28,7 @@ def canonical_file(path: str, entries: Sequence[Entry]) -> tuple[File, Entry | N
     assert home
     if home.syntax is Syntax.LIST:
         entries = _with_parents(entries)
-        text = _list_text(entries, _ROOTS[home.kind])
+        text = _list_text(entries, ROOT_KEYS[home.kind])
     elif home.syntax is Syntax.RECORD:
         text = _session_text(entries[0])
     else:

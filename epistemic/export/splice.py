@@ -9,14 +9,13 @@ from typing import Any
 from epistemic.export.patches import Patch, patched
 from epistemic.export.splice_markdown import MarkdownFile
 from epistemic.export.splice_yaml import YamlFile
+from epistemic.export.yaml_text import ROOT_KEYS
 from epistemic.importers.source import Source
 from epistemic.model.changes import AddEntry, AddToLog, Edit, ExtendRecord, PutBytes, SetFields
 from epistemic.model.diagnostics import EpistemicError
 from epistemic.model.entities import Entry
 from epistemic.model.files import File
 from epistemic.model.vocabulary import home_of
-
-_ROOTS = {"node": "tree", "observation": "observations"}
 
 
 def add_entry(file: File, entry: Entry) -> File:
@@ -49,7 +48,9 @@ def _patches(source: Source, edit: AddEntry | SetFields | AddToLog | ExtendRecor
     markdown = MarkdownFile(source, home.kind) if home and source.path.lower().endswith(".md") else None
     match edit:
         case AddEntry(entry):
-            return markdown.add(entry) if markdown else YamlFile(source).add_entry(entry, _ROOTS[entry.kind])
+            return (
+                markdown.add(entry) if markdown else YamlFile(source).add_entry(entry, ROOT_KEYS[entry.kind])
+            )
         case SetFields(entry, fields):
             return (markdown or YamlFile(source)).set_fields(entry, fields)
         case AddToLog(_, root, item):

@@ -8,6 +8,7 @@ from epistemic.model.entities import Entry, implied_id, implied_title
 from epistemic.model.fields import YAML_FIELDS
 
 OFFICIAL_KEYS = {field.name: field.label for field in YAML_FIELDS}
+ROOT_KEYS = {"node": "tree", "observation": "observations"}
 
 _PLAIN = re.compile(r"[A-Za-z][\w./-]*")
 _RESERVED = re.compile(r"y|n|yes|no|on|off|true|false|null", re.I)
