@@ -3,12 +3,14 @@
 import json
 import os
 from datetime import UTC, datetime
+from functools import partial
 
 from epistemic.agent.claude import Usage
 from epistemic.api import Store
 from epistemic.model.diagnostics import EpistemicError
 from epistemic.world.json_lines import read_records
 from epistemic.world.keeping import appender_for
+from epistemic.world.logbook import append_to
 
 _COUNTS = ("context", "input_tokens", "output_tokens")
 
@@ -17,7 +19,7 @@ class Ledger:
     def __init__(self, store: Store, history: str) -> None:
         self.file = f"{os.path.splitext(history)[0]}.ledger.jsonl"
         self.context = self.replies = self.input_tokens = self.output_tokens = 0
-        self._append = appender_for(store, self.file) or self._append_to_file
+        self._append = appender_for(store, self.file) or partial(append_to, self.file)
         self._append(b"")  # a ledger that can't be written is refused before any token is spent
         for line, row in read_records(self.file):
             if not all(type(row.get(key)) is int and row[key] >= 0 for key in _COUNTS):
@@ -44,9 +46,3 @@ class Ledger:
         self.replies += 1
         self.input_tokens += usage.input
         self.output_tokens += usage.output
-
-    def _append_to_file(self, data: bytes) -> None:
-        with open(self.file, "ab") as file:
-            file.write(data)
-            file.flush()
-            os.fsync(file.fileno())

@@ -6,7 +6,8 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import NamedTuple
 
-from epistemic.world.driver import bears_out, same
+from epistemic.world.driver_replay import bears_out
+from epistemic.world.driver_theory import same
 from epistemic.world.history import Transition
 from epistemic.world.program import Json
 

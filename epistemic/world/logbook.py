@@ -3,6 +3,7 @@
 import json
 import os
 from collections.abc import Callable
+from functools import partial
 
 from epistemic.model.diagnostics import EpistemicError
 from epistemic.model.files import MAX_FILE_BYTES
@@ -17,7 +18,7 @@ class Logbook:
         if self.history.is_recording:
             hint = "Name a new file for the history."
             raise EpistemicError("not-a-history", "only the toolkit adds to its recordings.", hint, file=file)
-        self._append = append or self._append_to_file
+        self._append, self._is_own = append or partial(append_to, file), append is None
         self._lines = len(self.history.data.splitlines())
 
     def check_writable(self) -> None:
@@ -28,7 +29,7 @@ class Logbook:
             raise EpistemicError("history-moved", "something else has changed this history.", hint, file=file)
         if size > MAX_FILE_BYTES * 0.9:
             raise EpistemicError("too-large", "this history is full.", "Start a new one.", file=file)
-        if self._append == self._append_to_file:
+        if self._is_own:
             self._append(b"")
 
     def add(self, row: dict[str, Json]) -> Transition:
@@ -42,12 +43,14 @@ class Logbook:
         add_row(history, self._lines, row)
         return history.transitions[-1]
 
-    def _append_to_file(self, data: bytes) -> None:
-        try:
-            with open(self.history.file, "ab") as stream:
-                stream.write(data)
-                stream.flush()
-                os.fsync(stream.fileno())
-        except OSError as fault:
-            hint = "Check its folder, its permissions and the space on its disk."
-            raise EpistemicError("io-error", f"{fault.strerror}.", hint, file=self.history.file) from None
+
+def append_to(file: str, data: bytes) -> None:
+    """It is on disk when this returns."""
+    try:
+        with open(file, "ab") as stream:
+            stream.write(data)
+            stream.flush()
+            os.fsync(stream.fileno())
+    except OSError as fault:
+        hint = "Check its folder, its permissions and the space on its disk."
+        raise EpistemicError("io-error", f"{fault.strerror}.", hint, file=file) from None

@@ -14,7 +14,7 @@ from threading import Timer, main_thread
 from types import FrameType, ModuleType, TracebackType
 from typing import Any, NoReturn
 
-from epistemic.world import driver
+from epistemic.world import driver, driver_replay, driver_search, driver_theory
 
 
 class _Capped(io.TextIOWrapper):
@@ -34,7 +34,8 @@ def main() -> NoReturn:
     replies = os.fdopen(os.dup(1), "w", encoding="utf-8")
     os.dup2(2, 1)
     sys.stdout = sys.stderr = _Capped(sys.stderr.buffer, encoding="utf-8", errors="replace")
-    vars(driver)["deepcopy"] = _copy
+    for part in (driver_theory, driver_replay, driver_search):
+        vars(part)["deepcopy"] = _copy
 
     def reply(text: str) -> NoReturn:
         replies.write(text)
@@ -69,7 +70,7 @@ def _spell(state: Any) -> bytes | str:
     try:
         return marshal.dumps(state, 2)
     except ValueError:  # it holds a subclass, such as a named tuple
-        return driver.as_json(state)
+        return driver_theory.as_json(state)
 
 
 def _copy(state: Any) -> Any:

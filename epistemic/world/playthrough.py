@@ -10,7 +10,7 @@ from epistemic.model.diagnostics import EpistemicError
 from epistemic.world.backtesting import backtest
 from epistemic.world.commits import Commit, Outcome
 from epistemic.world.differences import differences, mismatch_of
-from epistemic.world.driver import same
+from epistemic.world.driver_theory import same
 from epistemic.world.environments.opening import as_observed, guarded
 from epistemic.world.environments.protocol import Environment, Step
 from epistemic.world.findings import record_commit

@@ -22,6 +22,16 @@ from epistemic.world.failures import Failure
 _POLICY: OSPolicy = {"random_start": "call_host", "sleep": "zero"}
 _PROGRAM = "<string>"  # what a traceback calls text given to exec
 _PLACE = re.compile(r" \(<string>, line (\d+)\)$")
+_DRIVER = ("driver_theory.py", "driver_replay.py", "driver_search.py", "driver.py")
+_NEEDLESS_IMPORT = re.compile(
+    r"^from (epistemic\.world\.driver_\w+|__future__) import (\([^)]*\)|.*)", re.MULTILINE
+)
+
+
+def driver_text() -> str:
+    """Its files as one, each after those that it imports."""
+    parts = ((files(__package__) / name).read_text(encoding="utf-8") for name in _DRIVER)
+    return "from __future__ import annotations\n" + _NEEDLESS_IMPORT.sub("", "\n".join(parts))
 
 
 def run_sandboxed(request: str, seconds: float, megabytes: int, echo: Callable[[str], None]) -> str | Failure:
@@ -31,7 +41,7 @@ def run_sandboxed(request: str, seconds: float, megabytes: int, echo: Callable[[
     progress = {}
     with Monty(max_processes=1) as pool, pool.checkout(limits=limits, os_policy=_POLICY) as session:
         try:
-            session.feed_run(files("epistemic.world").joinpath("driver.py").read_text(encoding="utf-8"))
+            session.feed_run(driver_text())
             reply = session.feed_run(
                 "serve(json.loads(request), load_in_sandbox, repr)",
                 inputs={"request": request},

@@ -1,8 +1,11 @@
 """What a program may do, and what its author is told when it can't."""
 
+import ast
+
 import pytest
 
 from epistemic import EpistemicError, world
+from epistemic.world.sandbox import driver_text
 
 HEAD = "ACTIONS = ['go']\ndef is_goal(state): return False\ndef step(state, action):\n"
 
@@ -111,3 +114,11 @@ def test_a_file_saved_on_windows_is_the_same_program(tmp_path):
     source = HEAD + "    return 'é'\n"
     (tmp_path / "p.py").write_bytes(source.replace("\n", "\r\n").encode("utf-8-sig"))
     assert world.load_program(tmp_path / "p.py").source == source
+
+
+def test_the_drivers_files_can_share_the_sandboxs_one_namespace():
+    body = ast.parse(driver_text()).body
+    defined = [node.name for node in body if isinstance(node, ast.FunctionDef | ast.ClassDef)]
+    assert {"serve", "replay", "shortest_plan", "Theory"} <= set(defined)
+    assert len(defined) == len(set(defined))
+    assert not [node for node in body if isinstance(node, ast.ImportFrom) and "epistemic" in node.module]
