@@ -19,14 +19,7 @@ from epistemic.query.language import syntax as s
 
 _ARITHMETIC = ("+", "-", "*", "/", "negative")
 _TRANSPARENT = ("prev", "min", "max")  # their kind is their argument's
-_SQL_AGGREGATES = {
-    "sum": "sum",
-    "mean": "avg",
-    "median": "median",
-    "std": "stddev_samp",
-    "min": "min",
-    "max": "max",
-}
+_SQL_NAMES = {"mean": "avg", "std": "stddev_samp"}
 _DATE = re.compile(r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d(:\d\d)?)?")
 _MOST_DIGITS = 300
 _ROUNDING = 1e-13
@@ -44,6 +37,9 @@ class Compiled:
         """Columns of numbers that the clause compares with some text."""
         self.texts: dict[tuple[Reading, str], None] = {}
         """Each column, with each text that it is tested for."""
+        self.measures_in_order: dict[str, None] = {}
+        """Columns such as `900K`, which the clause puts in order with some text."""
+        self.tested_for_gaps: dict[Reading, None] = {}
         self.shown: dict[str, str] = {}
         """What explains a trial: the SQL of each term, under its label."""
         self.left_out: list[str] = []
@@ -144,7 +140,7 @@ class Compiled:
                 value = f"({self.condition(argument)})::DOUBLE"  # so that a mean is a rate
             else:
                 value = self._comparable(self._sql(argument, kind), kind)
-            sql = f"({_SQL_AGGREGATES[call.function]}({value}) FILTER ({chosen}))"
+            sql = f"({_SQL_NAMES.get(call.function, call.function)}({value}) FILTER ({chosen}))"
             self.left_out.append(f"({chosen} IS NULL OR {chosen} AND {value} IS NULL)")
         self._quiet -= 1
         return sql
@@ -186,7 +182,9 @@ class Compiled:
         kind = self._usual_kind(term) or Kind.NUMBER
         if not isinstance(term, s.Name):
             return f"({self._comparable(self._sql(term, kind), kind)} IS NULL)"
-        slot = self._slot(self.pool.reading(term.text, kind, self.tables))  # a stray is there, so no fault
+        reading = self.pool.reading(term.text, kind, self.tables)  # a stray is there, so no fault
+        self.tested_for_gaps[reading] = None
+        slot = self._slot(reading)
         self._show(term, self._value(slot, kind))
         return f"({slot} IS NULL)"
 
@@ -232,8 +230,10 @@ class Compiled:
             if any(profile.long_digits for profile in profiles):
                 return Kind.TEXT
             seen = {profile.usual for profile in profiles}
-        else:  # to order numbers or dates as text is never meant
+        else:  # to order numbers, measures or dates as text is never meant
             seen = {kind for profile in profiles for kind in profile.kinds}
+            if Kind.DATE not in seen and any(profile.measures for profile in profiles):
+                return Kind.NUMBER
         if Kind.TEXT in seen and Kind.NUMBER not in seen and operator in ("=", "!="):
             return Kind.TEXT
         return next((kind for kind in Kind if kind in seen), Kind.NUMBER)
@@ -262,6 +262,8 @@ class Compiled:
             hint = "Use `contains`, or name a key within it."
             raise EpistemicError("type-mismatch", message, hint, span=term.span)
         profile = self.pool.profile(name.text, self.tables)
+        if profile.measures and operator not in ("=", "!="):
+            self.measures_in_order[spell(name)] = None
         labels = profile.textual or profile.only is not Kind.NUMBER or any(map(_is_oddly_spelt_number, texts))
         if profile.usual is Kind.NUMBER and not (labels and operator in ("=", "!=")):
             self.numbers_taken_for_text[self._reading(name, Kind.TEXT)] = texts[0]
@@ -273,13 +275,7 @@ def _kind_of(term: s.Expression) -> Kind | None:
     """None for a column, which is read as whatever its place calls for."""
     match term:
         case s.Constant(value=value):
-            return (
-                Kind.TRUTH
-                if isinstance(value, bool)
-                else Kind.TEXT
-                if isinstance(value, str)
-                else Kind.NUMBER
-            )
+            return {bool: Kind.TRUTH, str: Kind.TEXT}.get(type(value), Kind.NUMBER)
         case s.Call():
             return _kind_of(term.arguments[0]) if term.function in _TRANSPARENT else Kind.NUMBER
         case s.Operation():

@@ -11,10 +11,13 @@ from unicodedata import normalize
 from epistemic.falsify.compiler import Compiled
 from epistemic.falsify.spelling import spell_column, spell_value
 from epistemic.falsify.trials import FAILED, Counts, Trials
-from epistemic.importers.evidence.cells import Kind, Reading, truth_of
+from epistemic.importers.evidence.cells import GAPS, Kind, Reading, truth_of
 from epistemic.importers.evidence.files import EvidenceFile
 from epistemic.model.diagnostics import Diagnostic
 
+_ROUNDING = "may be mere rounding, as 0.3 - 0.1 is not 0.2. Use round(x, 9), or a margin."
+ALL_ROUNDING = f"This {_ROUNDING}"
+_SELDOM_LABELS = ("na", "n/a", "#n/a", "<na>", "null")  # unlike `none` and `-`
 _NEAR = 0.8
 _LONGEST = 100
 _SAMPLE = 100
@@ -24,10 +27,14 @@ _SMALLEST_COPY = 100  # bytes
 def doubts_about(trials: Trials, counts: Counts) -> Iterator[str]:
     yield from _misspellings(trials.compiled)
     yield from _merged_groups(trials.compiled)
+    yield from _gaps_taken_for_text(trials.compiled)
+    for column in trials.compiled.measures_in_order:
+        yield f'{column} is put in order letter by letter, in which "900" comes after "1000".'
     if counts.within.counterexamples and trials.compiled.near_ties:
-        first = f"SELECT near_tie FROM {trials.sql} WHERE {FAILED} LIMIT {_SAMPLE}"
-        if trials.database.row(f"SELECT bool_or(near_tie) FROM ({first})")[0]:
-            yield "This may be mere rounding, as 0.3 - 0.1 is not 0.2. Use round(x, 9), or a margin."
+        failed = f"SELECT near_tie FROM {trials.sql} WHERE {FAILED}"
+        if trials.database.row(f"SELECT bool_or(near_tie) FROM ({failed} LIMIT {_SAMPLE})")[0]:
+            some_are_clear = trials.database.rows(f"{failed} AND near_tie IS NOT true LIMIT 1")
+            yield f"Some of them {_ROUNDING}" if some_are_clear else ALL_ROUNDING
 
 
 def repeats_among(groups: Iterable[Sequence[EvidenceFile]]) -> Iterator[Diagnostic]:
@@ -52,6 +59,19 @@ def _merged_groups(compiled: Compiled) -> Iterator[str]:
         for value in _first_values(compiled, reading) if reading.kind is Kind.NUMBER else ():
             if "." in value and (other := spellings.setdefault(value.rstrip("0"), value)) != value:
                 yield f"In {spell_column(reading.column)}, {other} and {value} are one group."
+                break
+
+
+def _gaps_taken_for_text(compiled: Compiled) -> Iterator[str]:
+    """R writes NA for no value in a column of names, too."""
+    words: dict[Reading, Sequence[str]] = {reading: _SELDOM_LABELS for reading, _ in compiled.texts}
+    words |= {reading: GAPS for reading in compiled.tested_for_gaps if reading.kind is Kind.TEXT}
+    known = {"", "nan"} | {_folded(text) for _, text in compiled.texts}
+    for reading, gaps in words.items():
+        for value in _first_values(compiled, reading):
+            if _folded(value) in gaps and _folded(value) not in known:
+                column = spell_column(reading.column)
+                yield f"In {column}, {spell_value(value)} counts as text, not as missing."
                 break
 
 

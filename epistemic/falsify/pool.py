@@ -4,6 +4,7 @@ Only the columns that are asked for are loaded, each into a slot of the kind tha
 A row's `t` is its table's number, and `r` its place in the pool.
 """
 
+import re
 from bisect import bisect_right
 from collections import Counter
 from collections.abc import Callable, Collection, Sequence
@@ -20,6 +21,7 @@ from epistemic.model.diagnostics import EpistemicError
 Progress: TypeAlias = Callable[[str, int, int], None]
 FILE = "file"  # a column of every table, unless it has its own
 _EXACT_DIGITS = 15
+_MEASURE = re.compile(r"\W*\d")
 
 
 class Place(NamedTuple):
@@ -34,6 +36,8 @@ class Profile(NamedTuple):
     textual: bool
     long_digits: bool
     """It holds whole numbers that a double can't tell apart, such as ids."""
+    measures: bool
+    """Some of its text starts as a number does, as `900 ms` and `3.2 ± 0.1` do."""
 
     @property
     def usual(self) -> Kind | None:
@@ -67,7 +71,7 @@ class Pool:
     def profile(self, name: str, tables: Sequence[Table]) -> Profile:
         each = [self._profile_of(table, name) for table in tables]
         kinds = sum((profile.kinds for profile in each), Counter[Kind]())
-        return Profile(kinds, any(p.textual for p in each), any(p.long_digits for p in each))
+        return Profile(kinds, *(any(flags) for flags in zip(*(profile[1:] for profile in each), strict=True)))
 
     def reading(self, name: str, kind: Kind, tables: Sequence[Table]) -> Reading:
         """Asks for a column of these tables."""
@@ -165,11 +169,12 @@ class Pool:
 
 def _profile_of(table: Table, name: str) -> Profile:
     if not table.spellings(name):
-        return Profile(Counter([Kind.TEXT]), True, False)
+        return Profile(Counter([Kind.TEXT]), True, False, False)
     column = table.column(name)
     values, kinds = Counter(table.sample(column)), Counter[Kind]()
     for value, times in values.items():
         if kind := kind_of(value):
             kinds[kind] += times
     long_digits = any(len(value) > _EXACT_DIGITS and value.isdigit() for value in values)
-    return Profile(kinds, column in table.textual, long_digits)
+    measures = Kind.TEXT in kinds and any(_MEASURE.match(v) and kind_of(v) is Kind.TEXT for v in values)
+    return Profile(kinds, column in table.textual, long_digits, measures)

@@ -106,6 +106,8 @@ class Trials:
             code, cell = "type-mismatch", self.pool.as_written(row, reading.column)
             if reading.kind is Kind.DATE:
                 hint = "Write dates year first, as 2026-03-09, so that day and month can't be confused."
+            elif cell.startswith(("[", "{")):
+                hint = "A row is a record with one value for each key. In pandas, save with orient='records'."
             elif reading.kind is Kind.TRUTH and kind_of(cell) is Kind.NUMBER:
                 hint = f"Compare it with something, as in {spell_column(reading.column)} > 0."
             elif reading.kind is Kind.NUMBER and cell.endswith("%"):

@@ -9,7 +9,7 @@ from itertools import islice
 from epistemic.importers.evidence.cells import Kind, kind_of
 from epistemic.importers.evidence.database import Database
 from epistemic.importers.evidence.numbers import Mark, is_number
-from epistemic.importers.evidence.table import MAX_LINE_BYTES, not_utf8
+from epistemic.importers.evidence.table import MAX_LINE_BYTES, cut_off, not_utf8
 from epistemic.importers.evidence.written import Record, WrittenTable
 from epistemic.model.diagnostics import EpistemicError
 
@@ -58,8 +58,7 @@ class DelimitedTable(WrittenTable):
                 cells = (cells + [""] * width)[:width]
             yield line, cells
         if first_short and first_short == line and not self._ends_its_last_line():
-            message = "the last line is cut off: it has fewer cells than the header."
-            raise self.refusal("cut-off", message, "If the run is over, mend or remove that line.", line)
+            raise cut_off(self.file, line, ": it has fewer cells than the header")
         if first_short:
             self.remark(
                 "short-row", "this row is the first to end early; the rest of it is missing.", first_short

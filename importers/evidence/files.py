@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from epistemic.importers.evidence.database import Database
 from epistemic.importers.evidence.delimited import DelimitedTable
-from epistemic.importers.evidence.json_records import json_table
+from epistemic.importers.evidence.json_layouts import json_table
 from epistemic.importers.evidence.markdown import markdown_tables
 from epistemic.importers.evidence.numbers import Mark
 from epistemic.importers.evidence.parquet import ParquetTable

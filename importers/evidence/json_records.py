@@ -1,10 +1,8 @@
-"""JSON Lines, ARC toolkit recordings, and JSON documents that hold a list of records."""
+"""JSON Lines, ARC toolkit recordings among them."""
 
-import codecs
 import json
 import os
 import re
-import shutil
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import Any
 
@@ -12,16 +10,14 @@ import duckdb
 
 from epistemic.importers.evidence.cells import Reading
 from epistemic.importers.evidence.database import Database
-from epistemic.importers.evidence.table import MAX_LINE_BYTES, SAMPLE_ROWS, Table, column_key, read_document
+from epistemic.importers.evidence.table import MAX_LINE_BYTES, SAMPLE_ROWS, Table, column_key, cut_off
 from epistemic.model.diagnostics import EpistemicError
 
 MAX_COLUMNS = 5000
 _DEEPEST_PATH = 8
 _HEAD_BYTES = 2 << 20
 _SURVEYED_WHOLE = 16 << 20
-_BY_LINE = (".jsonl", ".ndjson")
 _PLAIN_KEY = re.compile(r"/[\w .-]+")
-_BETWEEN_RECORDS = re.compile(r"[\s,]*")
 
 
 class JsonTable(Table):
@@ -158,7 +154,7 @@ class JsonTable(Table):
         except UnicodeDecodeError:
             raise self.refusal("not-utf8", "this is not UTF-8 text.", "Save it as UTF-8.", line) from None
         except (ValueError, RecursionError) as error:
-            raise _malformed(self.file, line, error, cut_off=not text.endswith(b"\n")) from None
+            raise malformed(self.file, line, error, is_cut_off=not text.endswith(b"\n")) from None
         if not isinstance(record, dict):
             raise self.refusal(
                 "invalid-json", "this is not a record.", 'A row reads {"column": value}.', line
@@ -204,71 +200,9 @@ def _flattened(record: dict[str, Any], name: str = "", pointer: str = "") -> Ite
             yield from _flattened(value, f"{name}{key.strip()}.", inner)
 
 
-def json_table(database: Database, file: str, path: str) -> JsonTable:
-    """A file with a record a line is read in place. Any other layout is copied into that one."""
-    with open(path, "rb") as data:
-        marked = data.read(len(codecs.BOM_UTF8)) == codecs.BOM_UTF8
-        data.seek(len(codecs.BOM_UTF8) if marked else 0)
-        start = data.tell()
-        lines = (line.strip() for line in iter(lambda: data.readline(MAX_LINE_BYTES), b"") if line.strip())
-        first, second = next(lines, b""), next(lines, b"")
-        if not first:
-            raise EpistemicError("no-table", "this file is empty.", file=file)
-        is_record = first.startswith(b"{") and first.endswith(b"}") and b"\r" not in first
-        if is_record and (second or file.lower().endswith(_BY_LINE)):
-            if marked:
-                data.seek(start)
-                with open(path := database.scratch_file(), "wb") as copy:
-                    shutil.copyfileobj(data, copy)
-            return JsonTable(database, file, path)
-    text, starts = read_document(file, path), []
-    line, counted = 1, 0
-    with open(path := database.scratch_file(), "w", encoding="utf-8") as out:
-        try:
-            for start, end in _records_in(text):
-                line, counted = line + text.count("\n", counted, start), start
-                starts.append(line)
-                out.write(text[start:end].replace("\n", " ") + "\n")
-        except json.JSONDecodeError as error:
-            last = text.rstrip().count("\n") + 1
-            raise _malformed(file, min(error.lineno, last), error, error.pos >= len(text.rstrip())) from None
-        except (ValueError, RecursionError) as error:
-            raise _malformed(file, line, error, cut_off=False) from None
-    if not starts:
-        raise EpistemicError("no-table", "this file has no records.", file=file)
-    return JsonTable(database, file, path, starts)
-
-
-def _records_in(text: str) -> list[tuple[int, int]]:
-    """The records' spans: in a list, in an object's only list of them, or one after another."""
-    decode = json.JSONDecoder().raw_decode
-
-    def skip(at: int) -> int:
-        gap = _BETWEEN_RECORDS.match(text, at)
-        return gap.end() if gap else at
-
-    def values(at: int, closer: str) -> list[tuple[int, int]]:
-        spans = []
-        while text[(at := skip(at)) : at + 1] != closer:
-            spans.append((at, at := decode(text, at)[1]))
-        return spans
-
-    spans = values(0, "")
-    if len(spans) == 1 and text[spans[0][0]] == "{":
-        lists, at = [], spans[0][0] + 1
-        while text[(at := skip(at))] != "}":
-            start = skip(text.index(":", decode(text, at)[1]) + 1)
-            value, at = decode(text, start)
-            if isinstance(value, list) and value and all(isinstance(item, dict) for item in value):
-                lists.append((start, at))
-        spans = lists if len(lists) == 1 else spans
-    return [each for span in spans for each in (values(span[0] + 1, "]") if text[span[0]] == "[" else [span])]
-
-
-def _malformed(file: str, line: int, error: Exception, cut_off: bool) -> EpistemicError:
-    if cut_off:
-        hint = "If the run is over, mend or remove that line."
-        return EpistemicError("cut-off", "the last line is cut off.", hint, file=file, line=line)
+def malformed(file: str, line: int, error: Exception, is_cut_off: bool) -> EpistemicError:
+    if is_cut_off:
+        return cut_off(file, line)
     cause = (
         error.msg
         if isinstance(error, json.JSONDecodeError)

@@ -45,8 +45,8 @@ class MarkdownTable(WrittenTable):
             if any(cells):
                 yield line, (cells + [""] * width)[:width]
 
-    def is_emphasised(self, line: int) -> bool:
-        return bool(_BOLD.match(self.source[line].lstrip("| \t")))
+    def is_bold(self, line: int, at: int) -> bool:
+        return bool(_BOLD.match(split_row(self.source[line])[at].lstrip()))
 
     def _is_cut_off(self, line: int, width: int) -> bool:
         return width < len(self.columns) or line == next(reversed(self.source))

@@ -36,7 +36,7 @@ class Table(ABC):
         """The columns that the format itself marks as text, though they may hold only digits."""
         self.nested: set[str] = set()
         """The columns that hold lists or objects."""
-        self.diagnostics: list[Diagnostic] = []
+        self.diagnostics: dict[Diagnostic, None] = {}
         self.incidental: set[str] = set()
         """The columns that are read though no clause names them, and so call for no remarks."""
         self._by_key: dict[str, list[str]] = {}
@@ -89,14 +89,17 @@ class Table(ABC):
     def remark(
         self, code: str, message: str, line: int | None = None, severity: Severity = "warning"
     ) -> None:
-        diagnostic = Diagnostic(code, message, self.file, line, severity)
-        if diagnostic not in self.diagnostics:
-            self.diagnostics.append(diagnostic)
+        self.diagnostics[Diagnostic(code, message, self.file, line, severity)] = None
 
     def refusal(
         self, code: str, message: str, hint: str | None = None, line: int | None = None
     ) -> EpistemicError:
         return EpistemicError(code, message, hint, file=self.file, line=line)
+
+
+def cut_off(file: str, line: int, how: str = "") -> EpistemicError:
+    hint = "If the run is over, mend or remove that line."
+    return EpistemicError("cut-off", f"the last line is cut off{how}.", hint, file=file, line=line)
 
 
 def not_utf8(file: str, path: str) -> EpistemicError:

@@ -9,21 +9,14 @@ from functools import cached_property, lru_cache
 from itertools import islice
 from typing import TypeAlias
 
+from epistemic.importers.evidence.asides import Sieve
 from epistemic.importers.evidence.cells import Kind, Reading
-from epistemic.importers.evidence.numbers import Mark, is_number, marks_that_fit, plain_number
+from epistemic.importers.evidence.numbers import Mark, marks_that_fit, plain_number
 from epistemic.importers.evidence.table import MAX_LINE_BYTES, SAMPLE_ROWS, Table, column_key
 
 Record: TypeAlias = tuple[int, list[str]]
 """A line number, and the cells that start on that line."""
 
-_TOTALS = r"(grand |sub-?)?totals?|合计|总计"
-_AVERAGES = r"mean|average|avg|sum|overall|平均值?|média"
-_SPREADS = r"median|std|stdev|std\.? ?dev|sd|sem|min|max|count|n"
-_SUMMARY = re.compile(
-    rf"(?:(?P<total>{_TOTALS})|(?P<average>{_AVERAGES})|{_SPREADS})\.?"
-    r"(?: ?[(±/].*| (?:of|over|across) .*)?:?",
-    re.IGNORECASE,
-)
 UNSETTLED = "?"  # stands for a number that could be read two ways, and so is a stray
 _PLAIN = re.compile(r"-?[0-9]*(\.([0-9]{1,2}|[0-9]{4,}))?")  # means the same under either mark
 _MARK_NAMES = {".": "point", ",": "comma"}
@@ -41,13 +34,12 @@ class WrittenTable(Table):
     def records(self) -> Iterator[Record]:
         """The records under the header, each as wide as it."""
 
-    def is_emphasised(self, line: int) -> bool:
+    def is_bold(self, line: int, at: int) -> bool:
         return False
 
     def rows(self) -> Iterator[Record]:
         """The records that are data: no summary rows, and no repeats of the header."""
-        first: list[str] | None = None
-        summing_up = False
+        is_aside = Sieve(self, self.is_bold).is_aside
         names, openers = list(map(column_key, self.columns)), set(map(str.lower, self.columns))
         for line, cells in self.records():
             if cells[0].lower() in openers and sorted(keys := list(map(column_key, cells))) == sorted(names):
@@ -55,19 +47,8 @@ class WrittenTable(Table):
                     continue
                 message = "the header comes again here, with its columns in another order."
                 raise self.refusal("header-changed", message, "Give each table its own file.", line)
-            label = cells[0] or next(filter(None, cells), "")
-            if first and (summary := _SUMMARY.fullmatch(label)):
-                # `mean` and `max` also name methods, so the label alone is not enough.
-                among_numbers = is_number(first[cells.index(label)])
-                bold = label.lower() not in ("min", "max", "n") and self.is_emphasised(line)
-                if summing_up or among_numbers or bold or summary["total"]:
-                    self.remark("summary-row", f"the {label} row is a summary, not data.", line, "note")
-                    summing_up = True
-                    continue
-                if summary["average"]:
-                    self.remark("summary-row", f"the {label} row is counted as data.", line)
-            first, summing_up = first or cells, False
-            yield line, cells
+            if not is_aside(line, cells):
+                yield line, cells
 
     def read_head(self) -> None:
         self._head = list(islice(self.rows(), SAMPLE_ROWS))
@@ -137,9 +118,11 @@ class WrittenTable(Table):
         shown = self._marks_shown[at] or set().union(*self._marks_shown)
         if len(shown) == 1:
             return next(iter(shown))
-        if "." in cell and not shown:
-            return "."
         mark = None if self._marks_shown[at] else self.usual_mark
+        if "." in cell and not shown:
+            if self.usual_mark != ",":
+                return "."
+            mark = "."  # as a program writes it; but a spreadsheet that saves semicolons groups thousands so
         if mark and self.columns[at] not in self.incidental:
             line = next(line for line, cells in self.records() if cells[at] == cell)
             value = plain_number(cell.rstrip("% "), mark)

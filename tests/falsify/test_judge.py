@@ -261,3 +261,31 @@ def test_a_header_that_comes_again(tmp_path):
 def test_a_copied_file_is_pointed_out(tmp_path):
     files = [write(tmp_path, name, "loss\n" + "3.25\n" * 30) for name in ("a.csv", "copy.csv")]
     assert [found.code for found in report_of("loss > 4", *files).diagnostics] == ["same-evidence"]
+
+
+@pytest.mark.parametrize(
+    "cells", ["9.1 ± 0.1,10.2 ± 0.2", "900ms,1200ms", "900K,1.2M", "$9,$10", "9:58,10:01"]
+)
+@pytest.mark.parametrize("clause", ["a > b", "max(a) > min(b)"])
+def test_measures_are_never_put_in_order_as_text(tmp_path, cells, clause):
+    assert fault(verdict_of(clause, write(tmp_path, "a.csv", f"a,b\n{cells}\n"))) == ("type-mismatch", 2)
+
+
+def test_an_order_by_letters_that_is_asked_for_is_doubted(tmp_path):
+    path = write(tmp_path, "a.csv", "size,grade\n900K,C\n")
+    assert "letter by letter" in verdict_of('size > "1M"', path).doubts[0]
+    assert verdict_of('grade > "B"', path).doubts == []
+
+
+@pytest.mark.parametrize(
+    ("word", "clause", "doubted"),
+    [
+        ("None", "cause is missing", True),
+        ("NA", 'cause != "oom"', True),
+        ("none", 'cause != "oom"', False),
+        ("NA", 'cause is missing or cause = "NA"', False),
+    ],
+)
+def test_a_gap_word_among_text_is_doubted(tmp_path, word, clause, doubted):
+    verdict = verdict_of(clause, write(tmp_path, "a.csv", f"run,cause\na,oom\nb,{word}\n"))
+    assert verdict.doubts == [f'In cause, "{word}" counts as text, not as missing.'] * doubted

@@ -20,6 +20,11 @@ SAME_RUNS = {
     "commented.csv": ("# made by train.py, twice\nseed,loss\n1,3.1\n# resumed\n2,10.5\n3,3.2\n", 5),
     "joined.csv": ("seed,loss\n1,3.1\nseed,loss\n2,10.5\n3,3.2\n", 4),
     "totalled.csv": ("seed,loss\n1,3.1\n2,10.5\n3,3.2\nTotal,16.8\nMax,10.5\n", 3),
+    "total-first.csv": ("seed,loss\nTotal,16.8\n1,3.1\n2,10.5\n3,3.2\n", 4),
+    "by-arm.csv": ("arm,seed,loss\na,1,3.1\na,2,10.5\na,mean,6.8\na,max,10.5\nb,1,3.2\n", 3),
+    "by-arm.md": ("|arm|set|loss|\n|-|-|-|\n|a|x|3.1|\n|a|y|10.5|\n|a|**Average**|6.8|\n|b|x|3.2|\n"
+                  "|**Macro avg**||5|\n", 4),
+    "set-aside.csv": ("seed,loss\n1,3.1\n#2,99\n2,10.5\n# 3,99\n3,3.2\n", 4),
     "quoted.tsv": ('seed\tloss\tnote\n1\t3.1\t"a\n\nb"\n2\t10.5\t\n3\t3.2\t5" disk\n', 5),
     "grouped.csv": ('seed,loss\n1,−3.1\n2,"1,010.5"\n3,+3.2\n', 3),
     "gaps.jsonl": ('\n{"loss":3.1}\r\n \r\n{"loss":10.5}\n{"loss":3.2}', 4),
@@ -87,7 +92,8 @@ def test_what_is_unusable_is_named_and_never_passes(tmp_path, name):
         ("a.md", "|n|\n|-|\n|1.8×10³|\n|1 200|\n|—|\n", 3000, False),
         ("a.csv", "a;n\n1;1,500\n2;2,500\n", 4, True),
         ("a.csv", "a;n\n0,5;1.500\n2;2.500\n", 4000, False),
-        ("a.csv", "a;n\n1;1.500\n2;2.500\n", 4, False),
+        ("a.csv", "a;n\n1;1.500\n2;2.500\n", 4, True),
+        ("a.csv", "a;n\n0.5;1.500\n2;2.500\n", 4, False),
         ("a.csv", 'n,other\n1,"1,500"\n', 1, False),
     ],
 )
@@ -169,3 +175,33 @@ def test_old_line_ends_and_a_pasted_fence(tmp_path):
     assert figures(verdict_of("loss > 4", returns)) == ("falsified", 2, 1, 0, 2)
     fenced = write(tmp_path, "runs.csv", "```csv\nseed,loss\n1,3\n2,9\n```\n")
     assert figures(verdict_of("loss > 4", fenced)) == ("falsified", 2, 1, 0, 4)
+
+
+@pytest.mark.parametrize("label", ["**Total cost**", "Mean Teacher", "~~r2~~", "# r2", "macro avg"])
+def test_a_row_that_may_be_no_data_is_counted_with_a_warning(tmp_path, label):
+    report = report_of("loss > 4", write(tmp_path, "a.md", f"|run|loss|\n|-|-|\n|r1|3|\n|{label}|9|\n"))
+    assert report["C01"].trials == 2
+    assert [(d.severity, d.line) for d in report.diagnostics] == [("warning", 4)]
+
+
+def test_a_label_is_warned_of_once(tmp_path):
+    report = report_of("loss > 4", write(tmp_path, "a.csv", "pooling,loss\n" + "cls,3\nmean,3\n" * 1000))
+    assert (report["C01"].trials, len(report.diagnostics)) == (2000, 1)
+
+
+def test_a_value_called_max_is_data_beyond_the_first_column(tmp_path):
+    assert (
+        verdict_of("loss > 4", write(tmp_path, "a.csv", "run,context,loss\na,512,3\nb,max,9\n")).trials == 2
+    )
+
+
+@pytest.mark.parametrize(("key", "severity"), [("acc", "warning"), ("model", "note")])
+def test_keys_beside_a_list_of_records_are_named(tmp_path, key, severity):
+    path = write(tmp_path, "a.json", f'{{"{key}": 0.9, "by_class": [{{"acc": 0.2}}]}}')
+    (remark,) = report_of("acc < 0.5", path).diagnostics
+    assert remark.severity == severity and key in remark.message and "by_class" in remark.message
+
+
+def test_json_saved_by_column_is_told_how_to_save_it(tmp_path):
+    for text in ('{"loss": {"0": 3, "1": 9}}', '{"loss": [3, 9]}'):
+        assert "orient='records'" in verdict_of("loss > 4", write(tmp_path, "a.json", text)).error.hint
