@@ -24,12 +24,17 @@ class Finding:
     @classmethod
     def unheard(cls, verdict: Verdict, snapshots: Snapshots, earlier: Sequence[Earlier]) -> "Finding":
         """A row clause is judged file by file. An aggregate is judged on its files together."""
-        heard = [each.hashes for each in earlier if each.ran(verdict)]
-        if verdict.aggregate:
-            whole = cls(verdict, verdict.shares, snapshots)
-            return cls(verdict, [], snapshots) if whole.hashes in heard else whole
+        shares: dict[frozenset[str], Share] = {}
+        for share in verdict.shares:  # of two copies, the first stands for both
+            shares.setdefault(cls(verdict, [share], snapshots).hashes, share)
+        tallies = {hashes: Tally.of([share]) for hashes, share in shares.items()}
+        heard = [e.hashes for e in earlier if e.ran(verdict) and not e.disagrees(verdict, tallies)]
         known = frozenset[str]().union(*heard)
-        fresh = [share for share in verdict.shares if snapshots.by_path[share.paths[0]].sha256 not in known]
+        fresh = [
+            share
+            for hashes, share in shares.items()
+            if not (hashes in heard if verdict.aggregate else hashes <= known)
+        ]
         return cls(verdict, fresh, snapshots)
 
     @property
@@ -42,7 +47,7 @@ class Finding:
 
     @property
     def tally(self) -> Tally:
-        return Tally(sum(s.trials for s in self.shares), sum(s.counterexamples for s in self.shares))
+        return Tally.of(self.shares)
 
     @property
     def outcome(self) -> str:
@@ -58,15 +63,15 @@ class Finding:
             for file in [files[example.file]]
         ]
 
-    def first_examples(self, archive: Archive) -> list[dict[str, Any]]:
+    def first_examples(self, archive: Archive, most: int | None = _SHOWN) -> list[dict[str, Any]]:
         return [
             {"file": example.file, "line": example.line, "values": _in_words(example.values)}
-            for example, _ in self.examples(archive)[:_SHOWN]
+            for example, _ in self.examples(archive)[:most]
         ]
 
     def sentence(self, archive: Archive) -> str:
         text = f"{self.verdict.id} {self.outcome}: {tally_in_words(self.tally)}"
-        for example in self.first_examples(archive)[:1]:
+        for example in self.first_examples(archive, 1):
             text += f", first at {example['file']}:{example['line']} ({example['values']})"
         return f"{text}."
 

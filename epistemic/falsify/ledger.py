@@ -1,12 +1,13 @@
 """What earlier experiments in the ARA say of a belief, so that no evidence counts twice."""
 
 import posixpath
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from epistemic.falsify.snapshots import Snapshot
 from epistemic.falsify.spelling import spell
-from epistemic.falsify.verdicts import Verdict
+from epistemic.falsify.verdicts import Tally, Verdict
 from epistemic.model.diagnostics import EpistemicError
 from epistemic.query.language.parser import parse_falsifier, parse_scope
 from epistemic.store.view import View
@@ -22,17 +23,38 @@ class Earlier(NamedTuple):
     def falsified(self) -> bool:
         return self.verdict.get("verdict") == "falsified"
 
+    @property
+    def tally(self) -> Tally:
+        return Tally(self.verdict.get("trials", 0), self.verdict.get("counterexamples", 0))
+
     def ran(self, verdict: Verdict) -> bool:
         """It had these clauses, or proposed this scope: evidence is no test of a scope fitted to it."""
         scopes = [self.verdict.get("holds_when"), *_items(self.verdict.get("proposed"))]
         same_falsifier = _falsifier(self.verdict.get("falsified_when")) == _falsifier(verdict.falsified_when)
         return same_falsifier and _scope(verdict.holds_when) in map(_scope, scopes)
 
-    def has_counterexamples(self, count: int, first: list[dict[str, Any]]) -> bool:
-        """The same ones, as in a log that has grown since, or been saved again."""
-        own = [each for each in _items(self.verdict.get("examples")) if isinstance(each, dict)]
-        rows = [[(each.get("line"), each.get("values")) for each in side] for side in (own, first)]
-        return self.verdict.get("counterexamples") == count and rows[0] == rows[1]
+    def disagrees(self, verdict: Verdict, tallies: Mapping[frozenset[str], Tally]) -> bool:
+        """These clauses now give other counts on its files, as they may with another --decimal.
+
+        `tallies` are by the hashes that they come from.
+        """
+        own = [tally for hashes, tally in tallies.items() if hashes <= self.hashes]
+        has_all = self.hashes == frozenset[str]().union(
+            *(hashes for hashes in tallies if hashes <= self.hashes)
+        )
+        same_scope = _scope(self.verdict.get("holds_when")) == _scope(verdict.holds_when)
+        return has_all and same_scope and Tally.of(own) != self.tally
+
+    def has_counterexamples(self, tally: Tally, examples: Sequence[dict[str, Any]]) -> bool:
+        """The same ones: on the same lines of a log that has grown, or anywhere in one saved another way."""
+        if tally.counterexamples != self.tally.counterexamples:
+            return False
+        keys = ("values",) if tally == self.tally else ("line", "values")
+        own, now = (
+            Counter(tuple(str(example.get(key)) for key in keys) for example in side)
+            for side in (_records(self.verdict.get("examples")), examples)
+        )
+        return bool(own) and own <= now
 
     def is_part_of(self, files: Mapping[str, Sequence[Snapshot]]) -> bool:
         """Each of its files is the start of one of these, which are listed by name."""

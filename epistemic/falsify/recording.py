@@ -7,6 +7,7 @@ from typing import Any
 from epistemic.audit.standing import is_contested
 from epistemic.falsify.archive import Archive
 from epistemic.falsify.checks import KEYS, Check
+from epistemic.falsify.doubts import ALL_ROUNDING
 from epistemic.falsify.findings import Finding
 from epistemic.falsify.ledger import Earlier, ledger_of
 from epistemic.falsify.moves import Move, move_for, rescoping
@@ -102,10 +103,10 @@ class _Plan:
 
         Under other clauses they speak again, unless the entry is in doubt as it is.
         """
-        count, examples = finding.tally.counterexamples, finding.first_examples(self._archive)
+        tally, examples = finding.tally, finding.first_examples(self._archive, None)
         hashes = replace(finding, shares=[share for share in finding.shares if share.counterexamples]).hashes
-        for each in earlier if count else ():
-            same_rows = each.has_counterexamples(count, examples) or (in_doubt and hashes <= each.hashes)
+        for each in earlier if tally.counterexamples else ():
+            same_rows = each.has_counterexamples(tally, examples) or (in_doubt and hashes <= each.hashes)
             if each.falsified and same_rows and (in_doubt or each.ran(finding.verdict)):
                 return each
         return None
@@ -181,6 +182,8 @@ def _resolution(entry: Entry, finding: Finding, earlier: Sequence[Earlier]) -> s
 def _reason_to_leave(check: Check, verdict: Verdict, entries: Sequence[Entry]) -> str | None:
     if not (verdict.bound or verdict.named):
         return "this evidence is not under its Tested on, and neither --only nor --checks names it"
+    if ALL_ROUNDING in verdict.doubts:
+        return "each counterexample may be mere rounding"
     if len(entries) != 1:
         return f"{len(entries)} entries have this id"
     if any(entries[0].fields.get(key) != check.belief.fields.get(key) for key in KEYS):

@@ -1,6 +1,6 @@
 """What a validation finds, as data."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass, field
 from typing import Any, Literal, NamedTuple, TypeAlias
 
@@ -18,6 +18,10 @@ Change: TypeAlias = Literal[
 class Tally:
     trials: int = 0
     counterexamples: int = 0
+
+    @classmethod
+    def of(cls, parts: Sequence["Tally | Share"]) -> "Tally":
+        return cls(sum(part.trials for part in parts), sum(part.counterexamples for part in parts))
 
 
 @dataclass(frozen=True)
@@ -108,7 +112,7 @@ class Verdict:
     """The best first."""
     dependents: list[Dependent] = field(default_factory=list)
     doubts: list[str] = field(default_factory=list)
-    """Text in the clause that the evidence seems to spell otherwise."""
+    """Reasons to distrust it, such as text that the evidence spells otherwise."""
     reason: str | None = None
     error: EpistemicError | None = None
     shares: list[Share] = field(default_factory=list, repr=False)

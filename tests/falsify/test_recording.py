@@ -257,3 +257,43 @@ def test_a_store_records_too(project, tmp_path, store_url):
         store.export(tmp_path / "out/ara")
         assert store.get("C01").status == "refuted"
     assert BAD.encode() in files_of(tmp_path / "out").values()
+
+
+@pytest.mark.parametrize(
+    ("name", "again"),
+    [
+        ("runs.csv", "Sweep of March\r\n\r\nseed;loss\r\n1;3\r\n2;9\r\n3;8\r\n4;7\r\n5;6\r\n"),
+        ("sorted.csv", "seed,loss\n1,3\n5,6\n4,7\n3,8\n2,9\n"),
+        ("runs.jsonl", [{"loss": loss} for loss in (3, 9, 8, 7, 6)]),
+    ],
+)
+def test_the_same_rows_saved_another_way_do_not_falsify_twice(project, tmp_path, name, again):
+    store = project(belief("C01", "supported"), belief("H01", "active"), runs=BAD + "3,8\n4,7\n5,6\n")
+    store.validate(record=True)
+    effects = store.validate(write(tmp_path, name, again), only=["C01", "H01"], record=True).recorded.effects
+    assert [(effect.change, effect.resolves_as) for effect in effects] == [(None, None)] * 2
+    assert store.get("H01").status == "weakened"
+
+
+def test_two_copies_in_one_run_count_once(project, tmp_path):
+    store = project(belief("C01", "supported"))
+    write(tmp_path, "runs (1).csv", BAD)
+    (node,) = store.validate(record=True).recorded.nodes
+    assert store.get(node).fields["result"] == "C01 falsified: 1 counterexample in 2 trials."
+    assert not store.validate(record=True).recorded.nodes
+
+
+@pytest.mark.parametrize("clause", ["loss > 4", "max(loss) > 4"])
+def test_evidence_that_was_misread_is_heard_again(project, clause):
+    store = project(belief("C01", "supported", clause), runs="seed;loss\n1;1,234\n")
+    assert store.validate(record=True)["C01"].verdict == "survived"
+    assert store.validate(record=True, decimal=".").recorded.effects[0].change == "contested"
+    for decimal in (".", None):
+        assert not store.validate(record=True, decimal=decimal).recorded.nodes
+
+
+@pytest.mark.parametrize(("rows", "status"), [("0.3,0.2\n", "hypothesis"), ("0.3,0.2\n1,0\n", "refuted")])
+def test_rounding_alone_refutes_nothing(project, rows, status):
+    store = project(belief("C01", "hypothesis", "before - 0.1 != after"), runs="before,after\n" + rows)
+    assert "mere rounding" in store.validate(record=True)["C01"].doubts[0]
+    assert store.get("C01").status == status
