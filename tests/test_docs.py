@@ -11,7 +11,8 @@ from pathlib import Path
 import pytest
 
 from epistemic.api import Store
-from epistemic.cli.main import command_names, parser_for
+from epistemic.cli import commands
+from epistemic.cli.parsing import parser_for
 
 ROOT = Path(__file__).parent.parent
 PAGES = {
@@ -66,7 +67,7 @@ def test_an_output_that_was_not_printed_is_noticed():
     assert first_line_missing("C03 Warmup\n", printed) == "C03 Warmup"
 
 
-@pytest.mark.parametrize("name", command_names())
+@pytest.mark.parametrize("name", commands.NAMES)
 def test_every_command_and_option_is_documented(name):
     assert f"`epistemic {name}" in PAGES["docs/cli.md"]
     options = set(re.findall(r"--[a-z-]+", parser_for(name).format_usage()))

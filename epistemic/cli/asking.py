@@ -7,7 +7,7 @@ from epistemic.model.diagnostics import EpistemicError
 
 
 def add_model_option(parser: ArgumentParser) -> None:
-    parser.add_argument("--model", metavar="ID", help="the Claude model to use (default: $EPISTEMIC_MODEL)")
+    parser.add_argument("--model", help="the Claude model to use (default: $EPISTEMIC_MODEL)")
 
 
 def check_new(file: str, option: str) -> None:

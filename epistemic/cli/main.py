@@ -3,16 +3,13 @@
 import io
 import os
 import sys
-from argparse import ArgumentParser, RawDescriptionHelpFormatter
 from collections.abc import Sequence
-from importlib import import_module
-from types import ModuleType
-from typing import NoReturn
 
 from epistemic.cli import commands
 from epistemic.cli.output import REFUSED, print_error, refusal_for, say
+from epistemic.cli.parsing import parse
 from epistemic.cli.progress import progress_line
-from epistemic.model.diagnostics import EpistemicError, did_you_mean
+from epistemic.model.diagnostics import EpistemicError
 
 # What a shell reports for a process that SIGINT or SIGPIPE ended.
 INTERRUPTED = 130
@@ -20,6 +17,10 @@ PIPE_CLOSED = 141
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    if "_ARGCOMPLETE" in os.environ:
+        from epistemic.cli.tab import answer_tab
+
+        answer_tab()
     arguments = list(sys.argv[1:] if argv is None else argv)
     _set_up_streams()
     try:
@@ -38,29 +39,6 @@ def main(argv: Sequence[str] | None = None) -> int:
         return REFUSED
     finally:
         progress_line.clear()
-
-
-def command_names() -> list[str]:
-    files = os.listdir(commands.__path__[0])
-    return sorted(file[:-3].rstrip("_") for file in files if file.endswith(".py") and file[0].isalpha())
-
-
-def parser_for(name: str) -> ArgumentParser:
-    command = _command(name)
-    parser = _Parser(
-        prog=f"epistemic {name}",
-        description=command.__doc__,
-        formatter_class=RawDescriptionHelpFormatter,
-        allow_abbrev=False,  # or a new option could change what a script's abbreviation means
-    )
-    command.configure(parser)
-    parser.add_argument("--json", action="store_true", help="print JSON, refusals included")
-    return parser
-
-
-class _Parser(ArgumentParser):
-    def error(self, message: str) -> NoReturn:
-        raise EpistemicError("usage", f"{message}.", f"See `{self.prog} --help`.")
 
 
 def _run(arguments: list[str]) -> int:
@@ -87,10 +65,12 @@ def _without_passwords(error: EpistemicError, arguments: list[str]) -> Epistemic
 
 def _dispatch(arguments: list[str]) -> int:
     match arguments:
-        case ["help", name, *_] if name[:1].isalpha():
-            rest = ["--help"]
+        case ["help", name, *rest] if name[:1].isalpha():
+            rest = [*(rest if name == "world" else ()), "--help"]
         case ["-h" | "--help" | "help", *_]:
-            say(_overview())
+            from epistemic.cli.guidance import overview
+
+            say(overview())
             return 0
         case ["-V" | "--version", *_]:
             from importlib.metadata import version
@@ -101,47 +81,15 @@ def _dispatch(arguments: list[str]) -> int:
             pass
         case _:
             name, rest = "repl", arguments
-    parser = parser_for(name)
+    if name not in commands.NAMES:
+        from epistemic.cli.guidance import unknown_command
+
+        raise unknown_command(name, rest)
     try:
-        options, unknown = parser.parse_known_args(rest)
+        options = parse(name, rest)
     except SystemExit:  # argparse has printed --help
         return 0
-    if unknown:
-        raise _unexpected(unknown[0], parser)
-    return int(_command(name).run(options))
-
-
-def _command(name: str) -> ModuleType:
-    names = command_names()
-    if name not in names:
-        listing = f'The commands are {", ".join(names)}. To ask a question: epistemic query "…"'
-        raise EpistemicError(
-            "unknown-command", f"there is no command `{name}`.", did_you_mean(name, names, listing)
-        )
-    return import_module(f"{commands.__name__}.{name}{'_' if name == 'import' else ''}")
-
-
-def _unexpected(word: str, parser: ArgumentParser) -> EpistemicError:
-    hint: str | None = f"See `{parser.prog} --help`."
-    if word in command_names():
-        hint = f"Options follow the command: epistemic {word} …"
-    elif word.startswith("-"):
-        options = (option for action in parser._actions for option in action.option_strings)
-        hint = did_you_mean(word.partition("=")[0], options, hint)
-    return EpistemicError("usage", f"did not expect `{word}`.", hint)
-
-
-def _overview() -> str:
-    summaries = {name: (_command(name).__doc__ or "").partition("\n")[0] for name in command_names()}
-    room = max(map(len, summaries))
-    return "\n".join(
-        (
-            "usage: epistemic [COMMAND] [OPTIONS]\n",
-            "A typed, queryable store for what research agents know.\n",
-            *(f"  {name:{room}}  {summary}" for name, summary in summaries.items()),
-            "\nWith no command it starts the REPL. Also: epistemic COMMAND --help, epistemic --version",
-        )
-    )
+    return int(commands.load(name).run(options))
 
 
 def _set_up_streams() -> None:

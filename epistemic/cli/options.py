@@ -1,4 +1,4 @@
-"""The options that say which ARA a command is about."""
+"""The options that say which ARA, and which of its entries, a command is about."""
 
 import os
 from argparse import ArgumentParser, Namespace
@@ -19,7 +19,17 @@ def add_store_options(parser: ArgumentParser) -> None:
         "--ara", metavar="PATH", help="an ARA folder or .zip (default: ./ara, or the ARA that you are in)"
     )
     source.add_argument("--store", metavar="URL", help=STORE_HELP)
-    parser.add_argument("--name", help="one of the store's ARAs (default: all of them)")
+    parser.add_argument("--name", help="one of the store's ARAs, where it holds several")
+
+
+def add_only_option(parser: ArgumentParser, verb: str) -> None:
+    parser.add_argument(
+        "--only",
+        metavar="IDS",
+        action="extend",
+        type=lambda ids: ids.replace(",", " ").split(),
+        help=f"{verb} just these entries, such as C06,C07",
+    )
 
 
 def store_location(options: Namespace) -> str | None:

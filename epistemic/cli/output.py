@@ -3,7 +3,7 @@
 import json
 import os
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import TextIO
 
 from epistemic.cli.progress import progress_line
@@ -19,6 +19,7 @@ __all__ = [
     "print_answer",
     "print_diagnostics",
     "print_error",
+    "print_first_diagnostics",
     "print_json",
     "print_outcome",
     "refusal_for",
@@ -87,8 +88,12 @@ def print_answer(answer: Answer, format: str = "table", drawing: str = "") -> No
     if format != "table":
         for note in answer.notes:
             say(plain(note), sys.stderr)
-    print_diagnostics(answer.diagnostics[:_MOST_DIAGNOSTICS])
-    if (more := len(answer.diagnostics) - _MOST_DIAGNOSTICS) > 0:
+    print_first_diagnostics(answer.diagnostics)
+
+
+def print_first_diagnostics(diagnostics: Sequence[Diagnostic]) -> None:
+    print_diagnostics(diagnostics[:_MOST_DIAGNOSTICS])
+    if (more := len(diagnostics) - _MOST_DIAGNOSTICS) > 0:
         say(f"… and {more:,} more; --json lists them all.", sys.stderr)
 
 
@@ -144,7 +149,8 @@ def refusal_for(fault: Exception) -> EpistemicError:
         raise fault
     if isinstance(fault, OSError):
         file = None if fault.filename is None else str(fault.filename)
-        hint = "Check the path, its permissions and the space on its disk."
+        misnamed = isinstance(fault, FileNotFoundError | IsADirectoryError | NotADirectoryError)
+        hint = "Check the path." if misnamed else "Check its permissions, and the space on its disk."
         return EpistemicError("io-error", f"{fault.strerror or fault}.", hint, file=file)
     hint = "This is a fault in epistemic. Set EPISTEMIC_DEBUG=1 to see where."
     return EpistemicError("internal-error", f"{type(fault).__name__}: {fault}.", hint)

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import shlex
 import sys
 
 from epistemic.cli.progress import ProgressLine
@@ -121,3 +122,37 @@ def test_progress_shows_only_for_long_work_in_a_terminal(capsys, monkeypatch):
     monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
     assert drawn(patience=60) == ""
     assert drawn(patience=0).endswith(" 25% reading\r\r\x1b[K\r")
+
+
+def test_a_dest_named_like_a_page_is_one(cli, example, tmp_path):
+    assert cli("export", tmp_path / "page.html", "--ara", example).code == 0
+    assert "QK-norm" in (tmp_path / "page.html").read_text(encoding="utf-8")
+
+
+def test_query_help_gives_queries_that_run(cli, example):
+    rows = cli("query", "help", "--ara", example, "--json").json["rows"]
+    assert {cli("query", row["query"], "--ara", example).code for row in rows} == {0}
+
+
+def test_a_list_of_words_goes_on_after_an_option(cli, example):
+    assert ids(cli("query", "refuted", "claims", "--ara", example, "limit", "1", "--json")) == ["C03"]
+    revised = cli("revise", "C11", "--because", "N08", "status=testing", "--ara", example, "--dry-run")
+    assert "+- **Status**: testing" in revised.out
+
+
+def test_the_first_step_that_init_suggests_works(cli, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for path in ("my study", "ara"):
+        step = cli("init", path).out.partition("Begin with: epistemic ")[2]
+        assert cli(*shlex.split(step)).out == "N01\n"
+
+
+def test_a_draft_does_not_cost_the_junit_report(cli, example, monkeypatch):
+    monkeypatch.chdir(example.parent)
+    assert "falsified_when" in cli("validate", "new_runs.csv", "--draft", "-", "--junit", "report.xml").out
+    assert "<failure" in (example.parent / "report.xml").read_text(encoding="utf-8")
+
+
+def test_a_brief_counts_the_warnings_that_it_leaves_out(cli, make_ara):
+    broken = {f"trace/sessions/2026-01-{day}_001.yaml": 'a: "b "c"\n' for day in range(10, 22)}
+    assert "… and 2 more" in cli("brief", "--ara", make_ara({CLAIMS: "## C01: Tea\n", **broken})).err

@@ -1,13 +1,14 @@
 """The contract that every command shares."""
 
 import os
+import pkgutil
 import subprocess
 import sys
 
 import pytest
 
 from epistemic.api import Store
-from epistemic.cli.main import command_names
+from epistemic.cli import commands
 
 
 def fail_with(monkeypatch, fault):
@@ -20,11 +21,26 @@ def fail_with(monkeypatch, fault):
 
 def test_help_lists_every_command_and_each_has_its_own(cli):
     overview = cli("--help").out
-    for name in command_names():
+    for name in commands.NAMES:
         assert f"\n  {name} " in overview
         code, out, _ = cli(name, "--help")
         assert (code, out) == cli("help", name)[:2]
         assert out.startswith(f"usage: epistemic {name}")
+
+
+def test_every_module_of_commands_is_listed():
+    modules = {module.name.rstrip("_") for module in pkgutil.iter_modules(commands.__path__)}
+    assert sorted(commands.NAMES) == sorted(modules)
+
+
+def test_help_reaches_a_subcommand_and_the_operations(cli):
+    assert cli("help", "world", "plan").out.startswith("usage: epistemic world plan")
+    assert "id premise [signal]" in cli("record", "--help").out
+
+
+def test_a_password_typed_in_place_of_a_command_is_not_shown(cli):
+    for url in ("postgresql://ada:hunter2@host/lab", "postgresql://ada:hunter2'@host/lab"):
+        assert "hunter2" not in cli(url).err + cli("show", url).err
 
 
 def test_version(cli):
@@ -36,6 +52,13 @@ def test_version(cli):
     [
         (["qurey", "claims"], "unknown-command", "Did you mean query?"),
         (["which claims depend on C06"], "unknown-command", "epistemic query"),
+        (["show", "C01"], "unknown-command", "epistemic query 'show C01'"),
+        (["acknowledge", "C02"], "unknown-command", '{"op": "acknowledge", "id": "…", "premise": "…"}'),
+        (["observe", "two", "words"], "usage", "needs quotes"),
+        (["check", "."], "usage", "--ara ."),
+        (["query", "claims", "--format", "json"], "usage", "give --json"),
+        (["world", "plan", "a.py", "--start", "1", "--trustd"], "usage", "Did you mean --trusted?"),
+        (["record", '{"op": "observe"}'], "usage", "epistemic record -"),
         (["query"], "usage", "epistemic query --help"),
         (["query", "claims", "--formt", "csv"], "usage", "Did you mean --format?"),
         (["query", "claims", "--ara", "a", "--store", "b"], "usage", "--help"),
@@ -85,4 +108,5 @@ def test_a_one_shot_query_loads_little(cli, example):
     loaded = set(process.stderr.split())
     assert "5 claims" in process.stdout
     assert not loaded & {"pydantic", "sqlalchemy", "alembic", "networkx", "yaml", "prompt_toolkit", "duckdb"}
+    assert not loaded & {"argcomplete", "epistemic.cli.guidance"}
     assert {name for name in loaded if ".commands." in name} == {"epistemic.cli.commands.query"}

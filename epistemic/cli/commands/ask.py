@@ -30,7 +30,7 @@ _MARKS = {
 
 
 def configure(parser: ArgumentParser) -> None:
-    parser.add_argument("question", nargs="+", metavar="QUESTION")
+    parser.add_argument("question", nargs="+", metavar="QUESTION", help="in your own words")
     add_store_options(parser)
     add_model_option(parser)
     parser.add_argument("--record", action="store_true", help="log the answer as a prediction")

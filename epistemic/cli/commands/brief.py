@@ -6,9 +6,7 @@ epistemic brief --tokens 1500 --about "deeper models"
 from argparse import ArgumentParser, Namespace
 
 from epistemic.cli.options import add_store_options, open_store
-from epistemic.cli.output import plain, print_diagnostics, print_json, say
-
-_MOST_DIAGNOSTICS = 10
+from epistemic.cli.output import plain, print_first_diagnostics, print_json, say
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -27,5 +25,5 @@ def run(options: Namespace) -> int:
         print_json(briefing._asdict() | {"diagnostics": [diagnostic.to_json() for diagnostic in unread]})
     else:
         say(plain(briefing.text))
-        print_diagnostics(unread[:_MOST_DIAGNOSTICS])
+        print_first_diagnostics(unread)
     return 0

@@ -1,4 +1,4 @@
-"""Find what is wrong with an ARA: broken links, false quotes, claims on refuted premises.
+"""Find broken links, false quotes, and claims on refuted premises.
 
 epistemic check
 epistemic check --strict --ignore missing-scope
@@ -17,6 +17,7 @@ from pathlib import Path
 from epistemic.cli.options import add_store_options, open_store
 from epistemic.cli.output import plain, print_diagnostics, print_json, say
 from epistemic.model.diagnostics import Diagnostic, EpistemicError, did_you_mean
+from epistemic.model.vocabulary import counted
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -82,6 +83,6 @@ def _write(path: Path, text: str) -> None:
 
 def _summary(shown: list[Diagnostic], known: int, baseline: str | None) -> str:
     counts = Counter(finding.severity for finding in shown)
-    parts = [f"{n:,} {word}{'s' * (n > 1)}" for word in ("error", "warning", "note") if (n := counts[word])]
+    parts = [counted(n, word) for word in ("error", "warning", "note") if (n := counts[word])]
     summary = ", ".join(parts) or f"No {'new ' * bool(baseline)}findings"
     return f"{summary}; {known:,} known in {baseline}." if baseline else f"{summary}."

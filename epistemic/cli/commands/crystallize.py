@@ -1,4 +1,10 @@
-"""Promote an observation to a claim, or to another kind of belief, at closure."""
+"""Promote an observation to a claim or other belief, at closure.
+
+epistemic crystallize O01 --signal empirical-resolution --because N02 --status supported \\
+    --title "Warmup helps" --statement "…" --conditions "…" --falsification "…"
+
+A claim needs its statement, conditions and falsification. Without --status it is a hypothesis.
+"""
 
 from argparse import ArgumentParser, Namespace
 
@@ -14,7 +20,7 @@ _TEXTS = {
 
 
 def configure(parser: ArgumentParser) -> None:
-    parser.add_argument("observation", metavar="OBSERVATION")
+    parser.add_argument("observation", metavar="OBSERVATION", help="its id")
     closures = "empirical-resolution, verbal-affirmation, artifact-commitment or topic-abandonment"
     parser.add_argument("--signal", help=f"the closure: {closures}")
     parser.add_argument("--kind", help="claim (the default), heuristic, concept, dead_end, recipe, …")

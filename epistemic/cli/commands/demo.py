@@ -3,7 +3,7 @@
 import os
 from argparse import ArgumentParser, Namespace
 
-from epistemic.cli.output import paint, plain, say
+from epistemic.cli.output import REFUSED, paint, plain, say
 from epistemic.cli.progress import progress_line
 from epistemic.example import FOLDER, copy_example
 
@@ -31,4 +31,4 @@ def run(options: Namespace) -> int:
         if has_terminal() and not options.json:
             say("")
             converse(conversation)
-    return 0 if answered else 2
+    return 0 if answered else REFUSED

@@ -1,5 +1,13 @@
-"""Write an ARA out as a folder or .zip: byte for byte, in the official dialect, or a slice of it."""
+"""Write an ARA, or a slice of it, as a folder, a .zip or a page.
 
+epistemic export handover.zip
+epistemic export slice --select "claims tagged qk-norm"
+epistemic export page.html
+
+A folder or .zip holds the same bytes, unless an option says otherwise. Nothing is overwritten.
+"""
+
+import os
 from argparse import ArgumentParser, Namespace
 
 from epistemic.cli.options import add_store_options, open_store
@@ -8,7 +16,7 @@ from epistemic.model.diagnostics import EpistemicError
 
 
 def configure(parser: ArgumentParser) -> None:
-    parser.add_argument("dest", metavar="DEST", help="a new or empty folder, a new .zip, or a new page")
+    parser.add_argument("dest", metavar="DEST", help="a new or empty folder, a new .zip, or a new .html")
     add_store_options(parser)
     form = parser.add_mutually_exclusive_group()
     form.add_argument("--canonical", action="store_true", help="write the official dialect")
@@ -21,7 +29,7 @@ def run(options: Namespace) -> int:
     with open_store(options) as store:
         try:
             part = {"select": options.select, "recipes_only": options.recipes_only}
-            if options.html:
+            if options.html or (_names_a_page(options.dest) and not options.canonical):
                 from epistemic.web.single_file import export_page
 
                 diagnostics = export_page(store, options.dest, **part)
@@ -32,3 +40,7 @@ def run(options: Namespace) -> int:
             return REFUSED
     print_outcome(f"Exported to {options.dest}", diagnostics, as_json=options.json)
     return 0
+
+
+def _names_a_page(dest: str) -> bool:
+    return dest.lower().endswith((".html", ".htm")) and not os.path.isdir(dest)

@@ -1,4 +1,4 @@
-"""Have Claude draft `Holds when` and `Falsified when` from the claims' prose, into a checks file.
+"""Have Claude turn the claims' prose into clauses that `validate` can run.
 
 epistemic formalize runs.csv
 epistemic validate runs.csv --checks checks.yaml
@@ -9,7 +9,7 @@ Each draft is tried on the evidence. The ARA is not changed. It needs ANTHROPIC_
 from argparse import ArgumentParser, Namespace
 
 from epistemic.cli.asking import add_model_option, check_new, write_new
-from epistemic.cli.options import add_store_options, open_store
+from epistemic.cli.options import add_only_option, add_store_options, open_store
 from epistemic.cli.output import paint, plain, print_json, say, terminal_width
 from epistemic.cli.progress import progress_line
 from epistemic.export.tables import as_table
@@ -21,7 +21,7 @@ def configure(parser: ArgumentParser) -> None:
     add("evidence", nargs="+", metavar="EVIDENCE", help="files or folders of results")
     add_store_options(parser)
     add_model_option(parser)
-    add("--only", metavar="IDS", action="append", help="draft for just these entries, such as C06,C07")
+    add_only_option(parser, "draft for")
     add("--out", metavar="FILE", default="checks.yaml", help="the new file to write (checks.yaml)")
 
 
@@ -33,9 +33,8 @@ def run(options: Namespace) -> int:
     if "-" in options.evidence:
         raise EpistemicError("usage", "standard input can be read only once.", "Name a file.")
     check_new(options.out, "--out")
-    only = options.only and [id for ids in options.only for id in ids.replace(",", " ").split()]
     with open_store(options) as store:
-        drafts = formalize(store, options.evidence, claude, only=only, progress=progress_line)
+        drafts = formalize(store, options.evidence, claude, only=options.only, progress=progress_line)
     if drafts:
         write_new(options.out, checks_text(drafts))
     if options.json:

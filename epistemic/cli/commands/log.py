@@ -1,4 +1,10 @@
-"""Add a fact of the journey to the exploration tree."""
+"""Add a fact of the journey to the exploration tree.
+
+epistemic log question "Does warmup matter?"
+epistemic log experiment "No warmup" --result "It diverged at step 300." --parent N01
+
+It prints the new node's id. What you make of a fact is for `epistemic observe`.
+"""
 
 from argparse import ArgumentParser, Namespace
 
@@ -17,7 +23,7 @@ _TEXTS = {
 
 def configure(parser: ArgumentParser) -> None:
     parser.add_argument("type", metavar="TYPE", help=", ".join(NODE_TYPES))
-    parser.add_argument("title", metavar="TITLE")
+    parser.add_argument("title", metavar="TITLE", help="one line, in quotes")
     for name, help in _TEXTS.items():
         parser.add_argument(f"--{name.replace('_', '-')}", metavar="TEXT", help=help)
     parser.add_argument("--evidence", metavar="PLACE", action="append", help="a file or id that shows it")

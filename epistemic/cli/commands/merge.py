@@ -1,5 +1,8 @@
 """Bring in another copy of this ARA, such as a git branch's.
 
+epistemic merge theirs --base base
+epistemic merge --git other-branch
+
 Entries are merged field by field. Incoming ids that are taken get new numbers, and references follow.
 A conflict keeps both sides and exits 1.
 """
@@ -9,6 +12,7 @@ from typing import TYPE_CHECKING
 
 from epistemic.cli.options import add_store_options, open_store
 from epistemic.cli.output import plain, print_diagnostics, print_json, say
+from epistemic.model.vocabulary import counted
 
 if TYPE_CHECKING:
     from epistemic.merge.report import MergeReport
@@ -62,13 +66,10 @@ def print_report(report: "MergeReport", options: Namespace) -> int:
         arrows = [f"{old} → {new}" for old, new in report.renumbered.items()]
         say(plain(f"Renumbered: {some_of(arrows, _MOST_LISTED)}"))
     if report.changed:
-        say(
-            plain(
-                f"{'Would change' if options.dry_run else 'Changed'}: {some_of(report.changed, _MOST_LISTED)}"
-            )
-        )
+        verb = "Would change" if options.dry_run else "Changed"
+        say(plain(f"{verb}: {some_of(report.changed, _MOST_LISTED)}"))
     else:
         say("Nothing was changed." if report.conflicts else "Already up to date.")
     if count := len(report.conflicts):
-        say(f"{count:,} conflict{'s' * (count > 1)} to settle. Both sides are kept.")
+        say(f"{counted(count, 'conflict')} to settle. Both sides are kept.")
     return int(bool(report.conflicts))

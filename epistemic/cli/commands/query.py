@@ -2,6 +2,7 @@
 
 epistemic query "which claims depend on C06"
 epistemic query "dead ends with lesson" --format markdown
+epistemic query help
 """
 
 from argparse import ArgumentParser, Namespace
@@ -14,7 +15,7 @@ from epistemic.model.diagnostics import EpistemicError
 
 
 def configure(parser: ArgumentParser) -> None:
-    parser.add_argument("text", nargs="+", metavar="TEXT", help="the query; `help` in the REPL has examples")
+    parser.add_argument("text", nargs="+", metavar="TEXT", help="the query, or `help` for examples")
     add_store_options(parser)
     parser.add_argument(
         "--format", choices=FORMATS + DIAGRAM_FORMATS, default="table", help="how to print or draw the rows"
@@ -24,6 +25,11 @@ def configure(parser: ArgumentParser) -> None:
 def run(options: Namespace) -> int:
     text = " ".join(options.text)
     with open_store(options) as store:
+        if text.strip().casefold() == "help":
+            from epistemic.cli.repl.help import print_help
+
+            print_help(store, as_json=options.json)
+            return 0
         try:
             if options.format in DIAGRAM_FORMATS and not options.json:
                 from epistemic.web.subgraph import diagram_of

@@ -9,6 +9,7 @@ With --from NOTES, Claude proposes the batch, which is only shown as a dry run.
 """
 
 import json
+import os
 import sys
 from argparse import ArgumentParser, Namespace
 
@@ -26,6 +27,24 @@ def configure(parser: ArgumentParser) -> None:
     parser.add_argument("--out", metavar="FILE", help="with --from, a new file for the proposed batch")
     add_model_option(parser)
     add_write_options(parser, provenance=False)
+    parser.epilog = _operations()
+
+
+def _operations() -> str:
+    """Listed from their models, so that none is left out."""
+    from textwrap import fill
+
+    from epistemic.discipline.operations import OPERATIONS
+
+    lines = ["operations, each with its keys ([…] may be left out):"]
+    for op, model in OPERATIONS.items():
+        fields = {name: field.is_required() for name, field in model.model_fields.items()}
+        del fields["provenance"]
+        keys = [name for name in fields if fields[name]] + [f"[{n}]" for n in fields if not fields[n]]
+        for lead, text in ((op, model.__doc__ or ""), ("", " ".join(keys))):
+            words = " ".join(text.split())
+            lines.append(fill(words, 79, initial_indent=f"  {lead:13}", subsequent_indent=" " * 15))
+    return "\n".join(lines)
 
 
 def run(options: Namespace) -> int:
@@ -35,6 +54,9 @@ def run(options: Namespace) -> int:
         return _propose(options)
     if options.out or options.model:
         raise EpistemicError("usage", "--out and --model go with --from.", "See `epistemic record --help`.")
+    if options.file.lstrip().startswith(("[", "{")) and not os.path.exists(options.file):
+        hint = "Send the batch on standard input: echo '…' | epistemic record -"
+        raise EpistemicError("usage", "FILE is the name of a file, and not the batch itself.", hint)
     batch = read_batch(*_read(options.file, MAX_BATCH_BYTES))
     with open_store(options) as store:
         print_receipt(store.record(batch, dry_run=options.dry_run), as_json=options.json)

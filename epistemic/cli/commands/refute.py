@@ -1,5 +1,7 @@
 """Refute a belief, and keep it on file as a dead end.
 
+epistemic refute C01 --because N03 --lesson "Warmup only delays it."
+
 One event does not demote a supported claim: it becomes contested, unless --signal is user-directive.
 """
 
@@ -9,7 +11,7 @@ from epistemic.cli.writing import add_id_list, add_write_options, run_operation
 
 
 def configure(parser: ArgumentParser) -> None:
-    parser.add_argument("id", metavar="ID")
+    parser.add_argument("id", metavar="ID", help="a claim or heuristic")
     add_id_list(parser, "--because", "the experiment that shows it")
     parser.add_argument("--lesson", metavar="TEXT", help="what the dead end teaches")
     parser.add_argument("--signal", help="what licenses it (default: empirical-resolution)")

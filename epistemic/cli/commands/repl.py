@@ -1,4 +1,7 @@
-"""Ask one query after another, with completion and history. From a pipe, one query a line."""
+"""Ask one query after another, with completion and history.
+
+From a pipe, it reads one query a line.
+"""
 
 from argparse import ArgumentParser, Namespace
 

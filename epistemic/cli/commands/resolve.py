@@ -1,4 +1,8 @@
-"""Settle a contradiction, on a second piece of evidence or on a person's word."""
+"""Settle a contradiction, on more evidence or on a person's word.
+
+epistemic resolve C01 --because N05 --status refuted
+epistemic resolve C01 --signal user-directive --reason "That run was misconfigured."
+"""
 
 from argparse import ArgumentParser, Namespace
 

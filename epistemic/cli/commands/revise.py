@@ -1,4 +1,10 @@
-"""Change fields of a belief, with the before and after on record."""
+"""Change fields of a belief, with the before and after on record.
+
+epistemic revise C01 status=testing --because N02
+epistemic revise C01 "falsified_when=warmup > 0 but loss > 4" --signal user-directive
+
+It needs the evidence (--because), or a --signal, such as user-directive for your own word.
+"""
 
 from argparse import ArgumentParser, Namespace
 
@@ -6,7 +12,7 @@ from epistemic.cli.writing import add_id_list, add_write_options, fields_from, r
 
 
 def configure(parser: ArgumentParser) -> None:
-    parser.add_argument("id", metavar="ID")
+    parser.add_argument("id", metavar="ID", help="a claim, heuristic or other entry under logic/")
     parser.add_argument("changes", metavar="FIELD=TEXT", nargs="*", help="such as status=testing")
     parser.add_argument(
         "--set", metavar="FIELD=TEXT", action="append", default=[], help="the same, as an option"

@@ -1,9 +1,10 @@
-"""Add the MCP server, and a short guide to it, to this project for Claude Code, Codex or Cursor.
+"""Add the MCP server to this project, for Claude Code, Codex or Cursor.
 
 epistemic setup claude
 epistemic setup codex cursor --read-only
 
-Run it in the project's folder. What is in its files stays, and a second run changes nothing.
+Run it in the project's folder. It adds a short guide for the agent too.
+What is in the project's files stays, and a second run changes nothing.
 Exits 1 if an earlier entry differs and was kept.
 """
 

@@ -1,4 +1,4 @@
-"""Test claims against evidence: run each `Falsified when` on tables of results.
+"""Test claims against tables of results, by each one's `Falsified when`.
 
 epistemic validate new_runs.csv
 epistemic validate new_runs.csv --record
@@ -10,21 +10,19 @@ Exits 1 if a claim is falsified, and 2 if a clause or a file is unusable.
 
 import os
 import shlex
-import sys
 from argparse import ArgumentParser, Namespace
 from typing import TYPE_CHECKING
 
-from epistemic.cli.options import add_store_options, open_store
-from epistemic.cli.output import paint, plain, print_diagnostics, print_json, say, terminal_width
+from epistemic.cli.options import add_only_option, add_store_options, open_store
+from epistemic.cli.output import paint, plain, print_first_diagnostics, print_json, say, terminal_width
 from epistemic.cli.progress import progress_line
+from epistemic.cli.writing import print_receipt
 from epistemic.model.diagnostics import EpistemicError
 from epistemic.model.receipt import Receipt
 
 if TYPE_CHECKING:
     from epistemic.api import Store
     from epistemic.falsify.verdicts import Report
-
-_MOST_DIAGNOSTICS = 10
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -37,7 +35,7 @@ def configure(parser: ArgumentParser) -> None:
     )
     add_store_options(parser)
     add("--checks", metavar="FILE", help="YAML with clauses to use in place of the entries' own")
-    add("--only", metavar="IDS", action="append", help="test just these entries, such as C06,C07")
+    add_only_option(parser, "test")
     add("--record", action="store_true", help="keep the evidence, log the verdicts, and apply the rules")
     add("--accept", metavar="ID[=COLUMN]", help="give this entry the scope that is proposed, and record why")
     add("--dry-run", action="store_true", help="show what --record or --accept would change")
@@ -78,7 +76,7 @@ def run(options: Namespace) -> int:
             store.workspace,
             options.evidence,
             checks=options.checks,
-            only=options.only and [id for ids in options.only for id in ids.replace(",", " ").split()],
+            only=options.only,
             decimal=options.decimal and ("," if options.decimal == "comma" else "."),
             all_columns=options.all_columns,
             record=options.record,
@@ -86,10 +84,10 @@ def run(options: Namespace) -> int:
             dry_run=options.dry_run,
             progress=progress_line,
         )
-    if options.draft:
-        return _write_draft(report, options.draft, options.json)
     if options.junit:
         _write_junit(report, options.junit)
+    if options.draft:
+        return _write_draft(report, options.draft, options.json)
     _print(report, options.json, _command(options), _repeated(options, "ara", "store", "name"))
     return report.exit_code
 
@@ -131,16 +129,12 @@ def _print(report: "Report", as_json: bool, command: str | None = None, place: s
         return
     say(render_report(report, width=terminal_width(), paint=paint, command=command, place=place))
     if report.recorded and report.recorded.diff:
-        from epistemic.cli.writing import print_receipt
-
         ids = report.recorded.nodes or [effect.id for effect in report.recorded.effects]
         print_receipt(Receipt(ids, [], report.recorded.diff), as_json=False)
     told = {(v.error.file, v.error.line, v.error.code) for v in report if v.error}
     untold = [d for d in report.diagnostics if (d.file, d.line, d.code) not in told]
     untold.sort(key=lambda diagnostic: ("error", "warning", "note").index(diagnostic.severity))
-    print_diagnostics(untold[:_MOST_DIAGNOSTICS])
-    if len(untold) > _MOST_DIAGNOSTICS:
-        say(f"… and {len(untold) - _MOST_DIAGNOSTICS:,} more remarks; --json lists them all.", sys.stderr)
+    print_first_diagnostics(untold)
 
 
 def _write_draft(report: "Report", file: str, as_json: bool) -> int:
@@ -161,7 +155,7 @@ def _write_draft(report: "Report", file: str, as_json: bool) -> int:
     if as_json:
         print_json(report.to_json() | {"draft": draft})
     elif file == "-":
-        say(draft.rstrip("\n"))
+        say(plain(draft).rstrip("\n"))
     else:
         say(plain(f"Wrote {file}. Fill in its clauses, then validate with --checks {file}."))
     return 0

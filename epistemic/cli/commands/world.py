@@ -1,4 +1,4 @@
-"""Run theories: backtest a program against what was seen, plan in it, and act on the plan."""
+"""Run theories: backtest a program, plan in it, and act on the plan."""
 
 from argparse import SUPPRESS, ArgumentParser, Namespace, RawDescriptionHelpFormatter
 from importlib import import_module
@@ -6,6 +6,7 @@ from pkgutil import iter_modules
 from types import ModuleType
 
 from epistemic.cli import world
+from epistemic.cli.commands import summary_of
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -14,7 +15,7 @@ def configure(parser: ArgumentParser) -> None:
         module = _subcommand(name)
         subparser = subparsers.add_parser(
             name,
-            help=(module.__doc__ or "").partition("\n")[0],
+            help=summary_of(module),
             description=module.__doc__,
             formatter_class=RawDescriptionHelpFormatter,
             allow_abbrev=False,

@@ -36,8 +36,8 @@ class Offer(NamedTuple):
 class QueryCompleter(Completer):
     """For one line: listing a large ARA's words is too slow to repeat at every key."""
 
-    def __init__(self, store: Store) -> None:
-        self._store = store
+    def __init__(self, store: Store, own_words: tuple[str, ...] = _REPL_WORDS) -> None:
+        self._store, self._own_words = store, own_words
         self._words: dict[str, list[str]] = {}
 
     def get_completions(self, document: Document, complete_event: CompleteEvent) -> Iterator[Completion]:
@@ -48,12 +48,12 @@ class QueryCompleter(Completer):
         completions = []
         # If the ARA can't be read just now, the query will say why.
         with suppress(EpistemicError, OSError), self._store.workspace.reading() as view:
-            completions = self._completions(view, line)
+            completions = self.completions(view, line)
         if progress_line.clear():  # an edit was imported, and its progress overwrote the prompt
             get_app().renderer.erase()
         yield from completions
 
-    def _completions(self, view: View, line: str) -> list[Completion]:
+    def completions(self, view: View, line: str) -> list[Completion]:
         word_start = _start_of_last_word(line)
         # `depend o` and `dead e` are halves of one phrase, so try from the word before first.
         for start in dict.fromkeys((_start_of_last_word(line[:word_start].rstrip()), word_start)):
@@ -75,7 +75,7 @@ class QueryCompleter(Completer):
         said = " ".join(tokens).casefold()
         keywords = list(map(Offer, expected.keywords))
         if not tokens:
-            yield from (*keywords, *map(Offer, _REPL_WORDS))
+            yield from (*keywords, *map(Offer, self._own_words))
         if "target" in roles:
             yield from _ids(view, typed)
         if "kinds" in roles:

@@ -6,10 +6,11 @@ import sys
 from dataclasses import replace
 
 from epistemic.api import Store
-from epistemic.cli.output import print_answer, print_error, print_json, refusal_for, say
+from epistemic.cli import commands
+from epistemic.cli.output import print_answer, print_error, refusal_for
 from epistemic.cli.repl.expectation import is_test
 from epistemic.model.answer import Answer
-from epistemic.model.diagnostics import Diagnostic
+from epistemic.model.diagnostics import Diagnostic, EpistemicError
 
 PROMPT = "epistemic> "
 FAREWELLS = ("exit", "quit")
@@ -24,8 +25,11 @@ class Conversation:
         """Print the answer, or the refusal: an error never ends the conversation. True if it was answered."""
         as_json = self.format == "json"
         try:
-            if _command_in(line) in ("help", "?"):
-                self._help()
+            word, _, topic = _command_in(line).partition(" ")
+            if word in ("help", "?"):
+                from epistemic.cli.repl.help import print_help
+
+                print_help(self.store, topic.strip(), as_json=as_json, in_repl=True)
             elif is_test(line):
                 from epistemic.cli.commands.validate import run_test
 
@@ -40,19 +44,9 @@ class Conversation:
         except BrokenPipeError:
             raise
         except Exception as fault:
-            print_error(refusal_for(fault), as_json=as_json, text=line, prompt=prompt)
+            print_error(_with_way_out(refusal_for(fault), line), as_json=as_json, text=line, prompt=prompt)
             return False
         return True
-
-    def _help(self) -> None:
-        from epistemic.cli.repl.help import examples_for, render_help
-
-        examples = examples_for(self.store)
-        if self.format == "json":
-            rows = [example._asdict() for example in examples]
-            print_json(Answer(rows, ("query", "meaning")).to_json())
-        else:
-            say(render_help(examples))
 
     def _without_old_news(self, answer: Answer) -> Answer:
         """A warning is spelt out once. While it lasts, later answers only count it."""
@@ -62,6 +56,17 @@ class Conversation:
         if old := len(answer.diagnostics) - len(news):
             notes = [*notes, f"{old} earlier warning{' still applies' if old == 1 else 's still apply'}."]
         return replace(answer, diagnostics=news, notes=notes)
+
+
+def _with_way_out(error: EpistemicError, line: str) -> EpistemicError:
+    """People type the shell's commands here too."""
+    words = line.split()
+    name = next((word for word in words[:2] if word != "epistemic"), "")
+    if error.span and name in commands.NAMES:
+        error.hint = f"`epistemic {name}` is a command for the shell; `exit` goes there."
+        if name == "query":
+            error.hint = "Here, type the query alone."
+    return error
 
 
 def has_terminal() -> bool:

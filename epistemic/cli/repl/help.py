@@ -6,10 +6,10 @@ from functools import partial
 from typing import NamedTuple
 
 from epistemic.api import Store
-from epistemic.cli.output import paint, terminal_width
+from epistemic.cli.output import paint, print_json, say, terminal_width
 from epistemic.cli.repl.expectation import spelling_of
 from epistemic.export.tables import width_of, wrap
-from epistemic.model.answer import Row
+from epistemic.model.answer import Answer, Row
 
 _SAMPLE = 50
 _ASK = 'For a question in your own words, which goes to Claude: ask "…"'
@@ -21,11 +21,19 @@ class Example(NamedTuple):
     meaning: str
 
 
-def examples_for(store: Store) -> list[Example]:
-    return [*_lists(store), *_links(store), *_foresight(store), *_history(store)]
+def print_help(store: Store, topic: str = "", *, as_json: bool, in_repl: bool = False) -> None:
+    """The examples that name the `topic` or, if none does, all of them."""
+    examples = [*_lists(store), *_links(store), *_foresight(store), *_history(store)]
+    if in_repl:
+        examples += _tests(store)
+    examples = [example for example in examples if topic in " ".join(example).casefold()] or examples
+    if as_json:
+        print_json(Answer([example._asdict() for example in examples], ("query", "meaning")).to_json())
+    else:
+        say(_render(examples, (_ASK, _KEYS) if in_repl else ()))
 
 
-def render_help(examples: list[Example]) -> str:
+def _render(examples: list[Example], remarks: tuple[str, ...]) -> str:
     width = terminal_width()
     room = max(width_of(example.query) for example in examples)
     side_by_side = width is None or room + max(len(example.meaning) for example in examples) + 4 <= width
@@ -33,7 +41,7 @@ def render_help(examples: list[Example]) -> str:
     for query, meaning in examples:
         gap = " " * (room - width_of(query) + 2) if side_by_side else "\n      "
         lines.append(f"  {query}{gap}{paint(meaning, 'aside')}")
-    return "\n".join((*lines, *wrap(_ASK, width), *wrap(_KEYS, width)))
+    return "\n".join((*lines, *(line for remark in remarks for line in wrap(remark, width))))
 
 
 def _lists(store: Store) -> Iterator[Example]:
@@ -67,8 +75,11 @@ def _links(store: Store) -> Iterator[Example]:
     yield Example("which claims depend on (refuted claims)", "a query in place of an id")
     yield Example("cycles", "circular arguments")
     yield Example("explain refuted claims", "the SQL")
+
+
+def _tests(store: Store) -> Iterator[Example]:
     for row in store.query("claims where falsified_when is not missing limit 1"):
-        yield Example(f'test {name(row)} against "FILE"', "run its falsifier on data")
+        yield Example(f'test {_name_of(store, row)} against "FILE"', "run its falsifier on data")
 
 
 def _foresight(store: Store) -> Iterator[Example]:

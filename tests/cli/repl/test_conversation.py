@@ -69,3 +69,21 @@ def test_help_names_the_ara_where_there_are_several(cli, example, tmp_path):
     for name in ("one", "two"):
         cli("import", example, "--name", name, "--store", tmp_path / "store.db")
     assert "show one:C01" in examples_that_run(cli, "--store", tmp_path / "store.db")
+
+
+def test_help_takes_a_topic(cli, example):
+    [reply] = replies(cli("--ara", example, "--json", stdin="help why\n"))
+    assert [row["query"] for row in reply["rows"]] == ["why C01"]
+
+
+@pytest.mark.parametrize(
+    ("line", "advice"),
+    [
+        ("brief", "`epistemic brief`"),
+        ('epistemic observe "x"', "`epistemic observe`"),
+        ("query why", "alone"),
+    ],
+)
+def test_a_command_of_the_shell_is_told_apart(cli, example, line, advice):
+    [reply] = replies(cli("--ara", example, "--json", stdin=line))
+    assert advice in reply["error"]["hint"]
