@@ -1,4 +1,4 @@
-"""Markdown files to entries: one for each heading, or for each row of a table of claims."""
+"""Markdown files to entries: one for each heading, row of a table of claims, or term of a glossary."""
 
 import re
 from collections.abc import Iterator
@@ -6,8 +6,9 @@ from itertools import pairwise
 
 from epistemic.importers.markdown_fields import read_fields, unescape
 from epistemic.importers.markdown_headings import Opening, openings
-from epistemic.importers.markdown_outline import Heading, Outline, outline_of
-from epistemic.importers.markdown_rows import Row, rows_in
+from epistemic.importers.markdown_outline import TOP, Heading, Outline, outline_of
+from epistemic.importers.markdown_rows import NEVER_MISSED, Row, rows_in, warn_of_unread_table
+from epistemic.importers.markdown_terms import Term, glossary
 from epistemic.importers.markdown_values import Values
 from epistemic.importers.references import Written, references_in
 from epistemic.importers.source import Source
@@ -19,6 +20,7 @@ from epistemic.model.vocabulary import KINDS, plural_of
 _BELIEFS = ("claim", "heuristic")
 _IN_TABLES = (*_BELIEFS, "experiment")
 _ESSAY = 200  # characters of prose; a file of claims that has fewer is only a template
+_LISTED = -1  # the level of a term in a glossary, whose text starts on its own line
 _REPORT_EVERY = 200
 
 
@@ -26,7 +28,9 @@ def read_markdown(source: Source, kind: str) -> list[Chunk]:
     outline = outline_of(source)
     found = openings(outline, kind)
     if not found or found[0].heading.index:
-        found.insert(0, Opening(Heading(-1, 0, ""), "section", None, ""))
+        found.insert(0, Opening(TOP, "section", None, ""))
+    if kind == "concept":
+        found = _with_listed_terms(outline, found)
     starts = [opening.heading.index for opening in found]
     spans = list(zip(found, [*starts[1:], len(outline.lines)], strict=True))
     rows = _rows(source, outline, kind, spans) if kind in _IN_TABLES else {}
@@ -48,10 +52,26 @@ def read_markdown(source: Source, kind: str) -> list[Chunk]:
     return source.chunks(entries, (start + 1 for start in starts if start > 0))
 
 
+def _with_listed_terms(outline: Outline, found: list[Opening]) -> list[Opening]:
+    """Leaves in the outline only the definition of each term, as if it stood under a heading."""
+    groups, every = glossary(outline), []
+    stops = [*(opening.heading.index for opening in found[1:]), len(outline.lines)]
+    for opening, stop in zip(found, stops, strict=True):
+        terms = groups.get(opening.heading.index, []) if opening.kind == "section" else []
+        every += [opening, *(Opening(Heading(t.index, _LISTED, ""), "concept", None, t.title) for t in terms)]
+        for term, end in zip(terms, [*(term.index for term in terms[1:]), stop], strict=False):
+            outline.lines[term.index : end] = _definition(term, outline.lines[term.index : end])
+    return every
+
+
+def _definition(term: Term, lines: list[str]) -> list[str]:
+    return [lines[0][term.end :], *(line.removeprefix(" " * term.margin) for line in lines[1:])]
+
+
 def _entry(source: Source, outline: Outline, opening: Opening, stop: int, rows: list[Row]) -> Entry | None:
     """`rows` are those that sum it up in the file's tables."""
     heading, kind, id, title = opening
-    start, line = heading.index + 1, max(heading.index + 1, 1)
+    start, line = heading.index + (heading.level != _LISTED), max(heading.index + 1, 1)
     labelled, prose = (
         ([], list(range(start, stop))) if kind == "section" else read_fields(outline, start, stop)
     )
@@ -65,6 +85,8 @@ def _entry(source: Source, outline: Outline, opening: Opening, stop: int, rows: 
         values.take_status_from(title)
     if body := _body([outline.lines[index] for index in prose if index not in outline.hidden]):
         values.parts += _prose_parts(outline, prose)
+    if kind in _BELIEFS and not values.fields.keys() >= NEVER_MISSED:
+        warn_of_unread_table(source, outline, range(start, stop), values)
     comments: list[str] = []
     for index in range(line - 1, stop) if outline.comments else ():
         comments += outline.comments.get(index, ())

@@ -173,9 +173,11 @@ def _any_label(line: str) -> Label | None:
 
 def _label_at(lines: list[str], index: int) -> Label | None:
     label = label_of(lines[index])
-    if label and label.style == "table" and "**" not in lines[index][: label.end]:
-        is_header = index + 1 < len(lines) and is_rule(lines[index + 1])
-        return None if is_header else label
+    if label and label.style == "table" and index + 1 < len(lines) and is_rule(lines[index + 1]):
+        # A header, unless it is `| **Status** | refuted |`: a table of fields needs some row on top.
+        name, value = lines[index][: label.end], lines[index][label.end :].rstrip(" |")
+        is_field = "**" in name and not labelled_field(value)
+        return label if is_field else None
     return label
 
 

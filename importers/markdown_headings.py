@@ -8,7 +8,7 @@ from typing import NamedTuple
 from epistemic.importers.id_lists import half_width
 from epistemic.importers.markdown_fields import label_of
 from epistemic.importers.markdown_outline import Heading, Outline
-from epistemic.model.fields import field_name, labelled_field
+from epistemic.importers.markdown_terms import glossary, term_level
 from epistemic.model.ids import NAMED_ID, NUMBERED_ID
 from epistemic.model.vocabulary import KINDS
 
@@ -39,7 +39,6 @@ _ANOTHER_ID = re.compile(r"(?:[–/-]|\s?[,&+]\s?|\s(?:and|to|vs\.?|/)\s)(?P<let
 _ANCHOR = re.compile(r"<a\s[^<>]*>(?:</a>)?|\{#[\w-]+\}")
 _USUAL = re.compile(r"(?P<id>(?P<prefix>[A-Z])[0-9]+): (?P<title>\w[^*<{]*)")
 _DEEPEST = 7
-_PARTS_OF_A_TERM = ("definition", "notation", "example", "examples", "related_concepts")
 
 Named = dict[int, tuple[str, str]]
 """The id and title that each heading gives, by its line."""
@@ -63,16 +62,17 @@ def openings(outline: Outline, kind: str) -> list[Opening]:
     named = _named(outline, kind, prefix)
     if kind in ("claim", "heuristic"):
         headings = sorted([*headings, *_listed(outline, named, prefix)], key=lambda heading: heading.index)
-    term_level = _term_level(headings, named) if kind == "concept" else 0
+    groups = glossary(outline) if kind == "concept" else {}
+    terms = term_level([h for h in headings if h.index not in groups], len(named)) if kind == "concept" else 0
     found: list[Opening] = []
     within = _DEEPEST + 1
-    for heading, stop in _with_stops(outline, headings):
+    for heading, stop in outline.spans(headings):
         id, title = named.get(heading.index, (None, heading.text))
-        if heading.level > within:
+        if heading.level > within and heading.index not in groups:
             another = id and id != found[-1].id and prefix in id.upper()
             if not another and not (id and _has_fields_of(kind, outline, heading, stop)):
                 continue
-        is_term = kind == "concept" and heading.level in (term_level, within)
+        is_term = kind == "concept" and heading.level in (terms, within) and heading.index not in groups
         is_entry = id or is_term or _has_fields_of(kind, outline, heading, stop)
         found.append(Opening(heading, kind if is_entry else "section", id, title))
         within = heading.level if is_entry else _DEEPEST + 1
@@ -112,16 +112,11 @@ def _own_id(prefix: str) -> re.Pattern[str]:
     return re.compile(rf"[A-Z]*[-_]?{prefix}[-_]?\d", re.IGNORECASE)
 
 
-def _with_stops(outline: Outline, headings: list[Heading]) -> list[tuple[Heading, int]]:
-    stops = [*(heading.index for heading in headings[1:]), len(outline.lines)]
-    return list(zip(headings, stops, strict=False))
-
-
 def _named(outline: Outline, kind: str, prefix: str) -> Named:
     """`RQ1: …` among claims is a group's heading, and `# GPT-2: …` a title, unless it has fields."""
     named: Named = {}
     others = []
-    for heading, stop in _with_stops(outline, outline.headings):
+    for heading, stop in outline.spans(outline.headings):
         split = split_heading(heading.text, prefix) or _id_nearby(kind, outline, heading, stop)
         if split and (split[1] or kind != "concept"):  # `F1` alone is a term
             named[heading.index] = split
@@ -186,20 +181,3 @@ def _has_fields_of(kind: str, outline: Outline, heading: Heading, stop: int) -> 
     if kind == "heuristic":
         return "rationale" in labels
     return "statement" in labels or ("status" in labels and bool(labels & {"falsification", "depends_on"}))
-
-
-def _term_level(headings: list[Heading], named: Named) -> int:
-    """Concepts seldom have ids. Their headings are those of the commonest level below the title."""
-    below_title = headings[1:] if headings and headings[0].level == 1 else headings
-    uses = Counter(heading.text for heading in below_title)
-    terms = [
-        heading
-        for heading in below_title
-        if uses[heading.text] == 1
-        and not labelled_field(heading.text)
-        and field_name(heading.text) not in _PARTS_OF_A_TERM
-    ]
-    if 2 * len(named) > len(terms):
-        return 0
-    levels = Counter(heading.level for heading in terms or below_title)
-    return min(levels, key=lambda level: (-levels[level], level), default=0)

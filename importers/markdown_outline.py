@@ -22,6 +22,10 @@ class Heading:
     text: str
 
 
+TOP = Heading(-1, 0, "")
+"""Stands for what is above the first heading."""
+
+
 @dataclass
 class Outline:
     lines: list[str]
@@ -31,6 +35,11 @@ class Outline:
     hidden: set[int] = field(default_factory=set)
     """Lines that hold nothing but a comment or a heading's underline."""
     comments: dict[int, list[str]] = field(default_factory=dict)
+
+    def spans(self, headings: list[Heading]) -> list[tuple[Heading, int]]:
+        """Each of these headings, with the line at which the next one starts."""
+        stops = [*(heading.index for heading in headings[1:]), len(self.lines)]
+        return list(zip(headings, stops, strict=False))
 
 
 def outline_of(source: Source) -> Outline:

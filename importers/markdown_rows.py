@@ -11,6 +11,7 @@ from epistemic.importers.markdown_values import Values
 from epistemic.importers.source import Source
 from epistemic.model.fields import Field, field_name, labelled_field
 
+NEVER_MISSED = frozenset({"status", "depends_on"})
 _TITLE_COLUMNS = ("title", "name", "标题", "名称", "título")
 
 
@@ -42,6 +43,19 @@ def rows_in(source: Source, outline: Outline, prefix: str, indexes: Iterable[int
             header = header if any(column.known for column in header) else []
         elif line.strip() and (row := _row(source, prefix, header, split_row(line), index + 1)):
             yield row._replace(header_line=header_line)
+
+
+def warn_of_unread_table(source: Source, outline: Outline, indexes: range, values: Values) -> None:
+    """Within an entry, a table with one row may hold the entry's own status, or that of a run."""
+    lines = outline.lines
+    for rule in indexes[1:-1]:
+        if "|" not in lines[rule] or rule in outline.fenced or not is_rule(lines[rule]):
+            continue
+        if "|" in lines[rule + 1] and not (rule + 2 in indexes and "|" in lines[rule + 2]):
+            columns = (column.known for column in _columns(lines[rule - 1]) if column.known)
+            for known in (c for c in columns if c.name in NEVER_MISSED and c.name not in values.fields):
+                message = f"this table's {known.label} is kept as text, and not read as the entry's."
+                source.warn("unread-table", message, rule, f"If it is, write `- **{known.label}**: …`.")
 
 
 def _columns(line: str) -> list[_Column]:

@@ -1,17 +1,17 @@
 """YAML lists to entries: the exploration tree, staged observations and the logs."""
 
 import re
-from bisect import bisect_right
 from collections.abc import Iterator
 from typing import Any
 
 from epistemic.importers.references import Written, references_in
 from epistemic.importers.shapes import shaped
 from epistemic.importers.source import Source
-from epistemic.importers.yaml_layout import Item, Layout, children_of
-from epistemic.importers.yaml_layout import layout_of as layout_of
+from epistemic.importers.yaml_comments import share_out_comments
+from epistemic.importers.yaml_edges import edge_links
+from epistemic.importers.yaml_layout import Item, Layout, children_of, layout_of
 from epistemic.importers.yaml_recovery import parse_leniently
-from epistemic.importers.yaml_values import Parsed, Value
+from epistemic.importers.yaml_values import Value
 from epistemic.model.diagnostics import EpistemicError
 from epistemic.model.entities import Entry, Reference, implied_id, implied_title, make_entry
 from epistemic.model.fields import YAML_KEYS, Field, as_text, field_name
@@ -19,9 +19,7 @@ from epistemic.model.files import Chunk
 from epistemic.model.ids import slug
 from epistemic.model.vocabulary import LinkType, plural_of
 
-_COMMENT_START = re.compile(r"(?<!\S)#")
 _OTHER_DATE = re.compile(r"(?!\d{4}-\d\d).{0,20}\b(?:19|20)\d\d\b")
-_RULING = "#=-─ "
 _HEADER_SIZE = 100  # values and characters; a file with no more than this is only empty so far
 _REPORT_EVERY = 200
 
@@ -30,18 +28,24 @@ def read_yaml_list(source: Source, kind: str) -> list[Chunk]:
     parsed = parse_leniently(source)
     layout = layout_of(parsed, kind, source)
     items = list(_with_descendants(layout.roots, kind))
-    _share_out_comments(source, parsed, items)
-    entries = [_header(source, layout.other)] if layout.other else []
+    cuts, below = list(_cuts(source, layout)), []
+    if items and "#" in source.text:
+        below = share_out_comments(source, parsed, [(first_line(source, i.value), i) for i in items], cuts)
+    beside = {"top": layout.other, "edges": layout.edges}
+    entries = [_section(source, name, values) for name, values in beside.items() if values]
     for number, item in enumerate(items, 1):
         entries.append(_entry(source, kind, item))
         if not number % _REPORT_EVERY:
             source.report((1 + number / len(items)) / 2)
+    if below:
+        entries.append(_footer(source, below))
     warn_of_dates(source, entries)
     holds_something = "text" in layout.other or any(v.size > _HEADER_SIZE for v in layout.other.values())
     if not items and kind != "section" and holds_something:
         hint = f"List them under `{'tree' if kind == 'node' else plural_of(kind)}:`."
         source.warn("no-entries", f"no {plural_of(kind)} were found in this file.", 1, hint)
-    return source.chunks(entries, _cuts(source, layout))
+    # A log grows in the chunk of its last section, so what stands below its list gets no chunk to itself.
+    return source.chunks(entries, cuts[:-1] if kind == "section" else cuts)
 
 
 def warn_of_dates(source: Source, entries: list[Entry]) -> None:
@@ -59,6 +63,20 @@ def last_line(source: Source, value: Value) -> int:
     while end > value.start and source.text[end - 1].isspace():
         end -= 1
     return source.line_at(max(end - 1, value.start))
+
+
+def item_end(source: Source, item: Value) -> int:
+    """The last line of a block list's item, or of the comments that are indented right under it."""
+    lines, end = source.lines, last_line(source, item)
+    if end < len(lines) and "#" in lines[end]:
+        dash = _indent(lines[first_line(source, item) - 1])
+        while end < len(lines) and lines[end].lstrip().startswith("#") and _indent(lines[end]) > dash:
+            end += 1
+    return end
+
+
+def _indent(line: str) -> int:
+    return len(line) - len(line.lstrip())
 
 
 def first_line(source: Source, value: Value) -> int:
@@ -133,39 +151,20 @@ def _beside_children(value: Value) -> list[Any]:
     return [item.plain() for item in items if type(item.data) is not dict and item.data is not None]
 
 
-def _header(source: Source, other: dict[str, Value]) -> Entry:
-    fields = {key: value.plain() for key, value in other.items()}
-    line = min(first_line(source, value) for value in other.values())
-    return make_entry(
-        "section", f"{source.path}#top", ", ".join(fields)[:200], fields, file=source.path, line=line
-    )
+def _section(source: Source, name: str, values: dict[str, Value]) -> Entry:
+    """Keys that stand beside the entries."""
+    fields = {key: value.plain() for key, value in values.items()}
+    title, line = ", ".join(fields)[:200], min(first_line(source, value) for value in values.values())
+    links = tuple(edge_links(source, values.values(), line)) if name == "edges" else ()
+    id = f"{source.path}#{name}"
+    return make_entry("section", id, title, fields, file=source.path, line=line, references=links)
 
 
-def _share_out_comments(source: Source, parsed: Parsed, items: list[Item]) -> None:
-    """A comment belongs to the entry that the next line of YAML, or its own, is part of."""
-    if not items or "#" not in source.text:
-        return
-    items = sorted(items, key=lambda item: item.value.start)
-    starts = [first_line(source, item.value) for item in items]
-    hashed = sorted(parsed.hashed)
-    waiting: list[str] = []
-    for number, line in enumerate(source.lines, 1):
-        code, comment = _split_comment(line, source.line_starts[number - 1], hashed)
-        if comment.strip(_RULING):
-            waiting.append(comment.lstrip("#").strip())
-        if waiting and code.strip():
-            items[max(bisect_right(starts, number) - 1, 0)].comments += waiting
-            waiting = []
-    items[-1].comments += waiting
-
-
-def _split_comment(line: str, start: int, hashed: list[tuple[int, int]]) -> tuple[str, str]:
-    for mark in _COMMENT_START.finditer(line) if "#" in line else ():
-        at = start + mark.start()
-        scalar = bisect_right(hashed, (at, at)) - 1
-        if scalar < 0 or hashed[scalar][1] <= at:
-            return line[: mark.start()], line[mark.start() :]
-    return line, ""
+def _footer(source: Source, comments: list[tuple[str, int]]) -> Entry:
+    line = comments[0][1]
+    references = references_in((Written(*comment) for comment in comments), None, line, source)
+    rest = {"comments": [text for text, _ in comments], "references": references}
+    return make_entry("section", f"{source.path}#end", "", {}, file=source.path, line=line, **rest)
 
 
 def _cuts(source: Source, layout: Layout) -> Iterator[int]:
@@ -175,4 +174,4 @@ def _cuts(source: Source, layout: Layout) -> Iterator[int]:
             yield (
                 source.line_at(listed.key_start) + 1 if listed.key_start >= 0 else first_line(source, listed)
             )
-            yield from (last_line(source, item) + 1 for item in listed.data)
+            yield from (item_end(source, item) + 1 for item in listed.data)

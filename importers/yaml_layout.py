@@ -28,8 +28,9 @@ class Layout:
 
     lists: list[Value] = field(default_factory=list)
     roots: list[Item] = field(default_factory=list)
+    edges: dict[str, Value] = field(default_factory=dict)
     other: dict[str, Value] = field(default_factory=dict)
-    """What stands beside the entries."""
+    """What else stands beside the entries."""
 
 
 def layout_of(parsed: Parsed, kind: str, source: Source) -> Layout:
@@ -62,10 +63,7 @@ class _Search:
         """`expected` is whether its key says that it holds entries."""
         data, within_reach = value.data, depth < _DEEPEST_WRAPPING
         if type(data) is list and self._kind == "node" and field_name(key) in _EDGE_LISTS and data:
-            hint = "Give each node a `parent` or `also_depends_on`."
-            line = self._source.line_at(value.start)
-            self._source.warn("unread-edges", f"`{key}` is kept as text, and makes no links.", line, hint)
-            self._keep(key, value)
+            _keep(self.layout.edges, key, value)
         elif type(data) is list and within_reach and (expected or self._holds_entries(value)):
             self.layout.lists.append(value)
             for item in data:
@@ -78,7 +76,7 @@ class _Search:
             for name, item in data.items():
                 self.look_in(name, item, expected=_is_root(name) or _is_node(item), depth=depth + 1)
         elif data is not None or not expected:
-            self._keep(key, value)
+            _keep(self.layout.other, key, value)
 
     def _take_item(self, key: str, value: Value, depth: int) -> None:
         if type(value.data) is list or (not _has(value, "id") and self._is_group(value)):
@@ -90,10 +88,6 @@ class _Search:
         elif value.data is not None:
             line = self._source.line_at(value.start)
             self._source.warn("not-an-entry", f"this item is no {self._kind}: it has no fields.", line)
-
-    def _keep(self, key: str, value: Value) -> None:
-        other = self.layout.other
-        other[f"{key}_{len(other)}" if key in other else key] = value
 
     def _is_group(self, value: Value) -> bool:
         """A mapping that only gathers entries, as a phase or a file's own header does."""
@@ -114,6 +108,10 @@ class _Search:
         if type(value.data) is not dict or depth > _DEEPEST_WRAPPING:
             return False
         return any(self._holds_entries(item, depth + 1) for item in value.data.values())
+
+
+def _keep(kept: dict[str, Value], key: str, value: Value) -> None:
+    kept[f"{key}_{len(kept)}" if key in kept else key] = value
 
 
 def _item(value: Value, parent: Item | None) -> Item:

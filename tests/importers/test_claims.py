@@ -210,6 +210,8 @@ def test_an_id_in_prose_is_a_dependency_or_is_warned_of(text):
             {"status": "refuted", "tags": ["a"]},
         ),
         ("| Status | Count |\n|---|---|\n| failed | 3 |\n", {}),
+        ("| **Status** | **Provenance** |\n|---|---|\n| refuted | user |\n", {}),
+        ("| **Status** | refuted |\n|---|---|\n| **Tags** | a |\n", {"status": "refuted", "tags": ["a"]}),
     ],
 )  # fmt: skip
 def test_values(text, fields):
@@ -294,6 +296,22 @@ def test_what_stands_around_claims(text, codes):
 )
 def test_doubts_are_told(text, code):
     assert code in read(CLAIMS, text).codes
+
+
+@pytest.mark.parametrize(
+    ("text", "lines"),
+    [
+        ("| Status | Provenance |\n|-|-|\n| refuted | user |\n", [2]),
+        ("| **Status** | **Provenance** |\n|-|-|\n| refuted | user |", [2]),
+        ("- **Statement**: a\nTags | Status | Deps\n-|-|-\nx | refuted | C02\n\nMore.\n", [3, 3]),
+        ("- **Status**: refuted\n\n| Run | Status |\n|-|-|\n| a | failed |\n", []),
+        ("| Run | Status |\n|-|-|\n| a | failed |\n| b | done |\n", []),
+        ("```\n| Status |\n|-|\n| refuted |\n```\n", []),
+    ],
+)
+def test_a_table_of_one_row_that_may_hold_the_claims_status_is_told(text, lines):
+    found = read(CLAIMS, f"## C01: a\n{text}")
+    assert [(d.code, d.line) for d in found.diagnostics] == [("unread-table", line) for line in lines]
 
 
 @pytest.mark.parametrize("text", ["", "# Claims\n", "# Claims\n\n<!-- none yet -->\n"])

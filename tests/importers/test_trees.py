@@ -186,6 +186,37 @@ def test_comments_belong_to_the_node_below():
     assert [entry.comments for entry in found.entries] == [("first",), ("see C07", "dubious")]
 
 
+@pytest.mark.parametrize("more", ["", "by: me\n"])
+def test_a_comment_under_the_last_node_is_its_own_only_if_indented(more):
+    found = read(TREE, f"tree:\n- id: N1\n  # one\n# above\n- id: N2\n  # two\n\n# see C07\n{more}")
+    assert [entry.comments for entry in found.entries] == [("one",), ("above", "two")]
+    footer = found.sections[-1]
+    assert (footer.line, footer.comments, footer.names(LinkType.MENTIONS)) == (8, ("see C07",), ["C07"])
+
+
+@pytest.mark.parametrize(
+    ("edge", "link"),
+    [
+        ("{parent: N1, child: N2}", LinkType.CHILD_OF),
+        ("{from: N1, to: N2, type: parent-of}", LinkType.CHILD_OF),
+        ("{Source: N2, Target: N1, Relation: Depends on}", LinkType.DEPENDS_ON),
+        ("{src: N2, dst: N1, label: refutes}", LinkType.CONTRADICTS),
+        ("{from: N1, to: N2}", None),
+        ("{from: N1, to: N2, type: parent}", None),
+        ("{from: N1, to: N2, type: leads_to}", None),
+        ("{parent: N1, child: [N2]}", None),
+        ("[N1, N2]", None),
+        ("N1 -> N2", None),
+    ],
+)
+def test_an_edge_is_a_link_only_if_it_says_which(edge, link):
+    found = read(TREE, f"nodes:\n- id: N1\n- id: N2\nedges:\n- {edge}\n")
+    (section,) = found.sections
+    links = [(r.source, r.type, r.target, section.line + r.line_offset) for r in section.references]
+    told = [(d.code, d.line) for d in found.diagnostics]
+    assert (links, told) == (([("N2", link, "N1", 5)], []) if link else ([], [("unread-edges", 5)]))
+
+
 @pytest.mark.parametrize(
     ("text", "code"),
     [
@@ -193,7 +224,6 @@ def test_comments_belong_to_the_node_below():
         ("tree:\n- just words\n- id: N1\n", "not-an-entry"),
         ("tree:\n- title: a\n", "missing-id"),
         ("tree:\n- {id: N1, timestamp: 01/02/2026}\n", "unclear-date"),
-        ("tree:\n- id: N1\nedges:\n- {from: N1, to: N2}\n", "unread-edges"),
         ('tree:\n- id: N1\n  title: "a\n- id: N2\n  title: b"\n', "invalid-yaml"),
         ("tree: " + "[" * 950 + "]" * 950, "past-limit"),
         ("tree:\n- id: N1\n  x: " + "[" * 50 + "]" * 50, "past-limit"),
