@@ -53,7 +53,8 @@ class Judge:
         they_moved_on = gist(ours) in self.theirs_left.get(place, ()) or (
             mark(place, ours) in self.memory.brought and their_mark not in self.memory.brought
         )
-        we_moved_on = gist(theirs) in self.ours_left.get(place, ())
+        # To decline a value is recorded as a revision too, but the user may yet choose otherwise.
+        we_moved_on = gist(theirs) in self.ours_left.get(place, ()) and their_mark not in self.declined
         if they_moved_on != we_moved_on:
             return Side.THEIRS if they_moved_on else Side.OURS
         if their_mark in self.memory.outgrown and self.is_behind:

@@ -61,7 +61,7 @@ class Renumbering:
         tree = self._theirs.files.get(TREE)
         for path, file in self._theirs.files.items():
             old = self._base.files.get(path)
-            if (file == old and not self._any_everywhere) or path == CONFLICTS or not _holds_references(file):
+            if (file == old and not self._any_everywhere) or not _holds_references(file):
                 continue
             if not is_text(file):
                 message = "this file is not UTF-8, so its ids were not renumbered."
@@ -137,7 +137,8 @@ class Renumbering:
 def _holds_references(file: File) -> bool:
     """Code and data are never rewritten."""
     home = home_of(file.path) if file.mode in (Mode.FILE, Mode.EXECUTABLE) else None
-    return bool(home and (home.syntax is not Syntax.EVIDENCE or file.path.endswith(".md")))
+    is_prose_or_entries = home and (home.syntax is not Syntax.EVIDENCE or file.path.endswith(".md"))
+    return bool(is_prose_or_entries) or file.path == CONFLICTS
 
 
 def _field_on(path: str, line: str) -> Field | None:

@@ -2,18 +2,22 @@
 
 import os
 from collections.abc import Callable, Mapping
+from datetime import datetime
 from typing import NamedTuple, TypeAlias
 
 from epistemic.audit.cycles import dependency_cycles
+from epistemic.discipline.daybook import close_turn, open_turn
+from epistemic.export.markdown_text import label_of
 from epistemic.merge.copies import Copy
 from epistemic.merge.history import Memory
-from epistemic.merge.judging import Side
+from epistemic.merge.judging import Conflict, Side
 from epistemic.merge.report import MergeReport, Wording, report_of
 from epistemic.merge.three_way import Incoming, Merged, brought_in, some_of, three_way
 from epistemic.model.diagnostics import Diagnostic, EpistemicError
 from epistemic.model.files import File
 from epistemic.store.bases import Bases
 from epistemic.workspace import journal, merging_git
+from epistemic.workspace.editing import path_of
 from epistemic.workspace.mirror import no_collection
 from epistemic.workspace.origin import Origin
 from epistemic.workspace.syncing_base import partner_key
@@ -52,7 +56,7 @@ def merge(
             ours = Copy(tx.view.files())
             memory = Memory(brought=bases.marks(key))
             merged = three_way(others.base, ours, others.incoming, keep=choices, memory=memory)
-            changed = put_changes(tx, ours, merged)
+            changed = put_changes(tx, ours, merged, _WORDING)
             bases.add_marks(key, brought_in(merged))
             report = report_of(merged, changed, _WORDING, tx.diff() if dry_run else "")
         return report  # noqa: RET504 - a dry run leaves `writing` by an exception, which would drop a return
@@ -60,13 +64,22 @@ def merge(
     return despite_outside_edits(attempt)
 
 
-def put_changes(tx: Transaction, ours: Copy, merged: Merged) -> list[str]:
-    """Two sound edits can together close a cycle. Neither may be dropped, so it is only reported."""
+def put_changes(tx: Transaction, ours: Copy, merged: Merged, wording: Wording) -> list[str]:
+    """Gives the paths written. `merged` gains what this adds: the day's record, and any warning."""
     changed = [path for path, file in merged.files.items() if file != ours.files.get(path)]
-    if not changed:
-        return []
+    if changed:
+        _put_files(tx, changed, merged)
+        for path in _record_choices(tx, merged.conflicts, wording):
+            if file := tx.view.file(path):
+                merged.files[path] = file
+                changed.append(path)
+    return changed
+
+
+def _put_files(tx: Transaction, paths: list[str], merged: Merged) -> None:
+    """Two sound edits can together close a cycle. Neither may be dropped, so it is only reported."""
     old_knots = [{head.id for head in knot} for knot in dependency_cycles(tx.view)]
-    for path in changed:
+    for path in paths:
         tx.put_file(merged.files[path])
     for knot in dependency_cycles(tx.view):
         if not any({head.id for head in knot} <= old for old in old_knots):
@@ -75,7 +88,31 @@ def put_changes(tx: Transaction, ours: Copy, merged: Merged) -> list[str]:
             merged.diagnostics.append(
                 Diagnostic("dependency-cycle", message, knot[0].file, knot[0].line, "warning", hint)
             )
-    return changed
+
+
+def _record_choices(tx: Transaction, conflicts: list[Conflict], wording: Wording) -> list[str]:
+    """A choice between two values of a belief revises it, away from the one that lost."""
+    chosen = [c for c in conflicts if c.kept and c.file.startswith("logic/") and c.place.field.isidentifier()]
+    if not chosen:
+        return []
+    turn = open_turn(tx.view, datetime.now())
+    notes = []
+    for _, _, (entry, field), ours, theirs, kept in chosen:
+        side, before, after = (
+            (wording.ours, theirs, ours) if kept is Side.OURS else (wording.theirs, ours, theirs)
+        )
+        revision = {"turn": turn.number, "timestamp": turn.timestamp, "entry": entry}
+        revision |= {
+            "field": label_of("body" if field == "text" else field),
+            "before": before,
+            "after": after,
+        }
+        revision |= {"signal": "user-directive", "provenance": "user"}
+        notes.append(("logic_revisions", revision | {"reason": f"{wording.command} --keep {side}"}))
+    edits = close_turn(turn, notes).edits
+    for edit in edits:
+        tx.apply(edit)
+    return list(map(path_of, edits))
 
 
 def despite_outside_edits(attempt: Callable[[], MergeReport]) -> MergeReport:

@@ -52,7 +52,7 @@ def _exchange(tx: Transaction, origin: Origin, choices: dict[str, Side], dry_run
     if base is None and folder.files != store.files and (merged.open_conflicts or not choices):
         return unshared_report(merged, store, folder, _WORDING)
     _follow_line_ends(merged, base or Copy(), folder)
-    changed = put_changes(tx, store, merged)
+    changed = put_changes(tx, store, merged, _WORDING)
     result = merged.files | merged.their_side
     news = {path: file for path, file in result.items() if file != folder.files.get(path)}
     sharing.record(merged.files.values())

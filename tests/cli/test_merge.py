@@ -106,6 +106,28 @@ def test_a_conflict_is_named_and_its_hint_settles_it(cli, record, example, copie
     assert cli(*merge).out == "Already up to date.\n"
 
 
+def test_a_choice_is_a_revision_and_can_be_changed(cli, record, example, copies):
+    ours, theirs = copies
+    record(revision("C07", conditions="Ours."), "--ara", ours)
+    record(revision("C07", conditions="Theirs."), "--ara", theirs)
+    merge = ("merge", theirs, "--base", example, "--ara", ours)
+    for side, lost, won in (("ours", "Theirs.", "Ours."), ("theirs", "Ours.", "Theirs.")):
+        assert cli(*merge, "--keep", side).code == 0
+        last = cli("query", "history of C07", "--ara", ours, "--json").json["rows"][-1]
+        assert (last["before"], last["after"], last["signal"]) == (lost, won, "user-directive")
+        assert f"Conditions**: {won}".encode() in files_in(ours)[CLAIMS]
+        assert cli(*merge, "--keep", side).out == "Already up to date.\n"
+
+
+def test_a_choice_is_not_asked_for_again_on_the_way_back(cli, record, example, copies):
+    ours, theirs = copies
+    edit(ours / CLAIMS, "trained with AdamW", "trained with Muon")
+    edit(theirs / CLAIMS, "trained with AdamW", "trained with Lion")
+    assert cli("merge", theirs, "--base", example, "--ara", ours, "--keep", "ours").code == 0
+    assert cli("merge", ours, "--base", example, "--ara", theirs).code == 0
+    assert files_in(ours)[CLAIMS] == files_in(theirs)[CLAIMS]
+
+
 def test_a_dry_run_shows_the_change_and_makes_none(cli, example, copies):
     ours, theirs = copies
     edit(theirs / CLAIMS, "trained with AdamW", "trained with Muon")

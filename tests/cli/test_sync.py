@@ -71,6 +71,8 @@ def test_in_a_conflict_each_side_keeps_its_own_and_the_rest_merges(lab, side):
     assert lab.sync("--keep", side).code == 0
     assert lab.exported() == files_in(lab.folder)
     assert f"In the {side}.".encode() in files_in(lab.folder)[CLAIMS]
+    last = lab.cli("query", "history of C07", "--ara", lab.folder, "--json").json["rows"][-1]
+    assert (last["after"], lab.sync().json["changed"]) == (f"In the {side}.", [])
 
 
 def test_a_restored_folder_erases_nothing(lab):

@@ -1,7 +1,7 @@
 import pytest
 import yaml
 
-from tests.merge.sides import ALIASES, CLAIMS, DAY, STAGING, TREE, claim, merged, node
+from tests.merge.sides import ALIASES, CLAIMS, CONFLICTS, DAY, STAGING, TREE, claim, merged, node
 
 BASE = {
     CLAIMS: "# Claims\n" + claim("C01", "One", statement="Well C02 is empty."),
@@ -187,3 +187,13 @@ def test_an_entry_rewritten_by_hand_is_not_mistaken_for_one_with_the_same_proven
     )
     result = merged(base, main, {CLAIMS: base[CLAIMS] + "- **Tags**: late\n"})
     assert [entry.id for entry in result.entries(CLAIMS) if "tags" in entry.fields] == ["C02"]
+
+
+def test_the_conflicts_on_record_follow_their_entry():
+    base = {CLAIMS: claim("C01", "Old")}
+    item = "conflicts:\n  - file: logic/claims.md\n    entry: {0}\n    field: proof\n    ours: See {0}\n"
+    ours = {CLAIMS: base[CLAIMS] + claim("C02", "Ours")}
+    theirs = {CLAIMS: base[CLAIMS] + claim("C02", "Theirs"), CONFLICTS: item.format("C02")}
+    first = merged(base, ours, theirs)
+    assert first[CONFLICTS] == item.format("C03")
+    assert merged(base, first.files, theirs).files == first.files
