@@ -51,14 +51,23 @@ def render_report(
             blocks[-1] += f"\n{_INDENT}{_offer(verdict, command + place)}"
     if not checked:
         blocks.append("\n".join(_columns(report, width, paint)))
-    closing = [summary(report)]
-    if unchecked:
-        listed = f"Prose only: {listing([v.id for v in unchecked])}. " if checked else ""
-        closing.append(f"{listed}`epistemic validate EVIDENCE --draft` writes a checks file to fill in.")
-    blocks.append("\n".join(line for text in closing for line in wrap(cell(text), width)))
+    closing = list(wrap(cell(summary(report)), width))
+    if unchecked and checked:
+        closing += wrap(cell(f"Prose only: {listing([v.id for v in unchecked])}."), width)
+    if unchecked and not any(verdict.named and verdict.falsified_when for verdict in checked):
+        again = command if command and report.evidence else "epistemic validate EVIDENCE"
+        closing.append(cell(f"To write a checks file to fill in: {again}{place} --draft"))
+    blocks.append("\n".join(closing))
     if report.recorded:
         blocks.append("\n".join(_record(report.recorded, width, place)))
+        if command and (ids := _passed_over(report)):
+            again = f"{command}{place} --record --only {quote(','.join(ids))}"
+            blocks[-1] += f"\n{_INDENT}{cell(f'If it does bear on them: {again}')}"
     return "\n\n".join(filter(None, blocks))
+
+
+def _passed_over(report: Report) -> list[str]:
+    return [v.id for v in report if v.trials and v.verdict != "error" and not (v.bound or v.named)]
 
 
 def _is_offer(verdict: Verdict, change: Change | None) -> bool:
@@ -80,8 +89,10 @@ def _record(recorded: Recorded, width: int | None, place: str) -> Iterator[str]:
         heading = f"{lead} {listing(recorded.nodes)}{keeping}."
     elif any(effect.change for effect in recorded.effects):
         heading = "A dry run, which would record a change." if recorded.dry_run else "Recorded a change."
-    else:
+    elif any(effect.node for effect in recorded.effects):
         heading = "Nothing new to record."
+    else:
+        heading = "Nothing was recorded."
     yield from wrap(cell(heading), width)
     if recorded.too_large:
         text = f"Too large to keep: {listing(recorded.too_large, 3)}. Hashes and counterexamples are kept."

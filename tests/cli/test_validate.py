@@ -88,6 +88,7 @@ def test_a_slip_in_the_checks_file_is_refused(cli, tmp_path, text, line, words):
 def test_prose_is_shown_beside_the_columns_and_stays_text(cli):
     text = cli("validate", "bad.csv", "--only", "C02").out
     assert "A user complains." in text and "loss    3, 9" in text and "\x1b" not in text
+    assert text.endswith(": epistemic validate bad.csv --draft\n")
 
 
 def test_a_draft_runs_as_written_and_when_filled_in(cli, tmp_path):

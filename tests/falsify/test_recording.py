@@ -297,3 +297,11 @@ def test_rounding_alone_refutes_nothing(project, rows, status):
     store = project(belief("C01", "hypothesis", "before - 0.1 != after"), runs="before,after\n" + rows)
     assert "mere rounding" in store.validate(record=True)["C01"].doubts[0]
     assert store.get("C01").status == status
+
+
+def test_evidence_that_is_passed_over_is_recorded_by_the_printed_command(project, cli):
+    store = project(belief("C01", "hypothesis", tested_on=None), belief("C02", "hypothesis", tested_on=None))
+    text = cli("validate", "runs.csv", "--record").out
+    assert "Nothing was recorded." in text
+    cli(*printed_command(text, "validate"))
+    assert len(store.query("refuted claims").rows) == 2
