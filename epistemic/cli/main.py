@@ -1,5 +1,6 @@
 """The `epistemic` command. It loads the one command that was asked for, and owns the exit codes."""
 
+import gc
 import io
 import os
 import sys
@@ -17,11 +18,21 @@ PIPE_CLOSED = 141
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    """With no `argv`, the process is the command's own."""
+    if argv is not None:
+        return _exit_code_of(list(argv))
+    # A short run makes many objects and few cycles. Looking for them, and again at exit, would only delay it.
+    gc.set_threshold(100_000)
     if "_ARGCOMPLETE" in os.environ:
         from epistemic.cli.tab import answer_tab
 
         answer_tab()
-    arguments = list(sys.argv[1:] if argv is None else argv)
+    code = _exit_code_of(sys.argv[1:])
+    gc.freeze()
+    return code
+
+
+def _exit_code_of(arguments: list[str]) -> int:
     _set_up_streams()
     try:
         code = _run(arguments)

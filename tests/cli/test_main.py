@@ -1,5 +1,6 @@
 """The contract that every command shares."""
 
+import gc
 import os
 import pkgutil
 import subprocess
@@ -41,6 +42,12 @@ def test_help_reaches_a_subcommand_and_the_operations(cli):
 def test_a_password_typed_in_place_of_a_command_is_not_shown(cli):
     for url in ("postgresql://ada:hunter2@host/lab", "postgresql://ada:hunter2'@host/lab"):
         assert "hunter2" not in cli(url).err + cli("show", url).err
+
+
+def test_a_host_program_keeps_its_own_collector(cli):
+    before = gc.get_threshold(), gc.get_freeze_count()
+    cli("--version")
+    assert (gc.get_threshold(), gc.get_freeze_count()) == before
 
 
 def test_version(cli):
