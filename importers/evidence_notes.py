@@ -14,6 +14,7 @@ _TIE = r"(supports?|verifies|grounds|used by|claims?(?: supported)?|evidence for
 _TIED_IN_PROSE = re.compile(rf"\b{_TIE}\b[*:\s]*((?:(?!\n\n)[^;|]){{1,300}})", re.I)
 _TIE_COLUMN = re.compile(_TIE, re.I)
 _LONGEST_NOTE = 2**20
+_MOST_TIES = 1000  # on one line, where each file is tied to each id
 
 
 def read_evidence(path: str, data: bytes) -> Entry:
@@ -50,5 +51,6 @@ def _index_ties(source: Source) -> Iterator[Reference]:
             column = None
         tied = line if column is None else "".join(split_row(line)[column : column + 1])
         ids = dict.fromkeys(id for id, _ in ids_in_prose(PLACE.sub(" ", tied)))
-        for path in dict.fromkeys(place["path"].lstrip("./") for place in PLACE.finditer(line)):
+        paths = dict.fromkeys(place["path"].lstrip("./") for place in PLACE.finditer(line))
+        for path in paths if len(paths) * len(ids) <= _MOST_TIES else ():
             yield from (Reference(LinkType.VERIFIES, id, index, path, required=False) for id in ids)

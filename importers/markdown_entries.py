@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from itertools import pairwise
 
 from epistemic.importers.markdown_fields import read_fields, unescape
-from epistemic.importers.markdown_headings import Opening, openings
+from epistemic.importers.markdown_headings import BELIEFS, Opening, openings
 from epistemic.importers.markdown_outline import TOP, Heading, Outline, outline_of
 from epistemic.importers.markdown_rows import NEVER_MISSED, Row, rows_in, warn_of_unread_table
 from epistemic.importers.markdown_terms import Term, glossary
@@ -17,8 +17,7 @@ from epistemic.model.files import Chunk
 from epistemic.model.ids import match_key, slug
 from epistemic.model.vocabulary import KINDS, plural_of
 
-_BELIEFS = ("claim", "heuristic")
-_IN_TABLES = (*_BELIEFS, "experiment")
+_IN_TABLES = (*BELIEFS, "experiment")
 _ESSAY = 200  # characters of prose; a file of claims that has fewer is only a template
 _LISTED = -1  # the level of a term in a glossary, whose text starts on its own line
 _REPORT_EVERY = 200
@@ -31,8 +30,7 @@ def read_markdown(source: Source, kind: str) -> list[Chunk]:
         found.insert(0, Opening(TOP, "section", None, ""))
     if kind == "concept":
         found = _with_listed_terms(outline, found)
-    starts = [opening.heading.index for opening in found]
-    spans = list(zip(found, [*starts[1:], len(outline.lines)], strict=True))
+    spans = _spans(outline, found)
     rows = _rows(source, outline, kind, spans) if kind in _IN_TABLES else {}
     entries = []
     for number, (opening, stop) in enumerate(spans, 1):
@@ -42,21 +40,24 @@ def read_markdown(source: Source, kind: str) -> list[Chunk]:
         if not number % _REPORT_EVERY:
             source.report(number / len(spans))
     entries += (entry for alike in rows.values() for entry in _tabled(source, kind, alike))
-    if kind in (*_BELIEFS, "concept"):
+    if kind in (*BELIEFS, "concept"):
         _warn_of_essay(source, kind, entries)
     if kind == "section":  # notes hold nothing but prose, and all of it was read
         source.diagnostics = [found for found in source.diagnostics if found.code != "unclosed-block"]
     else:
         source.warn_of_conflict_markers()
     entries.sort(key=lambda entry: entry.line)
-    return source.chunks(entries, (start + 1 for start in starts if start > 0))
+    return source.chunks(entries, (opening.heading.index + 1 for opening in found[1:]))
+
+
+def _spans(outline: Outline, found: list[Opening]) -> list[tuple[Opening, int]]:
+    return list(zip(found, outline.stops([opening.heading for opening in found]), strict=True))
 
 
 def _with_listed_terms(outline: Outline, found: list[Opening]) -> list[Opening]:
     """Leaves in the outline only the definition of each term, as if it stood under a heading."""
     groups, every = glossary(outline), []
-    stops = [*(opening.heading.index for opening in found[1:]), len(outline.lines)]
-    for opening, stop in zip(found, stops, strict=True):
+    for opening, stop in _spans(outline, found):
         terms = groups.get(opening.heading.index, []) if opening.kind == "section" else []
         every += [opening, *(Opening(Heading(t.index, _LISTED, ""), "concept", None, t.title) for t in terms)]
         for term, end in zip(terms, [*(term.index for term in terms[1:]), stop], strict=False):
@@ -85,7 +86,7 @@ def _entry(source: Source, outline: Outline, opening: Opening, stop: int, rows: 
         values.take_status_from(title)
     if body := _body([outline.lines[index] for index in prose if index not in outline.hidden]):
         values.parts += _prose_parts(outline, prose)
-    if kind in _BELIEFS and not values.fields.keys() >= NEVER_MISSED:
+    if kind in BELIEFS and not values.fields.keys() >= NEVER_MISSED:
         warn_of_unread_table(source, outline, range(start, stop), values)
     comments: list[str] = []
     for index in range(line - 1, stop) if outline.comments else ():
@@ -93,19 +94,18 @@ def _entry(source: Source, outline: Outline, opening: Opening, stop: int, rows: 
         values.parts += (Written(comment, index + 1) for comment in outline.comments.get(index, ()))
     if not (id or title or body or comments or values.fields):
         return None
-    title = unescape(title)
-    if not title and "title" in values.fields:
-        title = values.fields.pop("title")
+    fields = values.joined()
+    title = unescape(title) or fields.pop("title", "")
     id = id or _implied_id(source, kind, title, line)
     references = references_in(values.parts, id, line, source)
     rest = {"body": body, "comments": comments, "references": references}
-    return make_entry(kind, id, title, values.fields, file=source.path, line=line, **rest)
+    return make_entry(kind, id, title, fields, file=source.path, line=line, **rest)
 
 
 def _implied_id(source: Source, kind: str, title: str, line: int) -> str:
     if kind == "section":
         return f"{source.path}#{slug(title) if title else 'top'}"
-    if kind in _BELIEFS:
+    if kind in BELIEFS:
         message = f"this {kind} has no id; it goes by `{slug(title)}`."
         source.warn("missing-id", message, line, f"Head it `## {KINDS[kind].prefix}01: title`.")
     return slug(title)
@@ -147,7 +147,7 @@ def _tabled(source: Source, kind: str, rows: list[Row]) -> Iterator[Entry]:
         own[0].values.fill_from(later.values, own[0].line)
     for id, title, line, _, values in own:
         references = references_in([Written(title, line), *values.parts], id, line, source)
-        yield make_entry(kind, id, title, values.fields, file=source.path, line=line, references=references)
+        yield make_entry(kind, id, title, values.joined(), file=source.path, line=line, references=references)
 
 
 def _warn_of_essay(source: Source, kind: str, entries: list[Entry]) -> None:

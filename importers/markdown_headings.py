@@ -39,6 +39,8 @@ _ANOTHER_ID = re.compile(r"(?:[–/-]|\s?[,&+]\s?|\s(?:and|to|vs\.?|/)\s)(?P<let
 _ANCHOR = re.compile(r"<a\s[^<>]*>(?:</a>)?|\{#[\w-]+\}")
 _USUAL = re.compile(r"(?P<id>(?P<prefix>[A-Z])[0-9]+): (?P<title>\w[^*<{]*)")
 _DEEPEST = 7
+BELIEFS = ("claim", "heuristic")
+"""The kinds that are known by their fields, whatever their headings say."""
 
 Named = dict[int, tuple[str, str]]
 """The id and title that each heading gives, by its line."""
@@ -60,7 +62,7 @@ def openings(outline: Outline, kind: str) -> list[Opening]:
         return [Opening(heading, kind, None, heading.text) for heading in headings]
     prefix = KINDS[kind].prefix if kind in KINDS else ""
     named = _named(outline, kind, prefix)
-    if kind in ("claim", "heuristic"):
+    if kind in BELIEFS:
         headings = sorted([*headings, *_listed(outline, named, prefix)], key=lambda heading: heading.index)
     groups = glossary(outline) if kind == "concept" else {}
     terms = term_level([h for h in headings if h.index not in groups], len(named)) if kind == "concept" else 0
@@ -122,7 +124,7 @@ def _named(outline: Outline, kind: str, prefix: str) -> Named:
             named[heading.index] = split
             if not is_own_id(split[0], prefix):
                 others.append((heading, stop))
-    any_own = kind in ("claim", "heuristic") and len(others) < len(named)
+    any_own = kind in BELIEFS and len(others) < len(named)
     for heading, stop in others:
         is_title = heading is outline.headings[0] and heading.level == 1
         if (any_own or is_title) and not _labels(outline, heading, stop):
@@ -132,7 +134,7 @@ def _named(outline: Outline, kind: str, prefix: str) -> Named:
 
 def _id_nearby(kind: str, outline: Outline, heading: Heading, stop: int) -> tuple[str, str] | None:
     """An id that follows the title, as in `Tea cools (C01)`, or stands in a field below it."""
-    if kind not in ("claim", "heuristic") or not _labels(outline, heading, stop):
+    if kind not in BELIEFS or not _labels(outline, heading, stop):
         return None
     if (at_end := _ID_AT_END.fullmatch(heading.text)) and at_end["id"].startswith(KINDS[kind].prefix):
         return at_end["id"], at_end["title"]
@@ -175,7 +177,7 @@ def _labels(outline: Outline, heading: Heading, stop: int) -> set[str]:
 
 def _has_fields_of(kind: str, outline: Outline, heading: Heading, stop: int) -> bool:
     """Whether what stands under a heading is a claim or heuristic, whatever the heading says."""
-    if kind not in ("claim", "heuristic"):
+    if kind not in BELIEFS:
         return False
     labels = _labels(outline, heading, stop)
     if kind == "heuristic":

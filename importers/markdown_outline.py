@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from epistemic.importers.source import Source
 
 _FENCE = re.compile(r"\s*(`{3,}+(?=[^`]*$)|~{3,})")
+_LONGEST_FENCE = 12  # marks; with any more, it is closed as one of this length is
 _WRAPPER = ("```markdown", "```md")
 _HEADING = re.compile(r"(?P<indent>\s*)(?P<marks>#{1,6})(?!#)(?P<gap>\s*)(?P<text>.*)")
 _UNDERLINE = re.compile(r"(={3,}|-{3,})\s*")
@@ -38,14 +39,16 @@ class Outline:
 
     def spans(self, headings: list[Heading]) -> list[tuple[Heading, int]]:
         """Each of these headings, with the line at which the next one starts."""
-        stops = [*(heading.index for heading in headings[1:]), len(self.lines)]
-        return list(zip(headings, stops, strict=False))
+        return list(zip(headings, self.stops(headings), strict=False))
+
+    def stops(self, headings: list[Heading]) -> list[int]:
+        return [*(heading.index for heading in headings[1:]), len(self.lines)]
 
 
 def outline_of(source: Source) -> Outline:
     scanner = _Scanner(source, wary=False)
     outline = scanner.scan()
-    if scanner.never_closed:  # then some fence lacks its end, and may have borrowed the start of the next
+    if scanner.open_until:  # then some fence lacks its end, and may have borrowed the start of the next
         scanner = _Scanner(source, wary=True)
         outline = scanner.scan()
     for mark, index in scanner.unclosed:
@@ -59,7 +62,8 @@ class _Scanner:
         """If `wary`, no fence reaches past a heading with an id."""
         self._wary = wary
         self._outline = Outline([line.lstrip("\ufeff\u200b") for line in source.lines])
-        self.never_closed: set[str] = set()
+        self.open_until: dict[str, int] = {}
+        """For each fence, the line up to which its end was looked for in vain."""
         self.unclosed: list[tuple[str, int]] = []
 
     def scan(self) -> Outline:
@@ -111,16 +115,16 @@ class _Scanner:
         opening = _FENCE.match(self._outline.lines[index])
         if not opening:
             return None
-        mark, lines = opening[1], self._outline.lines
-        if mark not in self.never_closed:
+        mark, lines = opening[1][:_LONGEST_FENCE], self._outline.lines
+        if index >= self.open_until.get(mark, 0):
+            last = index
             for last in range(index + 1, len(lines)):
                 line = lines[last].strip()
                 if line.startswith(mark) and not line.strip(mark[0]):
                     return last
                 if self._wary and line.startswith("#") and _STARTS_WITH_ID.match(line.lstrip("# ")):
                     break
-            else:
-                self.never_closed.add(mark)
+            self.open_until[mark] = last
         self.unclosed.append((mark, index))
         return None
 

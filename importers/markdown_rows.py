@@ -23,23 +23,23 @@ class Row(NamedTuple):
     values: Values
 
 
-class _Column(NamedTuple):
+class Column(NamedTuple):
     name: str
     known: Field | None
 
 
 def rows_in(source: Source, outline: Outline, prefix: str, indexes: Iterable[int]) -> Iterator[Row]:
     """The rows on these lines that have an id of the file's own series."""
-    header: list[_Column] = []
+    header: list[Column] = []
     header_line = 0
     for index in indexes:
         line = outline.lines[index]
         if index in outline.fenced or (line.strip() and "|" not in line):
             header = []
         elif is_rule(line):
-            header, header_line = _columns(outline.lines[index - 1]), index
+            header, header_line = columns_in(outline.lines[index - 1]), index
         elif line.strip() and not header:  # the rule under a header is sometimes left out
-            header, header_line = _columns(line), index + 1
+            header, header_line = columns_in(line), index + 1
             header = header if any(column.known for column in header) else []
         elif line.strip() and (row := _row(source, prefix, header, split_row(line), index + 1)):
             yield row._replace(header_line=header_line)
@@ -52,21 +52,22 @@ def warn_of_unread_table(source: Source, outline: Outline, indexes: range, value
         if "|" not in lines[rule] or rule in outline.fenced or not is_rule(lines[rule]):
             continue
         if "|" in lines[rule + 1] and not (rule + 2 in indexes and "|" in lines[rule + 2]):
-            columns = (column.known for column in _columns(lines[rule - 1]) if column.known)
+            columns = (column.known for column in columns_in(lines[rule - 1]) if column.known)
             for known in (c for c in columns if c.name in NEVER_MISSED and c.name not in values.fields):
                 message = f"this table's {known.label} is kept as text, and not read as the entry's."
                 source.warn("unread-table", message, rule, f"If it is, write `- **{known.label}**: …`.")
 
 
-def _columns(line: str) -> list[_Column]:
+def columns_in(line: str) -> list[Column]:
+    """The fields that a table's header names."""
     columns = []
     for label in split_row(line):
         known = labelled_field(label) or labelled_field(re.split(r"[(（]", label)[0])
-        columns.append(_Column(known.name if known else field_name(label), known))
+        columns.append(Column(known.name if known else field_name(label), known))
     return columns
 
 
-def _row(source: Source, prefix: str, header: list[_Column], cells: list[str], line: int) -> Row | None:
+def _row(source: Source, prefix: str, header: list[Column], cells: list[str], line: int) -> Row | None:
     named = _id_cell(prefix, header, cells)
     if named is None:
         return None
@@ -83,7 +84,7 @@ def _row(source: Source, prefix: str, header: list[_Column], cells: list[str], l
     return Row(id, title, line, 0, values)
 
 
-def _id_cell(prefix: str, header: list[_Column], cells: list[str]) -> tuple[int, str, str] | None:
+def _id_cell(prefix: str, header: list[Column], cells: list[str]) -> tuple[int, str, str] | None:
     """Its column, and the id and title that it gives."""
     for number, (column, cell) in enumerate(zip(header, cells, strict=False)):
         may_hold_it = number < 3 or column.name.endswith("id")

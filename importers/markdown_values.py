@@ -3,6 +3,7 @@
 import re
 from difflib import get_close_matches
 from functools import lru_cache
+from itertools import chain
 from typing import Any
 
 from epistemic.importers.markdown_fields import unescape
@@ -27,6 +28,7 @@ class Values:
         self.fields: dict[str, Any] = {}
         self.parts: list[Written] = []
         """Where links are looked for."""
+        self._repeats: dict[str, list[Any]] = {}
 
     def add(self, name: str, known: Field | None, text: str, line: int, written: str) -> None:
         """`text` is the value with its escapes; `written` has the file's own line breaks too."""
@@ -53,12 +55,23 @@ class Values:
         if "status" not in self.fields and (status := _STATUS_IN_TITLE.search(title)):
             self.fields["status"] = status["word"]
 
+    def joined(self) -> dict[str, Any]:
+        """The fields, with the values of one that is given again joined to its first."""
+        fields = dict(self.fields)
+        for name, repeats in self._repeats.items():
+            values = [fields.get(name), *repeats]
+            if all(isinstance(value, list) for value in values):
+                fields[name] = list(chain.from_iterable(values))
+            else:
+                fields[name] = "\n\n".join(filter(None, map(as_text, values)))
+        return fields
+
     def _add_again(self, name: str, value: Any, line: int) -> None:
         earlier = self.fields[name]
         if name == "status":
             self.fields[name] = value
             if earlier != value:
-                self._join("earlier_status", earlier)
+                self._repeats.setdefault("earlier_status", []).append(earlier)
             if status_of(earlier) != status_of(value):
                 message = f"a second Status, `{value}`, overrides `{earlier}`."
                 self._source.warn("duplicate-field", message, line, "Keep one.")
@@ -66,14 +79,7 @@ class Values:
         if name == "statement":
             message = "a second Statement is joined to the first."
             self._source.warn("duplicate-field", message, line, "Is a heading missing above it?")
-        self._join(name, value)
-
-    def _join(self, name: str, value: Any) -> None:
-        earlier = self.fields.get(name)
-        if isinstance(earlier, list) and isinstance(value, list):
-            self.fields[name] = earlier + value
-        else:
-            self.fields[name] = "\n\n".join(filter(None, map(as_text, (earlier, value))))
+        self._repeats.setdefault(name, []).append(value)
 
 
 @lru_cache(maxsize=1024)

@@ -8,7 +8,7 @@ from epistemic.importers.references import Written, references_in
 from epistemic.importers.source import Source
 from epistemic.importers.yaml_entries import first_line, warn_of_dates
 from epistemic.importers.yaml_recovery import parse_leniently
-from epistemic.importers.yaml_values import Value
+from epistemic.importers.yaml_values import Value, free_name
 from epistemic.model.entities import Entry, make_entry
 from epistemic.model.fields import as_text
 from epistemic.model.files import Chunk
@@ -49,9 +49,7 @@ def _gather(values: dict[str, Value], mapping: dict[str, Value]) -> None:
             continue
         if name in ("session", "session_id") and "id" not in values:
             name = "id"
-        while name in values:
-            name += "_"
-        values[name] = value
+        values[free_name(name, values)] = value
 
 
 def _revisions(source: Source, session: Entry, values: dict[str, Value]) -> Iterator[Entry]:

@@ -11,7 +11,7 @@ from epistemic.importers.yaml_comments import share_out_comments
 from epistemic.importers.yaml_edges import edge_links
 from epistemic.importers.yaml_layout import Item, Layout, children_of, layout_of
 from epistemic.importers.yaml_recovery import parse_leniently
-from epistemic.importers.yaml_values import Value
+from epistemic.importers.yaml_values import Value, free_name
 from epistemic.model.diagnostics import EpistemicError
 from epistemic.model.entities import Entry, Reference, implied_id, implied_title, make_entry
 from epistemic.model.fields import YAML_KEYS, Field, as_text, field_name
@@ -142,7 +142,7 @@ def _name_of(key: str, mapping: Value, taken: dict[str, Any]) -> tuple[str, Fiel
         known = known if known.link else None
     elif known:
         name = known.name
-    return (f"{name}_{len(taken)}" if name in taken else name), known
+    return free_name(name, taken), known
 
 
 def _beside_children(value: Value) -> list[Any]:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from epistemic.importers.source import Source
-from epistemic.importers.yaml_values import Parsed, Value
+from epistemic.importers.yaml_values import Parsed, Value, free_name
 from epistemic.model.fields import YAML_KEYS, field_name
 
 _ROOTS = ("tree", "root", "roots", "nodes", "research_dag", "exploration_tree", "observations")
@@ -63,7 +63,7 @@ class _Search:
         """`expected` is whether its key says that it holds entries."""
         data, within_reach = value.data, depth < _DEEPEST_WRAPPING
         if type(data) is list and self._kind == "node" and field_name(key) in _EDGE_LISTS and data:
-            _keep(self.layout.edges, key, value)
+            self.layout.edges[free_name(key, self.layout.edges)] = value
         elif type(data) is list and within_reach and (expected or self._holds_entries(value)):
             self.layout.lists.append(value)
             for item in data:
@@ -76,7 +76,7 @@ class _Search:
             for name, item in data.items():
                 self.look_in(name, item, expected=_is_root(name) or _is_node(item), depth=depth + 1)
         elif data is not None or not expected:
-            _keep(self.layout.other, key, value)
+            self.layout.other[free_name(key, self.layout.other)] = value
 
     def _take_item(self, key: str, value: Value, depth: int) -> None:
         if type(value.data) is list or (not _has(value, "id") and self._is_group(value)):
@@ -108,10 +108,6 @@ class _Search:
         if type(value.data) is not dict or depth > _DEEPEST_WRAPPING:
             return False
         return any(self._holds_entries(item, depth + 1) for item in value.data.values())
-
-
-def _keep(kept: dict[str, Value], key: str, value: Value) -> None:
-    kept[f"{key}_{len(kept)}" if key in kept else key] = value
 
 
 def _item(value: Value, parent: Item | None) -> Item:

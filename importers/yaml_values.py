@@ -5,7 +5,7 @@ and numbers that would be written back the same way are anything else.
 """
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -236,9 +236,16 @@ class _Composer:
         return mapping
 
 
+def free_name(name: str, taken: Collection[str]) -> str:
+    """The name itself or, if it is taken, one made from it."""
+    while name in taken:
+        name = f"{name}_{len(taken)}"
+    return name
+
+
 def keep_repeated(mapping: Value, name: str, value: Value) -> tuple[str, str, int]:
     """Keeps the value of a key that is given again, and gives the doubt to be told."""
-    mapping.data[f"{name}_{len(mapping.data)}"] = value
+    mapping.data[free_name(name, mapping.data)] = value
     return (
         "duplicate-key",
         f"`{name}` is given twice; the second is kept under another name.",

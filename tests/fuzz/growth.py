@@ -15,9 +15,16 @@ MARK, COUNTER = "§".encode(), "¤".encode()
 SIZE, TIMES = 8000, 8
 SLACK = 3  # between linear growth, which is 1, and quadratic, which is TIMES
 NOTICEABLE = 0.004  # seconds
+ONCE_QUADRATIC = [
+    ("logic/claims.md", "## C1: a\n§~~~a\n§## C2: b\n```\n"),
+    ("logic/claims.md", "## C1: a\n§- **Tags**: a, b\n§"),
+    ("trace/sessions/2026-03-09_001.yaml", "§---\na: 1\n§"),
+    ("evidence/README.md", "§a¤.md C¤ §"),
+]
 
 
 def seeds():
+    yield from (bytes([reading.PATHS.index(path)]) + text.encode() for path, text in ONCE_QUADRATIC)
     for number, dialect in enumerate(reading.DIALECTS.values()):
         for line in dialect.splitlines(keepends=True):
             for stretch in (line, line[-3:-1]):
