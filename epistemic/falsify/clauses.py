@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 
 from epistemic.falsify.checks import Check
-from epistemic.model.diagnostics import EpistemicError, did_you_mean
+from epistemic.model.diagnostics import EpistemicError, Span, did_you_mean
 from epistemic.query.language import syntax as s
 from epistemic.query.language.parser import parse_falsifier, parse_scope
 
@@ -16,6 +16,8 @@ _ARITY = dict.fromkeys(("abs", "sqrt", "log", "prev", *AGGREGATES), (1,)) | {
     "round": (1, 2),
 }
 _SYNONYMS = {"avg": "mean", "average": "mean", "ln": "log", "lag": "prev", "stdev": "std", "stddev": "std"}
+NOWHERE = Span(0, 0)
+"""The place of a term that no user wrote."""
 MAX_NESTED_GUARDS = 6  # each doubles the SQL within it
 
 
@@ -45,6 +47,11 @@ def columns_in(*expressions: s.Expression | None) -> list[str]:
 
 def is_aggregate(term: s.Expression) -> bool:
     return isinstance(term, s.Call) and term.function in AGGREGATES
+
+
+def comparison(operator: s.Operator, name: s.Name, *values: str | float) -> s.Operation:
+    constants = (s.Constant(value, str(value), NOWHERE) for value in values)
+    return s.Operation(operator, (name, *constants), NOWHERE)
 
 
 def scope_of(check: Check) -> s.Expression | None:

@@ -9,12 +9,12 @@ from collections.abc import Sequence
 from copy import copy
 from unicodedata import normalize
 
-from epistemic.falsify.clauses import AGGREGATES, Clause
+from epistemic.falsify.clauses import AGGREGATES, NOWHERE, Clause
 from epistemic.falsify.pool import Pool
 from epistemic.falsify.spelling import spell, spell_value
 from epistemic.importers.evidence.cells import STRAY, Kind, Reading
 from epistemic.importers.evidence.table import Table
-from epistemic.model.diagnostics import EpistemicError, Span
+from epistemic.model.diagnostics import EpistemicError
 from epistemic.query.language import syntax as s
 
 _ARITHMETIC = ("+", "-", "*", "/", "negative")
@@ -72,7 +72,7 @@ class Compiled:
         """The same clause, with this column among those that explain a trial."""
         other = copy(self)
         other.shown = dict(self.shown)
-        other._sql(s.Name(column, True, Span(0, 0)), self.pool.profile(column, self.tables).only)
+        other._sql(s.Name(column, True, NOWHERE), self.pool.profile(column, self.tables).only)
         return other
 
     def _sql(self, term: s.Expression, kind: Kind) -> str:

@@ -133,7 +133,10 @@ def count_together(batch: Sequence[Trials]) -> list[Counts]:
         for n, trials in enumerate(batch)
         for inside in ["true" if trials.scope == "true" else f"i{n}"]
     )
-    return list(map(_counts, pool.database.row(f"SELECT {figures} FROM (SELECT {truths} FROM {rows})")))
+    at_risk = " WHERE t0 IS NOT false" * (len(batch) == 1)  # the other rows count for nothing
+    return list(
+        map(_counts, pool.database.row(f"SELECT {figures} FROM (SELECT {truths} FROM {rows}){at_risk}"))
+    )
 
 
 def _tallies(inside: str, trial: str, outcome: str) -> str:

@@ -289,3 +289,9 @@ def test_an_order_by_letters_that_is_asked_for_is_doubted(tmp_path):
 def test_a_gap_word_among_text_is_doubted(tmp_path, word, clause, doubted):
     verdict = verdict_of(clause, write(tmp_path, "a.csv", f"run,cause\na,oom\nb,{word}\n"))
     assert verdict.doubts == [f'In cause, "{word}" counts as text, not as missing.'] * doubted
+
+
+def test_a_proposal_leaves_out_counterexamples_beyond_its_sample(tmp_path):
+    early, late = "1,0\n2,0\n3,0\n4,0\n9,1\n" * 2100, "4,1\n"
+    verdict = verdict_of("lost", write(tmp_path, "a.csv", f"level,lost\n{early}{late}"))
+    assert [proposal.holds_when for proposal in verdict.proposals] == ["level <= 3"]
