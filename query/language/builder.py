@@ -10,14 +10,16 @@ from epistemic.model.diagnostics import EpistemicError, Span
 from epistemic.query.language import syntax as s
 
 _SPELLINGS = {"==": "=", "<>": "!=", "≠": "!=", "≤": "<=", "≥": ">=", "−": "-", "×": "*"}
-_PARTICIPLES = {
+_LINKS_BY_FIRST_WORD = {
     "cited": "cites",
     "verified": "verifies",
     "contradicted": "contradicts",
     "superseded": "supersedes",
     "mentioned": "mentions",
+    "bound": "bound_to",
+    "promoted": "promoted_to",
+    "a": "child_of",
 }
-_STRANDED = {"bound": "bound_to", "promoted": "promoted_to", "a": "child_of"}
 _LARGEST_INTEGER = 2**63 - 1
 
 
@@ -62,6 +64,11 @@ def _constant(token: Token) -> s.Constant:
             whole = text.isdigit() and number < _LARGEST_INTEGER
             return s.Constant(int(text.lstrip("0") or 0) if whole else number, text, span)
     return s.Constant(text, text, span)
+
+
+def _link_named(phrase: Token) -> str:
+    """Ignores case as the lexer does, for which the Turkish `İ` is an `i`."""
+    return next(link for word, link in _LINKS_BY_FIRST_WORD.items() if re.match(word, phrase, re.IGNORECASE))
 
 
 def _operation(operator: str, *operands: s.Expression, negated: Token | None = None) -> s.Operation:
@@ -136,7 +143,7 @@ class Builder(Transformer[Token, Any]):
         return predicate
 
     def stranded_link(self, id: Token, verb: Token) -> s.Linked:
-        return s.Linked(_STRANDED[verb.casefold().split()[0]], (self.field(id),), inverse=True, directly=True)
+        return s.Linked(_link_named(verb), (self.field(id),), inverse=True, directly=True)
 
     def state(self, *words: Token) -> s.InState:
         return s.InState(tuple(map(self.field, words)))
@@ -159,16 +166,14 @@ class Builder(Transformer[Token, Any]):
     def targets(self, *targets: s.Target) -> tuple[s.Target, ...]:
         return targets
 
-    def target(self, target: Token | s.Selection) -> s.Target:
-        if isinstance(target, s.Selection):
-            return target
-        return _constant(target) if target.type == "STRING" else self.field(target)
+    def target(self, token: Token) -> s.Name | s.Constant:
+        return _constant(token) if token.type == "STRING" else self.field(token)
 
     def verb(self, token: Token) -> str:
         return token.type.lower()
 
     def participle(self, token: Token) -> str:
-        return _PARTICIPLES[token.casefold().split()[0]]
+        return _link_named(token)
 
     def where(self, expression: s.Expression) -> s.Where:
         return s.Where(expression)
@@ -227,15 +232,8 @@ class Builder(Transformer[Token, Any]):
     def scope(self, expression: s.Expression) -> s.Expression:
         return expression
 
-    def test(
-        self,
-        entry: s.Target,
-        evidence: tuple[str, ...],
-        scope: s.Expression | None,
-        clause: s.Falsifier | None,
-    ) -> s.Test:
-        if isinstance(entry, s.Selection):
-            raise EpistemicError("syntax", "`test` takes one id.", 'Try: test C07 against "runs.jsonl"')
+    def test(self, entry: s.Name | s.Constant, evidence: tuple[str, ...], *_clauses: Any) -> s.Test:
+        """`parse_test` fills in the clauses, as text."""
         return s.Test(s.Name(entry.text, False, entry.span), evidence, None, None)
 
     def evidence(self, *paths: Token) -> tuple[str, ...]:

@@ -3,7 +3,6 @@
 import os
 import sys
 from collections.abc import Iterator
-from dataclasses import is_dataclass, replace
 from functools import cache
 from itertools import pairwise
 from typing import Any, cast
@@ -18,6 +17,7 @@ from epistemic.query.language.builder import Builder, span_of
 
 MAX_LENGTH = 4000
 MAX_DEPTH = 24
+MAX_PARTS = MAX_LENGTH  # only what is named twice can give a text more parts than characters
 GRAMMAR = os.path.join(os.path.dirname(__file__), "grammar.lark")
 
 
@@ -45,7 +45,7 @@ def parse_test(text: str) -> s.Test:
         if following.type == "WHEN":
             clauses[keyword.type] = text[span_of(following).end : end].strip()
             end = span_of(keyword).start
-    return replace(test, holds_when=clauses.get("_HOLD"), falsified_when=clauses.get("FALSIFIED"))
+    return test._replace(holds_when=clauses.get("_HOLD"), falsified_when=clauses.get("FALSIFIED"))
 
 
 class _WholeWords(PostLex):
@@ -89,7 +89,7 @@ def _parse(text: str, start: str) -> Any:
         from epistemic.query.language.slips import explain_slip
 
         raise explain_slip(fault, text, start, lark()) from None
-    _refuse_deep(tree)
+    _refuse_large(tree)
     return tree
 
 
@@ -99,15 +99,19 @@ def _refuse_unstorable(text: str) -> None:
             raise EpistemicError("syntax", "this is not text.", "Use UTF-8.", span=Span(at, at + 1))
 
 
-def _refuse_deep(tree: object) -> None:
-    pending = [(tree, 0)]
+def _refuse_large(tree: object) -> None:
+    """`between` and `a < x < b` name one operand twice, so a short text may stand for a vast tree."""
+    pending, parts = [(tree, 0)], 0
     while pending:
         node, depth = pending.pop()
         if depth > MAX_DEPTH:
-            raise EpistemicError(
-                "too-deep", f"this nests deeper than the limit of {MAX_DEPTH}.", "Flatten it."
-            )
+            message = f"this nests deeper than the limit of {MAX_DEPTH}."
+            raise EpistemicError("too-deep", message, "Flatten it.")
         if type(node) is tuple:
             pending.extend((part, depth) for part in node)
-        elif is_dataclass(node):
-            pending.extend((part, depth + 1) for part in vars(node).values())
+        elif isinstance(node, tuple) and type(node) is not Span:
+            pending.extend((part, depth + 1) for part in node)
+            parts += 1
+        if parts > MAX_PARTS:
+            message = f"written out, this has more parts than the limit of {MAX_PARTS:,}."
+            raise EpistemicError("too-long", message, "Ask it in parts.")

@@ -1,16 +1,17 @@
-"""The syntax tree. Sugar is gone by here: `between` and `1 < x < 4` are two comparisons."""
+"""The syntax tree. Sugar is gone by here: `between` and `1 < x < 4` are two comparisons.
+
+Its nodes are named tuples, which are quicker to load than dataclasses. `==` ignores their class.
+"""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
-from typing import Literal, TypeAlias
+from typing import Literal, NamedTuple, TypeAlias
 
 from epistemic.model.diagnostics import Span
 
 # Expressions
 
 
-@dataclass(frozen=True)
-class Constant:
+class Constant(NamedTuple):
     """A literal. `text` is its spelling without quotes, so that `010` can still be compared as text."""
 
     value: str | int | float | bool
@@ -18,8 +19,7 @@ class Constant:
     span: Span
 
 
-@dataclass(frozen=True)
-class Name:
+class Name(NamedTuple):
     """A bare word, or a `[name in brackets]`, which is always a field or column."""
 
     text: str
@@ -27,8 +27,7 @@ class Name:
     span: Span
 
 
-@dataclass(frozen=True)
-class Call:
+class Call(NamedTuple):
     """`abs(x)`, `count()` or `mean(loss where arm = "ema")`. The function's name is in lower case."""
 
     function: str
@@ -45,8 +44,7 @@ Operator: TypeAlias = Literal[
 COMPARISONS = ("=", "!=", "<", "<=", ">", ">=")
 
 
-@dataclass(frozen=True)
-class Operation:
+class Operation(NamedTuple):
     """`and` and `or` take two or more operands; those of `in`, after the first, are constants."""
 
     operator: Operator
@@ -76,8 +74,7 @@ def walk(expression: Expression) -> Iterator[Expression]:
 # Falsifiers
 
 
-@dataclass(frozen=True)
-class Falsifier:
+class Falsifier(NamedTuple):
     """`trial but outcome per group`."""
 
     trial: Expression | None
@@ -85,8 +82,7 @@ class Falsifier:
     per: tuple[Name, ...]
 
 
-@dataclass(frozen=True)
-class Test:
+class Test(NamedTuple):
     """`test C07 against "runs.jsonl"`, with the text of any clauses to try in place of its own."""
 
     entry: Name
@@ -101,8 +97,7 @@ class Test:
 Target: TypeAlias = "Name | Constant | Selection"
 
 
-@dataclass(frozen=True)
-class Linked:
+class Linked(NamedTuple):
     """Entries that link to the targets or, if `inverse`, that the targets link to."""
 
     link: str
@@ -111,55 +106,46 @@ class Linked:
     directly: bool
 
 
-@dataclass(frozen=True)
-class InState:
+class InState(NamedTuple):
     """`refuted`, `open`, `user`: a status, or another word that describes entries."""
 
     words: tuple[Name, ...]
     """Any of them will do."""
 
 
-@dataclass(frozen=True)
-class ChangedSince:
+class ChangedSince(NamedTuple):
     when: Constant
 
 
-@dataclass(frozen=True)
-class Tagged:
+class Tagged(NamedTuple):
     tags: tuple[Constant, ...]
 
 
-@dataclass(frozen=True)
-class About:
+class About(NamedTuple):
     text: Constant
 
 
-@dataclass(frozen=True)
-class Where:
+class Where(NamedTuple):
     expression: Expression
 
 
-@dataclass(frozen=True)
-class HoldsWhen:
+class HoldsWhen(NamedTuple):
     situation: Expression
 
 
-@dataclass(frozen=True)
-class Excluding:
+class Excluding(NamedTuple):
     condition: Linked | InState | Tagged | About | ChangedSince
 
 
 Condition: TypeAlias = Linked | InState | Tagged | About | ChangedSince | Where | HoldsWhen | Excluding
 
 
-@dataclass(frozen=True)
-class Order:
+class Order(NamedTuple):
     expression: Expression
     descending: bool
 
 
-@dataclass(frozen=True)
-class Selection:
+class Selection(NamedTuple):
     """`subject` is adjectives and a kind (no words: any kind), or a query in parentheses."""
 
     subject: "tuple[Name, ...] | Selection"
@@ -170,8 +156,7 @@ class Selection:
     as_of: Constant | None = None
 
 
-@dataclass(frozen=True)
-class Count:
+class Count(NamedTuple):
     selection: Selection
     by: tuple[Name, ...]
     order: tuple[Order, ...] = ()
@@ -179,39 +164,33 @@ class Count:
     limit: int | None = None
 
 
-@dataclass(frozen=True)
-class Show:
+class Show(NamedTuple):
     targets: tuple[Target, ...]
     fields: tuple[Name, ...] = ()
     as_of: Constant | None = None
 
 
-@dataclass(frozen=True)
-class Path:
+class Path(NamedTuple):
     start: Target
     end: Target
     fields: tuple[Name, ...] = ()
     as_of: Constant | None = None
 
 
-@dataclass(frozen=True)
-class Cycles:
+class Cycles(NamedTuple):
     as_of: Constant | None = None
 
 
-@dataclass(frozen=True)
-class History:
+class History(NamedTuple):
     targets: tuple[Target, ...]
     limit: int | None = None
 
 
-@dataclass(frozen=True)
-class Explain:
+class Explain(NamedTuple):
     query: "Query"
 
 
-@dataclass(frozen=True)
-class Foresight:
+class Foresight(NamedTuple):
     """A question about `targets`, or about an idea in `text`."""
 
     form: Literal["why", "what_if", "falsify", "tried", "test_next", "predict", "track_record"]
