@@ -22,7 +22,7 @@ lint: .venv/.has-lint
 	cd $(INSTALLED) && "$(BIN)/mypy" --config-file ../../pyproject.toml --cache-dir ../../.mypy_cache -p epistemic
 	cd $(INSTALLED) && "$(BIN)/lint-imports" --no-cache ../../pyproject.toml
 
-bench: .venv/.has-test
+bench: .venv/.has-test .venv/.has-bench
 	"$(BIN)/python" -m tests.bench $(ARGS)
 
 .venv/bin/pip:

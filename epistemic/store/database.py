@@ -53,6 +53,11 @@ class Database(ABC):
     def column(self, sql: str, parameters: Parameters = ()) -> list[Any]:
         return [row[0] for row in self.rows(sql, parameters)]
 
+    def columns(self, columns: Sequence[str], source: str, parameters: Parameters) -> list[list[Any]]:
+        """The integers or text that `SELECT columns source` gives, a list for each column, in any order."""
+        rows = self.rows(f"SELECT {', '.join(columns)} {source}", parameters)
+        return [[row[at] for row in rows] for at in range(len(columns))]
+
     def value(self, sql: str, parameters: Parameters = ()) -> Any:
         rows = self.rows(sql, parameters)
         return rows[0][0] if rows else None
@@ -169,6 +174,10 @@ class Database(ABC):
     @abstractmethod
     def matching(self, phrases: Sequence[str], substrings: Sequence[str], bind: Bind, *, every: bool) -> str:
         """A query for the (serial, rank) of entries with `every` phrase, or with any; best is lowest."""
+
+    def holding(self, word: str, bind: Bind) -> str:
+        """A query for the serial of each entry with this word, where no rank is wanted."""
+        return self.matching([word], [], bind, every=True)
 
     @abstractmethod
     def index_text(self, ara: str, texts: Iterable[tuple[int, str, str]]) -> None:

@@ -20,6 +20,8 @@ class Candidate(NamedTuple):
 
 def resolve(reference: str, link: str, owner_kind: str, candidates: list[Candidate]) -> list[Candidate]:
     """Among the entries whose ids differ at most in case and padding, those that a reference means."""
+    if len(candidates) == 1 and candidates[0].id == reference and candidates[0].kind not in _NAMED_BY_PATH:
+        return candidates
     place, _, name = reference.rpartition("#")
     if place:
         fitting = [c for c in candidates if same_place(place, c.file)]
@@ -44,10 +46,12 @@ def _names_file(name: str, candidate: Candidate) -> bool:
     return candidate.kind == "evidence" and name.lower() != "readme.md" and same_place(name, candidate.file)
 
 
-def relink(db: Database, ara: str, owners: Collection[int], keys: Collection[str]) -> None:
-    """Links these new entries, and all that name a key whose entries have come or gone."""
+def relink(
+    db: Database, ara: str, owners: Collection[int], keys: Collection[str], *, older_too: bool
+) -> None:
+    """Links these new entries and, with `older_too`, all that name a key whose entries have come or gone."""
     references = _references(db, ara, "owner", owners)
-    if keys:
+    if keys and older_too:
         older = [
             row for end in ("target_key", "source_key") for row in _references(db, ara, end, keys, owners)
         ]

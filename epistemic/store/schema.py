@@ -5,7 +5,7 @@ import os
 from epistemic.model.diagnostics import EpistemicError
 from epistemic.store.database import Database
 
-VERSIONS = ("1",)
+VERSIONS = ("1", "2")
 VERSION_TABLE = "epistemic_version"
 
 
@@ -39,4 +39,4 @@ def _upgrade(db: Database) -> None:
     with engine.connect() as connection, connection.begin(), db.writing():
         db.lock_store()
         config.attributes["connection"] = connection
-        command.upgrade(config, "head")
+        command.upgrade(config, VERSIONS[-1])

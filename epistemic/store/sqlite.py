@@ -91,6 +91,11 @@ class SQLite(Database):
                     raise
                 time.sleep(0.01)
 
+    def columns(self, columns: Sequence[str], source: str, parameters: Parameters) -> list[list[Any]]:
+        """As JSON arrays, since the driver takes longer to hand a row over than SQLite does to find it."""
+        arrays = ", ".join(f"json_group_array({column})" for column in columns)
+        return list(map(json.loads, self.rows(f"SELECT {arrays} {source}", parameters)[0]))
+
     def _execute(self, sql: str, parameters: Parameters) -> list[Any]:
         return list(self.connection.execute(sql, parameters))
 
@@ -117,9 +122,8 @@ class SQLite(Database):
         return f"{column} IN (SELECT value FROM json_each({bind(json.dumps(list(values)))}))"
 
     def ranked(self, ranks: Mapping[int, int], bind: Bind) -> str:
-        return (
-            f"SELECT CAST(key AS INTEGER) AS serial, value AS rank FROM json_each({bind(json.dumps(ranks))})"
-        )
+        in_order = json.dumps({serial: ranks[serial] for serial in sorted(ranks)})  # neighbours share pages
+        return f"SELECT CAST(key AS INTEGER) AS serial, value AS rank FROM json_each({bind(in_order)})"
 
     def json_text(self, column: str, name: str, bind: Bind) -> str:
         member = f"{column}, {bind('$.' + json.dumps(name, ensure_ascii=False))}"

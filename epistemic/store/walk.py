@@ -4,11 +4,15 @@ A recursive query that carries a depth never ends on a cycle, and one that does 
 shortest. So each level is one indexed query, and the cost follows the answer, not the store.
 """
 
+from collections import defaultdict, deque
 from collections.abc import Collection, Iterable
-from typing import NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 from epistemic.store.database import Bindings
 from epistemic.store.view import View
+
+Step: TypeAlias = tuple[int, str, int, int]
+"""Of the entry that a link is followed from: its id's length, its id and its serial. Then where it leads."""
 
 
 class Reach(NamedTuple):
@@ -18,50 +22,57 @@ class Reach(NamedTuple):
 
 
 def walk(
-    view: View,
-    types: Iterable[str],
-    starts: Collection[int],
-    *,
-    forward: bool,
-    directly: bool = False,
-    barred: Collection[tuple[int, int]] = (),
+    view: View, types: Iterable[str], starts: Collection[int], *, forward: bool, directly: bool = False
 ) -> Reach:
-    """What each start reaches, other than itself; `forward` goes from a link's source to its target.
-
-    One start is in the result if another reaches it. To tell that from a cycle back to itself, each
-    entry passes on the first two starts that reach it. `barred` holds (source, target) links to skip.
-    """
-    reach = Reach({}, {})
-    origins = {start: [start] for start in starts}
-    frontier = {start: [start] for start in starts}
-    depth = 0
-    while frontier and not (directly and depth):
-        depth += 1
-        arrivals: dict[int, list[int]] = {}
-        for near, near_id, far in _steps(view, types, frontier, forward):
-            if barred and ((near, far) if forward else (far, near)) in barred:
-                continue
-            for origin in frontier[near]:
-                known = origins.setdefault(far, [])
-                if len(known) < 2 and origin not in known:
-                    known.append(origin)
-                    arrivals.setdefault(far, []).append(origin)
-                if origin != far and reach.depth.setdefault(far, depth) == depth:
-                    rival = reach.via.get(far)
-                    if rival is None or (len(near_id), near_id) < (len(rival[1]), rival[1]):
-                        reach.via[far] = (near, near_id)
-        frontier = arrivals
-    return reach
+    """What each start reaches, other than itself; `forward` goes from a link's source to its target."""
+    frontier: Collection[int]
+    frontier = starts = set(starts)
+    depths, via = dict.fromkeys(starts, 0), dict[int, tuple[int, str]]()
+    levels: list[list[list[Any]]] = []
+    while frontier and not (directly and levels):
+        levels.append(_links_from(view, types, frontier, forward))
+        fresh = [
+            (len(id), id, near, far) for id, near, far in zip(*levels[-1], strict=True) if far not in depths
+        ]
+        frontier = arrivals = {far: (near, id) for _, id, near, far in sorted(fresh, reverse=True)}
+        via |= arrivals
+        depths |= dict.fromkeys(arrivals, len(levels))
+    for start in starts:
+        del depths[start]
+    if len(starts) > 1 and not all(starts.isdisjoint(fars) for _, _, fars in levels):
+        steps = ((len(id), id, near, far) for level in levels for id, near, far in zip(*level, strict=True))
+        for start, (depth, (_, id, near, _)) in _reached_by_others(starts, steps).items():
+            depths[start], via[start] = depth, (near, id)
+    return Reach(depths, via)
 
 
-def _steps(
-    view: View, types: Iterable[str], frontier: Iterable[int], forward: bool
-) -> list[tuple[int, str, int]]:
+def _links_from(view: View, types: Iterable[str], frontier: Iterable[int], forward: bool) -> list[list[Any]]:
     near, far = ("source", "target") if forward else ("target", "source")
     bind = Bindings()
-    return view.db.rows(
-        f"SELECT l.{near}, l.{near}_id, l.{far} FROM link AS l WHERE {view.scope('l', bind)}"
+    return view.db.columns(
+        (f"l.{near}_id", f"l.{near}", f"l.{far}"),
+        f"FROM link AS l WHERE {view.scope('l', bind)}"
         f" AND l.type IN ({', '.join(bind(str(link)) for link in types)})"
-        f" AND {view.db.among(f'l.{near}', frontier, bind)}",
+        f" AND {view.db.among(f'l.{near}', sorted(frontier), bind)}",
         bind,
     )
+
+
+def _reached_by_others(starts: set[int], steps: Iterable[Step]) -> dict[int, tuple[int, Step]]:
+    """To tell another start from a cycle back, each entry passes on the first two starts that reach it."""
+    onward = defaultdict(list)
+    for step in steps:
+        onward[step[2]].append(step)
+    heard = defaultdict(list, {start: [start] for start in starts})
+    pending = deque((start, start, 1) for start in starts)
+    found: dict[int, tuple[int, Step]] = {}
+    while pending:
+        near, origin, depth = pending.popleft()
+        for step in onward[near]:
+            far = step[3]
+            if far in starts and far != origin:
+                found[far] = min(found.get(far, (depth, step)), (depth, step))
+            if len(heard[far]) < 2 and origin not in heard[far]:
+                heard[far].append(origin)
+                pending.append((far, origin, depth + 1))
+    return found

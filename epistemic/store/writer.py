@@ -42,6 +42,7 @@ class Writer:
         db.lock_ara(ara)
         self._db, self._ara = db, ara
         self._next_serial: int = db.value("SELECT next_serial FROM ara WHERE name = ?", (ara,))
+        self._has_links = self._next_serial % SERIALS_PER_ARA > 1
         self._unlinked: set[int] = set()
         self._changed_keys: set[str] = set()
 
@@ -66,12 +67,14 @@ class Writer:
         """Puts these chunks in place of those from `start` up to `stop`, which are no more in number."""
         db, place = self._db, (self._ara, path)
         at = "FROM chunk WHERE ara = ? AND file = ? AND position = ?"
-        line = db.value(f"SELECT line + lines - drift {at}", (*place, start - 1)) or 1
-        following = db.value(f"SELECT line {at}", (*place, stop))
+        line, following = db.rows(
+            f"SELECT coalesce((SELECT line + lines - drift {at}), 1), (SELECT line {at})",
+            (*place, start - 1, *place, stop),
+        )[0]
         moved = start + len(chunks) - stop
         if following is not None and moved:
             self._move(path, stop, moved)
-        end = self._replace(path, start, start + len(chunks), chunks, line)
+        end = self._replace(path, start, stop, chunks, line)
         db.run("UPDATE file SET digest = NULL, stamp = NULL WHERE ara = ? AND path = ?", place)
         if following not in (None, end):
             last = (end - following, *place, start + len(chunks) - 1)
@@ -80,7 +83,8 @@ class Writer:
 
     def finish(self) -> None:
         if self._unlinked or self._changed_keys:
-            relink(self._db, self._ara, self._unlinked, self._changed_keys)
+            relink(self._db, self._ara, self._unlinked, self._changed_keys, older_too=self._has_links)
+            self._has_links = True
             self._db.run("UPDATE ara SET next_serial = ? WHERE name = ?", (self._next_serial, self._ara))
         self._unlinked, self._changed_keys = set(), set()
 
@@ -94,7 +98,7 @@ class Writer:
         on_stored: Callable[[int], None] = lambda size: None,
     ) -> int:
         """Gives the line that follows the new chunks."""
-        reusable = self._clear(path, start, stop)
+        reusable = self._clear(path, start, stop) if start < stop else {}
         for first in range(0, len(chunks), _BATCH):
             batch = chunks[first : first + _BATCH]
             line = self._store(path, start + first, batch, line, reusable)

@@ -13,7 +13,7 @@ from epistemic.query.engine.subjects import Noun
 from epistemic.query.language import syntax as s
 from epistemic.store.database import Bindings
 from epistemic.store.view import View
-from epistemic.store.walk import walk
+from epistemic.store.walk import Reach, walk
 
 
 def row_of(head: Sequence[Any]) -> Row:
@@ -25,8 +25,8 @@ def row_of(head: Sequence[Any]) -> Row:
         "status": head[5],
         "file": head[7],
         "line": head[8],
+        "ara": head[1],
     }
-    row["ara"] = head[1]
     if head[3] == "node":
         row["type"] = head[6]
     return row
@@ -38,8 +38,9 @@ def columns_for(
     """A table shows the kind, type and status only where they tell rows apart, or say something."""
     shown = ["ara", "id"] if len(view.aras) > 1 else ["id"]
     shown += before
-    shown += ["kind"] * any(row["kind"] != rows[0]["kind"] for row in rows)
-    shown += ["type"] * any(row.get("type") != rows[0].get("type") for row in rows)
+    kinds = {row["kind"] for row in rows}
+    shown += ["kind"] * (len(kinds) > 1)
+    shown += ["type"] * ("node" in kinds and len({row.get("type") for row in rows}) > 1)
     shown += ["status"] * any(row["status"] for row in rows)
     return tuple(dict.fromkeys([*shown, "title", *after]))
 
@@ -60,9 +61,14 @@ def list_entries(view: View, selection: s.Selection) -> Answer:
             row[name] = value_of(values[at])
     columns = [name for name in outputs if name != "changes"]  # `change` says it in a line
     notes = plan.notes + caveats_of(view, (values[0] for values in found), _kinds(plan))
-    answer = Answer(rows, columns_for(view, rows, (), columns), counted(len(rows), plan.noun), notes)
+    summary, before = counted(len(rows), plan.noun), []
     if plan.reach:
-        _add_depths(answer, plan, found, columns)
+        before = ["depth"]
+        if indirect := _add_depths(rows, plan.reach, found):
+            direct = len(rows) - indirect
+            summary += f": {direct:,} directly, {indirect:,} through others" if direct else ", through others"
+            columns.insert(0, "via")
+    answer = Answer(rows, columns_for(view, rows, before, columns), summary, notes)
     if not rows:
         answer.notes += _ways_forward(view, plan, selection)
     if duplicates := [head[0] for head in (*found, *plan.named) if head[9]]:
@@ -74,18 +80,15 @@ def _kinds(plan: Plan) -> list[str]:
     return [plan.noun.kind or "node"] if plan.noun.kind or plan.noun.type else list(KINDS)
 
 
-def _add_depths(answer: Answer, plan: Plan, found: list[Any], outputs: list[str]) -> None:
-    assert plan.reach
-    depths, vias = plan.reach
-    direct = 0
-    for row, values in zip(answer.rows, found, strict=True):
+def _add_depths(rows: list[Row], reach: Reach, found: list[Any]) -> int:
+    """Gives how many are reached only through others."""
+    depths, vias = reach
+    indirect = 0
+    for row, values in zip(rows, found, strict=True):
         row["depth"] = depth = depths[values[0]]
         row["via"] = vias[values[0]][1] if depth > 1 else None
-        direct += depth == 1
-    answer.columns = columns_for(plan.view, answer.rows, ["depth"], ["via"] * (direct < len(found)) + outputs)
-    if direct < len(found):
-        split = f": {direct:,} directly, {len(found) - direct:,}" if direct else ","
-        answer.summary += f"{split} through others"
+        indirect += depth > 1
+    return indirect
 
 
 def _ways_forward(view: View, plan: Plan, selection: s.Selection) -> list[str]:

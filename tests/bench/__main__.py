@@ -38,7 +38,7 @@ def main():
             for what, ours, peer, ratio, target, met in found[name].run(Path(scratch)):
                 all_met &= met
                 print(
-                    f"| {what} | {ours} | {peer} | {ratio:.1f} | {target} | {'yes' if met else 'NO'} |",
+                    f"| {what} | {ours} | {peer} | {ratio:.3g} | {target} | {'yes' if met else 'NO'} |",
                     flush=True,
                 )
     return 0 if all_met else 1

@@ -1,5 +1,7 @@
 """What a benchmark reports, and how it measures."""
 
+import subprocess
+import sys
 import time
 from collections.abc import Callable
 from typing import NamedTuple
@@ -29,6 +31,17 @@ def faster_by(factor: float, what: str, ours: float, peer: float) -> Figure:
     ratio = peer / ours
     target = f"at least {factor:g}× faster"
     return Figure(what, _amount(ours, "s"), _amount(peer, "s"), ratio, target, ratio >= factor)
+
+
+def beside(what: str, ours: float, peer: float) -> Figure:
+    """A comparison of seconds for which no target is set."""
+    return Figure(what, _amount(ours, "s"), _amount(peer, "s"), ours / peer, "none", True)
+
+
+def python(*arguments: object) -> str:
+    """What a new interpreter prints."""
+    command = [sys.executable, *map(str, arguments)]
+    return subprocess.run(command, check=True, stdout=subprocess.PIPE, encoding="utf-8").stdout
 
 
 def best_times(*jobs: Callable[[], object], rounds: int) -> list[float]:

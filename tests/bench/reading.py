@@ -3,8 +3,6 @@
 import io
 import json
 import sqlite3
-import subprocess
-import sys
 from collections.abc import Iterator
 from contextlib import closing, redirect_stdout
 from pathlib import Path
@@ -13,7 +11,7 @@ import epistemic
 from epistemic.cli.repl.conversation import Conversation
 from epistemic.model.ids import index_key
 from epistemic.query.language.parser import GRAMMAR, lark
-from tests.bench.figures import Figure, at_most, best_times, faster_by
+from tests.bench.figures import Figure, at_most, best_times, faster_by, python
 from tests.bench.generator import generate
 
 CLAIMS = 100_000
@@ -38,11 +36,6 @@ def run(scratch: Path) -> Iterator[Figure]:
     ara = generate(scratch / "large", CLAIMS)
     yield one_shot_at_scale(ara.folder, ara.with_dependents[50])
     yield from in_the_repl(ara.folder, ara.with_dependents[2000])
-
-
-def python(*arguments):
-    command = [sys.executable, *map(str, arguments)]
-    return subprocess.run(command, check=True, stdout=subprocess.PIPE, encoding="utf-8").stdout
 
 
 def ask(folder, claim, *options):

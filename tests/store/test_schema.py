@@ -8,6 +8,7 @@ from sqlalchemy import StaticPool, create_engine, inspect
 
 import epistemic
 from epistemic.model.diagnostics import EpistemicError
+from epistemic.store import schema
 from epistemic.store.connect import connect
 from epistemic.store.schema import VERSION_TABLE
 from epistemic.store.tables import Table
@@ -19,8 +20,8 @@ def test_the_migrations_give_the_declared_schema(store_url):
     options = {
         "version_table": VERSION_TABLE,
         "compare_type": True,
-        # The text index is each engine's own.
-        "include_name": lambda name, kind, _: kind != "table" or not name.startswith("search"),
+        # The text index is each engine's own, and only SQLite can index a title.
+        "include_name": lambda name, kind, _: not (name or "").startswith(("search", "entry_head")),
     }
     with engine.connect() as connection:
         assert compare_metadata(MigrationContext.configure(connection, opts=options), Table.metadata) == []
@@ -54,3 +55,18 @@ def test_only_an_import_makes_a_store(store_url, cli):
         "no-store",
         "not-a-store",
     )
+
+
+def test_a_store_of_format_1_is_upgraded_and_loses_nothing(store_url, example, tmp_path, monkeypatch):
+    questions = ("entries", "show C06", "which claims depend on C02", 'entries about "warmup"')
+    with monkeypatch.context() as earlier:
+        earlier.setattr(schema, "VERSIONS", ("1",))
+        with epistemic.open(store_url, create=True) as store:
+            store.import_ara(example)
+            answers = [store.query(question).rows for question in questions]
+            assert store.workspace.db.value(f"SELECT version_num FROM {VERSION_TABLE}") == "1"
+    with epistemic.open(store_url) as store:
+        assert store.workspace.db.value(f"SELECT version_num FROM {VERSION_TABLE}") == schema.VERSIONS[-1]
+        assert [store.query(question).rows for question in questions] == answers
+        store.export(tmp_path / "copy")
+    assert (tmp_path / "copy/logic/claims.md").read_bytes() == (example / "logic/claims.md").read_bytes()

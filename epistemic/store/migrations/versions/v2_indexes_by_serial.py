@@ -1,0 +1,37 @@
+"""Indexes that lead with a serial, and statistics that have SQLite choose them."""
+
+from alembic import op
+
+revision = "2"
+down_revision = "1"
+
+_HEAD = "serial, ara, kind, id, title, status, type, file, position, line, duplicate"
+
+# Rows in all, then rows left by each further column. Unless told, SQLite takes `ara = ?` to leave a few.
+_STATISTICS = {
+    "entry": {
+        "sqlite_autoindex_entry_1": "100000 100000 1",
+        "entry_head": "100000 1 1 1 1 1 1 1 1 1 1 1",
+        "entry_by_key": "100000 100000 1",
+        "entry_by_place": "100000 100000 20000 1",
+        "entry_by_kind": "100000 100000 10000 2000",
+    },
+    "link": {
+        "link": "400000 400000 4 1 1 1",
+        "link_by_target": "400000 4 3 1 1 1",
+        "link_by_source": "400000 4 3 1 1 1",
+    },
+}
+
+
+def upgrade() -> None:
+    for near, far in (("target", "source"), ("source", "target")):
+        op.drop_index(f"link_by_{near}", "link")
+        op.create_index(f"link_by_{near}", "link", [near, "type", far, f"{near}_id", "ara"])
+    if op.get_bind().dialect.name == "sqlite":
+        op.execute(f"CREATE INDEX entry_head ON entry ({_HEAD})")  # PostgreSQL bounds an index row
+        for table, indexes in _STATISTICS.items():
+            op.execute(f"DELETE FROM sqlite_stat1 WHERE tbl = '{table}'")
+            for index, rows in indexes.items():
+                op.execute(f"INSERT INTO sqlite_stat1 VALUES ('{table}', '{index}', '{rows}')")
+        op.execute("ANALYZE sqlite_master")

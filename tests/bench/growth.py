@@ -1,0 +1,92 @@
+"""What each form of query, `check` and `brief` cost at ten times the size.
+
+The example ARA is set among generated entries that have nothing to do with it. A question about the
+example then has the same job in both stores, and any other has ten times the job.
+"""
+
+import os
+import shutil
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+from unittest import mock
+
+import epistemic
+from epistemic import example
+from epistemic.query.foresight import meaning
+from tests.bench.figures import Figure, at_most, best_times
+from tests.bench.generator import generate
+
+SMALL, LARGE = 10_000, 100_000
+
+SAME_JOB = (
+    "claims limit 5",
+    "claims tagged qk-norm",
+    'dead ends about "QK" with lesson',
+    "claims where id = C07 with statement",
+    "show C06, N07",
+    'show "QK-norm costs nothing"',
+    "which claims depend on C06",
+    "which claims directly depend on C06",
+    "what does C10 depend on",
+    "which claims cite N08",
+    "which nodes mention C08",
+    "which claims depend on (claims tagged qk-norm) and are not refuted order by id desc",
+    "which claims depend on C02 with standing",
+    "path from C11 to C02",
+    "history of C08",
+    "explain which claims depend on C06",
+    "why C07",
+    "what if C06 is refuted",
+    "what would falsify C07",
+    'has "QK-norm instead" been tried',
+    'predict "QK-norm removes instability"',
+    "track record",
+)
+TENFOLD_JOB = (
+    "claims",
+    "refuted claims",
+    "open observations",
+    "claims tagged warmup",
+    'dead ends about "warmup"',
+    "claims where status = supported and provenance != user order by id desc limit 5",
+    "how many dead ends",
+    "count nodes by type",
+    "which claims are undermined",
+    "count claims by standing",
+    "which claims depend on (refuted claims)",
+    "which claims hold when lr = 0.01",
+    "cycles",
+    "show C06 as of 2026-03-09",
+    "what changed since 2026-03-10",
+    "what should I test next",
+    'predict "warmup kernel"',
+    "check",
+    "brief",
+)
+
+
+def run(scratch: Path) -> Iterator[Figure]:
+    with (
+        mock.patch.dict(os.environ, {meaning.SWITCH: "off"}),
+        epistemic.open(example_among(scratch / "small", SMALL)) as small,
+        epistemic.open(example_among(scratch / "large", LARGE)) as large,
+    ):
+        yield from compare(small, large)
+
+
+def compare(small, large):
+    for questions, limit, rounds in ((SAME_JOB, 2, 20), (TENFOLD_JOB, 12, 3)):
+        for question in questions:
+            jobs = [partial(ask, store, question) for store in (large, small)]
+            yield at_most(limit, f"`{question}`", *best_times(*jobs, rounds=rounds))
+
+
+def ask(store, question):
+    return getattr(store, question)() if question in ("check", "brief") else store.query(question)
+
+
+def example_among(folder, claims):
+    shutil.copytree(Path(example.__file__).with_name("ara"), folder)
+    others = {"nodes": claims // 5, "observations": claims // 20, "days": claims // 200}
+    return generate(folder, claims, **others, after=100).folder
