@@ -13,6 +13,8 @@ from hypothesis import HealthCheck, settings
 
 from epistemic.cli.main import main
 from epistemic.example import copy_example
+from epistemic.store import schema
+from epistemic.store.sqlite import SQLite
 
 settings.register_profile(
     "seeded",
@@ -53,6 +55,30 @@ def private_cache(tmp_path_factory, monkeypatch):
     folder = tmp_path_factory.mktemp("cache")
     monkeypatch.setenv("XDG_CACHE_HOME", str(folder))
     return folder
+
+
+@pytest.fixture(scope="session")
+def empty_cache():
+    db = SQLite(":memory:")
+    schema.prepare(db, create=True)
+    return db.connection
+
+
+@pytest.fixture(autouse=True)
+def quick_disk(monkeypatch, empty_cache):
+    """A folder's cache starts as a copy of an empty one, and nothing waits for the disk.
+
+    Only a power cut would tell a sync from none. Stores, and other processes, still run the migrations.
+    """
+
+    def prepare(db, *, create):
+        db.run("PRAGMA synchronous = OFF")
+        if not db.tables():
+            empty_cache.backup(db.connection)
+        schema.prepare(db, create=create)
+
+    monkeypatch.setattr("epistemic.workspace.cache.prepare", prepare)
+    monkeypatch.setattr(os, "fsync", lambda handle: None)
 
 
 @pytest.fixture

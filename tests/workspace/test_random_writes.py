@@ -11,8 +11,6 @@ import epistemic
 from epistemic.audit.references import dangling_references
 from epistemic.store import writer
 
-pytestmark = pytest.mark.usefixtures("quick_disk")
-
 QUESTIONS = (
     "entries with statement, conditions, standing, depends_on, tags",
     "what depends on (claims)",
