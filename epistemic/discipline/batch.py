@@ -36,7 +36,9 @@ def members_of(batch: Any) -> Sequence[Any]:
 def operation_from(member: Any, ids: Sequence[str], *, as_person: bool) -> Operation:
     """`ids` are those of the operations before it."""
     if not isinstance(member, Mapping) or not isinstance(name := member.get("op"), str):
-        raise EpistemicError("invalid-operation", "it has no `op`.", f"Give one of {', '.join(OPERATIONS)}.")
+        raise EpistemicError(
+            "invalid-operation", "this operation has no `op`.", f"Give one of {', '.join(OPERATIONS)}."
+        )
     if name in ("delete", "remove"):
         raise EpistemicError("no-delete", "nothing is ever deleted.", "Refute or withdraw it with `revise`.")
     if name not in OPERATIONS:
@@ -110,9 +112,10 @@ def _malformed(name: str, error: ValidationError) -> EpistemicError:
         if "set" in fields and field_name(key) in MARKDOWN_LABELS:
             hint = f'Put it under `set`: "set": {{"{key}": …}}.'
         return EpistemicError("invalid-operation", f"there is no `{key}` in this operation.", hint)
+    usage = f"{OPERATIONS[name].__doc__} It takes {', '.join(fields)}."
     if fault["type"] in ("missing", "string_pattern_mismatch", "string_too_short"):
-        return EpistemicError("invalid-operation", f"it needs `{key}`.", OPERATIONS[name].__doc__)
-    return EpistemicError("invalid-operation", f"`{key}`: {fault['msg'].lower()}.", OPERATIONS[name].__doc__)
+        return EpistemicError("invalid-operation", f"`{name}` needs `{key}`.", usage)
+    return EpistemicError("invalid-operation", f"`{key}`: {fault['msg'].lower()}.", usage)
 
 
 def _refuse_a_persons_word(operation: Operation) -> None:

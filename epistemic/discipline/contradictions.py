@@ -5,7 +5,7 @@ import re
 from epistemic.audit.contradictions import open_contradictions
 from epistemic.discipline import operations as op
 from epistemic.discipline.draft import Draft
-from epistemic.discipline.lookup import belief_named, head_named, is_belief
+from epistemic.discipline.lookup import belief_named, is_belief, serial_of
 from epistemic.importers.id_lists import ids_in_prose
 from epistemic.model.changes import Changeset
 from epistemic.model.diagnostics import EpistemicError
@@ -61,7 +61,7 @@ def open_contradiction(draft: Draft, entry: Entry, reason: str | None) -> tuple[
 
 def unresolved_against(view: View, entry: Entry) -> list[Entry]:
     """The nodes that contest it: by a link or, as people write it, named in its flag."""
-    own = head_named(view, entry.id, (entry.kind,)).serial
+    own = serial_of(view, entry)
     against = view.heads(walk(view, [LinkType.CONTRADICTS], [own], forward=False, directly=True).depth)
     serials = [head.serial for head in against if head.kind == "node" and head.status in _OPEN]
     if flagged := _named_in_flags(entry):
@@ -75,7 +75,7 @@ def contested_by(view: View, node: Entry) -> list[Entry]:
     """The beliefs whose contradiction this node keeps open."""
     if node.status not in _OPEN:
         return []
-    own = head_named(view, node.id, ("node",)).serial
+    own = serial_of(view, node)
     linked = [head for id in node.names(LinkType.CONTRADICTS) for head in view.find(id)]
     naming = view.heads({link.source for link in view.links([LinkType.MENTIONS], targets=[own])})
     serials = dict.fromkeys(

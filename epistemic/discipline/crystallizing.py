@@ -47,16 +47,19 @@ def add(draft: Draft, operation: op.Add) -> Changeset:
     )
     made = _promote(draft, operation, observation, operation.kind, operation.title)
     promoted = observation.fields | _promotion(made, operation.signal)
-    draft.add(observation.model_copy(update={"fields": promoted}), "staged", may_repeat=True)
+    draft.add(observation.model_copy(update={"fields": promoted}), "staged")
     return draft.done(made.id)
 
 
 def check_whole_claim(fields: dict[str, Any]) -> None:
     if lacking := [name for name in _PARTS_OF_A_CLAIM if not (fields.get(name) or "").strip()]:
-        hint = "Say " + ", and ".join(_PARTS_OF_A_CLAIM[name] for name in lacking) + "."
-        raise EpistemicError(
-            "incomplete-claim", f"a claim needs {' and '.join(f'`{n}`' for n in lacking)}.", hint
-        )
+        message = f"a claim needs {_in_a_row([f'`{name}`' for name in lacking])}."
+        hint = f"Say {_in_a_row([_PARTS_OF_A_CLAIM[name] for name in lacking])}."
+        raise EpistemicError("incomplete-claim", message, hint)
+
+
+def _in_a_row(words: list[str]) -> str:
+    return " and ".join(filter(None, (", ".join(words[:-1]), words[-1])))
 
 
 def _promotion(made: Entry, signal: str) -> dict[str, Any]:
@@ -74,9 +77,7 @@ def _promote(
         fields = {"hypothesis": content, "evidence": behind} | trace_fields(
             draft.view, operation.entry_fields
         )
-        return draft.log(
-            "dead_end", title or observation.title, fields | {"provenance": provenance}, may_repeat=False
-        )
+        return draft.log("dead_end", title or observation.title, fields | {"provenance": provenance})
     kind = kind_named(draft.view, kind)
     fields = logic_fields(draft.view, operation.entry_fields)
     if "provenance" in fields:

@@ -6,17 +6,27 @@ from collections.abc import Iterable
 from datetime import datetime
 from typing import Any, NamedTuple
 
+from epistemic.discipline.lookup import last_in, placed_in
 from epistemic.model.changes import AddToLog, Changeset, ExtendRecord, SetFields
 from epistemic.model.diagnostics import Diagnostic
 from epistemic.model.entities import Entry
 from epistemic.model.vocabulary import SESSIONS
-from epistemic.store.database import Bindings
 from epistemic.store.view import View
 
 INDEX = f"{SESSIONS}/session_index.yaml"
 TURNS_PER_RECORD = 40
 """Then the day gets another record, so that a write never parses more than this."""
 _ITEMS_PER_RECORD = 120
+
+
+class Index(NamedTuple):
+    """What the index of days holds for a turn."""
+
+    own: Entry | None
+    """The item for this record."""
+    model: Entry | None
+    """That item or else the last, whose keys a new one follows."""
+    fault: Diagnostic | None
 
 
 class Turn(NamedTuple):
@@ -28,6 +38,7 @@ class Turn(NamedTuple):
     number: int
     record: Entry | None
     """None if this turn opens it."""
+    index_of_days: Index
 
     @property
     def day(self) -> str:
@@ -48,8 +59,7 @@ def open_turn(view: View, now: datetime) -> Turn:
         re.fullmatch(rf".*/{day}_(\d{{1,9}})\.ya?ml", path) for path in view.paths_from(f"{SESSIONS}/{day}_")
     )
     count, path = max(((int(match[1]), match[0]) for match in numbered if match), default=(0, ""))
-    record = _entry_in(view, path) if count and not view.fault_in(path) else None
-    if record:
+    if count and not view.fault_in(path) and (record := _entry_in(view, path)):
         items = [item for value in record.fields.values() if isinstance(value, list) for item in value]
         turns = [
             record.fields.get("turn_count"),
@@ -57,12 +67,12 @@ def open_turn(view: View, now: datetime) -> Turn:
         ]
         last = max((turn for turn in turns if type(turn) is int), default=0)
         if last < TURNS_PER_RECORD and len(items) < _ITEMS_PER_RECORD:
-            return Turn(now, record.id, path, last + 1, record)
+            return Turn(now, record.id, path, last + 1, record, _index(view, record.id))
     session = f"{day}_{count + 1:03}"
-    return Turn(now, session, f"{SESSIONS}/{session}.yaml", 1, None)
+    return Turn(now, session, f"{SESSIONS}/{session}.yaml", 1, None, _index(view, None))
 
 
-def close_turn(view: View, turn: Turn, notes: Iterable[tuple[str, Any]]) -> Changeset:
+def close_turn(turn: Turn, notes: Iterable[tuple[str, Any]]) -> Changeset:
     lists: dict[str, list[Any]] = defaultdict(list)
     for name, item in notes:
         lists[name].append(item)
@@ -70,9 +80,7 @@ def close_turn(view: View, turn: Turn, notes: Iterable[tuple[str, Any]]) -> Chan
     if not lists:
         return changes
     summary = lists.pop("summary", [None])[-1]
-    listed = view.find(f"{INDEX}#{turn.session}") if turn.record else []
-    own = view.entries([listed[-1].serial])[0] if listed else None
-    model = own or _entry_in(view, INDEX)
+    own, model, fault = turn.index_of_days
     # Some ARAs date a record with `date`, and some with `timestamp`.
     dated = {"timestamp": turn.timestamp} if model and "date" not in model.fields else {"date": turn.day}
     held = turn.record.fields if turn.record else {}
@@ -89,7 +97,7 @@ def close_turn(view: View, turn: Turn, notes: Iterable[tuple[str, Any]]) -> Chan
     )
 
     counts = _counts(turn, held, lists)
-    if fault := view.fault_in(INDEX):
+    if fault:
         message = "the index does not parse, so this day was not entered in it."
         changes.warnings.append(Diagnostic(fault.code, message, INDEX, fault.line, hint="Mend it."))
     elif own:
@@ -103,12 +111,16 @@ def close_turn(view: View, turn: Turn, notes: Iterable[tuple[str, Any]]) -> Chan
     return changes
 
 
+def _index(view: View, session: str | None) -> Index:
+    listed = placed_in(view, INDEX, id=f"{INDEX}#{session}") if session else []
+    own = listed[-1].entry if listed else None
+    return Index(own, own or _entry_in(view, INDEX), view.fault_in(INDEX))
+
+
 def _entry_in(view: View, path: str) -> Entry | None:
     """A record's session, or the index's last item."""
-    bind = Bindings()
-    last = "ORDER BY e.position DESC, e.line DESC LIMIT 1"
-    rows = view.select("e.serial", f"e.file = {bind(path)} AND e.kind <> 'revision'", bind, last)
-    return view.entries([rows[0][0]])[0] if rows else None
+    last = last_in(view, path, but="revision")
+    return last.entry if last else None
 
 
 def _first_words(lists: dict[str, list[Any]]) -> str:

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from typing import Any
 
 from epistemic.discipline.daybook import Turn
-from epistemic.discipline.echoes import echo_of
 from epistemic.discipline.lookup import head_named, home_for
 from epistemic.discipline.numbering import free_ids, has_numbered_ids
 from epistemic.discipline.operations import Operation
@@ -52,14 +51,12 @@ class Draft:
         fields = {name: value for name, value in fields.items() if value is not None}
         return make_entry(kind, id, title, fields, file=path, line=0, body=body)
 
-    def add(self, entry: Entry, routing: str, *, may_repeat: bool = False) -> Entry:
-        if not may_repeat and (echo := echo_of(self.view, entry)):
-            self.changes.warnings.append(echo)
+    def add(self, entry: Entry, routing: str) -> Entry:
         self.changes.edits.append(AddEntry(entry))
         self.event(entry.fields.get("type", entry.kind), entry, routing)
         return entry
 
-    def log(self, type: str, title: str, fields: dict[str, Any], *, may_repeat: bool = True) -> Entry:
+    def log(self, type: str, title: str, fields: dict[str, Any]) -> Entry:
         """Adds a node."""
         stamp = {"type": type, "provenance": self.provenance, "timestamp": self.turn.timestamp}
         status = "open" if type == "question" else "resolved"
@@ -68,7 +65,7 @@ class Draft:
             | {"status": status}
             | {name: value for name, value in fields.items() if value not in ([], None)}
         )
-        return self.add(self.new("node", title, fields), "direct", may_repeat=may_repeat)
+        return self.add(self.new("node", title, fields), "direct")
 
     def event(self, type: str, entry: Entry, routing: str) -> None:
         summary = " ".join(entry.title.split())
@@ -91,7 +88,7 @@ class Draft:
 
     def believe(self, entry: Entry, action: str) -> None:
         """Adds an entry under logic/."""
-        self.add(entry, "crystallized", may_repeat=action == "split")
+        self.add(entry, "crystallized")
         self._touch(entry, action)
         self._revision(entry, "created", None, entry.title)
 

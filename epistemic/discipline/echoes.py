@@ -6,12 +6,13 @@ for a rare word is all of them, and only the entries that most words brought are
 
 from collections import Counter
 
+from epistemic.discipline.lookup import placed_in
 from epistemic.model.diagnostics import Diagnostic
 from epistemic.model.entities import Entry
 from epistemic.model.fields import as_text
 from epistemic.store.database import Bindings
 from epistemic.store.text_index import searchable, words_of
-from epistemic.store.view import View
+from epistemic.store.view import SERIALS_PER_ARA, View
 
 _TELLING = ("statement", "content", "rationale", "hypothesis", "result", "description", "choice")
 _PROBES = 8
@@ -22,12 +23,14 @@ _FEWEST_WORDS = 3
 
 
 def echo_of(view: View, entry: Entry) -> Diagnostic | None:
+    """`entry` is in the store by now, and only those from before it count."""
     own = _word_sets(entry.title, [as_text(entry.fields.get(name)) for name in _TELLING] + [entry.body])
-    if not own:
+    stored = placed_in(view, entry.file, id=entry.id)
+    if not own or not stored:
         return None
     bind = Bindings()
     columns = ", ".join(f"e.{name}" for name in ("id", "status", "title", *_TELLING, "body"))
-    candidates = view.db.among("e.serial", _candidates(view, own[-1]), bind)
+    candidates = view.db.among("e.serial", _candidates(view, own[-1], stored[-1].serial), bind)
     rows = view.select(f"e.kind, e.file, {view.line()}, {columns}", candidates, bind)
     scored = [
         (len(ours & theirs) / len(ours | theirs), -line, id, status, title, file)
@@ -39,7 +42,7 @@ def echo_of(view: View, entry: Entry) -> Diagnostic | None:
     if not scored or (best := max(scored, key=lambda score: score[:3]))[0] < _ALIKE:
         return None
     _, line, id, status, title, file = best
-    message = f"{entry.id} nearly repeats {id}{f' ({status})' if status else ''}: {title[:120]}"
+    message = f"{entry.id} nearly repeats {id}{f' ({status})' if status else ''}: “{title[:120]}”."
     return Diagnostic("near-duplicate", message, file, -line, hint="If they say the same, build on that one.")
 
 
@@ -53,11 +56,11 @@ def _word_sets(title: str, texts: list[str | None]) -> list[frozenset[str]]:
     return [words for words in dict.fromkeys(sets) if len(words) >= _FEWEST_WORDS]
 
 
-def _candidates(view: View, words: frozenset[str]) -> list[int]:
+def _candidates(view: View, words: frozenset[str], before: int) -> list[int]:
     bind = Bindings()
-    first, last = map(bind, view.serial_range())
+    first, last = bind(before - before % SERIALS_PER_ARA), bind(before - 1)
     probes = (
-        f"SELECT serial FROM (SELECT serial FROM ({view.db.matching([word], [], bind, every=True)}) AS found"
+        f"SELECT serial FROM (SELECT serial FROM ({view.db.holding(word, bind)}) AS found"
         f" WHERE serial BETWEEN {first} AND {last} ORDER BY serial DESC LIMIT {_MATCHES_PER_PROBE}) AS newest"
         for word in sorted(words, key=lambda word: (-len(word), word))[:_PROBES]
     )

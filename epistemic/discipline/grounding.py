@@ -2,13 +2,14 @@
 
 import re
 from collections.abc import Iterable
+from difflib import get_close_matches
 from typing import Any
 
 from epistemic.audit.quotes import check_source
-from epistemic.discipline.lookup import head_named
+from epistemic.discipline.lookup import head_named, serial_of
 from epistemic.importers.id_lists import read_id_list
 from epistemic.importers.references import PLACE
-from epistemic.model.diagnostics import EpistemicError, nearest
+from epistemic.model.diagnostics import EpistemicError
 from epistemic.model.entities import Entry
 from epistemic.model.fields import MARKDOWN_LABELS, YAML_KEYS, Field, Shape, as_text, field_name
 from epistemic.model.ids import NUMBERED_ID
@@ -86,14 +87,8 @@ def _named(given: dict[str, Any], labels: dict[str, Field], entry: Entry | None)
 
 def _near_miss(name: str, labels: dict[str, Field]) -> str | None:
     """Any name may be a field, but one that is nearly a known one is a slip."""
-    from difflib import SequenceMatcher
-
-    meant = nearest(name, [*(field.name for field in labels.values()), "title", "because", "signal"])
-    return (
-        meant
-        if meant and meant != name and SequenceMatcher(None, name, meant).ratio() >= _NEAR_MISS
-        else None
-    )
+    names = [*(field.name for field in labels.values()), "title", "because", "signal"]
+    return None if name in names else next(iter(get_close_matches(name, names, 1, _NEAR_MISS)), None)
 
 
 def _in_shape(name: str, value: Any, shape: Shape) -> Any:
@@ -173,7 +168,7 @@ def _check_quotes(view: View, source: str) -> None:
 
 
 def _refuse_cycle(view: View, entry: Entry, premises: list[int]) -> None:
-    own = head_named(view, entry.id, (entry.kind,)).serial
+    own = serial_of(view, entry)
     reach = walk(view, [LinkType.DEPENDS_ON], premises, forward=True)
     if own not in premises and own not in reach.depth:
         return

@@ -30,7 +30,7 @@ def log(draft: Draft, operation: op.Log) -> Changeset:
     if (status := fields.get("status", "open")) not in NODE_STATUSES:
         choices = did_you_mean(str(status), NODE_STATUSES, f"A node is {', '.join(NODE_STATUSES)}.")
         raise EpistemicError("unknown-status", f"`{status}` is no status of a node.", choices)
-    return draft.done(draft.log(node_type, operation.title, fields, may_repeat=False).id)
+    return draft.done(draft.log(node_type, operation.title, fields).id)
 
 
 def observe(draft: Draft, operation: op.Observe) -> Changeset:
@@ -69,7 +69,7 @@ def close(draft: Draft, operation: op.Close) -> Changeset:
         return draft.done(draft.turn.session)
     if operation.thread or not operation.id:
         raise EpistemicError(
-            "invalid-operation", "it needs `id` or `thread`, and not both.", op.Close.__doc__
+            "invalid-operation", "`close` needs `id` or `thread`, and not both.", op.Close.__doc__
         )
     node = entry_named(draft.view, operation.id, "node")
     if node.status == "resolved":
@@ -133,7 +133,7 @@ def staged_observation(draft: Draft, id: str) -> Entry:
 
 def session(draft: Draft, operation: op.Session) -> Changeset:
     if not (operation.summary or operation.actions or operation.threads):
-        raise EpistemicError("invalid-operation", "it needs `summary`, `actions` or `threads`.")
+        raise EpistemicError("invalid-operation", "`session` needs `summary`, `actions` or `threads`.")
     if operation.summary:
         draft.note("summary", operation.summary)
     for action in operation.actions:
@@ -174,7 +174,7 @@ def attach(draft: Draft, operation: op.Attach) -> Changeset:
     held = draft.view.file(path)
     if (held and held.mode not in (Mode.FILE, Mode.EXECUTABLE)) or draft.view.paths_from(f"{path}/"):
         raise EpistemicError("unsafe-path", f"{path} is taken by a folder or a link.", "Choose another name.")
-    data = held.data + operation.data if held and operation.append else operation.data
+    data = held.data + operation.text if held and operation.append else operation.text
     if len(data) > MAX_FILE_BYTES:
         raise EpistemicError("past-limit", f"{path} would pass the limit of {MAX_FILE_BYTES // 2**20} MiB.")
     if held and path.startswith("evidence/") and not operation.append and data != held.data:

@@ -1,14 +1,19 @@
 """Finds the entries that an operation names. A write never guesses."""
 
 from collections.abc import Container
+from typing import NamedTuple
 
 from epistemic.model.diagnostics import EpistemicError, did_you_mean
 from epistemic.model.entities import Entry
 from epistemic.model.fields import field_name
+from epistemic.model.ids import index_key
 from epistemic.model.vocabulary import KINDS, home_of, plural_of
 from epistemic.query.engine.names import suggest_id
 from epistemic.store.database import Bindings
+from epistemic.store.rows import READ_COLUMNS, entry_from
 from epistemic.store.view import Head, View
+
+_ENTRY_COLUMNS = ", ".join(f"e.{name}" for name in READ_COLUMNS)
 
 
 def head_named(view: View, id: str, preferred: Container[str] = (), code: str = "dangling-ref") -> Head:
@@ -37,6 +42,10 @@ def entry_named(view: View, id: str, kind: str) -> Entry:
     return view.entries([head.serial])[0]
 
 
+def serial_of(view: View, entry: Entry) -> int:
+    return head_named(view, entry.id, (entry.kind,)).serial
+
+
 def belief_named(view: View, id: str) -> Entry:
     """An entry under logic/: only those may change."""
     head = head_named(view, id, {found.kind for found in view.find(id) if is_belief(found)}, "unknown-id")
@@ -44,6 +53,36 @@ def belief_named(view: View, id: str) -> Entry:
         hint = "Log a new node that corrects it." if head.kind == "node" else "Add to it with a new entry."
         raise EpistemicError("append-only", f"{id} is part of the journey, which is never rewritten.", hint)
     return view.entries([head.serial])[0]
+
+
+class Placed(NamedTuple):
+    """An entry without its references, and the chunk that holds it."""
+
+    entry: Entry
+    serial: int
+    position: int
+
+
+def placed_in(view: View, path: str, *, id: str | None = None, position: int | None = None) -> list[Placed]:
+    """The entries of a file, in order: all, those with this id, or those of one chunk."""
+    bind = Bindings()
+    if id is not None:  # by its key alone, so that the file is not gone through
+        alike = _placed(view, f"e.key = {bind(index_key(id))}", bind)
+        return [found for found in alike if (found.entry.id, found.entry.file) == (id, path)]
+    within = "" if position is None else f" AND e.position = {bind(position)}"
+    return _placed(view, f"e.file = {bind(path)}{within}", bind)
+
+
+def last_in(view: View, path: str, *, but: str = "") -> Placed | None:
+    """The last entry of a file that is not of that kind."""
+    bind = Bindings()
+    condition = f"e.file = {bind(path)} AND e.kind <> {bind(but)}"
+    return next(iter(_placed(view, condition, bind, "ORDER BY e.position DESC, e.line DESC LIMIT 1")), None)
+
+
+def _placed(view: View, condition: str, bind: Bindings, rest: str = "") -> list[Placed]:
+    rows = view.select(f"e.position, {view.line()}, e.serial, {_ENTRY_COLUMNS}", condition, bind, rest)
+    return [Placed(entry_from(row, line, ()), serial, at) for at, line, serial, *row in sorted(rows)]
 
 
 def is_belief(entry: Head | Entry) -> bool:

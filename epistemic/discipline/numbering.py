@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from itertools import count
 
+from epistemic.discipline.lookup import last_in
 from epistemic.model.fields import as_text
 from epistemic.model.ids import index_key, match_key
 from epistemic.model.vocabulary import KINDS, LinkType
@@ -26,20 +27,18 @@ def free_ids(view: View, kind: str, path: str) -> Iterator[str]:
 
 def has_numbered_ids(view: View, path: str) -> bool:
     last = _last_id(view, path)
-    return last is not None and last[0].isupper() and _NUMBERED.fullmatch(last) is not None
+    return last[:1].isupper() and _NUMBERED.fullmatch(last) is not None
 
 
-def _last_id(view: View, path: str) -> str | None:
-    bind = Bindings()
-    last = "ORDER BY e.position DESC, e.line DESC LIMIT 1"
-    rows = view.select("e.id", f"e.file = {bind(path)} AND e.kind <> 'section'", bind, last)
-    return rows[0][0] if rows else None
+def _last_id(view: View, path: str) -> str:
+    last = last_in(view, path, but="section")
+    return last.entry.id if last else ""
 
 
 def _prefix(view: View, kind: str, path: str) -> str:
     usual = (KINDS[kind].prefix if kind in KINDS else "") or kind[0].upper()
-    last = _NUMBERED.fullmatch(_last_id(view, path) or "")
-    if not last or not re.fullmatch(r"[A-Za-z]+([-_][A-Za-z]*)?", last[1]):
+    last = _NUMBERED.fullmatch(_last_id(view, path))
+    if not last or last[1] == usual or not re.fullmatch(r"[A-Za-z]+([-_][A-Za-z]*)?", last[1]):
         return usual
     highest = _highest(view, usual)
     in_use = highest is not None and any(head.file == path for head in view.find(highest[0]))

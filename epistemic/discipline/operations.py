@@ -218,7 +218,7 @@ class Attach(Operation):
     """Keeps a file under evidence/ or src/."""
 
     path: Text
-    data: bytes
+    text: bytes
     append: bool = False
 
 

@@ -6,7 +6,7 @@ from epistemic.discipline import operations as op
 from epistemic.discipline.crystallizing import check_whole_claim
 from epistemic.discipline.draft import Draft
 from epistemic.discipline.grounding import logic_fields
-from epistemic.discipline.lookup import belief_named, head_named
+from epistemic.discipline.lookup import belief_named, serial_of
 from epistemic.discipline.revising import checked_changes
 from epistemic.discipline.statuses import check_move, is_supported
 from epistemic.model.changes import Changeset
@@ -82,7 +82,7 @@ def _refuse_fallen(entry: Entry) -> None:
 
 
 def _warn_of_dependents(draft: Draft, entry: Entry, kept: Entry) -> None:
-    own = head_named(draft.view, entry.id, (entry.kind,)).serial
+    own = serial_of(draft.view, entry)
     resting = draft.view.heads(
         walk(draft.view, [LinkType.DEPENDS_ON], [own], forward=False, directly=True).depth
     )

@@ -6,7 +6,7 @@ from epistemic.discipline import operations as op
 from epistemic.discipline.contradictions import open_contradiction
 from epistemic.discipline.draft import Draft
 from epistemic.discipline.grounding import logic_fields
-from epistemic.discipline.lookup import belief_named, head_named
+from epistemic.discipline.lookup import belief_named, head_named, serial_of
 from epistemic.discipline.statuses import check_move, check_provenance, is_supported, known_status
 from epistemic.model.changes import Changeset
 from epistemic.model.diagnostics import EpistemicError
@@ -33,7 +33,7 @@ def refute(draft: Draft, operation: op.Refute) -> Changeset:
 def acknowledge(draft: Draft, operation: op.Acknowledge) -> Changeset:
     entry = belief_named(draft.view, operation.id)
     premise = head_named(draft.view, operation.premise, (entry.kind,))
-    own = head_named(draft.view, entry.id, (entry.kind,)).serial
+    own = serial_of(draft.view, entry)
     if not draft.view.links(sources=[own], targets=[premise.serial]):
         hint = f"Acknowledge it on the entry that names it: ask `path from {entry.id} to {premise.id}`."
         raise EpistemicError("not-a-premise", f"{entry.id} does not rest directly on {premise.id}.", hint)

@@ -26,7 +26,7 @@ _OWN: dict[type[op.Operation], dict[str, str]] = {
     op.Taste: {"text": "comment reaction note"},
     op.Predict: {"falsifier": "falsification"},
     op.Settle: {"id": "prediction", "outcome": "status result"},
-    op.Attach: {"data": "text"},
+    op.Attach: {"text": "data"},
 }
 _SIDES_OF_A_MERGE = ("ids", "id", "from", "into", "with")
 

@@ -47,6 +47,8 @@ def check_move(draft: Draft, entry: Entry, status: str) -> None:
     stage = "hypothesis" if entry.status is None else entry.status if entry.status in _MOVES else "testing"
     if status not in (stage, *_MOVES[stage]):
         hint = f"From {stage} it may become {', '.join(_MOVES[stage][:-1])}."
+        if status in _MOVES["testing"]:
+            hint += f" Revise it to testing first, and then to {status}."
         raise EpistemicError(
             "status-step", f"a claim moves one step at a time, and {entry.id} is {stage}.", hint
         )

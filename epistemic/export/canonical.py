@@ -55,13 +55,16 @@ def _markdown_text(entries: Sequence[Entry]) -> str:
 
 def _list_text(entries: Sequence[Entry], root: str) -> str:
     """Flat, with `parent`: nesting would change the order of the entries."""
-    header = "".join(mapping_text(entry.fields) for entry in entries if entry.kind == "section")
-    items = [
-        "".join(f"  # {comment}\n" for comment in entry.comments) + item_text(entry_mapping(entry), 2)
-        for entry in entries
-        if entry.kind != "section"
-    ]
-    return f"{header}{root}:\n" + "\n".join(items)
+    first = next(entry for entry in entries if entry.kind != "section")
+    parts = []
+    for entry in entries:
+        comments = [f"# {comment}\n" for comment in entry.comments]
+        if entry.kind == "section":
+            parts.append("".join(comments) + (mapping_text(entry.fields) if entry.fields else ""))
+        else:
+            above = f"{root}:\n" if entry is first else "\n"
+            parts.append("  ".join([above, *comments]) + item_text(entry_mapping(entry), 2))
+    return "".join(parts)
 
 
 def _with_parents(entries: Sequence[Entry]) -> list[Entry]:

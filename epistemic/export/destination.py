@@ -19,8 +19,12 @@ _BITS = {
 }
 
 
+def real_place(dest: str) -> str:
+    return os.path.realpath(os.path.expanduser(dest))
+
+
 def write_export(files: Iterable[File], dest: str) -> None:
-    target = Path(os.path.realpath(os.path.expanduser(dest)))
+    target = Path(real_place(dest))
     as_archive = dest.lower().endswith(".zip")
     into_empty = not as_archive and target.is_dir() and not any(target.iterdir())
     if target.exists() and not into_empty:
@@ -44,7 +48,7 @@ def write_export(files: Iterable[File], dest: str) -> None:
         raise EpistemicError("export-failed", f"{dest} could not be written: {error.strerror}.") from None
 
 
-def place_within(folder: Path, path: str) -> Path:
+def _place_within(folder: Path, path: str) -> Path:
     """Where a file goes. A store is someone else's data too, so its paths are not trusted."""
     place = folder / path
     if ".." in Path(path).parts or not place.parent.resolve().is_relative_to(folder.resolve()):
@@ -52,7 +56,7 @@ def place_within(folder: Path, path: str) -> Path:
     return place
 
 
-def write_file(file: File, place: Path) -> None:
+def _write_file(file: File, place: Path) -> None:
     """The place must be free."""
     place.parent.mkdir(parents=True, exist_ok=True)
     if file.mode is Mode.FOLDER:
@@ -68,14 +72,14 @@ def write_file(file: File, place: Path) -> None:
 def _write_folder(files: Iterable[File], folder: Path) -> None:
     folder.mkdir()
     for file in files:
-        write_file(file, place_within(folder, file.path))
+        _write_file(file, _place_within(folder, file.path))
 
 
 def _write_archive(files: Iterable[File], path: Path) -> None:
     """With no dates in it, the same ARA gives the same archive."""
     with zipfile.ZipFile(path, "x") as archive:
         for file in files:
-            place_within(path, file.path)
+            _place_within(path, file.path)
             member = zipfile.ZipInfo(file.path + "/" * (file.mode is Mode.FOLDER))
             member.external_attr = _BITS[file.mode] << 16
             archive.writestr(member, file.data, zipfile.ZIP_DEFLATED)

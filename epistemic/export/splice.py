@@ -18,10 +18,6 @@ from epistemic.model.files import File
 from epistemic.model.vocabulary import home_of
 
 
-def add_entry(file: File, entry: Entry) -> File:
-    return spliced(file, AddEntry(entry))
-
-
 def set_fields(file: File, entry: Entry, fields: dict[str, Any]) -> File:
     """`entry` is as it was read from these bytes."""
     return spliced(file, SetFields(entry, fields))
@@ -56,4 +52,4 @@ def _patches(source: Source, edit: AddEntry | SetFields | AddToLog | ExtendRecor
         case AddToLog(_, root, item):
             return YamlFile(source).add_item(root, item)
         case ExtendRecord(_, head, lists):
-            return YamlFile(source).extend_record(head, lists)
+            return YamlFile(source, ends_only=True).extend_record(head, lists)

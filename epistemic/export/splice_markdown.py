@@ -16,6 +16,7 @@ from epistemic.export.markdown_text import (
 from epistemic.export.patches import Patch, after_line, at_end, end_of_line, without_lines
 from epistemic.export.splice_rows import columns_of, on_one_line, set_cells
 from epistemic.export.splice_style import Block, prefix_of, style_of, with_tags_as_in
+from epistemic.export.splice_terms import Glossary
 from epistemic.importers.markdown_fields import Labelled, read_fields
 from epistemic.importers.markdown_headings import openings
 from epistemic.importers.markdown_outline import outline_of
@@ -35,8 +36,12 @@ class MarkdownFile:
     def __init__(self, source: Source, kind: str) -> None:
         self.source, self.outline = source, outline_of(source)
         self._openings = openings(self.outline, kind)
+        self._glossary = Glossary(source, self.outline) if kind == "concept" else None
 
     def add(self, entry: Entry) -> Iterator[Patch]:
+        if self._glossary and self._glossary.terms:
+            yield from self._glossary.add(entry)
+            return
         source = self.source
         entries = [number for number, opening in enumerate(self._openings) if opening.kind != "section"]
         if not entries:
@@ -53,6 +58,9 @@ class MarkdownFile:
         yield after_line(source, end + 1, f"\n{text}")
 
     def set_fields(self, entry: Entry, fields: dict[str, Any]) -> Iterator[Patch]:
+        if self._glossary and entry.line in self._glossary.terms:
+            yield from self._glossary.set_fields(entry, fields)
+            return
         number = next((n for n, o in enumerate(self._openings) if o.heading.index == entry.line - 1), None)
         summarised = {name: value for name, value in fields.items() if name in SUMMARISED}
         rows = self._rows_of(entry)

@@ -6,21 +6,16 @@ from typing import Any
 
 from epistemic.export.markdown_text import OFFICIAL, escape, field_text, label_of
 from epistemic.export.patches import Patch
-from epistemic.importers.markdown_rows import Row
-from epistemic.importers.markdown_tables import split_row
+from epistemic.importers.markdown_rows import Row, columns_in
 from epistemic.importers.source import Source
-from epistemic.model.fields import as_text, field_name, labelled_field
+from epistemic.model.fields import as_text
 
 _BREAKS_A_LINE = r"[\n|:：]|^\s|\s$|&(?=#)|<(?=!--)|(?<=--)>|\\$"
 
 
 def columns_of(source: Source, row: Row) -> list[str]:
     """The field that each holds."""
-    names = []
-    for label in split_row(source.lines[row.header_line - 1]):
-        known = labelled_field(label) or labelled_field(re.split(r"[(（]", label)[0])
-        names.append(known.name if known else field_name(label))
-    return names
+    return [column.name for column in columns_in(source.lines[row.header_line - 1])]
 
 
 def set_cells(source: Source, row: Row, fields: dict[str, Any]) -> Iterator[Patch]:

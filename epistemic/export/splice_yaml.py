@@ -7,19 +7,24 @@ from typing import Any
 from epistemic.export.patches import Patch, after_line, at_end, end_of_line, without_lines
 from epistemic.export.yaml_text import OFFICIAL_KEYS, entry_mapping, flow, item_text, mapping_text, value_text
 from epistemic.importers.source import Source
-from epistemic.importers.yaml_entries import first_line, last_line
+from epistemic.importers.yaml_entries import first_line, item_end, last_line
 from epistemic.importers.yaml_layout import layout_of
 from epistemic.importers.yaml_values import Value, parse
 from epistemic.model.entities import Entry
 from epistemic.model.fields import YAML_KEYS, as_text, field_name
 
 _LONGEST_FLOW_ITEM = 240
+_LEADING_ITEMS = re.compile(r"^(\w+:\n)((?:  - \{turn: .*\}\n)+)(?=  - )", re.MULTILINE)
 
 
 class YamlFile:
-    def __init__(self, source: Source) -> None:
+    def __init__(self, source: Source, *, ends_only: bool = False) -> None:
+        """With `ends_only`, the one-line items that lead a list are skipped: adding needs only its last."""
         self.source = source
-        self._parsed = parse(source.text, source)
+        text = source.text
+        if ends_only:
+            text = _LEADING_ITEMS.sub(lambda items: items[1] + " " * (len(items[2]) - 1) + "\n", text)
+        self._parsed = parse(text, source)
 
     def add_entry(self, entry: Entry, root: str) -> Iterator[Patch]:
         layout = layout_of(self._parsed, entry.kind, self.source)
@@ -110,10 +115,7 @@ class YamlFile:
             above -= 1
         gap = "\n" * (above > 0 and not source.lines[above - 1].strip())
         text = "".join(gap + _item(item, indent, model.style == "{") for item in items)
-        end = last_line(source, listed)
-        while end < len(source.lines) and re.match(rf" {{{indent + 1},}}#", source.lines[end]):
-            end += 1  # a comment that is indented under the last item stays with it
-        return after_line(source, end, text)
+        return after_line(source, item_end(source, model), text)
 
     def _set(self, mapping: Value, values: dict[str, Any]) -> Iterator[Patch]:
         source = self.source

@@ -8,7 +8,7 @@ from collections import Counter
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
-from epistemic.discipline.lookup import refuse_unparsed
+from epistemic.discipline.lookup import Placed, last_in, placed_in, refuse_unparsed
 from epistemic.export.splice import spliced, unwritable
 from epistemic.export.splice_markdown import SUMMARISED
 from epistemic.importers.ara import read_chunks
@@ -37,12 +37,18 @@ def path_of(edit: Edit) -> str:
 def rewrite(view: View, edit: Edit) -> Rewrite:
     path = path_of(edit)
     refuse_unparsed(view, path)
-    serial = None
+    position = None
     if isinstance(edit, SetFields):  # an earlier edit of the same operation may have moved it
-        serial = _serial_of(view, edit.entry)
-        edit = edit._replace(entry=view.entries([serial])[0])
-    position = _position(view, edit, serial)
-    if position is not None and (near := _within_chunk(view, edit, position)):
+        now = _as_it_now_is(view, edit.entry)
+        edit = edit._replace(entry=now.entry)
+        position = None if _has_a_summary_row(view, edit, now.serial) else now.position
+    elif isinstance(edit, AddEntry | AddToLog):
+        last = last_in(view, path, but="section" if isinstance(edit, AddEntry) else "")
+        position = last.position if last else None
+    home = home_of(path)
+    # Which headings are terms depends on the whole file.
+    is_local = home is not None and home.kind != "concept"
+    if is_local and position is not None and (near := _within_chunk(view, edit, position)):
         return near
     file = view.file(path) or File(path, b"")
     chunks = _attempt(file, edit, None if isinstance(edit, ExtendRecord) else _entries(view, path))
@@ -51,30 +57,10 @@ def rewrite(view: View, edit: Edit) -> Rewrite:
     return Rewrite(0, None, chunks)
 
 
-def _serial_of(view: View, entry: Entry) -> int:
-    heads = [head for head in view.find(entry.id) if (head.id, head.file) == (entry.id, entry.file)]
-    if not heads:
-        raise unwritable(entry.file, entry.line)
-    return min(heads, key=lambda head: abs(head.line - entry.line)).serial
-
-
-def _position(view: View, edit: Edit, serial: int | None) -> int | None:
-    """Of the one chunk that the edit concerns, if there is one."""
-    path, bind = path_of(edit), Bindings()
-    home = home_of(path)
-    if not home or home.kind == "concept":  # which headings are terms depends on the whole file
-        return None
-    if isinstance(edit, SetFields) and serial is not None:
-        if _has_a_summary_row(view, edit, serial):
-            return None
-        found = view.select("e.position", f"e.serial = {bind(serial)}", bind)
-    elif isinstance(edit, AddEntry | AddToLog):
-        entries = "TRUE" if isinstance(edit, AddToLog) else "e.kind <> 'section'"
-        last = "ORDER BY e.position DESC LIMIT 1"
-        found = view.select("e.position", f"e.file = {bind(path)} AND {entries}", bind, last)
-    else:
-        return None
-    return found[0][0] if found else None
+def _as_it_now_is(view: View, entry: Entry) -> Placed:
+    if alike := placed_in(view, entry.file, id=entry.id):
+        return min(alike, key=lambda found: abs(found.entry.line - entry.line))
+    raise unwritable(entry.file, entry.line)
 
 
 def _has_a_summary_row(view: View, edit: SetFields, serial: int) -> bool:
@@ -116,9 +102,7 @@ def _comments(entries: Iterable[Entry]) -> set[str]:
 
 
 def _entries(view: View, path: str, position: int | None = None) -> list[Entry]:
-    bind = Bindings()
-    within = "" if position is None else f" AND e.position = {bind(position)}"
-    return view.entries_where(f"e.file = {bind(path)}{within}", bind)
+    return [found.entry for found in placed_in(view, path, position=position)]
 
 
 def _attempt(file: File, edit: Edit, before: list[Entry] | None) -> list[Chunk] | None:

@@ -3,12 +3,12 @@
 import os
 from collections.abc import Iterable, Iterator
 
+from epistemic.discipline.lookup import placed_in
 from epistemic.export.canonical import canonical_file, has_dialect
-from epistemic.export.destination import write_export
+from epistemic.export.destination import real_place, write_export
 from epistemic.export.personal_paths import personal_paths
 from epistemic.model.diagnostics import Diagnostic, EpistemicError
 from epistemic.model.files import File
-from epistemic.store.database import Bindings
 from epistemic.store.view import Head, View
 from epistemic.workspace.recipes_only import recipe_files
 from epistemic.workspace.slicing import slice_files
@@ -25,7 +25,7 @@ def export(
     recipes_only: bool = False,
 ) -> list[Diagnostic]:
     """`chosen` is a query and the entries that it selects."""
-    if folder and os.path.realpath(dest).startswith(folder + os.sep):
+    if folder and real_place(dest).startswith(folder + os.sep):
         raise EpistemicError("dest-in-ara", f"{dest} is inside the ARA.", "Export to a place beside it.")
     if chosen and (aras := sorted({head.ara for head in chosen[1]})):
         view = View(view.db, aras)
@@ -33,21 +33,18 @@ def export(
         raise EpistemicError("empty-selection", "the query selects nothing.", "Try it with `query` first.")
     view.only_ara()
     found = view.diagnostics()
-    files = (
-        recipe_files(view, chosen[1] if chosen else None)
-        if recipes_only
-        else slice_files(view, *chosen, found)
-        if chosen
-        else _canonical(view, found)
-        if canonical
-        else view.files()
-    )
+    if recipes_only:
+        files = recipe_files(view, chosen[1] if chosen else None)
+    elif chosen:
+        files = slice_files(view, *chosen, found)
+    else:
+        files = _canonical(view, found) if canonical else view.files()
     if folder or chosen or recipes_only:
         write_export(_screened(files, found), dest)
     else:  # a whole copy of a store's ARA, which may come back by `sync`
         from epistemic.workspace.syncing_base import Sharing
 
-        sharing = Sharing(view.db, view.only_ara(), os.path.realpath(os.path.expanduser(dest)))
+        sharing = Sharing(view.db, view.only_ara(), real_place(dest))
         write_export(sharing.noting(_screened(files, found)), dest)
         view.db.afterwards(sharing.record_if_allowed)
     return found
@@ -64,8 +61,7 @@ def _canonical(view: View, found: list[Diagnostic]) -> Iterator[File]:
     """A file is kept as it is, with a warning, wherever rewriting it would lose something."""
     faults = {fault.file: fault.line for fault in reversed(found) if fault.code in _UNREAD}
     for file in view.files():
-        bind = Bindings()
-        entries = view.entries_where(f"e.file = {bind(file.path)}", bind)
+        entries = [placed.entry for placed in placed_in(view, file.path)]
         if not has_dialect(file.path, entries):
             yield file
             continue

@@ -10,9 +10,9 @@ import hashlib
 import json
 import os
 import stat
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, nullcontext, suppress
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple, TypeAlias, TypeVar
 
 from epistemic.importers.folder import read_file
 from epistemic.model.diagnostics import EpistemicError
@@ -24,6 +24,9 @@ Files: TypeAlias = Mapping[str, File | None]
 
 _JOURNAL = "journal.json"
 _STAGED = "staged-"
+_VERSION = 1
+_ATTEMPTS = 5
+_Result = TypeVar("_Result")
 
 
 class OutsideEditError(EpistemicError):
@@ -31,6 +34,14 @@ class OutsideEditError(EpistemicError):
 
     def __init__(self, path: str) -> None:
         super().__init__("outside-edit", "this file was edited during the write.", "Try again.", file=path)
+
+
+def despite_outside_edits(attempt: Callable[[], _Result]) -> _Result:
+    """If an editor saves a file during a write, the write is tried again on top of that."""
+    for _ in range(_ATTEMPTS - 1):
+        with suppress(OutsideEditError):
+            return attempt()
+    return attempt()
 
 
 class Step(NamedTuple):
@@ -87,7 +98,7 @@ def _begin(folder: str, before: Files, after: Files, *, check: bool = True) -> l
             _clear(folder)
         for step in steps:
             _stage(folder, step, after[step.path])
-        _write(pending, json.dumps({"version": 1, "steps": steps}).encode())
+        _write(pending, json.dumps({"version": _VERSION, "steps": steps}).encode())
         _sync(_own(folder))
         for step in steps:
             if check and _digest(read_file(folder, step.path)) != step.before:
@@ -145,13 +156,21 @@ def _put_unless_edited(folder: str, step: Step) -> _Edited | None:
     return None
 
 
+def _read_steps(folder: str) -> list[Step]:
+    with suppress(OSError, ValueError, KeyError, TypeError), open(_own(folder, _JOURNAL), "rb") as file:
+        journal = json.load(file)
+        if "version" in journal and journal["version"] > _VERSION:
+            message = "a write by a newer release is waiting to be finished."
+            raise EpistemicError("interrupted-write", message, "Upgrade epistemic. Nothing was changed.")
+        steps = [Step(*step) for step in journal["steps"]]
+        if all(isinstance(part, str) for path, *both in steps for part in (path, *filter(None, both))):
+            return steps
+    hint = f"Check the ARA, then delete {_own(folder)}."
+    raise EpistemicError("interrupted-write", "the journal of a write can't be read.", hint)
+
+
 def _finish(folder: str) -> None:
-    try:
-        with open(_own(folder, _JOURNAL), "rb") as journal:
-            steps = [Step(*step) for step in json.load(journal)["steps"]]
-    except (ValueError, KeyError, TypeError):
-        hint = f"Check the ARA, then delete {_own(folder)}."
-        raise EpistemicError("interrupted-write", "the journal of a write can't be read.", hint) from None
+    steps = _read_steps(folder)
     for step in steps:
         staged = _staged(folder, step)
         if os.path.lexists(staged) and _digest(read_file(folder, step.path)) not in (step.before, step.after):

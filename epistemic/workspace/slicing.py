@@ -1,5 +1,6 @@
 """A part of an ARA that stands alone: the entries chosen, and all that their argument needs."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from itertools import groupby
@@ -15,6 +16,8 @@ from epistemic.model.files import File, Mode
 from epistemic.model.ids import index_key, match_key
 from epistemic.model.vocabulary import LinkType, Syntax, home_of, plural_of
 from epistemic.store.database import Bindings
+from epistemic.store.rows import indexed_text
+from epistemic.store.text_index import searchable, words_of
 from epistemic.store.view import Head, View
 from epistemic.store.walk import walk
 
@@ -22,20 +25,24 @@ NOTE = "PAPER.md"
 _MOST_IDS = 60
 _ID_FIELDS = {field.name for field in YAML_FIELDS if field.shape is Shape.IDS} | {"promoted_to"}
 
+_TITLE = re.compile(r"""^(?:title:|#) +["']?([^\s>|"'].{0,300}?)["']?\s*$""", re.MULTILINE)
+_NAMES_OF_A_TERM = re.compile(r" / |\s*[(（].*")  # `Bin / Step count (the metric)` goes by either
+
 # What an argument rests on, and what speaks for or against it.
 _RESTS_ON = (LinkType.DEPENDS_ON, LinkType.CITES)
 _SPEAKS_OF = (LinkType.PROMOTED_TO, LinkType.VERIFIES, LinkType.CONTRADICTS, LinkType.SUPERSEDES)
 
 
 def slice_files(view: View, query: str, chosen: list[Head], found: list[Diagnostic]) -> Iterator[File]:
-    kept = view.heads(_needed(view, chosen))
+    needed = _needed(view, chosen)
+    kept = view.heads(needed | _terms_used(view, needed))
     serials = {head.serial for head in kept}
     left = [head for head in view.heads_where("TRUE", Bindings()) if head.serial not in serials]
     absent = {match_key(head.id) for head in left} - {match_key(head.id) for head in kept}
     entries = [_without_links_to(entry, absent) for entry in view.entries([head.serial for head in kept])]
     paths = view.paths()
     written = {NOTE}
-    note = _note(view.only_ara(), query, chosen, kept, left)
+    note = _note(view, query, chosen, kept, left)
     for path, within in groupby(entries, lambda entry: entry.file):
         own, home = list(within), home_of(path)
         assert home
@@ -70,6 +77,27 @@ def _needed(view: View, chosen: list[Head]) -> set[int]:
     _add_grounds(view, needed, speaking)
     _add_grounds(view, needed, _one_step(view, [LinkType.BOUND_TO], needed) - needed)
     return needed
+
+
+def _terms_used(view: View, serials: set[int]) -> set[int]:
+    """The concepts that these entries name, without which a stranger can't read them.
+
+    One that rests on something stays behind, or a word would bring a whole argument along.
+    """
+    texts = (text for entry in view.entries(list(serials)) for text in indexed_text(entry))
+    used = f" {' | '.join(map(_words, texts))} "
+    heads = view.heads_where("e.kind = 'concept'", Bindings())
+    terms = {
+        head.serial
+        for head in heads
+        if any(f" {name} " in used for name in map(_words, _NAMES_OF_A_TERM.split(head.title)) if name)
+    }
+    grounded = view.links(set(LinkType) - {LinkType.MENTIONS}, sources=terms)
+    return terms - {link.source for link in grounded}
+
+
+def _words(text: str) -> str:
+    return " ".join(word.removesuffix("s") for word in words_of(searchable(text)).split())
 
 
 def _add_grounds(view: View, needed: set[int], new: set[int]) -> None:
@@ -130,19 +158,25 @@ def _with_figures(path: str, paths: dict[str, Mode]) -> list[str]:
     return [other for other in alike if paths[other] is not Mode.UNREAD]
 
 
-def _note(ara: str, query: str, chosen: list[Head], kept: list[Head], left: list[Head]) -> str:
+def _note(view: View, query: str, chosen: list[Head], kept: list[Head], left: list[Head]) -> str:
     picked = set(chosen)
     parts = [
-        f"# A slice of {escape(ara)}\n",
-        "This is part of a larger ARA. It was cut with the query\n",
+        f"# A slice of {escape(view.only_ara())}\n",
+        f"This is part of a larger ARA{_titled(view)}. It was cut with the query\n",
         f"    {escape(' '.join(query.split()))}\n",
-        "It holds the entries chosen, their premises, and the nodes, observations and evidence behind them.\n"
-        "An id under `left_out` was a link to an entry that stayed behind.\n",
+        "It holds the entries chosen, their premises, the nodes, observations and evidence behind them, and\n"
+        "the concepts that they use. An id under `left_out` was a link to an entry that stayed behind.\n",
         _listing("Chosen", chosen),
         _listing("Brought along", [head for head in kept if head not in picked]),
         _listing("Left out", left),
     ]
     return "\n".join(parts)
+
+
+def _titled(view: View) -> str:
+    paper = view.file(NOTE)
+    found = _TITLE.search(paper.data.decode("utf-8-sig", errors="replace")) if paper else None
+    return f", “{escape(found[1])}”" if found else ""
 
 
 def _listing(heading: str, heads: list[Head]) -> str:

@@ -6,7 +6,7 @@ from contextlib import ExitStack, contextmanager, suppress
 
 from epistemic.importers.ara import read_chunks
 from epistemic.model.changes import Edit, PutBytes
-from epistemic.model.diagnostics import EpistemicError
+from epistemic.model.diagnostics import Diagnostic, EpistemicError
 from epistemic.model.files import File, Mode
 from epistemic.store.view import View
 from epistemic.store.writer import Writer, add_ara
@@ -19,41 +19,71 @@ from epistemic.workspace.workspace import Workspace
 _LARGEST_DIFFED = 200_000  # bytes of a new file
 
 
+class _Recalling(View):
+    """A write asks after the same few files over and over, and under its lock only it can change them."""
+
+    def __init__(self, view: View) -> None:
+        super().__init__(view.db, view.aras, view.folder, view.root)
+        self.modes: dict[str, Mode | None] = view.modes if isinstance(view, _Recalling) else {}
+        self.faults: dict[str, Diagnostic | None] = view.faults if isinstance(view, _Recalling) else {}
+
+    def mode_of(self, path: str) -> Mode | None:
+        if path not in self.modes:
+            self.modes[path] = super().mode_of(path)
+        return self.modes[path]
+
+    def fault_in(self, path: str) -> Diagnostic | None:
+        if path not in self.faults:
+            self.faults[path] = super().fault_in(path)
+        return self.faults[path]
+
+
 class Transaction:
     def __init__(self, workspace: Workspace, remember: bool) -> None:
-        self.view: View = workspace.view()
-        """Shows the changes made so far."""
-        self._writer = Writer(workspace.db, self.view.only_ara())
+        self._view = _Recalling(workspace.view())
+        self._writer = Writer(workspace.db, self._view.only_ara())
         self._remember = remember
         self.before: dict[str, File | None] = {}
+
+    @property
+    def view(self) -> View:
+        """Shows the changes made so far."""
+        self.link()
+        return self._view
+
+    def link(self) -> None:
+        """Brings links up to date. It is put off until they may be read, so that edits share the cost."""
+        self._writer.finish()
 
     def apply(self, edit: Edit) -> None:
         path = path_of(edit)
         if isinstance(edit, PutBytes):
-            held = self.view.mode_of(path)
+            held = self._view.mode_of(path)
             self.put_file(File(path, edit.data, Mode.EXECUTABLE if held is Mode.EXECUTABLE else Mode.FILE))
             return
         self._touch(path)
-        start, stop, chunks = rewrite(self.view, edit)
+        if path.lower().endswith(".md"):  # its summary tables are found by their links
+            self.link()
+        start, stop, chunks = rewrite(self._view, edit)
         if stop is None:
-            self._writer.put_file(path, self.view.mode_of(path) or Mode.FILE, chunks)
+            self._writer.put_file(path, self._view.mode_of(path) or Mode.FILE, chunks)
         elif chunks:
             self._writer.splice(path, start, stop, chunks)
-        self._settle()
+        self._changed(path)
 
     def put_file(self, file: File) -> None:
         self._touch(file.path)
         self._writer.put_file(file.path, file.mode, read_chunks(file), digest_of(file))
-        self._settle()
+        self._changed(file.path)
 
     def remove_file(self, path: str) -> None:
         self._touch(path)
         self._writer.remove_file(path)
-        self._settle()
+        self._changed(path)
 
     def changes(self) -> dict[str, File | None]:
         """The files that now differ, as they now are."""
-        after = {path: self.view.file(path) for path in self.before}
+        after = {path: self._view.file(path) for path in self.before}
         return {path: file for path, file in after.items() if file != self.before[path]}
 
     def diff(self) -> str:
@@ -61,22 +91,24 @@ class Transaction:
 
     def _touch(self, path: str) -> None:
         if self._remember and path not in self.before:
-            self.before[path] = self.view.file(path)
-        if self.view.mode_of(path):
+            self.before[path] = self._view.file(path)
+        if self._view.mode_of(path):
             return
         parts = path.split("/")
         for folder in ("/".join(parts[:depth]) for depth in range(1, len(parts))):
-            mode = self.view.mode_of(folder)
+            mode = self._view.mode_of(folder)
             if mode is Mode.FOLDER:  # it is empty no longer
                 self._writer.remove_file(folder)
+                self._changed(folder)
             elif mode:
                 raise EpistemicError(
                     "unsafe-path", f"{folder} is a file or a link, and not a folder.", file=path
                 )
 
-    def _settle(self) -> None:
-        self._writer.finish()
-        self.view = View(self.view.db, self.view.aras, self.view.folder, self.view.root)
+    def _changed(self, path: str) -> None:
+        self._view.modes.pop(path, None)
+        self._view.faults.pop(path, None)
+        self._view = _Recalling(self._view)  # lines may have drifted
 
 
 class _DryRunError(Exception):
@@ -104,6 +136,7 @@ def writing(workspace: Workspace, *, dry_run: bool = False) -> Iterator[Transact
                 yield transaction
                 if dry_run:
                     raise _DryRunError
+                transaction.link()
                 if folder and (changes := transaction.changes()):
                     journal.commit(folder, transaction.before, changes)
                     landed = True

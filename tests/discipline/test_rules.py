@@ -365,6 +365,35 @@ def test_a_near_repeat_is_named(store):
     assert (warning.code, "O03" in warning.message) == ("near-duplicate", True)
 
 
+@pytest.mark.parametrize("dry_run", [False, True])
+@pytest.mark.parametrize("others", [0, 11])
+def test_of_two_alike_in_a_batch_only_the_later_repeats(store, others, dry_run):
+    alike = {"op": "observe", "content": "Porcelain holds heat for longer."}
+    (warning,) = store.record([alike, alike, *[ASK] * others], dry_run=dry_run).diagnostics
+    assert warning.message.startswith("O05 nearly repeats O04")
+
+
+def test_a_batch_that_has_landed_is_not_failed_by_its_warnings(store, monkeypatch):
+    def cut_off(view, entry):
+        raise EpistemicError("store-error", "the connection was lost.")
+
+    monkeypatch.setattr("epistemic.workspace.recording.echo_of", cut_off)
+    assert store.get(store.observe("Porcelain holds heat.").id).content == "Porcelain holds heat."
+
+
+@pytest.mark.parametrize(
+    ("operation", "said"),
+    [
+        ({"op": "predict"}, "`predict` needs `statement`.*It takes .*falsifier"),
+        ({"op": "crystallize", "observation": "O03", "signal": SEEN}, "`statement`, `conditions` and `fals"),
+        (revise("C02", status="supported"), "Revise it to testing first"),
+    ],
+)
+def test_a_refusal_shows_the_way(store, operation, said):
+    with pytest.raises(EpistemicError, match=said):
+        store.record([operation])
+
+
 def test_an_id_removed_by_hand_is_not_given_again(store, tmp_path):
     claims = tmp_path / "ara/logic/claims.md"
     claims.write_text(claims.read_text().partition("## C02")[0])

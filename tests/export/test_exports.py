@@ -266,3 +266,32 @@ def test_a_slice_leaves_the_rest_behind_however_its_links_are_spelt(make_ara, tm
 def test_personal_paths(text, personal):
     found = personal_paths(File("a.md", f"first\n{text}".encode()))
     assert (found and found.line) == (2 if personal else None)
+
+
+def test_a_slice_says_what_it_is_of_and_defines_its_terms(make_ara, tmp_path):
+    concepts = {
+        "Lid (a cover)": "On top.",
+        "Mug / Beaker": "A cup.",
+        "Saucer": "Below.",
+        "Heat": "- Dependencies: C02",
+    }
+    files = {
+        "PAPER.md": '---\ntitle: "Why tea cools"\n---\n# Layers\n',
+        CLAIMS: "## C01: Lids keep heat\n- Conditions: In a beaker.\n## C02: Saucers do not\n",
+        "logic/concepts.md": "".join(f"## {term}\n{text}\n" for term, text in concepts.items()),
+    }
+    kept = check_slice(epistemic.open(make_ara(files)), "show C01", tmp_path / "out")
+    assert {id for id in kept if "#" not in id} == {"C01", "lid-a-cover", "mug-beaker"}
+    assert "“Why tea cools”" in (tmp_path / "out/PAPER.md").read_text()
+
+
+def test_a_place_in_the_ara_is_refused_however_it_is_spelt(example, monkeypatch):
+    monkeypatch.setenv("HOME", str(example.parent))
+    assert refusal(lambda: epistemic.open(example).export("~/ara/copy")) == "dest-in-ara"
+    assert not (example / "copy").exists()
+
+
+@pytest.mark.parametrize(("held", "said"), [("PAPER.md", "is an ARA already"), (".hidden", "is not empty")])
+def test_init_says_what_is_in_its_way(make_ara, held, said):
+    with pytest.raises(EpistemicError, match=said):
+        epistemic.init(make_ara({held: ""}))

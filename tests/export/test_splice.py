@@ -212,6 +212,36 @@ def test_a_concepts_definition_is_its_body(make_ara):
         ]
 
 
+@pytest.mark.parametrize("item", ["- **{}**: {}\n", "* **{}:** {}\n", "- **{}** — {}\n", "**{}**: {}\n\n"])
+def test_a_glossary_stays_one(make_ara, item):
+    path, pot = "logic/concepts.md", {"kind": "concept", "title": "pot", "body": "Big."}
+    folder = make_ara(
+        {path: "# Concepts\n\n" + item.format("lid", "A cover.") + item.format("cup", "Small.")}
+    )
+    with epistemic.open(folder) as store:
+        store.record([{"op": "add", **pot, "signal": "artifact-commitment"}])
+        store.revise("lid", {"body": "A top.\n\n- **flat**: or not"}, signal="terminology-drift")
+        assert [(entry.id, entry.body) for entry in store.entries("concepts")] == [
+            ("lid", "A top.\n\n- **flat**: or not"),
+            ("cup", "Small."),
+            ("pot", "Big."),
+        ]
+    assert item.format("cup", "Small.") + item.format("pot", "Big.").strip() in text_of(folder / path)
+
+
+@pytest.mark.parametrize(
+    "below", ["# see N1\n", "edges:\n- {parent: N1, child: N2}\n", "by: me\n# the end\n"]
+)
+def test_what_stands_below_a_tree_has_an_official_form(make_ara, tmp_path, below):
+    folder = make_ara({TREE: f"nodes:\n# first\n- id: N1\n- id: N2\n{below}"})
+    with epistemic.open(folder) as store:
+        assert store.export(tmp_path / "out", canonical=True) == []
+    was, now = (
+        [(e.id, e.comments, e.names("child_of")) for e in read_folder(f)] for f in (folder, tmp_path / "out")
+    )
+    assert was == now
+
+
 TRAPS = [
     "\n", "\n\n", "\r", " ", "  ", "\t", "## C99: x", "- **Status**: refuted", "Status: x", "- id: O99",
     "<!--", "-->", "```", "---", "===", "|", "\\", "&#10;", "**", ": ", " #", '"', "'", "[", "]", "{", ";",

@@ -22,7 +22,6 @@ BATCH = [
 ]  # fmt: skip
 ABSENT, WHOLE = [0, 0, 0, 0], [1, 1, 1, 1]
 SYSTEM_CALLS = ("replace", "remove", "fsync", "chmod", "makedirs")
-pytestmark = pytest.mark.usefixtures("quick_disk")
 needs_fork = pytest.mark.skipif(not hasattr(os, "fork"), reason="stops a forked process")
 
 
@@ -214,6 +213,22 @@ def test_a_journal_cannot_reach_out_of_the_folder(folder, tmp_path):
     with pytest.raises(EpistemicError, match="unsafe-path"):
         counts(folder)
     assert not (tmp_path / "made").exists()
+
+
+@pytest.mark.parametrize(
+    ("text", "said"),
+    [
+        ('{"version": 1, "steps": [[1, null, null]]}', "can't be read"),
+        ('{"version": 1, "steps": [["made", null, 7]]}', "can't be read"),
+        ('{"version": 2, "steps": [["made", null, "0 folder"]]}', "newer release"),
+    ],
+)
+def test_a_journal_that_is_not_understood_is_not_followed(folder, text, said):
+    (folder / ".epistemic").mkdir()
+    (folder / ".epistemic/journal.json").write_text(text)
+    with pytest.raises(EpistemicError, match=said):
+        counts(folder)
+    assert not (folder / "made").exists()
 
 
 def crowd(place):
