@@ -1,9 +1,11 @@
 """The store on PostgreSQL, for agents on many machines."""
 
+import json
 import re
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from functools import lru_cache
-from itertools import chain
 from typing import Any, ClassVar
 
 import psycopg
@@ -13,10 +15,20 @@ from epistemic.model.diagnostics import EpistemicError
 from epistemic.store.database import NUMERAL, Bind, Database, Parameters
 from epistemic.store.postgres_search import SEARCH_COLUMNS, Search
 
+# Compiling takes longer than any of our queries. A writer whose machine has vanished gives up its lock
+# within a minute, and the others wait for one as long as they do on SQLite, unless the URL says otherwise.
+_SETTINGS = """SET jit = off;
+    SET tcp_keepalives_idle = 30; SET tcp_keepalives_interval = 10; SET tcp_keepalives_count = 3;
+    SELECT set_config('lock_timeout', '120s', false) WHERE current_setting('lock_timeout') = '0'"""
 _STORE_LOCK = 0x6570_6973  # any number that is ours alone
 _WORTH_A_COPY = 200
 _MOST_HELD = 50
+_WRITES_BETWEEN_LOOKS = 16
+_OUTGROWN = """SELECT relname FROM pg_class
+    WHERE oid = ANY(CAST(ARRAY['entry', 'chunk', 'reference', 'link', 'search', 'file'] AS regclass[]))
+    AND pg_relation_size(oid) > 8192 * 2 * CAST(greatest(relpages, 1) AS BIGINT)"""
 _CHANGES = ("INSERT", "UPDATE", "DELETE")
+_as_json = json.JSONEncoder(ensure_ascii=False, default=lambda data: f"\\x{data.hex()}").encode
 
 
 @lru_cache(maxsize=512)
@@ -42,7 +54,7 @@ def _connect(url: str) -> tuple[Any, str]:
     try:
         connection = psycopg.connect(url, autocommit=True, client_encoding="utf8", **defaults)
         connection.prepared_max = 500
-        connection.execute("SET jit = off")  # compiling takes longer than any of our queries
+        connection.execute(_SETTINGS)
         return connection, location
     except psycopg.Error as error:
         reason = " ".join(str(error).split())
@@ -54,8 +66,12 @@ def _connect(url: str) -> tuple[Any, str]:
 class Postgres(Database):
     driver = "postgresql+psycopg"
     begin_reading = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY"
-    # A write only looks rows up. A plan made while a table was small must not scan it once it has grown.
-    begin_writing = "BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL enable_seqscan = off"
+    # A write only looks rows up. A plan made while a table was small must not scan it once it has grown, and
+    # one made for an ARA that the statistics have not met would take it to be empty, and scan it.
+    begin_writing = (
+        "BEGIN ISOLATION LEVEL READ COMMITTED;"
+        " SET LOCAL enable_seqscan = off; SET LOCAL plan_cache_mode = force_generic_plan"
+    )
     functions: ClassVar[dict[str, str]] = {
         "fold": '(lower({0} COLLATE "default") COLLATE "C")',
         "contains": "(strpos({0}, {1}) > 0)",
@@ -71,15 +87,16 @@ class Postgres(Database):
         super().__init__(*_connect(url), psycopg.Error)
         self._url = url
         self._search = Search()
-        self._held: list[str] = []
+        self._held: list[tuple[str, Parameters]] = []
         self._is_writing = False
-        self._make_cursors()
+        self._cursor = self.connection.cursor()
+        self._writes = 0
+        self._copied: Counter[str] = Counter()
 
     def run(self, sql: str, parameters: Parameters = ()) -> None:
         """Within a write, a change travels with the next question, or with the commit."""
         if self._is_writing and sql.startswith(_CHANGES) and len(self._held) < _MOST_HELD:
-            with self._refusing():
-                self._held.append(self._bound(sql, parameters))
+            self._held.append((sql, parameters))
         else:
             super().run(sql, parameters)
 
@@ -92,30 +109,40 @@ class Postgres(Database):
                 raise
             # An agent's connection may have stood idle for hours. Nothing was under way on it.
             self.connection = _connect(self._url)[0]
-            self._make_cursors()
+            self._cursor = self.connection.cursor()
             self.run(begin)
 
     def _ended(self) -> None:
         self._held, self._is_writing = [], False
+        self._copied.clear()
 
     def _execute(self, sql: str, parameters: Parameters) -> list[Any]:
-        if self._held:
-            statements, self._held = [*self._held, self._bound(sql, parameters)], []
-            cursor = self._cursor.execute(";\n".join(statements), prepare=False)
-            while cursor.nextset():
-                pass
+        # The best plan for a search depends on its words, so the server gets them within the statement.
+        is_search = self._is_writing and " FROM search WHERE " in sql and not sql.startswith(_CHANGES)
+        cursor = psycopg.ClientCursor(self.connection) if is_search else self._cursor
+        held, self._held = self._held, []
+        if held:
+            self._send_together(cursor, [*held, (sql, parameters)])
         else:
-            # A write repeats its statements. The best plan for a query or a search depends on its values.
-            prepare = None if self._is_writing and parameters and " FROM search " not in sql else False
-            cursor = self._cursor.execute(_for_psycopg(sql), parameters, prepare=prepare)
+            self._send(cursor, sql, parameters)
         return [] if cursor.rownumber is None else cursor.fetchall()
 
-    def _bound(self, sql: str, parameters: Parameters) -> str:
-        return self._binder.mogrify(_for_psycopg(sql), parameters)
+    def _send(self, cursor: psycopg.Cursor[Any], sql: str, parameters: Parameters) -> None:
+        is_repeated = self._is_writing and bool(parameters)
+        cursor.execute(_for_psycopg(sql), parameters, prepare=None if is_repeated else False)
 
-    def _make_cursors(self) -> None:
-        self._cursor: psycopg.Cursor[Any] = self.connection.cursor()
-        self._binder = psycopg.ClientCursor(self.connection)
+    def _send_together(self, cursor: psycopg.Cursor[Any], statements: list[tuple[str, Parameters]]) -> None:
+        """In one round trip. The cursor is left with the rows of the last."""
+        failure = None
+        with suppress(psycopg.errors.PipelineAborted), self.connection.pipeline():
+            try:
+                for statement in statements[:-1]:
+                    self._send(self._cursor, *statement)
+                self._send(cursor, *statements[-1])
+            except psycopg.Error as error:  # raised from within, it would also be logged
+                failure = error
+        if failure:
+            raise failure
 
     def _execute_many(self, sql: str, rows: Iterable[Sequence[Any]]) -> None:
         for row in rows:
@@ -124,26 +151,35 @@ class Postgres(Database):
     def insert(self, table: str, columns: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
         listed, names = list(rows), ", ".join(columns)
         if len(listed) >= _WORTH_A_COPY:
-            self.run("SELECT 1")  # takes along any changes that are held
-            with (
-                self._refusing(),
-                self.connection.cursor().copy(f"COPY {table} ({names}) FROM STDIN") as copy,
-            ):
-                for row in listed:
-                    copy.write_row(row)
-            self._analyze_if_new(table, len(listed))
+            self._copy(table, names, listed)
         elif listed:
-            values = ", ".join([f"({', '.join('?' * len(columns))})"] * len(listed))
-            self.run(f"INSERT INTO {table} ({names}) VALUES {values}", list(chain.from_iterable(listed)))
+            # As JSON, any number of rows is one prepared statement with one parameter.
+            given = f"SELECT {names} FROM json_populate_recordset(CAST(NULL AS {table}), ?)"
+            records = [dict(zip(columns, row, strict=True)) for row in listed]
+            self.run(f"INSERT INTO {table} ({names}) {given}", (_as_json(records),))
 
-    def _analyze_if_new(self, table: str, added: int) -> None:
-        """The rest of this transaction is planned before autovacuum sees these rows."""
-        if self.value("SELECT reltuples FROM pg_class WHERE oid = CAST(? AS regclass)", (table,)) < added:
-            self.run(f"ANALYZE {table}")
+    def _copy(self, table: str, names: str, rows: list[Sequence[Any]]) -> None:
+        """What follows in this transaction is asked of many rows at once, and planned for them."""
+        self.run("SET LOCAL plan_cache_mode = force_custom_plan")  # it takes along the changes that are held
+        with self._refusing(), self.connection.cursor().copy(f"COPY {table} ({names}) FROM STDIN") as copy:
+            for row in rows:
+                copy.write_row(row)
+        before = self._copied[table]
+        self._copied[table] += len(rows)
+        if self._copied[table].bit_length() > before.bit_length():
+            self._analyze([table])
+
+    def _analyze(self, tables: list[str]) -> None:
+        """It does not wait for another writer that is doing the same."""
+        if tables:
+            self.run(f"ANALYZE (SKIP_LOCKED) {', '.join(tables)}")
 
     def _refusal(self, error: Exception) -> EpistemicError:
         if isinstance(error, psycopg.errors.NumericValueOutOfRange):
             return EpistemicError("out-of-range", "a number here is too large or too small to work with.")
+        if isinstance(error, psycopg.errors.LockNotAvailable):
+            message = f"{self.location}: another writer has held the lock for too long."
+            return EpistemicError("store-error", message, "Nothing was changed. Try again.")
         return super()._refusal(error)
 
     def _was_interrupted(self, error: Exception) -> bool:
@@ -159,6 +195,9 @@ class Postgres(Database):
         self.run("SELECT pg_advisory_xact_lock(?)", (_STORE_LOCK,))
 
     def lock_ara(self, name: str) -> None:
+        if not self._writes % _WRITES_BETWEEN_LOOKS:  # autovacuum may be a minute away, or switched off
+            self._analyze(self.column(_OUTGROWN))
+        self._writes += 1
         self.run("SELECT 1 FROM ara WHERE name = ? FOR UPDATE", (name,))
 
     def among(self, column: str, values: Iterable[int] | Iterable[str], bind: Bind) -> str:
@@ -181,6 +220,9 @@ class Postgres(Database):
 
     def matching(self, phrases: Sequence[str], substrings: Sequence[str], bind: Bind, *, every: bool) -> str:
         return self._search.matching(phrases, substrings, bind, every=every)
+
+    def holding(self, word: str, bind: Bind) -> str:
+        return self._search.holding(word, bind)
 
     def index_text(self, ara: str, texts: Iterable[tuple[int, str, str]]) -> None:
         self.insert("search", SEARCH_COLUMNS, self._search.rows(ara, list(texts)))

@@ -43,7 +43,7 @@ class Search:
         found, scores = [], []
         for stems in self._stemmed(phrases):
             run = f"CAST({bind(_spaced(stems))} AS TEXT)"
-            holds = f"words @> CAST({bind(_keys(stems))} AS TEXT[])" if stems else "FALSE"
+            holds = _has_all(stems, bind)
             if len(stems) > 1:
                 holds = f"({holds} AND strpos(title_stems || '|' || body_stems, {run}) > 0)"
             found.append(holds)
@@ -53,11 +53,14 @@ class Search:
         rank = f"-({' + '.join(scores)})" if scores else "0"
         return f"SELECT serial, {rank} AS rank FROM search WHERE {' AND '.join(conditions)}"
 
+    def holding(self, word: str, bind: Bind) -> str:
+        return f"SELECT serial FROM search WHERE {_has_all(self._stemmed([word])[0], bind)}"
+
     def _stemmed(self, texts: Sequence[str]) -> list[list[str]]:
         if len(self._stems) > _MOST_REMEMBERED:
             self._stems.clear()
         split = [words_of(text).split() for text in texts]
-        if new := list({word for words in split for word in words if word not in self._stems}):
+        if new := list(set().union(*split).difference(self._stems)):
             stems: list[list[str]] = [[] for _ in new]
             self._stemmer.executemany("INSERT INTO words (rowid, word) VALUES (?, ?)", enumerate(new))
             for number, stem in self._stemmer.execute("SELECT doc, term FROM stems ORDER BY doc, offset"):
@@ -76,12 +79,16 @@ class Search:
 
 
 def _keys(stems: list[str]) -> list[str]:
-    return list(dict.fromkeys(stem[:_LONGEST_INDEXED] for stem in stems))
+    return list({stem[:_LONGEST_INDEXED] for stem in set(stems)})
+
+
+def _has_all(stems: list[str], bind: Bind) -> str:
+    return f"words @> CAST({bind(_keys(stems))} AS TEXT[])" if stems else "FALSE"
 
 
 def _spaced(stems: list[str]) -> str:
     """Each stem has spaces of its own, so that neighbouring matches do not overlap."""
-    return "".join(f" {stem} " for stem in stems)
+    return f" {'  '.join(stems)} " if stems else ""
 
 
 def _score(holds: str, run: str) -> str:

@@ -8,6 +8,7 @@ import pytest
 
 import epistemic
 from epistemic.model.diagnostics import EpistemicError
+from tests.bench.generator import generate
 
 ODD_TEXT = (
     "# Notes\n\n## Scripts\nÉlan naïve İstanbul 学习率很高 привет 1e5 0.5 lr_schedule key-box"
@@ -131,3 +132,58 @@ def test_a_password_is_never_shown(shape, closed_port, cli, example, tmp_path, m
     with pytest.raises(EpistemicError) as refusal:
         epistemic.open(url)
     assert "hunter" not in "".join(traceback.format_exception(refusal.value))
+
+
+def work_of_a_write(store):
+    """Round trips, and the rows of entries that the server reads."""
+    db = store.workspace.db
+    read = (
+        "SELECT idx_tup_fetch + seq_tup_read FROM pg_stat_xact_user_tables WHERE relid = to_regclass('entry')"
+    )
+    with db.writing():
+        before, db.trace = db.value(read), []
+        store.log("question", "Why?", depends_on="N01")
+        trips, db.trace = len(db.trace), None
+        return trips, db.value(read) - before
+
+
+@pytest.mark.parametrize("beside_another", [False, True])
+def test_a_young_ara_is_not_scanned_by_each_write(postgres_url, tmp_path, beside_another):
+    epistemic.init(tmp_path / "young").close()
+    with epistemic.open(postgres_url, create=True) as store:
+        store.workspace.db.run("ALTER TABLE entry SET (autovacuum_enabled = off)")
+        if beside_another:
+            store.import_ara(generate(tmp_path / "old", 2000).folder)
+        store.import_ara(tmp_path / "young")
+    with epistemic.open(postgres_url, name="young") as store:
+        for size in (120, *[1] * 16):
+            store.record([{"op": "log", "type": "question", "title": "Why?"}] * size)
+        trips, rows = work_of_a_write(store)
+    assert trips < 45
+    assert rows < 120  # fewer than it holds
+
+
+def test_a_change_that_fails_among_others_is_one_quiet_refusal(postgres_url, example, caplog):
+    with epistemic.open(postgres_url, create=True) as store:
+        store.import_ara(example)
+        store.workspace.db.run("ALTER TABLE chunk ADD CHECK (position('forbidden' IN data) = 0)")
+        for _ in range(10):
+            with pytest.raises(EpistemicError, match="check constraint"):
+                store.observe("forbidden")
+            assert store.get(store.observe("Allowed").id).content == "Allowed"
+    assert not caplog.records
+
+
+def test_a_writer_does_not_wait_for_ever(postgres_url, example):
+    with (
+        epistemic.open(postgres_url, create=True) as store,
+        epistemic.open(f"{postgres_url}%20-clock_timeout%3D50") as hasty,
+    ):
+        store.import_ara(example)
+        db = store.workspace.db
+        assert db.value("SHOW lock_timeout") == "2min"
+        with db.writing():
+            db.lock_ara("ara")
+            with pytest.raises(EpistemicError, match="another writer has held the lock"):
+                hasty.observe("Too soon")
+        assert hasty.observe("Now").id
