@@ -4,14 +4,25 @@ import json
 import os
 import re
 import shutil
+import sys
 import tomllib
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
-from typing import Any, Literal, NamedTuple
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
-from epistemic.model.diagnostics import EpistemicError
+from epistemic.model.diagnostics import EpistemicError, did_you_mean
+
+if TYPE_CHECKING:
+    from epistemic.api import Store
 
 NAME = "epistemic"
+CLIENTS = {
+    "claude": (".claude", ".mcp.json", "CLAUDE.md"),
+    "codex": (".codex",),
+    "cursor": (".cursor", ".cursorrules"),
+}
+"""Each, with the marks that it leaves in a project."""
+
 _BEGIN, _END = "<!-- epistemic:begin -->", "<!-- epistemic:end -->"
 _SKILL = """\
 ---
@@ -50,14 +61,45 @@ class _Edit(NamedTuple):
     """It replaces an entry of ours that was already there."""
 
 
+def client_named(word: str) -> str:
+    client = re.sub(r"[-_ ]?code$", "", word.lower())
+    if client not in CLIENTS:
+        hint = did_you_mean(client, CLIENTS, f"There are {', '.join(CLIENTS)}.")
+        raise EpistemicError("usage", f"there is no client `{word}`.", hint)
+    return client
+
+
 def found_clients(project: Path) -> list[str]:
-    """Those that have left their marks in the project."""
-    marks = {
-        "claude": (".claude", ".mcp.json", "CLAUDE.md"),
-        "codex": (".codex",),
-        "cursor": (".cursor", ".cursorrules"),
-    }
-    return [client for client, names in marks.items() if any((project / name).exists() for name in names)]
+    return [client for client, marks in CLIENTS.items() if any((project / mark).exists() for mark in marks)]
+
+
+def installed_command() -> list[str]:
+    """A client does not start its servers in the environment that is active now."""
+    if shutil.which("epistemic") and not (os.environ.get("VIRTUAL_ENV") or os.environ.get("CONDA_PREFIX")):
+        return ["epistemic"]
+    return [sys.executable, "-P", "-m", "epistemic"]  # -P, or the project's own mcp.py would be imported
+
+
+def refuse_password(location: str | None) -> None:
+    if location and re.search(r"://[^/@]*:.*@|password=", location):
+        hint = "Leave it out of the URL, and keep it in ~/.pgpass."
+        raise EpistemicError("secret-in-config", "the store's password would go into a shared file.", hint)
+
+
+def server_options(store: "Store", location: str | None, project: Path) -> list[str]:
+    """What opens this ARA again. Paths start from the project, so that the files work in any clone."""
+
+    def portable(path: str) -> str:
+        real, root = Path(path).expanduser().resolve(), project.resolve()
+        return f"{{project}}/{real.relative_to(root).as_posix()}" if real.is_relative_to(root) else str(real)
+
+    workspace, _ = store.workspace, store.names  # an unknown name is refused now
+    if workspace.origin:
+        source = ["--ara", portable(workspace.origin.path)]
+    else:
+        place = location if location and "://" in location else portable(str(location))
+        source = ["--store", place, *(("--name", workspace.name) if workspace.name else ())]
+    return [*source, "--project", "{project}/."]
 
 
 def changes_for(

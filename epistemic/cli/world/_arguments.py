@@ -22,13 +22,24 @@ class Result(Protocol):
 
 
 def add_program_options(parser: ArgumentParser, *, searches: bool = False) -> None:
-    add, default = parser.add_argument, DEFAULT_LIMITS
-    add("--trusted", action="store_true", help="run your own program natively, outside the sandbox")
-    add("--seconds", type=float, default=default.seconds, metavar="N", help="time limit (%(default)s)")
+    trust = "run your own program natively, outside the sandbox"
+    parser.add_argument("--trusted", action="store_true", help=trust)
+    add_limit_options(parser, DEFAULT_LIMITS, searches=searches)
+    add_store_options(parser)
+
+
+def add_limit_options(parser: ArgumentParser, default: Limits, *, searches: bool) -> None:
+    add = parser.add_argument
+    add("--seconds", type=float, default=default.seconds, metavar="N", help="a program's time (%(default)s)")
     add("--megabytes", type=int, default=default.megabytes, metavar="N", help="sandbox memory (%(default)s)")
     if searches:
-        add("--max-states", type=int, default=default.max_states, metavar="N", help="(%(default)s)")
-    add_store_options(parser)
+        add(
+            "--max-states",
+            type=int,
+            default=default.max_states,
+            metavar="N",
+            help="a search's limit (%(default)s)",
+        )
 
 
 def add_search_options(parser: ArgumentParser) -> None:
@@ -44,9 +55,9 @@ def add_record_options(parser: ArgumentParser, what: str) -> None:
     parser.add_argument("--encodes", metavar="IDS", help="with --record: keep the program, linked to these")
 
 
-def add_environment_options(parser: ArgumentParser) -> None:
+def add_environment_options(parser: ArgumentParser, *, required: bool = True) -> None:
     add = parser.add_argument
-    add("--env", required=True, help="FILE.py:CLASS, gym:ID or arc:FOLDER. It runs natively")
+    add("--env", required=required, help="FILE.py:CLASS, gym:ID or arc:FOLDER. It runs natively")
     add("--env-options", metavar="JSON", help="keyword arguments for the class, or for gymnasium.make")
     add("--seed", type=int, default=0, metavar="N", help="for gym: and arc: (0)")
     add("--recordings", metavar="DIR", help="for arc: have the toolkit save its own recording here")

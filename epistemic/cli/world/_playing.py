@@ -7,23 +7,21 @@ from typing import TYPE_CHECKING
 
 from epistemic.cli.world import _arguments as arguments
 from epistemic.model.diagnostics import EpistemicError
-from epistemic.world.program import DEFAULT_LIMITS
+from epistemic.world.program import Limits
 
 if TYPE_CHECKING:
     from epistemic.agent.player import Player
     from epistemic.api import Store
 
 
-def add_player_options(parser: ArgumentParser) -> None:
+def add_player_options(parser: ArgumentParser, *, required: bool = True) -> None:
     """There is no --trusted: a model's program never runs natively."""
-    arguments.add_environment_options(parser)
-    add, default = parser.add_argument, DEFAULT_LIMITS
+    arguments.add_environment_options(parser, required=required)
+    add = parser.add_argument
     add("--task", default="", metavar="TEXT", help="what the player is told: the goal, and the actions")
     add("--resume", action="store_true", help="first replay the history's last run, to go on from its end")
     add("--max-actions", type=int, default=500, metavar="N", help="of the whole history (%(default)s)")
-    add("--seconds", type=float, default=30, metavar="N", help="for each search or backtest (%(default)s)")
-    add("--megabytes", type=int, default=default.megabytes, metavar="N", help="sandbox memory (%(default)s)")
-    add("--max-states", type=int, default=default.max_states, metavar="N", help="(%(default)s)")
+    arguments.add_limit_options(parser, Limits(seconds=30), searches=True)
 
 
 def check_positive(options: Namespace, *names: str) -> None:
@@ -57,9 +55,8 @@ def _check_out_of_reach(store: "Store", environment: str) -> None:
 
     code = Path(rest).resolve() if kind == "arc" else Path(environment.rpartition(":")[0]).resolve().parent
     writable = [Path(folder, name).resolve() for name in ("src", "evidence")]
-    searched = kind == "arc" and writable[0].is_relative_to(
-        code
-    )  # the toolkit looks for games all the way down
+    # The toolkit looks for games all the way down.
+    searched = kind == "arc" and writable[0].is_relative_to(code)
     if searched or any(map(code.is_relative_to, writable)):
         message = "the environment's code would be within reach of the player, who writes to the ARA."
         raise EpistemicError("environment-in-ara", message, "Keep it in a folder of its own, beside the ARA.")

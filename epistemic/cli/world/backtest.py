@@ -10,7 +10,7 @@ from epistemic.cli.world import _arguments as arguments
 
 
 def configure(parser: ArgumentParser) -> None:
-    parser.add_argument("program", metavar="PROGRAM")
+    parser.add_argument("program", metavar="PROGRAM", help="a Python file, here or under the ARA's src/")
     parser.add_argument("history", metavar="HISTORY", help="JSON Lines of transitions, or an ARC recording")
     arguments.add_program_options(parser)
     arguments.add_record_options(

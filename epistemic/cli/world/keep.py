@@ -8,7 +8,7 @@ from epistemic.cli.world import _arguments as arguments
 
 
 def configure(parser: ArgumentParser) -> None:
-    parser.add_argument("program", metavar="PROGRAM")
+    parser.add_argument("program", metavar="PROGRAM", help="a Python file")
     parser.add_argument("--encodes", metavar="IDS", help="such as C01,C02 (default: those that it has now)")
     add_store_options(parser)
 

@@ -10,7 +10,7 @@ from epistemic.cli.world import _arguments as arguments
 
 
 def configure(parser: ArgumentParser) -> None:
-    parser.add_argument("program", metavar="PROGRAM")
+    parser.add_argument("program", metavar="PROGRAM", help="a Python file, here or under the ARA's src/")
     arguments.add_search_options(parser)
     arguments.add_record_options(parser, "keep a plan as a recipe, and an impossibility as a dead end")
     parser.add_argument("--title", help="with --record: the title of the recipe or dead end")

@@ -7,7 +7,7 @@ from epistemic.cli.output import plain, print_json, say, terminal_width
 
 
 def configure(parser: ArgumentParser) -> None:
-    parser.add_argument("recording", metavar="RECORDING")
+    parser.add_argument("recording", metavar="RECORDING", help="as the ARC toolkit saves it")
     parser.add_argument(
         "--baselines",
         required=True,
