@@ -19,11 +19,11 @@ MOST_BRIEF_TOKENS = 10_000
 
 class Query(Arguments):
     text: str
-    skip: int = Field(0, ge=0, description="rows to pass over, to read on in a long answer")
+    skip: int = Field(0, ge=0, description="rows already read")
 
 
 class Briefing(Arguments):
-    about: str = Field("", description="your task, to lean the brief towards")
+    about: str = Field("", description="your task")
     tokens: int = Field(DEFAULT_TOKENS, ge=1, le=MOST_BRIEF_TOKENS)
 
 
@@ -34,7 +34,9 @@ class Validation(Arguments):
 
 
 class RecordedValidation(Validation):
-    record: bool = Field(False, description="log the verdicts, and act on them")
+    record: bool = Field(False, description="log and act on the verdicts")
+    accept: str = Field("", description="ID: take its proposed scope")
+    dry_run: bool = False
 
 
 class Batch(Arguments):
@@ -113,18 +115,25 @@ def _validate_tool(store: Store, project: str | None, read_only: bool, as_person
         if project is None:
             hint = "Ask the person to start the server in the project's folder, or with --project DIR."
             raise EpistemicError("no-project", "this server may read no evidence.", hint)
+        writing = given if isinstance(given, RecordedValidation) else RecordedValidation.model_validate({})
+        if writing.accept and given.only:
+            raise EpistemicError("usage", "`accept` runs the one entry that it names.", "Leave `only` out.")
+        if writing.dry_run and not (writing.record or writing.accept):
+            raise EpistemicError("usage", "a dry run shows what would be recorded.", "Add record or accept.")
         report = validate(
             store.workspace,
             given.evidence,
             checks=given.checks or None,
             only=given.only or None,
-            record=isinstance(given, RecordedValidation) and given.record,
+            record=writing.record,
+            accept=writing.accept or None,
+            dry_run=writing.dry_run,
             as_person=as_person,
             within=project,
         )
         lines = [*warnings(report.diagnostics), render_report(report)]
         if sum(map(len, lines)) + len(lines) > MAX_REPLY:  # the end is what gets cut
-            logged = ", ".join(report.recorded.nodes[:10]) if report.recorded else ""
+            logged = ", ".join(report.recorded.nodes[:10]) if report.recorded and not writing.dry_run else ""
             lines.insert(0, f"In all: {summary(report)}.{f' Recorded {logged}.' * bool(logged)}")
         return "\n".join(lines)
 

@@ -40,7 +40,10 @@ def read_notes(name: str, data: bytes) -> str:
         raise EpistemicError(
             "not-utf8", "this is not UTF-8.", "Save it as UTF-8.", file=name, line=line
         ) from None
-    if not text.strip() or "\0" in text:
+    if "\0" in text:
+        line, hint = text.count("\n", 0, text.index("\0")) + 1, "Save the notes as plain text, in UTF-8."
+        raise EpistemicError("no-notes", "this holds a null character.", hint, file=name, line=line)
+    if not text.strip():
         raise EpistemicError("no-notes", "there is no text here.", "Give notes as plain UTF-8.", file=name)
     return text
 

@@ -67,13 +67,9 @@ def play(player: Player, claude: Claude, budget: Budget, tell: Callable[[str], N
 def _ending(player: Player, ledger: Ledger, budget: Budget) -> Outcome | None:
     if player.has_won:
         return "won"
-    return (
-        "out-of-tokens"
-        if ledger.tokens >= budget.tokens
-        else None
-        if player.actions_left
-        else "out-of-actions"
-    )
+    if ledger.tokens >= budget.tokens:
+        return "out-of-tokens"
+    return None if player.actions_left else "out-of-actions"
 
 
 class _Context:

@@ -11,6 +11,7 @@ from epistemic.export.tables import cell, cut
 from epistemic.model.answer import Answer, Row
 from epistemic.model.diagnostics import Diagnostic
 from epistemic.model.receipt import Receipt
+from epistemic.model.vocabulary import counted
 
 _MOST_DIAGNOSTICS = 5
 _LONGEST_DIAGNOSTIC = 300
@@ -58,7 +59,7 @@ def _paging(answer: Answer, skip: int, shown: int) -> str:
     if shown == total:
         return ""
     if not shown:
-        return f"There are only {total:,} rows, and all were skipped."
+        return f"The answer has only {counted(total, 'row')}: give a lower `skip`."
     told = f"These are rows {skip + 1:,} to {skip + shown:,} of {total:,}."
     if not rest:
         return told

@@ -50,9 +50,10 @@ def test_it_gives_up_with_the_last_refusal(cli, claude, example):
     [
         (b" \n", "no-notes"),
         (NOTES.encode("utf-16"), "not-utf8"),
+        (NOTES.encode("utf-16-le"), "no-notes"),
         (b"x" * (MAX_NOTES_BYTES + 1), "past-limit"),
     ],
-    ids=["blank", "utf-16", "long"],
+    ids=["blank", "utf-16", "nulls", "long"],
 )
 def test_unusable_notes_are_not_sent(cli, claude, data, code):
     assert cli("record", "--from", "-", "--json", stdin=data).json["error"]["code"] == code
@@ -65,3 +66,8 @@ def test_unusable_notes_are_not_sent(cli, claude, data, code):
 )
 def test_refusals(cli, arguments, code):
     assert cli("record", *arguments, "--json").json["error"]["code"] == code
+
+
+def test_a_null_character_is_named_with_its_line(cli):
+    error = cli("record", "--from", "-", "--json", stdin=b"Ran it.\nIt \0diverged.").json["error"]
+    assert ("null character" in error["message"], error["line"]) == (True, 2)

@@ -85,6 +85,20 @@ def test_verdicts_are_recorded_when_asked(serve, example):
     assert "C07" in server.call("query", text="contested claims")
 
 
+def test_a_proposed_scope_is_accepted_after_a_dry_run(serve, example, files):
+    server, before = serve(example), files(example)
+    accepting = {"evidence": ["new_runs.csv"], "accept": "C07=layers"}
+    assert "A dry run" in server.call("validate", **accepting, dry_run=True)
+    assert "Leave `only` out" in server.call("validate", **accepting, only=["C01"], refused=True)
+    assert "no argument `accept`" in serve(example, read_only=True).call(
+        "validate", **accepting, refused=True
+    )
+    assert files(example) == before
+    assert "narrowed" in server.call("validate", **accepting)
+    assert "layers <= 24" in server.call("query", text="claims where id = C07 with holds_when")
+    assert "user" not in server.call("query", text="nodes order by id desc limit 1 with provenance")
+
+
 @pytest.mark.parametrize(
     "operation",
     [
