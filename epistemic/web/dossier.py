@@ -75,6 +75,8 @@ def _dossier(view: View, head: Head) -> Dossier:
     evidence = [
         e for e in (*cited, *tests) if e.kind == "evidence" and e.file.lower() != "evidence/readme.md"
     ]
+    proofs = view.entries(list(ends[LinkType.CITES, False])[:_MOST_LINKS])
+    evidence += [e for e in proofs if e.kind in ("experiment", "node")]
     verifier = Verifier(view)
     texts = [as_text(source) or "" for source in _listed(entry.fields.get("sources"))]
     return Dossier(

@@ -50,16 +50,22 @@ class Graph(NamedTuple):
 def claim_graph(
     view: View,
     focus: Sequence[Head] = (),
-    guests: Sequence[Head] = (),
+    answer: Sequence[Head] = (),
     types: Sequence[str] = STATED,
     most: int = WHOLE,
 ) -> Graph:
-    """With more than `most` claims, a part is centred on `focus`. To the whole, `guests` add other kinds."""
-    claims = latest(view, "claim", most + 1)
+    """With more than `most` claims, a part is centred on `focus`.
+
+    An `answer` with other kinds in it is drawn with only the claims that bear on it: among all, it is lost.
+    """
+    serials = claims = latest(view, "claim", most + 1)
     whole = len(claims) <= most and len(view.aras) == 1
-    if whole:
-        serials = claims + [head.serial for head in guests if head.kind != "claim"][:_MOST_GUESTS]
-    else:
+    if whole and (guests := [head.serial for head in answer if head.kind != "claim"][:_MOST_GUESTS]):
+        bearing = {head.serial for head in (*answer, *focus)}
+        if all(head.kind != "claim" for head in answer):
+            bearing |= {link.target for link in view.links(set(types), sources=guests)}
+        serials, whole = [*bearing.intersection(claims), *guests], bearing.issuperset(claims)
+    elif not whole:
         seeds = [head.serial for head in focus[:MOST_FOCUS]] or claims[:_LATEST]
         serials = neighbourhood(view, seeds, [LinkType.DEPENDS_ON], max(_NEIGHBOURHOOD, len(seeds)), _REACH)
     heads = view.heads(serials)

@@ -10,7 +10,8 @@ from markupsafe import Markup
 
 from epistemic.model.answer import Answer, Row
 from epistemic.model.diagnostics import EpistemicError
-from epistemic.query.foresight.stats import Stats
+from epistemic.query.foresight.situation import last_handoff, newest_steps
+from epistemic.query.foresight.stats import stats
 from epistemic.store.view import Head, View
 from epistemic.web.dossier import Dossier
 from epistemic.web.graph import Graph
@@ -22,6 +23,7 @@ from epistemic.web.tree import Tree
 VIEWS = ("claims", "tree", "growth")
 MOST_ROWS = 200
 
+_LATEST_STEPS = 3
 _TITLE = re.compile(r"^(?:title:|#) +[\"']?(.+?)[\"']?\r?$", re.MULTILINE)
 
 Census = dict[str, Counter[str | None]]
@@ -43,8 +45,9 @@ class Parts:
     def tree(self, tree: Tree, census: Census) -> Markup:
         return self._render("tree.html", tree=tree, total=census["node"].total())
 
-    def growth(self, stats: Stats) -> Markup:
-        return self._render("growth.html", stats=stats, curves=curves_of(stats))
+    def growth(self) -> Markup:
+        counted = stats(self._view)
+        return self._render("growth.html", stats=counted, curves=curves_of(self._view, counted))
 
     def shelf(self) -> Markup:
         views = [View(self._view.db, [ara]) for ara in self._view.aras]
@@ -52,19 +55,20 @@ class Parts:
 
     def overview(self, census: Census, graph: Graph | None) -> Markup:
         view = self._view
-        title = title_of(view) if len(view.aras) == 1 else f"{len(view.aras):,} ARAs"
-        return self._render(
-            "overview.html", title=title, census=census, graph=graph, unread=view.diagnostics()
-        )
+        values: dict[str, Any] = {"title": f"{len(view.aras):,} ARAs", "steps": [], "handoff": None}
+        if len(view.aras) == 1:
+            steps = newest_steps(view)[:_LATEST_STEPS]
+            values = {"title": title_of(view), "steps": steps, "handoff": last_handoff(view)}
+        return self._render("overview.html", census=census, graph=graph, unread=view.diagnostics(), **values)
 
     def answer(self, asked: Asked) -> Markup:
         return self._render(
             "answer.html", asked=asked, answer=asked.answer, rows=asked.answer.rows[:MOST_ROWS]
         )
 
-    def entry(self, dossiers: Sequence[Dossier], falls: Answer | None) -> Markup:
+    def entry(self, dossiers: Sequence[Dossier], falls: Answer | None, *, is_answer: bool = False) -> Markup:
         """Several, if they share an id. `falls` is what refuting it would undermine."""
-        return self._render("entry.html", dossiers=dossiers, falls=falls)
+        return self._render("entry.html", dossiers=dossiers, falls=falls, is_answer=is_answer)
 
     def refusal(self, error: EpistemicError, text: str = "") -> Markup:
         return self._render("refusal.html", error=error, text=text)
@@ -89,6 +93,12 @@ def census_of(view: View) -> Census:
     for kind, status, count in view.select("e.kind, e.status, count(*)", rest="GROUP BY e.ara, 1, 2"):
         census[kind][status] += count
     return census
+
+
+def best_view(heads: Sequence[Head], census: Census) -> str:
+    """For these entries or, with none, for the ARA: a young one has a journey and no beliefs yet."""
+    kinds = {head.kind for head in heads} or {kind for kind in ("claim", "node") if census[kind]}
+    return "tree" if kinds == {"node"} else "claims"
 
 
 def title_of(view: View) -> str:

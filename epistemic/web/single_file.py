@@ -12,14 +12,13 @@ from epistemic.api import Store
 from epistemic.export.personal_paths import personal_paths
 from epistemic.model.diagnostics import Diagnostic, EpistemicError
 from epistemic.model.files import File
-from epistemic.query.foresight.stats import stats
 from epistemic.store.database import Bindings
 from epistemic.store.view import Head, View
 from epistemic.web.dossier import consequences_of, dossiers_of
 from epistemic.web.figures import media_type
 from epistemic.web.graph import claim_graph
 from epistemic.web.markup import asset, render
-from epistemic.web.parts import Parts, census_of
+from epistemic.web.parts import Parts, best_view, census_of
 from epistemic.web.tree import exploration_tree
 
 MOST_CLAIMS = 250
@@ -91,7 +90,7 @@ class _SingleFile:
         stages = {
             "claims": parts.graph(graph, census),
             "tree": parts.tree(tree, census),
-            "growth": parts.growth(stats(view)),
+            "growth": parts.growth(),
         }
         overview = parts.overview(census, graph)
         if not self._personal:
@@ -100,6 +99,7 @@ class _SingleFile:
         return render(
             "single_file.html",
             name=self._name,
+            opening=best_view([], census),
             stages=stages,
             overview=overview,
             entries=entries,

@@ -1,7 +1,9 @@
 """From an address to its page. It knows the store, and nothing of HTTP."""
 
 import hashlib
+import re
 from collections.abc import Callable
+from functools import partial
 from typing import Any, NamedTuple, TypeVar
 from urllib.parse import urlencode
 
@@ -10,14 +12,13 @@ from markupsafe import Markup
 from epistemic.model.diagnostics import EpistemicError, did_you_mean
 from epistemic.query.engine.names import entries_named
 from epistemic.query.engine.plan import view_as_of
-from epistemic.query.foresight.stats import stats
 from epistemic.store.database import Bindings
 from epistemic.store.view import Head, View
 from epistemic.web.dossier import consequences_of, dossiers_of, named
 from epistemic.web.figures import media_type
 from epistemic.web.graph import MOST_FOCUS, Graph, claim_graph
 from epistemic.web.markup import render
-from epistemic.web.parts import VIEWS, Parts, census_of
+from epistemic.web.parts import VIEWS, Parts, best_view, census_of
 from epistemic.web.subgraph import Asked, ask, heads_of_rows
 from epistemic.web.tree import exploration_tree
 from epistemic.workspace.workspace import Workspace
@@ -25,6 +26,7 @@ from epistemic.workspace.workspace import Workspace
 T = TypeVar("T")
 
 _MOST_LIT, _MOST_KEPT = 1000, 32
+_AN_ID = re.compile(r"([\w-]+:)?[A-Za-z][A-Za-z-]{0,3}\d+")
 # What changes whenever another connection commits.
 _COMMITS = {"sqlite": "PRAGMA data_version", "postgresql": "SELECT CAST(pg_current_snapshot() AS text)"}
 
@@ -68,40 +70,44 @@ class Site:
 
     def _contents(self, view: View, address: Address) -> tuple[str, Markup, Markup, list[str]]:
         """The view that is shown, its drawing, the panel beside it, and the keys that light up."""
-        parts = Parts(view, _figure_source, served=True)
+        parts = Parts(view, partial(_figure_source, view), served=True)
         census = self._remembered(view, "census", lambda: census_of(view))
         side, asked, chosen = None, None, []
         if text := address.q.strip():
+            if _AN_ID.fullmatch(text):  # in a box above a graph, it asks for that entry
+                text = f"show {text}"
             try:
                 asked = self._remembered(view, ("ask", text), lambda: ask(view, text, _MOST_LIT))
                 side = parts.answer(asked)
             except EpistemicError as error:
                 side = parts.refusal(error, text)
         falling = []
-        if address.entry:
+        if entry := address.entry or (asked and asked.shown):
             try:
-                chosen = entries_named(view, named(address.entry))
+                chosen = entries_named(view, named(entry))
                 dossiers, falls = dossiers_of(view, chosen), None
                 if address.whatif:
                     falls = self._remembered(view, ("if", *chosen), lambda: consequences_of(view, dossiers))
                     falling = heads_of_rows(view, falls.rows if falls else [])
-                side = parts.entry(dossiers, falls)
+                side = parts.entry(dossiers, falls, is_answer=not address.entry)
             except EpistemicError as error:
                 side = parts.refusal(error)
         answered = [*asked.named, *asked.heads] if asked else []
         # A drawing of part of the ARA stays on an answer while its first entries are looked at in turn.
         stays = not falling and set(chosen) <= set(answered[:MOST_FOCUS])
         focus = list(dict.fromkeys(answered if stays else [*chosen, *falling]))
-        shown = address.view if address.view in VIEWS else _best_view(asked.heads if asked else chosen)
+        shown = address.view if address.view in VIEWS else best_view(asked.heads if asked else chosen, census)
         if shown == "growth":
-            stage = parts.growth(self._remembered(view, "stats", lambda: stats(view)))
+            stage = self._remembered(view, "growth", parts.growth)
         elif len(view.aras) != 1 and not focus:
             stage = parts.shelf()
         elif shown == "tree":
             stage = parts.tree(exploration_tree(view, focus), census)
         else:
             stage = parts.graph(self._graph(view, focus, asked), census, asked, focused=bool(focus))
-        side = side or parts.overview(census, self._graph(view, [], None) if len(view.aras) == 1 else None)
+        if side is None:
+            graph = self._graph(view, [], None) if len(view.aras) == 1 else None
+            side = self._remembered(view, "overview", lambda: parts.overview(census, graph))
         return shown, stage, side, [parts.key(head) for head in asked.heads] if asked else []
 
     def _graph(self, view: View, focus: list[Head], asked: Asked | None) -> Graph:
@@ -140,9 +146,7 @@ def _narrowed(view: View, ara: str) -> View:
     return View(view.db, [ara], view.folder, view.root)
 
 
-def _best_view(heads: list[Head]) -> str:
-    return "tree" if heads and all(head.kind == "node" for head in heads) else "claims"
-
-
-def _figure_source(ara: str, path: str) -> Markup:
-    return Markup('src="figure?{}"').format(urlencode({"ara": ara, "path": path}))
+def _figure_source(view: View, ara: str, path: str) -> Markup:
+    """The address changes with the picture, so that an open page shows one that is drawn again."""
+    digest = view.db.value("SELECT digest FROM file WHERE ara = ? AND path = ?", (ara, path))
+    return Markup('src="figure?{}"').format(urlencode({"ara": ara, "path": path, "v": digest[:12]}))

@@ -32,6 +32,8 @@ class Asked(NamedTuple):
     """What the query is about, such as the C06 of `what depends on C06`."""
     types: tuple[str, ...]
     """The links worth drawing: mentions only if it asks about them."""
+    shown: str | None
+    """The id, if it is `show` of one entry as that is now."""
 
 
 def ask(view: View, text: str, most: int | None = None) -> Asked:
@@ -47,7 +49,10 @@ def ask(view: View, text: str, most: int | None = None) -> Asked:
     elif isinstance(query, s.Foresight) and query.targets:
         named = heads_in(view, query.targets)
     total, result.rows = len(result), result.rows[:most]
-    return Asked(result, total, when, heads_of_rows(view_as_of(view, when), result.rows), named, types)
+    heads = heads_of_rows(view_as_of(view, when), result.rows)
+    keys = {key_of(view, head) for head in heads}
+    shown = keys.pop() if isinstance(query, s.Show) and len(keys) == 1 and not when else None
+    return Asked(result, total, when, heads, named, types, shown)
 
 
 def diagram_of(view: View, text: str, format: str) -> tuple[Answer, str]:

@@ -161,3 +161,50 @@ def test_a_figure_opened_by_itself_runs_no_script(serve, page, marked_up):
     page.goto(f"{serve(marked_up).url}figure?ara=ara&path=evidence/figures/plot.svg")
     assert page.evaluate("[document.documentElement.tagName, window.ran]") == ["svg", None]
     page.faults.clear()  # Chromium reports the script that it blocked
+
+
+def test_the_arrows_go_on_working_after_a_change_of_view(address_of, page, example):
+    page.goto(address_of(example))
+    page.keyboard.press("ArrowDown")
+    page.keyboard.press("2")
+    expect(page.locator(".tree")).to_be_visible()
+    page.keyboard.press("ArrowDown")
+    expect(page.locator('.step[data-key="N01"]')).to_be_focused()
+
+
+def test_the_file_shows_the_view_that_holds_what_was_found(cli, page, example, tmp_path):
+    cli("export", tmp_path / "page.html", "--html", "--ara", example)
+    page.goto((tmp_path / "page.html").as_uri() + "#entry=N04")
+    expect(page.locator(".step.chosen .id")).to_have_text("N04")
+    page.keyboard.press("1")
+    page.keyboard.press("/")
+    page.keyboard.type("reshuffle first\n")
+    expect_lit(page, "N04")
+
+
+def test_a_figure_that_is_drawn_again_is_shown_again(serve, page, marked_up):
+    page.goto(f"{serve(marked_up).url}?entry=C01")
+    expect(page.locator("img")).to_have_js_property("naturalWidth", 40)
+    figure = marked_up / "evidence/figures/plot.svg"
+    figure.write_text(figure.read_text().replace('"40"', '"120"'))
+    expect(page.locator("img")).to_have_js_property("naturalWidth", 120)
+
+
+def test_a_new_ara_shows_its_journey_as_it_is_written(serve, page, make_ara, cli):
+    ara = make_ara({"logic/claims.md": "# Claims\n"})
+    page.goto(serve(ara).url)
+    expect(page.locator(".empty")).to_be_visible()
+    cli("log", "question", "Why does it diverge?", "--ara", ara)
+    expect(page.locator(".step")).to_contain_text("Why does it diverge?")
+    expect(page.locator("#side")).to_contain_text("Why does it diverge?")
+
+
+def test_a_narrow_window_needs_no_scrolling_sideways(serve, page, example):
+    page.set_viewport_size({"width": 360, "height": 700})
+    url = serve(example).url
+    for view in ("claims", "tree", "growth"):
+        page.goto(f"{url}?view={view}&entry=C07")
+        wide = (
+            "[...document.querySelectorAll('html, .sheet, #side')].filter(e => e.scrollWidth > e.clientWidth)"
+        )
+        assert page.evaluate(f"{wide}.length") == 0, view

@@ -51,6 +51,60 @@ def test_an_answer_lights_up_in_the_view_that_suits_it(serve, example):
     assert "H01" in cards(viewer.page(q="heuristics"))
 
 
+def test_an_answer_of_many_kinds_is_drawn_without_the_claims_that_it_leaves_out(serve, example):
+    page = serve(example).page(q="why C07")
+    assert {"C06", "C07", "N08"} <= set(cards(page))
+    assert "C11" not in cards(page)
+    assert "of 11 claims: around what was asked" in page
+
+
+@pytest.mark.parametrize("query", ["c6", "show C06"])
+def test_one_entry_that_is_asked_for_is_shown_whole(serve, example, query):
+    page = serve(example).page(q=query)
+    assert lit(page) == ["C06"]
+    assert "Scope Learning rates up to" in panel(page)
+    assert 'class="close" href="?q=' in page
+
+
+def test_a_claim_shows_the_figure_of_the_experiment_that_proves_it(serve, make_ara):
+    files = {
+        "logic/claims.md": "## C01: A\n- **Proof**: [E01]\n",
+        "logic/experiments.md": "## E01: A sweep\n- **Evidence**: evidence/sweep.png\n",
+        "evidence/sweep.png": b".",
+    }
+    assert "<figcaption>evidence/sweep.png<" in serve(make_ara(files)).page(entry="C01")
+
+
+def test_the_overview_tells_the_latest_steps_and_handoff(serve, example, cli):
+    with epistemic.open(example) as store:
+        store.record([{"op": "handoff", "hypothesis": "Depth matters.", "next_tries": ["Try 96 layers"]}])
+    assert re.search(r"Latest steps N10 .* Last handoff N11 .* Try 96 layers", panel(serve(example).page()))
+
+
+def test_a_flat_trace_branches_by_what_its_nodes_depend_on(serve, make_ara):
+    after = {1: "", 2: "N1", 3: "N2", 4: "N2", 5: "N3", 6: "N1, N5", 7: ""}
+    nodes = "".join(f"- {{id: N{n}, title: Run, also_depends_on: [{ids}]}}\n" for n, ids in after.items())
+    page = serve(make_ara({"trace/exploration_tree.yaml": f"tree:\n{nodes}"})).page()
+    assert steps(page) == ["N1", "N2", "N4", "N3", "N5", "N6", "N7"]
+    assert "".join(re.findall(r'aria-level="(\d)"', page)) == "1121111"
+    assert re.findall(r'continues" [^>]*data-key="(\w+)"', page) == ["N2", "N3", "N5", "N6"]
+    assert re.findall(r"also after (\w+)", page) == ["N1"]
+
+
+@pytest.mark.parametrize(
+    ("last", "points"),
+    [
+        ("2026-03-09 17:45:10", ["2026-03-09 09:00: 1", "2026-03-09 10:30: 2", "2026-03-09 17:45: 3"]),
+        ("2026-03-09", ["2026-03-09: 3"]),
+    ],
+)
+def test_a_days_growth_is_drawn_by_the_clock_if_every_time_is_told(serve, make_ara, last, points):
+    times = ("2026-03-09T09:00", "2026-03-09T10:30", last)
+    nodes = "".join(f"- {{id: N{n}, title: Run, timestamp: '{time}'}}\n" for n, time in enumerate(times))
+    page = serve(make_ara({"trace/exploration_tree.yaml": f"tree:\n{nodes}"})).page(view="growth")
+    assert re.findall(r"<title>(.*?)</title></circle>", page) == points
+
+
 def test_as_of_draws_the_past(serve, example):
     page = serve(example).page(q="claims as of 2026-03-09")
     assert "C02" in cards(page)

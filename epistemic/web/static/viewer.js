@@ -41,15 +41,24 @@ async function fromServer() {
 const held = new Map(all("template[data-entry]").map((template) => [template.dataset.entry, template]));
 const figures = served ? {} : JSON.parse(one("#figures").textContent);
 
+const opening = stage.dataset.view;
+const templateOf = (view) => all("template[data-stage]").find((template) => template.dataset.stage === view);
+
+// The first view that draws any of these entries.
+function viewOf(keys) {
+  const draws = (view) => all("[data-key]", templateOf(view).content).some((place) => keys.includes(place.dataset.key));
+  return ["claims", "tree"].find(draws) ?? opening;
+}
+
 function fromFile() {
   const asked = address(), words = (asked.get("q") ?? "").toLowerCase().split(/\s+/).filter(Boolean);
-  const view = ["tree", "growth"].includes(asked.get("view")) ? asked.get("view") : "claims";
   const found = words.length ? [...held].filter(([key, template]) => {
     const text = [key, ...all("[data-own]", template.content).map((part) => part.textContent)].join(" ").toLowerCase();
     return words.every((word) => text.includes(word));
   }) : null;
+  const view = templateOf(asked.get("view")) ? asked.get("view") : viewOf(found?.map(([key]) => key) ?? [asked.get("entry")]);
   const panel = held.get(asked.get("entry")) ?? (found ? listOf(found) : one("#overview"));
-  return { view, lit: found?.map(([key]) => key), stage: one(`template[data-stage=${view}]`).innerHTML, side: panel.innerHTML };
+  return { view, lit: found?.map(([key]) => key), stage: templateOf(view).innerHTML, side: panel.innerHTML };
 }
 
 function listOf(found) {
@@ -112,7 +121,8 @@ function replace(part, html, following) {
   scroller().scrollTo(following ? scrollLeft : 0, following ? scrollTop : 0);
   if (focused) {
     const again = all("a[data-key]", part).find((link) => link.dataset.key === focused.dataset.key);
-    (again ?? side).focus({ preventScroll: true });
+    // On the stage, the arrows find their own way back in.
+    (again ?? (part === side ? side : null))?.focus({ preventScroll: true });
   }
   return true;
 }
@@ -254,8 +264,8 @@ document.addEventListener("click", (event) => {
 
 one("form").addEventListener("submit", (event) => {
   event.preventDefault();
-  // The server picks the view that suits the answer.
-  go(addressWith({ q: box.value.trim(), entry: "", whatif: "", ...(served && box.value.trim() && { view: "" }) }));
+  // With no view named, the one that suits the answer is shown.
+  go(addressWith({ q: box.value.trim(), entry: "", whatif: "", ...(box.value.trim() && { view: "" }) }));
 });
 
 // Following the ARA
