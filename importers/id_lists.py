@@ -1,7 +1,6 @@
 """Reads lists of ids as people write them: `[C01], [C02]`, `C02 (same kettle)`, `none`."""
 
 import re
-from collections.abc import Iterator
 from typing import NamedTuple
 
 from epistemic.model.ids import NAMED_ID, NUMBERED_ID
@@ -13,7 +12,7 @@ _HALF_WIDTH = {code: code - 0xFEE0 for code in range(0xFF10, 0xFF5B) if chr(code
 _BEFORE, _AFTER = r"(?<![A-Za-z0-9_])", r"(?![A-Za-z0-9_])"
 _SESSION_ID, _WORDED_ID = r"\d{4}-\d\d-\d\d_\d+", r"[A-Za-z]{1,3}_[A-Za-z0-9_]+"
 _ID = rf"(?:{NUMBERED_ID}|{NAMED_ID}|{_SESSION_ID}|{_WORDED_ID})"
-_PART_OF_AN_ID = re.compile(r"[-_\d]")
+_PART_OF_AN_ID = re.compile(r"[-_\d](?<!-(?![A-Z]))")  # a quick look that most prose fails
 _ID_IN_PROSE = re.compile(rf"{_BEFORE}{_ID}{_AFTER}")
 _NUMBERED_IN_PROSE = re.compile(rf"{_BEFORE}{NUMBERED_ID}{_AFTER}")
 _RANGE = re.compile(
@@ -69,13 +68,12 @@ def half_width(text: str) -> str:
     return text if text.isascii() else text.translate(_HALF_WIDTH)
 
 
-def ids_in_prose(text: str) -> Iterator[tuple[str, int]]:
+def ids_in_prose(text: str) -> list[tuple[str, int]]:
     """Each word that looks like an id, with its place. `H01–H04` stands for four."""
-    if _PART_OF_AN_ID.search(text):
-        for match in _ID_IN_PROSE.finditer(text):
-            yield match[0], match.start()
-        for match in _RANGE.finditer(text):
-            yield from ((id, match.start()) for id in _members(match))
+    if not _PART_OF_AN_ID.search(text):
+        return []
+    named = [(match[0], match.start()) for match in _ID_IN_PROSE.finditer(text)]
+    return named + [(id, match.start()) for match in _RANGE.finditer(text) for id in _members(match)]
 
 
 def looks_like_id(word: str) -> bool:

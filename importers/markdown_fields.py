@@ -205,6 +205,8 @@ def _starts_field(label: Label, current: Labelled | None, gap: bool) -> bool:
     if current is None:
         return bool(label.known) or label.style == "bold" or (label.bulleted and not label.indent)
     above = current.label
+    if label.known and label.style == "bold" and not label.indent:
+        return True
     short = label.known is not None and label.known.shape in _SHORT
     if label.style in ("heading", "table"):
         return label.style == "heading" or above.style == "table" or short

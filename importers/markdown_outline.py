@@ -79,7 +79,7 @@ class _Scanner:
                     self._take_comments(index)
                 if first == "#":
                     self._heading(index)
-                elif first in ("=", "-") and index and _UNDERLINE.fullmatch(lines[index]):
+                elif index and lines[index].startswith(("===", "---")) and _UNDERLINE.fullmatch(lines[index]):
                     self._underlined_heading(index)
             index += 1
         return self._outline

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from typing import NamedTuple
+from dataclasses import dataclass
 
 from epistemic.importers.markdown_outline import TOP, Heading, Outline
 from epistemic.model.fields import field_name, labelled_field
@@ -20,7 +20,8 @@ _LISTED = re.compile(
 _SHORTEST_GLOSSARY = 3  # fewer items under a heading are more likely its fields
 
 
-class Term(NamedTuple):
+@dataclass(frozen=True)
+class Term:
     """`- **term**: definition`"""
 
     index: int
@@ -88,7 +89,7 @@ def _without_fields(terms: list[Term]) -> list[Term]:
 
 
 def _terms_in(outline: Outline, start: int, stop: int) -> list[Term]:
-    terms = []
+    terms: list[Term] = []
     for index in range(start, stop):
         line = outline.lines[index]
         match = None if index in outline.fenced else _LISTED.match(line)

@@ -59,7 +59,7 @@ class Values:
         """The fields, with the values of one that is given again joined to its first."""
         fields = dict(self.fields)
         for name, repeats in self._repeats.items():
-            values = [fields.get(name), *repeats]
+            values: list[Any] = [fields.get(name), *repeats]
             if all(isinstance(value, list) for value in values):
                 fields[name] = list(chain.from_iterable(values))
             else:

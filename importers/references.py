@@ -51,7 +51,7 @@ def references_in(
                 links.setdefault((link.type, link.source, link.target), link)
         if field and field.shape is Shape.IDS and isinstance(value, list):
             continue
-        if named := list(ids_in_prose(text)):
+        if named := ids_in_prose(text):
             lines_before = _line_counter(written)
             for id, at in named:
                 mentions.setdefault(id, offset + lines_before(at))
