@@ -73,7 +73,7 @@ class Archive:
         if full or snapshot.size > LARGEST_KEPT:
             return None
         self._copied += snapshot.size
-        return self._attach(snapshot.sha256, self.name_of(snapshot), snapshot.read())
+        return self._attach(snapshot.sha256, self.name_of(snapshot), Path(snapshot.copy).read_bytes())
 
     def _attach(self, digest: str, name: str, data: bytes) -> str:
         path = f"{KEPT_FOLDER}/{digest[:KEPT_DIGITS]}/{name}"

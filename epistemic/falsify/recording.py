@@ -13,11 +13,12 @@ from epistemic.falsify.ledger import Earlier, ledger_of
 from epistemic.falsify.moves import Move, move_for, rescoping
 from epistemic.falsify.shares import MOST_EXAMPLES
 from epistemic.falsify.snapshots import Snapshots
-from epistemic.falsify.text import listing, tally_in_words
+from epistemic.falsify.text import tally_in_words
 from epistemic.falsify.verdicts import Effect, Proposal, Recorded, Report, Verdict
 from epistemic.model.diagnostics import EpistemicError
 from epistemic.model.entities import Entry
 from epistemic.model.status import FALLEN
+from epistemic.model.vocabulary import some_of
 from epistemic.store.view import View
 from epistemic.workspace.recording import record
 from epistemic.workspace.workspace import Workspace
@@ -146,7 +147,7 @@ class _Plan:
         return {
             "op": "log",
             "type": "experiment",
-            "title": f"Test {listing(ids, 5)} against {listing(list(map(archive.name_of, files)), 3)}"[:300],
+            "title": f"Test {some_of(ids, 5)} against {some_of(list(map(archive.name_of, files)), 3)}"[:300],
             "result": " ".join(results),
             "verifies": ids,
             "evidence": paths,

@@ -15,10 +15,6 @@ class Snapshot(NamedTuple):
     sha256: str
     size: int
 
-    def read(self) -> bytes:
-        with open(self.copy, "rb") as data:
-            return data.read()
-
     def starts_with(self, sha256: str, size: int) -> bool:
         if size >= self.size:
             return sha256 == self.sha256

@@ -1,5 +1,6 @@
 """A report as text, for a terminal or a model: what broke first, then what held, then what is left to do."""
 
+import json
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from shlex import quote
@@ -18,6 +19,7 @@ from epistemic.falsify.verdicts import (
     Tally,
     Verdict,
 )
+from epistemic.model.vocabulary import some_of
 
 _INDENT = "    "
 _MOST_LISTED = 8
@@ -36,8 +38,8 @@ def render_report(
 ) -> str:
     """Where no clause ran at all, the prose clauses are set beside the evidence's columns.
 
-    `command` is the one that runs this validation again, to which `--accept` can be added. `place`
-    holds the options that name the ARA, each after a space.
+    `command` is the one that runs this validation again, to which options can be added. Without it, the
+    reader is taken to have no shell. `place` holds the options that name the ARA, each after a space.
     """
     checked = [v for outcome in OUTCOMES[:-1] for v in report if v.verdict == outcome]
     unchecked = [verdict for verdict in report if verdict.verdict == "unchecked"]
@@ -53,13 +55,13 @@ def render_report(
         blocks.append("\n".join(_columns(report, width, paint)))
     closing = list(wrap(cell(summary(report)), width))
     if unchecked and checked:
-        closing += wrap(cell(f"Prose only: {listing([v.id for v in unchecked])}."), width)
-    if unchecked and not any(verdict.named and verdict.falsified_when for verdict in checked):
-        again = command if command and report.evidence else "epistemic validate EVIDENCE"
+        closing += wrap(cell(f"Prose only: {some_of([v.id for v in unchecked], _MOST_LISTED)}."), width)
+    if unchecked and command and " --checks " not in command:
+        again = command if report.evidence else "epistemic validate EVIDENCE"
         closing.append(cell(f"To write a checks file to fill in: {again}{place} --draft"))
     blocks.append("\n".join(closing))
     if report.recorded:
-        blocks.append("\n".join(_record(report.recorded, width, place)))
+        blocks.append("\n".join(_record(report.recorded, width, place if command else None)))
         if command and (ids := _passed_over(report)):
             again = f"{command}{place} --record --only {quote(','.join(ids))}"
             blocks[-1] += f"\n{_INDENT}{cell(f'If it does bear on them: {again}')}"
@@ -82,11 +84,11 @@ def _offer(verdict: Verdict, command: str) -> str:
     return cell(f"{lead}: {command} --accept {quote(verdict.id)}")
 
 
-def _record(recorded: Recorded, width: int | None, place: str) -> Iterator[str]:
+def _record(recorded: Recorded, width: int | None, place: str | None) -> Iterator[str]:
     if recorded.nodes:
         lead = "A dry run, which would record" if recorded.dry_run else "Recorded"
-        keeping = f", keeping {listing(recorded.kept, 3)}" if recorded.kept else ""
-        heading = f"{lead} {listing(recorded.nodes)}{keeping}."
+        keeping = f", keeping {some_of(recorded.kept, 3)}" if recorded.kept else ""
+        heading = f"{lead} {some_of(recorded.nodes, _MOST_LISTED)}{keeping}."
     elif any(effect.change for effect in recorded.effects):
         heading = "A dry run, which would record a change." if recorded.dry_run else "Recorded a change."
     elif any(effect.node for effect in recorded.effects):
@@ -95,18 +97,27 @@ def _record(recorded: Recorded, width: int | None, place: str) -> Iterator[str]:
         heading = "Nothing was recorded."
     yield from wrap(cell(heading), width)
     if recorded.too_large:
-        text = f"Too large to keep: {listing(recorded.too_large, 3)}. Hashes and counterexamples are kept."
+        text = f"Too large to keep: {some_of(recorded.too_large, 3)}. Hashes and counterexamples are kept."
         yield from wrap(cell(text), width, _INDENT)
     alike: dict[str, list[str]] = {}
     for effect in sorted(recorded.effects, key=lambda effect: not effect.change):
         alike.setdefault(_effect(effect), []).append(effect.id)
     for text, ids in alike.items():
-        yield from wrap(cell(f"{listing(ids, 20)}: {text}."), width, _INDENT)
+        yield from wrap(cell(f"{some_of(ids, 20)}: {text}."), width, _INDENT)
     for effect in recorded.effects:
         if effect.resolves_as and not recorded.dry_run:
-            status = f" --status {effect.resolves_as}" * (effect.resolves_as != "stands")
-            command = f"epistemic resolve {quote(effect.id)} --because {effect.node}{status}{place}"
-            yield _INDENT + cell(f"{effect.node} is different evidence, and can settle it: {command}")
+            yield _INDENT + cell(
+                f"{effect.node} is different evidence, and can settle it: {_resolving(effect, place)}"
+            )
+
+
+def _resolving(effect: Effect, place: str | None) -> str:
+    status = None if effect.resolves_as == "stands" else effect.resolves_as
+    if place is None:
+        operation = {"op": "resolve", "id": effect.id, "because": effect.node}
+        return json.dumps(operation | ({"status": status} if status else {}))
+    option = f" --status {status}" if status else ""
+    return f"epistemic resolve {quote(effect.id)} --because {effect.node}{option}{place}"
 
 
 def _effect(effect: Effect) -> str:
@@ -163,11 +174,11 @@ def _account(verdict: Verdict) -> Iterator[str | Sequence[Example]]:
     if verdict.outside.trials:
         yield f"Beyond its scope: {tally_in_words(verdict.outside)}."
     if verdict.skipped and verdict.files:
-        yield f"Not run on {listing([f'{each.file} ({each.reason})' for each in verdict.skipped], 3)}."
+        yield f"Not run on {some_of([f'{each.file} ({each.reason})' for each in verdict.skipped], 3)}."
     for n, proposal in enumerate(verdict.proposals):
         yield _proposal(proposal, verdict, first=n == 0)
     if verdict.dependents:
-        yield f"Resting on it: {listing([dependent.id for dependent in verdict.dependents], 20)}."
+        yield f"Resting on it: {some_of([dependent.id for dependent in verdict.dependents], 20)}."
     if verdict.verdict == "falsified" and not verdict.is_news:
         yield f"It is already {verdict.status}, so this fails nothing."
 
@@ -236,11 +247,6 @@ def _columns(report: Report, width: int | None, paint: Paint) -> Iterator[str]:
 
 def _labelled(texts: dict[str, str | None]) -> Iterator[str]:
     return (f"{label}: {text}" for label, text in texts.items() if text)
-
-
-def listing(names: Sequence[str], most: int = _MOST_LISTED) -> str:
-    more = f" and {len(names) - most:,} more" if len(names) > most else ""
-    return ", ".join(names[:most]) + more
 
 
 def _count(number: int, noun: str) -> str:

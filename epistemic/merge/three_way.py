@@ -25,6 +25,7 @@ from epistemic.merge.parts import Place
 from epistemic.merge.renumbering import Renumbering
 from epistemic.model.diagnostics import Diagnostic, EpistemicError
 from epistemic.model.files import File, Mode
+from epistemic.model.vocabulary import some_of
 
 
 class Incoming(NamedTuple):
@@ -114,10 +115,6 @@ def brought_in(merged: Merged) -> Iterator[Mark]:
             if document := merged.theirs.document(path):
                 changes = differences(base.document(path), document, within_new=True)
                 yield from (mark(place, value) for place, _, value in changes)
-
-
-def some_of(names: list[str], most: int = 5) -> str:
-    return ", ".join(names[:most]) + (f" and {len(names) - most:,} more" if len(names) > most else "")
 
 
 def _record_aliases(merged: Merged, ours: Copy, identities: Identities, incoming: Incoming) -> None:

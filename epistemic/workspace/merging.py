@@ -1,7 +1,7 @@
 """Brings another copy of an ARA into this one."""
 
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from datetime import datetime
 from typing import NamedTuple, TypeAlias
 
@@ -12,9 +12,10 @@ from epistemic.merge.copies import Copy
 from epistemic.merge.history import Memory
 from epistemic.merge.judging import Conflict, Side
 from epistemic.merge.report import MergeReport, Wording, report_of
-from epistemic.merge.three_way import Incoming, Merged, brought_in, some_of, three_way
+from epistemic.merge.three_way import Incoming, Merged, brought_in, three_way
 from epistemic.model.diagnostics import Diagnostic, EpistemicError
 from epistemic.model.files import File
+from epistemic.model.vocabulary import some_of
 from epistemic.store.bases import Bases
 from epistemic.workspace import journal, merging_git
 from epistemic.workspace.editing import path_of
@@ -28,7 +29,6 @@ PathLike: TypeAlias = str | os.PathLike[str]
 Keep: TypeAlias = str | Mapping[str, str] | None
 """The side that wins every conflict, or the side for each entry, `entry.field` or file."""
 
-_ATTEMPTS = 5
 _WORDING = Wording("merge", "ours", "theirs")
 
 
@@ -61,7 +61,7 @@ def merge(
             report = report_of(merged, changed, _WORDING, tx.diff() if dry_run else "")
         return report  # noqa: RET504 - a dry run leaves `writing` by an exception, which would drop a return
 
-    return despite_outside_edits(attempt)
+    return journal.despite_outside_edits(attempt)
 
 
 def put_changes(tx: Transaction, ours: Copy, merged: Merged, wording: Wording) -> list[str]:
@@ -113,15 +113,6 @@ def _record_choices(tx: Transaction, conflicts: list[Conflict], wording: Wording
     for edit in edits:
         tx.apply(edit)
     return list(map(path_of, edits))
-
-
-def despite_outside_edits(attempt: Callable[[], MergeReport]) -> MergeReport:
-    for _ in range(_ATTEMPTS - 1):
-        try:
-            return attempt()
-        except journal.OutsideEditError:
-            continue
-    return attempt()
 
 
 def choices_in(keep: Keep, wording: Wording) -> dict[str, Side]:

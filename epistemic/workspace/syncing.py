@@ -16,7 +16,7 @@ from epistemic.model.diagnostics import EpistemicError
 from epistemic.model.files import File
 from epistemic.store.bases import EVERYONE, Bases, aras_shared_with
 from epistemic.workspace import journal
-from epistemic.workspace.merging import Keep, PathLike, choices_in, despite_outside_edits, put_changes
+from epistemic.workspace.merging import Keep, PathLike, choices_in, put_changes
 from epistemic.workspace.mirror import no_collection
 from epistemic.workspace.origin import Origin
 from epistemic.workspace.syncing_base import Sharing, partner_key
@@ -37,7 +37,7 @@ def sync(workspace: Workspace, path: PathLike, *, keep: Keep = None, dry_run: bo
                 report = _exchange(tx, origin, choices, dry_run)
             return report  # noqa: RET504 - see `merge`
 
-    return despite_outside_edits(attempt)
+    return journal.despite_outside_edits(attempt)
 
 
 def _exchange(tx: Transaction, origin: Origin, choices: dict[str, Side], dry_run: bool) -> MergeReport:

@@ -21,23 +21,8 @@ class Reading(NamedTuple):
 
 # These mean "no value" wherever a number, a truth or a date belongs. In a column of text they are text.
 GAPS = (
-    "",
-    "nan",
-    "-nan",
-    "na",
-    "n/a",
-    "n.a.",
-    "#n/a",
-    "<na>",
-    "nat",
-    "null",
-    "none",
-    "-",
-    "--",
-    "–",
-    "—",
-    "−",
-)
+    "", "nan", "-nan", "na", "n/a", "n.a.", "#n/a", "<na>", "nat", "null", "none", "-", "--", "–", "—", "−",
+)  # fmt: skip
 _YES = ("true", "on", "yes", "y", "t", "1", "1.0", "✓", "✔", "✅")
 _NO = ("false", "off", "no", "n", "f", "0", "0.0", "✗", "✘", "❌")
 _TRUTH_WORDS = frozenset((*_YES, *_NO)) - {"on", "off", "y", "t", "n", "f"}
@@ -75,14 +60,15 @@ def read_as(kind: Kind, cell: str, number: str) -> str:
     `number` is the cell cast to a double, so that this is done just once.
     """
     if kind is Kind.TEXT:
-        padded = f"prefix({cell}, ' ') OR suffix({cell}, ' ')"  # testing is much cheaper than trimming
-        present = f"{cell} NOT IN ('', 'NaN', 'nan')"
-        text = f"CASE WHEN {padded} THEN nullif(trim({cell}), '') WHEN {present} THEN {cell} END"
-        return f"nfc_normalize({text})"
+        # Nearly every cell takes the first branch, and testing is much cheaper than trimming.
+        bare = f"NOT prefix({cell}, ' ') AND NOT suffix({cell}, ' ')"
+        present = " AND ".join(f"{cell} != '{gap}'" for gap in ("", "NaN", "nan"))
+        trimmed = f"CASE WHEN trim({cell}) NOT IN ('', 'NaN', 'nan') THEN trim({cell}) END"
+        return f"nfc_normalize(CASE WHEN {bare} AND {present} THEN {cell} ELSE {trimmed} END)"
     word = f"lower(trim({cell}))"
     gap_or_stray = f"CASE WHEN {word} NOT IN {GAPS} THEN {STRAY[kind]} END"
     if kind is Kind.NUMBER:
-        return f"coalesce(CASE WHEN NOT isnan({number}) THEN {number} END, {gap_or_stray})"
+        return f"CASE WHEN NOT isnan({number}) THEN {number} ELSE {gap_or_stray} END"
     if kind is Kind.TRUTH:
         return (
             f"CASE WHEN {cell} = 'false' THEN 0 WHEN {cell} = 'true' OR {word} IN {_YES} THEN 1 "

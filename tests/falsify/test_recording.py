@@ -7,6 +7,7 @@ import pytest
 
 import epistemic
 from epistemic.falsify import archive, validation
+from epistemic.falsify.text import render_report
 from tests.falsify.judging import write
 
 GOOD, BAD, WORSE = "seed,loss\n1,3\n2,3.5\n", "seed,loss\n1,3\n2,9\n", "seed,loss\n3,8\n4,7\n"
@@ -305,3 +306,11 @@ def test_evidence_that_is_passed_over_is_recorded_by_the_printed_command(project
     assert "Nothing was recorded." in text
     cli(*printed_command(text, "validate"))
     assert len(store.query("refuted claims").rows) == 2
+
+
+def test_a_reader_with_no_shell_is_given_the_operation_that_resolves(project, tmp_path):
+    store = project(belief("C01", "supported"))
+    store.validate(record=True)
+    write(tmp_path, "again.csv", WORSE)
+    store.record([json.loads(render_report(store.validate(record=True)).rpartition("settle it: ")[2])])
+    assert store.get("C01").status == "refuted"
