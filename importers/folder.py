@@ -30,8 +30,12 @@ def find_ara(path: str | None) -> str:
     if os.path.isfile(real) and real.lower().endswith(".zip"):
         return real
     if not os.path.isdir(real):
-        problem = "is not a folder or a .zip" if os.path.exists(real) else "does not exist"
-        raise EpistemicError("no-ara", f"{path} {problem}.", "Name the folder that holds logic/ and trace/.")
+        hint = "Name the folder that holds logic/ and trace/."
+        if not os.path.exists(real):
+            raise EpistemicError("no-ara", f"{path} does not exist.", hint)
+        raise EpistemicError(
+            "no-ara", f"{path} is not a folder or a .zip.", f"{hint} For a store, use --store."
+        )
     if is_ara(os.listdir(real)):
         return real
     inner = os.path.join(path, "ara")
@@ -46,7 +50,7 @@ def _ara_nearby() -> str:
     telling = ("logic/claims.md", "trace/exploration_tree.yaml", "staging/observations.yaml")
     while not any(os.path.isfile(os.path.join(folder, name)) for name in telling):
         if folder == os.path.dirname(folder):
-            hint = "Give one with --ara PATH, or try `epistemic demo`."
+            hint = "Give one with --ara PATH, start one with `epistemic init`, or try `epistemic demo`."
             raise EpistemicError("no-ara", "there is no ./ara, and this folder is in no ARA.", hint)
         folder = os.path.dirname(folder)
     return folder

@@ -1,7 +1,8 @@
 """Reading takes time in proportion to a file's size.
 
 Inputs that a fuzzer makes are too short to be slow, so here one stretch of each is repeated: that between
-its first two `§`. A `¤` within it counts the repeats, to make ids and keys that differ.
+its first two `§`. A `¤` within it counts the repeats, to make ids and keys that differ. The sizes
+are too small to show a square that is only copying of memory.
 """
 
 import time
