@@ -19,7 +19,7 @@ from epistemic.store.database import Bindings
 from epistemic.store.rows import indexed_text
 from epistemic.store.text_index import searchable, words_of
 from epistemic.store.view import Head, View
-from epistemic.store.walk import walk
+from epistemic.store.walk import closure, walk
 
 NOTE = "PAPER.md"
 _MOST_IDS = 60
@@ -70,8 +70,7 @@ def slice_files(view: View, query: str, chosen: list[Head], found: list[Diagnost
 
 
 def _needed(view: View, chosen: list[Head]) -> set[int]:
-    needed = {head.serial for head in chosen}
-    needed |= walk(view, [LinkType.DEPENDS_ON], needed, forward=True).depth.keys()
+    needed = set(closure(view, [LinkType.DEPENDS_ON], [head.serial for head in chosen], forward=True))
     _add_grounds(view, needed, needed | _one_step(view, _RESTS_ON, needed))
     speaking = walk(view, _SPEAKS_OF, needed, forward=False, directly=True).depth.keys() - needed
     _add_grounds(view, needed, speaking)
