@@ -148,8 +148,6 @@ class Compiler:
         if len(call.arguments) not in FUNCTIONS[name]:
             raise EpistemicError("type-error", f"`{name}` takes one number.", span=call.span)
         numbers = [*map(self.number, call.arguments), "0.0"]
-        if name in ("sqrt", "log"):
-            numbers[0] = f"(SELECT {numbers[0]})"  # or PostgreSQL works out a constant before its guard
         return Term(f"abs({numbers[0]})" if name == "abs" else self.db.call(name, *numbers), "number")
 
 

@@ -93,3 +93,12 @@ def test_a_plain_question_loads_no_heavy_library(example):
         command = [sys.executable, "-c", script, example, *questions]
         loaded = subprocess.run(command, capture_output=True, text=True, check=True).stdout.split()
     assert not {"pydantic", "sqlalchemy", "networkx", "yaml"} & set(loaded)
+
+
+def test_arithmetic_too_deep_for_the_engine_is_no_store_error(stored, example):
+    store = stored(example)
+    for depth in (8, 12, 16, MAX_DEPTH - 4):
+        try:
+            store.query(f"claims where {'log(' * depth}line{')' * depth} = 1")
+        except EpistemicError as error:
+            assert error.code == "too-deep"
