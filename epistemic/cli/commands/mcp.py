@@ -23,9 +23,7 @@ def configure(parser: ArgumentParser) -> None:
     )
     add("--world", action="store_true", help="let the agent play; the options below go with this")
     add("--history", metavar="FILE", help="each transition is added to it")
-    add_player_options(parser)
-    for action in parser._actions:
-        action.required = False  # --env, which only --world needs
+    add_player_options(parser, required=False)
 
 
 def add_rights(parser: ArgumentParser) -> None:

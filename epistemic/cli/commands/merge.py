@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 
 from epistemic.cli.options import add_store_options, open_store
 from epistemic.cli.output import plain, print_diagnostics, print_json, say
-from epistemic.model.vocabulary import counted
+from epistemic.model.vocabulary import counted, some_of
 
 if TYPE_CHECKING:
     from epistemic.merge.report import MergeReport
@@ -54,8 +54,6 @@ def sides_to_keep(options: Namespace) -> dict[str, str]:
 
 
 def print_report(report: "MergeReport", options: Namespace) -> int:
-    from epistemic.merge.three_way import some_of
-
     if options.json:
         print_json(report.to_json())
         return int(bool(report.conflicts))
