@@ -5,7 +5,7 @@ PIP := "$(BIN)/python" -m pip --disable-pip-version-check --quiet
 COMPILE := "$(BIN)/python" -m compileall -q epistemic query importers agent
 INSTALLED := build/installed
 
-.PHONY: demo test lint bench
+.PHONY: demo test lint bench fuzz
 
 demo: .venv/.has-package
 	@"$(BIN)/epistemic" demo
@@ -24,6 +24,9 @@ lint: .venv/.has-lint
 
 bench: .venv/.has-test .venv/.has-bench
 	"$(BIN)/python" -m tests.bench $(ARGS)
+
+fuzz: .venv/.has-fuzz
+	"$(BIN)/python" -m tests.fuzz $(ARGS)
 
 .venv/bin/pip:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "This needs Python 3.11 or later. Try: make PYTHON=python3.12")'

@@ -9,7 +9,7 @@ from epistemic.model.diagnostics import Diagnostic, EpistemicError, Span
 from epistemic.query.engine.names import entries_named
 from epistemic.query.language.syntax import Constant
 from epistemic.query.run import answer, entries_of, heads_selected
-from epistemic.workspace.mirror import Progress
+from epistemic.workspace.mirror import Progress, no_collection
 from epistemic.workspace.workspace import Workspace, refuse_unread
 
 if TYPE_CHECKING:
@@ -84,7 +84,7 @@ class Store:
 
     def query(self, text: str) -> Answer:
         """Answers one query. No query writes, or reads any file outside the ARA."""
-        with self.workspace.reading() as view:
+        with self.workspace.reading() as view, no_collection():
             return answer(view, text)
 
     def entries(self, query: str = "entries") -> list["Entry"]:
@@ -105,7 +105,7 @@ class Store:
         """What a fresh context must know, within a budget of tokens."""
         from epistemic.query.foresight.brief import brief
 
-        with self.workspace.reading() as view:
+        with self.workspace.reading() as view, no_collection():
             return brief(view, tokens=tokens, about=about)
 
     def stats(self) -> "Stats":
@@ -119,7 +119,7 @@ class Store:
         """What is wrong with the ARA: dangling ids, cycles, false quotes and the like."""
         from epistemic.audit.rules import check
 
-        with self.workspace.reading() as view:
+        with self.workspace.reading() as view, no_collection():
             return check(view)
 
     def validate(

@@ -2,17 +2,20 @@
 
 from collections import defaultdict
 
+from epistemic.model.vocabulary import LinkType
 from epistemic.store.database import Bindings
 from epistemic.store.view import Head, View
+from epistemic.store.walk import closure
 
 
 def dependency_cycles(view: View) -> list[list[Head]]:
     """Loops that share an entry are one knot: there can be exponentially many of them."""
+    links = _links_near_cycles(view)
+    if not links:
+        return []
     import networkx
 
-    bind = Bindings()
-    sql = f"SELECT source, target FROM link AS l WHERE {view.scope('l', bind)} AND type = 'depends_on'"
-    graph: networkx.DiGraph[int] = networkx.DiGraph(view.db.rows(sql, bind))
+    graph: networkx.DiGraph[int] = networkx.DiGraph(links)
     knot_of = {
         serial: number
         for number, knot in enumerate(networkx.strongly_connected_components(graph))
@@ -23,3 +26,12 @@ def dependency_cycles(view: View) -> list[list[Head]]:
     for head in view.heads(knot_of):
         knots[knot_of[head.serial]].append(head)
     return list(knots.values())
+
+
+def _links_near_cycles(view: View) -> list[tuple[int, int]]:
+    """Most premises were stored before what rests on them. Every cycle has one that was not, and lies below it."""
+    bind = Bindings()
+    dependencies = f"FROM link AS l WHERE {view.scope('l', bind)} AND l.type = 'depends_on'"
+    later = view.db.column(f"SELECT l.target {dependencies} AND l.target >= l.source", bind)
+    below = view.db.among("l.source", closure(view, [LinkType.DEPENDS_ON], later, forward=True), bind)
+    return view.db.rows(f"SELECT l.source, l.target {dependencies} AND {below}", bind)

@@ -15,7 +15,7 @@ _OTHER_END = "CROSS JOIN entry AS o WHERE l.ara = e.ara AND o.ara = l.ara"
 _FACTS = "('node', 'observation', 'evidence')"
 # It cites an entry, names a fact of the journey, or a fact names it as what it shows.
 _UNLINKED = (
-    "e.kind || '' IN ('claim', 'heuristic')"  # so that the serials, if given, pick the index
+    "e.kind IN ('claim', 'heuristic')"
     " AND NOT EXISTS (SELECT 1 FROM link AS l WHERE l.ara = e.ara AND l.type = 'cites'"
     " AND l.source = e.serial)"
     f" AND NOT EXISTS (SELECT 1 FROM link AS l {_OTHER_END} AND l.type = 'mentions'"

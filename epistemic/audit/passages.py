@@ -9,9 +9,10 @@ import unicodedata
 from bisect import bisect_right
 from itertools import accumulate, pairwise
 
-_UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
+from epistemic.store.text_index import UNSPACED
+
 _TOKEN = re.compile(
-    rf"[{_UNSPACED}]|(?:(?<![\w)%-])-(?=\.?\d))?(?:(?<![\w.])\.(?=\d))?[^\W_{_UNSPACED}]+(?:(?<=\d)\.\d+)*"
+    rf"[{UNSPACED}]|(?:(?<![\w)%-])-(?=\.?\d))?(?:(?<![\w.])\.(?=\d))?[^\W_{UNSPACED}]+(?:(?<=\d)\.\d+)*"
     r"|[<>=≤≥≠≈%→←±]"
 )
 _MARKUP = re.compile(r"\]\([^\s()]*\)|<!--|-->|</?(?:b|i|u|em|strong|code|br|sub|sup) ?/?>|\\[nt]")

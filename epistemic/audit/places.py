@@ -50,7 +50,7 @@ class Places:
         if outside := self._outside(place.path):
             return Location("outside", outside)
         ours = path.partition("/")[0] in _OWN_FOLDERS and not re.search(r"\*|…|\.\.\.", path)
-        return Location("missing" if ours and not self._mode(path) else "external")
+        return Location("missing" if ours and not self.view.mode_of(path) else "external")
 
     def _within_ara(self, path: str) -> str:
         """People cite from wherever they stand: `../evidence/a.md`, `ara/evidence/a.md`."""
@@ -70,12 +70,8 @@ class Places:
                 return tuple([head for head in heads if head.id == id] or heads)
         return ()
 
-    def _mode(self, path: str) -> str | None:
-        mode = self.view.db.value("SELECT mode FROM file WHERE ara = ? AND path = ?", (self._ara, path))
-        return None if mode is None else str(mode)
-
     def _held(self, path: str) -> str | None:
-        if self._mode(path) in (Mode.FILE, Mode.EXECUTABLE):
+        if self.view.mode_of(path) in (Mode.FILE, Mode.EXECUTABLE):
             return path
         if path.lower().endswith("readme.md") and "/" not in path:
             return None  # the repository's, and not the index of evidence

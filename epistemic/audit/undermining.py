@@ -12,7 +12,7 @@ from epistemic.model.ids import match_key
 from epistemic.model.vocabulary import LinkType
 from epistemic.store.database import Bindings
 from epistemic.store.view import View
-from epistemic.store.walk import walk
+from epistemic.store.walk import closure, walk
 
 # A heuristic that names a refuted claim in such a sentence is warning of it, not leaning on it.
 _WARNING = re.compile(
@@ -75,7 +75,7 @@ def _with_premises(view: View, serials: Collection[int]) -> set[int]:
     within = set(serials)
     fresh = set(serials)
     while fresh:
-        fresh |= walk(view, [LinkType.DEPENDS_ON], fresh, forward=True).depth.keys()
+        fresh = closure(view, [LinkType.DEPENDS_ON], fresh, forward=True)
         within |= fresh
         leaners = [row[0] for row in beliefs_where(view, "1", fresh, f"e.kind IN {_LEANERS!r}")]
         named = walk(view, [LinkType.CITES, LinkType.MENTIONS], leaners, forward=True, directly=True)
@@ -108,12 +108,13 @@ class _Support:
 
     def _links(self, end: str, serials: set[int]) -> list[tuple[int, int, str]]:
         view, bind = self._view, Bindings()
-        return view.db.rows(
-            f"SELECT l.target, l.source, l.type FROM link AS l WHERE {view.scope('l', bind)}"
-            f" AND l.type IN ('depends_on', 'cites', 'mentions')"
+        columns = view.db.columns(
+            ("l.target", "l.source", "l.type"),
+            f"FROM link AS l WHERE {view.scope('l', bind)} AND l.type IN ('depends_on', 'cites', 'mentions')"
             f" AND {view.db.among(f'l.{end}', serials, bind)}",
             bind,
         )
+        return list(zip(*columns, strict=True))
 
     def _meet(self, serials: set[int]) -> None:
         """Reads the beliefs among these entries, and what they excuse."""
@@ -164,23 +165,24 @@ class _Support:
         found: dict[int, Weakness] = {}
         frontier = [(root, root.serial, root.id) for root in roots]
         # Each entry passes on two causes, since one of them may come back round to itself.
-        passed = {root.serial: [root.serial] for root in roots}
+        first_cause = {root.serial: root.serial for root in roots}
+        done = set[int]()
         depth = 0
         while frontier:
             depth += 1
             following = []
             for root, premise, premise_id in frontier:
-                dependents = self._dependents.get(premise, [])
-                for place, serial in enumerate(dependents + self._leaners.get(premise, [])):
-                    causes = passed.setdefault(serial, [])
-                    if len(causes) > 1 or root.serial in causes or serial in settled:
-                        continue
-                    excuses = self.excuses.get(serial)
-                    if excuses and excuses & {match_key(premise_id), match_key(root.id)}:
-                        continue
-                    causes.append(root.serial)
-                    if serial not in found:
-                        found[serial] = Weakness(root, premise, premise_id, depth, place < len(dependents))
-                    following.append((root, serial, self._beliefs[serial].id))
+                for by_dependency, resting in ((True, self._dependents), (False, self._leaners)):
+                    for serial in resting.get(premise, ()):
+                        if serial in done or serial in settled or first_cause.get(serial) == root.serial:
+                            continue
+                        excuses = self.excuses.get(serial)
+                        if excuses and excuses & {match_key(premise_id), match_key(root.id)}:
+                            continue
+                        if first_cause.setdefault(serial, root.serial) != root.serial:
+                            done.add(serial)
+                        if serial not in found:
+                            found[serial] = Weakness(root, premise, premise_id, depth, by_dependency)
+                        following.append((root, serial, self._beliefs[serial].id))
             frontier = following
         return found

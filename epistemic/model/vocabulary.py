@@ -1,6 +1,7 @@
 """Which kinds of entry there are, and which file holds each. Light enough for every start-up."""
 
 import re
+from collections.abc import Sequence
 from enum import StrEnum
 from typing import NamedTuple
 
@@ -117,3 +118,8 @@ def plural_of(kind: str) -> str:
 def counted(count: int, noun: str) -> str:
     """`1 dead end`, `2,000 claims`."""
     return f"{count:,} {noun.replace('_', ' ') if count == 1 else plural_of(noun)}"
+
+
+def some_of(names: Sequence[str], most: int = 5) -> str:
+    """`C01, C02 and 3 more`."""
+    return ", ".join(names[:most]) + (f" and {len(names) - most:,} more" if len(names) > most else "")

@@ -102,6 +102,11 @@ class SQLite(Database):
     def _execute_many(self, sql: str, rows: Iterable[Sequence[Any]]) -> None:
         self.connection.executemany(sql, rows)
 
+    def _refusal(self, error: Exception) -> EpistemicError:
+        if str(error).startswith(("parser stack overflow", "Expression tree is too large")):
+            return EpistemicError("too-deep", "this nests deeper than SQLite can follow.", "Flatten it.")
+        return super()._refusal(error)
+
     def _was_interrupted(self, error: Exception) -> bool:
         # Ctrl-C within one of our functions reaches us as a failure of that function.
         return str(error) in ("interrupted", "user-defined function raised exception")
@@ -119,7 +124,7 @@ class SQLite(Database):
         """See `lock_store`."""
 
     def among(self, column: str, values: Iterable[int] | Iterable[str], bind: Bind) -> str:
-        return f"{column} IN (SELECT value FROM json_each({bind(json.dumps(list(values)))}))"
+        return f"{column} IN (SELECT value FROM json_each({bind(json.dumps(sorted(values)))}))"
 
     def ranked(self, ranks: Mapping[int, int], bind: Bind) -> str:
         in_order = json.dumps({serial: ranks[serial] for serial in sorted(ranks)})  # neighbours share pages

@@ -5,8 +5,8 @@ import unicodedata
 from typing import NamedTuple
 
 # Scripts written without spaces. Each character is indexed as a word, and a search is a phrase of them.
-_UNSPACED = (
-    "([\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\U00020000-\U0003ffff])"
+UNSPACED = (
+    "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\U00020000-\U0003ffff"
 )
 _ACCENTS = "[\u0300-\u036f]"
 _SENTENCE_MARKS = ".,;:!?\"'()“”‘’«»。，？！"
@@ -24,7 +24,7 @@ def searchable(text: str) -> str:
     if text.isascii():
         return text.lower()
     bare = re.sub(_ACCENTS, "", unicodedata.normalize("NFKD", text.casefold()))
-    return re.sub(_UNSPACED, r" \1 ", unicodedata.normalize("NFC", bare))
+    return re.sub(f"([{UNSPACED}])", r" \1 ", unicodedata.normalize("NFC", bare))
 
 
 def words_of(text: str) -> str:

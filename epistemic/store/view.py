@@ -76,11 +76,6 @@ class View:
         """SQL that keeps a table's rows to the ARAs in view."""
         return f"{alias}.ara IN ({', '.join(map(bind, self.aras or ['']))})"
 
-    def serial_range(self) -> tuple[int, int]:
-        """The first and last serial that the only ARA in view has given out."""
-        following = self.db.value("SELECT next_serial FROM ara WHERE name = ?", (self.only_ara(),))
-        return following - following % SERIALS_PER_ARA, following - 1
-
     def line(self, alias: str = "e") -> str:
         """SQL for the true line of an entry or chunk."""
         return f"({alias}.line + {drift_before(alias)})" if self._drifted else f"{alias}.line"

@@ -46,6 +46,16 @@ def walk(
     return Reach(depths, via)
 
 
+def closure(view: View, types: Iterable[str], starts: Iterable[int], *, forward: bool) -> set[int]:
+    """The starts and all that they reach, where it does not matter how."""
+    frontier = set(starts)
+    reached = set(frontier)
+    while frontier:
+        frontier = set(_links_from(view, types, frontier, forward)[2]) - reached
+        reached |= frontier
+    return reached
+
+
 def _links_from(view: View, types: Iterable[str], frontier: Iterable[int], forward: bool) -> list[list[Any]]:
     near, far = ("source", "target") if forward else ("target", "source")
     bind = Bindings()
@@ -53,7 +63,7 @@ def _links_from(view: View, types: Iterable[str], frontier: Iterable[int], forwa
         (f"l.{near}_id", f"l.{near}", f"l.{far}"),
         f"FROM link AS l WHERE {view.scope('l', bind)}"
         f" AND l.type IN ({', '.join(bind(str(link)) for link in types)})"
-        f" AND {view.db.among(f'l.{near}', sorted(frontier), bind)}",
+        f" AND {view.db.among(f'l.{near}', frontier, bind)}",
         bind,
     )
 

@@ -46,9 +46,6 @@ class Plan:
     def rows(self, columns: str, *, joined: str = "", rest: str | None = None) -> list[Any]:
         """`rest` takes the place of the selection's order and limit."""
         source, conditions = "entry AS e", self.conditions
-        if any(condition.lstrip("(").startswith("e.serial ") for condition in conditions):
-            # SQLite would scan a whole kind sooner than look these up, if it could use that index.
-            conditions = [condition.replace("e.kind = ", "e.kind || '' = ") for condition in conditions]
         if self.ranking:  # SQLite keeps the order of a CROSS JOIN
             source, conditions = (
                 f"({self.ranking}) AS r CROSS JOIN {source}",

@@ -104,7 +104,9 @@ def in_state(word: s.Name, filter: Filter) -> str:
     else:
         choices = [choice for field in fields for choice in filter.choices[field]]
         hint = did_you_mean(
-            value, [*choices, *STANDINGS, *in_use["status"], "stale", "live", *OPENINGS, "many"]
+            value,
+            [*choices, *STANDINGS, *in_use["status"], "stale", "live", *OPENINGS, "many"],
+            "A query starts with a kind, as in `refuted claims`; `help` gives examples.",
         )
     raise EpistemicError("unknown-status", f"`{word.text}` is not a status.", hint, span=word.span)
 
@@ -136,5 +138,7 @@ def _unknown_kind(words: Sequence[s.Name], nouns: dict[str, Noun], filter: Filte
     hint = did_you_mean(word.text, [*plurals, *OPENINGS]) or did_you_mean(tail, plurals)
     if word.text.casefold() in (*filter.choices["status"], *STANDINGS):
         hint = f"Try: {word.text} claims"
+    if word.text.casefold() in OPENINGS:
+        hint = f"`{word.text}` must open the query, and something must follow it; `help` gives examples."
     hint = hint or f"There are {', '.join(plurals)}."
     return EpistemicError("unknown-kind", f"`{word.text}` is not a kind of entry.", hint, span=word.span)

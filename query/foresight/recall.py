@@ -168,7 +168,10 @@ class _Index:
         return self._counts[word]
 
     def size(self) -> int:
-        return int(self._view.select("count(*)")[0][0])
+        """The entries that there are, up to so many that even a common word is rare among them."""
+        bind = Bindings()
+        entries = f"SELECT 1 FROM entry AS e WHERE {self._view.scope('e', bind)} LIMIT {10 * _COMMON}"
+        return int(self._view.db.value(f"SELECT count(*) FROM ({entries}) AS entries", bind))
 
     def _with_rare(self, pool: str, words: Sequence[str]) -> list[int]:
         """Ranked here, since PostgreSQL's own rank takes no account of how rare a word is."""

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from epistemic.export.answers import grounds_text
 from epistemic.model.answer import Answer, Row
+from epistemic.model.vocabulary import some_of
 from epistemic.query.engine.listing import row_of
 from epistemic.query.foresight.cards import Card
 from epistemic.query.language import syntax as s
@@ -96,8 +97,7 @@ def shortened(text: str, room: int) -> str:
 
 
 def listed(names: Sequence[str], most: int = _MOST_LISTED) -> str:
-    names = [shortened(name, 48) for name in names]
-    return ", ".join(names[:most]) + (f" and {len(names) - most:,} more" if len(names) > most else "")
+    return some_of([shortened(name, 48) for name in names], most)
 
 
 def _row(ground: Ground, room: int | None) -> Row:

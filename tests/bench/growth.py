@@ -22,10 +22,9 @@ SMALL, LARGE = 10_000, 100_000
 SAME_JOB = (
     "claims limit 5",
     "claims tagged qk-norm",
-    'dead ends about "QK" with lesson',
+    'dead ends about "reshuffle" with lesson',
     "claims where id = C07 with statement",
     "show C06, N07",
-    'show "QK-norm costs nothing"',
     "which claims depend on C06",
     "which claims directly depend on C06",
     "what does C10 depend on",
@@ -39,8 +38,8 @@ SAME_JOB = (
     "why C07",
     "what if C06 is refuted",
     "what would falsify C07",
-    'has "QK-norm instead" been tried',
-    'predict "QK-norm removes instability"',
+    'has "reshuffle the data" been tried',
+    'predict "QK removes instability"',
     "track record",
 )
 TENFOLD_JOB = (
@@ -50,6 +49,7 @@ TENFOLD_JOB = (
     "claims tagged warmup",
     'dead ends about "warmup"',
     "claims where status = supported and provenance != user order by id desc limit 5",
+    'show "QK-norm costs nothing"',
     "how many dead ends",
     "count nodes by type",
     "which claims are undermined",

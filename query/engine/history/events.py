@@ -20,6 +20,7 @@ _ID = re.compile(rf"(?<![\w-])(?:{NUMBERED_ID}|{NAMED_ID})(?!\w)")
 _DATED = "(e.timestamp IS NOT NULL OR e.comments IS NOT NULL OR e.extra LIKE '%\"last_revised\":%')"
 _LOGGED = {"closure": "closed", "deferral": "deferred", "taste": "reacted to", "settlement": "settled"}
 _FEW = 20
+_MOST_ZEROS = 6
 
 
 @dataclass
@@ -70,18 +71,15 @@ class _Records:
         events += self._promoted(events)
         return [event for event in events if self._wanted is None or event.head.serial in self._wanted]
 
-    def _records(self, kind: str, column: str) -> Iterator[tuple[Head, str | None, dict[str, Any]]]:
+    def _records(self, kind: str) -> Iterator[tuple[Head, str | None, dict[str, Any]]]:
         """Those of a kind that may speak of the entries wanted."""
         view, bind = self._view, Bindings()
         condition = f"e.kind = {bind(kind)}"
-        if self._wanted is not None and len(self._heads) <= _FEW:
-            numbers = [
-                re.search(r"[1-9]\d*", head.id) if _ID.fullmatch(head.id) else None
-                for head in self._heads.values()
-            ]
-            if all(numbers):
-                tests = (view.db.call("contains", column, bind(number[0])) for number in numbers if number)
-                condition += f" AND ({' OR '.join(tests)})"
+        if self._wanted is not None and 0 < len(self._heads) <= _FEW:
+            spellings = [_spellings(head.id) for head in self._heads.values()]
+            if all(spellings):
+                naming = view.db.matching([id for ids in spellings for id in ids], [], bind, every=False)
+                condition += f" AND e.serial IN (SELECT serial FROM ({naming}) AS naming)"
         for *head, timestamp, provenance, extra in view.select(
             f"{view.head_columns}, e.timestamp, e.provenance, e.extra", condition, bind
         ):
@@ -98,7 +96,7 @@ class _Records:
         return self._named[text]
 
     def _revisions(self) -> Iterator[Event]:
-        for record, when, fields in self._records("revision", "e.title"):
+        for record, when, fields in self._records("revision"):
             if self._since and (when or "") < self._since[:10]:
                 continue
             label = as_text(fields.get("field")) or ""
@@ -111,7 +109,7 @@ class _Records:
 
     def _sessions(self) -> Iterator[Event]:
         """Records grow keys such as `turn9_claims_touched`."""
-        for record, day, fields in self._records("session", "e.extra"):
+        for record, day, fields in self._records("session"):
             for key, items in fields.items():
                 if not isinstance(items, list) or not re.search("events_logged|claims_touched", key):
                     continue
@@ -171,6 +169,12 @@ class _Records:
                 replace(origin, head=target, change="observed", details=details, is_revision=False),
             ]
         return found
+
+
+def _spellings(id: str) -> list[str]:
+    """How the text index may hold an id such as C07, however it is padded. None for any other shape."""
+    parts = re.fullmatch(r"([a-z]+)0*([0-9]+)", id.lower())
+    return [f"{parts[1]}{'0' * zeros}{parts[2]}" for zeros in range(_MOST_ZEROS + 1)] if parts else []
 
 
 def comment_time(comment: str) -> str | None:

@@ -8,6 +8,7 @@ from epistemic.importers.references import Written, references_in
 from epistemic.importers.source import Source
 from epistemic.model.entities import Entry
 from epistemic.model.fields import MARKDOWN_FIELDS, TEXT_COLUMNS, YAML_FIELDS
+from epistemic.model.vocabulary import some_of
 from epistemic.query.engine.history.events import CREATED, Event, events_of
 from epistemic.query.engine.history.moments import moment_of, time_in
 from epistemic.query.engine.history.overlay import Overlay
@@ -23,7 +24,6 @@ _PLACE = ("ara", "serial", "duplicate", "position", "line")
 _ENTRY = (*_PLACE, "id", "key", "kind", "file", "status", "title", *TEXT_COLUMNS, "extra", "body", "comments")
 _REFERENCE = ("ara", "owner", "number", "type", "source", "target", "line_offset", "required")
 _LINKING = {f.name: f for f in (*YAML_FIELDS, *MARKDOWN_FIELDS) if f.link and f.name != "refutes"}
-_NAMED = 6
 
 
 class Past(EarlierView):
@@ -145,14 +145,10 @@ class Past(EarlierView):
             f"{self._entries[s].id} ({', '.join(sorted(u.unknown))})" for s, u in near.items() if u.unknown
         ]
         unrecorded = [self._entries[s].id for s, undoing in near.items() if undoing.unrecorded and s in shown]
-        notes = [f"The records can't restore {_some(unknown)}, so these are `unknown`."] * bool(unknown)
-        notes += [f"No record says what has since changed in {_some(unrecorded)}."] * bool(unrecorded)
+        notes = [f"The records can't restore {some_of(unknown)}, so these are `unknown`."] * bool(unknown)
+        notes += [f"No record says what has since changed in {some_of(unrecorded)}."] * bool(unrecorded)
         if undated := len(shown - self._dated):
             notes.append(
                 f"No record says whether {undated:,} of these existed by {self.moment.label}; they are kept."
             )
         return notes
-
-
-def _some(names: list[str]) -> str:
-    return ", ".join(names[:_NAMED]) + (f" and {len(names) - _NAMED:,} more" if names[_NAMED:] else "")
