@@ -29,7 +29,7 @@ def dependency_cycles(view: View) -> list[list[Head]]:
 
 
 def _links_near_cycles(view: View) -> list[tuple[int, int]]:
-    """Most premises were stored before what rests on them. Every cycle has one that was not, and lies below it."""
+    """Few premises were stored after what rests on them, and every cycle lies below one that was."""
     bind = Bindings()
     dependencies = f"FROM link AS l WHERE {view.scope('l', bind)} AND l.type = 'depends_on'"
     later = view.db.column(f"SELECT l.target {dependencies} AND l.target >= l.source", bind)

@@ -106,7 +106,7 @@ class _Loader:
 
 @contextmanager
 def no_collection() -> Iterator[None]:
-    """Reading a large ARA makes millions of objects and no cycles; the collector would scan them over and over."""
+    """A large ARA makes millions of objects and no cycles; the collector would scan them over and over."""
     was_enabled = gc.isenabled()
     gc.disable()
     try:
