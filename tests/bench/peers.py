@@ -29,10 +29,12 @@ def among(claims, folder):
     write_tables(ara.folder / CLAIMS, folder)
     Ladybug.load(folder)
     Oxigraph.load(folder)
+    yield from one_shot(
+        ara.folder, folder, ara.with_dependents[50], f"among {claims:,} claims"
+    )  # fills our cache
     with epistemic.open(ara.folder) as store:
         for name, peer in PEERS.items():
             yield from warm(store, name, peer(folder), ara.with_dependents, f"of {claims:,} claims")
-    yield from one_shot(ara.folder, folder, ara.with_dependents[50], f"among {claims:,} claims")
 
 
 def write_tables(claims_file, folder):
