@@ -8,6 +8,7 @@ SEVERITIES: dict[str, Severity] = {
     **dict.fromkeys(("invalid-yaml", "invalid-json", "not-utf8", "unread-file", "conflict-marker"), "error"),
     **dict.fromkeys(("unclosed-block", "ragged-row", "duplicate-field", "unclear-reference"), "warning"),
     **dict.fromkeys(("missing-id", "no-entries", "not-an-entry", "link-not-followed"), "warning"),
+    "unread-table": "warning",
     # It was read, and does not hold together.
     "duplicate-id": "error",
     "dangling-ref": "error",

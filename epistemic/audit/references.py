@@ -34,7 +34,7 @@ def dangling_references(view: View) -> Iterator[Diagnostic]:
         bind,
     )
     for *row, link, source, target, offset, required in rows:
-        head, name = Head(*row), source or target
+        head, name = Head(*row), target if source and target and view.find(source) else source or target
         id = name.rpartition("#")[2]
         if ":" in name or any(other.serial == head.serial for other in view.find(id)):
             continue  # in another ARA, or the entry itself

@@ -95,26 +95,24 @@ class _Support:
         """The keys of the ids that a belief supersedes or has acknowledged."""
         if within is not None:
             self._meet(within)
-            self._join(self._links("source", within))
+            self._join("source", within)
             return
         frontier = {root.serial for root in roots}
         self._meet(frontier)
         seen = set(frontier)
         while frontier:
-            links = self._links("target", frontier)
-            self._meet({source for _, source, _ in links} - self._beliefs.keys())
-            frontier = self._join(links) - seen
+            frontier = self._join("target", frontier) - seen
             seen |= frontier
 
-    def _links(self, end: str, serials: set[int]) -> list[tuple[int, int, str]]:
+    def _links(self, types: str, end: str, serials: set[int]) -> list[list[int]]:
+        """The premises, and what rests on each."""
         view, bind = self._view, Bindings()
-        columns = view.db.columns(
-            ("l.target", "l.source", "l.type"),
-            f"FROM link AS l WHERE {view.scope('l', bind)} AND l.type IN ('depends_on', 'cites', 'mentions')"
+        return view.db.columns(
+            ("l.target", "l.source"),
+            f"FROM link AS l WHERE {view.scope('l', bind)} AND l.type IN ({types})"
             f" AND {view.db.among(f'l.{end}', serials, bind)}",
             bind,
         )
-        return list(zip(*columns, strict=True))
 
     def _meet(self, serials: set[int]) -> None:
         """Reads the beliefs among these entries, and what they excuse."""
@@ -134,16 +132,23 @@ class _Support:
         ):
             self.excuses[serial].add(match_key(id))
 
-    def _join(self, links: list[tuple[int, int, str]]) -> set[int]:
-        """Keeps the links that bear weight, and gives the beliefs that they hold up."""
-        held = set()
-        for premise, serial, link in sorted(links):
-            if serial not in self._beliefs:
-                continue
-            if link == "depends_on":
+    def _join(self, end: str, serials: set[int]) -> set[int]:
+        """Keeps the links at these entries that bear weight, and gives the beliefs that they hold up."""
+        beliefs = self._beliefs
+        depending = self._links("'depends_on'", end, serials)
+        naming = self._links("'cites', 'mentions'", end, serials)
+        if end == "target":
+            self._meet({*depending[1], *naming[1]}.difference(beliefs))
+        held = set(filter(beliefs.__contains__, depending[1]))
+        for premise, serial in sorted(zip(*depending, strict=True)):
+            if serial in held:
                 self._dependents[premise].append(serial)
-                held.add(serial)
-            elif self._beliefs[serial].kind in _LEANERS and self._leans(serial, self._beliefs.get(premise)):
+        for premise, serial in sorted(zip(*naming, strict=True)):
+            if (
+                serial in beliefs
+                and beliefs[serial].kind in _LEANERS
+                and self._leans(serial, beliefs.get(premise))
+            ):
                 self._leaners[premise].append(serial)
                 held.add(serial)
         return held

@@ -1,5 +1,6 @@
 """Reading a store: one snapshot of one or more of its ARAs."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
 
 SERIALS_PER_ARA = 2**36
 FILE_ORDER = "e.ara, e.file, e.position, e.line, e.serial"
+_TITLE = re.compile(r"""^(?:title:|#) +["']?([^\s>|"'].{0,300}?)["']?\s*$""", re.MULTILINE)
 
 
 class Head(NamedTuple):
@@ -246,6 +248,12 @@ class View:
 
     def files(self) -> Iterator[File]:
         return filter(None, map(self.file, self.paths()))
+
+    def title(self) -> str | None:
+        """As PAPER.md gives it, in its front matter or its first heading."""
+        paper = self.file("PAPER.md")
+        found = _TITLE.search(paper.data.decode("utf-8-sig", errors="replace")) if paper else None
+        return found[1] if found else None
 
     # What is there to ask about
 

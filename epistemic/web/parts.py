@@ -1,6 +1,5 @@
 """The parts of the page, as HTML. The server shows two at a time; the single file holds them all."""
 
-import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -24,7 +23,6 @@ VIEWS = ("claims", "tree", "growth")
 MOST_ROWS = 200
 
 _LATEST_STEPS = 3
-_TITLE = re.compile(r"^(?:title:|#) +[\"']?(.+?)[\"']?\r?$", re.MULTILINE)
 
 Census = dict[str, Counter[str | None]]
 """For each kind, how many entries have each status."""
@@ -102,6 +100,4 @@ def best_view(heads: Sequence[Head], census: Census) -> str:
 
 
 def title_of(view: View) -> str:
-    paper = view.file("PAPER.md")
-    found = _TITLE.search(paper.data.decode("utf-8-sig", errors="replace")) if paper else None
-    return found[1] if found and found[1].strip(">|-") else view.only_ara()
+    return view.title() or view.only_ara()

@@ -25,7 +25,6 @@ NOTE = "PAPER.md"
 _MOST_IDS = 60
 _ID_FIELDS = {field.name for field in YAML_FIELDS if field.shape is Shape.IDS} | {"promoted_to"}
 
-_TITLE = re.compile(r"""^(?:title:|#) +["']?([^\s>|"'].{0,300}?)["']?\s*$""", re.MULTILINE)
 _NAMES_OF_A_TERM = re.compile(r" / |\s*[(（].*")  # `Bin / Step count (the metric)` goes by either
 
 # What an argument rests on, and what speaks for or against it.
@@ -173,9 +172,8 @@ def _note(view: View, query: str, chosen: list[Head], kept: list[Head], left: li
 
 
 def _titled(view: View) -> str:
-    paper = view.file(NOTE)
-    found = _TITLE.search(paper.data.decode("utf-8-sig", errors="replace")) if paper else None
-    return f", “{escape(found[1])}”" if found else ""
+    title = view.title()
+    return f", “{escape(title)}”" if title else ""
 
 
 def _listing(heading: str, heads: list[Head]) -> str:

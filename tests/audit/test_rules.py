@@ -79,3 +79,10 @@ def test_evidence_must_stay_as_it_was_judged(make_ara, now, changed):
 def test_every_code_is_documented():
     page = (Path(__file__).parents[2] / "docs/check.md").read_text("utf-8")
     assert [code for code in SEVERITIES if f"`{code}`" not in page] == []
+
+
+@pytest.mark.parametrize("ends", ["from: N2, to: N9", "from: N9, to: N2"])
+def test_a_dangling_edge_names_the_end_that_is_missing(make_ara, ends):
+    folder = make_ara({TREE: f"nodes:\n- {{id: N2, title: Tea}}\nedges:\n- {{{ends}, type: depends_on}}\n"})
+    [found] = findings(folder)
+    assert found.code == "dangling-ref" and "N9, which does not exist" in found.message

@@ -7,14 +7,18 @@ example then has the same job in both stores, and any other has ten times the jo
 import os
 import shutil
 from collections.abc import Iterator
+from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
 from unittest import mock
 
+import networkx
+
 import epistemic
 from epistemic import example
+from epistemic.importers.folder import stamps
 from epistemic.query.foresight import meaning
-from tests.bench.figures import Figure, at_most, best_times
+from tests.bench.figures import Figure, at_most, beside, best_times, python
 from tests.bench.generator import generate
 
 SMALL, LARGE = 10_000, 100_000
@@ -67,19 +71,33 @@ TENFOLD_JOB = (
 
 
 def run(scratch: Path) -> Iterator[Figure]:
-    with (
-        mock.patch.dict(os.environ, {meaning.SWITCH: "off"}),
-        epistemic.open(example_among(scratch / "small", SMALL)) as small,
-        epistemic.open(example_among(scratch / "large", LARGE)) as large,
-    ):
-        yield from compare(small, large)
+    folders = [example_among(scratch / str(claims), claims) for claims in (LARGE, SMALL)]
+    with mock.patch.dict(os.environ, {meaning.SWITCH: "off"}), ExitStack() as stack:
+        stores = [stack.enter_context(epistemic.open(imported(folder))) for folder in folders]
+        for questions, limit, rounds in ((SAME_JOB, 2, 20), (TENFOLD_JOB, 12, 5)):
+            for question in questions:
+                jobs = [partial(ask, store, question) for store in stores]
+                yield at_most(limit, f"`{question}`", *best_times(*jobs, rounds=rounds))
+        looks = [partial(stamps, str(folder)) for folder in folders]
+        yield at_most(12, "The look at each file that `--ara` adds", *best_times(*looks, rounds=20))
+        searches = [
+            partial(networkx.multi_source_dijkstra_path_length, *in_networkx(store)) for store in stores
+        ]
+        yield beside(
+            "networkx finding what rests on the refuted, in memory", *best_times(*searches, rounds=5)
+        )
 
 
-def compare(small, large):
-    for questions, limit, rounds in ((SAME_JOB, 2, 20), (TENFOLD_JOB, 12, 3)):
-        for question in questions:
-            jobs = [partial(ask, store, question) for store in (large, small)]
-            yield at_most(limit, f"`{question}`", *best_times(*jobs, rounds=rounds))
+def imported(folder):
+    store = folder.with_suffix(".db")
+    python("-m", "epistemic", "import", folder, "--store", store)
+    return store
+
+
+def in_networkx(store):
+    claims = store.entries("claims")
+    graph = networkx.DiGraph((premise, claim.id) for claim in claims for premise in claim.depends_on)
+    return graph, {claim.id for claim in claims if claim.status == "refuted"}
 
 
 def ask(store, question):
