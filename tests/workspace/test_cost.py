@@ -1,4 +1,4 @@
-"""A write's work does not grow with the store. It is counted in SQLite's own steps, not timed."""
+"""The work done does not grow with the store. It is counted in SQLite's own steps, not timed."""
 
 import epistemic
 from tests.bench.generator import generate
@@ -24,3 +24,21 @@ def steps_of_each_write(folder, size):
 def test_ten_times_the_entries_cost_about_the_same(tmp_path):
     small, large = (list(steps_of_each_write(tmp_path / f"ara{size}", size)) for size in (100, 1000))
     assert all(after < 1.5 * before for before, after in zip(small, large, strict=True)), (small, large)
+
+
+def steps_of_each_question(store):
+    ticks = []
+    store.workspace.db.connection.set_progress_handler(lambda: ticks.append(1), 10)
+    for question in ("experiments", 'show "costs nothing"', "what changed since 2026-03-10", None):
+        ticks.clear()
+        store.query(question) if question else store.check()
+        yield len(ticks)
+
+
+def test_a_question_about_one_ara_does_not_read_the_others(tmp_path, example):
+    with epistemic.open(tmp_path / "store.db", name="ara", create=True) as store:
+        store.import_ara(example)
+        alone = list(steps_of_each_question(store))
+        store.import_ara(generate(tmp_path / "other", 1000).folder, name="other")
+        beside = list(steps_of_each_question(store))
+    assert all(after < 1.3 * before for before, after in zip(alone, beside, strict=True)), (alone, beside)
