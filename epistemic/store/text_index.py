@@ -9,6 +9,9 @@ UNSPACED = (
     "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\U00020000-\U0003ffff"
 )
 _ACCENTS = "[\u0300-\u036f]"
+# SQLite takes an emoji newer than its Unicode tables for a letter, and so for part of the word beside it.
+_EMOJI = "[\U0001f000-\U0001faff]"
+_BETWEEN_WORD_AND_EMOJI = rf"(?<=\w)(?={_EMOJI})|(?<={_EMOJI})(?=\w)"
 _SENTENCE_MARKS = ".,;:!?\"'()“”‘’«»。，？！"
 MOST_TERMS = 200
 
@@ -24,6 +27,7 @@ def searchable(text: str) -> str:
     if text.isascii():
         return text.lower()
     bare = re.sub(_ACCENTS, "", unicodedata.normalize("NFKD", text.casefold()))
+    bare = re.sub(_BETWEEN_WORD_AND_EMOJI, " ", bare)
     return re.sub(f"([{UNSPACED}])", r" \1 ", unicodedata.normalize("NFC", bare))
 
 

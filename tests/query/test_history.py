@@ -133,3 +133,11 @@ def test_real_records(shared):
     (then,) = store.query("show C08 as of 2026-06-28")
     assert then["status"] == "hypothesis"
     assert {"N74", "N75"} <= set(store.query("what changed since 2026-06-30").ids)
+
+
+def test_an_emoji_does_not_hide_the_word_beside_it(stored):
+    record = "logic_revisions:\n- {entry: C03🧪, field: Status, before: 🤔hypothesis, after: testing}\n"
+    store = stored({"logic/claims.md": CLAIMS, "trace/sessions/2026-01-02_001.yaml": record})
+    assert [row["after"] for row in store.query("history of C03")] == ["testing"]
+    for words in ("hypothesis", "C03🧪", "🤔"):
+        assert len(store.query(f'revisions about "{words}"')) == 1
