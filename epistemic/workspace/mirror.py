@@ -107,8 +107,8 @@ class _Loader:
 @contextmanager
 def no_collection() -> Iterator[None]:
     """A large ARA makes millions of objects and no cycles; the collector would scan them over and over."""
-    was_enabled = gc.isenabled()
-    gc.disable()
+    if was_enabled := gc.isenabled():  # else it is another thread's to switch on, perhaps at this instant
+        gc.disable()
     try:
         yield
     finally:

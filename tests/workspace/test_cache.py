@@ -1,5 +1,6 @@
 """The folder is the only truth, whatever becomes of it or of its cache."""
 
+import gc
 import os
 import random
 import shutil
@@ -108,3 +109,14 @@ def test_after_any_edit_the_cache_is_as_a_new_one(example, monkeypatch, tmp_path
             followed = state(store)
         with epistemic.open(shutil.copytree(example, tmp_path / str(number) / "ara")) as fresh:
             assert followed == state(fresh)
+
+
+def test_the_collector_is_not_left_off_by_two_threads(example, monkeypatch):
+    def just_before_the_other_thread_ends():
+        gc.enable()
+        return False
+
+    with epistemic.open(example) as store, monkeypatch.context() as patch:
+        patch.setattr(gc, "isenabled", just_before_the_other_thread_ends)
+        store.query("claims")
+    assert gc.isenabled()
