@@ -43,7 +43,7 @@ _COVERAGE = {
 
 def predict(view: View, query: s.Foresight) -> Answer:
     assert query.text
-    found = recall(view, query.text.text, POOLS)
+    found = recall(view, query.text.text, POOLS, query.text.span)
     coverage = _coverage(found)
     ranked = sorted(found.matches, key=lambda match: -match.score * _PRIORS.get(match.card.head.kind, 1))
     best = max((match.score for match in ranked), default=0)

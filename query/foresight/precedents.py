@@ -26,7 +26,7 @@ _TAIL = 0.3  # of the best score
 
 def has_been_tried(view: View, query: s.Foresight) -> Answer:
     assert query.text
-    found = recall(view, query.text.text, (*FAILURES, ATTEMPTS, "e.kind = 'experiment'"))
+    found = recall(view, query.text.text, (*FAILURES, ATTEMPTS, "e.kind = 'experiment'"), query.text.span)
     ranked = [] if found.is_foreign else _ranked(found.matches)
     failures = [match for match in ranked if match.card.is_failure][:_KEPT_FAILURES]
     chosen = list({match.card: match for match in (*ranked[: most_rows(query, SIZE)], *failures)}.values())

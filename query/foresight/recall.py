@@ -9,7 +9,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from epistemic.model.diagnostics import EpistemicError
+from epistemic.model.diagnostics import EpistemicError, Span
 from epistemic.query.foresight import meaning
 from epistemic.query.foresight.cards import Card, cards_where, place_of, read_cards
 from epistemic.query.foresight.reply import listed
@@ -80,12 +80,13 @@ class Recalled(NamedTuple):
         return unknown and all(match.closeness < PARTIAL for match in self.matches) and not any(titled)
 
 
-def recall(view: View, question: str, pools: Sequence[str]) -> Recalled:
+def recall(view: View, question: str, pools: Sequence[str], span: Span | None = None) -> Recalled:
     """Each pool is an SQL condition. Each gives its own candidates, so that a large one hides no other."""
     spoken = words_in(question)
     words = list(dict.fromkeys([word for word in spoken if word not in EMPTY_WORDS] or spoken))
     if not words:
-        raise EpistemicError("syntax", "there is nothing here to search for.", "Put the idea in words.")
+        hint = "Put the idea in words."
+        raise EpistemicError("syntax", "there is nothing here to search for.", hint, span=span)
     notes = [f"Only the first {MOST_WORDS} different words were searched for."] * (len(words) > MOST_WORDS)
     words = words[:MOST_WORDS]
     index = _Index(view)

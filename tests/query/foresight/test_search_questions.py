@@ -53,9 +53,12 @@ def test_a_new_idea_is_called_new(study):
 
 
 @pytest.mark.parametrize("idea", ["", " ", "?!"])
-def test_no_words_is_refused(study, idea):
-    with pytest.raises(EpistemicError, match="nothing here to search for"):
-        study.query(f'predict "{idea}"')
+@pytest.mark.parametrize("form", ['predict "{}"', 'has "{}" been tried'])
+def test_no_words_is_refused(study, form, idea):
+    question = form.format(idea)
+    with pytest.raises(EpistemicError, match="nothing here to search for") as refusal:
+        study.query(question)
+    assert question[slice(*refusal.value.span)] == f'"{idea}"'
 
 
 def test_search_syntax_and_long_questions_are_only_text(study):
