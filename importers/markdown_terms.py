@@ -12,6 +12,11 @@ _PARTS_OF_A_TERM = (
     "definition", "meaning", "description", "notation", "formula", "example", "examples", "note", "notes",
     "related", "related_concepts", "see_also", "定义", "definição",
 )  # fmt: skip
+_LIKELY_LABELS = (
+    "intuition", "what_it_is", "why_it_matters", "formal_statement", "formal_definition", "properties",
+    "usage", "symbol", "aliases", "符号", "含义", "todo", "important", "warning", "paper", "author",
+    "authors", "date", "version", "updated", "last_updated",
+)  # fmt: skip
 _LISTED = re.compile(
     r"""(?P<bullet>[-*+]\ ++|\d{1,4}[.)]\ ++)? \*\*(?P<term>[^*\s][^*]{0,200}?) (?P<inner>[:：.])? \*\*
     (?(inner) | (?=\ ?[:：(（]|\ ?[—–]|\ -\ |\s*$) (?:\ ?(?:[:：—–]|-(?=\ )))? ) \s*""",
@@ -49,20 +54,28 @@ def glossary(outline: Outline) -> dict[int, list[Term]]:
     The fields of a term look the same. But those follow its prose, recur under other terms, or have
     labels such as Definition.
     """
-    inner = _below_title(outline.headings)
+    has_title = sum(heading.level == 1 for heading in outline.headings) == 1
+    inner = _below_title(outline.headings) if has_title else outline.headings
     headed, inner_lines = {slug(h.text) for h in inner}, {h.index for h in inner}
     spans = outline.spans([TOP, *outline.headings])
     lists = {heading.index: _terms_in(outline, heading.index + 1, stop) for heading, stop in spans}
     uses = Counter(title for terms in lists.values() for title in {term.title for term in terms})
-    groups = {}
-    for index, terms in lists.items():
-        if index in inner_lines and terms and not _is_group(outline, index, terms, uses):
+    groups: dict[int, list[Term]] = {}
+    defined: Heading | None = None  # the headings under it are its parts
+    for heading, stop in spans:
+        index, terms = heading.index, lists[heading.index]
+        if defined and heading.level > defined.level:
             continue
-        if own := [term for term in _without_fields(terms) if slug(term.title) not in headed]:
+        defined = None
+        if index in inner_lines and not (terms and _is_group(outline, index, terms, uses)):
+            defined = heading if _has_text(outline, index + 1, stop) else None
+        elif own := [term for term in _without_fields(terms) if slug(term.title) not in headed]:
             groups[index] = own
     sizes = [len(terms) for terms in groups.values()]
-    outweighs = max(sizes, default=0) >= _SHORTEST_GLOSSARY and sum(sizes) > len(inner_lines - groups.keys())
-    return groups if outweighs or not inner else {}
+    if not inner:  # a lone paragraph that starts in bold is a remark
+        return groups if sum(sizes) > 1 or any(terms[0].margin for terms in groups.values()) else {}
+    outweighs = sum(sizes) > _SHORTEST_GLOSSARY * len(inner_lines - groups.keys())
+    return groups if outweighs and max(sizes) >= _SHORTEST_GLOSSARY else {}
 
 
 def _below_title(headings: list[Heading]) -> list[Heading]:
@@ -70,12 +83,19 @@ def _below_title(headings: list[Heading]) -> list[Heading]:
 
 
 def _is_part(label: str) -> bool:
-    return labelled_field(label) is not None or field_name(label) in _PARTS_OF_A_TERM
+    return _is_likely_label(label) or field_name(label) in _PARTS_OF_A_TERM
+
+
+def _is_likely_label(label: str) -> bool:
+    return labelled_field(label) is not None or field_name(label) in _LIKELY_LABELS
+
+
+def _has_text(outline: Outline, start: int, stop: int) -> bool:
+    return any(outline.lines[index].strip() for index in range(start, stop) if index not in outline.hidden)
 
 
 def _is_group(outline: Outline, heading: int, terms: list[Term], uses: Counter[str]) -> bool:
-    above = range(heading + 1, terms[0].index)
-    has_prose = any(outline.lines[index].strip() for index in above if index not in outline.hidden)
+    has_prose = _has_text(outline, heading + 1, terms[0].index)
     return not has_prose and _without_fields(terms) == terms and all(uses[term.title] == 1 for term in terms)
 
 
@@ -84,7 +104,9 @@ def _without_fields(terms: list[Term]) -> list[Term]:
     uses = Counter(term.title for term in terms)
     many = 2 * sum(not _is_part(term.title) for term in terms) > len(terms)
     return [
-        t for t in terms if not _is_part(t.title) or (many and labelled_field(t.title) and uses[t.title] == 1)
+        t
+        for t in terms
+        if not _is_part(t.title) or (many and _is_likely_label(t.title) and uses[t.title] == 1)
     ]
 
 

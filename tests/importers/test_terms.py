@@ -49,6 +49,9 @@ FIELDS = listed(ITEMS[0], [("Material", "steel"), ("Size", "small"), ("Use", "da
         f"## Lid\nA cover.\n{FIELDS}## Cup\n",
         f"## Lid\n- **Definition**: a cover\n{FIELDS}## Cup\n",
         "## Lid\n- **Material**: steel\n## Cup\n- **Size**: small\n",
+        f"## Lid\n{FIELDS}## Cup\nA vessel.\n",
+        f"## Lid\nA cover.\n### Sorts\n{FIELDS}{listed(ITEMS[0], [(c, 'x') for c in 'ABCDE'])}## Cup\n",
+        "## Lid\n- **What it is**: a\n- **Intuition**: b\n- **Origin**: c\n## Cup\n- **Size**: small\n",
         "- **Paper**: ours\n- **Version**: 2\n## Lid\n## Cup\n",
         "- **Lid**: in short\n- **Cup**: in short\n## Lid\nAt length.\n## Cup\nAt length.\n",
     ],
@@ -65,3 +68,14 @@ def test_a_grouped_glossary_has_an_official_form(make_ara, tmp_path):
     with epistemic.open(tmp_path / "out") as store:
         assert [(e.id, e.body) for e in store.entries("concepts")] == before
     assert before[-1] == ("hose", "a tube\nof rubber.")
+
+
+def test_the_first_of_several_top_headings_is_no_title():
+    assert read(CONCEPTS, f"# Lid\n{FIELDS}# Cup\nA vessel.\n").ids == ["lid", "cup"]
+
+
+@pytest.mark.parametrize("remark", ["**Convention:** read on.", "**Author**: me\n**Last updated**: today"])
+def test_a_remark_in_bold_is_no_term(remark):
+    found = read(CONCEPTS, f"# Concepts\n\n{remark}\n\n" + "A lid is a cover for a cup. " * 10)
+    assert (found.ids, found.codes) == ([], ["no-entries"])
+    assert read(CONCEPTS, f"# Concepts\n\n{remark}\n\n{FIELDS}").ids == ["material", "size", "use"]
