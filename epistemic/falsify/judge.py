@@ -19,7 +19,13 @@ from epistemic.falsify.spelling import spell, spell_column
 from epistemic.falsify.trials import FAILED, PASSED, UNDECIDED, Counts, Trials, count_together
 from epistemic.falsify.verdicts import Report, Skipped, Source, Verdict
 from epistemic.importers.evidence.database import Database
-from epistemic.importers.evidence.files import EvidenceFile, matching_files, named_files, read_tables
+from epistemic.importers.evidence.files import (
+    EvidenceFile,
+    matching_files,
+    named_files,
+    passed_over,
+    read_tables,
+)
 from epistemic.importers.evidence.numbers import Mark
 from epistemic.importers.evidence.table import Table
 from epistemic.model.diagnostics import Diagnostic, EpistemicError, nearest
@@ -64,17 +70,20 @@ def judge(
 
     With `snapshots`, each file is read from a copy, and each verdict has its `shares`.
     """
-    given = named_files((os.fspath(each) for each in evidence), within)
-    cases = [_open_case(check, given, within) for check in checks]
+    unread: set[str] = set()
+    given = named_files((os.fspath(each) for each in evidence), within, unread)
+    cases = [_open_case(check, given, within, set() if given else unread) for check in checks]
     with Database() as database:
         hearing = _Hearing(database, snapshots, progress or (lambda what, done, total: None))
         hearing.read([*given, *(file for case in cases for file in case.files)], decimal)
         hearing.hear([case for case in cases if case.clause], all_columns)
         hearing.diagnostics += repeats_among(case.files for case in cases if case.verdict.trials)
+        if unread:
+            hearing.diagnostics.append(passed_over(unread))
         return Report([case.verdict for case in cases], hearing.sources(), hearing.all_diagnostics())
 
 
-def _open_case(check: Check, given: list[EvidenceFile], within: str | None) -> _Case:
+def _open_case(check: Check, given: list[EvidenceFile], within: str | None, unread: set[str]) -> _Case:
     verdict = Verdict(
         verdict="unchecked",
         holds_when=check.holds_when,
@@ -87,7 +96,7 @@ def _open_case(check: Check, given: list[EvidenceFile], within: str | None) -> _
     try:
         case.clause = clause_of(check)
         if case.clause:
-            _choose_files(case, given, within)
+            _choose_files(case, given, within, unread)
         else:
             verdict.reason = "it has no Falsified when"
     except EpistemicError as error:
@@ -95,10 +104,10 @@ def _open_case(check: Check, given: list[EvidenceFile], within: str | None) -> _
     return case
 
 
-def _choose_files(case: _Case, given: list[EvidenceFile], within: str | None) -> None:
+def _choose_files(case: _Case, given: list[EvidenceFile], within: str | None, unread: set[str]) -> None:
     """Those of the given files that it is bound to; if it is bound to none of them, all."""
     check, verdict = case.check, case.verdict
-    bound = {file.path: file for file in matching_files(check.tested_on, check.bases, within)}
+    bound = {file.path: file for file in matching_files(check.tested_on, check.bases, within, unread)}
     case.files = [file for file in given if file.path in bound] if given else list(bound.values())
     verdict.bound = bool(case.files)
     if case.files:

@@ -21,7 +21,10 @@ from epistemic.model.diagnostics import EpistemicError
 Progress: TypeAlias = Callable[[str, int, int], None]
 FILE = "file"  # a column of every table, unless it has its own
 _EXACT_DIGITS = 15
-_MEASURE = re.compile(r"\W*\d")
+# Padded times of day, and stamps that start with the year, are in order letter by letter.
+_CLOCK = r"[0-2]\d:\d\d|\d\d:\d\d:\d\d(?:[.,]\d+)?"
+_STAMP = r"(?:19|20)\d\d(?:[-_/][01]\d(?:[-_/]\d\d[-_:T\d]*)?|-?(?:Q\d|W\d\d)|\d{4}[-_T]\d{4,}Z?)"
+_MEASURE = re.compile(rf"(?!(?:{_CLOCK}|{_STAMP})$)\W*\d")
 
 
 class Place(NamedTuple):

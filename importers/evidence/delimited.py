@@ -74,12 +74,19 @@ class DelimitedTable(WrittenTable):
                 ended = True
 
             reader = csv.reader(lines(), delimiter=separator, skipinitialspace=True)
-            line = 1
+            line, watching = 1, bool(self.columns)  # once the header is known
             try:
                 for record in reader:
                     if ended:
                         message = "a quote opens here and is never closed."
                         raise self.refusal("cut-off", message, "Close it, or remove the line.", line)
+                    if reader.line_num > line and watching and self._reads_as_rows(separator.join(record)):
+                        message = (
+                            f"a quote joins lines {line} to {reader.line_num} into one row, "
+                            "though they look like rows of their own. If they are, remove it."
+                        )
+                        self.remark("stray-quote", message, line)
+                        watching = False
                     cells = list(map(str.strip, record))
                     if any(cells):
                         yield line, cells
@@ -88,6 +95,11 @@ class DelimitedTable(WrittenTable):
                 raise not_utf8(self.file, self.path) from None
             except csv.Error as error:
                 raise self.refusal("unreadable-evidence", f"{error}.", line=line) from None
+
+    def _reads_as_rows(self, record: str) -> bool:
+        """Without its quotes, nearly every line of it is as wide as the header."""
+        widths = [line.count(self._separator) + 1 for line in record.splitlines() if line.strip()]
+        return len(widths) > 1 and 4 * widths.count(len(self.columns)) >= 3 * len(widths)
 
     def _opening(self, separator: str) -> list[Record]:
         records = list(islice(self._parse(separator), _OPENING_RECORDS))

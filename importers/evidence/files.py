@@ -19,7 +19,8 @@ from epistemic.importers.evidence.parquet import ParquetTable
 from epistemic.importers.evidence.table import Table, not_utf8
 from epistemic.importers.evidence.written import WrittenTable
 from epistemic.importers.markdown_tables import is_rule
-from epistemic.model.diagnostics import EpistemicError, did_you_mean
+from epistemic.model.diagnostics import Diagnostic, EpistemicError, did_you_mean
+from epistemic.model.vocabulary import some_of
 
 STANDARD_INPUT = "-"
 MAX_FILES = 10_000
@@ -32,6 +33,7 @@ FORMATS = {
     ".jsonl": "json", ".ndjson": "json", ".json": "json", ".csv": "delimited", ".tsv": "delimited",
     ".tab": "delimited", ".parquet": "parquet", ".pq": "parquet", ".md": "markdown", ".markdown": "markdown",
 }  # fmt: skip
+_UNREAD_SUFFIXES = (".gz", ".bz2", ".xz", ".zst", ".zip", ".xlsx", ".xls", ".ods", ".feather", ".arrow")
 _FORMATS_HINT = (
     "Evidence is JSON Lines, JSON, CSV, TSV, Parquet or a markdown table, in UTF-8 and not compressed."
 )
@@ -46,10 +48,11 @@ class EvidenceFile(NamedTuple):
     """It lay in a folder or matched a pattern, so it need not hold a table."""
 
 
-def named_files(arguments: Iterable[str], within: str | None = None) -> list[EvidenceFile]:
+def named_files(arguments: Iterable[str], within: str | None, unread: set[str]) -> list[EvidenceFile]:
     """The files that these arguments name, each once. A name is a pattern only if no file has it.
 
     `within` is the real path of a folder. Names start from it, and none may lead out of it.
+    `unread` gains the names of files that were passed over, but may well hold results.
     """
     files: dict[str, EvidenceFile] = {}
     for argument in arguments:
@@ -57,7 +60,7 @@ def named_files(arguments: Iterable[str], within: str | None = None) -> list[Evi
             matches = [EvidenceFile("<stdin>", STANDARD_INPUT)]
         else:
             place = confined(argument, within) if within else os.path.expanduser(argument)
-            if not (matches := _live(_matches(argument if within else place, within or "", within))):
+            if not (matches := _live(_matches(argument if within else place, within or "", within, unread))):
                 raise _nothing_at(argument, place)
         for file in matches:
             files.setdefault(file.path, file)
@@ -65,15 +68,20 @@ def named_files(arguments: Iterable[str], within: str | None = None) -> list[Evi
 
 
 def matching_files(
-    patterns: Iterable[str], bases: Sequence[str], within: str | None = None
+    patterns: Iterable[str], bases: Sequence[str], within: str | None, unread: set[str]
 ) -> list[EvidenceFile]:
     """All that any pattern matches from any base, each once."""
     files: dict[str, EvidenceFile] = {}
     for pattern, base in product(patterns, bases):
         if not within or _lies_in(os.path.join(base or within, pattern), within):
-            for file in _matches(pattern, base or within or "", within):
+            for file in _matches(pattern, base or within or "", within, unread):
                 files.setdefault(file.path, file)
     return _live(list(files.values()))
+
+
+def passed_over(unread: set[str]) -> Diagnostic:
+    message = f"passed over, since the format is not read: {some_of(sorted(unread))}."
+    return Diagnostic("unread-format", message, severity="warning", hint=_FORMATS_HINT)
 
 
 def confined(name: str, within: str) -> str:
@@ -134,8 +142,11 @@ def _read(database: Database, name: str, path: str) -> Sequence[Table]:
     return [DelimitedTable(database, name, path)]
 
 
-def _matches(pattern: str, base: str, within: str | None) -> list[EvidenceFile]:
-    literal = os.path.join(base, pattern)
+def _matches(pattern: str, base: str, within: str | None, unread: set[str]) -> list[EvidenceFile]:
+    def name_of(path: str) -> str:
+        return _shortened(path, within) if base else path
+
+    literal, others = os.path.join(base, pattern), list[str]()
     if exact := os.path.exists(literal) and not os.path.isdir(literal):
         paths = [literal]
     else:
@@ -144,15 +155,14 @@ def _matches(pattern: str, base: str, within: str | None) -> list[EvidenceFile]:
             if os.path.isdir(literal)
             else glob.iglob(os.path.join(glob.escape(base), pattern), recursive=True)
         )
-        paths = list(islice((path for place in places for path in _files_at(place, pattern)), MAX_FILES + 1))
+        found = (path for place in places for path in _files_at(place, pattern, others))
+        paths = list(islice(found, MAX_FILES + 1))
     if len(paths) > MAX_FILES:
         raise EpistemicError("too-large", f"{pattern} holds more than {MAX_FILES:,} files.", "Name fewer.")
     if within and any(not _lies_in(path, within) or _is_stream(path) for path in paths):
         raise _outside(pattern)
-    return [
-        EvidenceFile(_shortened(path, within) if base else path, os.path.realpath(path), not exact)
-        for path in sorted(set(paths))
-    ]
+    unread.update(name_of(path) for path in others if not within or _lies_in(path, within))
+    return [EvidenceFile(name_of(path), os.path.realpath(path), not exact) for path in sorted(set(paths))]
 
 
 def _live(files: list[EvidenceFile]) -> list[EvidenceFile]:
@@ -175,16 +185,19 @@ def _outside(name: str) -> EpistemicError:
     return EpistemicError("outside-folder", message, "Copy the file into that folder.")
 
 
-def _files_at(place: str, pattern: str) -> Iterator[str]:
+def _files_at(place: str, pattern: str, unread: list[str]) -> Iterator[str]:
     """A folder, or a pattern that leaves the suffix open, gives only the files of known formats."""
     if os.path.isfile(place) and (_has_known_suffix(place) or not pattern.endswith("*")):
         yield place
+    elif place.lower().endswith(_UNREAD_SUFFIXES) and os.path.isfile(place):
+        unread.append(place)
     for folder, inner, names in os.walk(place):
         inner[:] = [name for name in inner if not name.startswith(".")]
-        for name in names:
-            path = os.path.join(folder, name)
-            if not name.startswith(".") and _has_known_suffix(name) and os.path.isfile(path):
+        for path in (os.path.join(folder, name) for name in names if not name.startswith(".")):
+            if _has_known_suffix(path) and os.path.isfile(path):
                 yield path
+            elif path.lower().endswith(_UNREAD_SUFFIXES):
+                unread.append(path)
 
 
 def _has_known_suffix(name: str) -> bool:

@@ -295,3 +295,14 @@ def test_a_proposal_leaves_out_counterexamples_beyond_its_sample(tmp_path):
     early, late = "1,0\n2,0\n3,0\n4,0\n9,1\n" * 2100, "4,1\n"
     verdict = verdict_of("lost", write(tmp_path, "a.csv", f"level,lost\n{early}{late}"))
     assert [proposal.holds_when for proposal in verdict.proposals] == ["level <= 3"]
+
+
+@pytest.mark.parametrize(
+    "times",
+    ["09:58 10:01", "09:58:01.5 10:00:00", "2025-12 2026-01", "2025Q4 2026Q1", "20260309_0958 20260309_1001",
+     "2026-03-09_09-58-00 2026-03-10_08-00-00"],
+)  # fmt: skip
+def test_padded_times_are_in_order_as_text(tmp_path, times):
+    early, late = times.split()
+    path = write(tmp_path, "a.jsonl", [{"at": at} for at in (early, late, early)])
+    assert figures(verdict_of("at < prev(at)", path)) == ("falsified", 2, 1, 1, 3)

@@ -3,9 +3,11 @@
 import duckdb
 import pytest
 
+from epistemic.falsify.checks import Check
+from epistemic.falsify.judge import judge
 from epistemic.importers.evidence import json_records
 from epistemic.model.diagnostics import EpistemicError
-from tests.falsify.judging import fault, figures, report_of, verdict_of, write
+from tests.falsify.judging import CLAIM, fault, figures, report_of, verdict_of, write
 
 SAME_RUNS = {
     "plain.csv": ("seed,loss\n1,3.1\n2,10.5\n3,3.2\n", 3),
@@ -205,3 +207,68 @@ def test_keys_beside_a_list_of_records_are_named(tmp_path, key, severity):
 def test_json_saved_by_column_is_told_how_to_save_it(tmp_path):
     for text in ('{"loss": {"0": 3, "1": 9}}', '{"loss": [3, 9]}'):
         assert "orient='records'" in verdict_of("loss > 4", write(tmp_path, "a.json", text)).error.hint
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("a.md", "|model|head|loss|\n|-|-|-|\n|Base|cls|3|\n|**Ours**|**Avg**|**9**|\n"),
+        ("a.md", "|model|Pooling|loss|\n|-|-|-|\n|ViT|cls|3|\n|ViT|**Mean**|**9**|\n"),
+        ("a.md", "|rank|loss|\n|-|-|\n|1|3|\n|#2|9|\n"),
+        ("a.csv", "model,layer,loss\n\nbert,12,3\nsbert,mean,9\n"),
+    ],
+)
+def test_a_row_that_only_looks_like_an_aside_is_data(tmp_path, name, text):
+    report = report_of("loss > 4", write(tmp_path, name, text))
+    assert figures(report["C01"]) == ("falsified", 2, 1, 0, 4)
+    assert [(d.severity, d.line) for d in report.diagnostics] == [("warning", 4)]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "seed,loss\n1,3\nN/A,9\n",
+        "arm,seed,loss\na,1,3\na,mean,3\na,n/a,9\n",
+        "statistic,loss\nTotal,99\nMedian,3\nMax,9\n",
+        "arm,seed,loss\na,,3\na,2,9\na,mean,6\n",
+        ",seed,loss\n0,1,3\n1,2,9\n2,Mean,6\n",
+        "arm,seed,loss\na,1,3\nb,1,9\na,mean,3\nb,mean,9\nAll,mean,6\n",
+    ],
+)
+def test_summaries_take_no_data_with_them(tmp_path, text):
+    assert figures(verdict_of("loss > 4", write(tmp_path, "a.csv", text)))[:3] == ("falsified", 2, 1)
+
+
+@pytest.mark.parametrize(
+    ("rows", "warned"),
+    [
+        ('1,3,"a\n2,9,b\n\n3,3,c"\n', True),
+        ('1,3,"a\r\n2,9,"b"\r\n', True),
+        ('"1,3,a\n2",3,b\n', True),
+        ('1,3,"First, this.\nThen, a, b.\nLast."\n', False),
+        ('1,3,"a\n"\n', False),
+    ],
+)
+def test_stray_quotes_that_swallow_rows_are_warned_of(tmp_path, rows, warned):
+    report = report_of("loss > 4", write(tmp_path, "a.csv", "seed,loss,note\n" + "0,3,x\n" * 600 + rows))
+    assert [(d.code, d.line) for d in report.diagnostics] == [("stray-quote", 602)] * warned
+
+
+def test_a_key_that_is_repeated_late(tmp_path):
+    flat = write(tmp_path, "a.jsonl", '{"loss": 3}\n' * 600 + '{"loss": 3, "loss": 9}\n')
+    assert fault(verdict_of("loss > 4", flat)) == ("ambiguous-column", 601)
+    nested = write(tmp_path, "b.jsonl", '{"m": {"loss": 3}}\n' * 600 + '{"m": {"loss": 3, "loss": 9}}\n')
+    assert figures(verdict_of("m.loss > 4", nested))[:3] == ("survived", 601, 0)  # the limit in the docs
+
+
+@pytest.mark.parametrize("place", ["runs", "runs/*"])
+def test_packed_files_and_workbooks_are_named_when_passed_over(tmp_path, place):
+    for name in ("a.csv", "b.jsonl.gz", "deep/c.XLSX", "d.png", ".e.gz"):
+        write(tmp_path, f"runs/{name}", "loss\n3\n")
+    bound = Check(CLAIM, None, "loss > 4", tested_on=(place,), bases=(str(tmp_path),))
+    for report in (
+        report_of("loss > 4", place, within=str(tmp_path)),
+        judge([bound], within=str(tmp_path)),
+    ):
+        (warning,) = report.diagnostics
+        assert report["C01"].trials == 1 and warning.message.endswith(": runs/b.jsonl.gz, runs/deep/c.XLSX.")
