@@ -23,10 +23,14 @@ def prepare(db: Database, *, create: bool) -> None:
             f"{db.location} has format {version}, from a newer release; this one reads up to {VERSIONS[-1]}."
         )
         raise EpistemicError("newer-store", message, "Upgrade epistemic. The store was not changed.")
-    _upgrade(db, version)
+    try:
+        _upgrade(db)
+    except EpistemicError:
+        if version != "1":  # it lacks only indexes, so someone who may not alter it uses it as it is
+            raise
 
 
-def _upgrade(db: Database, version: str | None) -> None:
+def _upgrade(db: Database) -> None:
     from alembic import command
     from alembic.config import Config
     from sqlalchemy import StaticPool, create_engine
@@ -43,7 +47,5 @@ def _upgrade(db: Database, version: str | None) -> None:
             config.attributes["connection"] = connection
             command.upgrade(config, VERSIONS[-1])
     except DBAPIError as error:
-        job = f"upgraded from format {version}" if version else "made a store"
-        message = f"{db.location} could not be {job}: {' '.join(str(error.orig).split())}."
-        hint = "Open it once as the owner of its tables. It was not changed."
-        raise EpistemicError("store-error", message, hint) from error
+        reason = " ".join(str(error.orig).split())
+        raise EpistemicError("store-error", f"{db.location}: {reason}.", "It was not changed.") from error

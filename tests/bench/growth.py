@@ -46,6 +46,12 @@ SAME_JOB = (
     'predict "QK removes instability"',
     "track record",
 )
+# These have the same job too, but no index serves them.
+UNINDEXED = (
+    'show "QK-norm costs nothing"',
+    "show C06 as of 2026-03-09",
+    "what changed since 2026-03-10",
+)
 TENFOLD_JOB = (
     "claims",
     "refuted claims",
@@ -53,7 +59,6 @@ TENFOLD_JOB = (
     "claims tagged warmup",
     'dead ends about "warmup"',
     "claims where status = supported and provenance != user order by id desc limit 5",
-    'show "QK-norm costs nothing"',
     "how many dead ends",
     "count nodes by type",
     "which claims are undermined",
@@ -61,8 +66,6 @@ TENFOLD_JOB = (
     "which claims depend on (refuted claims)",
     "which claims hold when lr = 0.01",
     "cycles",
-    "show C06 as of 2026-03-09",
-    "what changed since 2026-03-10",
     "what should I test next",
     'predict "warmup kernel"',
     "check",
@@ -74,7 +77,7 @@ def run(scratch: Path) -> Iterator[Figure]:
     folders = [example_among(scratch / str(claims), claims) for claims in (LARGE, SMALL)]
     with mock.patch.dict(os.environ, {meaning.SWITCH: "off"}), ExitStack() as stack:
         stores = [stack.enter_context(epistemic.open(imported(folder))) for folder in folders]
-        for questions, limit, rounds in ((SAME_JOB, 2, 20), (TENFOLD_JOB, 12, 5)):
+        for questions, limit, rounds in ((SAME_JOB, 2, 20), (UNINDEXED, 2, 3), (TENFOLD_JOB, 12, 5)):
             for question in questions:
                 jobs = [partial(ask, store, question) for store in stores]
                 yield at_most(limit, f"`{question}`", *best_times(*jobs, rounds=rounds))

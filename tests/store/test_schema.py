@@ -72,14 +72,15 @@ def test_a_store_of_format_1_is_upgraded_and_loses_nothing(store_url, example, t
     assert (tmp_path / "copy/logic/claims.md").read_bytes() == (example / "logic/claims.md").read_bytes()
 
 
-def test_an_upgrade_that_fails_is_refused_and_changes_nothing(store_url, monkeypatch):
+def test_a_store_of_format_1_that_cannot_be_upgraded_is_used_as_it_is(store_url, monkeypatch):
     with monkeypatch.context() as earlier:
         earlier.setattr(schema, "VERSIONS", ("1",))
         db = connect(store_url, create=True)
     db.run("DROP INDEX link_by_source")  # the second of those that format 2 replaces
-    with pytest.raises(EpistemicError, match=r"store-error.*upgraded from format 1"):
-        connect(store_url, create=False)
+    with epistemic.open(store_url) as store:
+        assert store.query("how many claims").rows == [{"count": 0}]
     assert db.value(f"SELECT version_num FROM {VERSION_TABLE}") == "1"
     db.run("CREATE INDEX link_by_source ON link (source)")
     connect(store_url, create=False).close()
+    assert db.value(f"SELECT version_num FROM {VERSION_TABLE}") == "2"
     db.close()
