@@ -24,6 +24,7 @@ from epistemic.store.walk import closure, walk
 NOTE = "PAPER.md"
 _MOST_IDS = 60
 _ID_FIELDS = {field.name for field in YAML_FIELDS if field.shape is Shape.IDS} | {"promoted_to"}
+_FIELD_FOR = {f.link: f.name for f in reversed(YAML_FIELDS) if f.shape is Shape.IDS and not f.inverse}
 
 _NAMES_OF_A_TERM = re.compile(r" / |\s*[(（].*")  # `Bin / Step count (the metric)` goes by either
 
@@ -38,7 +39,11 @@ def slice_files(view: View, query: str, chosen: list[Head], found: list[Diagnost
     serials = {head.serial for head in kept}
     left = [head for head in view.heads_where("TRUE", Bindings()) if head.serial not in serials]
     absent = {match_key(head.id) for head in left} - {match_key(head.id) for head in kept}
-    entries = [_without_links_to(entry, absent) for entry in view.entries([head.serial for head in kept])]
+    edges = _edges(view)
+    entries = [
+        _without_links_to(_stating(entry, edges[head.serial]), absent)
+        for head, entry in zip(kept, view.entries([head.serial for head in kept]), strict=True)
+    ]
     paths = view.paths()
     written = {NOTE}
     note = _note(view, query, chosen, kept, left)
@@ -127,6 +132,29 @@ def _named_in_prose(view: View, serials: set[int]) -> set[int]:
         bind,
     )
     return {serial for row in rows for serial in row}
+
+
+def _edges(view: View) -> dict[int, list[tuple[str, str]]]:
+    """By its source, the field and id for each link in a tree's list of `edges`, which stays behind."""
+    bind = Bindings()
+    lists = [head.serial for head in view.find("#edges")]
+    edges = defaultdict(list)
+    for source, link, id in view.db.rows(
+        f"SELECT l.source, l.type, l.target_id FROM link AS l WHERE {view.scope('l', bind)}"
+        f" AND {view.db.among('l.owner', lists, bind)} ORDER BY l.owner, l.number",
+        bind,
+    ):
+        edges[source].append((_FIELD_FOR.get(link, link), id))
+    return edges
+
+
+def _stating(entry: Entry, edges: list[tuple[str, str]]) -> Entry:
+    fields = dict(entry.fields)
+    for name, id in edges:
+        ids = fields.get(name) or []
+        ids = ids if isinstance(ids, list) else [ids]
+        fields[name] = ids if id in ids else [*ids, id]
+    return entry.model_copy(update={"fields": fields})
 
 
 def _without_links_to(entry: Entry, absent: set[str]) -> Entry:

@@ -295,3 +295,18 @@ def test_a_place_in_the_ara_is_refused_however_it_is_spelt(example, monkeypatch)
 def test_init_says_what_is_in_its_way(make_ara, held, said):
     with pytest.raises(EpistemicError, match=said):
         epistemic.init(make_ara({held: ""}))
+
+
+def test_a_slice_keeps_the_links_of_a_list_of_edges(make_ara, tmp_path):
+    nodes = "".join(f"- {{id: N{n}, type: experiment, title: Cup {n}}}\n" for n in (1, 2, 3, 4))
+    edges = "- {from: N3, to: N2, type: depends_on}\n- {parent: N2, child: N3}\n- {parent: N1, child: N2}\n"
+    with epistemic.open(
+        make_ara({"trace/exploration_tree.yaml": f"nodes:\n{nodes}edges:\n{edges}"})
+    ) as store:
+        assert store.export(tmp_path / "slice", select="show N3") == []
+    with epistemic.open(tmp_path / "slice") as store:
+        assert store.query("nodes").ids == ["N2", "N3"]
+        assert store.query("what does N3 depend on").ids == ["N2"]
+        assert store.query("nodes that are children of N2").ids == ["N3"]
+        assert store.get("N2").fields["left_out"] == "N1"
+        assert store.check() == []
