@@ -95,7 +95,9 @@ def test_a_draft_runs_as_written_and_when_filled_in(cli, tmp_path):
     assert cli("validate", "bad.csv", "--draft").code == 0
     draft = (tmp_path / "checks.yaml").read_text()
     assert "# Falsification: A user complains." in draft and "#   loss: 3, 9" in draft
-    assert cli("validate", "bad.csv", "--checks", "checks.yaml", "--json") == cli("validate", "bad.csv", "--json")
+    assert cli("validate", "bad.csv", "--checks", "checks.yaml", "--json") == cli(
+        "validate", "bad.csv", "--json"
+    )
     write(tmp_path, "checks.yaml", draft.replace("\n  falsified_when:", "\n  falsified_when: seed > 1"))
     assert (
         verdicts(cli("validate", "bad.csv", "--checks", "checks.yaml", "--json"))["C02"]["verdict"]
