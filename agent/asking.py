@@ -145,7 +145,7 @@ def _checked(view: View, citation: Citation) -> Ground:
     head = (holding or heads)[0]
     standing = standings(own, [head.serial]).get(head.serial)
     return Ground(
-        f"{head.ara}:{head.id}" if len(view.aras) > 1 else head.id,
+        view.name_of(head),
         citation.quote,
         "verified" if holding else "quote-not-found" if citation.quote.strip() else "unquoted",
         head.status,

@@ -12,7 +12,7 @@ from epistemic.model.ids import match_key
 from epistemic.model.vocabulary import LinkType
 from epistemic.store.database import Bindings
 from epistemic.store.view import View
-from epistemic.store.walk import closure, walk
+from epistemic.store.walk import closure, links_at, walk
 
 # A heuristic that names a refuted claim in such a sentence is warning of it, not leaning on it.
 _WARNING = re.compile(
@@ -104,16 +104,6 @@ class _Support:
             frontier = self._join("target", frontier) - seen
             seen |= frontier
 
-    def _links(self, types: str, end: str, serials: set[int]) -> list[list[int]]:
-        """The premises, and what rests on each."""
-        view, bind = self._view, Bindings()
-        return view.db.columns(
-            ("l.target", "l.source"),
-            f"FROM link AS l WHERE {view.scope('l', bind)} AND l.type IN ({types})"
-            f" AND {view.db.among(f'l.{end}', serials, bind)}",
-            bind,
-        )
-
     def _meet(self, serials: set[int]) -> None:
         """Reads the beliefs among these entries, and what they excuse."""
         view, bind = self._view, Bindings()
@@ -135,8 +125,8 @@ class _Support:
     def _join(self, end: str, serials: set[int]) -> set[int]:
         """Keeps the links at these entries that bear weight, and gives the beliefs that they hold up."""
         beliefs = self._beliefs
-        depending = self._links("'depends_on'", end, serials)
-        naming = self._links("'cites', 'mentions'", end, serials)
+        depending = links_at(self._view, [LinkType.DEPENDS_ON], end, serials, ("target", "source"))
+        naming = links_at(self._view, [LinkType.CITES, LinkType.MENTIONS], end, serials, ("target", "source"))
         if end == "target":
             self._meet({*depending[1], *naming[1]}.difference(beliefs))
         held = set(filter(beliefs.__contains__, depending[1]))

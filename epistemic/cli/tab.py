@@ -117,7 +117,7 @@ def _words(dest: str, typed: Namespace) -> Iterable[str]:
 
             return list(SEVERITIES)
         case "clients":
-            from epistemic.cli.commands.setup import CLIENTS
+            from epistemic.agent.setup import CLIENTS
 
-            return CLIENTS
+            return list(CLIENTS)
     return ()

@@ -74,6 +74,10 @@ class View:
             raise EpistemicError("which-ara", f"this store holds {len(self.aras)} ARAs.", hint)
         return self.aras[0]
 
+    def name_of(self, head: Head) -> str:
+        """What a query must call it."""
+        return f"{head.ara}:{head.id}" if len(self.aras) > 1 else head.id
+
     def scope(self, alias: str, bind: Bind) -> str:
         """SQL that keeps a table's rows to the ARAs in view."""
         return f"{alias}.ara IN ({', '.join(map(bind, self.aras or ['']))})"

@@ -5,7 +5,7 @@ shortest. So each level is one indexed query, and the cost follows the answer, n
 """
 
 from collections import defaultdict, deque
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from typing import Any, NamedTuple, TypeAlias
 
 from epistemic.store.database import Bindings
@@ -25,12 +25,13 @@ def walk(
     view: View, types: Iterable[str], starts: Collection[int], *, forward: bool, directly: bool = False
 ) -> Reach:
     """What each start reaches, other than itself; `forward` goes from a link's source to its target."""
+    here, there = _ends(forward)
     frontier: Collection[int]
     frontier = starts = set(starts)
     depths, via = dict.fromkeys(starts, 0), dict[int, tuple[int, str]]()
     levels: list[list[list[Any]]] = []
     while frontier and not (directly and levels):
-        levels.append(_links_from(view, types, frontier, forward))
+        levels.append(links_at(view, types, here, frontier, (f"{here}_id", here, there)))
         fresh = [
             (len(id), id, near, far) for id, near, far in zip(*levels[-1], strict=True) if far not in depths
         ]
@@ -48,24 +49,31 @@ def walk(
 
 def closure(view: View, types: Iterable[str], starts: Iterable[int], *, forward: bool) -> set[int]:
     """The starts and all that they reach, where it does not matter how."""
+    here, there = _ends(forward)
     frontier = set(starts)
     reached = set(frontier)
     while frontier:
-        frontier = set(_links_from(view, types, frontier, forward)[2]) - reached
+        frontier = set(links_at(view, types, here, frontier, [there])[0]) - reached
         reached |= frontier
     return reached
 
 
-def _links_from(view: View, types: Iterable[str], frontier: Iterable[int], forward: bool) -> list[list[Any]]:
-    near, far = ("source", "target") if forward else ("target", "source")
+def links_at(
+    view: View, types: Iterable[str], end: str, serials: Iterable[int], columns: Sequence[str]
+) -> list[list[Any]]:
+    """These columns of the links whose `end`, the source or the target, is among the serials."""
     bind = Bindings()
     return view.db.columns(
-        (f"l.{near}_id", f"l.{near}", f"l.{far}"),
+        [f"l.{column}" for column in columns],
         f"FROM link AS l WHERE {view.scope('l', bind)}"
         f" AND l.type IN ({', '.join(bind(str(link)) for link in types)})"
-        f" AND {view.db.among(f'l.{near}', frontier, bind)}",
+        f" AND {view.db.among(f'l.{end}', serials, bind)}",
         bind,
     )
+
+
+def _ends(forward: bool) -> tuple[str, str]:
+    return ("source", "target") if forward else ("target", "source")
 
 
 def _reached_by_others(starts: set[int], steps: Iterable[Step]) -> dict[int, tuple[int, Step]]:

@@ -19,7 +19,6 @@ from epistemic.query.foresight.consequences import what_if
 from epistemic.query.language import syntax as s
 from epistemic.store.view import Head, View
 from epistemic.web.figures import figures_of
-from epistemic.web.subgraph import key_of
 
 _MOST_LINKS = 30  # of each type and direction
 _MOST_SOURCES, _MOST_EVENTS, _MOST_FALLING, _MOST_DUPLICATES = 40, 40, 100, 10
@@ -96,7 +95,7 @@ def consequences_of(view: View, dossiers: list[Dossier]) -> Answer | None:
     """`what if … is refuted`, for entries that share an id, unless they have already fallen."""
     if not any(dossier.can_fall for dossier in dossiers):
         return None
-    target = named(key_of(view, dossiers[0].head))
+    target = named(view.name_of(dossiers[0].head))
     return what_if(view, s.Foresight("what_if", (target,), limit=_MOST_FALLING))
 
 

@@ -16,7 +16,7 @@ from epistemic.web.dossier import Dossier
 from epistemic.web.graph import Graph
 from epistemic.web.growth import curves_of
 from epistemic.web.markup import render
-from epistemic.web.subgraph import Asked, key_of
+from epistemic.web.subgraph import Asked
 from epistemic.web.tree import Tree
 
 VIEWS = ("claims", "tree", "growth")
@@ -73,7 +73,7 @@ class Parts:
 
     def key(self, entry: Head | Row) -> str:
         if isinstance(entry, Head):
-            return key_of(self._view, entry)
+            return self._view.name_of(entry)
         return f"{entry['ara']}:{entry['id']}" if len(self._view.aras) > 1 else str(entry["id"])
 
     def to(self, **changes: str) -> str:

@@ -50,7 +50,7 @@ def ask(view: View, text: str, most: int | None = None) -> Asked:
         named = heads_in(view, query.targets)
     total, result.rows = len(result), result.rows[:most]
     heads = heads_of_rows(view_as_of(view, when), result.rows)
-    keys = {key_of(view, head) for head in heads}
+    keys = {view.name_of(head) for head in heads}
     shown = keys.pop() if isinstance(query, s.Show) and len(keys) == 1 and not when else None
     return Asked(result, total, when, heads, named, types, shown)
 
@@ -63,15 +63,10 @@ def diagram_of(view: View, text: str, format: str) -> tuple[Answer, str]:
         raise EpistemicError("not-entries", "this query gives no entries to draw.", hint)
     heads, found = list(dict.fromkeys([*asked.named, *asked.heads])), set(asked.heads)
     places = {head.serial: place for place, head in enumerate(heads)}
-    boxes = [Box(key_of(view, head), head.title, state_of(head), head in found) for head in heads]
+    boxes = [Box(view.name_of(head), head.title, state_of(head), head in found) for head in heads]
     links = links_among(view_as_of(view, asked.when), places, asked.types)
     arrows = [Arrow(places[link.source], places[link.target], link.type) for link in links]
     return asked.answer, render_diagram(format, boxes, arrows)
-
-
-def key_of(view: View, head: Head) -> str:
-    """How a query names this entry."""
-    return f"{head.ara}:{head.id}" if len(view.aras) > 1 else head.id
 
 
 def state_of(head: Head) -> str | None:

@@ -74,7 +74,7 @@ def slice_files(view: View, query: str, chosen: list[Head], found: list[Diagnost
 
 
 def _needed(view: View, chosen: list[Head]) -> set[int]:
-    needed = set(closure(view, [LinkType.DEPENDS_ON], [head.serial for head in chosen], forward=True))
+    needed = closure(view, [LinkType.DEPENDS_ON], [head.serial for head in chosen], forward=True)
     _add_grounds(view, needed, needed | _one_step(view, _RESTS_ON, needed))
     speaking = walk(view, _SPEAKS_OF, needed, forward=False, directly=True).depth.keys() - needed
     _add_grounds(view, needed, speaking)

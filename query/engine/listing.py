@@ -105,7 +105,7 @@ def _ways_forward(view: View, plan: Plan, selection: s.Selection) -> list[str]:
             notes.append(
                 f"No {named[0].kind} here lists any Dependencies; only `mentions` tells what leans on what."
             )
-        id = f"{named[0].ara}:{named[0].id}" if len(view.aras) > 1 else named[0].id
+        id = view.name_of(named[0])
         types = [LinkType.MENTIONS, LinkType.CITES]
         if len(named) == 1 and (
             count := len(walk(view, types, [named[0].serial], forward=linked.inverse, directly=True).depth)

@@ -43,7 +43,7 @@ def entries_named(view: View, name: s.Name | s.Constant, *, in_one_ara: bool = T
     found = view.find(id) or (_titled(view, id) if quoted else [])
     if not found:
         raise _unknown(view, id, name.span)
-    places = list(dict.fromkeys(f"{head.ara}:{head.id}" if len(view.aras) > 1 else head.id for head in found))
+    places = list(dict.fromkeys(map(view.name_of, found)))
     distinct_ids = len({(head.ara, head.id) for head in found}) > len({head.ara for head in found})
     if distinct_ids or (in_one_ara and len(places) > 1):
         listed = ", ".join(places[:8]) + (", …" if len(places) > 8 else "")

@@ -12,7 +12,7 @@ def to_networkx(view: View) -> "networkx.MultiDiGraph[str]":
     graph: networkx.MultiDiGraph[str] = networkx.MultiDiGraph()
     names = {}
     for head in view.heads_where("TRUE", Bindings()):
-        name = f"{head.ara}:{head.id}" if len(view.aras) > 1 else head.id
+        name = view.name_of(head)
         names[head.serial] = f"{name}@{head.file}:{head.line}" if name in graph else name
         graph.add_node(names[head.serial], **row_of(head))
     for link in view.links():

@@ -98,8 +98,3 @@ def read_cards(view: View, serials: Iterable[int]) -> dict[int, Card]:
 def place_of(head: Head) -> tuple[str, str, int, str]:
     """Sorts entries as their files have them, the same on every engine."""
     return head.ara, head.file, head.line, head.id
-
-
-def name_of(view: View, head: Head) -> str:
-    """What a query must call it."""
-    return f"{head.ara}:{head.id}" if len(view.aras) > 1 else head.id

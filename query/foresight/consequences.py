@@ -6,7 +6,7 @@ from epistemic.audit.standing import would_undermine
 from epistemic.model.answer import Answer
 from epistemic.model.status import FALLEN
 from epistemic.model.vocabulary import LinkType, plural_of
-from epistemic.query.foresight.cards import name_of, place_of, read_cards
+from epistemic.query.foresight.cards import place_of, read_cards
 from epistemic.query.foresight.premises import names_of, subjects_of
 from epistemic.query.foresight.reply import Ground, Size, most_rows, reply
 from epistemic.query.language import syntax as s
@@ -38,7 +38,7 @@ def what_if(view: View, query: s.Foresight) -> Answer:
     if not heads and view.links(
         [LinkType.MENTIONS, LinkType.CITES], targets=[head.serial for head in supposed[:1]]
     ):
-        name = name_of(view, supposed[0])
+        name = view.name_of(supposed[0])
         notes.append(
             f"No belief that is held depends on {name}, but some entries name it. Try: what mentions {name}"
         )

@@ -6,7 +6,7 @@ from typing import Any
 from epistemic.model.answer import Answer
 from epistemic.model.status import FALLEN
 from epistemic.model.vocabulary import LinkType
-from epistemic.query.foresight.cards import ASSERTED, DEAD_END, Card, name_of, read_cards
+from epistemic.query.foresight.cards import ASSERTED, DEAD_END, Card, read_cards
 from epistemic.query.foresight.recall import CLOSE, PARTIAL, Match, recall
 from epistemic.query.foresight.reply import Ground, Size, listed, most_rows, reply
 from epistemic.query.foresight.sequels import Sequel, sequels, settlements
@@ -130,6 +130,6 @@ def _ground(match: Match, passages: dict[str, Any], priority: int) -> Ground:
 def _summary(view: View, matches: list[Match]) -> str:
     if not matches:
         return "No attempt like it is on file. `predict` looks through the beliefs too."
-    if close := [name_of(view, match.card.head) for match in matches if _match(match) == "close"]:
+    if close := [view.name_of(match.card.head) for match in matches if _match(match) == "close"]:
         return f"Close to {listed(close)}."
     return "No close match. These are the nearest, and may be about something else."

@@ -7,7 +7,7 @@ from epistemic.audit.standing import Standing, with_standing
 from epistemic.model.status import FALLEN
 from epistemic.model.vocabulary import LinkType
 from epistemic.query.engine.plan import heads_of
-from epistemic.query.foresight.cards import Card, name_of, place_of, read_cards
+from epistemic.query.foresight.cards import Card, place_of, read_cards
 from epistemic.query.foresight.reply import listed
 from epistemic.query.language import syntax as s
 from epistemic.store.view import Head, View
@@ -27,7 +27,7 @@ def subjects_of(view: View, query: s.Foresight) -> list[Head]:
 
 
 def names_of(view: View, heads: Sequence[Head]) -> str:
-    return listed(list(dict.fromkeys(name_of(view, head) for head in heads)), 4)
+    return listed(list(dict.fromkeys(view.name_of(head) for head in heads)), 4)
 
 
 def doubts_of(view: View, serials: Collection[int]) -> dict[int, Standing]:

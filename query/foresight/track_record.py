@@ -6,7 +6,7 @@ from statistics import fmean
 
 from epistemic.model.answer import Answer, Row
 from epistemic.model.vocabulary import counted
-from epistemic.query.foresight.cards import Card, cards_where, name_of, place_of
+from epistemic.query.foresight.cards import Card, cards_where, place_of
 from epistemic.query.foresight.reply import listed
 from epistemic.query.language import syntax as s
 from epistemic.store.view import View
@@ -33,7 +33,7 @@ def track_record(view: View, query: s.Foresight) -> Answer:
     if total["brier"] is not None:
         summary += f"; Brier score {total['brier']:g} (0 is perfect; always saying 0.5 gives 0.25)"
     notes = [f"Left out {len(bands) - len(rows)} of {len(bands)} bands."] * (len(rows) < len(bands))
-    if unscored := [name_of(view, card.head) for card in bands.get(_UNSTATED, ())]:
+    if unscored := [view.name_of(card.head) for card in bands.get(_UNSTATED, ())]:
         notes.append(f"No confidence from 0 to 1, and so no part in the Brier score: {listed(unscored)}.")
     return Answer([*rows, total], _COLUMNS, summary, notes)
 
@@ -66,7 +66,7 @@ def _row(view: View, band: str, cards: list[Card]) -> Row:
         "hit_rate": round(fmean(hits), 4) if hits else None,
         "mean_confidence": round(fmean(said for said, _ in scored), 4) if scored else None,
         "brier": round(fmean((said - hit) ** 2 for said, hit in scored), 4) if scored else None,
-        "ids": [name_of(view, card.head) for card in cards[:_MOST_IDS]],
+        "ids": [view.name_of(card.head) for card in cards[:_MOST_IDS]],
         "ara": first.ara,
         "file": first.file,
         "line": first.line,

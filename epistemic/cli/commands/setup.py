@@ -16,12 +16,15 @@ from epistemic.cli.commands.mcp import add_rights
 from epistemic.cli.options import add_store_options, open_store, store_location
 from epistemic.cli.output import plain, print_json, say
 
-CLIENTS = tuple(setup.CLIENTS)
-
 
 def configure(parser: ArgumentParser) -> None:
     add = parser.add_argument
-    add("clients", nargs="*", metavar="CLIENT", help=f"{', '.join(CLIENTS)} (default: those in use here)")
+    add(
+        "clients",
+        nargs="*",
+        metavar="CLIENT",
+        help=f"{', '.join(setup.CLIENTS)} (default: those in use here)",
+    )
     add_store_options(parser)
     add_rights(parser)
     add("--command", metavar="PATH", help="how the client starts epistemic (default: as it is installed)")
