@@ -6,13 +6,13 @@ from typing import Any
 
 from pydantic import Field
 
-from epistemic.agent import cards
-from epistemic.agent.replies import answer_text, receipt_text, warnings
-from epistemic.agent.tools import MAX_REPLY, Arguments, Tool
+from epistemic.agent import language_prompts
+from epistemic.agent.answer_text import answer_text, receipt_text, warnings
+from epistemic.agent.tool_definition import MAX_REPLY, Arguments, Tool
 from epistemic.api import Store
 from epistemic.model.diagnostics import EpistemicError
 from epistemic.query.foresight.brief import DEFAULT_TOKENS, brief
-from epistemic.query.foresight.budget import BYTES_PER_TOKEN
+from epistemic.query.foresight.token_budget import BYTES_PER_TOKEN
 
 MOST_BRIEF_TOKENS = 10_000
 
@@ -71,18 +71,23 @@ def project_of(store: Store, named: str | None = None) -> str | None:
 
 
 def query_tool(store: Store) -> Tool:
-    return Tool("query", cards.QUERIES, Query, lambda query: answer_text(store.query(query.text), query.skip))
+    return Tool(
+        "query",
+        language_prompts.QUERIES,
+        Query,
+        lambda query: answer_text(store.query(query.text), query.skip),
+    )
 
 
 def record_tool(store: Store, *, as_person: bool = False) -> Tool:
     def run(given: Recording) -> str:
-        from epistemic.workspace.recording import record
+        from epistemic.workspace.batch_recording import record
 
         return receipt_text(
             record(store.workspace, given.operations, dry_run=given.dry_run, as_person=as_person)
         )
 
-    description = f"Write what you did and learned to the ARA. {cards.OPERATIONS}"
+    description = f"Write what you did and learned to the ARA. {language_prompts.OPERATIONS}"
     if as_person:
         description += (
             "\nOnly for what the person themselves said: provenance user, and the signals"
@@ -109,7 +114,7 @@ def _brief_tool(store: Store) -> Tool:
 
 def _validate_tool(store: Store, project: str | None, read_only: bool, as_person: bool) -> Tool:
     def run(given: Validation) -> str:
-        from epistemic.falsify.text import render_report, summary
+        from epistemic.falsify.report_text import render_report, summary
         from epistemic.falsify.validation import validate
 
         if project is None:
@@ -140,7 +145,7 @@ def _validate_tool(store: Store, project: str | None, read_only: bool, as_person
     return Tool(
         "validate",
         "Test the claims against results (CSV, JSON Lines, Parquet, markdown tables): runs each"
-        f" `falsified_when` within its `holds_when`, and gives counterexamples. {cards.CLAUSES}",
+        f" `falsified_when` within its `holds_when`, and gives counterexamples. {language_prompts.CLAUSES}",
         Validation if read_only else RecordedValidation,
         run,
         writes=not read_only,

@@ -4,8 +4,8 @@ from typing import Any
 
 from pydantic import Field
 
-from epistemic.agent.player import Player
-from epistemic.agent.tools import Arguments, Tool
+from epistemic.agent.play_session import Player
+from epistemic.agent.tool_definition import Arguments, Tool
 
 MAX_SIGHT = 24_000
 """Characters, of a reply that may hold observations or a program."""

@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING, Any, Literal, Self, TypeAlias
 
 from epistemic.model.answer import Answer
 from epistemic.model.diagnostics import Diagnostic, EpistemicError, Span
-from epistemic.query.engine.names import entries_named
+from epistemic.query.engine.entry_names import entries_named
 from epistemic.query.language.syntax import Constant
 from epistemic.query.run import answer, entries_of, heads_selected
-from epistemic.workspace.mirror import Progress, no_collection
+from epistemic.workspace.folder_import import Progress, no_collection
 from epistemic.workspace.workspace import Workspace, refuse_unread
 
 if TYPE_CHECKING:
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
     from epistemic.falsify.checks import ChecksSource
     from epistemic.falsify.verdicts import Report
-    from epistemic.merge.report import MergeReport
+    from epistemic.merge.merge_report import MergeReport
     from epistemic.model.entities import Entry
     from epistemic.model.receipt import Receipt
     from epistemic.query.foresight.brief import Brief
@@ -48,7 +48,7 @@ def open(
 
 def init(path: PathLike = "ara", *, title: str | None = None) -> "Store":
     """Makes an empty ARA in a new or empty folder, and opens it."""
-    from epistemic.workspace.starting import start_ara
+    from epistemic.workspace.init import start_ara
 
     return Store.for_ara(start_ara(os.fspath(path), title))
 
@@ -117,7 +117,7 @@ class Store:
 
     def check(self) -> list[Diagnostic]:
         """What is wrong with the ARA: dangling ids, cycles, false quotes and the like."""
-        from epistemic.audit.rules import check
+        from epistemic.audit.check_rules import check
 
         with self.workspace.reading() as view, no_collection():
             return check(view)
@@ -154,7 +154,7 @@ class Store:
 
     def record(self, operations: Sequence[Mapping[str, Any]], *, dry_run: bool = False) -> "Receipt":
         """Writes a batch of operations: all of it lands, or none. A dry run gives the diff instead."""
-        from epistemic.workspace.recording import record
+        from epistemic.workspace.batch_recording import record
 
         return record(self.workspace, operations, dry_run=dry_run)
 
@@ -232,7 +232,7 @@ class Store:
 
     def to_networkx(self) -> "networkx.MultiDiGraph[str]":
         """A node for each entry, and an edge, keyed by its type, for each link."""
-        from epistemic.query.engine.network import to_networkx
+        from epistemic.query.engine.networkx_export import to_networkx
 
         with self.workspace.reading() as view:
             return to_networkx(view)

@@ -5,8 +5,8 @@ import stat
 import time
 from collections.abc import Iterator
 
+from epistemic.model.ara_files import MAX_FILE_BYTES, OWN_FOLDER, File, Mode
 from epistemic.model.diagnostics import EpistemicError
-from epistemic.model.files import MAX_FILE_BYTES, OWN_FOLDER, File, Mode
 
 NOT_PART = (".git", OWN_FOLDER)
 TOO_LARGE = f"it is larger than the limit of {MAX_FILE_BYTES // 2**20} MiB"

@@ -11,9 +11,9 @@ from epistemic.importers.markdown_rows import NEVER_MISSED, Row, rows_in, warn_o
 from epistemic.importers.markdown_terms import Term, glossary
 from epistemic.importers.markdown_values import Values
 from epistemic.importers.references import Written, references_in
-from epistemic.importers.source import Source
+from epistemic.importers.source_text import Source
+from epistemic.model.ara_files import Chunk
 from epistemic.model.entities import Entry, make_entry
-from epistemic.model.files import Chunk
 from epistemic.model.ids import match_key, slug
 from epistemic.model.vocabulary import KINDS, plural_of
 

@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass, field
 
-from epistemic.importers.source import Source
+from epistemic.importers.source_text import Source
 
 _FENCE = re.compile(r"\s*(`{3,}+(?=[^`]*$)|~{3,})")
 _LONGEST_FENCE = 12  # marks; with any more, it is closed as one of this length is

@@ -8,7 +8,7 @@ from epistemic.importers.markdown_headings import is_own_id, split_heading
 from epistemic.importers.markdown_outline import Outline
 from epistemic.importers.markdown_tables import is_rule, split_row
 from epistemic.importers.markdown_values import Values
-from epistemic.importers.source import Source
+from epistemic.importers.source_text import Source
 from epistemic.model.fields import Field, field_name, labelled_field
 
 NEVER_MISSED = frozenset({"status", "depends_on"})

@@ -6,10 +6,10 @@ from functools import lru_cache
 from itertools import chain
 from typing import Any
 
+from epistemic.importers.field_shapes import shaped
 from epistemic.importers.markdown_fields import unescape
 from epistemic.importers.references import Written
-from epistemic.importers.shapes import shaped
-from epistemic.importers.source import Source
+from epistemic.importers.source_text import Source
 from epistemic.model.fields import MARKDOWN_LABELS, Field, Shape, as_text
 from epistemic.model.status import CLAIM_STATUSES, status_of
 

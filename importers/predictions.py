@@ -5,11 +5,11 @@ import math
 from typing import Any
 
 from epistemic.importers.references import Written, references_in
-from epistemic.importers.source import Source
+from epistemic.importers.source_text import Source
 from epistemic.importers.yaml_values import MAX_FIELD_NESTING
+from epistemic.model.ara_files import Chunk
 from epistemic.model.entities import make_entry
 from epistemic.model.fields import YAML_KEYS, as_text, field_name
-from epistemic.model.files import Chunk
 
 
 def read_predictions(source: Source) -> list[Chunk]:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import Any, NamedTuple
 
 from epistemic.importers.id_lists import ids_in_prose, looks_like_id, read_id_list
-from epistemic.importers.source import Source
+from epistemic.importers.source_text import Source
 from epistemic.model.entities import Reference
 from epistemic.model.fields import Field, Shape, as_text
 from epistemic.model.vocabulary import LinkType

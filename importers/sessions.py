@@ -5,13 +5,13 @@ from collections.abc import Iterator
 from typing import Any
 
 from epistemic.importers.references import Written, references_in
-from epistemic.importers.source import Source
+from epistemic.importers.source_text import Source
 from epistemic.importers.yaml_entries import first_line, warn_of_dates
 from epistemic.importers.yaml_recovery import parse_leniently
 from epistemic.importers.yaml_values import Value, free_name
+from epistemic.model.ara_files import Chunk
 from epistemic.model.entities import Entry, make_entry
 from epistemic.model.fields import as_text
-from epistemic.model.files import Chunk
 
 _DAY = re.compile(r"\d{4}-\d\d-\d\d")
 

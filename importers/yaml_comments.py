@@ -3,7 +3,7 @@
 import re
 from bisect import bisect_right
 
-from epistemic.importers.source import Source
+from epistemic.importers.source_text import Source
 from epistemic.importers.yaml_layout import Item
 from epistemic.importers.yaml_values import Parsed
 

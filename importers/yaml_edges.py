@@ -6,7 +6,7 @@ is read only if its own words say which.
 
 from collections.abc import Iterable, Iterator
 
-from epistemic.importers.source import Source
+from epistemic.importers.source_text import Source
 from epistemic.importers.yaml_values import Value
 from epistemic.model.entities import Reference
 from epistemic.model.fields import field_name

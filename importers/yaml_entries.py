@@ -4,18 +4,18 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+from epistemic.importers.field_shapes import shaped
 from epistemic.importers.references import Written, references_in
-from epistemic.importers.shapes import shaped
-from epistemic.importers.source import Source
+from epistemic.importers.source_text import Source
 from epistemic.importers.yaml_comments import share_out_comments
 from epistemic.importers.yaml_edges import edge_links
 from epistemic.importers.yaml_layout import Item, Layout, children_of, layout_of
 from epistemic.importers.yaml_recovery import parse_leniently
 from epistemic.importers.yaml_values import Value, free_name
+from epistemic.model.ara_files import Chunk
 from epistemic.model.diagnostics import EpistemicError
 from epistemic.model.entities import Entry, Reference, implied_id, implied_title, make_entry
 from epistemic.model.fields import YAML_KEYS, Field, as_text, field_name
-from epistemic.model.files import Chunk
 from epistemic.model.ids import slug
 from epistemic.model.vocabulary import LinkType, plural_of
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from epistemic.importers.source import Source
+from epistemic.importers.source_text import Source
 from epistemic.importers.yaml_values import Parsed, Value, free_name
 from epistemic.model.fields import YAML_KEYS, field_name
 

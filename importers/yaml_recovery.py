@@ -9,7 +9,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from epistemic.importers.source import Source
+from epistemic.importers.source_text import Source
 from epistemic.importers.yaml_values import MAX_NESTING, Parsed, Value, keep_repeated, parse
 
 _LINE = re.compile(

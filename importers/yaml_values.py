@@ -11,7 +11,7 @@ from typing import Any
 
 import yaml
 
-from epistemic.importers.source import Source
+from epistemic.importers.source_text import Source
 from epistemic.model.diagnostics import EpistemicError
 
 MAX_NESTING = 900  # two levels for each generation of children

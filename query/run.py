@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from epistemic.model.answer import Answer
 from epistemic.model.diagnostics import Diagnostic, EpistemicError
 from epistemic.query.engine.listing import count_entries, list_entries
-from epistemic.query.engine.plan import heads_in, heads_of, moment_in, view_as_of
+from epistemic.query.engine.selection_compiler import heads_in, heads_of, moment_in, view_as_of
 from epistemic.query.language import syntax as s
 from epistemic.query.language.parser import parse_query
 from epistemic.store.view import Head, View
@@ -40,7 +40,7 @@ def answer(view: View, text: str) -> Answer:
 
 def _rewording(view: View, text: str) -> str | None:
     """Another way to put it, which is known to work."""
-    from epistemic.query.language.rewordings import rewordings_of
+    from epistemic.query.language.query_suggestions import rewordings_of
 
     for reworded in rewordings_of(text) if len(text) <= _LONGEST_REWORDED else ():
         with suppress(EpistemicError):
@@ -87,11 +87,11 @@ def _run(view: View, query: s.Query) -> Answer:
         case s.Count():
             return count_entries(view, query)
         case s.Show():
-            from epistemic.query.engine.showing import show_entries
+            from epistemic.query.engine.show import show_entries
 
             return show_entries(view, query)
         case s.Path() | s.Cycles():
-            from epistemic.query.engine.graph import find_cycles, find_path
+            from epistemic.query.engine.paths_and_cycles import find_cycles, find_path
 
             return find_path(view, query) if isinstance(query, s.Path) else find_cycles(view, query)
         case s.History():
@@ -99,7 +99,7 @@ def _run(view: View, query: s.Query) -> Answer:
 
             return history_of(view, heads_in(view, query.targets), query.limit)
         case s.Foresight():
-            from epistemic.query.foresight.run import foresee
+            from epistemic.query.foresight.dispatch import foresee
 
             return foresee(view, query)
         case s.Explain():

@@ -13,7 +13,7 @@ from hypothesis import HealthCheck, settings
 
 from epistemic.cli.main import main
 from epistemic.example import copy_example
-from epistemic.store import schema
+from epistemic.store import schema_upgrade
 from epistemic.store.sqlite import SQLite
 
 settings.register_profile(
@@ -60,7 +60,7 @@ def private_cache(tmp_path_factory, monkeypatch):
 @pytest.fixture(scope="session")
 def empty_cache():
     db = SQLite(":memory:")
-    schema.prepare(db, create=True)
+    schema_upgrade.prepare(db, create=True)
     return db.connection
 
 
@@ -75,9 +75,9 @@ def quick_disk(monkeypatch, empty_cache):
         db.run("PRAGMA synchronous = OFF")
         if not db.tables():
             empty_cache.backup(db.connection)
-        schema.prepare(db, create=create)
+        schema_upgrade.prepare(db, create=create)
 
-    monkeypatch.setattr("epistemic.workspace.cache.prepare", prepare)
+    monkeypatch.setattr("epistemic.workspace.folder_cache.prepare", prepare)
     monkeypatch.setattr(os, "fsync", lambda handle: None)
 
 
@@ -112,11 +112,11 @@ def postgres_url():
         pytest.skip("EPISTEMIC_TEST_POSTGRES names no server")
     import psycopg
 
-    schema = f"test_{uuid.uuid4().hex}"
+    schema_upgrade = f"test_{uuid.uuid4().hex}"
     with psycopg.connect(server, autocommit=True) as connection:
-        connection.execute(f"CREATE SCHEMA {schema}")
-        yield f"{server}{'&' if '?' in server else '?'}options=-csearch_path%3D{schema}"
-        connection.execute(f"DROP SCHEMA {schema} CASCADE")
+        connection.execute(f"CREATE SCHEMA {schema_upgrade}")
+        yield f"{server}{'&' if '?' in server else '?'}options=-csearch_path%3D{schema_upgrade}"
+        connection.execute(f"DROP SCHEMA {schema_upgrade} CASCADE")
 
 
 @pytest.fixture(params=["sqlite", "postgres"] if os.environ.get("EPISTEMIC_TEST_POSTGRES") else ["sqlite"])

@@ -10,7 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from urllib.request import ProxyHandler, build_opener
 
-from epistemic.web.server import Viewer
+from epistemic.web.http_server import Viewer
 
 FORECAST = {
     "basis": [{"id": "C07", "quote": "training is stable up to a rate of 0.01"}],

@@ -21,7 +21,7 @@ import yaml
 
 from epistemic.api import Store
 from epistemic.cli import commands
-from epistemic.cli.parsing import parse, parser_for
+from epistemic.cli.argument_parsing import parse, parser_for
 from tests.agent.conftest import claude, no_real_service  # noqa: F401
 from tests.docs_scenes import SCENES
 

@@ -5,9 +5,9 @@ from itertools import takewhile
 from typing import NamedTuple
 
 from epistemic.audit.beliefs import FALSE_PREMISES, beliefs_where
-from epistemic.audit.contradictions import open_contradictions
-from epistemic.audit.grounds import groundless
+from epistemic.audit.open_contradictions import open_contradictions
 from epistemic.audit.undermining import Weakness, weaknesses
+from epistemic.audit.ungrounded import groundless
 from epistemic.model.status import FALLEN
 from epistemic.store.view import View
 

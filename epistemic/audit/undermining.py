@@ -11,8 +11,8 @@ from epistemic.model.fields import as_text
 from epistemic.model.ids import match_key
 from epistemic.model.vocabulary import LinkType
 from epistemic.store.database import Bindings
+from epistemic.store.link_traversal import closure, links_at, walk
 from epistemic.store.view import View
-from epistemic.store.walk import closure, links_at, walk
 
 # A heuristic that names a refuted claim in such a sentence is warning of it, not leaning on it.
 _WARNING = re.compile(

@@ -7,8 +7,8 @@ import sys
 from collections.abc import Sequence
 
 from epistemic.cli import commands
+from epistemic.cli.argument_parsing import parse
 from epistemic.cli.output import REFUSED, print_error, refusal_for, say
-from epistemic.cli.parsing import parse
 from epistemic.cli.progress import progress_line
 from epistemic.model.diagnostics import EpistemicError
 
@@ -24,7 +24,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     # A short run makes many objects and few cycles. Looking for them, and again at exit, would only delay it.
     gc.set_threshold(100_000)
     if "_ARGCOMPLETE" in os.environ:
-        from epistemic.cli.tab import answer_tab
+        from epistemic.cli.shell_completion import answer_tab
 
         answer_tab()
     code = _exit_code_of(sys.argv[1:])
@@ -79,7 +79,7 @@ def _dispatch(arguments: list[str]) -> int:
         case ["help", name, *rest] if name[:1].isalpha():
             rest = [*(rest if name == "world" else ()), "--help"]
         case ["-h" | "--help" | "help", *_]:
-            from epistemic.cli.guidance import overview
+            from epistemic.cli.usage_hints import overview
 
             say(overview())
             return 0
@@ -93,7 +93,7 @@ def _dispatch(arguments: list[str]) -> int:
         case _:
             name, rest = "repl", arguments
     if name not in commands.NAMES:
-        from epistemic.cli.guidance import unknown_command
+        from epistemic.cli.usage_hints import unknown_command
 
         raise unknown_command(name, rest)
     try:

@@ -7,8 +7,8 @@ from collections.abc import Iterable, Sequence
 from typing import TextIO
 
 from epistemic.cli.progress import progress_line
-from epistemic.export.answers import render_answer
-from epistemic.export.tables import UNPRINTABLE, cell, plain, width_of, wrap
+from epistemic.export.answer_rendering import render_answer
+from epistemic.export.table_rendering import UNPRINTABLE, cell, plain, width_of, wrap
 from epistemic.model.answer import Answer
 from epistemic.model.diagnostics import Diagnostic, EpistemicError, Span
 

@@ -3,7 +3,7 @@
 import sys
 from threading import Timer
 
-from epistemic.export.tables import cell, cut
+from epistemic.export.table_rendering import cell, cut
 
 _PATIENCE = 0.4  # seconds of work before the line appears
 _REDRAW = 0.1

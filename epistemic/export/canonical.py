@@ -7,9 +7,9 @@ from typing import Any
 
 from epistemic.export.markdown_text import entry_text, section_text
 from epistemic.export.yaml_text import ROOT_KEYS, entry_mapping, item_text, mapping_text
-from epistemic.importers.ara import entries_in
+from epistemic.importers.ara_file import entries_in
+from epistemic.model.ara_files import File
 from epistemic.model.entities import Entry, implied_title
-from epistemic.model.files import File
 from epistemic.model.vocabulary import Syntax, home_of
 
 _SESSION_HEAD = ("date", "timestamp", "started", "last_turn", "turn_count", "summary")

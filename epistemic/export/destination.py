@@ -8,8 +8,8 @@ import zipfile
 from collections.abc import Iterable
 from pathlib import Path
 
+from epistemic.model.ara_files import File, Mode
 from epistemic.model.diagnostics import EpistemicError
-from epistemic.model.files import File, Mode
 
 _BITS = {
     Mode.FILE: stat.S_IFREG | 0o644,

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from epistemic.export.tables import cell, cut, wrap
+from epistemic.export.table_rendering import cell, cut, wrap
 from epistemic.model.status import FALLEN
 from epistemic.model.vocabulary import LinkType
 

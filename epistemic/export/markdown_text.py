@@ -4,11 +4,11 @@ import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from epistemic.importers.ara import read_chunks
+from epistemic.importers.ara_file import read_chunks
+from epistemic.model.ara_files import File
 from epistemic.model.diagnostics import FAULTS
 from epistemic.model.entities import Entry
 from epistemic.model.fields import MARKDOWN_FIELDS, Shape, as_text
-from epistemic.model.files import File
 from epistemic.model.ids import slug
 from epistemic.model.vocabulary import CLAIMS, KINDS
 

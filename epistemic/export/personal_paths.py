@@ -2,8 +2,8 @@
 
 import re
 
+from epistemic.model.ara_files import File
 from epistemic.model.diagnostics import Diagnostic
-from epistemic.model.files import File
 
 _HOMES = rb"/(?:home|Users)/|\\Users\\{1,2}"
 _SHORTENED = rb"\.|\xe2\x80\xa6|(?:USER|Shared|Public)(?![\w.-])"  # dots, an ellipsis, a stand-in

@@ -6,15 +6,15 @@ The bytes may be a whole file, or whole chunks of one. Callers read the result b
 from collections.abc import Iterable
 from typing import Any
 
-from epistemic.export.patches import Patch, patched
 from epistemic.export.splice_markdown import MarkdownFile
 from epistemic.export.splice_yaml import YamlFile
+from epistemic.export.text_patches import Patch, patched
 from epistemic.export.yaml_text import ROOT_KEYS
-from epistemic.importers.source import Source
-from epistemic.model.changes import AddEntry, AddToLog, Edit, ExtendRecord, PutBytes, SetFields
+from epistemic.importers.source_text import Source
+from epistemic.model.ara_files import File
+from epistemic.model.changeset import AddEntry, AddToLog, Edit, ExtendRecord, PutBytes, SetFields
 from epistemic.model.diagnostics import EpistemicError
 from epistemic.model.entities import Entry
-from epistemic.model.files import File
 from epistemic.model.vocabulary import home_of
 
 

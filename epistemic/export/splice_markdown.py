@@ -13,15 +13,15 @@ from epistemic.export.markdown_text import (
     in_official_order,
     label_of,
 )
-from epistemic.export.patches import Patch, after_line, at_end, end_of_line, without_lines
 from epistemic.export.splice_rows import columns_of, on_one_line, set_cells
 from epistemic.export.splice_style import Block, prefix_of, style_of, with_tags_as_in
 from epistemic.export.splice_terms import Glossary
+from epistemic.export.text_patches import Patch, after_line, at_end, end_of_line, without_lines
 from epistemic.importers.markdown_fields import Labelled, read_fields
 from epistemic.importers.markdown_headings import openings
 from epistemic.importers.markdown_outline import outline_of
 from epistemic.importers.markdown_rows import Row, rows_in
-from epistemic.importers.source import Source
+from epistemic.importers.source_text import Source
 from epistemic.model.entities import Entry
 from epistemic.model.fields import MARKDOWN_FIELDS, Shape
 from epistemic.model.ids import match_key

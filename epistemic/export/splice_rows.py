@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from typing import Any
 
 from epistemic.export.markdown_text import OFFICIAL, escape, field_text, label_of
-from epistemic.export.patches import Patch
+from epistemic.export.text_patches import Patch
 from epistemic.importers.markdown_rows import Row, columns_in
-from epistemic.importers.source import Source
+from epistemic.importers.source_text import Source
 from epistemic.model.fields import as_text
 
 _BREAKS_A_LINE = r"[\n|:：]|^\s|\s$|&(?=#)|<(?=!--)|(?<=--)>|\\$"

@@ -5,10 +5,10 @@ from textwrap import indent
 from typing import Any
 
 from epistemic.export.markdown_text import entry_text, escape
-from epistemic.export.patches import Patch, after_line, end_of_line
+from epistemic.export.text_patches import Patch, after_line, end_of_line
 from epistemic.importers.markdown_outline import Outline
 from epistemic.importers.markdown_terms import Term, glossary
-from epistemic.importers.source import Source
+from epistemic.importers.source_text import Source
 from epistemic.model.entities import Entry
 
 _BREAKS_A_TERM = r"[*\n]|[:：.]$|&(?=#)|<(?=!--)"

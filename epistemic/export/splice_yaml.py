@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from epistemic.export.patches import Patch, after_line, at_end, end_of_line, without_lines
+from epistemic.export.text_patches import Patch, after_line, at_end, end_of_line, without_lines
 from epistemic.export.yaml_text import OFFICIAL_KEYS, entry_mapping, flow, item_text, mapping_text, value_text
-from epistemic.importers.source import Source
+from epistemic.importers.source_text import Source
 from epistemic.importers.yaml_entries import first_line, item_end, last_line
 from epistemic.importers.yaml_layout import layout_of
 from epistemic.importers.yaml_values import Value, parse

@@ -7,28 +7,28 @@ from dataclasses import dataclass, field
 
 import duckdb
 
-from epistemic.falsify import proposals
+from epistemic.falsify import scope_proposals
 from epistemic.falsify.checks import Check
-from epistemic.falsify.clauses import Clause, clause_of
-from epistemic.falsify.compiler import Compiled
-from epistemic.falsify.doubts import doubts_about, repeats_among
-from epistemic.falsify.pool import FILE, Pool, Progress, has_column
-from epistemic.falsify.shares import shares_of
-from epistemic.falsify.snapshots import Snapshots
-from epistemic.falsify.spelling import spell, spell_column
-from epistemic.falsify.trials import FAILED, PASSED, UNDECIDED, Counts, Trials, count_together
+from epistemic.falsify.clause_compiler import Compiled
+from epistemic.falsify.evidence_snapshots import Snapshots
+from epistemic.falsify.evidence_table import FILE, Pool, Progress, has_column
+from epistemic.falsify.parsed_clauses import Clause, clause_of
+from epistemic.falsify.per_file_results import shares_of
+from epistemic.falsify.trial_counting import FAILED, PASSED, UNDECIDED, Counts, Trials, count_together
+from epistemic.falsify.verdict_warnings import doubts_about, repeats_among
 from epistemic.falsify.verdicts import Report, Skipped, Source, Verdict
-from epistemic.importers.evidence.database import Database
-from epistemic.importers.evidence.files import (
+from epistemic.importers.evidence.duckdb_connection import Database
+from epistemic.importers.evidence.file_discovery import (
     EvidenceFile,
     matching_files,
     named_files,
     passed_over,
     read_tables,
 )
-from epistemic.importers.evidence.numbers import Mark
+from epistemic.importers.evidence.number_formats import Mark
 from epistemic.importers.evidence.table import Table
 from epistemic.model.diagnostics import Diagnostic, EpistemicError, nearest
+from epistemic.query.language.unparse import spell, spell_column
 
 EXAMPLES = 3
 _FROM_THE_BELIEF = ("id", "ara", "kind", "title", "status", "file", "line", "conditions", "falsification")
@@ -277,7 +277,7 @@ def _decide(verdict: Verdict, compiled: Compiled, counts: Counts | None) -> None
     if counts.undecided:
         verdict.undecided_examples = trials.first(UNDECIDED, EXAMPLES)
     if verdict.counterexamples:
-        verdict.verdict, verdict.proposals = "falsified", proposals.narrower(trials, counts)
+        verdict.verdict, verdict.proposals = "falsified", scope_proposals.narrower(trials, counts)
         if verdict.proposals and (column := verdict.proposals[0].column) and not clause.is_aggregate:
             compiled = compiled.showing(column)
         verdict.examples = Trials(compiled).first(FAILED, EXAMPLES)
@@ -287,7 +287,7 @@ def _decide(verdict: Verdict, compiled: Compiled, counts: Counts | None) -> None
         verdict.measured = trials.first(PASSED, EXAMPLES) if clause.is_aggregate else []
     else:
         verdict.verdict, verdict.reason = "untested", _why_untested(trials, counts, verdict.rows)
-    verdict.proposals = proposals.wider(trials, counts)
+    verdict.proposals = scope_proposals.wider(trials, counts)
 
 
 def _why_untested(trials: Trials, counts: Counts, rows: int) -> str:

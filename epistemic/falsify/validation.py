@@ -9,16 +9,16 @@ from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING
 
 from epistemic.falsify.checks import Check, ChecksSource, only_these, overridden
+from epistemic.falsify.evidence_snapshots import Snapshots
+from epistemic.falsify.evidence_table import Progress
 from epistemic.falsify.judge import judge
-from epistemic.falsify.pool import Progress
-from epistemic.falsify.snapshots import Snapshots
-from epistemic.falsify.spelling import spell_value
 from epistemic.falsify.verdicts import Dependent, Proposal, Report, Verdict
-from epistemic.importers.evidence.files import confined
-from epistemic.importers.evidence.numbers import Mark
+from epistemic.importers.evidence.file_discovery import confined
+from epistemic.importers.evidence.number_formats import Mark
 from epistemic.importers.evidence.table import column_key
 from epistemic.model.diagnostics import EpistemicError
 from epistemic.model.entities import Belief
+from epistemic.query.language.unparse import spell_value
 from epistemic.query.run import answer, entries_of
 
 if TYPE_CHECKING:
@@ -77,7 +77,7 @@ def validate(
         report.diagnostics += [diagnostic._replace(severity="warning") for diagnostic in unread]
         _add_dependents(workspace, report)
         if snapshots:
-            from epistemic.falsify.recording import record_report
+            from epistemic.falsify.verdict_recording import record_report
 
             proposal = None if accept is None else _accepted(report.verdicts[0], column.strip())
             if proposal and proposal.direction == "wider":  # its grounds lie beyond the present scope

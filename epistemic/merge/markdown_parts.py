@@ -6,15 +6,15 @@ from functools import cached_property
 from itertools import groupby, pairwise
 from typing import Any, NamedTuple, Self
 
-from epistemic.export.patches import Patch, end_of_line
 from epistemic.export.splice_markdown import MarkdownFile
+from epistemic.export.text_patches import Patch, end_of_line
+from epistemic.importers.field_shapes import shaped
 from epistemic.importers.markdown_entries import read_markdown
 from epistemic.importers.markdown_fields import Labelled, read_fields
 from epistemic.importers.markdown_headings import Opening, openings, split_heading
 from epistemic.importers.markdown_outline import Heading, outline_of
 from epistemic.importers.markdown_tables import is_rule, split_row
-from epistemic.importers.shapes import shaped
-from epistemic.importers.source import Source
+from epistemic.importers.source_text import Source
 from epistemic.merge.parts import Document, Part, Role, UnmergeableError, numbered
 from epistemic.model.entities import Entry
 from epistemic.model.fields import MARKDOWN_LABELS, Shape, field_name

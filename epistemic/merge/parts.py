@@ -8,8 +8,8 @@ from enum import Enum, auto
 from itertools import pairwise
 from typing import Any, NamedTuple, Self
 
-from epistemic.export.patches import Patch
-from epistemic.importers.source import Source
+from epistemic.export.text_patches import Patch
+from epistemic.importers.source_text import Source
 from epistemic.model.diagnostics import Diagnostic
 
 _MOST_WORDS = 0.7

@@ -4,8 +4,8 @@ import json
 from collections.abc import Iterator
 from typing import Any, Self
 
-from epistemic.export.patches import Patch
-from epistemic.importers.source import Source
+from epistemic.export.text_patches import Patch
+from epistemic.importers.source_text import Source
 from epistemic.merge.parts import Document, Part, Role, UnmergeableError, numbered
 from epistemic.model.fields import as_text
 from epistemic.model.ids import match_key

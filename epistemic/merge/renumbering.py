@@ -7,10 +7,10 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from epistemic.importers.markdown_fields import label_of
-from epistemic.merge.copies import ALIASES, CONFLICTS, Copy, is_text
+from epistemic.merge.ara_version import ALIASES, CONFLICTS, Copy, is_text
+from epistemic.model.ara_files import File, Mode
 from epistemic.model.diagnostics import Diagnostic
 from epistemic.model.fields import YAML_KEYS, Field, Shape, field_name
-from epistemic.model.files import File, Mode
 from epistemic.model.ids import NUMBERED_ID, match_key
 from epistemic.model.vocabulary import KINDS, TREE, Syntax, home_of
 

@@ -4,10 +4,10 @@ import copy
 from collections.abc import Hashable, Iterable, Iterator
 from typing import Any, NamedTuple, Self
 
-from epistemic.export.patches import Patch, at_end, end_of_line
+from epistemic.export.text_patches import Patch, at_end, end_of_line
 from epistemic.export.yaml_text import flow, item_text, mapping_text, scalar, value_text
 from epistemic.importers.id_lists import looks_like_id
-from epistemic.importers.source import Source
+from epistemic.importers.source_text import Source
 from epistemic.importers.yaml_entries import last_line
 from epistemic.importers.yaml_values import Value, parse
 from epistemic.merge.parts import Document, Part, Role, UnmergeableError, numbered

@@ -5,7 +5,7 @@ import re
 
 from epistemic.model.diagnostics import EpistemicError
 from epistemic.store.database import Database
-from epistemic.store.schema import prepare
+from epistemic.store.schema_upgrade import prepare
 from epistemic.store.sqlite import SQLite
 
 

@@ -7,9 +7,9 @@ from functools import cached_property
 from itertools import takewhile
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from epistemic.model.ara_files import File, Mode
 from epistemic.model.diagnostics import FAULTS, Diagnostic, EpistemicError
 from epistemic.model.fields import TEXT_COLUMNS
-from epistemic.model.files import File, Mode
 from epistemic.model.ids import index_key
 from epistemic.model.vocabulary import LinkType
 from epistemic.store.database import Bind, Bindings, Database

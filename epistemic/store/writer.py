@@ -7,12 +7,12 @@ from typing import Any
 
 from sqlalchemy import inspect
 
+from epistemic.model.ara_files import Chunk, Mode
 from epistemic.model.entities import Entry
-from epistemic.model.files import Chunk, Mode
 from epistemic.model.ids import index_key
 from epistemic.store import tables
 from epistemic.store.database import Bindings, Database
-from epistemic.store.linker import relink
+from epistemic.store.link_resolution import relink
 from epistemic.store.rows import entry_values, indexed_text, reference_values, tags_of
 from epistemic.store.view import SERIALS_PER_ARA, drift_before
 

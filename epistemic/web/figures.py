@@ -5,9 +5,9 @@ import re
 from collections.abc import Iterator
 from urllib.parse import unquote
 
+from epistemic.model.ara_files import Mode
 from epistemic.model.entities import Entry
 from epistemic.model.fields import as_text
-from epistemic.model.files import Mode
 from epistemic.store.view import View
 
 MEDIA_TYPES = {

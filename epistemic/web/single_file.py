@@ -10,16 +10,16 @@ from markupsafe import Markup
 
 from epistemic.api import Store
 from epistemic.export.personal_paths import personal_paths
+from epistemic.model.ara_files import File
 from epistemic.model.diagnostics import Diagnostic, EpistemicError
-from epistemic.model.files import File
 from epistemic.store.database import Bindings
 from epistemic.store.view import Head, View
-from epistemic.web.dossier import consequences_of, dossiers_of
+from epistemic.web.claim_graph import claim_graph
+from epistemic.web.entry_page import consequences_of, dossiers_of
 from epistemic.web.figures import media_type
-from epistemic.web.graph import claim_graph
-from epistemic.web.markup import asset, render
-from epistemic.web.parts import Parts, best_view, census_of
-from epistemic.web.tree import exploration_tree
+from epistemic.web.page_sections import Parts, best_view, census_of
+from epistemic.web.template_rendering import asset, render
+from epistemic.web.tree_outline import exploration_tree
 
 MOST_CLAIMS = 250
 """More than the server draws whole, since a file can't be asked for another part."""

@@ -3,12 +3,12 @@
 import os
 from collections.abc import Iterable, Iterator
 
-from epistemic.discipline.lookup import placed_in
+from epistemic.discipline.entry_lookup import placed_in
 from epistemic.export.canonical import canonical_file, has_dialect
 from epistemic.export.destination import real_place, write_export
 from epistemic.export.personal_paths import personal_paths
+from epistemic.model.ara_files import File
 from epistemic.model.diagnostics import Diagnostic, EpistemicError
-from epistemic.model.files import File
 from epistemic.store.view import Head, View
 from epistemic.workspace.recipes_only import recipe_files
 from epistemic.workspace.slicing import slice_files
@@ -42,7 +42,7 @@ def export(
     if folder or chosen or recipes_only:
         write_export(_screened(files, found), dest)
     else:  # a whole copy of a store's ARA, which may come back by `sync`
-        from epistemic.workspace.syncing_base import Sharing
+        from epistemic.workspace.sync_state import Sharing
 
         sharing = Sharing(view.db, view.only_ara(), real_place(dest))
         write_export(sharing.noting(_screened(files, found)), dest)

@@ -15,10 +15,10 @@ from contextlib import contextmanager, nullcontext, suppress
 from typing import NamedTuple, TypeAlias, TypeVar
 
 from epistemic.importers.folder import read_file
+from epistemic.model.ara_files import OWN_FOLDER, File, Mode
 from epistemic.model.diagnostics import EpistemicError
-from epistemic.model.files import OWN_FOLDER, File, Mode
-from epistemic.workspace.lock import locked
-from epistemic.workspace.origin import digest_of
+from epistemic.workspace.ara_source import digest_of
+from epistemic.workspace.folder_lock import locked
 
 Files: TypeAlias = Mapping[str, File | None]
 

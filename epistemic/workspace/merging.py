@@ -5,24 +5,24 @@ from collections.abc import Mapping
 from datetime import datetime
 from typing import NamedTuple, TypeAlias
 
-from epistemic.audit.cycles import dependency_cycles
-from epistemic.discipline.daybook import close_turn, open_turn
+from epistemic.audit.dependency_cycles import dependency_cycles
+from epistemic.discipline.session_record import close_turn, open_turn
 from epistemic.export.markdown_text import label_of
-from epistemic.merge.copies import Copy
-from epistemic.merge.history import Memory
-from epistemic.merge.judging import Conflict, Side
-from epistemic.merge.report import MergeReport, Wording, report_of
-from epistemic.merge.three_way import Incoming, Merged, brought_in, three_way
+from epistemic.merge.ara_merge import Incoming, Merged, brought_in, three_way
+from epistemic.merge.ara_version import Copy
+from epistemic.merge.field_history import Memory
+from epistemic.merge.field_resolution import Conflict, Side
+from epistemic.merge.merge_report import MergeReport, Wording, report_of
+from epistemic.model.ara_files import File
 from epistemic.model.diagnostics import Diagnostic, EpistemicError
-from epistemic.model.files import File
 from epistemic.model.vocabulary import some_of
-from epistemic.store.bases import Bases
-from epistemic.workspace import journal, merging_git
-from epistemic.workspace.editing import path_of
-from epistemic.workspace.mirror import no_collection
-from epistemic.workspace.origin import Origin
-from epistemic.workspace.syncing_base import partner_key
+from epistemic.store.sync_base import Bases
+from epistemic.workspace import git_source, journal
+from epistemic.workspace.ara_source import Origin
+from epistemic.workspace.folder_import import no_collection
+from epistemic.workspace.sync_state import partner_key
 from epistemic.workspace.transaction import Transaction, writing
+from epistemic.workspace.verified_edits import path_of
 from epistemic.workspace.workspace import Workspace
 
 PathLike: TypeAlias = str | os.PathLike[str]
@@ -139,16 +139,16 @@ def _read_others(
         if git is None:
             return _Others(Copy(_read(Origin(base))), incoming)
         folder = workspace.folder or origin.path
-        return _Others(Copy(merging_git.files_at(folder, merging_git.commit_named(folder, git))), incoming)
+        return _Others(Copy(git_source.files_at(folder, git_source.commit_named(folder, git))), incoming)
     if workspace.folder is None or git is None:
         hint = "Use --ara, or give the other copy as a folder."
         raise EpistemicError("usage", "--git needs an ARA that is a folder in a git repository.", hint)
     folder = workspace.folder
-    commit = merging_git.commit_named(folder, git)
-    theirs = merging_git.files_at(folder, commit)
+    commit = git_source.commit_named(folder, git)
+    theirs = git_source.files_at(folder, commit)
     if not theirs:
         raise EpistemicError("no-ara", f"{git} has nothing at this ARA's path.", "Check it out, and name it.")
-    shared = merging_git.files_at(folder, merging_git.fork_point(folder, commit))
+    shared = git_source.files_at(folder, git_source.fork_point(folder, commit))
     return _Others(Copy(shared), Incoming(Copy(theirs), partner_key(f"git {git}"), git))
 
 

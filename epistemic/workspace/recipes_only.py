@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 from epistemic.export.canonical import canonical_file
 from epistemic.export.markdown_text import escape
+from epistemic.model.ara_files import File
 from epistemic.model.diagnostics import EpistemicError
 from epistemic.model.fields import MARKDOWN_FIELDS
-from epistemic.model.files import File
 from epistemic.model.vocabulary import KINDS
 from epistemic.store.view import Head, View
 

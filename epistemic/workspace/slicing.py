@@ -8,18 +8,18 @@ from itertools import groupby
 from epistemic.export.canonical import canonical_file, has_dialect
 from epistemic.export.markdown_text import escape, section_text
 from epistemic.importers.id_lists import read_id_list
+from epistemic.model.ara_files import File, Mode
 from epistemic.model.code_refs import code_refs
 from epistemic.model.diagnostics import Diagnostic
 from epistemic.model.entities import Entry
 from epistemic.model.fields import YAML_FIELDS, Shape, as_text
-from epistemic.model.files import File, Mode
 from epistemic.model.ids import index_key, match_key
 from epistemic.model.vocabulary import LinkType, Syntax, home_of, plural_of
 from epistemic.store.database import Bindings
+from epistemic.store.link_traversal import closure, walk
 from epistemic.store.rows import indexed_text
 from epistemic.store.text_index import searchable, words_of
 from epistemic.store.view import Head, View
-from epistemic.store.walk import closure, walk
 
 NOTE = "PAPER.md"
 _MOST_IDS = 60

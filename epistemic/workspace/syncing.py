@@ -6,20 +6,20 @@ the store commits. A crash between the two leaves the old base, and the same mer
 
 import os
 
-from epistemic.merge.copies import Copy, is_text
-from epistemic.merge.history import Memory
-from epistemic.merge.judging import Side
-from epistemic.merge.lines import line_end, with_line_ends_of
-from epistemic.merge.report import MergeReport, Wording, report_of, unshared_report
-from epistemic.merge.three_way import Incoming, Merged, three_way
+from epistemic.merge.ara_merge import Incoming, Merged, three_way
+from epistemic.merge.ara_version import Copy, is_text
+from epistemic.merge.field_history import Memory
+from epistemic.merge.field_resolution import Side
+from epistemic.merge.line_merge import line_end, with_line_ends_of
+from epistemic.merge.merge_report import MergeReport, Wording, report_of, unshared_report
+from epistemic.model.ara_files import File
 from epistemic.model.diagnostics import EpistemicError
-from epistemic.model.files import File
-from epistemic.store.bases import EVERYONE, Bases, aras_shared_with
+from epistemic.store.sync_base import EVERYONE, Bases, aras_shared_with
 from epistemic.workspace import journal
+from epistemic.workspace.ara_source import Origin
+from epistemic.workspace.folder_import import no_collection
 from epistemic.workspace.merging import Keep, PathLike, choices_in, put_changes
-from epistemic.workspace.mirror import no_collection
-from epistemic.workspace.origin import Origin
-from epistemic.workspace.syncing_base import Sharing, partner_key
+from epistemic.workspace.sync_state import Sharing, partner_key
 from epistemic.workspace.transaction import Transaction, writing
 from epistemic.workspace.workspace import Workspace
 

@@ -4,16 +4,16 @@ import difflib
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 
-from epistemic.importers.ara import read_chunks
-from epistemic.model.changes import Edit, PutBytes
+from epistemic.importers.ara_file import read_chunks
+from epistemic.model.ara_files import File, Mode
+from epistemic.model.changeset import Edit, PutBytes
 from epistemic.model.diagnostics import Diagnostic, EpistemicError
-from epistemic.model.files import File, Mode
 from epistemic.store.view import View
 from epistemic.store.writer import Writer, add_ara
 from epistemic.workspace import journal
-from epistemic.workspace.editing import path_of, rewrite
-from epistemic.workspace.mirror import is_current, mirror
-from epistemic.workspace.origin import digest_of
+from epistemic.workspace.ara_source import digest_of
+from epistemic.workspace.folder_import import is_current, mirror
+from epistemic.workspace.verified_edits import path_of, rewrite
 from epistemic.workspace.workspace import Workspace
 
 _LARGEST_DIFFED = 200_000  # bytes of a new file

@@ -10,9 +10,9 @@ from epistemic.store.connect import connect
 from epistemic.store.database import Database
 from epistemic.store.view import View
 from epistemic.workspace import journal
-from epistemic.workspace.cache import is_damaged, open_cache
-from epistemic.workspace.mirror import Progress, is_current, mirror
-from epistemic.workspace.origin import Origin, digest_of
+from epistemic.workspace.ara_source import Origin, digest_of
+from epistemic.workspace.folder_cache import is_damaged, open_cache
+from epistemic.workspace.folder_import import Progress, is_current, mirror
 
 
 class Workspace:
@@ -65,9 +65,9 @@ class Workspace:
         return View(self.db, names if self.name is None else [self.name], root=self.root)
 
     def import_ara(self, path: str | os.PathLike[str], name: str | None, replace: bool) -> list[Diagnostic]:
-        from epistemic.store.bases import Bases
+        from epistemic.store.sync_base import Bases
         from epistemic.store.writer import add_ara
-        from epistemic.workspace.syncing_base import Sharing
+        from epistemic.workspace.sync_state import Sharing
 
         if self.origin:
             hint = "Give one with --store PATH. To ask a folder, --ara is enough."

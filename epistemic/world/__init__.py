@@ -4,18 +4,18 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from epistemic.world.arc_score import score
     from epistemic.world.backtesting import backtest
     from epistemic.world.environments.arc_adapter import ArcEnvironment
     from epistemic.world.environments.gymnasium_adapter import GymnasiumEnvironment
-    from epistemic.world.environments.opening import open_environment
+    from epistemic.world.environments.loader import open_environment
     from epistemic.world.environments.protocol import Environment, Step
-    from epistemic.world.findings import record_backtest, record_plan
     from epistemic.world.history import read_history
-    from epistemic.world.keeping import keep, kept_program
     from epistemic.world.planning import distinguish, plan
     from epistemic.world.playthrough import Playthrough
     from epistemic.world.program import Limits, Program, load_program
-    from epistemic.world.scoring import score
+    from epistemic.world.program_storage import keep, kept_program
+    from epistemic.world.result_recording import record_backtest, record_plan
 
 __all__ = [
     "ArcEnvironment",
@@ -42,15 +42,15 @@ _NAMES_IN = {
     "backtesting": "backtest",
     "environments.arc_adapter": "ArcEnvironment",
     "environments.gymnasium_adapter": "GymnasiumEnvironment",
-    "environments.opening": "open_environment",
+    "environments.loader": "open_environment",
     "environments.protocol": "Environment Step",
-    "findings": "record_backtest record_plan",
+    "result_recording": "record_backtest record_plan",
     "history": "read_history",
-    "keeping": "keep kept_program",
+    "program_storage": "keep kept_program",
     "planning": "distinguish plan",
     "playthrough": "Playthrough",
     "program": "Limits Program load_program",
-    "scoring": "score",
+    "arc_score": "score",
 }
 
 if not TYPE_CHECKING:

@@ -3,10 +3,10 @@
 from typing import NamedTuple
 
 from epistemic.model.diagnostics import EpistemicError
-from epistemic.world.differences import Mismatch, mismatch_of
+from epistemic.world.driver_launch import run
 from epistemic.world.history import History, driver_rows
+from epistemic.world.observation_diff import Mismatch, mismatch_of
 from epistemic.world.program import DEFAULT_LIMITS, Json, Limits, Program
-from epistemic.world.running import run
 
 
 class Backtest(NamedTuple):

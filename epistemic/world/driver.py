@@ -11,9 +11,9 @@ import json
 from time import monotonic
 from typing import Any
 
+from epistemic.world.driver_program import PROGRESS, Theory
 from epistemic.world.driver_replay import foresee, replay
 from epistemic.world.driver_search import deciding_experiment, shortest_plan
-from epistemic.world.driver_theory import PROGRESS, Theory
 
 
 def serve(request: dict[str, Any], load: Any, spell: Any) -> str:

@@ -6,7 +6,7 @@ import json
 from copy import deepcopy
 from typing import Any
 
-from epistemic.world.driver_theory import PROGRESS, Theory, same
+from epistemic.world.driver_program import PROGRESS, Theory, same
 
 
 def bears_out(outlook: dict[str, Any], row: dict[str, Any]) -> bool:

@@ -7,8 +7,7 @@ from copy import deepcopy
 from time import monotonic
 from typing import Any
 
-from epistemic.world.driver_replay import present
-from epistemic.world.driver_theory import (
+from epistemic.world.driver_program import (
     PROGRESS,
     Theory,
     as_json,
@@ -18,6 +17,7 @@ from epistemic.world.driver_theory import (
     refuse,
     same,
 )
+from epistemic.world.driver_replay import present
 
 _PLAIN, _TEXT = {int, str}, {str}
 _NO_COPY, _SHALLOW, _DEEP = 0, 1, 2

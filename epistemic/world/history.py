@@ -8,10 +8,10 @@ from dataclasses import dataclass, field
 from itertools import chain
 from typing import NamedTuple
 
+from epistemic.model.ara_files import MAX_FILE_BYTES
 from epistemic.model.diagnostics import EpistemicError, did_you_mean
-from epistemic.model.files import MAX_FILE_BYTES
 from epistemic.world.arc_recording import RESET, is_recording, moves_in
-from epistemic.world.driver_theory import same
+from epistemic.world.driver_program import same
 from epistemic.world.json_lines import records_in
 from epistemic.world.program import Json, PathLike, read_bytes
 

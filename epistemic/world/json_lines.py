@@ -3,8 +3,8 @@
 import json
 from collections.abc import Iterator
 
+from epistemic.model.ara_files import MAX_FILE_BYTES
 from epistemic.model.diagnostics import EpistemicError
-from epistemic.model.files import MAX_FILE_BYTES
 from epistemic.world.program import Json, read_bytes
 
 

@@ -6,11 +6,11 @@ from typing import Literal, NamedTuple
 
 from epistemic.model.diagnostics import EpistemicError
 from epistemic.model.vocabulary import counted
-from epistemic.world.differences import brief, differences
-from epistemic.world.driver_theory import name_of
+from epistemic.world.driver_launch import run
+from epistemic.world.driver_program import name_of
 from epistemic.world.history import History, Transition, driver_rows, last_episode
+from epistemic.world.observation_diff import brief, differences
 from epistemic.world.program import DEFAULT_LIMITS, Json, Limits, Program
-from epistemic.world.running import run
 
 _RAISE = {"states": "--max-states", "seconds": "--seconds", "megabytes": "--megabytes"}
 

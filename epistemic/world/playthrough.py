@@ -8,17 +8,17 @@ from typing import Self
 
 from epistemic.model.diagnostics import EpistemicError
 from epistemic.world.backtesting import backtest
-from epistemic.world.commits import Commit, Outcome
-from epistemic.world.differences import differences, mismatch_of
-from epistemic.world.driver_theory import same
-from epistemic.world.environments.opening import as_observed, guarded
+from epistemic.world.commit_result import Commit, Outcome
+from epistemic.world.driver_program import same
+from epistemic.world.environments.loader import as_observed, guarded
 from epistemic.world.environments.protocol import Environment, Step
-from epistemic.world.findings import record_commit
 from epistemic.world.history import History, Transition, last_episode
-from epistemic.world.keeping import HasWorkspace, appender_for, check_unshortened, known_ids, write
-from epistemic.world.logbook import Logbook
+from epistemic.world.history_writer import Logbook
+from epistemic.world.observation_diff import differences, mismatch_of
 from epistemic.world.planning import Position, foresee
 from epistemic.world.program import DEFAULT_LIMITS, Json, Limits, PathLike, Program
+from epistemic.world.program_storage import HasWorkspace, appender_for, check_unshortened, known_ids, write
+from epistemic.world.result_recording import record_commit
 
 
 class Playthrough:

@@ -16,13 +16,13 @@ from pydantic_monty import (
     ResourceLimits,
 )
 
-from epistemic.world.failures import Failure
+from epistemic.world.program_errors import Failure
 
 # Unseeded chance asks the host, which refuses: with it, `unreachable` would prove nothing.
 _POLICY: OSPolicy = {"random_start": "call_host", "sleep": "zero"}
 _PROGRAM = "<string>"  # what a traceback calls text given to exec
 _PLACE = re.compile(r" \(<string>, line (\d+)\)$")
-_DRIVER = ("driver_theory.py", "driver_replay.py", "driver_search.py", "driver.py")
+_DRIVER = ("driver_program.py", "driver_replay.py", "driver_search.py", "driver.py")
 _NEEDLESS_IMPORT = re.compile(
     r"^from (epistemic\.world\.driver_\w+|__future__) import (\([^)]*\)|.*)", re.MULTILINE
 )

@@ -6,11 +6,11 @@ from collections import Counter
 from collections.abc import Iterator
 from itertools import islice
 
-from epistemic.importers.evidence.cells import Kind, kind_of
-from epistemic.importers.evidence.database import Database
-from epistemic.importers.evidence.numbers import Mark, is_number
+from epistemic.importers.evidence.cell_types import Kind, kind_of
+from epistemic.importers.evidence.duckdb_connection import Database
+from epistemic.importers.evidence.number_formats import Mark, is_number
 from epistemic.importers.evidence.table import MAX_LINE_BYTES, cut_off, not_utf8
-from epistemic.importers.evidence.written import Record, WrittenTable
+from epistemic.importers.evidence.text_tables import Record, WrittenTable
 from epistemic.model.diagnostics import EpistemicError
 
 # In order of preference: a comma is the likeliest to be there for another reason.

@@ -6,7 +6,7 @@ import re
 import shutil
 from typing import Any, NamedTuple
 
-from epistemic.importers.evidence.database import Database
+from epistemic.importers.evidence.duckdb_connection import Database
 from epistemic.importers.evidence.json_records import JsonTable, malformed
 from epistemic.importers.evidence.table import MAX_LINE_BYTES, read_document
 from epistemic.model.diagnostics import EpistemicError

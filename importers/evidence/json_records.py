@@ -8,8 +8,8 @@ from typing import Any
 
 import duckdb
 
-from epistemic.importers.evidence.cells import Reading
-from epistemic.importers.evidence.database import Database
+from epistemic.importers.evidence.cell_types import Reading
+from epistemic.importers.evidence.duckdb_connection import Database
 from epistemic.importers.evidence.table import MAX_LINE_BYTES, SAMPLE_ROWS, Table, column_key, cut_off
 from epistemic.model.diagnostics import EpistemicError
 

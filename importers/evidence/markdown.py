@@ -4,9 +4,9 @@ import html
 import re
 from collections.abc import Iterator
 
-from epistemic.importers.evidence.database import Database
+from epistemic.importers.evidence.duckdb_connection import Database
 from epistemic.importers.evidence.table import read_document
-from epistemic.importers.evidence.written import Record, WrittenTable
+from epistemic.importers.evidence.text_tables import Record, WrittenTable
 from epistemic.importers.markdown_tables import is_rule, split_row
 from epistemic.model.diagnostics import EpistemicError
 

@@ -4,8 +4,8 @@ from collections.abc import Collection, Sequence
 
 import duckdb
 
-from epistemic.importers.evidence.cells import Reading
-from epistemic.importers.evidence.database import Database
+from epistemic.importers.evidence.cell_types import Reading
+from epistemic.importers.evidence.duckdb_connection import Database
 from epistemic.importers.evidence.table import SAMPLE_ROWS, Table
 
 

@@ -5,8 +5,8 @@ from collections.abc import Collection, Iterable, Sequence
 from functools import lru_cache
 from unicodedata import normalize
 
-from epistemic.importers.evidence.cells import Reading
-from epistemic.importers.evidence.database import Database
+from epistemic.importers.evidence.cell_types import Reading
+from epistemic.importers.evidence.duckdb_connection import Database
 from epistemic.model.diagnostics import Diagnostic, EpistemicError, Severity
 
 SAMPLE_ROWS = 500

@@ -9,7 +9,7 @@ import re
 from collections.abc import Callable
 
 from epistemic.model.diagnostics import EpistemicError, did_you_mean
-from epistemic.query.engine.fields import Term
+from epistemic.query.engine.field_sql import Term
 from epistemic.query.language import syntax as s
 from epistemic.store.database import Bind, Database
 

@@ -6,9 +6,9 @@ from epistemic.model.fields import MARKDOWN_FIELDS, YAML_FIELDS, Shape, field_na
 from epistemic.model.ids import index_key
 from epistemic.model.status import PROVENANCES, STATUSES
 from epistemic.model.vocabulary import KINDS, NODE_TYPES
+from epistemic.query.engine.entry_names import EarlierView, entries_named
 from epistemic.query.engine.expressions import Compiler
-from epistemic.query.engine.fields import Fields
-from epistemic.query.engine.names import EarlierView, entries_named
+from epistemic.query.engine.field_sql import Fields
 from epistemic.query.language import syntax as s
 from epistemic.store.database import Bindings
 from epistemic.store.view import View

@@ -7,13 +7,13 @@ from epistemic.model.answer import Answer, Row
 from epistemic.model.diagnostics import EpistemicError
 from epistemic.model.fields import field_name
 from epistemic.model.vocabulary import KINDS, LinkType
-from epistemic.query.engine.names import EarlierView, caveats_of
-from epistemic.query.engine.plan import Plan
-from epistemic.query.engine.subjects import Noun
+from epistemic.query.engine.entry_names import EarlierView, caveats_of
+from epistemic.query.engine.noun_phrase import Noun
+from epistemic.query.engine.selection_compiler import Plan
 from epistemic.query.language import syntax as s
 from epistemic.store.database import Bindings
+from epistemic.store.link_traversal import Reach, walk
 from epistemic.store.view import View
-from epistemic.store.walk import Reach, walk
 
 
 def row_of(head: Sequence[Any]) -> Row:

@@ -7,11 +7,11 @@ from epistemic.audit.standing import Standing, standings
 from epistemic.model.diagnostics import EpistemicError
 from epistemic.model.ids import index_key
 from epistemic.model.vocabulary import LinkType, counted
-from epistemic.query.foresight import situation
-from epistemic.query.foresight.budget import BYTES_PER_TOKEN, Line, Section, clipped, fit, size_of
+from epistemic.query.foresight import project_state
+from epistemic.query.foresight.answer_builder import listed, shortened
 from epistemic.query.foresight.cards import DEAD_END, HELD, Card, cards_where
-from epistemic.query.foresight.reply import listed, shortened
-from epistemic.query.foresight.sequels import sequels
+from epistemic.query.foresight.follow_ups import sequels
+from epistemic.query.foresight.token_budget import BYTES_PER_TOKEN, Line, Section, clipped, fit, size_of
 from epistemic.store.database import Bindings
 from epistemic.store.view import View
 
@@ -64,9 +64,9 @@ class _Briefing:
         self._view, self._about = view, about
         self._most = max(size // _SHORTEST_LINE, _FEWEST_READ)
         self._relevance: dict[int, float] = {}
-        self._still_open, self._left_behind = situation.open_nodes(view, self._most)
+        self._still_open, self._left_behind = project_state.open_nodes(view, self._most)
         self._passed = {card.head.serial for card in self._left_behind}
-        steps = situation.newest_steps(view)
+        steps = project_state.newest_steps(view)
         self._steps = [card for card in steps if card.head.serial not in self._passed][:_NEWEST]
 
     def sections(self) -> list[Section]:
@@ -82,10 +82,10 @@ class _Briefing:
         ]
 
     def _handoff(self) -> Section:
-        will = situation.last_handoff(self._view)
+        will = project_state.last_handoff(self._view)
         if will is None:
             return Section("Last handoff", 1, [])
-        id, since = will.head.id, situation.steps_since(self._view, will)
+        id, since = will.head.id, project_state.steps_since(self._view, will)
         label = _joined(will.day, f"{counted(since, 'step')} ago" if since else "")
         said = will.text("hypothesis") or will.head.title
         lines = [Line(_labelled(id, label, said), 500, 2000, (id,))]
@@ -101,8 +101,8 @@ class _Briefing:
     def _task(self) -> list[Section]:
         if not self._about:
             return []
-        from epistemic.query.foresight.forecast import POOLS
-        from epistemic.query.foresight.recall import recall
+        from epistemic.query.foresight.predict import POOLS
+        from epistemic.query.foresight.similarity_search import recall
 
         found = recall(self._view, self._about, POOLS)
         matches = [] if found.is_foreign else found.matches
@@ -122,7 +122,7 @@ class _Briefing:
     def _problem(self) -> Section:
         lines = [
             Line(text, 260, 900) if card.head.kind == "section" else _line(card, "", 200, 600)
-            for card, text in situation.problem_of(self._view)
+            for card, text in project_state.problem_of(self._view)
         ]
         return Section("Problem", 1.5, lines)
 
@@ -150,7 +150,7 @@ class _Briefing:
 
     def _dead_ends(self) -> Section:
         """One that was overturned no longer binds, nor does a blocker that the work has since got past."""
-        cards, total = self._read(DEAD_END, situation.NEWEST)
+        cards, total = self._read(DEAD_END, project_state.NEWEST)
         overturned = self._overturned(cards)
         lifted = [f"{card.head.id} (by {by})" for card in cards if (by := overturned.get(card.head.serial))]
         binding = [card for card in cards if card.head.serial not in overturned.keys() | self._passed]
@@ -166,19 +166,19 @@ class _Briefing:
         return Section("Dead ends", 3.5, lines, "dead ends with lesson", total - len(cards) + len(binding))
 
     def _open(self) -> Section:
-        view, threads = self._view, situation.last_threads(self._view)
+        view, threads = self._view, project_state.last_threads(self._view)
         lines = [_line(card, _joined(_noun(card), card.head.status), 160, 400) for card in self._still_open]
         outdated = sorted((card.head.id for card in self._left_behind), key=index_key)
         if threads and not threads.outdated:
             lines += [Line(f"Thread: {text}", 160, 500) for text in threads.open]
         elif threads and threads.open:
             outdated.insert(0, f"the threads of {threads.record.head.id}")
-        for card in self._read("e.kind = 'prediction' AND e.status = 'open'", situation.NEWEST)[0]:
+        for card in self._read("e.kind = 'prediction' AND e.status = 'open'", project_state.NEWEST)[0]:
             lines.append(_line(card, _joined("prediction", card.text("confidence")), 140, 300))
-        fresh = situation.fresh_observations(view, self._steps, self._most)[:_NEWEST]
+        fresh = project_state.fresh_observations(view, self._steps, self._most)[:_NEWEST]
         lines += [_line(card, "staged", 120, 300) for card in fresh]
         asides = []
-        if older := view.select("count(*)", situation.STAGED)[0][0] - len(fresh):
+        if older := view.select("count(*)", project_state.STAGED)[0][0] - len(fresh):
             asides.append(f"{counted(older, 'older observation')} still staged; ask: open observations")
         if outdated:
             asides.append(f"Marked open, but later work went past them: {listed(outdated, 14)}.")

@@ -6,12 +6,12 @@ from typing import NamedTuple
 from epistemic.audit.standing import Standing, with_standing
 from epistemic.model.status import FALLEN
 from epistemic.model.vocabulary import LinkType
-from epistemic.query.engine.plan import heads_of
+from epistemic.query.engine.selection_compiler import heads_of
+from epistemic.query.foresight.answer_builder import listed
 from epistemic.query.foresight.cards import Card, place_of, read_cards
-from epistemic.query.foresight.reply import listed
 from epistemic.query.language import syntax as s
+from epistemic.store.link_traversal import Reach, walk
 from epistemic.store.view import Head, View
-from epistemic.store.walk import Reach, walk
 
 
 class Premises(NamedTuple):

@@ -6,8 +6,8 @@ from statistics import fmean
 
 from epistemic.model.answer import Answer, Row
 from epistemic.model.vocabulary import counted
+from epistemic.query.foresight.answer_builder import listed
 from epistemic.query.foresight.cards import Card, cards_where, place_of
-from epistemic.query.foresight.reply import listed
 from epistemic.query.language import syntax as s
 from epistemic.store.view import View
 

@@ -10,10 +10,10 @@ from typing import Any, cast
 from lark import Lark, Token, UnexpectedInput
 from lark.lark import PostLex
 
-from epistemic.model.cache import cache_folder
+from epistemic.model.cache_folder import cache_folder
 from epistemic.model.diagnostics import EpistemicError, Span
 from epistemic.query.language import syntax as s
-from epistemic.query.language.builder import Builder, span_of
+from epistemic.query.language.tree_builder import Builder, span_of
 
 MAX_LENGTH = 4000
 MAX_DEPTH = 24
@@ -86,7 +86,7 @@ def _parse(text: str, start: str) -> Any:
     try:
         tree = lark().parse(text, start)
     except UnexpectedInput as fault:
-        from epistemic.query.language.slips import explain_slip
+        from epistemic.query.language.syntax_errors import explain_slip
 
         raise explain_slip(fault, text, start, lark()) from None
     _refuse_large(tree)

@@ -10,7 +10,7 @@ import pytest
 from anyio.from_thread import start_blocking_portal
 from mcp import Client
 
-from epistemic.agent.server import server_for
+from epistemic.agent.mcp_server import server_for
 
 
 class Stub(HTTPServer):

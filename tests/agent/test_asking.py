@@ -4,8 +4,8 @@ import json
 
 import pytest
 
-from epistemic.agent.asking import MAX_TURNS
-from epistemic.agent.claude import DEFAULT_MODEL
+from epistemic.agent.ask import MAX_TURNS
+from epistemic.agent.claude_client import DEFAULT_MODEL
 
 QUESTION = 'Will "QK-norm" hold at 48 layers,  for $1?'
 FORECAST = {

@@ -1,6 +1,6 @@
 import pytest
 
-from epistemic.agent.notes import MAX_NOTES_BYTES, MAX_TURNS
+from epistemic.agent.notes_to_batch import MAX_NOTES_BYTES, MAX_TURNS
 
 NOTES = "Ran 48 layers at 0.01: it diverged. Perhaps depth matters."
 BATCH = [

@@ -11,9 +11,9 @@ from mcp import StdioServerParameters
 import epistemic
 from epistemic import world
 from epistemic.agent.ara_tools import ara_tools
-from epistemic.agent.play import HANDOFF_TURNS, MOST_IDLE_TURNS
-from epistemic.agent.player import Player
-from epistemic.agent.sights import shown, shown_after
+from epistemic.agent.claude_play_loop import HANDOFF_TURNS, MOST_IDLE_TURNS
+from epistemic.agent.observation_text import shown, shown_after
+from epistemic.agent.play_session import Player
 from epistemic.agent.world_tools import MAX_SIGHT, world_tools
 
 # Two levels of a line: walk to the flag. Left of the start is a pit, and the rope ends the process.

@@ -10,9 +10,9 @@ import pytest
 from mcp import StdioServerParameters
 
 import epistemic
-from epistemic.agent import cards
+from epistemic.agent import language_prompts
 from epistemic.agent.ara_tools import ara_tools, project_of
-from epistemic.agent.tools import MAX_REPLY, Arguments, Tool
+from epistemic.agent.tool_definition import MAX_REPLY, Arguments, Tool
 from epistemic.discipline.operations import OPERATIONS
 
 NOTE = {"op": "observe", "content": "Loss spikes follow long documents."}
@@ -46,16 +46,22 @@ def test_the_tool_list_is_small(serve, example):
 
 def test_every_query_on_the_card_runs(serve, example):
     server = serve(example)
-    queries = [line.strip().split("    ")[0] for line in cards.QUERIES.split("\n") if line.startswith("  ")]
+    queries = [
+        line.strip().split("    ")[0]
+        for line in language_prompts.QUERIES.split("\n")
+        if line.startswith("  ")
+    ]
     assert len(queries) > 15
     for query in queries:
         assert server.call("query", text=query)
 
 
 def test_every_operation_on_the_card_is_taken(serve, example):
-    batch = [json.loads(text) for text in re.findall(r'^  (\{"op".*)', cards.OPERATIONS, re.MULTILINE)]
+    batch = [
+        json.loads(text) for text in re.findall(r'^  (\{"op".*)', language_prompts.OPERATIONS, re.MULTILINE)
+    ]
     assert serve(example).call("record", operations=batch).count(",") >= len(batch) - 1 > 4
-    for name, keys in re.findall(r"(\w+) \{(\w[^}]*)\}", cards.OPERATIONS.partition("Also:")[2]):
+    for name, keys in re.findall(r"(\w+) \{(\w[^}]*)\}", language_prompts.OPERATIONS.partition("Also:")[2]):
         required = {key for key, field in OPERATIONS[name].model_fields.items() if field.is_required()}
         assert required - {"data"} <= set(re.findall(r"\w+", keys))
 

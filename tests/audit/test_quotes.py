@@ -1,7 +1,7 @@
 import pytest
 
 import epistemic
-from epistemic.audit.quotes import check_source
+from epistemic.audit.quote_verification import check_source
 
 TREE = """\
 tree:

@@ -4,8 +4,8 @@ from pathlib import Path
 import pytest
 
 import epistemic
-from epistemic.audit.codes import SEVERITIES
-from epistemic.audit.rules import check
+from epistemic.audit.check_codes import SEVERITIES
+from epistemic.audit.check_rules import check
 
 STAGING = "staging/observations.yaml"
 BARE = "## C12: Tea\nStatus: supported\nScope: Cups.\nFalsifier: Ice.\n"

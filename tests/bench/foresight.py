@@ -8,10 +8,10 @@ from unittest import mock
 
 import epistemic
 from epistemic.example import copy_example
-from epistemic.export.answers import render_answer
-from epistemic.query.foresight import meaning
+from epistemic.export.answer_rendering import render_answer
+from epistemic.query.foresight import embeddings
 from epistemic.query.foresight.brief import brief
-from epistemic.query.foresight.budget import BYTES_PER_TOKEN, size_of
+from epistemic.query.foresight.token_budget import BYTES_PER_TOKEN, size_of
 from epistemic.store.database import Bindings
 from tests.bench.figures import Figure
 from tests.bench.foresight_ideas import HELD_OUT, TUNING
@@ -38,19 +38,19 @@ def run(scratch: Path) -> Iterator[Figure]:
     copy_example(scratch / "example")
     folders = {"example": scratch / "example/ara"} | {path.name: path for path in SHARED.glob("aras/*/")}
     sets = {"tuning": TUNING, "held-out": HELD_OUT} | outside_ideas()
-    if not meaning.is_enabled():
+    if not embeddings.is_enabled():
         print("The semantic extra is absent or off, so its figures are left out.", file=sys.stderr)
     for name, ideas in sets.items():
         cases = [(folders[ara], *case) for ara in ideas if ara in folders for case in ideas[ara].items()]
         plain = found_by(plain_search, cases)
-        with mock.patch.dict(os.environ, {meaning.SWITCH: "off"}):
+        with mock.patch.dict(os.environ, {embeddings.SWITCH: "off"}):
             yield recall(f"Top three, {name} ideas, by words", found_by(tried, cases), plain, len(cases), 0.8)
-        if meaning.is_enabled():
+        if embeddings.is_enabled():
             yield recall(
                 f"Top three, {name} ideas, with meaning", found_by(tried, cases), plain, len(cases), 0.9
             )
     if LS20.is_dir():
-        with epistemic.open(LS20) as store, mock.patch.dict(os.environ, {meaning.SWITCH: "off"}):
+        with epistemic.open(LS20) as store, mock.patch.dict(os.environ, {embeddings.SWITCH: "off"}):
             yield the_brief(store)
             yield from (one_call(store, question, needed) for question, needed in QUESTIONS.items())
 

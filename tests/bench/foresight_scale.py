@@ -8,7 +8,7 @@ from pathlib import Path
 from unittest import mock
 
 import epistemic
-from epistemic.query.foresight import meaning
+from epistemic.query.foresight import embeddings
 from tests.bench.figures import Figure, best_times, faster_by
 from tests.bench.generator import generate
 from tests.bench.growth import ask
@@ -21,7 +21,7 @@ def run(scratch: Path) -> Iterator[Figure]:
     ara = generate(scratch / "ara", CLAIMS, nodes=CLAIMS // 5)
     with (
         epistemic.open(scratch / "store.db", create=True) as store,
-        mock.patch.dict(os.environ, {meaning.SWITCH: "off"}),
+        mock.patch.dict(os.environ, {embeddings.SWITCH: "off"}),
     ):
         start = time.perf_counter()
         store.import_ara(ara.folder)

@@ -17,7 +17,7 @@ import networkx
 import epistemic
 from epistemic import example
 from epistemic.importers.folder import stamps
-from epistemic.query.foresight import meaning
+from epistemic.query.foresight import embeddings
 from tests.bench.figures import Figure, at_most, beside, best_times, python
 from tests.bench.generator import generate
 
@@ -75,7 +75,7 @@ TENFOLD_JOB = (
 
 def run(scratch: Path) -> Iterator[Figure]:
     folders = [example_among(scratch / str(claims), claims) for claims in (LARGE, SMALL)]
-    with mock.patch.dict(os.environ, {meaning.SWITCH: "off"}), ExitStack() as stack:
+    with mock.patch.dict(os.environ, {embeddings.SWITCH: "off"}), ExitStack() as stack:
         stores = [stack.enter_context(epistemic.open(imported(folder))) for folder in folders]
         for questions, limit, rounds in ((SAME_JOB, 2, 20), (UNINDEXED, 2, 3), (TENFOLD_JOB, 12, 5)):
             for question in questions:

@@ -6,9 +6,9 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
-from epistemic.merge.copies import Copy
-from epistemic.merge.three_way import Incoming, three_way
-from epistemic.model.files import File
+from epistemic.merge.ara_merge import Incoming, three_way
+from epistemic.merge.ara_version import Copy
+from epistemic.model.ara_files import File
 from tests.bench.figures import Figure, at_most
 from tests.bench.generator import generate
 

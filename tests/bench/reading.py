@@ -8,7 +8,7 @@ from contextlib import closing, redirect_stdout
 from pathlib import Path
 
 import epistemic
-from epistemic.cli.repl.conversation import Conversation
+from epistemic.cli.repl.line_handling import Conversation
 from epistemic.model.ids import index_key
 from epistemic.query.language.parser import GRAMMAR, lark
 from tests.bench.figures import Figure, at_most, best_times, faster_by, python
@@ -24,7 +24,7 @@ lark.Lark(open(grammar, encoding="utf-8").read(), parser="lalr", start=start, ca
 """
 PARSE_AND_ASK_NETWORKX = """
 import sys, networkx
-from epistemic.importers.ara import read_folder
+from epistemic.importers.ara_file import read_folder
 folder, claim = sys.argv[1:]
 graph = networkx.DiGraph((premise, entry.id) for entry in read_folder(folder) for premise in entry.depends_on)
 print(*networkx.descendants(graph, claim))

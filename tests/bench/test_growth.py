@@ -3,7 +3,7 @@ from typing import get_args
 import pytest
 
 import epistemic
-from epistemic.query.foresight import meaning
+from epistemic.query.foresight import embeddings
 from epistemic.query.language import syntax as s
 from epistemic.query.language.parser import parse_query
 from tests.bench.growth import SAME_JOB, TENFOLD_JOB, UNINDEXED, ask, example_among
@@ -50,7 +50,7 @@ def steps_of(store, question):
 
 @pytest.mark.parametrize("question", [text for text in SAME_JOB if not text.startswith(SEARCHES)])
 def test_a_question_about_a_few_entries_scans_no_table(stores, question, monkeypatch):
-    monkeypatch.setenv(meaning.SWITCH, "off")
+    monkeypatch.setenv(embeddings.SWITCH, "off")
     (few, answer), (many, same) = (steps_of(store, question) for store in stores)
     assert answer.ids == same.ids
     assert many < 1.3 * few

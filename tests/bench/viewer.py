@@ -5,8 +5,8 @@ from functools import partial
 from pathlib import Path
 
 import epistemic
-from epistemic.web.layout import lay_out
-from epistemic.web.site import Address, Site
+from epistemic.web.graph_layout import lay_out
+from epistemic.web.routes import Address, Site
 from tests.bench.figures import Figure, at_most, best_times
 from tests.bench.generator import generate
 

@@ -115,5 +115,5 @@ def test_a_one_shot_query_loads_little(cli, example):
     loaded = set(process.stderr.split())
     assert "5 claims" in process.stdout
     assert not loaded & {"pydantic", "sqlalchemy", "alembic", "networkx", "yaml", "prompt_toolkit", "duckdb"}
-    assert not loaded & {"argcomplete", "epistemic.cli.guidance"}
+    assert not loaded & {"argcomplete", "epistemic.cli.usage_hints"}
     assert {name for name in loaded if ".commands." in name} == {"epistemic.cli.commands.query"}

@@ -1,9 +1,9 @@
 import pytest
 
 from epistemic import EpistemicError
+from epistemic.discipline.operation_rules import _RULES
 from epistemic.discipline.operations import OPERATIONS
-from epistemic.discipline.rules import _RULES
-from epistemic.workspace.recording import record
+from epistemic.workspace.batch_recording import record
 
 SEEN = "empirical-resolution"
 CLAIM = {
@@ -377,7 +377,7 @@ def test_a_batch_that_has_landed_is_not_failed_by_its_warnings(store, monkeypatc
     def cut_off(view, entry):
         raise EpistemicError("store-error", "the connection was lost.")
 
-    monkeypatch.setattr("epistemic.workspace.recording.echo_of", cut_off)
+    monkeypatch.setattr("epistemic.workspace.batch_recording.echo_of", cut_off)
     assert store.get(store.observe("Porcelain holds heat.").id).content == "Porcelain holds heat."
 
 

@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 
 import epistemic
 from epistemic.export.personal_paths import personal_paths
+from epistemic.model.ara_files import File
 from epistemic.model.diagnostics import EpistemicError
-from epistemic.model.files import File
 from epistemic.model.vocabulary import CLAIMS, PREDICTIONS, STAGING, TREE
 from tests.importers.mangling import mangled
 from tests.importers.test_claims import HEADINGS, LABELS
@@ -152,7 +152,7 @@ def test_a_bad_archive_is_refused(tmp_path, monkeypatch):
     (tmp_path / "cut.zip").write_bytes(zipped(tmp_path / "a.zip", [CLAIMS, "PAPER.md"]).read_bytes()[:40])
     assert refusal(lambda: epistemic.open(tmp_path / "cut.zip").query("claims")) == "bad-archive"
     assert refusal(lambda: epistemic.open(zipped(tmp_path / "b.zip", ["x.txt"])).query("claims")) == "no-ara"
-    monkeypatch.setattr("epistemic.importers.archive.MAX_UNPACKED_BYTES", 15)
+    monkeypatch.setattr("epistemic.importers.zip_archive.MAX_UNPACKED_BYTES", 15)
     assert refusal(lambda: epistemic.open(tmp_path / "a.zip").query("claims")) == "past-limit"
 
 

@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import epistemic
-from epistemic.importers.ara import read_folder
+from epistemic.importers.ara_file import read_folder
 
 CLAIMS, TREE = "logic/claims.md", "trace/exploration_tree.yaml"
 NEW = {

@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from prompt_toolkit.utils import get_cwidth
 
-from epistemic.export.answers import render_answer
-from epistemic.export.tables import as_csv, as_markdown, as_table, plain, wrap
+from epistemic.export.answer_rendering import render_answer
+from epistemic.export.table_rendering import as_csv, as_markdown, as_table, plain, wrap
 from epistemic.model.answer import Answer
 
 COLUMNS = ("id", "status", "title", "statement")

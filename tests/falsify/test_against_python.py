@@ -9,9 +9,9 @@ from hypothesis import strategies as st
 
 from epistemic.falsify.checks import Check
 from epistemic.falsify.judge import judge
-from epistemic.falsify.spelling import spell
 from epistemic.query.language import syntax as s
 from epistemic.query.language.parser import parse_falsifier, parse_scope
+from epistemic.query.language.unparse import spell
 from tests.falsify.judging import CLAIM, write
 
 NUMBERS = st.sampled_from([-2, -0.5, 0, 1, 2.5, 4])

@@ -6,8 +6,8 @@ import shutil
 import pytest
 
 import epistemic
-from epistemic.falsify import archive, validation
-from epistemic.falsify.text import render_report
+from epistemic.falsify import kept_evidence, validation
+from epistemic.falsify.report_text import render_report
 from tests.falsify.judging import write
 
 GOOD, BAD, WORSE = "seed,loss\n1,3\n2,3.5\n", "seed,loss\n1,3\n2,9\n", "seed,loss\n3,8\n4,7\n"
@@ -195,7 +195,7 @@ def test_evidence_in_the_ara_is_cited_where_it_lies(project, tmp_path):
 
 
 def test_large_evidence_leaves_its_hash_and_counterexamples(project, tmp_path, monkeypatch):
-    monkeypatch.setattr(archive, "LARGEST_KEPT", 20)
+    monkeypatch.setattr(kept_evidence, "LARGEST_KEPT", 20)
     store = project(belief("C01", "supported", tested_on="**/*"), runs=BAD + "3,3\n" + "4,8\n" * 5)
     recorded = store.validate("runs.csv", record=True).recorded
     kept, (path,) = files_of(tmp_path), recorded.kept

@@ -8,7 +8,7 @@ are too small to show a square that is only copying of memory.
 import time
 from contextlib import contextmanager
 
-from epistemic.importers.ara import read_chunks
+from epistemic.importers.ara_file import read_chunks
 from tests.fuzz import reading
 
 LONGEST = 200

@@ -5,9 +5,9 @@ An input's first byte picks the file.
 
 from contextlib import contextmanager
 
-from epistemic.importers.ara import read_chunks
+from epistemic.importers.ara_file import read_chunks
+from epistemic.model.ara_files import File
 from epistemic.model.fields import MARKDOWN_FIELDS, YAML_FIELDS
-from epistemic.model.files import File
 from tests.fuzz.corpus import EXAMPLE
 from tests.importers.mangling import PIECES
 

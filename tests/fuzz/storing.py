@@ -4,7 +4,7 @@ import shutil
 from contextlib import contextmanager
 
 import epistemic
-from epistemic.importers.ara import entries_in
+from epistemic.importers.ara_file import entries_in
 from tests.fuzz.reading import LONGEST, file_of, seeds, words
 
 __all__ = ["LONGEST", "checking", "seeds", "words"]

@@ -2,8 +2,8 @@
 
 from typing import NamedTuple
 
-from epistemic.importers.ara import read_chunks
-from epistemic.model.files import File
+from epistemic.importers.ara_file import read_chunks
+from epistemic.model.ara_files import File
 
 
 class Read(NamedTuple):

@@ -4,7 +4,7 @@ import pytest
 
 import epistemic
 from epistemic.importers import yaml_entries
-from epistemic.importers.ara import read_folder
+from epistemic.importers.ara_file import read_folder
 from epistemic.model.vocabulary import STAGING, TREE
 
 LOG = "trace/pm_reasoning_log.yaml"

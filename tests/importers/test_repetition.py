@@ -1,7 +1,7 @@
 """Files that repeat one thing many times. Each of these once took time or space by the square of its size."""
 
 from epistemic.importers import markdown_outline
-from epistemic.importers.source import Source
+from epistemic.importers.source_text import Source
 from epistemic.model.vocabulary import CLAIMS, TREE, LinkType
 from tests.importers.reading import read
 

@@ -1,10 +1,10 @@
 """Small ARAs as text, and a merge of them with no folder or store."""
 
-from epistemic.importers.ara import entries_in
-from epistemic.merge.copies import Copy
-from epistemic.merge.judging import Side
-from epistemic.merge.three_way import Incoming, three_way
-from epistemic.model.files import File
+from epistemic.importers.ara_file import entries_in
+from epistemic.merge.ara_merge import Incoming, three_way
+from epistemic.merge.ara_version import Copy
+from epistemic.merge.field_resolution import Side
+from epistemic.model.ara_files import File
 
 CLAIMS, TREE, STAGING = "logic/claims.md", "trace/exploration_tree.yaml", "staging/observations.yaml"
 DAY, INDEX = "trace/sessions/2026-03-09_001.yaml", "trace/sessions/session_index.yaml"

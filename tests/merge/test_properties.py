@@ -5,10 +5,10 @@ import re
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from epistemic.importers.ara import entries_in
-from epistemic.merge.copies import document_of
-from epistemic.merge.lines import merge_lines
-from epistemic.model.files import File
+from epistemic.importers.ara_file import entries_in
+from epistemic.merge.ara_version import document_of
+from epistemic.merge.line_merge import merge_lines
+from epistemic.model.ara_files import File
 from tests.merge.sides import CLAIMS, TREE, claim, merged, merged_file, node
 
 FIELDS = {"C": ("statement", "conditions"), "N": ("result", "lesson")}

@@ -3,8 +3,8 @@
 from datetime import datetime
 
 import epistemic
-from epistemic.audit.rules import check
-from epistemic.workspace import recording
+from epistemic.audit.check_rules import check
+from epistemic.workspace import batch_recording
 
 SIGNAL = {"signal": "user-directive"}
 NEW_CLAIM = {
@@ -56,9 +56,9 @@ def test_as_of_gives_each_days_answers_back(stored, example, monkeypatch):
     store, then = stored(example), {}
     for day, batch in enumerate([[], *DAYS], 10):
         clock = type("Clock", (), {"now": lambda day=day: datetime(2026, 3, day, 18)})
-        monkeypatch.setattr(recording, "datetime", clock)
+        monkeypatch.setattr(batch_recording, "datetime", clock)
         if batch:
-            recording.record(store.workspace, batch)
+            batch_recording.record(store.workspace, batch)
         then[f"2026-03-{day}"] = answers(store)
     assert len({str(each) for each in then.values()}) == len(then)
     for day, wanted in then.items():
@@ -68,6 +68,6 @@ def test_as_of_gives_each_days_answers_back(stored, example, monkeypatch):
 
 def test_what_the_writer_adds_is_clean(example):
     with epistemic.open(example) as store:
-        recording.record(store.workspace, DAYS[0])
+        batch_recording.record(store.workspace, DAYS[0])
         with store.workspace.reading() as view:
             assert check(view) == []

@@ -8,9 +8,9 @@ from sqlalchemy import StaticPool, create_engine, inspect
 
 import epistemic
 from epistemic.model.diagnostics import EpistemicError
-from epistemic.store import schema
+from epistemic.store import schema_upgrade
 from epistemic.store.connect import connect
-from epistemic.store.schema import VERSION_TABLE
+from epistemic.store.schema_upgrade import VERSION_TABLE
 from epistemic.store.tables import Table
 
 
@@ -60,13 +60,16 @@ def test_only_an_import_makes_a_store(store_url, cli):
 def test_a_store_of_format_1_is_upgraded_and_loses_nothing(store_url, example, tmp_path, monkeypatch):
     questions = ("entries", "show C06", "which claims depend on C02", 'entries about "warmup"')
     with monkeypatch.context() as earlier:
-        earlier.setattr(schema, "VERSIONS", ("1",))
+        earlier.setattr(schema_upgrade, "VERSIONS", ("1",))
         with epistemic.open(store_url, create=True) as store:
             store.import_ara(example)
             answers = [store.query(question).rows for question in questions]
             assert store.workspace.db.value(f"SELECT version_num FROM {VERSION_TABLE}") == "1"
     with epistemic.open(store_url) as store:
-        assert store.workspace.db.value(f"SELECT version_num FROM {VERSION_TABLE}") == schema.VERSIONS[-1]
+        assert (
+            store.workspace.db.value(f"SELECT version_num FROM {VERSION_TABLE}")
+            == schema_upgrade.VERSIONS[-1]
+        )
         assert [store.query(question).rows for question in questions] == answers
         store.export(tmp_path / "copy")
     assert (tmp_path / "copy/logic/claims.md").read_bytes() == (example / "logic/claims.md").read_bytes()
@@ -74,7 +77,7 @@ def test_a_store_of_format_1_is_upgraded_and_loses_nothing(store_url, example, t
 
 def test_a_store_of_format_1_that_cannot_be_upgraded_is_used_as_it_is(store_url, monkeypatch):
     with monkeypatch.context() as earlier:
-        earlier.setattr(schema, "VERSIONS", ("1",))
+        earlier.setattr(schema_upgrade, "VERSIONS", ("1",))
         db = connect(store_url, create=True)
     db.run("DROP INDEX link_by_source")  # the second of those that format 2 replaces
     with epistemic.open(store_url) as store:

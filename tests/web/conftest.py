@@ -8,7 +8,7 @@ import pytest
 
 import epistemic
 from epistemic.cli.output import refusal_for
-from epistemic.web.server import Viewer
+from epistemic.web.http_server import Viewer
 
 
 class Reply(NamedTuple):

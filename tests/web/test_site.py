@@ -8,9 +8,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import epistemic
-from epistemic.web import graph, tree
-from epistemic.web.layout import lay_out
-from epistemic.web.markup import prose
+from epistemic.web import claim_graph, tree_outline
+from epistemic.web.graph_layout import lay_out
+from epistemic.web.template_rendering import prose
 
 
 def cards(page):
@@ -171,19 +171,19 @@ def test_figures_are_found_by_name_and_through_evidence(serve, make_ara):
 
 
 def test_a_large_ara_is_drawn_around_what_was_asked(serve, make_ara):
-    viewer = serve(make_ara({"logic/claims.md": chain(graph.WHOLE + 20)}))
+    viewer = serve(make_ara({"logic/claims.md": chain(claim_graph.WHOLE + 20)}))
     latest = viewer.page()
-    assert f"C{graph.WHOLE + 20}" in cards(latest)
-    assert f"of {graph.WHOLE + 20} claims: the latest" in latest
+    assert f"C{claim_graph.WHOLE + 20}" in cards(latest)
+    assert f"of {claim_graph.WHOLE + 20} claims: the latest" in latest
     assert cards(viewer.page(entry="C10")) == [f"C{n}" for n in range(7, 14)]
     falling = cards(viewer.page(entry="C10", whatif="1"))
-    assert falling == [f"C{n}" for n in range(10, 10 + graph.MOST_FOCUS)]
+    assert falling == [f"C{n}" for n in range(10, 10 + claim_graph.MOST_FOCUS)]
 
 
 def test_a_large_tree_shows_the_branch_that_was_asked_about(serve, make_ara):
     nodes = "".join(
         f"  - {{id: N{n}, type: experiment, title: Run {n}, parent: {f'N{n // 2}' if n > 1 else 'null'}}}\n"
-        for n in range(1, tree.WHOLE + 20)
+        for n in range(1, tree_outline.WHOLE + 20)
     )
     viewer = serve(make_ara({"trace/exploration_tree.yaml": f"tree:\n{nodes}"}))
     assert steps(viewer.page(entry="N400")) == [f"N{n}" for n in (1, 3, 6, 12, 25, 50, 100, 200, 400)]

@@ -100,7 +100,7 @@ def test_an_edit_to_one_entry_of_a_long_file_stores_only_that_entry(tmp_path, mo
 
 @pytest.mark.parametrize("seed", range(2))
 def test_after_any_edit_the_cache_is_as_a_new_one(example, monkeypatch, tmp_path, seed):
-    monkeypatch.setattr("epistemic.workspace.mirror._LONG_FILE", 0)
+    monkeypatch.setattr("epistemic.workspace.folder_import._LONG_FILE", 0)
     chance, store, claims = random.Random(seed), epistemic.open(example), example / CLAIMS
     original = claims.read_bytes()
     for number in range(8):

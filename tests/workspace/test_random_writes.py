@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, rule, run_state_machine_as_test
 
 import epistemic
-from epistemic.audit.references import dangling_references
+from epistemic.audit.reference_rules import dangling_references
 from epistemic.store import writer
 
 QUESTIONS = (

@@ -11,13 +11,13 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from epistemic.cli.asking import add_model_option
-from epistemic.cli.options import add_store_options, open_store
+from epistemic.cli.ara_options import add_store_options, open_store
+from epistemic.cli.claude_options import add_model_option
 from epistemic.cli.output import paint, print_answer, print_diagnostics, print_json, say, terminal_width
-from epistemic.export.tables import cell, labelled, wrap
+from epistemic.export.table_rendering import cell, labelled, wrap
 
 if TYPE_CHECKING:
-    from epistemic.agent.asking import Finding, Ground
+    from epistemic.agent.ask import Finding, Ground
     from epistemic.api import Store
 
 _MARKS = {
@@ -44,8 +44,8 @@ def run(options: Namespace) -> int:
 def run_ask(
     store: "Store", question: str, as_json: bool, model: str | None = None, record: bool = False
 ) -> int:
-    from epistemic.agent.asking import ask, grounds_for
-    from epistemic.agent.claude import NO_KEY_HINT, Claude
+    from epistemic.agent.ask import ask, grounds_for
+    from epistemic.agent.claude_client import NO_KEY_HINT, Claude
 
     claude = Claude.required(model) if record else Claude.if_configured(model)
     if claude is None:
@@ -54,7 +54,7 @@ def run_ask(
         print_answer(grounds, "json" if as_json else "table")
         return 0
     if record:
-        from epistemic.agent.notes import check_writable
+        from epistemic.agent.notes_to_batch import check_writable
 
         check_writable(store)
     if sys.stderr.isatty():

@@ -5,7 +5,7 @@ epistemic brief --tokens 1500 --about "deeper models"
 
 from argparse import ArgumentParser, Namespace
 
-from epistemic.cli.options import add_store_options, open_store
+from epistemic.cli.ara_options import add_store_options, open_store
 from epistemic.cli.output import plain, print_first_diagnostics, print_json, say
 
 

@@ -14,7 +14,7 @@ from argparse import ArgumentParser, Namespace
 from collections import Counter
 from pathlib import Path
 
-from epistemic.cli.options import add_store_options, open_store
+from epistemic.cli.ara_options import add_store_options, open_store
 from epistemic.cli.output import plain, print_diagnostics, print_json, say
 from epistemic.model.diagnostics import Diagnostic, EpistemicError, did_you_mean
 from epistemic.model.vocabulary import counted
@@ -33,7 +33,7 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(options: Namespace) -> int:
     from epistemic.audit.baseline import baseline_text, new_findings
-    from epistemic.audit.rules import check
+    from epistemic.audit.check_rules import check
 
     if options.root is not None and not os.path.isdir(options.root):
         raise EpistemicError("usage", f"--root {options.root} is not a folder.", "Check the path.")
@@ -59,7 +59,7 @@ def run(options: Namespace) -> int:
 
 
 def _codes(given: list[str], found: list[Diagnostic]) -> set[str]:
-    from epistemic.audit.codes import SEVERITIES
+    from epistemic.audit.check_codes import SEVERITIES
 
     codes = {code for listed in given for code in listed.lower().replace(",", " ").split()}
     for code in sorted(codes - SEVERITIES.keys() - {finding.code for finding in found}):

@@ -8,7 +8,13 @@ A claim needs its statement, conditions and falsification. Without --status it i
 
 from argparse import ArgumentParser, Namespace
 
-from epistemic.cli.writing import add_field_option, add_id_list, add_write_options, fields_from, run_operation
+from epistemic.cli.write_options import (
+    add_field_option,
+    add_id_list,
+    add_write_options,
+    fields_from,
+    run_operation,
+)
 
 _TEXTS = {
     "title": "its heading",

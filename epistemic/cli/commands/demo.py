@@ -16,7 +16,7 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(options: Namespace) -> int:
     from epistemic.api import Store
-    from epistemic.cli.repl.conversation import PROMPT, Conversation, converse, has_terminal
+    from epistemic.cli.repl.line_handling import PROMPT, Conversation, converse, has_terminal
 
     if options.dir:
         copy_example(options.dir)

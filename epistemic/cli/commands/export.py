@@ -10,7 +10,7 @@ A folder or .zip holds the same bytes, unless an option says otherwise. Nothing 
 import os
 from argparse import ArgumentParser, Namespace
 
-from epistemic.cli.options import add_store_options, open_store
+from epistemic.cli.ara_options import add_store_options, open_store
 from epistemic.cli.output import REFUSED, print_error, print_outcome
 from epistemic.model.diagnostics import EpistemicError
 

@@ -8,11 +8,11 @@ Each draft is tried on the evidence. The ARA is not changed. It needs ANTHROPIC_
 
 from argparse import ArgumentParser, Namespace
 
-from epistemic.cli.asking import add_model_option, check_new, write_new
-from epistemic.cli.options import add_only_option, add_store_options, open_store
+from epistemic.cli.ara_options import add_only_option, add_store_options, open_store
+from epistemic.cli.claude_options import add_model_option, check_new, write_new
 from epistemic.cli.output import paint, plain, print_json, say, terminal_width
 from epistemic.cli.progress import progress_line
-from epistemic.export.tables import as_table
+from epistemic.export.table_rendering import as_table
 from epistemic.model.diagnostics import EpistemicError
 
 
@@ -26,8 +26,8 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(options: Namespace) -> int:
-    from epistemic.agent.claude import Claude
-    from epistemic.agent.formalizing import checks_text, formalize
+    from epistemic.agent.claude_client import Claude
+    from epistemic.agent.formalize import checks_text, formalize
 
     claude = Claude.required(options.model, "fill in the file from `epistemic validate EVIDENCE --draft`")
     if "-" in options.evidence:

@@ -5,7 +5,7 @@ Queries need no import: `--ara PATH` reads a folder as it stands. A store is for
 
 from argparse import ArgumentParser, Namespace
 
-from epistemic.cli.options import STORE_HELP, store_location
+from epistemic.cli.ara_options import STORE_HELP, store_location
 from epistemic.cli.output import print_outcome
 from epistemic.cli.progress import progress_line
 from epistemic.model.diagnostics import EpistemicError
@@ -20,7 +20,7 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(options: Namespace) -> int:
     from epistemic.api import Store
-    from epistemic.workspace.origin import Origin
+    from epistemic.workspace.ara_source import Origin
 
     location = store_location(options)
     if location is None:

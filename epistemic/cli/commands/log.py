@@ -8,7 +8,13 @@ It prints the new node's id. What you make of a fact is for `epistemic observe`.
 
 from argparse import ArgumentParser, Namespace
 
-from epistemic.cli.writing import add_field_option, add_id_list, add_write_options, fields_from, run_operation
+from epistemic.cli.write_options import (
+    add_field_option,
+    add_id_list,
+    add_write_options,
+    fields_from,
+    run_operation,
+)
 from epistemic.model.vocabulary import NODE_TYPES
 
 _TEXTS = {

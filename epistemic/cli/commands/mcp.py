@@ -8,9 +8,9 @@ import sys
 from argparse import ArgumentParser, Namespace
 from contextlib import ExitStack
 
-from epistemic.cli.options import add_store_options, open_store
+from epistemic.cli.ara_options import add_store_options, open_store
 from epistemic.cli.output import say
-from epistemic.cli.world._playing import add_player_options, seated
+from epistemic.cli.world._play_options import add_player_options, seated
 from epistemic.model.diagnostics import EpistemicError
 
 
@@ -52,7 +52,7 @@ def run(options: Namespace) -> int:
 
             tools += world_tools(stack.enter_context(seated(store, options)))
             method = METHOD
-        from epistemic.agent.server import serve, server_for
+        from epistemic.agent.mcp_server import serve, server_for
 
         if sys.stdin.isatty():
             say("Waiting for an MCP client; Ctrl-D leaves. `epistemic setup` connects one.", sys.stderr)

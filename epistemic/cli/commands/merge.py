@@ -10,12 +10,12 @@ A conflict keeps both sides and exits 1.
 from argparse import ArgumentParser, Namespace
 from typing import TYPE_CHECKING
 
-from epistemic.cli.options import add_store_options, open_store
+from epistemic.cli.ara_options import add_store_options, open_store
 from epistemic.cli.output import plain, print_diagnostics, print_json, say
 from epistemic.model.vocabulary import counted, some_of
 
 if TYPE_CHECKING:
-    from epistemic.merge.report import MergeReport
+    from epistemic.merge.merge_report import MergeReport
 
 _MOST_LISTED = 20
 

@@ -7,7 +7,7 @@ It prints the observation's id. `epistemic crystallize` later makes a claim of i
 
 from argparse import ArgumentParser, Namespace
 
-from epistemic.cli.writing import add_id_list, add_write_options, run_operation
+from epistemic.cli.write_options import add_id_list, add_write_options, run_operation
 
 
 def configure(parser: ArgumentParser) -> None:

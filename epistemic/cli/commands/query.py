@@ -7,9 +7,9 @@ epistemic query help
 
 from argparse import ArgumentParser, Namespace
 
-from epistemic.cli.options import add_store_options, open_store
+from epistemic.cli.ara_options import add_store_options, open_store
 from epistemic.cli.output import REFUSED, print_answer, print_error
-from epistemic.export.answers import FORMATS
+from epistemic.export.answer_rendering import FORMATS
 from epistemic.export.diagrams import DIAGRAM_FORMATS
 from epistemic.model.diagnostics import EpistemicError
 
@@ -32,7 +32,7 @@ def run(options: Namespace) -> int:
             return 0
         try:
             if options.format in DIAGRAM_FORMATS and not options.json:
-                from epistemic.web.subgraph import diagram_of
+                from epistemic.web.answer_subgraph import diagram_of
 
                 with store.workspace.reading() as view:
                     answer, drawing = diagram_of(view, text, options.format)

@@ -13,10 +13,10 @@ import os
 import sys
 from argparse import ArgumentParser, Namespace
 
-from epistemic.cli.asking import add_model_option, check_new, write_new
-from epistemic.cli.options import open_store
+from epistemic.cli.ara_options import open_store
+from epistemic.cli.claude_options import add_model_option, check_new, write_new
 from epistemic.cli.output import plain, print_json, say
-from epistemic.cli.writing import add_write_options, print_receipt
+from epistemic.cli.write_options import add_write_options, print_receipt
 from epistemic.model.diagnostics import EpistemicError
 
 
@@ -48,7 +48,7 @@ def _operations() -> str:
 
 
 def run(options: Namespace) -> int:
-    from epistemic.importers.batches import MAX_BATCH_BYTES, read_batch
+    from epistemic.importers.batch_files import MAX_BATCH_BYTES, read_batch
 
     if options.notes is not None:
         return _propose(options)
@@ -64,8 +64,8 @@ def run(options: Namespace) -> int:
 
 
 def _propose(options: Namespace) -> int:
-    from epistemic.agent.claude import Claude
-    from epistemic.agent.notes import MAX_NOTES_BYTES, propose, read_notes
+    from epistemic.agent.claude_client import Claude
+    from epistemic.agent.notes_to_batch import MAX_NOTES_BYTES, propose, read_notes
 
     notes = read_notes(*_read(options.notes, MAX_NOTES_BYTES))
     if options.out:

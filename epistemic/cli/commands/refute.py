@@ -7,7 +7,7 @@ One event does not demote a supported claim: it becomes contested, unless --sign
 
 from argparse import ArgumentParser, Namespace
 
-from epistemic.cli.writing import add_id_list, add_write_options, run_operation
+from epistemic.cli.write_options import add_id_list, add_write_options, run_operation
 
 
 def configure(parser: ArgumentParser) -> None:

@@ -5,8 +5,8 @@ From a pipe, it reads one query a line.
 
 from argparse import ArgumentParser, Namespace
 
-from epistemic.cli.options import add_store_options, open_store
-from epistemic.export.answers import FORMATS
+from epistemic.cli.ara_options import add_store_options, open_store
+from epistemic.export.answer_rendering import FORMATS
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -15,7 +15,7 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(options: Namespace) -> int:
-    from epistemic.cli.repl.conversation import Conversation, converse
+    from epistemic.cli.repl.line_handling import Conversation, converse
 
     with open_store(options) as store:
         converse(Conversation(store, "json" if options.json else options.format))

@@ -6,7 +6,13 @@ epistemic resolve C01 --signal user-directive --reason "That run was misconfigur
 
 from argparse import ArgumentParser, Namespace
 
-from epistemic.cli.writing import add_field_option, add_id_list, add_write_options, fields_from, run_operation
+from epistemic.cli.write_options import (
+    add_field_option,
+    add_id_list,
+    add_write_options,
+    fields_from,
+    run_operation,
+)
 
 
 def configure(parser: ArgumentParser) -> None:

@@ -8,7 +8,7 @@ It needs the evidence (--because), or a --signal, such as user-directive for you
 
 from argparse import ArgumentParser, Namespace
 
-from epistemic.cli.writing import add_id_list, add_write_options, fields_from, run_operation
+from epistemic.cli.write_options import add_id_list, add_write_options, fields_from, run_operation
 
 
 def configure(parser: ArgumentParser) -> None:

@@ -8,12 +8,12 @@ from argparse import ArgumentParser, Namespace
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
-from epistemic.cli.options import add_store_options, open_store
+from epistemic.cli.ara_options import add_store_options, open_store
 from epistemic.cli.output import plain, print_json, refusal_for, say
 from epistemic.model.diagnostics import EpistemicError
 
 if TYPE_CHECKING:
-    from epistemic.web.server import Viewer
+    from epistemic.web.http_server import Viewer
     from epistemic.workspace.workspace import Workspace
 
 USUAL_PORT = 8741
@@ -47,7 +47,7 @@ def run(options: Namespace) -> int:
 
 
 def _listen(workspace: "Workspace", port: int | None) -> "Viewer":
-    from epistemic.web.server import Viewer
+    from epistemic.web.http_server import Viewer
 
     try:
         return Viewer(workspace, USUAL_PORT if port is None else port, refusal_for)

@@ -11,9 +11,9 @@ Exits 1 if an earlier entry differs and was kept.
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from epistemic.agent import setup
+from epistemic.agent import client_setup
+from epistemic.cli.ara_options import add_store_options, open_store, store_location
 from epistemic.cli.commands.mcp import add_rights
-from epistemic.cli.options import add_store_options, open_store, store_location
 from epistemic.cli.output import plain, print_json, say
 
 
@@ -23,7 +23,7 @@ def configure(parser: ArgumentParser) -> None:
         "clients",
         nargs="*",
         metavar="CLIENT",
-        help=f"{', '.join(setup.CLIENTS)} (default: those in use here)",
+        help=f"{', '.join(client_setup.CLIENTS)} (default: those in use here)",
     )
     add_store_options(parser)
     add_rights(parser)
@@ -34,17 +34,21 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(options: Namespace) -> int:
     project = Path.cwd()
-    clients = list(map(setup.client_named, options.clients)) or setup.found_clients(project) or ["claude"]
+    clients = (
+        list(map(client_setup.client_named, options.clients))
+        or client_setup.found_clients(project)
+        or ["claude"]
+    )
     rights = [*["--read-only"] * options.read_only, *["--allow-person"] * options.allow_person]
-    program = [options.command] if options.command else setup.installed_command()
-    setup.refuse_password(location := store_location(options))
+    program = [options.command] if options.command else client_setup.installed_command()
+    client_setup.refuse_password(location := store_location(options))
     with open_store(options) as store:
-        launch = [*program, "mcp", *setup.server_options(store, location, project), *rights]
-    changes = setup.changes_for(
+        launch = [*program, "mcp", *client_setup.server_options(store, location, project), *rights]
+    changes = client_setup.changes_for(
         project, clients, launch, read_only=options.read_only, replace=options.replace
     )
     if not options.dry_run:
-        setup.write(project, changes)
+        client_setup.write(project, changes)
     kept = any(change.outcome == "kept" for change in changes)
     if options.json:
         print_json({"clients": clients, "files": [{"file": c.file, "outcome": c.outcome} for c in changes]})

@@ -2,9 +2,9 @@
 
 from argparse import ArgumentParser, Namespace
 
-from epistemic.cli.options import add_store_options, open_store
+from epistemic.cli.ara_options import add_store_options, open_store
 from epistemic.cli.output import paint, plain, print_json, say, terminal_width
-from epistemic.export.tables import as_table
+from epistemic.export.table_rendering import as_table
 from epistemic.model.vocabulary import plural_of
 
 

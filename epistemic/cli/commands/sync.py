@@ -6,8 +6,8 @@ In a conflict each side keeps its own, and the command exits 1.
 
 from argparse import ArgumentParser, Namespace
 
+from epistemic.cli.ara_options import STORE_HELP, open_store, store_location
 from epistemic.cli.commands.merge import add_settling_options, print_report, sides_to_keep
-from epistemic.cli.options import STORE_HELP, open_store, store_location
 from epistemic.model.diagnostics import EpistemicError
 
 

@@ -13,10 +13,10 @@ import shlex
 from argparse import ArgumentParser, Namespace
 from typing import TYPE_CHECKING
 
-from epistemic.cli.options import add_only_option, add_store_options, open_store
+from epistemic.cli.ara_options import add_only_option, add_store_options, open_store
 from epistemic.cli.output import paint, plain, print_first_diagnostics, print_json, say, terminal_width
 from epistemic.cli.progress import progress_line
-from epistemic.cli.writing import print_receipt
+from epistemic.cli.write_options import print_receipt
 from epistemic.model.diagnostics import EpistemicError
 from epistemic.model.receipt import Receipt
 
@@ -122,7 +122,7 @@ def run_test(store: "Store", text: str, as_json: bool) -> int:
 
 
 def _print(report: "Report", as_json: bool, command: str | None = None, place: str = "") -> None:
-    from epistemic.falsify.text import render_report
+    from epistemic.falsify.report_text import render_report
 
     if as_json:
         print_json(report.to_json())
@@ -138,7 +138,7 @@ def _print(report: "Report", as_json: bool, command: str | None = None, place: s
 
 
 def _write_draft(report: "Report", file: str, as_json: bool) -> int:
-    from epistemic.falsify.draft import draft_checks
+    from epistemic.falsify.checks_template import draft_checks
 
     for fault in (diagnostic for diagnostic in report.diagnostics if diagnostic.severity == "error"):
         raise EpistemicError(fault.code, fault.message, fault.hint, file=fault.file, line=fault.line)
@@ -162,7 +162,7 @@ def _write_draft(report: "Report", file: str, as_json: bool) -> int:
 
 
 def _write_junit(report: "Report", file: str) -> None:
-    from epistemic.falsify.junit import as_junit
+    from epistemic.falsify.junit_report import as_junit
 
     os.makedirs(os.path.dirname(file) or ".", exist_ok=True)
     with open(file, "w", encoding="utf-8") as out:

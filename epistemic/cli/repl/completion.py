@@ -12,8 +12,8 @@ from prompt_toolkit.document import Document
 
 from epistemic.api import Store
 from epistemic.cli.progress import progress_line
-from epistemic.cli.repl.expectation import Expectation, expectation_after, is_test, spelling_of
-from epistemic.export.tables import cell, cut
+from epistemic.cli.repl.partial_parse import Expectation, expectation_after, is_test, spelling_of
+from epistemic.export.table_rendering import cell, cut
 from epistemic.model.diagnostics import EpistemicError
 from epistemic.model.vocabulary import plural_of
 from epistemic.store.view import View

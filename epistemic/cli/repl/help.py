@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from epistemic.api import Store
 from epistemic.cli.output import paint, print_json, say, terminal_width
-from epistemic.cli.repl.expectation import spelling_of
-from epistemic.export.tables import width_of, wrap
+from epistemic.cli.repl.partial_parse import spelling_of
+from epistemic.export.table_rendering import width_of, wrap
 from epistemic.model.answer import Answer, Row
 
 _SAMPLE = 50

@@ -8,9 +8,9 @@ from prompt_toolkit.document import Document
 from prompt_toolkit.formatted_text import StyleAndTextTuples
 from prompt_toolkit.lexers import Lexer
 
-from epistemic.cli.repl.expectation import keyword_of, tokens_of
+from epistemic.cli.repl.partial_parse import keyword_of, tokens_of
 from epistemic.model.ids import NUMBERED_ID
-from epistemic.query.language.builder import span_of
+from epistemic.query.language.tree_builder import span_of
 
 STYLES = {"prompt": "bold", "keyword": "ansiblue bold", "id": "ansicyan", "literal": "ansigreen"}
 _ID = re.compile(rf"([\w-]+:)?{NUMBERED_ID}", re.IGNORECASE)

@@ -16,9 +16,9 @@ from prompt_toolkit.styles import Style
 
 from epistemic.cli.output import paint, say, wants_colour
 from epistemic.cli.repl.completion import QueryCompleter
-from epistemic.cli.repl.conversation import PROMPT, Conversation, is_farewell, is_silent
 from epistemic.cli.repl.highlighting import STYLES, QueryLexer
-from epistemic.export.tables import cell, cut
+from epistemic.cli.repl.line_handling import PROMPT, Conversation, is_farewell, is_silent
+from epistemic.export.table_rendering import cell, cut
 
 _WIDEST_NAMES = 40
 

@@ -6,7 +6,7 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Protocol
 
-from epistemic.cli.options import add_store_options, open_store
+from epistemic.cli.ara_options import add_store_options, open_store
 from epistemic.cli.output import plain, print_json, say
 from epistemic.model.diagnostics import EpistemicError
 from epistemic.world.json_lines import parse_json
@@ -70,7 +70,7 @@ def limits_of(options: Namespace) -> Limits:
 def program_at(path: str, options: Namespace) -> Program:
     if not _is_in_ara(path):
         return load_program(path, trusted=options.trusted)
-    from epistemic.world.keeping import kept_program
+    from epistemic.world.program_storage import kept_program
 
     with open_store(options) as store:
         return kept_program(store, path, trusted=options.trusted)
@@ -81,7 +81,7 @@ def history_at(path: str, options: Namespace) -> "History":
 
     if not _is_in_ara(path):
         return read_history(path)
-    from epistemic.world.keeping import kept_history
+    from epistemic.world.program_storage import kept_history
 
     with open_store(options) as store:
         return kept_history(store, path)
@@ -94,7 +94,7 @@ def start_of(options: Namespace) -> Json:
 
 
 def environment_of(options: Namespace) -> "Environment":
-    from epistemic.world.environments.opening import open_environment
+    from epistemic.world.environments.loader import open_environment
 
     given = json_of("--env-options", options.env_options or "{}")
     if not isinstance(given, dict):

@@ -5,7 +5,7 @@ Exits 1 if the program gets any transition wrong.
 
 from argparse import ArgumentParser, Namespace
 
-from epistemic.cli.options import open_store
+from epistemic.cli.ara_options import open_store
 from epistemic.cli.world import _arguments as arguments
 
 
@@ -26,7 +26,7 @@ def run(options: Namespace) -> int:
     history = arguments.history_at(options.history, options)
     result = backtest(program, history, limits=arguments.limits_of(options))
     if options.record:
-        from epistemic.world.findings import record_backtest
+        from epistemic.world.result_recording import record_backtest
 
         with open_store(options) as store:
             recorded = record_backtest(store, result, encodes=encodes)

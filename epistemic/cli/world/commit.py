@@ -7,7 +7,7 @@ Exits 1 on a surprise, which is staged in the ARA as an observation.
 
 from argparse import ArgumentParser, Namespace
 
-from epistemic.cli.options import open_store
+from epistemic.cli.ara_options import open_store
 from epistemic.cli.world import _arguments as arguments
 
 

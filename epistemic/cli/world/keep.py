@@ -2,7 +2,7 @@
 
 from argparse import ArgumentParser, Namespace
 
-from epistemic.cli.options import add_store_options, open_store
+from epistemic.cli.ara_options import add_store_options, open_store
 from epistemic.cli.output import plain, print_json, say
 from epistemic.cli.world import _arguments as arguments
 
@@ -14,8 +14,8 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(options: Namespace) -> int:
-    from epistemic.world.keeping import keep
     from epistemic.world.program import load_program
+    from epistemic.world.program_storage import keep
 
     with open_store(options) as store:
         kept = keep(store, load_program(options.program), encodes=arguments.ids_of(options.encodes))

@@ -5,7 +5,7 @@ Exits 1 if the goal is unreachable, or if a limit ends the search.
 
 from argparse import ArgumentParser, Namespace
 
-from epistemic.cli.options import open_store
+from epistemic.cli.ara_options import open_store
 from epistemic.cli.world import _arguments as arguments
 
 
@@ -27,7 +27,7 @@ def run(options: Namespace) -> int:
         limits=arguments.limits_of(options),
     )
     if options.record:
-        from epistemic.world.findings import record_plan
+        from epistemic.world.result_recording import record_plan
 
         with open_store(options) as store:
             recorded = record_plan(store, result, encodes=encodes, title=options.title)

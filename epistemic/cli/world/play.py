@@ -8,12 +8,12 @@ It needs ANTHROPIC_API_KEY. After a stop of any kind, --resume goes on. Exits 1 
 import sys
 from argparse import ArgumentParser, Namespace
 
-from epistemic.cli.asking import add_model_option
-from epistemic.cli.options import add_store_options, open_store
+from epistemic.cli.ara_options import add_store_options, open_store
+from epistemic.cli.claude_options import add_model_option
 from epistemic.cli.output import say, terminal_width
 from epistemic.cli.world import _arguments as arguments
-from epistemic.cli.world._playing import add_player_options, check_positive, seated
-from epistemic.export.tables import cut, plain
+from epistemic.cli.world._play_options import add_player_options, check_positive, seated
+from epistemic.export.table_rendering import cut, plain
 from epistemic.model.diagnostics import EpistemicError
 
 _WIDEST_LINE = 200
@@ -32,8 +32,8 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(options: Namespace) -> int:
-    from epistemic.agent.claude import Claude
-    from epistemic.agent.play import Budget, play
+    from epistemic.agent.claude_client import Claude
+    from epistemic.agent.claude_play_loop import Budget, play
 
     check_positive(options, "max_tokens", "context_tokens")
     claude = Claude.required(options.model, "let your own agent play: `epistemic mcp --world`")

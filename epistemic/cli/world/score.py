@@ -17,8 +17,8 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(options: Namespace) -> int:
-    from epistemic.export.tables import as_table
-    from epistemic.world.scoring import LevelScore, baselines_in, score
+    from epistemic.export.table_rendering import as_table
+    from epistemic.world.arc_score import LevelScore, baselines_in, score
 
     listed = re.fullmatch(r"[-0-9,\s\[\]]*", options.baselines)
     counts = [int(count) for count in re.findall(r"-?[0-9]+", listed[0])] if listed else None

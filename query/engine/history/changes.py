@@ -5,7 +5,7 @@ from collections import defaultdict
 from epistemic.model.answer import Answer, Row
 from epistemic.model.fields import as_text
 from epistemic.query.engine.history.events import Event, events_of
-from epistemic.query.engine.history.moments import moment_of
+from epistemic.query.engine.history.timestamps import moment_of
 from epistemic.query.language import syntax as s
 from epistemic.store.view import Head, View
 

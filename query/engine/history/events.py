@@ -10,7 +10,7 @@ from typing import Any
 from epistemic.model.fields import as_text
 from epistemic.model.ids import NAMED_ID, NUMBERED_ID, index_key, slug
 from epistemic.model.vocabulary import LinkType
-from epistemic.query.engine.history.moments import time_in
+from epistemic.query.engine.history.timestamps import time_in
 from epistemic.store.database import Bindings
 from epistemic.store.view import Head, View
 

@@ -3,7 +3,7 @@ import json
 import pytest
 
 import epistemic
-from epistemic.cli.repl.conversation import Conversation
+from epistemic.cli.repl.line_handling import Conversation
 
 CLAIMS = "logic/claims.md"
 

@@ -10,7 +10,7 @@ from prompt_toolkit.input import create_pipe_input
 from prompt_toolkit.output import DummyOutput
 
 import epistemic
-from epistemic.cli.repl.conversation import Conversation
+from epistemic.cli.repl.line_handling import Conversation
 from epistemic.cli.repl.terminal import cancelling, converse_in_terminal
 
 CTRL_C, CTRL_D = "\x03", "\x04"

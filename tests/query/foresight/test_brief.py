@@ -5,8 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import epistemic
-from epistemic.export.blank import blank_files
-from epistemic.query.foresight.budget import Line, Section, fit, size_of
+from epistemic.export.empty_ara import blank_files
+from epistemic.query.foresight.token_budget import Line, Section, fit, size_of
 from tests.query.foresight.writing import ara, claim, node
 
 BUDGETS = (1, 2, 5, 13, 40, 100, 333, 1000, 3000)

@@ -2,9 +2,9 @@
 
 import pytest
 
-from epistemic.export.answers import render_answer
+from epistemic.export.answer_rendering import render_answer
 from epistemic.model.diagnostics import EpistemicError
-from epistemic.query.foresight import argument, consequences, falsifiers, priorities
+from epistemic.query.foresight import what_if, what_to_test_next, what_would_falsify, why
 from tests.query.foresight.writing import ara, by_id, claim, node
 
 
@@ -60,12 +60,12 @@ def test_what_speaks_against_outlasts_any_number_of_premises(store_of):
     store = store_of(ara([*chain, claim("C120", status="refuted")], [dispute]))
     answer = store.query("why C1")
     assert [row["id"] for row in answer if row["role"] == "against"] == ["C120", "N01"]
-    assert len(render_answer(answer)) <= argument.SIZE.characters
+    assert len(render_answer(answer)) <= why.SIZE.characters
     assert f"Left out {121 - len(answer)} of 121 rows" in answer.notes[0]
     assert store.query("why C1 limit 3").ids == ["C1", "C120", "N01"]
     assert len(store.query("why C1 limit 121")) == 121
     clauses = store.query("what would falsify C1")
-    assert "C120" in clauses.ids and len(render_answer(clauses)) <= falsifiers.SIZE.characters
+    assert "C120" in clauses.ids and len(render_answer(clauses)) <= what_would_falsify.SIZE.characters
 
 
 @pytest.mark.parametrize("question", ["why C01", "what would falsify C01", "what should I test next"])
@@ -86,7 +86,7 @@ def test_what_if_counts_what_it_leaves_out(store_of):
     store = store_of(ara([claim("C1"), *(claim(f"C{n}", "long " * 60, on="C1") for n in range(2, 202))]))
     answer = store.query("what if C1 is refuted")
     assert "200 claims" in answer.summary and f"Left out {200 - len(answer)} of 200" in answer.notes[0]
-    assert len(render_answer(answer)) <= consequences.SIZE.characters
+    assert len(render_answer(answer)) <= what_if.SIZE.characters
 
 
 def test_what_if_points_to_mentions_where_nothing_depends(store_of):
@@ -139,7 +139,7 @@ def test_the_next_test_weighs_load_against_testing(store_of):
 
 
 def test_the_next_test_says_when_it_weighed_a_shortlist(store_of, monkeypatch):
-    monkeypatch.setattr(priorities, "SHORTLIST", 10)
+    monkeypatch.setattr(what_to_test_next, "SHORTLIST", 10)
     claims = [*(claim(f"C{n}", status="testing") for n in range(1, 30)), claim("C30", on="C29")]
     answer = store_of(ara(claims)).query("what should I test next")
     assert answer.ids[0] == "C29" and answer.summary.startswith("29 open beliefs")

@@ -4,7 +4,7 @@ import os
 
 import pytest
 
-from epistemic.query.foresight import meaning
+from epistemic.query.foresight import embeddings
 from tests.query.foresight.writing import ara, node
 
 MODEL = os.environ.get("EPISTEMIC_TEST_MODEL")
@@ -22,8 +22,8 @@ def embedded(monkeypatch):
         cat = "kitten" in text or "feline" in text
         return numpy.array([cat, not cat], numpy.float32)
 
-    monkeypatch.setattr(meaning, "is_enabled", lambda: True)
-    monkeypatch.setattr(meaning, "_model", lambda folder: embed)
+    monkeypatch.setattr(embeddings, "is_enabled", lambda: True)
+    monkeypatch.setattr(embeddings, "_model", lambda folder: embed)
     return seen
 
 
@@ -47,19 +47,19 @@ def test_vectors_are_kept_in_a_cache_that_may_be_spoilt(store_of, embedded, priv
 def test_without_the_model_words_still_answer(store_of, monkeypatch, tmp_path):
     for library in ("onnxruntime", "tokenizers", "huggingface_hub"):
         pytest.importorskip(library)
-    monkeypatch.setenv(meaning.SWITCH, str(tmp_path / "no-model"))
+    monkeypatch.setenv(embeddings.SWITCH, str(tmp_path / "no-model"))
     answer = store_of(PETS).query('has "a kitten" been tried')
     assert answer.ids == ["N01"] and "by words alone" in answer.notes[0]
 
 
 def test_it_can_be_switched_off(monkeypatch):
-    monkeypatch.setattr(meaning, "find_spec", lambda name: True)
-    assert not meaning.is_enabled()
-    monkeypatch.delenv(meaning.SWITCH)
-    assert meaning.is_enabled()
+    monkeypatch.setattr(embeddings, "find_spec", lambda name: True)
+    assert not embeddings.is_enabled()
+    monkeypatch.delenv(embeddings.SWITCH)
+    assert embeddings.is_enabled()
 
 
 @pytest.mark.skipif(not MODEL, reason="set EPISTEMIC_TEST_MODEL to a folder that holds the model")
 def test_the_real_model(store_of, monkeypatch):
-    monkeypatch.setenv(meaning.SWITCH, MODEL)
+    monkeypatch.setenv(embeddings.SWITCH, MODEL)
     assert store_of(PETS).query('has "washing a young cat" been tried').ids == ["N01"]

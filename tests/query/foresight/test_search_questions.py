@@ -2,9 +2,9 @@
 
 import pytest
 
-from epistemic.export.answers import render_answer
+from epistemic.export.answer_rendering import render_answer
 from epistemic.model.diagnostics import EpistemicError
-from epistemic.query.foresight import forecast, precedents, recall
+from epistemic.query.foresight import predict, prior_attempts, similarity_search
 from tests.query.foresight.writing import ara, by_id, claim, node
 
 KITCHEN = [
@@ -93,7 +93,7 @@ def test_failures_are_never_crowded_out(store_of):
         "N40", "dead_end", "Sea brine", lesson="Pasta in such salted water is inedible. " + "Alas. " * 99
     )
     store = store_of(ara(claims, [*runs, failure]))
-    for question, size in (('has "{}" been tried', precedents.SIZE), ('predict "{}"', forecast.SIZE)):
+    for question, size in (('has "{}" been tried', prior_attempts.SIZE), ('predict "{}"', predict.SIZE)):
         question = question.format("salted water boils pasta")
         answer = store.query(question)
         assert "N40" in answer.ids and "N40" in store.query(f"{question} limit 2").ids
@@ -107,7 +107,7 @@ def test_another_project_is_found(store_of, example):
 
 
 def test_a_large_pool_is_searched_through_the_index(store_of, monkeypatch):
-    monkeypatch.setattr(recall, "WHOLE_POOL", 5)
+    monkeypatch.setattr(similarity_search, "WHOLE_POOL", 5)
     filler = [node(f"N{n}", "dead_end", "Stir the soup") for n in range(10, 300)]
     store = store_of(ara(nodes=filler + KITCHEN))
     assert store.query('has "stir the kettle" been tried').ids[0] == "N06"

@@ -1,0 +1,178 @@
+"""`formalize`: Claude drafts clauses from the prose, and each is tried on the evidence."""
+
+import json
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, NamedTuple
+
+from pydantic import BaseModel, Field
+
+from epistemic.agent.claude_client import Claude, Dialogue, as_data
+from epistemic.agent.language_prompts import CLAUSES
+from epistemic.agent.tool_definition import clipped
+from epistemic.api import Store
+from epistemic.export.table_rendering import cell, cut, wrap
+from epistemic.falsify.report_text import headline
+from epistemic.falsify.validation import validate
+from epistemic.falsify.verdicts import Report, Verdict
+from epistemic.model.diagnostics import EpistemicError
+from epistemic.model.status import FALLEN
+from epistemic.query.language.unparse import spell_column
+
+MAX_BELIEFS = 200
+_AT_ONCE = 20
+_COLUMNS_ROOM = 20_000
+_PROSE_ROOM = 2_000
+_PREAMBLE = """\
+# Drafted by a model. Check that each clause says what its prose says, then run:
+#   epistemic validate EVIDENCE --checks THIS-FILE"""
+_TASK = f"""\
+You turn the prose clauses of research claims into clauses that a machine runs on rows of evidence. \
+`holds_when` is the scope, from the conditions. `falsified_when` is true of a counterexample, from the \
+falsification. {CLAUSES} A clause can't mix aggregates with plain columns.
+
+Say what the prose says, whether or not you expect the evidence to agree. Use only the columns shown, and \
+invent no threshold. Where these columns can't decide a claim, give null and say what is missing: that is \
+better than a clause that tests something else."""
+
+
+class Clauses(BaseModel):
+    id: str
+    reason: str = Field(description="how the columns stand for the prose, or what is missing")
+    holds_when: str | None
+    falsified_when: str | None
+
+
+class Drafts(BaseModel):
+    drafts: list[Clauses]
+
+
+class Draft(NamedTuple):
+    clauses: Clauses
+    belief: Verdict
+    tried: Verdict | None
+    """None where there is no clause to try."""
+
+    @property
+    def fault(self) -> str | None:
+        """Why it does not run. A counterexample is no fault."""
+        tried = self.tried
+        return headline(tried) if tried and (tried.verdict == "error" or not tried.files) else None
+
+    @property
+    def outcome(self) -> str:
+        return "unusable" if self.fault else self.tried.verdict if self.tried else "undrafted"
+
+    @property
+    def account(self) -> str:
+        return headline(self.tried) if self.tried else self.clauses.reason
+
+    def to_json(self) -> dict[str, Any]:
+        verdict = self.tried.to_json() if self.tried else None
+        return self.clauses.model_dump() | {"outcome": self.outcome, "verdict": verdict}
+
+
+def formalize(
+    store: Store,
+    evidence: Sequence[str],
+    claude: Claude,
+    *,
+    only: Sequence[str] | None = None,
+    progress: Callable[[str, int, int], None] = lambda what, done, total: None,
+) -> list[Draft]:
+    """For the entries in `only`, or else for the live ones that have a falsification in prose alone."""
+    report = validate(store.workspace, evidence, only=only)
+    for fault in (diagnostic for diagnostic in report.diagnostics if diagnostic.severity == "error"):
+        raise EpistemicError(fault.code, fault.message, fault.hint, file=fault.file, line=fault.line)
+    several = len(store.names) > 1
+    beliefs = {
+        f"{each.ara}:{each.id}" if several else each.id: each
+        for each in report
+        if only or (each.falsification and not each.falsified_when and each.status not in FALLEN)
+    }
+    if len(beliefs) > MAX_BELIEFS:
+        message = f"{len(beliefs):,} entries need clauses, and one run drafts at most {MAX_BELIEFS}."
+        raise EpistemicError("past-limit", message, "Pick some with --only.")
+    ids, columns, drafts = list(beliefs), _columns(report), []
+    for start in range(0, len(ids), _AT_ONCE):
+        progress("drafting", start, len(ids))
+        some = {id: beliefs[id] for id in ids[start : start + _AT_ONCE]}
+        drafts += _drafts(store, evidence, claude, columns, some)
+    return drafts
+
+
+def checks_text(drafts: Sequence[Draft]) -> str:
+    """A checks file. Clauses that do not run are there as comments."""
+    return "\n\n".join((_PREAMBLE, *("\n".join(_entry(draft)) for draft in drafts))) + "\n"
+
+
+def _drafts(
+    store: Store, evidence: Sequence[str], claude: Claude, columns: str, beliefs: dict[str, Verdict]
+) -> list[Draft]:
+    """Claude gets one chance to mend what does not run. It never hears a verdict, lest it fit the data."""
+    dialogue = Dialogue(claude, _TASK)
+    dialogue.say(f"The columns, with their first values:\n{as_data(columns)}")
+    dialogue.say(f"The claims:\n{as_data(_prose(store, beliefs))}")
+    drafts = _tried(store, evidence, beliefs, dialogue.conclude(Drafts))
+    if faults := {id: draft.fault for id, draft in drafts.items() if draft.fault}:
+        listed = "\n".join(f"{id}: {fault}" for id, fault in faults.items())
+        dialogue.say(f"These do not run. Draft them again, or give null:\n{as_data(listed)}")
+        mended = _tried(store, evidence, {id: beliefs[id] for id in faults}, dialogue.conclude(Drafts))
+        drafts |= mended
+    silence = {"reason": "No draft came back.", "holds_when": None, "falsified_when": None}
+    return [
+        drafts.get(id) or Draft(Clauses.model_validate({"id": id} | silence), belief, None)
+        for id, belief in beliefs.items()
+    ]
+
+
+def _tried(
+    store: Store, evidence: Sequence[str], beliefs: dict[str, Verdict], said: Drafts
+) -> dict[str, Draft]:
+    asked = {clauses.id: clauses for clauses in said.drafts if clauses.id in beliefs}
+    checks = {
+        id: clauses.model_dump(include={"holds_when", "falsified_when"})
+        for id, clauses in asked.items()
+        if (clauses.falsified_when or "").strip("` \n")
+    }
+    report = validate(store.workspace, evidence, checks=checks, only=list(checks)) if checks else Report([])
+    return {id: Draft(each, beliefs[id], report[id] if id in checks else None) for id, each in asked.items()}
+
+
+def _columns(report: Report) -> str:
+    lines = []
+    for source in {tuple(source.columns): source for source in report.evidence}.values():
+        lines.append(f"A table of {cell(source.file)}:")
+        for name, values in source.columns.items():
+            lines += [f"  {spell_column(name)}: {cut(cell(', '.join(values)), 120)}"] if name else []
+    if not lines:
+        raise EpistemicError("no-evidence", "the evidence holds no table.", "Name a file of results.")
+    return clipped("\n".join(lines), _COLUMNS_ROOM)
+
+
+def _prose(store: Store, beliefs: dict[str, Verdict]) -> str:
+    lines = []
+    for id, belief in beliefs.items():
+        statement = store.entries(f"show {json.dumps(id, ensure_ascii=False)}")[0].fields.get("statement")
+        parts = {"id": id, "title": belief.title, "statement": statement}
+        parts |= {"conditions": belief.conditions, "falsification": belief.falsification}
+        lines += [*(f"{name}: {cut(cell(text), _PROSE_ROOM)}" for name, text in parts.items() if text), ""]
+    return "\n".join(lines)
+
+
+def _entry(draft: Draft) -> Iterator[str]:
+    import yaml
+
+    belief, clauses = draft.belief, draft.clauses
+    remarks = {
+        clauses.id: belief.title,
+        "Conditions": belief.conditions,
+        "Falsification": belief.falsification,
+        "Claude": clauses.reason,
+        draft.outcome.capitalize(): draft.tried and draft.account,
+    }
+    for label, text in remarks.items():
+        yield from wrap(cell(f"{label}: {text}"), 100, "# ") if text else ()
+    if draft.tried:
+        given = clauses.model_dump(include={"holds_when", "falsified_when"}, exclude_none=True)
+        text = yaml.safe_dump({clauses.id: given}, allow_unicode=True, sort_keys=False, width=float("inf"))
+        yield from (f"# {line}" if draft.fault else line for line in text.splitlines())

@@ -1,0 +1,218 @@
+"""A model's seat at an environment: what it may do there, and what it is told of each move.
+
+The environment was opened by the person. A model's programs run only in the sandbox.
+"""
+
+import json
+import re
+from collections.abc import Sequence
+
+from epistemic.agent.answer_text import answer_text
+from epistemic.agent.ask import as_words
+from epistemic.agent.observation_text import shown, shown_after
+from epistemic.agent.tool_definition import clipped
+from epistemic.api import Store
+from epistemic.model.diagnostics import EpistemicError, did_you_mean
+from epistemic.world.backtesting import backtest
+from epistemic.world.driver_launch import check_program
+from epistemic.world.environments.arc_adapter import ArcEnvironment
+from epistemic.world.environments.gymnasium_adapter import GymnasiumEnvironment
+from epistemic.world.history import Transition
+from epistemic.world.observation_diff import brief
+from epistemic.world.planning import distinguish, plan
+from epistemic.world.playthrough import Playthrough
+from epistemic.world.program import Json, Limits, Program
+from epistemic.world.program_storage import keep, kept_program
+from epistemic.world.result_recording import record_backtest, record_plan
+
+SETBACKS_WHEN_STUCK = 3
+_FOLDER = "src/world/"
+_RECENT = 12
+_ACCOUNT_ROOM = 5_000
+
+
+class Player:
+    """`max_actions` counts every row of the history, so that starting again does not refill it."""
+
+    def __init__(
+        self, store: Store, game: Playthrough, *, task: str, max_actions: int, limits: Limits
+    ) -> None:
+        limits.check()
+        self.store, self.game = store, game
+        self.task, self._max_actions, self._limits = task, max_actions, limits
+        rows = game.history.transitions
+        resumed = game.position.episode
+        self._first = (
+            next(at for at, row in enumerate(rows) if row.run == rows[-1].run) if resumed else len(rows)
+        )
+        self._setbacks = 0
+        self._idea = task
+
+    @property
+    def actions(self) -> int:
+        return len(self.game.history.transitions)
+
+    @property
+    def actions_left(self) -> int:
+        return max(self._max_actions - self.actions, 0)
+
+    @property
+    def levels(self) -> int:
+        """How many were won in this run."""
+        return sum(map(_is_win, self.game.history.transitions[self._first :]))
+
+    @property
+    def has_won(self) -> bool:
+        return self.game.over and _is_win(self.game.history.transitions[-1])
+
+    def situation(self) -> str:
+        rows = self.game.history.transitions[-_RECENT:]
+        recent = "; ".join(f"{row.line}: {brief(row.action, 60)}{' (won)' * _is_win(row)}" for row in rows)
+        lines = (
+            self.task and f"Task: {self.task}",
+            self._on_offer(),
+            self._tally(),
+            f"Programs: {', '.join(self._names()) or 'none yet'}.",
+            recent and f"The history's last lines: {recent}",
+            f"Observation: {shown(self.game.observation)}",
+        )
+        return "\n".join(filter(None, lines))
+
+    def transition(self, line: int) -> str:
+        row = next((row for row in self.game.history.transitions if row.line == line), None)
+        if row is None:
+            hint = f"It has {self.actions:,} transitions."
+            raise EpistemicError("unknown-line", f"the history has no transition at line {line}.", hint)
+        action = f"Action: {json.dumps(row.action)}{' (won)' * _is_win(row)}"
+        return f"Before: {shown(row.before)}\n{action}\nAfter: {shown_after(row.before, row.after)}"
+
+    def program(self, name: str) -> Program:
+        if (file := _file_name(name)) not in (names := self._names()):
+            hint = did_you_mean(file, names, "Write it with `theorize`.")
+            raise EpistemicError("unknown-program", f"there is no program {file}.", hint)
+        return kept_program(self.store, _FOLDER + file)
+
+    def theorize(self, name: str, source: str, replacing: str, encodes: Sequence[str]) -> str:
+        """A program that loads is kept even if it mispredicts: it is the next one's start."""
+        if replacing:
+            held = self.program(name).source
+            if (count := held.count(replacing)) != 1:
+                message = f"{name} holds that text {count} times, and not once."
+                raise EpistemicError("no-match", message, "Copy more of it; `look` shows the program.")
+            source = held.replace(replacing, source)
+        program = Program(_FOLDER + _file_name(name), source.encode(errors="replace").decode())
+        check_program(program, self._limits)
+        keep(self.store, program, encodes=encodes)
+        try:
+            outcome = self.backtest(name) if self.actions else "There is nothing yet to test it on."
+        except EpistemicError as fault:
+            outcome = f"Its backtest does not run: {fault}{self._fared(well=False)}"
+        return f"Kept {program.name}. {outcome}"
+
+    def backtest(self, name: str, record: bool = False) -> str:
+        result = backtest(self.program(name), self.game.history, limits=self._limits)
+        recorded = _told(record_backtest(self.store, result)) if record else ""
+        return _account(result) + recorded + ("" if result.passed else self._fared(well=False))
+
+    def plan(self, name: str, actions: Sequence[Json], record: bool) -> str:
+        search = plan(self.program(name), self.game.position, actions=actions or None, limits=self._limits)
+        recorded = _told(record_plan(self.store, search)) if record else ""
+        return _account(search) + recorded + ("" if search.outcome == "found" else self._fared(well=False))
+
+    def distinguish(self, names: Sequence[str]) -> str:
+        return _account(distinguish(list(map(self.program, names)), self.game.position, limits=self._limits))
+
+    def commit(
+        self, name: str, actions: Sequence[Json], reason: str, tests: Sequence[str], probe: bool
+    ) -> str:
+        self._check_open()
+        before, allowed = self.game.observation, actions[: self.actions_left]
+        self._idea = reason
+        program = self.program(name) if name else None
+        try:
+            commit = self.game.commit(
+                program, allowed, reason=reason, tests=tests, probe=probe, limits=self._limits
+            )
+        except EpistemicError as refusal:
+            if refusal.code == "backtest-failed":
+                refusal.hint = f"Repair it with `theorize`, or commit with `probe`.{self._fared(well=False)}"
+            elif refusal.code == "episode-over":
+                refusal.hint = "Call `reset`."
+            elif refusal.code == "environment-failed":  # the actions before this one were still sent
+                refusal.hint = f"{self._tally()} `look` shows where you are."
+            raise
+        cut = f"\nThe budget allowed only {len(allowed):,} of them." if len(allowed) < len(actions) else ""
+        advice = ""
+        if commit.won or commit.surprise or commit.over or commit.program:  # a blind probe shows neither
+            advice = self._fared(well=commit.won or not (commit.surprise or commit.over))
+        now = shown(commit.observation) if commit.won else shown_after(before, commit.observation)
+        return f"{_account(commit)}{cut}{_told(commit.recorded)}\n{self._tally()}{advice}\nObservation: {now}"
+
+    def reset(self) -> str:
+        """In an ARC game, a reset at the opening of a level would restart the whole game."""
+        self._check_open()
+        episode = self.game.position.episode
+        if not episode or episode[-1].new_level:
+            raise EpistemicError("nothing-to-reset", "you are at the start already.", "Act first.")
+        return f"Observation: {shown(self.game.reset())}"
+
+    def _check_open(self) -> None:
+        if self.has_won:
+            raise EpistemicError("game-won", "the game is won.", "Record what you learned.")
+        if not self.actions_left:
+            message = f"all {self._max_actions:,} actions are spent."
+            raise EpistemicError("out-of-actions", message, "Record what you learned, and a handoff.")
+
+    def _tally(self) -> str:
+        state = "The game is won. " if self.has_won else "It needs a reset. " if self.game.over else ""
+        return (
+            f"{state}Levels won: {self.levels}. Actions: {self.actions:,} spent, {self.actions_left:,} left."
+        )
+
+    def _fared(self, *, well: bool) -> str:
+        """After setbacks in a row, what the ARA knows of the idea at hand."""
+        self._setbacks = 0 if well else self._setbacks + 1
+        if self._setbacks < SETBACKS_WHEN_STUCK:
+            return ""
+        self._setbacks = 0
+        words = as_words(self._idea[:500])
+        queries = [
+            *[f'has "{words}" been tried limit 3'] * any(map(str.isalnum, words)),
+            "what should I test next limit 3",
+        ]
+        answers = (f"> {query}\n{clipped(answer_text(self.store.query(query)), 2_500)}" for query in queries)
+        return "\n".join(("", f"That is {SETBACKS_WHEN_STUCK} setbacks in a row. From the ARA:", *answers))
+
+    def _names(self) -> list[str]:
+        with self.store.workspace.reading() as view:
+            return [path.removeprefix(_FOLDER) for path in view.paths_from(_FOLDER) if path.endswith(".py")]
+
+    def _on_offer(self) -> str:
+        environment = self.game.environment
+        if isinstance(environment, GymnasiumEnvironment):
+            return f"Action space: {environment.env.action_space}"
+        if isinstance(environment, ArcEnvironment):
+            actions = (
+                {"id": each.name, "x": 0, "y": 0} if each.is_complex() else each.name
+                for each in environment.game.action_space
+            )
+            return f"On offer: {json.dumps(list(actions))}"
+        return ""
+
+
+def _file_name(name: str) -> str:
+    if not (plain := re.fullmatch(rf"(?:{_FOLDER})?(\w[\w-]{{0,59}})(?:\.py)?", name, re.ASCII)):
+        raise EpistemicError("invalid-arguments", f"{name!r:.80} is no name for a program.", "Use one word.")
+    return f"{plain[1]}.py"
+
+
+def _is_win(row: Transition) -> bool:
+    return bool(row.won or row.new_level)
+
+
+def _account(result: object) -> str:
+    return clipped(str(result), _ACCOUNT_ROOM)
+
+
+def _told(ids: Sequence[str]) -> str:
+    return f"\nRecorded {', '.join(ids) or 'nothing new'}."

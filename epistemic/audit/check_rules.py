@@ -1,0 +1,117 @@
+"""`check`. A rule is a function that yields findings, and RULES lists them."""
+
+from collections.abc import Callable, Iterator
+
+from epistemic.audit.beliefs import JOURNEY, beliefs_where
+from epistemic.audit.check_codes import SEVERITIES, finding
+from epistemic.audit.citation_parser import is_blank
+from epistemic.audit.dependency_cycles import dependency_cycles
+from epistemic.audit.open_contradictions import open_contradictions
+from epistemic.audit.reference_rules import changed_evidence, dangling_references, false_sources
+from epistemic.audit.stale_observations import IDLE_DAYS, stale_observations
+from epistemic.audit.standing import with_standing
+from epistemic.audit.ungrounded import groundless
+from epistemic.model.diagnostics import Diagnostic, EpistemicError
+from epistemic.model.status import FALLEN
+from epistemic.query.language.parser import parse_falsifier, parse_scope
+from epistemic.store.view import Head, View
+
+_LIVE = f"coalesce(e.status, '') NOT IN {FALLEN!r}"
+_MOST_NAMED = 12
+
+
+def check(view: View) -> list[Diagnostic]:
+    """Every finding, in the order of the files."""
+    views = [View(view.db, [ara], view.folder, view.root) for ara in view.aras]
+    findings = [found for own in views for rule in RULES for found in rule(own)]
+    return sorted(findings, key=lambda found: (found.ara or "", found.file or "", found.line or 0))
+
+
+def unread_places(view: View) -> Iterator[Diagnostic]:
+    for found in (*view.diagnostics(), *view.duplicates()):
+        yield found._replace(severity=SEVERITIES.get(found.code, found.severity))
+
+
+def cycles(view: View) -> Iterator[Diagnostic]:
+    for cycle in dependency_cycles(view):
+        first, *others = sorted(cycle, key=lambda head: head.kind in JOURNEY)
+        named = ", ".join(head.id for head in others[:_MOST_NAMED]) + (", …" if others[_MOST_NAMED:] else "")
+        message = f"depends on itself{f' through {named}' if others else ''}."
+        found = finding("dependency-cycle", first, message, "Keep only the dependency that is a premise.")
+        if first.kind in JOURNEY:
+            found = found._replace(severity="note", hint="The trace is never rewritten, so this may stay.")
+        yield found
+
+
+def unfalsifiable_claims(view: View) -> Iterator[Diagnostic]:
+    columns = f"{view.head_columns}, e.falsification, e.falsified_when, e.conditions, e.holds_when"
+    for *row, falsification, falsified_when, conditions, holds_when in view.select(
+        columns, f"e.kind = 'claim' AND {_LIVE}"
+    ):
+        if is_blank(falsification) and is_blank(falsified_when):
+            hint = "Add a Falsification: the result that would show it wrong."
+            yield finding("missing-falsifier", Head(*row), "does not say what would falsify it.", hint)
+        if is_blank(conditions) and is_blank(holds_when):
+            hint = "Add Conditions: where it was seen to hold."
+            yield finding("missing-scope", Head(*row), "does not say where it holds.", hint)
+
+
+def invalid_clauses(view: View) -> Iterator[Diagnostic]:
+    for label, parse in (("Holds when", parse_scope), ("Falsified when", parse_falsifier)):
+        column = f"e.{label.lower().replace(' ', '_')}"
+        stated = f"{column} IS NOT NULL AND {_LIVE}"
+        for _, *row, clause in beliefs_where(view, f"{view.head_columns}, {column}", None, stated):
+            try:
+                parse(clause)
+            except EpistemicError as error:
+                message = f"has a `{label}` that can't be run: {error.message}"
+                yield finding("invalid-clause", Head(*row), message, error.hint or "Correct the clause.")
+
+
+def refuted_premises(view: View) -> Iterator[Diagnostic]:
+    undermined = with_standing(view, "undermined")
+    for head in view.heads(undermined):
+        if head.status not in FALLEN:
+            hint = "Revise it or, if it stands without that premise, `acknowledge` the link."
+            state = "is supported, but " if head.status == "supported" else ""
+            yield finding("refuted-premise", head, f"{state}{undermined[head.serial].reason}.", hint)
+
+
+def contradictions(view: View) -> Iterator[Diagnostic]:
+    found = open_contradictions(view)
+    for head in view.heads(found):
+        hint = "`resolve` it, on a person's word or on new evidence."
+        reason = found[head.serial].reason
+        yield finding("open-contradiction", head, reason if reason.endswith("”") else f"{reason}.", hint)
+
+
+def ungrounded_claims(view: View) -> Iterator[Diagnostic]:
+    """A hypothesis needs no grounds yet."""
+    found = groundless(view)
+    for head in view.heads(found):
+        if head.status == "supported":
+            hint = "Cite the experiment or the evidence, in Proof or Sources."
+            yield finding("ungrounded", head, f"is supported, but {found[head.serial]}.", hint)
+
+
+def idle_observations(view: View) -> Iterator[Diagnostic]:
+    for head in view.heads(stale_observations(view)):
+        hint = (
+            f"It has lain for {IDLE_DAYS} recorded days or more. Crystallize it, or `defer` it with a reason."
+        )
+        yield finding("stale-observation", head, "is still staged, and stale.", hint)
+
+
+RULES: tuple[Callable[[View], Iterator[Diagnostic]], ...] = (
+    unread_places,
+    dangling_references,
+    cycles,
+    unfalsifiable_claims,
+    invalid_clauses,
+    false_sources,
+    refuted_premises,
+    contradictions,
+    ungrounded_claims,
+    idle_observations,
+    changed_evidence,
+)

@@ -1,0 +1,167 @@
+"""Finds the place that a source names: in the ARA, or else in the repository around it."""
+
+import json
+import os
+import posixpath
+import re
+from collections.abc import Iterator
+from functools import cached_property
+from typing import Any, Literal, NamedTuple
+
+from epistemic.audit.citation_parser import Place
+from epistemic.model.ara_files import Mode
+from epistemic.model.fields import TEXT_COLUMNS, as_text
+from epistemic.model.ids import NUMBERED_ID, index_key
+from epistemic.store.database import Bindings
+from epistemic.store.link_resolution import same_place
+from epistemic.store.view import Head, View
+
+LARGEST_FILE = 16 * 2**20
+_OWN_FOLDERS = ("logic", "trace", "staging", "evidence")
+_WRAPPING = 20  # lines that a quote may run over the ones cited
+
+
+class Location(NamedTuple):
+    """Where a place turned out to be. `missing` is one that should be in the ARA, and is not."""
+
+    kind: Literal["entries", "file", "outside", "missing", "external"]
+    path: str = ""
+    heads: tuple[Head, ...] = ()
+
+
+class Places:
+    """The places of one ARA. Each look-up costs in step with the place, not with the ARA."""
+
+    def __init__(self, view: View) -> None:
+        self.view = view
+        self._ara = view.only_ara()
+
+    def locate(self, place: Place) -> Location:
+        if place.path is None:
+            heads = tuple(self.view.find(place.anchor) if place.anchor else ())
+            return Location("entries", heads=heads) if heads else Location("external")
+        path = self._within_ara(place.path)
+        if heads := self._entries(path, place.anchor):
+            return Location("entries", heads=heads)
+        names_entry = place.anchor is not None and re.fullmatch(NUMBERED_ID, place.anchor) is not None
+        if held := self._held(path):
+            lost = names_entry and held.startswith(("logic/", "trace/exploration_tree", "staging/"))
+            return Location("missing" if lost else "file", held)
+        if outside := self._outside(place.path):
+            return Location("outside", outside)
+        ours = path.partition("/")[0] in _OWN_FOLDERS and not re.search(r"\*|…|\.\.\.", path)
+        return Location("missing" if ours and not self.view.mode_of(path) else "external")
+
+    def _within_ara(self, path: str) -> str:
+        """People cite from wherever they stand: `../evidence/a.md`, `ara/evidence/a.md`."""
+        path = posixpath.normpath(path)
+        inner = re.sub(rf"^(\.\./)*((ara|{re.escape(self._ara)})/)?", "", path)
+        return inner if inner.partition("/")[0] in (*_OWN_FOLDERS, "PAPER.md") else path
+
+    def _entries(self, path: str, anchor: str | None) -> tuple[Head, ...]:
+        if anchor is None:
+            return ()
+        for id in dict.fromkeys((anchor, anchor.rpartition(".")[0])):  # `N08.result`
+            bind = Bindings()
+            alike = self.view.heads_where(f"e.key = {bind(index_key(id))}", bind)
+            heads = [head for head in alike if len(path) <= len(head.file) and same_place(path, head.file)]
+            # A heading's section stops at the next heading, though a citation means all beneath it.
+            if heads := [head for head in heads if head.kind != "section"]:
+                return tuple([head for head in heads if head.id == id] or heads)
+        return ()
+
+    def _held(self, path: str) -> str | None:
+        if self.view.mode_of(path) in (Mode.FILE, Mode.EXECUTABLE):
+            return path
+        if path.lower().endswith("readme.md") and "/" not in path:
+            return None  # the repository's, and not the index of evidence
+        named = [head.file for head in self.view.find(path) if head.kind == "evidence"]
+        return named[0] if len(named) == 1 and same_place(path, named[0]) else None
+
+    @cached_property
+    def _root(self) -> str | None:
+        if self.view.root:
+            return os.path.realpath(self.view.root)
+        folder = self.view.folder and os.path.realpath(self.view.folder)
+        while folder and not os.path.exists(os.path.join(folder, ".git")):
+            folder = None if os.path.dirname(folder) == folder else os.path.dirname(folder)
+        return folder
+
+    def _outside(self, path: str) -> str | None:
+        """A plain file under the root. No link or `..` leads out of it."""
+        if root := self._root:
+            for start in filter(None, (self.view.folder, root)):
+                real = os.path.realpath(os.path.join(start, path))
+                if real.startswith(os.path.join(root, "")) and os.path.isfile(real):
+                    return real
+        return None
+
+    def texts_of(self, head: Head) -> Iterator[str]:
+        """An entry's own words: its values, and then its lines as they stand in the file."""
+        bind = Bindings()
+        columns = ", ".join(f"e.{name}" for name in ("position", "extra", "title", *TEXT_COLUMNS, "body"))
+        position, extra, *values = self.view.select(columns, f"e.serial = {bind(head.serial)}", bind)[0]
+        values += map(as_text, json.loads(extra or "{}").values())
+        title, *texts = dict.fromkeys(value or "" for value in values)
+        is_implied = any(" ".join(text.split()).startswith(title.rstrip("…")) for text in texts)
+        yield "\n".join(texts if is_implied else [title, *texts])
+        place = (self._ara, head.file, position)
+        where = "WHERE ara = ? AND file = ? AND position = ?"
+        if head.kind == "session" or self.view.db.value(f"SELECT count(*) FROM entry {where}", place) == 1:
+            yield _text(self.view.db.value(f"SELECT data FROM chunk {where}", place)) or ""
+
+    def read(self, location: Location, lines: tuple[int, int] | None = None) -> tuple[str, int] | None:
+        """A file's text around `lines`, and its first line. None if it is not text, or too large."""
+        if location.kind == "outside":
+            try:
+                with open(location.path, "rb") as file:
+                    data, first = file.read(LARGEST_FILE + 1), 1
+            except OSError:
+                return None
+        else:
+            data, first = self._chunks(location.path, lines)
+        text = _text(data) if len(data) <= LARGEST_FILE else None
+        if text is None or lines is None:
+            return None if text is None else (text, first)
+        skipped = max(0, lines[0] - _WRAPPING - first)
+        kept = re.split(r"\r\n?|\n", text)[skipped : max(0, lines[1] + _WRAPPING - first)]
+        return "\n".join(kept), first + skipped
+
+    def _chunks(self, path: str, lines: tuple[int, int] | None) -> tuple[bytes, int]:
+        if lines is None:
+            file = self.view.file(path)
+            return file.data if file else b"", 1
+        low, first = self._chunk_at(path, lines[0] - _WRAPPING)
+        high, _ = self._chunk_at(path, lines[1] + _WRAPPING)
+        sql = (
+            "SELECT data FROM chunk WHERE ara = ? AND file = ? AND position BETWEEN ? AND ? ORDER BY position"
+        )
+        return b"".join(self.view.db.column(sql, (self._ara, path, low, high))), first
+
+    def _chunk_at(self, path: str, line: int) -> tuple[int, int]:
+        """The position and first line of the chunk that holds a line, by bisection: lines have no index."""
+
+        def nearest(condition: str, order: str) -> Any:
+            sql = f"SELECT c.position, {self.view.line('c')} FROM chunk AS c WHERE c.ara = ? AND c.file = ?"
+            return self.view.db.rows(
+                f"{sql} {condition} ORDER BY c.position {order} LIMIT 1", (self._ara, path)
+            )
+
+        if not (ends := nearest("", "ASC") + nearest("", "DESC")):
+            return 0, 1
+        (low, first), (high, _) = ends
+        while low < high:
+            middle = (low + high + 1) // 2
+            position, start = nearest(f"AND c.position >= {middle:d}", "ASC")[0]
+            if start <= line:
+                low, first = position, start
+            else:
+                high = middle - 1
+        return low, first
+
+
+def _text(data: bytes) -> str | None:
+    try:
+        return None if b"\0" in data else data.decode("utf-8-sig")
+    except UnicodeDecodeError:
+        return None

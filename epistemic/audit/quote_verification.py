@@ -1,0 +1,109 @@
+"""Whether a source's words stand in the place that it cites."""
+
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import Literal, NamedTuple
+
+from epistemic.audit.citation_parser import Citation, Place, citations_in, is_pending, without_quotes
+from epistemic.audit.citation_resolver import Location, Places
+from epistemic.audit.quote_matching import Passage, fragments_of
+from epistemic.store.database import Bindings
+from epistemic.store.view import Head, View
+
+Outcome = Literal["verified", "not-found", "missing-place", "external", "pending", "unquoted"]
+
+_MOST_CANDIDATES = 20
+_NEARBY = 2000  # lines either side, searched for a quote that has moved
+_FILES_KEPT = 8
+
+
+class QuoteCheck(NamedTuple):
+    place: str
+    quote: str | None
+    outcome: Outcome
+    """`external` is a place that can't be reached or read; `unquoted` is one that exists."""
+    found_at: str | None = None
+    """Where the words stand instead, written as a place."""
+    inside: bool = False
+    """The place is in the ARA, or should be."""
+    heads: tuple[Head, ...] = ()
+    """The entries that the place names."""
+
+
+def check_source(view: View, source: str) -> list[QuoteCheck]:
+    """One result for each quote in a source or, if it has none, for each place. `view` holds one ARA."""
+    return Verifier(view).check(source)
+
+
+class Verifier:
+    """Checks the sources of one ARA, and remembers the last few files that it read."""
+
+    def __init__(self, view: View) -> None:
+        self._view, self._places = view, Places(view)
+        self._passage = lru_cache(_FILES_KEPT)(self._read)
+
+    def check(self, source: str) -> list[QuoteCheck]:
+        if is_pending(source):
+            return [QuoteCheck("", None, "pending")]
+        return [self._check(citation) for citation in citations_in(source)]
+
+    def _check(self, citation: Citation) -> QuoteCheck:
+        """The first place is the one reported, unless the words are in another that is named with it."""
+        fragments = fragments_of(citation.quote or "")
+        checks = []
+        for place in citation.places:
+            location = self._places.locate(place)
+            inside = location.kind in ("entries", "file", "missing")
+            outcome = self._outcome(place, location, fragments)
+            check = QuoteCheck(place.text, citation.quote, outcome, None, inside, location.heads)
+            if outcome == "verified":
+                return check
+            checks.append((check, location))
+        check, location = checks[0]
+        if fragments and check.outcome in ("not-found", "missing-place"):
+            return check._replace(
+                found_at=next(self._elsewhere(citation.places[0], location, fragments), None)
+            )
+        return check
+
+    def _outcome(self, place: Place, location: Location, fragments: list[str]) -> Outcome:
+        if location.kind in ("missing", "external"):
+            return "missing-place" if location.kind == "missing" else "external"
+        if not fragments:
+            return "unquoted"
+        if location.kind == "entries":
+            texts = (text for head in location.heads for text in self._places.texts_of(head))
+            return "verified" if any(Passage(text).find(fragments) for text in texts) else "not-found"
+        if (passage := self._passage(location, place.lines)) is None:
+            return "external"
+        return "verified" if passage.find(fragments, place.lines) else "not-found"
+
+    def _read(self, location: Location, lines: tuple[int, int] | None) -> Passage | None:
+        read = self._places.read(location, lines)
+        return Passage(*read) if read else None
+
+    def _elsewhere(self, place: Place, location: Location, fragments: list[str]) -> Iterator[str]:
+        """Nearby lines of the file, then other entries. Words that are only quoted there don't count."""
+        if place.lines and location.kind in ("file", "outside"):
+            passage = self._passage(location, (place.lines[0] - _NEARBY, place.lines[1] + _NEARBY))
+            if line := passage and passage.find(fragments):
+                yield f"{place.path}:{line}"
+        bind = Bindings()
+        matches = self._view.search("-".join(filter(str.isalnum, _longest_run(fragments))), bind)
+        if matches is None:
+            return
+        sql = (
+            f"SELECT e.serial FROM ({matches}) AS r CROSS JOIN entry AS e"
+            f" WHERE e.serial = r.serial AND {self._view.scope('e', bind)} LIMIT {_MOST_CANDIDATES}"
+        )
+        heads = self._view.heads(self._view.db.column(sql, bind))
+        for head in sorted(heads, key=lambda head: (head.file != place.path, head.kind != "node")):
+            if Passage(without_quotes(next(self._places.texts_of(head)))).find(fragments):
+                by_line = head.kind in ("section", "evidence", "session", "revision")
+                yield head.file if by_line else f"{head.file}:{head.id}"
+
+
+def _longest_run(fragments: list[str]) -> list[str]:
+    """Whole words, as the text index cuts them."""
+    whole = (fragment if fragment.endswith(" ") else fragment.rpartition(" ")[0] for fragment in fragments)
+    return max(whole, key=len).replace(".", " ").replace("-", " ").split()

@@ -1,0 +1,145 @@
+"""The rules about what entries point to: ids, sources and recorded evidence."""
+
+import hashlib
+import json
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from epistemic.audit.beliefs import beliefs_where
+from epistemic.audit.check_codes import finding
+from epistemic.audit.citation_parser import Place, is_pending, places_in, without_quotes
+from epistemic.audit.citation_resolver import Places
+from epistemic.audit.quote_verification import QuoteCheck, Verifier
+from epistemic.model.diagnostics import Diagnostic
+from epistemic.model.fields import as_text
+from epistemic.model.ids import NUMBERED_ID
+from epistemic.store.database import Bindings
+from epistemic.store.view import Head, View
+
+_LONGEST_QUOTE = 80
+_VERBS = {"depends_on": "depends on", "child_of": "is a child of", "bound_to": "is bound to"}
+_VERBS |= {"promoted_to": "was promoted to"}
+_ENTRY_PLACE = re.compile(rf"(trace|logic/.*\.md|.*(exploration_tree|observations)\.yaml)[:#]{NUMBERED_ID}")
+
+
+def dangling_references(view: View) -> Iterator[Diagnostic]:
+    """An id in a proof counts only if it is spelt as this ARA's are, since `L2` may be no id at all."""
+    bind = Bindings()
+    rows = view.db.rows(
+        f"SELECT {view.head_columns}, r.type, r.source, r.target, r.line_offset, r.required"
+        f" FROM reference AS r CROSS JOIN entry AS e WHERE {view.scope('r', bind)} AND r.type <> 'mentions'"
+        " AND NOT EXISTS (SELECT 1 FROM link AS l WHERE l.ara = r.ara AND l.owner = r.owner"
+        " AND l.number = r.number) AND e.ara = r.ara AND e.serial = r.owner",
+        bind,
+    )
+    for *row, link, source, target, offset, required in rows:
+        head, name = Head(*row), target if source and target and view.find(source) else source or target
+        id = name.rpartition("#")[2]
+        if ":" in name or any(other.serial == head.serial for other in view.find(id)):
+            continue  # in another ARA, or the entry itself
+        if required or (link in ("cites", "promoted_to") and not view.find(id) and _is_ours(view, name)):
+            verb = "names" if source else _VERBS.get(link, link)
+            elsewhere = view.find(id)
+            hint = (
+                f"There is one in {elsewhere[0].file}." if elsewhere else "Correct the id, or add the entry."
+            )
+            message = f"{verb} {name.replace('#', ':')}, which does not exist."
+            found = finding("dangling-ref", head, message, hint, head.line + offset)
+            yield found if required else found._replace(severity="warning")
+
+
+def _is_ours(view: View, name: str) -> bool:
+    if not (spelt := re.fullmatch(r"([A-Z]+)[0-9]{2,}", name)):
+        return False
+    bind, prefix = Bindings(), spelt[1].lower()
+    alike = f"e.key > {bind(f'{prefix}0')} AND e.key < {bind(f'{prefix}9')} AND e.kind <> 'section'"
+    return bool(view.select("1", alike, bind, "LIMIT 1"))
+
+
+def false_sources(view: View) -> Iterator[Diagnostic]:
+    verifier, places = Verifier(view), Places(view)
+    citing = "(e.proof LIKE '%/%' OR e.extra LIKE '%\"sources\":%')"
+    for _, *row, proof, extra in beliefs_where(view, f"{view.head_columns}, e.proof, e.extra", None, citing):
+        head, sources = Head(*row), json.loads(extra or "{}").get("sources")
+        texts = filter(None, map(as_text, sources if isinstance(sources, list) else [sources]))
+        checks = [check for text in texts for check in verifier.check(text)]
+        cited = places_in(without_quotes(proof)) if proof and not is_pending(proof) else []
+        checks += [
+            QuoteCheck(place.text, None, "missing-place")
+            for place in cited
+            if place.path and places.locate(place).kind == "missing"
+        ]
+        for check in dict.fromkeys(checks):
+            if told := _told(check):
+                yield finding(told[0], head, *told[1:], _line_of(view, head, check))
+
+
+def _told(check: QuoteCheck) -> tuple[str, str, str] | None:
+    """The code, message and hint for a source that is not in order."""
+    quote = check.quote or ""
+    quote = f"«{quote if len(quote) <= _LONGEST_QUOTE else f'{quote[:_LONGEST_QUOTE]}…'}»"
+    instead = check.found_at and f"The words stand in {check.found_at}."
+    if check.outcome == "not-found":
+        hint = instead or "Copy the exact words; `...` skips some."
+        return "quote-not-found", f"quotes {quote}, which is not in {check.place}.", hint
+    if check.outcome == "missing-place" and not _ENTRY_PLACE.fullmatch(check.place):  # that one dangles
+        hint = instead or "Correct the path, or add the file."
+        return "missing-source", f"cites {check.place}, which is not in the ARA.", hint
+    if check.outcome == "external" and check.quote:
+        hint = "If it is a text file on this machine, --root says where its path starts."
+        return "external-source", f"quotes {check.place or 'no place'}, which can't be read from here.", hint
+    return None
+
+
+def _line_of(view: View, head: Head, check: QuoteCheck) -> int:
+    bind = Bindings()
+    first, data = view.db.rows(
+        f"SELECT {view.line('c')}, c.data FROM entry AS e CROSS JOIN chunk AS c WHERE {view.scope('e', bind)}"
+        f" AND e.serial = {bind(head.serial)}"
+        " AND c.ara = e.ara AND c.file = e.file AND c.position = e.position",
+        bind,
+    )[0]
+    lines = [line.decode(errors="replace") for line in bytes(data).splitlines()]
+    for sought in (f"«{(check.quote or '»')[:20]}", check.place):
+        for number, line in enumerate(lines, first):
+            if number >= head.line and sought in line:
+                return number
+    return head.line
+
+
+def changed_evidence(view: View) -> Iterator[Diagnostic]:
+    """A verdict was reached on certain bytes. Lines added after them change nothing."""
+    places = Places(view)
+    recording = "e.kind = 'node' AND e.extra LIKE '%\"evidence_files\":%'"
+    intact: dict[tuple[str, str], bool] = {}
+    for *row, extra in view.select(f"{view.head_columns}, e.extra", recording):
+        for path, digest in _recorded(json.loads(extra).get("evidence_files")):
+            location = places.locate(Place(path, path))
+            if location.kind == "file" and (path, digest) not in intact:
+                file = view.file(location.path)
+                intact[path, digest] = file is not None and _starts_with(file.data, digest)
+            if location.kind == "missing" or not intact.get((path, digest), True):
+                fate = "is gone" if location.kind == "missing" else "has changed since"
+                hint = "Restore it. New results belong in a new file."
+                yield finding("evidence-changed", Head(*row), f"was judged on {path}, which {fate}.", hint)
+
+
+def _recorded(files: Any) -> Iterator[tuple[str, str]]:
+    for file in files if isinstance(files, list) else ():
+        if isinstance(file, dict) and file.get("path") and file.get("sha256"):
+            yield str(file["path"]), str(file["sha256"]).lower()
+
+
+def _starts_with(data: bytes, digest: str) -> bool:
+    """Git may have changed the line ends on the way to this checkout."""
+    if hashlib.sha256(data).hexdigest() == digest:
+        return True
+    bare = data.replace(b"\r\n", b"\n")
+    for spelling in dict.fromkeys((data, bare, bare.replace(b"\n", b"\r\n"))):
+        running = hashlib.sha256()
+        for line in spelling.splitlines(keepends=True):
+            running.update(line)
+            if running.hexdigest() == digest:
+                return True
+    return False

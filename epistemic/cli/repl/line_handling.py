@@ -1,0 +1,112 @@
+"""What the REPL does with a line, wherever the line came from."""
+
+import io
+import re
+import sys
+from dataclasses import replace
+
+from epistemic.api import Store
+from epistemic.cli import commands
+from epistemic.cli.output import print_answer, print_error, refusal_for
+from epistemic.cli.repl.partial_parse import is_test
+from epistemic.model.answer import Answer
+from epistemic.model.diagnostics import Diagnostic, EpistemicError
+
+PROMPT = "epistemic> "
+FAREWELLS = ("exit", "quit")
+
+
+class Conversation:
+    def __init__(self, store: Store, format: str) -> None:
+        self.store, self.format = store, format
+        self._told: set[Diagnostic] = set()
+
+    def reply(self, line: str, prompt: str = "") -> bool:
+        """Print the answer, or the refusal: an error never ends the conversation. True if it was answered."""
+        as_json = self.format == "json"
+        try:
+            word, _, topic = _command_in(line).partition(" ")
+            if word in ("help", "?"):
+                from epistemic.cli.repl.help import print_help
+
+                print_help(self.store, topic.strip(), as_json=as_json, in_repl=True)
+            elif is_test(line):
+                from epistemic.cli.commands.validate import run_test
+
+                run_test(self.store, line, as_json)
+            elif (question := question_in(line)) is not None:
+                from epistemic.cli.commands.ask import run_ask
+
+                run_ask(self.store, question, as_json)
+            else:
+                answer = self.store.query(line)
+                print_answer(answer if as_json else self._without_old_news(answer), self.format)
+        except BrokenPipeError:
+            raise
+        except Exception as fault:
+            print_error(_with_way_out(refusal_for(fault), line), as_json=as_json, text=line, prompt=prompt)
+            return False
+        return True
+
+    def _without_old_news(self, answer: Answer) -> Answer:
+        """A warning is spelt out once. While it lasts, later answers only count it."""
+        news = [diagnostic for diagnostic in answer.diagnostics if diagnostic not in self._told]
+        self._told.update(news)
+        notes = answer.notes
+        if old := len(answer.diagnostics) - len(news):
+            notes = [*notes, f"{old} earlier warning{' still applies' if old == 1 else 's still apply'}."]
+        return replace(answer, diagnostics=news, notes=notes)
+
+
+def _with_way_out(error: EpistemicError, line: str) -> EpistemicError:
+    """People type the shell's commands here too."""
+    words = line.split()
+    name = next((word for word in words[:2] if word != "epistemic"), "")
+    if error.span and name in commands.NAMES:
+        error.hint = f"`epistemic {name}` is a command for the shell; `exit` goes there."
+        if name == "query":
+            error.hint = "Here, type the query alone."
+    return error
+
+
+def has_terminal() -> bool:
+    return sys.stdin.isatty() and sys.stdout.isatty()
+
+
+def is_silent(line: str) -> bool:
+    """Blank lines and comments get no reply."""
+    return line.strip()[:1] in ("", "#")
+
+
+def question_in(line: str) -> str | None:
+    """What follows `ask`, without the quotes around it, if it has them."""
+    if not (asked := re.fullmatch(r"""\s*ask(?![^\s"'“])\s*(.*?)\s*""", line, re.IGNORECASE | re.DOTALL)):
+        return None
+    quoted = re.fullmatch(r"""(?:"([^"]*)"|'([^']*)'|“([^”]*)”)[?;]?""", asked[1])
+    return "".join(filter(None, quoted.groups())) if quoted else asked[1]
+
+
+def is_farewell(line: str) -> bool:
+    return _command_in(line) in FAREWELLS
+
+
+def converse(conversation: Conversation) -> None:
+    """Reply to lines until they end."""
+    if has_terminal():
+        from epistemic.cli.repl.terminal import converse_in_terminal
+
+        converse_in_terminal(conversation)
+        return
+    if isinstance(sys.stdin, io.TextIOWrapper):
+        # Bytes that are no UTF-8 reach the parser, which refuses their line alone.
+        sys.stdin.reconfigure(encoding="utf-8-sig", errors="surrogateescape", newline=None)
+    for line in sys.stdin:
+        if is_farewell(line):
+            break
+        if not is_silent(line):
+            conversation.reply(line.rstrip("\n"))
+
+
+def _command_in(line: str) -> str:
+    """The line as one of the REPL's own words, as other shells taught people to type them."""
+    return line.strip().lstrip(".:\\").rstrip(";").removesuffix("()").casefold()

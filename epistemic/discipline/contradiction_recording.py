@@ -1,0 +1,95 @@
+"""What speaks against a belief stays open, in a node of its own, until it is resolved."""
+
+import re
+
+from epistemic.audit.open_contradictions import open_contradictions
+from epistemic.discipline import operations as op
+from epistemic.discipline.changeset_builder import Draft
+from epistemic.discipline.entry_lookup import belief_named, is_belief, serial_of
+from epistemic.importers.id_lists import ids_in_prose
+from epistemic.model.changeset import Changeset
+from epistemic.model.diagnostics import EpistemicError
+from epistemic.model.entities import Entry
+from epistemic.model.fields import as_text
+from epistemic.model.status import FALLEN
+from epistemic.model.vocabulary import LinkType
+from epistemic.store.link_traversal import walk
+from epistemic.store.view import View
+
+_OPEN = ("unresolved", "open")
+
+
+def contradict(draft: Draft, operation: op.Contradict) -> Changeset:
+    entry = belief_named(draft.view, operation.id)
+    if entry.status in FALLEN:
+        raise EpistemicError(
+            "final-status", f"{entry.id} is {entry.status} already.", "Log the finding instead."
+        )
+    if entry.id in draft.grounds:
+        raise EpistemicError(
+            "invalid-operation", f"{entry.id} can't contradict itself.", "Name the other side."
+        )
+    node, flag = open_contradiction(draft, entry, operation.reason)
+    draft.change(entry, flag, "contested")
+    return draft.done(node.id)
+
+
+def open_contradiction(draft: Draft, entry: Entry, reason: str | None) -> tuple[Entry, dict[str, str]]:
+    """Gives the node, and the flag that the caller is to set on the entry. Other beliefs are flagged here."""
+    others = draft.view.entries(
+        [head.serial for head in draft.because if is_belief(head) and head.id != entry.id]
+    )
+    sides = [entry.id, *(other.id for other in others)]
+    unresolved = unresolved_against(draft.view, entry)
+    for node in unresolved:
+        if set(draft.grounds) <= {*node.names(LinkType.CITES), *node.names(LinkType.CONTRADICTS)}:
+            draft.warn("no-change", f"{node.id} records this contradiction already.", node)
+            return node, {}
+    against = ", ".join(draft.grounds) or "An unnamed finding"
+    fields = {
+        "description": reason
+        or f"{against} speaks against {entry.id}, which stays {entry.status or 'as it is'}.",
+        "contradicts": sides,
+        "evidence": [id for id in draft.grounds if id not in sides],
+        "status": "unresolved",
+    }
+    node = draft.log("decision", f"Does {entry.id} hold? {against} contradicts it", fields)
+    for other in others:
+        draft.change(other, _flag([*unresolved_against(draft.view, other), node]), "contested")
+    return node, _flag([*unresolved, node])
+
+
+def unresolved_against(view: View, entry: Entry) -> list[Entry]:
+    """The nodes that contest it: by a link or, as people write it, named in its flag."""
+    own = serial_of(view, entry)
+    against = view.heads(walk(view, [LinkType.CONTRADICTS], [own], forward=False, directly=True).depth)
+    serials = [head.serial for head in against if head.kind == "node" and head.status in _OPEN]
+    if flagged := _named_in_flags(entry):
+        named = [head for id in flagged for head in view.find(id) if head.status == "unresolved"]
+        if named and open_contradictions(view, [own]):
+            serials += [head.serial for head in named if head.type == "decision"]
+    return view.entries(list(dict.fromkeys(serials)))
+
+
+def contested_by(view: View, node: Entry) -> list[Entry]:
+    """The beliefs whose contradiction this node keeps open."""
+    if node.status not in _OPEN:
+        return []
+    own = serial_of(view, node)
+    linked = [head for id in node.names(LinkType.CONTRADICTS) for head in view.find(id)]
+    naming = view.heads({link.source for link in view.links([LinkType.MENTIONS], targets=[own])})
+    serials = dict.fromkeys(
+        head.serial for head in (*linked, *naming) if is_belief(head) and not head.duplicate
+    )
+    beliefs = (view.entries([serial])[0] for serial in serials)
+    return [belief for belief in beliefs if node in unresolved_against(view, belief)]
+
+
+def _named_in_flags(entry: Entry) -> list[str]:
+    comments = [comment for comment in entry.comments if re.search("conflict|contradict", comment, re.I)]
+    flags = " ".join([*comments, as_text(entry.fields.get("conflict")) or ""])
+    return [id for id, _ in ids_in_prose(flags.replace(":", " "))]
+
+
+def _flag(nodes: list[Entry]) -> dict[str, str]:
+    return {"conflict": f"unresolved, see {', '.join(node.id for node in nodes)}"}

@@ -1,0 +1,152 @@
+"""An answer as text. With the defaults it is plain and uncut, as a pipe or an agent wants it."""
+
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from epistemic.export.table_rendering import (
+    Paint,
+    as_csv,
+    as_markdown,
+    as_table,
+    cell,
+    cut,
+    labelled,
+    plain,
+    text_of,
+    unpainted,
+    width_of,
+    wrap,
+)
+from epistemic.model.answer import Answer, Row
+
+FORMATS = ("table", "csv", "markdown")
+
+_SHOWN_APART = ("id", "kind", "title", "status", "file", "line", "ara", "body", "comments", "links")
+_HEADLINE = ("ara", "id", "role", "status", "title", "reason")
+_LONGEST_TITLE, _LONGEST_STATUS = 130, 40
+# A link read from the entry that states it, and from the entry that it names.
+LINK_WORDS = {
+    "depends_on": ("depends on", "premise of"),
+    "child_of": ("child of", "parent of"),
+    "cites": ("cites", "cited by"),
+    "verifies": ("verifies", "verified by"),
+    "bound_to": ("bound to", "gave rise to"),
+    "promoted_to": ("promoted to", "promoted from"),
+    "contradicts": ("contradicts", "contradicted by"),
+    "supersedes": ("supersedes", "superseded by"),
+    "mentions": ("mentions", "mentioned by"),
+}
+
+
+def render_answer(
+    answer: Answer, format: str = "table", *, width: int | None = None, paint: Paint = unpainted
+) -> str:
+    """The rows and, in a `table`, the summary and notes. Diagnostics are left to the caller."""
+    if format != "table":
+        render = as_csv if format == "csv" else as_markdown
+        return render(_data_columns(answer), answer.rows)
+    if answer.form == "entries":
+        body = "\n\n".join("\n".join(_entry(row, width, paint)) for row in answer)
+    elif answer.form == "grounds":
+        with_ara = "ara" in answer.columns
+        shown = (grounds_text(row, answer.columns, with_ara, width, paint) for row in answer)
+        body = "\n".join(shown)
+    elif answer.form == "sql":
+        body = "\n\n".join(map(_statement, answer))
+    else:
+        body = as_table(answer.columns, answer.rows, width=width, paint=paint) if answer.rows else ""
+    summary = [paint(line, "aside") for line in wrap(plain(answer.summary), width)]
+    notes = [line for note in answer.notes for line in wrap(plain(note), width)]
+    return "\n".join(filter(None, (body, *summary, *notes)))
+
+
+def grounds_text(
+    row: Row, columns: Iterable[str], with_ara: bool, width: int | None = None, paint: Paint = unpainted
+) -> str:
+    """A row of foresight: what it is and where, why it is there, and the passages that matter."""
+    id = cell(f"{row['ara']}:{row['id']}" if with_ara else row["id"])
+    passages = {name: row[name] for name in columns if name not in _HEADLINE and row.get(name)}
+    title = cell(row["title"])
+    # An entry with no title of its own is titled by its opening words, and a file by its name.
+    repeated = id.endswith(title) or any(cell(text).startswith(title[:80]) for text in passages.values())
+    status = cut(cell(row.get("status")), _LONGEST_STATUS)
+    what = ", ".join(filter(None, (cell(row.get("type") or row["kind"]).replace("_", " "), status)))
+    headline = (
+        f"{id} [{what}]",
+        "" if repeated else cut(title, _LONGEST_TITLE),
+        cell(f"({row['file']}:{row['line']})"),
+    )
+    first, *rest = wrap(" ".join(filter(None, headline)), width, "    ")
+    first = first.lstrip().replace(f", {status}]", f", {paint(status, status)}]", 1)
+    lines = [paint(id, "id") + first[len(id) :] if first.startswith(id) else first, *rest]
+    lines += labelled(cell(row["role"]), cell(row["reason"]), width, paint, "  ")
+    for name, value in passages.items():
+        for item in value if isinstance(value, list) else [value]:
+            label, text = _citation(name, item) if isinstance(item, dict) else (name, item)
+            lines += labelled(cell(label).replace("_", " "), cell(text), width, paint, "  ")
+    return "\n".join(lines)
+
+
+def _citation(name: str, cited: Row) -> tuple[str, str]:
+    """A source with the outcome of its check, or another entry with its words."""
+    if "outcome" not in cited:
+        return name, f"{cited['id']} ({cited['file']}:{cited['line']}) {cited['text']}"
+    elsewhere = f"; the words are in {cited['found_at']}" if cited.get("found_at") else ""
+    if cited["quote"]:
+        return f"quote, {cited['outcome']}", f"«{cited['quote']}» ({cited['place']}{elsewhere})"
+    return f"source, {cited['outcome']}", cited["place"]
+
+
+def _data_columns(answer: Answer) -> list[str]:
+    """A file outlives the terminal, so its rows say where they came from; whole entries stay whole."""
+    held = dict.fromkeys(key for row in answer for key in row)
+    more = held if answer.form == "entries" else (key for key in ("file", "line") if key in held)
+    return list(dict.fromkeys((*answer.columns, *more)))
+
+
+def _statement(row: Row) -> str:
+    parameters = f"\n-- parameters: {row['parameters']}" if row.get("parameters") else ""
+    return plain(f"{row['sql'].strip()};{parameters}")
+
+
+def _entry(row: Row, width: int | None, paint: Paint) -> Iterator[str]:
+    id, status = cell(row["id"]), cell(row.get("status"))
+    first, *rest = wrap(f"{id}  {cell(row['title'])}", width)
+    yield paint(id, "id") + paint(first[len(id) :], "heading") if first.startswith(id) else first
+    yield from (paint(line, "heading") for line in rest)
+    facts = ", ".join(filter(None, (cell(row["kind"]), status, cell(f"{row['file']}:{row['line']}"))))
+    for line in wrap(facts, width, "  "):
+        yield line.replace(f" {status},", f" {paint(status, status)},", 1)
+    for name, value in row.items():
+        if name not in _SHOWN_APART and (text := _field_text(value)):
+            yield from labelled(cell(name), text, width, paint, "  ")
+    if row.get("body"):
+        yield from wrap(plain(row["body"].strip()), width, "  ")
+    for comment in row.get("comments") or ():
+        yield from labelled("comment", cell(comment), width, paint, "  ")
+    yield from _links(row.get("links") or [], width, paint)
+
+
+def _field_text(value: Any) -> str:
+    """A list of sentences takes a line for each."""
+    if isinstance(value, list) and len(value) > 1 and any(" " in text_of(item) for item in value):
+        return "".join(f"\n- {cell(item)}" for item in value)
+    return plain(text_of(value)).strip()
+
+
+def _links(links: list[Row], width: int | None, paint: Paint) -> Iterator[str]:
+    def words(link: Row) -> str:
+        return LINK_WORDS.get(link["type"], (link["type"],) * 2)[link["direction"] == "in"]
+
+    if links:
+        yield ""
+    room = max((len(words(link)) for link in links), default=0)
+    for link in links:
+        verb, id = words(link).ljust(room), cell(link["id"])
+        title = cell(link.get("title"))
+        title = "" if id.endswith(f"/{title}") else title  # a file with no title but its name
+        if width is not None:
+            id = cut(id, max(width - room - 4, 1))
+            left = width - room - width_of(id) - 6
+            title = cut(title, left) if left > 1 else ""
+        yield f"  {paint(verb, 'aside')}  {paint(id, 'id')}  {title}".rstrip()

@@ -1,0 +1,183 @@
+"""The evidence of one run in one DuckDB table, so that each file is parsed once for all clauses.
+
+Only the columns that are asked for are loaded, each into a slot of the kind that it is asked for as.
+A row's `t` is its table's number, and `r` its place in the pool.
+"""
+
+import re
+from bisect import bisect_right
+from collections import Counter
+from collections.abc import Callable, Collection, Sequence
+from functools import cache
+from typing import NamedTuple, TypeAlias
+
+import duckdb
+
+from epistemic.importers.evidence.cell_types import SQL_TYPES, STRAY, Kind, Reading, kind_of, read_as
+from epistemic.importers.evidence.duckdb_connection import Database
+from epistemic.importers.evidence.table import Table, column_key
+from epistemic.model.diagnostics import EpistemicError
+
+Progress: TypeAlias = Callable[[str, int, int], None]
+FILE = "file"  # a column of every table, unless it has its own
+_EXACT_DIGITS = 15
+# Padded times of day, and stamps that start with the year, are in order letter by letter.
+_CLOCK = r"[0-2]\d:\d\d|\d\d:\d\d:\d\d(?:[.,]\d+)?"
+_STAMP = r"(?:19|20)\d\d(?:[-_/][01]\d(?:[-_/]\d\d[-_:T\d]*)?|-?(?:Q\d|W\d\d)|\d{4}[-_T]\d{4,}Z?)"
+_MEASURE = re.compile(rf"(?!(?:{_CLOCK}|{_STAMP})$)\W*\d")
+
+
+class Place(NamedTuple):
+    file: str
+    line: int
+
+
+class Profile(NamedTuple):
+    """What a column's first values look like."""
+
+    kinds: Counter[Kind]
+    textual: bool
+    long_digits: bool
+    """It holds whole numbers that a double can't tell apart, such as ids."""
+    measures: bool
+    """Some of its text starts as a number does, as `900 ms` and `3.2 ± 0.1` do."""
+
+    @property
+    def usual(self) -> Kind | None:
+        return max(Kind, key=self.kinds.__getitem__) if self.kinds else None
+
+    @property
+    def only(self) -> Kind:
+        """The kind that no value so far goes against, for telling values apart."""
+        return (self.usual or Kind.TEXT) if len(self.kinds) == 1 and not self.long_digits else Kind.TEXT
+
+
+def has_column(table: Table, name: str) -> bool:
+    return column_key(name) == FILE or bool(table.spellings(name))
+
+
+class Pool:
+    def __init__(self, database: Database, tables: Sequence[Table]) -> None:
+        self.database = database
+        self.numbers = {table: number for number, table in enumerate(tables)}
+        self.slots: dict[Reading, str] = {}
+        self.wanted: dict[Table, dict[Reading, None]] = {}
+        self.faults: dict[Table, EpistemicError] = {}
+        self.sizes: dict[Table, int] = {}
+        self.with_strays: set[Reading] = set()
+        self._starts: list[tuple[int, Table]] = []
+        self._lags: dict[str, str] = {}
+        self._profile_of = cache(_profile_of)
+
+    # Before loading
+
+    def profile(self, name: str, tables: Sequence[Table]) -> Profile:
+        each = [self._profile_of(table, name) for table in tables]
+        kinds = sum((profile.kinds for profile in each), Counter[Kind]())
+        return Profile(kinds, *(any(flags) for flags in zip(*(profile[1:] for profile in each), strict=True)))
+
+    def reading(self, name: str, kind: Kind, tables: Sequence[Table]) -> Reading:
+        """Asks for a column of these tables."""
+        spellings = [table.column(name) for table in tables if table.spellings(name)]
+        reading = Reading(spellings[0] if len(set(spellings)) == 1 else name, kind)
+        if self.sizes and not all(reading in self.wanted[table] for table in tables):
+            raise EpistemicError("not-computable", f"{name} was not read as {kind}.")
+        self.slots.setdefault(reading, f"s{len(self.slots)}")
+        for table in tables:
+            self.wanted.setdefault(table, {})[reading] = None
+        return reading
+
+    def earlier(self, value: str, rows: int, keys: Sequence[str]) -> str:
+        """Asks for a value as it was some rows before, in the same table and under the same keys."""
+        window = f"lag({value}, {rows}) OVER (PARTITION BY {', '.join(('t', *keys))} ORDER BY rowid)"
+        keyed = " AND ".join(f"{key} IS NOT NULL" for key in keys) or "true"
+        return self._lags.setdefault(f"CASE WHEN {keyed} THEN {window} END", f"p{len(self._lags)}")
+
+    def load(self, progress: Progress) -> None:
+        slots = "".join(f", {slot} {SQL_TYPES[reading.kind]}" for reading, slot in self.slots.items())
+        self.database.rows(f"CREATE TABLE pool (t INTEGER{slots})")
+        for done, table in enumerate(self.wanted):
+
+            def watch(share: float, done: int = done, file: str = table.file) -> None:
+                progress(f"reading {file}", int((done + share) * 1000), len(self.wanted) * 1000)
+
+            watch(0)
+            try:
+                (self.sizes[table],) = self.database.run_watched(self._insertion(table), watch)
+            except EpistemicError as error:
+                self.faults[table] = error
+            except duckdb.Error as error:
+                self.faults[table] = table.fault(str(error))
+        tables = list(self.numbers)
+        starts = self.database.rows("SELECT min(rowid), t FROM pool GROUP BY t ORDER BY 1")
+        self._starts = [(start, tables[number]) for start, number in starts]
+        if typed := [reading for reading in self.slots if reading.kind in STRAY]:
+            tests = ", ".join(f"bool_or({self.is_stray(reading)})" for reading in typed)
+            found = self.database.row(f"SELECT {tests} FROM pool")
+            self.with_strays = {reading for reading, stray in zip(typed, found, strict=True) if stray}
+        if self._lags:
+            lags = ", ".join(f"{sql} AS {name}" for sql, name in self._lags.items())
+            self.database.run_watched(
+                f"CREATE TABLE earlier AS SELECT {lags} FROM pool ORDER BY rowid",
+                lambda share: progress("pairing each row with the one before", int(share * 1000), 1000),
+            )
+
+    def _insertion(self, table: Table) -> str:
+        own = [reading for reading in self.wanted[table] if table.spellings(reading.column)]
+        values = {
+            self.slots[reading]: read_as(reading.kind, f"c{n}", f"n{n}") for n, reading in enumerate(own)
+        }
+        for reading in self.wanted[table].keys() - own:
+            values[self.slots[reading]] = read_as(reading.kind, self.database.text(table.file), "NULL")
+        numbers = "".join(f", TRY_CAST(c{n} AS DOUBLE) AS n{n}" for n in range(len(own)))
+        return (
+            f"INSERT INTO pool ({', '.join(('t', *values))}) "
+            f"SELECT {', '.join((str(self.numbers[table]), *values.values()))} "
+            f"FROM (SELECT *{numbers} FROM ({table.cells(own)}))"
+        )
+
+    # After loading
+
+    def rows(self, tables: Sequence[Table], with_earlier: bool) -> str:
+        """SQL for the rows of these tables, in order."""
+        source = "(SELECT rowid AS r, * FROM pool)" + " POSITIONAL JOIN earlier" * with_earlier
+        numbers = ", ".join(str(self.numbers[table]) for table in tables)
+        return f"(SELECT * FROM {source}{f' WHERE t IN ({numbers})' * (len(tables) < len(self.wanted))})"
+
+    def is_stray(self, reading: Reading) -> str:
+        return f"{self.slots[reading]} = {STRAY[reading.kind]}"
+
+    def places(self, rows: Collection[int]) -> dict[int, Place]:
+        within: dict[Table, dict[int, int]] = {}
+        for row in rows:
+            table, position = self._locate(row)
+            within.setdefault(table, {})[position] = row
+        return {
+            positions[position]: Place(table.file, line)
+            for table, positions in within.items()
+            for position, line in table.lines(positions).items()
+        }
+
+    def as_written(self, row: int, column: str) -> str:
+        table, position = self._locate(row)
+        if not table.spellings(column):
+            return table.file
+        cells = table.cells([Reading(column, Kind.TEXT)])
+        return str(self.database.row(f"SELECT c0 FROM ({cells}) LIMIT 1 OFFSET {position}")[0])
+
+    def _locate(self, row: int) -> tuple[Table, int]:
+        start, table = self._starts[bisect_right(self._starts, row, key=lambda each: each[0]) - 1]
+        return table, row - start
+
+
+def _profile_of(table: Table, name: str) -> Profile:
+    if not table.spellings(name):
+        return Profile(Counter([Kind.TEXT]), True, False, False)
+    column = table.column(name)
+    values, kinds = Counter(table.sample(column)), Counter[Kind]()
+    for value, times in values.items():
+        if kind := kind_of(value):
+            kinds[kind] += times
+    long_digits = any(len(value) > _EXACT_DIGITS and value.isdigit() for value in values)
+    measures = Kind.TEXT in kinds and any(_MEASURE.match(v) and kind_of(v) is Kind.TEXT for v in values)
+    return Profile(kinds, column in table.textual, long_digits, measures)

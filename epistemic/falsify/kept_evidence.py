@@ -1,0 +1,87 @@
+"""Where judged evidence is kept in an ARA."""
+
+import hashlib
+import json
+import os
+import re
+from collections.abc import Sequence
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from epistemic.falsify.evidence_snapshots import Snapshot
+from epistemic.falsify.verdicts import Example, Source
+from epistemic.importers.evidence.file_discovery import EXCERPT_SUFFIX, FORMATS, KEPT_DIGITS, KEPT_FOLDER
+from epistemic.model.ara_files import Mode
+from epistemic.store.view import View
+
+LARGEST_KEPT = 16 << 20
+MOST_KEPT_BYTES = 256 << 20  # in one run
+MOST_KEPT_FILES = 2000
+_LONGEST_NAME = 60
+
+
+class Archive:
+    """Decides on each file's place, and gathers the operations that put it there."""
+
+    def __init__(self, view: View, sources: Sequence[Source]) -> None:
+        self._view = view
+        self._suffixes = {source.path: source.suffix for source in sources}
+        self._places: dict[str, str | None] = {}
+        self._copied = 0
+        self.attachments: dict[str, bytes] = {}
+
+    def place(self, snapshot: Snapshot) -> str | None:
+        """Its path in the ARA. None if it is too large to keep."""
+        if snapshot.sha256 not in self._places:
+            self._places[snapshot.sha256] = self._held(snapshot) or self._keep(snapshot)
+        return self._places[snapshot.sha256]
+
+    def describe(self, snapshot: Snapshot) -> dict[str, Any]:
+        """An item of a node's `evidence_files`."""
+        path = self.place(snapshot)
+        where = {"path": path} if path else {"name": self.name_of(snapshot)}
+        return where | {"sha256": snapshot.sha256, "bytes": snapshot.size}
+
+    def excerpt(self, id: str, examples: Sequence[Example]) -> str:
+        """Keeps the counterexamples from files that are not kept."""
+        data = "".join(json.dumps(asdict(example)) + "\n" for example in examples).encode()
+        return self._attach(hashlib.sha256(data).hexdigest(), _plain_name(id) + EXCERPT_SUFFIX, data)
+
+    def name_of(self, snapshot: Snapshot) -> str:
+        """With no folder, which could be personal, and with a suffix that tells its format."""
+        stem, suffix = os.path.splitext(name := os.path.basename(snapshot.file.name))
+        if suffix.lower() not in FORMATS:
+            stem, suffix = name, self._suffixes[snapshot.file.path]
+        return _plain_name(stem) + suffix
+
+    def _held(self, snapshot: Snapshot) -> str | None:
+        """Where the ARA has these bytes already: as the file itself, or as an earlier copy."""
+        view, file = self._view, Path(snapshot.file.path)
+        paths = view.paths_from(f"{KEPT_FOLDER}/{snapshot.sha256[:KEPT_DIGITS]}/")
+        if view.folder and file.is_relative_to(Path(view.folder, "evidence")):
+            paths.append(file.relative_to(view.folder).as_posix())
+        for path in filter(str.isprintable, paths):
+            held = view.file(path)
+            is_file = held is not None and held.mode in (Mode.FILE, Mode.EXECUTABLE)
+            if held and is_file and hashlib.sha256(held.data).hexdigest() == snapshot.sha256:
+                return path
+        return None
+
+    def _keep(self, snapshot: Snapshot) -> str | None:
+        full = self._copied + snapshot.size > MOST_KEPT_BYTES or len(self.attachments) >= MOST_KEPT_FILES
+        if full or snapshot.size > LARGEST_KEPT:
+            return None
+        self._copied += snapshot.size
+        return self._attach(snapshot.sha256, self.name_of(snapshot), Path(snapshot.copy).read_bytes())
+
+    def _attach(self, digest: str, name: str, data: bytes) -> str:
+        path = f"{KEPT_FOLDER}/{digest[:KEPT_DIGITS]}/{name}"
+        while (held := self._view.file(path)) and held.data != data:  # edited since, and never overwritten
+            path = f"{os.path.dirname(path)}/_{os.path.basename(path)}"
+        self.attachments[path] = data
+        return path
+
+
+def _plain_name(name: str) -> str:
+    return re.sub(r"[^\w.-]+", "_", name).strip("._")[:_LONGEST_NAME] or "evidence"

@@ -1,0 +1,100 @@
+"""A verdict as it is recorded: on the evidence that the ARA has not yet heard, and no other."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from epistemic.export.table_rendering import cell, cut
+from epistemic.falsify.evidence_snapshots import Snapshot, Snapshots
+from epistemic.falsify.kept_evidence import Archive
+from epistemic.falsify.recorded_verdicts import Earlier
+from epistemic.falsify.report_text import tally_in_words, value_in_words
+from epistemic.falsify.verdicts import Example, Share, Tally, Verdict
+
+_SHOWN = 3
+_LONGEST_VALUES = 2000
+
+
+@dataclass(frozen=True)
+class Finding:
+    verdict: Verdict
+    shares: Sequence[Share]
+    snapshots: Snapshots
+
+    @classmethod
+    def unheard(cls, verdict: Verdict, snapshots: Snapshots, earlier: Sequence[Earlier]) -> "Finding":
+        """A row clause is judged file by file. An aggregate is judged on its files together."""
+        shares: dict[frozenset[str], Share] = {}
+        for share in verdict.shares:  # of two copies, the first stands for both
+            shares.setdefault(cls(verdict, [share], snapshots).hashes, share)
+        tallies = {hashes: Tally.of([share]) for hashes, share in shares.items()}
+        heard = [e.hashes for e in earlier if e.ran(verdict) and not e.disagrees(verdict, tallies)]
+        known = frozenset[str]().union(*heard)
+        fresh = [
+            share
+            for hashes, share in shares.items()
+            if not (hashes in heard if verdict.aggregate else hashes <= known)
+        ]
+        return cls(verdict, fresh, snapshots)
+
+    @property
+    def files(self) -> list[Snapshot]:
+        return [self.snapshots.by_path[path] for share in self.shares for path in share.paths]
+
+    @property
+    def hashes(self) -> frozenset[str]:
+        return frozenset(file.sha256 for file in self.files)
+
+    @property
+    def tally(self) -> Tally:
+        return Tally.of(self.shares)
+
+    @property
+    def outcome(self) -> str:
+        return "falsified" if self.tally.counterexamples else "survived"
+
+    def examples(self, archive: Archive) -> list[tuple[Example, bool]]:
+        """Each under the name that its file has in the ARA, and with whether that file is kept."""
+        files = {file.file.name: file for file in self.files}
+        return [
+            (replace(example, file=(path := archive.place(file)) or archive.name_of(file)), path is not None)
+            for share in self.shares
+            for example in share.examples
+            for file in [files[example.file]]
+        ]
+
+    def first_examples(self, archive: Archive, most: int | None = _SHOWN) -> list[dict[str, Any]]:
+        return [
+            {"file": example.file, "line": example.line, "values": _in_words(example.values)}
+            for example, _ in self.examples(archive)[:most]
+        ]
+
+    def sentence(self, archive: Archive) -> str:
+        text = f"{self.verdict.id} {self.outcome}: {tally_in_words(self.tally)}"
+        for example in self.first_examples(archive, 1):
+            text += f", first at {example['file']}:{example['line']} ({example['values']})"
+        return f"{text}."
+
+    def to_json(self, archive: Archive, earlier: Sequence[Earlier]) -> dict[str, Any]:
+        """An item of a node's `verdicts`."""
+        verdict = self.verdict
+        by_name: dict[str, list[Snapshot]] = {}
+        for file in self.files:
+            by_name.setdefault(archive.name_of(file), []).append(file)
+        same_test = [each for each in earlier if each.ran(verdict)]
+        item = {"id": verdict.id, "verdict": self.outcome, **vars(self.tally)}
+        details = {
+            "undecided": sum(share.undecided for share in self.shares),
+            "holds_when": verdict.holds_when,
+            "falsified_when": verdict.falsified_when,
+            "examples": self.first_examples(archive),
+            "doubts": list(map(cell, verdict.doubts)),
+            "proposed": [proposal.holds_when for proposal in verdict.proposals],
+            "includes": [each.node for each in same_test if each.is_part_of(by_name)],
+        }
+        return item | {name: value for name, value in details.items() if value}
+
+
+def _in_words(values: dict[str, Any]) -> str:
+    text = ", ".join(f"{label} = {value_in_words(value)}" for label, value in values.items())
+    return cut(cell(text), _LONGEST_VALUES)

@@ -1,0 +1,50 @@
+"""What a verdict does to its entry. The writer has the last word on each move."""
+
+from typing import Any, NamedTuple
+
+from epistemic.discipline.status_transitions import is_supported
+from epistemic.falsify.verdicts import Change, Proposal, Verdict
+from epistemic.model.entities import Entry
+from epistemic.model.status import CLAIM_STATUSES, FALLEN, HEURISTIC_STATUSES
+
+_UNTRIED = (None, "hypothesis", "untested")
+
+
+class Move(NamedTuple):
+    change: Change | None = None
+    operation: dict[str, Any] | None = None
+    """It lacks only its `id` and `because`."""
+
+
+def move_for(entry: Entry, falsified: bool, grounds: str) -> Move:
+    """`grounds` is the finding in a sentence."""
+    if entry.kind == "prediction":
+        outcome: Change = "refuted" if falsified else "confirmed"
+        return Move(outcome, {"op": "settle", "outcome": outcome}) if entry.status == "open" else Move()
+    if entry.status in FALLEN:
+        return Move()
+    if not falsified:
+        return _to("testing") if entry.kind == "claim" and entry.status in _UNTRIED else Move()
+    # A status in the authors' own words may mean support, and a refutation can't be taken back.
+    known = HEURISTIC_STATUSES if entry.kind == "heuristic" else CLAIM_STATUSES
+    if is_supported(entry) or entry.status not in (None, *known):
+        return Move("contested", {"op": "contradict", "reason": grounds})
+    if entry.kind == "heuristic":
+        return _to("retired" if entry.status == "weakened" else "weakened")
+    return Move("refuted", {"op": "refute", "lesson": grounds})
+
+
+def rescoping(entry: Entry, verdict: Verdict, proposal: Proposal) -> Move:
+    """A scope means nothing without its falsifier, so one from a checks file is written with it."""
+    fields = {"holds_when": None if proposal.holds_when == "true" else proposal.holds_when}
+    if entry.fields.get("falsified_when") != verdict.falsified_when:
+        fields["falsified_when"] = verdict.falsified_when
+    return Move("narrowed" if proposal.direction == "narrower" else "widened", _revision(fields))
+
+
+def _to(status: Change) -> Move:
+    return Move(status, _revision({"status": status}))
+
+
+def _revision(fields: dict[str, str | None]) -> dict[str, Any]:
+    return {"op": "revise", "set": fields, "signal": "empirical-resolution"}

@@ -1,0 +1,166 @@
+"""A compiled clause's trials: counted, and the first of each sort picked out."""
+
+import math
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from epistemic.falsify.clause_compiler import Compiled
+from epistemic.falsify.verdicts import Example, Tally
+from epistemic.importers.evidence.cell_types import Kind, Reading, kind_of
+from epistemic.importers.evidence.number_formats import marks_that_fit
+from epistemic.model.diagnostics import EpistemicError
+from epistemic.query.language import syntax as s
+from epistemic.query.language.unparse import spell_column, spell_value
+
+FAILED = "inside AND trial AND outcome"
+PASSED = "inside AND trial AND NOT outcome"
+UNDECIDED = "undecided > 0"
+_LONGEST_VALUE = 200
+
+
+class Counts(NamedTuple):
+    within: Tally
+    outside: Tally
+    undecided: int
+
+
+class Trials:
+    """A relation with a row for each possible trial: a row of evidence, or a group of them.
+
+    It has `r`, `inside`, `trial`, `outcome`, `undecided`, `near_tie`, and the slots of the rows or of the
+    groups' keys.
+    """
+
+    def __init__(self, compiled: Compiled, scope: str | None = None) -> None:
+        self.compiled, self.pool, self.database = compiled, compiled.pool, compiled.pool.database
+        self._rows = self.pool.rows(compiled.tables, compiled.looks_back)
+        self.scope = scope or compiled.scope
+        scoped = f"(SELECT *, {self.scope} AS inside FROM {self._rows})"
+        shown = "".join(f", {sql} AS v{n}" for n, sql in enumerate(compiled.shown.values()))
+        judged = f"{compiled.trial} AS trial, {compiled.outcome} AS outcome{shown}"
+        judged += f", {' OR '.join(compiled.near_ties) or 'false'} AS near_tie"
+        unsettled = "((inside AND trial AND outcome) IS NULL)::INTEGER"
+        if not compiled.clause.is_aggregate:
+            self.sql = f"(SELECT *, {unsettled} AS undecided FROM (SELECT *, {judged} FROM {scoped}))"
+            return
+        # A row with no key belongs to no group, so it is as good as neither in scope nor out of it.
+        keyed = " AND ".join(f"{key} IS NOT NULL" for key in compiled.keys) or "true"
+        placed = (
+            f"(SELECT * REPLACE (CASE WHEN {keyed} OR NOT inside THEN inside END AS inside) FROM {scoped})"
+        )
+        slots = dict.fromkeys(self.pool.slots[reading] for reading in compiled.key_readings)
+        self._gap = f"(inside IS NULL OR inside AND ({' OR '.join(compiled.left_out)}))"
+        self._placed = placed
+        self.sql = (
+            f"(SELECT * EXCLUDE (gaps), greatest(gaps, {unsettled}) AS undecided FROM ("
+            f"SELECT min(r) AS r, inside, {''.join(f'min({slot}) AS {slot}, ' for slot in slots)}{judged}, "
+            f"count(*) FILTER ({self._gap}) AS gaps FROM {placed} "
+            f"WHERE inside IS NOT false OR {keyed} "
+            f"GROUP BY {', '.join(('inside', *compiled.keys))}) ORDER BY r)"
+        )
+
+    def under(self, scope: s.Expression) -> "Trials":
+        """The same trials in another scope, which may use only what is loaded."""
+        return Trials(self.compiled, self.compiled.scope_for(scope))
+
+    def count(self) -> Counts:
+        if not self.compiled.clause.is_aggregate:
+            return count_together([self])[0]
+        tallies = _tallies("inside", "trial", "outcome")
+        return _counts(self.database.row(f"SELECT {tallies}, sum(undecided) FROM {self.sql}"))
+
+    def any_in_scope(self) -> bool:
+        return bool(self.database.rows(f"SELECT 1 FROM {self.sql} WHERE inside IS NOT false LIMIT 1"))
+
+    def first(self, which: str, limit: int) -> list[Example]:
+        labels = list(self.compiled.shown)
+        shown = "".join(f", v{n}" for n in range(len(labels)))
+        rows = self.database.rows(f"SELECT r{shown} FROM {self.sql} WHERE {which} LIMIT {limit}")
+        if which == UNDECIDED and self.compiled.clause.is_aggregate:
+            gaps = self.database.rows(f"SELECT r FROM {self._placed} WHERE {self._gap} LIMIT {limit}")
+            rows, labels = (gaps, []) if gaps else (rows, labels)
+        places = self.pool.places([row[0] for row in rows])
+        return [
+            Example(*places[r], dict(zip(labels, map(_as_json, values), strict=True))) for r, *values in rows
+        ]
+
+    def refuse_misreadings(self) -> None:
+        """Raises at the first cell that is not what the clause takes it for, unless it is out of scope."""
+        for reading, text in self.compiled.numbers_taken_for_text.items():
+            hint = "Write the number without quotes, or use `contains` to look at its spelling."
+            problem = f"a number, but the clause compares it with the text {spell_value(text)}"
+            self._refuse(reading, f"{self.pool.slots[reading]} IS NOT NULL", problem, hint)
+        for reading in self.compiled.readings:
+            if reading in self.pool.with_strays:
+                hint = "Mend the cell, or leave its row out with Holds when."
+                problem = f"not {reading.kind}"
+                self._refuse(
+                    reading,
+                    f"{self.pool.is_stray(reading)} AND {self.compiled.scope} IS NOT false",
+                    problem,
+                    hint,
+                )
+
+    def _refuse(self, reading: Reading, where: str, problem: str, hint: str) -> None:
+        for (row,) in self.database.rows(f"SELECT r FROM {self._rows} WHERE {where} LIMIT 1"):
+            code, cell = "type-mismatch", self.pool.as_written(row, reading.column)
+            if reading.kind is Kind.DATE:
+                hint = "Write dates year first, as 2026-03-09, so that day and month can't be confused."
+            elif cell.startswith(("[", "{")):
+                hint = "A row is a record with one value for each key. In pandas, save with orient='records'."
+            elif reading.kind is Kind.TRUTH and kind_of(cell) is Kind.NUMBER:
+                hint = f"Compare it with something, as in {spell_column(reading.column)} > 0."
+            elif reading.kind is Kind.NUMBER and cell.endswith("%"):
+                hint = "It could be a share or a percentage: save it without the sign."
+            elif reading.kind is Kind.NUMBER and len(marks_that_fit(cell)) == 2:
+                code, problem = "ambiguous-number", "a number that could be read two ways"
+                hint = "In CSV, TSV and markdown, --decimal point or --decimal comma settles it."
+            message = f"{spell_column(reading.column)} is {spell_value(_as_json(cell))}, which is {problem}."
+            file, line = self.pool.places([row])[row]
+            raise EpistemicError(code, message, hint, file=file, line=line)
+
+
+def count_together(batch: Sequence[Trials]) -> list[Counts]:
+    """Counts row clauses that run on the same tables, in one pass."""
+    pool, tables = batch[0].pool, batch[0].compiled.tables
+    rows = pool.rows(tables, any(trials.compiled.looks_back for trials in batch))
+    truths = ", ".join(
+        f"{trials.scope} AS i{n}, {trials.compiled.trial} AS t{n}, {trials.compiled.outcome} AS o{n}"
+        for n, trials in enumerate(batch)
+    )
+    figures = ", ".join(
+        f"[{_tallies(inside, f't{n}', f'o{n}')}, count(*) - count({inside} AND t{n} AND o{n})]"
+        for n, trials in enumerate(batch)
+        for inside in ["true" if trials.scope == "true" else f"i{n}"]
+    )
+    at_risk = " WHERE t0 IS NOT false" * (len(batch) == 1)  # the other rows count for nothing
+    return list(
+        map(_counts, pool.database.row(f"SELECT {figures} FROM (SELECT {truths} FROM {rows}){at_risk}"))
+    )
+
+
+def _tallies(inside: str, trial: str, outcome: str) -> str:
+    """Failed and passed trials, within the scope and beyond it. `count_if` is far quicker than a FILTER."""
+    sides, results = (inside, f"NOT {inside}"), (outcome, f"NOT {outcome}")
+    return ", ".join(
+        "0" if side == "NOT true" else f"count_if({side} AND {trial} AND {result})"
+        for side in sides
+        for result in results
+    )
+
+
+def _counts(figures: Sequence[int | None]) -> Counts:
+    failed, passed, failed_beyond, passed_beyond, undecided = (figure or 0 for figure in figures)
+    beyond = Tally(failed_beyond + passed_beyond, failed_beyond)
+    return Counts(Tally(failed + passed, failed), beyond, undecided)
+
+
+def _as_json(value: Any) -> Any:
+    if isinstance(value, float):
+        if not math.isfinite(value):
+            return None if math.isnan(value) else str(value)
+        return int(value) if value.is_integer() and abs(value) < 2**53 else value
+    if isinstance(value, str):
+        value = value.removesuffix("T00:00:00.000000")
+        return value if len(value) <= _LONGEST_VALUE else f"{value[: _LONGEST_VALUE - 1]}…"
+    return value

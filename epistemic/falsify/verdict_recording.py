@@ -1,0 +1,192 @@
+"""Verdicts to one batch of operations: the evidence, an experiment, and the moves that follow."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from epistemic.audit.standing import is_contested
+from epistemic.falsify.checks import KEYS, Check
+from epistemic.falsify.evidence_snapshots import Snapshots
+from epistemic.falsify.kept_evidence import Archive
+from epistemic.falsify.new_results import Finding
+from epistemic.falsify.per_file_results import MOST_EXAMPLES
+from epistemic.falsify.recorded_verdicts import Earlier, ledger_of
+from epistemic.falsify.report_text import tally_in_words
+from epistemic.falsify.status_changes import Move, move_for, rescoping
+from epistemic.falsify.verdict_warnings import ALL_ROUNDING
+from epistemic.falsify.verdicts import Effect, Proposal, Recorded, Report, Verdict
+from epistemic.model.diagnostics import EpistemicError
+from epistemic.model.entities import Entry
+from epistemic.model.status import FALLEN
+from epistemic.model.vocabulary import some_of
+from epistemic.store.view import View
+from epistemic.workspace.batch_recording import record
+from epistemic.workspace.workspace import Workspace
+
+_MOST_IN_A_NODE = 200  # verdicts
+
+
+def record_report(
+    workspace: Workspace,
+    checks: Sequence[Check],
+    report: Report,
+    snapshots: Snapshots,
+    accepted: Proposal | None,
+    *,
+    dry_run: bool,
+    as_person: bool,
+) -> Recorded:
+    """`checks` are those that gave the report's verdicts, in their order. With `accepted`, there is one."""
+    plans: list[_Plan] = []
+
+    def operations(view: View) -> list[dict[str, Any]]:
+        plans.append(plan := _Plan(view, report, snapshots))
+        for check, verdict in zip(checks, report, strict=True):
+            if verdict.verdict in ("falsified", "survived"):
+                plan.consider(check, verdict, accepted)
+        return plan.operations()
+
+    receipt = record(workspace, operations, dry_run=dry_run, as_person=as_person)
+    recorded = plans[-1].outcome(receipt.ids)
+    return replace(recorded, dry_run=dry_run, diff=receipt.diff)
+
+
+@dataclass
+class _Step:
+    effect: Effect
+    finding: Finding | None = None
+    """What is to be logged."""
+    move: Move = field(default_factory=Move)
+    position: int | None = None
+    """Of its experiment in the batch, from 1."""
+
+
+class _Plan:
+    def __init__(self, view: View, report: Report, snapshots: Snapshots) -> None:
+        self._view, self._snapshots = view, snapshots
+        self._archive, self._ledger = Archive(view, report.evidence), ledger_of(view)
+        self._steps: list[_Step] = []
+
+    def consider(self, check: Check, verdict: Verdict, proposal: Proposal | None) -> None:
+        self._steps.append(step := _Step(effect := Effect(verdict.id)))
+        heads = [head for head in self._view.find(verdict.id) if head.kind == verdict.kind]
+        entries = self._view.entries([head.serial for head in heads])
+        if reason := _reason_to_leave(check, verdict, entries):
+            if proposal:
+                raise EpistemicError("no-proposal", f"{verdict.id} can't take a new scope: {reason}.")
+            effect.reason = reason
+            return
+        (entry,), earlier = entries, self._ledger.get(verdict.id, [])
+        finding = Finding.unheard(verdict, self._snapshots, earlier)
+        if finding.shares:
+            step.finding, effect.verdict = finding, finding.outcome
+        else:
+            hashes = Finding(verdict, verdict.shares, self._snapshots).hashes
+            effect.node = next(e.node for e in reversed(earlier) if e.ran(verdict) and e.hashes & hashes)
+            effect.reason = f"{effect.node} records this already"
+        effect.was_contested = entry.kind != "prediction" and is_contested(self._view, heads[0].serial)
+        in_doubt = effect.was_contested or entry.status == "weakened"
+        if proposal:
+            step.move, effect.holds_when = rescoping(entry, verdict, proposal), proposal.holds_when
+            effect.reason = None
+        elif step.finding and (first := self._first_told(finding, earlier, in_doubt)):
+            effect.reason = f"{first.node} holds these counterexamples already"
+        elif step.finding:
+            step.move = move_for(entry, finding.outcome == "falsified", finding.sentence(self._archive))
+            if effect.was_contested and step.move.change in (None, "contested"):
+                effect.resolves_as = _resolution(entry, finding, earlier)
+                if any(each.falsified for each in earlier):  # the question is open, and is not asked twice
+                    step.move = Move()
+        effect.change = step.move.change
+
+    def _first_told(self, finding: Finding, earlier: Sequence[Earlier], in_doubt: bool) -> Earlier | None:
+        """The experiment, if any, that has spoken against the entry with these same rows.
+
+        Under other clauses they speak again, unless the entry is in doubt as it is.
+        """
+        tally, examples = finding.tally, finding.first_examples(self._archive, None)
+        hashes = replace(finding, shares=[share for share in finding.shares if share.counterexamples]).hashes
+        for each in earlier if tally.counterexamples else ():
+            same_rows = each.has_counterexamples(tally, examples) or (in_doubt and hashes <= each.hashes)
+            if each.falsified and same_rows and (in_doubt or each.ran(finding.verdict)):
+                return each
+        return None
+
+    def operations(self) -> list[dict[str, Any]]:
+        """An experiment for each set of files, so that a node's hashes are those of each verdict in it."""
+        groups: dict[frozenset[str], list[tuple[_Step, Finding]]] = {}
+        for step in self._steps:
+            if step.finding:
+                groups.setdefault(step.finding.hashes, []).append((step, step.finding))
+        parts = [
+            group[start : start + _MOST_IN_A_NODE]
+            for group in groups.values()
+            for start in range(0, len(group), _MOST_IN_A_NODE)
+        ]
+        experiments = [self._experiment([finding for _, finding in part]) for part in parts]
+        batch = [{"op": "attach", "path": p, "data": data} for p, data in self._archive.attachments.items()]
+        for position, part in enumerate(parts, len(batch) + 1):
+            for step, _ in part:
+                step.position = position
+        moves = [
+            {"id": step.effect.id, "because": step.effect.node or f"${step.position}", **step.move.operation}
+            for step in self._steps
+            if step.move.operation
+        ]
+        return [operation | {"provenance": "ai-executed"} for operation in (*batch, *experiments, *moves)]
+
+    def _experiment(self, findings: Sequence[Finding]) -> dict[str, Any]:
+        archive = self._archive
+        files = list({file.sha256: file for file in findings[0].files}.values())
+        paths = list(filter(None, map(archive.place, files)))
+        for finding in findings:
+            if unkept := [example for example, kept in finding.examples(archive) if not kept]:
+                paths.append(archive.excerpt(finding.verdict.id, unkept[:MOST_EXAMPLES]))
+        ids = [finding.verdict.id for finding in findings]
+        results = [f"{f.verdict.id} {f.outcome}: {tally_in_words(f.tally)}." for f in findings]
+        return {
+            "op": "log",
+            "type": "experiment",
+            "title": f"Test {some_of(ids, 5)} against {some_of(list(map(archive.name_of, files)), 3)}"[:300],
+            "result": " ".join(results),
+            "verifies": ids,
+            "evidence": paths,
+            "evidence_files": list(map(archive.describe, files)),
+            "verdicts": [f.to_json(archive, self._ledger.get(f.verdict.id, [])) for f in findings],
+        }
+
+    def outcome(self, ids: Sequence[str]) -> Recorded:
+        """`ids` are the receipt's."""
+        for step in self._steps:
+            if step.position:
+                step.effect.node = ids[step.position - 1]
+        files = [file for step in self._steps if step.finding for file in step.finding.files]
+        return Recorded(
+            effects=[step.effect for step in self._steps],
+            nodes=[ids[at - 1] for at in sorted({step.position for step in self._steps if step.position})],
+            kept=list(self._archive.attachments),
+            too_large=list(dict.fromkeys(f.file.name for f in files if not self._archive.place(f))),
+        )
+
+
+def _resolution(entry: Entry, finding: Finding, earlier: Sequence[Earlier]) -> str | None:
+    """To survive elsewhere answers no counterexample, unless the clauses have been mended since."""
+    if entry.status in FALLEN or not finding.hashes.difference(*(each.hashes for each in earlier)):
+        return None
+    if finding.outcome == "falsified":
+        return "retired" if entry.kind == "heuristic" else "refuted"
+    own = (finding.verdict.holds_when, finding.verdict.falsified_when)
+    failed = [(e.verdict.get("holds_when"), e.verdict.get("falsified_when")) for e in earlier if e.falsified]
+    return "stands" if failed and own not in failed else None
+
+
+def _reason_to_leave(check: Check, verdict: Verdict, entries: Sequence[Entry]) -> str | None:
+    if not (verdict.bound or verdict.named):
+        return "this evidence is not under its Tested on, and neither --only nor --checks names it"
+    if ALL_ROUNDING in verdict.doubts:
+        return "each counterexample may be mere rounding"
+    if len(entries) != 1:
+        return f"{len(entries)} entries have this id"
+    if any(entries[0].fields.get(key) != check.belief.fields.get(key) for key in KEYS):
+        return "its clauses were changed while they ran"
+    return None

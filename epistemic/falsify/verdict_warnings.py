@@ -1,0 +1,115 @@
+"""Reasons to distrust a verdict that is right by the letter of its clause."""
+
+import filecmp
+import hashlib
+import os
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from difflib import get_close_matches
+from unicodedata import normalize
+
+from epistemic.falsify.clause_compiler import Compiled
+from epistemic.falsify.trial_counting import FAILED, Counts, Trials
+from epistemic.importers.evidence.cell_types import GAPS, Kind, Reading, truth_of
+from epistemic.importers.evidence.file_discovery import EvidenceFile
+from epistemic.model.diagnostics import Diagnostic
+from epistemic.query.language.unparse import spell_column, spell_value
+
+_ROUNDING = "may be mere rounding, as 0.3 - 0.1 is not 0.2. Use round(x, 9), or a margin."
+ALL_ROUNDING = f"This {_ROUNDING}"
+_SELDOM_LABELS = ("na", "n/a", "#n/a", "<na>", "null")  # unlike `none` and `-`
+_NEAR = 0.8
+_LONGEST = 100
+_SAMPLE = 100
+_SMALLEST_COPY = 100  # bytes
+
+
+def doubts_about(trials: Trials, counts: Counts) -> Iterator[str]:
+    yield from _misspellings(trials.compiled)
+    yield from _merged_groups(trials.compiled)
+    yield from _gaps_taken_for_text(trials.compiled)
+    for column in trials.compiled.measures_in_order:
+        yield f'{column} is put in order letter by letter, in which "900" comes after "1000".'
+    if counts.within.counterexamples and trials.compiled.near_ties:
+        failed = f"SELECT near_tie FROM {trials.sql} WHERE {FAILED}"
+        if trials.database.row(f"SELECT bool_or(near_tie) FROM ({failed} LIMIT {_SAMPLE})")[0]:
+            some_are_clear = trials.database.rows(f"{failed} AND near_tie IS NOT true LIMIT 1")
+            yield f"Some of them {_ROUNDING}" if some_are_clear else ALL_ROUNDING
+
+
+def repeats_among(groups: Iterable[Sequence[EvidenceFile]]) -> Iterator[Diagnostic]:
+    """Files that one clause ran on, and that look like copies. Two small results may well be alike."""
+    told: set[str] = set()
+    for files in dict.fromkeys(map(tuple, groups)):
+        first: dict[tuple[int, bytes], EvidenceFile] = {}
+        for file in files if len(files) > 1 else ():
+            if os.path.isfile(file.path) and (size := os.path.getsize(file.path)) >= _SMALLEST_COPY:
+                with open(file.path, "rb") as data:
+                    other = first.setdefault((size, hashlib.sha256(data.read(1 << 16)).digest()), file)
+                if other != file and file.path not in told and filecmp.cmp(file.path, other.path, False):
+                    told.add(file.path)
+                    message = f"this has the same bytes as {other.name}, and both are counted."
+                    yield Diagnostic("same-evidence", message, file.name, hint="Remove one if it is a copy.")
+
+
+def _merged_groups(compiled: Compiled) -> Iterator[str]:
+    """Versions 1.1 and 1.10 are one number."""
+    for reading in compiled.key_readings:
+        spellings: dict[str, str] = {}
+        for value in _first_values(compiled, reading) if reading.kind is Kind.NUMBER else ():
+            if "." in value and (other := spellings.setdefault(value.rstrip("0"), value)) != value:
+                yield f"In {spell_column(reading.column)}, {other} and {value} are one group."
+                break
+
+
+def _gaps_taken_for_text(compiled: Compiled) -> Iterator[str]:
+    """R writes NA for no value in a column of names, too."""
+    words: dict[Reading, Sequence[str]] = {reading: _SELDOM_LABELS for reading, _ in compiled.texts}
+    words |= {reading: GAPS for reading in compiled.tested_for_gaps if reading.kind is Kind.TEXT}
+    known = {"", "nan"} | {_folded(text) for _, text in compiled.texts}
+    for reading, gaps in words.items():
+        for value in _first_values(compiled, reading):
+            if _folded(value) in gaps and _folded(value) not in known:
+                column = spell_column(reading.column)
+                yield f"In {column}, {spell_value(value)} counts as text, not as missing."
+                break
+
+
+def _first_values(compiled: Compiled, reading: Reading) -> list[str]:
+    tables = (table for table in compiled.tables if table.spellings(reading.column))
+    return list(
+        dict.fromkeys(value for table in tables for value in table.sample(table.column(reading.column)))
+    )
+
+
+def _misspellings(compiled: Compiled) -> Iterator[str]:
+    """A misspelt value is never met, and so lets a claim survive unearned."""
+    pool = compiled.pool
+    for reading, text in compiled.texts:
+        column, wanted = spell_column(reading.column), _folded(text)
+        values = {_folded(v): v.strip() for v in _first_values(compiled, reading) if len(v) <= _LONGEST}
+        others = sorted(values.keys() - {wanted})
+        if alike := [value for value in others if _letters(value) == _letters(wanted) != ""]:
+            yield f"{column} also holds {spell_value(values[alike[0]])}, which is not {spell_value(text)}."
+        elif wanted not in values and (near := _near(wanted, others)):
+            met = f"lower({pool.slots[reading]}) = {pool.database.text(wanted)}"
+            if not pool.database.rows(
+                f"SELECT 1 FROM {pool.rows(compiled.tables, False)} WHERE {met} LIMIT 1"
+            ):
+                hint = f"Did you mean {spell_value(values[near[0]])}?"
+                yield f"No row has {column} = {spell_value(text)}. {hint}"
+
+
+def _near(wanted: str, others: list[str]) -> list[str]:
+    truth = truth_of(wanted)
+    synonyms = [other for other in others if truth is not None and truth_of(other) is truth]
+    return synonyms or get_close_matches(wanted, others, n=1, cutoff=_NEAR)
+
+
+def _folded(text: str) -> str:
+    return normalize("NFC", text).strip().lower()
+
+
+def _letters(text: str) -> str:
+    """Without accents, width, spaces or punctuation."""
+    return re.sub(r"[\W_]", "", normalize("NFKD", text))

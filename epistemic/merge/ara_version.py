@@ -1,0 +1,63 @@
+"""One version of an ARA: its files, each parsed at most once and only if the merge needs it."""
+
+from collections.abc import Iterable
+
+from epistemic.importers.source_text import Source
+from epistemic.merge.markdown_parts import MarkdownDocument
+from epistemic.merge.parts import Document
+from epistemic.merge.prediction_parts import PredictionsDocument
+from epistemic.merge.yaml_parts import YamlDocument
+from epistemic.model.ara_files import File, Mode
+from epistemic.model.vocabulary import Syntax, home_of
+
+ALIASES = "trace/aliases.yaml"
+CONFLICTS = "trace/merge_conflicts.yaml"
+
+
+class Copy:
+    def __init__(self, files: Iterable[File] = ()) -> None:
+        self.files = {file.path: file for file in files}
+        self._documents: dict[str, Document | None] = {}
+
+    def document(self, path: str) -> Document | None:
+        if path not in self._documents:
+            file = self.files.get(path)
+            self._documents[path] = document_of(file) if file else None
+        return self._documents[path]
+
+    def with_files(self, files: Iterable[File]) -> "Copy":
+        changed = {file.path: file for file in files}
+        copy = Copy((self.files | changed).values())
+        copy._documents = {path: parsed for path, parsed in self._documents.items() if path not in changed}
+        return copy
+
+
+def document_of(file: File) -> Document | None:
+    """None for a file that has no parts: code, data, figures."""
+    home = home_of(file.path)
+    if not is_text(file):
+        return None
+    if file.path == CONFLICTS:
+        return YamlDocument(Source(file.path, file.data), has_entries=False)
+    if home is None or home.syntax is Syntax.EVIDENCE:
+        return None
+    source = Source(file.path, file.data)
+    if home.syntax is Syntax.LINES:
+        return PredictionsDocument(source)
+    if home.syntax in (Syntax.ENTRIES, Syntax.PROSE):
+        return MarkdownDocument(source, home.kind)
+    return YamlDocument(source, has_entries=home.kind in ("node", "observation") or is_index(file.path))
+
+
+def is_index(path: str) -> bool:
+    return path.lower().rpartition("/")[2].startswith("session_index.")
+
+
+def is_text(file: File) -> bool:
+    if file.mode not in (Mode.FILE, Mode.EXECUTABLE) or b"\0" in file.data:
+        return False
+    try:
+        file.data.decode()
+    except UnicodeDecodeError:
+        return False
+    return True

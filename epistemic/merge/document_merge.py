@@ -1,0 +1,221 @@
+"""Merges three versions of a file, part by part, as patches to ours."""
+
+from collections import Counter
+from collections.abc import Callable, Hashable
+from typing import Any, NamedTuple
+
+from epistemic.export.text_patches import Patch, patched
+from epistemic.merge.ara_version import document_of
+from epistemic.merge.field_resolution import Judge, Side
+from epistemic.merge.line_merge import merge_lines
+from epistemic.merge.mergeable_fields import combined, latest_is_theirs
+from epistemic.merge.moved_nodes import Moves
+from epistemic.merge.parts import Document, Part, Place, Role, UnmergeableError, keyed
+from epistemic.model.ara_files import File
+
+_LASTING = (Role.ENTRY, Role.RECORD)
+
+
+class _Versions(NamedTuple):
+    place: Place
+    base: Part | None
+    ours: Part
+    theirs: Part
+
+
+class DocumentMerge:
+    def __init__(self, base: Document | None, ours: Document, theirs: Document, judge: Judge) -> None:
+        self._moves = Moves(base, ours, theirs, judge)
+        theirs = theirs.without(self._moves.strays.values())
+        self._base, self._ours, self._theirs, self._judge = base, ours, theirs, judge
+        self._path = ours.source.path
+        self._in_day_record = "session" in self._path.lower() and self._path.lower().startswith("trace/")
+        self._patches: list[tuple[tuple[int, bool], Patch]] = []
+        self._fits = True
+        self.held_back = self._moves.held_back
+        """Something that theirs did was not taken over."""
+        self.undeleted: list[Place] = []
+        # A list, and no recursion, since a tree may be hundreds of generations deep.
+        self._pending = [_Versions(Place(self._path), base.root if base else None, ours.root, theirs.root)]
+        for key, stray in self._moves.strays.items():
+            old, held = base.entries.get(key) if base else None, ours.entries[key]
+            self._pending.append(_Versions(Place(stray.name), old, held, stray))
+        try:
+            self._drain()
+        except UnmergeableError:
+            self._fits, self.held_back = False, True
+
+    def result(self) -> bytes | None:
+        """Our bytes with their changes. None unless they read back with every entry, and each once."""
+        if not self._fits:
+            return None
+        # At one spot, a node's new children come before its new siblings: the inner part starts later.
+        self._patches.sort(key=lambda patch: patch[0], reverse=True)
+        try:
+            data = self._moves.applied(patched(self._ours.source, [patch for _, patch in self._patches]))
+        except UnmergeableError:
+            return None
+        if data == self._ours.source.data:
+            return data
+        merged = document_of(File(self._path, data))
+        if merged is None or merged.fault:
+            return None
+        ours, theirs, base, found = map(_ids, (self._ours, self._theirs, self._base, merged))
+        return data if ours | (theirs - base) <= found <= ours | theirs else None
+
+    def _drain(self, down_to: int = 0) -> None:
+        while len(self._pending) > down_to:
+            self._merge(self._pending.pop())
+
+    def _merge(self, versions: _Versions) -> None:
+        place, base, ours, theirs = versions
+        text = self._theirs.text(theirs)
+        if text == self._ours.text(ours) or (self._base and base and text == self._base.text(base)):
+            return
+        our_parts, their_parts = self._ours.children(ours), self._theirs.children(theirs)
+        if our_parts and their_parts and ours.role is Role.ENTRY and self._ours.is_flat(ours):
+            self._merge_flat_entry(versions, our_parts, their_parts)
+        elif our_parts and their_parts and self._ours.is_list(ours) == self._theirs.is_list(theirs):
+            self._merge_children(versions, our_parts, their_parts)
+        elif our_parts and ours.role in _LASTING and self._theirs.value(theirs) is None:
+            self._keep(place, base)
+        else:
+            side, value = self._decide(place, base, ours, theirs, ours)
+            if side is Side.THEIRS:
+                self._patch(self._ours.replacement, ours, self._theirs, theirs)
+            elif side is None:
+                self._patch(self._ours.rewriting, ours, value)
+
+    def _merge_flat_entry(self, entry: _Versions, our_parts: list[Part], their_parts: list[Part]) -> None:
+        """By field; but as a whole if a change finds no room, as on a line that fields share."""
+        place, base, ours, theirs = entry
+        conflicts, held_back, fits = self._judge.conflicts, self.held_back, self._fits
+        waiting, patches, noted = len(self._pending), len(self._patches), len(conflicts)
+        self.held_back, self._fits = False, True
+        self._merge_children(entry, our_parts, their_parts)
+        self._drain(down_to=waiting)
+        if not self._fits or place in self._judge.disputed:
+            our_text, their_text = self._ours.text(ours), self._theirs.text(theirs)
+            is_untouched = self._base and base and self._base.text(base) == our_text
+            del self._patches[patches:], conflicts[noted:]
+            side = Side.THEIRS
+            if not is_untouched or self.held_back or place in self._judge.disputed:
+                line = self._ours.source.line_at(ours.start)
+                side = self._judge.settle(self._path, line, place, our_text, their_text)
+            self.held_back = side is Side.OURS
+            if side is Side.THEIRS:
+                self._patch(self._ours.replacement, ours, self._theirs, theirs)
+        self.held_back, self._fits = self.held_back or held_back, fits
+
+    def _merge_children(self, parent: _Versions, our_parts: list[Part], their_parts: list[Part]) -> None:
+        earlier = self._base.children(parent.base) if self._base and parent.base else None
+        base = {part.key: part for part in earlier or ()}
+        ours, theirs = keyed(our_parts, base), keyed(their_parts, base)
+        anchors = _anchors(ours, theirs)
+        after = anchors.get(None)
+        for key, part in theirs.items():
+            place = parent.place.within(part)
+            old = base.get(key) or (self._base.entries.get(key) if self._base else None)
+            if held := ours.get(key) or self._ours.entries.get(key):
+                self._pending.append(_Versions(place, old, held, part))
+                after = anchors.get(key, after)
+            elif self._is_added(place, old, part, parent.ours):
+                self._patch(self._ours.insertion, parent.ours, after, self._theirs, part)
+        for key, part in ours.items():
+            if key in theirs or key not in base or key in self._theirs.entries:
+                continue
+            place = parent.place.within(part)
+            if part.role in _LASTING:
+                self._keep(place, base[key])
+            elif self._decide(place, base[key], part, None, part)[0] is Side.THEIRS:
+                self._patch(self._ours.removal, part)
+
+    def _is_added(self, place: Place, base: Part | None, theirs: Part, parent: Part) -> bool:
+        """For a part that we lack. One that we removed comes back only if they have changed it."""
+        if theirs.role in _LASTING or (base is None and self._theirs.value(theirs) is None):
+            return not (self._base and base and self._base.text(base) == self._theirs.text(theirs))
+        return self._decide(place, base, None, theirs, parent)[0] is not Side.OURS
+
+    def _decide(
+        self, place: Place, base: Part | None, ours: Part | None, theirs: Part | None, near: Part
+    ) -> tuple[Side | None, Any]:
+        """The side whose part stands, or else the value that holds both changes."""
+        (old, old_remark), (our, our_remark), (their, their_remark) = (
+            (document.value(part), document.remark(part)) if document and part else (None, "")
+            for document, part in ((self._base, base), (self._ours, ours), (self._theirs, theirs))
+        )
+        they_remarked = their_remark not in (old_remark, our_remark)
+        if our == their:
+            return Side.THEIRS if they_remarked and our_remark == old_remark else Side.OURS, None
+        name = place.field.rpartition(".")[2]
+        later = latest_is_theirs(name, our, their, in_day_record=self._in_day_record)
+        side = self._judge.winner(place, old, our, their) if later is None else _side(later)
+        value = other_value = None
+        may_combine = place not in self._judge.disputed and not (their_remark and they_remarked)
+        if side is None and may_combine and (our != old or self._in_day_record):
+            value, other_value = self._combine(name, near.role is Role.PROSE, old, our, their)
+        loses_remark = (
+            their_remark and they_remarked
+            if side is Side.OURS
+            else our_remark not in (old_remark, their_remark)
+        )
+        if (side is None and (value is None or value != other_value)) or (side and loses_remark):
+            side = self._judge.settle(self._path, self._ours.source.line_at(near.start), place, our, their)
+            if value is not None:  # lines that do not clash are merged all the same
+                side, value = None, value if side is Side.OURS else other_value
+        if side is None and value in (our, their):
+            side = _side(value == their)
+        self.held_back |= side is not Side.THEIRS and their != old
+        return side, value
+
+    def _combine(self, name: str, is_prose: bool, base: Any, ours: Any, theirs: Any) -> tuple[Any, Any]:
+        """The value with our side of any clash, and with theirs."""
+        if not is_prose:
+            value = combined(name, base, ours, theirs, in_day_record=self._in_day_record)
+            return value, value
+        if ours is None or theirs is None:
+            return None, None
+        if base is None:  # both began it; the longer stands if it only goes on from the other
+            longer = max(ours, theirs, key=len)
+            return (longer, longer) if longer.startswith(min(ours, theirs, key=len) + "\n") else (None, None)
+        with_ours, with_theirs = merge_lines(
+            *(text.split("\n") for text in (base, ours, theirs)), is_log=True
+        )
+        return "\n".join(with_ours), "\n".join(with_theirs)
+
+    def _keep(self, place: Place, old: Part | None) -> None:
+        """For what theirs lacks. A list whose entries have all been moved has lost nothing."""
+        if not self._base or not old:
+            return
+        inner = self._base.children(old) if old.role is Role.RECORD else None
+        if not inner or any(child.key not in self._theirs.entries for child in inner):
+            self.held_back = True
+            self.undeleted.append(place)
+
+    def _patch(self, edit: Callable[..., Patch], part: Part, *arguments: Any) -> None:
+        try:
+            self._patches.append(((part.start, part is not self._ours.root), edit(part, *arguments)))
+        except UnmergeableError:
+            self._fits = False
+
+
+def _side(is_theirs: bool) -> Side:
+    return Side.THEIRS if is_theirs else Side.OURS
+
+
+def _anchors(ours: dict[Hashable, Part], theirs: dict[Hashable, Part]) -> dict[Hashable, Part]:
+    """For each part that both have, and for the start, the last of our own parts that follow it."""
+    anchors: dict[Hashable, Part] = {}
+    shared = None
+    for key, part in ours.items():
+        if key in theirs:
+            shared = key
+        anchors[shared] = part
+    return anchors
+
+
+def _ids(document: Document | None) -> Counter[Hashable]:
+    """Headings with no id may be reworded, and so are left out."""
+    return (
+        Counter(key for key, part in document.entries.items() if not part.likeness) if document else Counter()
+    )

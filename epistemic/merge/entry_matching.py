@@ -1,0 +1,277 @@
+"""Which incoming entries we already have, and which need an id of their own."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from functools import cache
+from typing import NamedTuple
+
+from epistemic.merge.ara_version import Copy, is_index
+from epistemic.merge.field_history import ANY_VALUE, DEFINING, Memory, lasting_fields, mark, unseen_revisions
+from epistemic.merge.merge_log import Alias, aliases_in
+from epistemic.merge.parts import Document, Part, Place
+from epistemic.merge.renamed_entries import Lineage, fingerprint
+from epistemic.merge.renumbering import ID, Renaming, ids_used
+from epistemic.model.ids import NUMBERED_ID, match_key
+
+
+class _Newcomer(NamedTuple):
+    """An entry that the base lacks."""
+
+    path: str
+    id: str
+    words: dict[str, str]
+    """Its lasting fields, with every new id blanked, since those differ from side to side."""
+    blanked: list[str]
+
+    @property
+    def birthmark(self) -> tuple[object, ...]:
+        return self.path, *self.words.items()
+
+    def resembles(self, other: "_Newcomer") -> bool:
+        return any(name in self.words and self.words[name] == other.words.get(name) for name in DEFINING)
+
+
+class Identities:
+    """`renamings` takes each incoming id that must change to the id that it has, or gets, on our side."""
+
+    def __init__(self, base: Copy | None, ours: Copy, theirs: Copy, source_key: str, memory: Memory) -> None:
+        lineage = Lineage(base or Copy(), ours, theirs)
+        self.our_base, self.their_base = lineage.our_base, lineage.their_base
+        self._ours, self._theirs = ours, theirs
+        self._has_base, self._source_key, self._memory = base is not None, source_key, memory
+        self._reborn: set[tuple[str, str]] = set()
+        self._past: set[tuple[str, str, str]] | None = None
+        self._revised_there = cache(lambda: unseen_revisions(theirs, self.their_base))
+        missing = self.their_base.files.keys() - theirs.files.keys()
+        self.is_behind = any(self._was_given(path) for path in missing if self.their_base.document(path))
+        self.renamings = lineage.renamings
+        # A file that is the same on both sides may still point to entries that are not.
+        paths = _changed(theirs, self.their_base)
+        if any(theirs.files[path] != ours.files.get(path) for path in paths):
+            self._find(paths)
+
+    def fingerprint_of(self, path: str, id: str) -> str:
+        """Of an incoming entry."""
+        document = self._theirs.document(path)
+        entry = document.entries.get((match_key(id), 1)) if document else None
+        return fingerprint(document, entry) if document and entry else ""
+
+    def _find(self, paths: list[str]) -> None:
+        their_parts = [(path, part) for path in paths for part in self._their_new_entries(path)]
+        scopes = {_scope(path) for path, _ in their_parts}
+        our_paths = [path for path in self._ours.files if _scope(path) in scopes]
+        our_parts = [(path, part) for path in our_paths for part in self._our_new_entries(path)]
+        if not our_parts and not self.renamings:
+            return
+        self._new_ids = {part.name for _, part in (*their_parts, *our_parts)}
+        self._new_ids |= {id for renaming in self.renamings for id in (renaming.old, renaming.new)}
+        incoming = list(self._described(self._theirs, their_parts))
+        matches = self._matches(incoming, list(self._described(self._ours, our_parts)))
+        held = [*((path, part.name) for path, part in our_parts), *((r.path, r.new) for r in self.renamings)]
+        taken = {(_scope(path), match_key(id)) for path, id in held}
+        numbers = _Numbers(self._ours, self._theirs, self.our_base)
+        for entry in incoming:
+            key = (entry.path, entry.id)
+            if key in matches:
+                renaming = Renaming(*key, matches[key].id, key in self._reborn)
+            elif (_scope(entry.path), match_key(entry.id)) in taken:
+                renaming = Renaming(*key, numbers.following(*key), key in self._reborn)
+            else:
+                continue
+            if match_key(renaming.new) != match_key(renaming.old):
+                self.renamings.append(renaming)
+
+    def _their_new_entries(self, path: str) -> Iterator[Part]:
+        base, theirs = self.their_base.document(path), self._theirs.document(path)
+        if theirs is None:
+            return
+        known = base.entries if base else {}
+        self.is_behind |= any(
+            self._was_given(known[key].name) for key in known.keys() - theirs.entries.keys()
+        )
+        unread = set(ID.findall(base.source.text)) if base and base.fault else set()
+        for key, part in _numbered_entries(theirs):
+            if base is None or key not in known:
+                if part.name not in unread:  # a base that does not parse still has its entries
+                    yield part
+            elif base.text(known[key]) != theirs.text(part) and self._is_reborn(
+                base, known[key], theirs, part
+            ):
+                self._reborn.add((path, part.name))
+                self.is_behind = True
+                yield part
+
+    def _is_reborn(self, base: Document, old: Part, theirs: Document, new: Part) -> bool:
+        """A restored copy gives out again the ids that it has forgotten."""
+        if not self._was_given(old.name) and not self._was_given(base.source.path):
+            return False
+        before, after = lasting_fields(base, old), lasting_fields(theirs, new)
+        changed = [name for name in DEFINING if name in before and before[name] != after.get(name)]
+        if not changed or any(Place(new.name, name) in self._revised_there() for name in changed):
+            return False
+        return before.get("timestamp") != after.get("timestamp") or len(changed) == len(
+            before.keys() & DEFINING
+        )
+
+    def _was_given(self, name: str) -> bool:
+        """Whether this entry or file came after some copy of the ARA was made."""
+        return mark(Place(name), None) in self._memory.outgrown
+
+    def _our_new_entries(self, path: str) -> Iterator[Part]:
+        if self._ours.files[path] == self.our_base.files.get(path) and path not in dict(self._reborn):
+            return
+        base, ours = self.our_base.document(path), self._ours.document(path)
+        for key, part in _numbered_entries(ours) if ours else ():
+            if not base or key not in base.entries or self._reborn:
+                yield part
+
+    def _described(self, copy: Copy, parts: list[tuple[str, Part]]) -> Iterator[_Newcomer]:
+        for path, part in parts:
+            document = copy.document(path)
+            assert document
+            fields = sorted(lasting_fields(document, part).items())
+            blanked = [id for _, text in fields for id in ID.findall(text) if id in self._new_ids]
+            yield _Newcomer(path, part.name, {name: self._blank(text) for name, text in fields}, blanked)
+
+    def _blank(self, text: str) -> str:
+        return ID.sub(lambda id: "\0" if id[0] in self._new_ids else id[0], text)
+
+    def _matches(self, incoming: list[_Newcomer], held: list[_Newcomer]) -> dict[tuple[str, str], _Newcomer]:
+        """Entries that came by an earlier merge, in either direction, or that both sides made alike."""
+        free = {(entry.path, entry.id): entry for entry in held}
+        matches: dict[tuple[str, str], _Newcomer] = {}
+
+        def match(entry: _Newcomer, ids: Iterable[str]) -> bool:
+            key = (entry.path, entry.id)
+            if key not in matches and (id := next((id for id in ids if (entry.path, id) in free), None)):
+                matches[key] = free.pop((entry.path, id))
+                return True
+            return False
+
+        renamed, renamed_there = defaultdict(list), defaultdict(list)
+        for alias in aliases_in(self._ours):
+            renamed[alias.original].append(alias)
+        for alias in aliases_in(self._theirs):
+            renamed_there[alias.target].append(alias.original)
+        for entry in incoming:
+            match(entry, (a.target for a in renamed[entry.id] if self._is_alias_of(entry, a, free)))
+        past = self._revised_values()
+        by_birthmark = defaultdict(list)
+        for entry in reversed(free.values()):
+            by_birthmark[entry.birthmark].append(entry.id)
+        alike = []
+        for entry in incoming:
+            namesake = free.get((entry.path, entry.id))
+            if namesake and self._was_brought(entry, namesake):
+                match(entry, [entry.id])
+            elif namesake and namesake.words == entry.words and match(entry, [entry.id]):
+                alike.append(entry)
+        for entry in incoming:
+            twins = by_birthmark[entry.birthmark]
+            if match(entry, (twins.pop() for _ in range(len(twins)))):
+                alike.append(entry)
+        for entry in incoming:
+            rivals = (free.get((entry.path, id)) for id in (entry.id, *renamed_there[entry.id]))
+            match(entry, (rival.id for rival in rivals if rival and _differ_by_revisions(entry, rival, past)))
+        _drop_false_twins(alike, matches, {entry.id for entry in incoming}, self.renamings)
+        return matches
+
+    def _is_alias_of(self, entry: _Newcomer, alias: Alias, held: dict[tuple[str, str], _Newcomer]) -> bool:
+        target = held.get((entry.path, alias.target))
+        if target is None or alias.source_key != self._source_key:
+            return False
+        return (
+            entry.resembles(target)
+            or alias.revision == self.fingerprint_of(entry.path, entry.id)
+            or _differ_by_revisions(entry, target, self._revised_values())
+        )
+
+    def _was_brought(self, entry: _Newcomer, namesake: _Newcomer) -> bool:
+        came_from_there = mark(Place(entry.id), ANY_VALUE) in self._memory.brought
+        return (came_from_there or not self._has_base) and entry.resembles(namesake)
+
+    def _revised_values(self) -> set[tuple[str, str, str]]:
+        if self._past is None:
+            self._past = {
+                (*place, self._blank(text))
+                for copy, base in ((self._ours, self.our_base), (self._theirs, self.their_base))
+                for place, texts in unseen_revisions(copy, base).items()
+                for text in texts
+            }
+        return self._past
+
+
+def _changed(copy: Copy, base: Copy) -> list[str]:
+    return [path for path, file in copy.files.items() if file != base.files.get(path) and not is_index(path)]
+
+
+def _scope(path: str) -> str:
+    """Where an id must be the only one. An observation and a node may share one."""
+    return "logic/" if path.startswith("logic/") else path
+
+
+def _differ_by_revisions(one: _Newcomer, other: _Newcomer, past: set[tuple[str, str, str]]) -> bool:
+    """Whether, wherever they differ, one has a recorded revision away from what the other says."""
+    differing = [n for n in one.words.keys() | other.words.keys() if one.words.get(n) != other.words.get(n)]
+    return bool(differing) and all(
+        (one.id, name, other.words.get(name, "")) in past or (other.id, name, one.words.get(name, "")) in past
+        for name in differing
+    )
+
+
+def _drop_false_twins(
+    alike: list[_Newcomer],
+    matches: dict[tuple[str, str], _Newcomer],
+    incoming_ids: set[str],
+    known: list[Renaming],
+) -> None:
+    """Two nodes that both say "Refutes C16" are not one node, if each side has a C16 of its own."""
+    becomes = {r.old: r.new for r in known} | {id: entry.id for (_, id), entry in matches.items()}
+    naming = defaultdict(list)
+    for entry in alike:
+        for id in entry.blanked:
+            naming[id].append(entry)
+    pending = list(alike)
+    while pending:
+        entry = pending.pop()
+        twin = matches.get((entry.path, entry.id))
+        meant = [becomes.get(id, None if id in incoming_ids else id) for id in entry.blanked]
+        if twin and meant != twin.blanked:
+            del matches[entry.path, entry.id]
+            becomes.pop(entry.id, None)
+            pending += naming[entry.id]
+
+
+def _numbered_entries(document: Document) -> Iterator[tuple[object, Part]]:
+    """An entry that goes by a name, such as a concept, is the same entry wherever it has that name."""
+    return ((key, part) for key, part in document.entries.items() if re.fullmatch(NUMBERED_ID, part.name))
+
+
+class _Numbers:
+    """Gives out ids that no version has, and that no text of ours uses for something else."""
+
+    def __init__(self, *copies: Copy) -> None:
+        self._copies = copies
+        self._last: dict[tuple[str, str], int] = {}
+        self._used: set[str] | None = None
+
+    def following(self, path: str, id: str) -> str:
+        prefix, digits = _split(id)
+        if self._used is None:
+            self._used = set().union(*map(ids_used, self._copies[:2]))
+        if (path, prefix) not in self._last:
+            documents = filter(None, (copy.document(path) for copy in self._copies))
+            splits = (_split(part.name) for document in documents for _, part in _numbered_entries(document))
+            self._last[path, prefix] = max(int(number) for start, number in splits if start == prefix)
+        while True:
+            self._last[path, prefix] += 1
+            if (fresh := f"{prefix}{self._last[path, prefix]:0{len(digits)}}") not in self._used:
+                self._used.add(fresh)
+                return fresh
+
+
+def _split(id: str) -> tuple[str, str]:
+    match = re.fullmatch(r"(.*?)(\d+)[A-Za-z]?", id)
+    assert match
+    return match[1], match[2]

@@ -1,0 +1,119 @@
+"""Merges one file: by its parts if it has any, by its lines if it is text, and else as a whole."""
+
+from epistemic.importers.source_text import Source
+from epistemic.merge.ara_version import Copy, is_text
+from epistemic.merge.document_merge import DocumentMerge
+from epistemic.merge.field_history import file_value
+from epistemic.merge.field_resolution import Judge, Side
+from epistemic.merge.line_merge import merge_lines, with_line_ends_of
+from epistemic.merge.parts import Place
+from epistemic.model.ara_files import File, Mode
+from epistemic.model.diagnostics import Diagnostic, EpistemicError
+from epistemic.model.vocabulary import Syntax, home_of
+
+_LOGS = (".md", ".txt", ".log", ".csv", ".tsv", ".jsonl", ".ndjson", ".gitignore")
+
+
+def merge_file(
+    path: str, base: Copy, ours: Copy, theirs: Copy, judge: Judge, undeleted: list[Place]
+) -> File | None:
+    """For a file that theirs has. None leaves our side as it is."""
+    old, our, their = base.files.get(path), ours.files.get(path), theirs.files[path]
+    if their in (old, our):
+        return None
+    for file in (our, their):
+        if file and file.mode is Mode.UNREAD:
+            message = f"this file was not read: {file.data.decode()}."
+            raise EpistemicError(
+                "unread-file", message, "Move it out of the ARA; nothing was merged.", file=path
+            )
+    if our is None:
+        return their
+    our_document, their_document = ours.document(path), theirs.document(path)
+    if our_document and their_document and not (our == old and our_document.fault):
+        _refuse_faults(our_document.fault, their_document.fault)
+        if Place(path) in judge.disputed:
+            return _whole(our, their, judge)
+        noted = len(judge.conflicts)
+        merge = DocumentMerge(base.document(path), our_document, their_document, judge)
+        undeleted += merge.undeleted
+        # Where only they changed the file, their layout and order come along too.
+        wholly_theirs = old and our.data == old.data and not merge.held_back
+        data = with_line_ends_of(our.data, their.data) if wholly_theirs else merge.result()
+        if data is not None:
+            return File(path, data, _mode(old, our, their))
+        del judge.conflicts[noted:]
+        return _whole(our, their, judge)
+    if our != old and _holds_entries(path):
+        _refuse_faults(*(next(iter(Source(path, file.data).diagnostics), None) for file in (our, their)))
+    return _plain(old, our, their, judge)
+
+
+def set_aside(file: File) -> str:
+    """Where the losing side of a conflict over a whole file is kept."""
+    digest = (file_value(file) or "").partition(":")[2]
+    return f"trace/conflicts/{digest[:12]}-{file.path.rpartition('/')[2]}.aside"
+
+
+def _plain(old: File | None, our: File, their: File, judge: Judge) -> File | None:
+    if not all(is_text(file) for file in (our, their)):
+        side = judge.winner(Place(our.path), *map(file_value, (old, our, their)))
+        if their.data == our.data or (side is Side.OURS and old and old.data == their.data):
+            return our._replace(mode=_mode(old, our, their))
+        return _whole(our, their, judge) if side is None else their if side is Side.THEIRS else None
+    mode = _mode(old, our, their)
+    base_lines, our_lines, their_lines = (_lines(file, our) for file in (old, our, their))
+    if their_lines == our_lines or (old and their_lines == base_lines):
+        return our._replace(mode=mode)
+    side = judge.winner(Place(our.path), *map(file_value, (old, our, their)))
+    is_log = our.path.lower().endswith(_LOGS)
+    if side is None and old is None and is_log:  # one may only go on from the other
+        shorter, longer = sorted((our_lines, their_lines), key=len)
+        if longer[: len(shorter)] == shorter:
+            side = Side.OURS if longer is our_lines else Side.THEIRS
+    if side is not None:
+        return File(
+            our.path, our.data if side is Side.OURS else with_line_ends_of(our.data, their.data), mode
+        )
+    if old is None or old.data == our.data or not is_text(old) or Place(our.path) in judge.disputed:
+        return _whole(our, their, judge)
+    with_ours, with_theirs = merge_lines(base_lines, our_lines, their_lines, is_log=is_log)
+    if with_ours != with_theirs and _settle(our, their, judge) is Side.THEIRS:
+        with_ours = with_theirs
+    data = "".join(with_ours).encode()
+    return File(our.path, data if our.data.endswith((b"\n", b"\r")) else data.rstrip(b"\r\n"), mode)
+
+
+def _lines(file: File | None, model: File) -> list[str]:
+    """Each with its line end, which is the model's."""
+    data = file.data if file else b""
+    if data and not data.endswith((b"\n", b"\r")):
+        data = data + with_line_ends_of(data, b"\n")
+    return [
+        line.decode(errors="replace")
+        for line in with_line_ends_of(model.data, data).splitlines(keepends=True)
+    ]
+
+
+def _whole(our: File, their: File, judge: Judge) -> File | None:
+    return their if _settle(our, their, judge) is Side.THEIRS else None
+
+
+def _settle(our: File, their: File, judge: Judge) -> Side:
+    return judge.settle(our.path, 1, Place(our.path), file_value(our), file_value(their))
+
+
+def _mode(old: File | None, our: File, their: File) -> Mode:
+    return their.mode if old and old.mode is our.mode else our.mode
+
+
+def _holds_entries(path: str) -> bool:
+    home = home_of(path)
+    return home is not None and home.syntax not in (Syntax.EVIDENCE, Syntax.PROSE)
+
+
+def _refuse_faults(ours: Diagnostic | None, theirs: Diagnostic | None) -> None:
+    for fault, whose in ((ours, "here"), (theirs, "in the incoming copy")):
+        if fault:
+            hint = f"Mend the file {whose} first; nothing was merged."
+            raise EpistemicError(fault.code, fault.message, hint, file=fault.file, line=fault.line)

@@ -1,0 +1,102 @@
+"""What a merge leaves on record in the ARA: the ids that it changed, and its conflicts."""
+
+from collections.abc import Iterable
+from typing import Any, NamedTuple, TypeAlias
+
+from epistemic.export.text_patches import Patch, at_end, patched
+from epistemic.export.yaml_text import item_text
+from epistemic.importers.yaml_entries import last_line
+from epistemic.importers.yaml_values import load
+from epistemic.merge.ara_version import ALIASES, CONFLICTS, Copy
+from epistemic.merge.field_history import Mark, mark
+from epistemic.merge.field_resolution import Conflict
+from epistemic.merge.parts import Place
+from epistemic.model.ara_files import File
+from epistemic.model.diagnostics import EpistemicError
+from epistemic.model.fields import as_text
+
+Item: TypeAlias = dict[str, Any]
+
+_HEADERS = {
+    ALIASES: "format: ara.aliases/v1\n",
+    CONFLICTS: "# Both sides of each merge conflict. A later item with `kept` settles an earlier one.\n",
+}
+_LISTS = {ALIASES: "aliases", CONFLICTS: "conflicts"}
+
+
+class Alias(NamedTuple):
+    source_key: str
+    label: str
+    original: str
+    target: str
+    revision: str
+    """A fingerprint of the entry as it came in."""
+
+
+def aliases_in(copy: Copy) -> list[Alias]:
+    return [
+        Alias(*(as_text(item.get(name)) or "" for name in Alias._fields)) for item in _items(copy, ALIASES)
+    ]
+
+
+def conflicts_on_record(copy: Copy) -> dict[Mark, str | None]:
+    """For each of their values that was in conflict, the side that was last kept; None if it is open."""
+    return {
+        mark(_place(item), item.get("theirs")): as_text(item.get("kept")) for item in _items(copy, CONFLICTS)
+    }
+
+
+def disputes_with(source_key: str, copy: Copy) -> dict[Place, Item]:
+    """The conflicts with this source that are still open."""
+    items = (item for item in _items(copy, CONFLICTS) if as_text(item.get("source_key")) == source_key)
+    latest = {_place(item): item for item in items}
+    return {place: item for place, item in latest.items() if not item.get("kept")}
+
+
+def conflict_item(conflict: Conflict, source_key: str, label: str) -> Item:
+    item = {
+        "file": conflict.file,
+        **conflict.place._asdict(),
+        "ours": conflict.ours,
+        "theirs": conflict.theirs,
+    }
+    item |= {"source": label, "source_key": source_key}
+    return item | {"kept": conflict.kept.value} if conflict.kept else item
+
+
+def with_aliases(file: File | None, aliases: Iterable[Alias]) -> File:
+    return _extended(file, ALIASES, [alias._asdict() for alias in aliases])
+
+
+def with_conflicts(file: File | None, items: list[Item]) -> File:
+    return _extended(file, CONFLICTS, items)
+
+
+def _place(item: Item) -> Place:
+    return Place(*(as_text(item.get(name)) or "" for name in Place._fields))
+
+
+def _items(copy: Copy, path: str) -> list[Item]:
+    top = load(path, copy.files[path].data)[0] if path in copy.files else None
+    listed = top.plain().get(_LISTS[path]) if top and type(top.data) is dict else None
+    return [item for item in listed if isinstance(item, dict)] if isinstance(listed, list) else []
+
+
+def _extended(file: File | None, path: str, items: list[Item]) -> File:
+    file = file if file and file.data.strip() else File(path, _HEADERS[path].encode())
+    top, source = load(path, file.data)
+    held = top.data.get(_LISTS[path]) if top and type(top.data) is dict else None
+    if (top and (type(top.data) is not dict or top.style)) or (held and held.data and held.style):
+        hint = f"List its items one below another, under `{_LISTS[path]}:`."
+        raise EpistemicError("unwritable", "the merge can't be recorded in this file.", hint, file=path)
+    indent = source.column_at(source.text.rfind("-", 0, held.data[0].start)) if held and held.data else 2
+    text = "".join(item_text(item, indent) for item in items)
+    if held is None:
+        patch = at_end(source, f"{_LISTS[path]}:\n{text}")
+    elif held.data:
+        line = last_line(source, held)
+        end = source.line_starts[line - 1] + len(source.lines[line - 1])
+        patch = Patch(end, end, "\n" + text[:-1])
+    else:
+        patch = Patch(held.key_start, held.end, f"{_LISTS[path]}:\n{text[:-1]}")
+    return file._replace(data=patched(source, [patch]))

@@ -1,0 +1,86 @@
+"""What a merge tells its user."""
+
+import shlex
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from epistemic.merge.ara_merge import Merged
+from epistemic.merge.ara_version import ALIASES, CONFLICTS, Copy
+from epistemic.merge.field_resolution import Conflict
+from epistemic.model.diagnostics import Diagnostic
+from epistemic.model.fields import as_text
+
+CONFLICT = "merge-conflict"
+_LONGEST_SHOWN = 200
+
+
+class Wording(NamedTuple):
+    """A command, and its words for the two sides."""
+
+    command: str
+    ours: str
+    theirs: str
+
+
+@dataclass(frozen=True)
+class MergeReport:
+    renumbered: dict[str, str]
+    """Each incoming id that is another id now."""
+    diagnostics: list[Diagnostic]
+    changed: list[str]
+    """The paths of the files that were written."""
+    diff: str = ""
+    """For a dry run, what would change."""
+
+    @property
+    def conflicts(self) -> list[Diagnostic]:
+        return [found for found in self.diagnostics if found.code == CONFLICT]
+
+    def to_json(self) -> dict[str, object]:
+        diagnostics = [found.to_json() for found in self.diagnostics]
+        reply = {"renumbered": self.renumbered, "diagnostics": diagnostics, "changed": self.changed}
+        return {**reply, "diff": self.diff} if self.diff else dict(reply)
+
+
+def report_of(merged: Merged, changed: Iterable[str], wording: Wording, diff: str) -> MergeReport:
+    conflicts = [_described(conflict, wording) for conflict in merged.open_conflicts]
+    conflicts.sort(key=lambda found: (found.file, found.line))
+    return MergeReport(merged.renumbered, conflicts + merged.diagnostics, sorted(set(changed)), diff)
+
+
+def unshared_report(merged: Merged, ours: Copy, theirs: Copy, wording: Wording) -> MergeReport:
+    """With no base, nothing tells which side changed; it may even be another ARA. So nothing is written."""
+    found = [_described(conflict, wording) for conflict in merged.open_conflicts]
+    named = {conflict.file for conflict in found} | {ALIASES, CONFLICTS}
+    hint = (
+        f"Add --keep {wording.ours} or --keep {wording.theirs}: both get every entry, and that side wins"
+        " where a field differs."
+    )
+    for path in sorted(ours.files.keys() | theirs.files.keys()):
+        if ours.files.get(path) != theirs.files.get(path) and (path not in named or not found):
+            message = (
+                f"this file differs, and the {wording.ours} has shared nothing with this {wording.theirs}."
+            )
+            found.append(Diagnostic(CONFLICT, message, path, 1, "error", hint))
+    return MergeReport({}, found, [])
+
+
+def _described(conflict: Conflict, wording: Wording) -> Diagnostic:
+    entry, field = conflict.place
+    if (entry, field) == (conflict.file, ""):
+        message, name = "the two versions of this file can't be combined.", entry
+    else:
+        sides = f"{wording.ours} has {_shown(conflict.ours)}; {wording.theirs} has {_shown(conflict.theirs)}"
+        message = f"{' '.join(filter(None, (entry, field[:_LONGEST_SHOWN])))}: {sides}."
+        name = f"{entry}.{field}" if field.isidentifier() else entry
+    options = (f"--keep {shlex.quote(f'{name}={side}')}" for side in wording[1:])
+    hint = f"Run the {wording.command} again with {' or '.join(options)}."
+    return Diagnostic(CONFLICT, message, conflict.file, conflict.line, "error", hint)
+
+
+def _shown(value: Any) -> str:
+    text = " ".join((as_text(value) or "").split())
+    if not text:
+        return "nothing"
+    return f"«{text}»" if len(text) <= _LONGEST_SHOWN else f"«{text[: _LONGEST_SHOWN - 1]}…»"

@@ -1,0 +1,114 @@
+"""Follows the base's entries to the ids that they have now.
+
+Once a branch has been merged, its commit is the base of the next merge. That base knows the branch's
+entries by their old ids, which on the other side name different entries.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from functools import cache
+from typing import TypeAlias
+
+from epistemic.merge.ara_version import ALIASES, Copy, is_index
+from epistemic.merge.field_history import DEFINING, Past, lasting_fields, mark, unseen_revisions
+from epistemic.merge.merge_log import aliases_in
+from epistemic.merge.parts import Document, Part, Place
+from epistemic.merge.renumbering import ID, Renaming, Renumbering
+
+_NewIds: TypeAlias = dict[tuple[str, str], str]
+"""By file and id in the base."""
+
+
+class Lineage:
+    def __init__(self, base: Copy, ours: Copy, theirs: Copy) -> None:
+        here, there = _new_ids(base, ours), _new_ids(base, theirs)
+        self.our_base, self.their_base = _renumbered(base, here), _renumbered(base, there)
+        """The base, in each side's numbering."""
+        self.renamings = [
+            Renaming(path, there.get((path, id), id), here.get((path, id), id), everywhere=True)
+            for path, id in sorted({*here, *there})
+            if here.get((path, id)) != there.get((path, id))
+        ]
+        """From their id to ours, for the entries of the base."""
+
+
+def _renumbered(base: Copy, new_ids: _NewIds) -> Copy:
+    renamings = [Renaming(*key, new, everywhere=True) for key, new in new_ids.items()]
+    return Renumbering(Copy(), base, renamings).renumbered()
+
+
+def fingerprint(document: Document, entry: Part) -> str:
+    """Of an entry's words, whatever ids they name."""
+    return mark(Place(document.source.path), repr(sorted(_words(document, entry).items()))).hex()
+
+
+def _new_ids(base: Copy, side: Copy) -> _NewIds:
+    """An alias does not say which of the entries that once had its id it means. Their words do."""
+    if side.files.get(ALIASES) in (None, base.files.get(ALIASES)):
+        return {}
+    aliases = defaultdict(list)
+    for alias in sorted(set(aliases_in(side)) - set(aliases_in(base))):
+        aliases[alias.original].append(alias)
+    past = cache(lambda: unseen_revisions(side, base))
+    found: _NewIds = {}
+    tied, staying = [], set()
+    for path, before, after in _changed_documents(base, side):
+        now = {part.name: part for part in after.entries.values()}
+        for old in before.entries.values():
+            staying.add((path, old.name))
+            rivals = [alias for alias in aliases.get(old.name, ()) if alias.target in now]
+            if not rivals:
+                continue
+            words, as_it_came = _words(before, old), fingerprint(before, old)
+            scores = {
+                id: _likeness(words, after, now.get(id), past())
+                for id in (old.name, *(alias.target for alias in rivals))
+            }
+            for alias in rivals:
+                if alias.revision == as_it_came:
+                    scores[alias.target] = len(words)
+            best = max((alias.target for alias in rivals), key=scores.__getitem__)
+            if scores[best] > scores[old.name]:
+                found[path, old.name] = best
+            elif scores[best] == scores[old.name] > 0:
+                tied.append((path, old.name, best, set(ID.findall(repr(lasting_fields(before, old))))))
+    # Of two nodes that say "Refutes C16", the base's is the one that followed the base's C16.
+    following = found
+    while following:
+        moved = {id for _, id in following}
+        following = {
+            (path, id): new for path, id, new, named in tied if named & moved and (path, id) not in found
+        }
+        found = found | following
+    # An entry can't have taken the id of one that still has it.
+    while blocked := [
+        key for key, new in found.items() if (key[0], new) in staying and (key[0], new) not in found
+    ]:
+        found = {key: found[key] for key in found.keys() - set(blocked)}
+    return found
+
+
+def _changed_documents(base: Copy, side: Copy) -> Iterator[tuple[str, Document, Document]]:
+    for path, file in base.files.items():
+        if file != side.files.get(path) and not is_index(path):
+            before, after = base.document(path), side.document(path)
+            if before and after:
+                yield path, before, after
+
+
+def _words(document: Document, entry: Part) -> dict[str, str]:
+    return {name: ID.sub("", text) for name, text in lasting_fields(document, entry).items()}
+
+
+def _likeness(words: dict[str, str], document: Document, entry: Part | None, past: Past) -> int:
+    """How many of the fields it has, or once had. Nought if they only share the likes of a provenance."""
+    if entry is None:
+        return 0
+    held = _words(document, entry)
+    agreeing = {
+        name
+        for name, text in words.items()
+        if text == held.get(name)
+        or any(text == ID.sub("", old) for old in past.get(Place(entry.name, name), ()))
+    }
+    return len(agreeing) if agreeing & set(DEFINING) else 0

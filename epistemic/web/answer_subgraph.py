@@ -1,0 +1,117 @@
+"""The part of the graph that an answer is about."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Sequence
+from typing import NamedTuple
+
+from epistemic.export.diagrams import Arrow, Box, render_diagram
+from epistemic.model.answer import Answer, Row
+from epistemic.model.diagnostics import EpistemicError
+from epistemic.model.ids import index_key
+from epistemic.model.vocabulary import LinkType
+from epistemic.query.engine.selection_compiler import Plan, heads_in, moment_in, view_as_of
+from epistemic.query.language import syntax as s
+from epistemic.query.language.parser import parse_query
+from epistemic.query.run import answer
+from epistemic.store.database import Bindings
+from epistemic.store.link_traversal import walk
+from epistemic.store.view import Head, Link, View
+
+STATED = tuple(link for link in LinkType if link != LinkType.MENTIONS)
+
+
+class Asked(NamedTuple):
+    answer: Answer
+    total: int
+    """Its rows, before any were dropped."""
+    when: s.Constant | None
+    """What follows its `as of`."""
+    heads: list[Head]
+    """The entries of its rows, in their order."""
+    named: list[Head]
+    """What the query is about, such as the C06 of `what depends on C06`."""
+    types: tuple[str, ...]
+    """The links worth drawing: mentions only if it asks about them."""
+    shown: str | None
+    """The id, if it is `show` of one entry as that is now."""
+
+
+def ask(view: View, text: str, most: int | None = None) -> Asked:
+    """With `most`, only that many rows are kept."""
+    result, query = answer(view, text), parse_query(text)
+    when = moment_in(query) if isinstance(query, s.Selection) else getattr(query, "as_of", None)
+    named: list[Head] = []
+    types: tuple[str, ...] = STATED
+    if isinstance(query, s.Selection) and any(isinstance(part, s.Linked) for part in query.conditions):
+        plan = Plan(view, query)
+        named = plan.named
+        types += tuple(linked.link for linked, _ in plan.links)
+    elif isinstance(query, s.Foresight) and query.targets:
+        named = heads_in(view, query.targets)
+    total, result.rows = len(result), result.rows[:most]
+    heads = heads_of_rows(view_as_of(view, when), result.rows)
+    keys = {view.name_of(head) for head in heads}
+    shown = keys.pop() if isinstance(query, s.Show) and len(keys) == 1 and not when else None
+    return Asked(result, total, when, heads, named, types, shown)
+
+
+def diagram_of(view: View, text: str, format: str) -> tuple[Answer, str]:
+    """A query's answer, and its drawing as Mermaid or Graphviz source."""
+    asked = ask(view, text)
+    if asked.answer.rows and not any("id" in row or "ids" in row for row in asked.answer):
+        hint = "Ask for entries, as in `which claims depend on C06`."
+        raise EpistemicError("not-entries", "this query gives no entries to draw.", hint)
+    heads, found = list(dict.fromkeys([*asked.named, *asked.heads])), set(asked.heads)
+    places = {head.serial: place for place, head in enumerate(heads)}
+    boxes = [Box(view.name_of(head), head.title, state_of(head), head in found) for head in heads]
+    links = links_among(view_as_of(view, asked.when), places, asked.types)
+    arrows = [Arrow(places[link.source], places[link.target], link.type) for link in links]
+    return asked.answer, render_diagram(format, boxes, arrows)
+
+
+def state_of(head: Head) -> str | None:
+    return head.type if head.kind == "node" else head.status
+
+
+def links_among(view: View, serials: Collection[int], types: Sequence[str]) -> list[Link]:
+    """One for each pair that is linked: of several, the earliest in `types`."""
+    links = [link for link in view.links(set(types), sources=serials) if link.target in serials]
+    pairs: dict[tuple[int, int], Link] = {}
+    for link in sorted(links, key=lambda link: types.index(link.type)):
+        pairs.setdefault((link.source, link.target), link)
+    return list(pairs.values())
+
+
+def neighbourhood(view: View, seeds: Iterable[int], types: Sequence[str], most: int, reach: int) -> list[int]:
+    """The seeds, then what lies up to `reach` links above or below them, nearest first."""
+    found = dict.fromkeys(seeds)
+    frontiers = {True: list(found), False: list(found)}
+    for _ in range(reach):
+        for forward, frontier in frontiers.items():
+            if frontier and len(found) < most:
+                near = walk(view, types, frontier, forward=forward, directly=True).depth
+                frontiers[forward] = sorted(near.keys() - found.keys())[: most - len(found)]
+                found |= dict.fromkeys(frontiers[forward])
+    return list(found)[:most]
+
+
+def latest(view: View, kind: str, most: int) -> list[int]:
+    """The last entries of a kind in the files' order, the very last first."""
+    bind = Bindings()
+    rest = f"ORDER BY e.ara DESC, e.file DESC, e.position DESC, e.serial DESC LIMIT {bind(most)}"
+    return [row[0] for row in view.select("e.serial", f"e.kind = {bind(kind)}", bind, rest)]
+
+
+def heads_of_rows(view: View, rows: list[Row]) -> list[Head]:
+    """A row of `cycles` has several ids. Where an id is a duplicate, the row's line tells which."""
+    named = [(row, id) for row in rows for id in ([row["id"]] if "id" in row else row.get("ids", []))]
+    bind = Bindings()
+    holders = defaultdict(list)
+    for head in view.heads_where(view.db.among("e.key", {index_key(str(id)) for _, id in named}, bind), bind):
+        holders[head.ara, head.id].append(head)
+    found: list[Head] = []
+    for row, id in named:
+        heads = holders[row.get("ara", ""), id]
+        exact = [head for head in heads if (head.file, head.line) == (row.get("file"), row.get("line"))]
+        found += exact or heads
+    return list(dict.fromkeys(found))

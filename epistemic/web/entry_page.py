@@ -1,0 +1,130 @@
+"""All that the page tells of one entry. Each part is the answer to a query."""
+
+from collections import defaultdict
+from typing import Any, NamedTuple
+
+from epistemic.audit.beliefs import JOURNEY
+from epistemic.audit.quote_verification import QuoteCheck, Verifier
+from epistemic.audit.standing import Standing, standings
+from epistemic.export.answer_rendering import LINK_WORDS
+from epistemic.model.answer import Answer, Row
+from epistemic.model.diagnostics import Span
+from epistemic.model.entities import Entry
+from epistemic.model.fields import as_text
+from epistemic.model.ids import match_key
+from epistemic.model.status import FALLEN
+from epistemic.model.vocabulary import LinkType
+from epistemic.query.engine.history.changes import history_of
+from epistemic.query.foresight.what_if import what_if
+from epistemic.query.language import syntax as s
+from epistemic.store.view import Head, View
+from epistemic.web.figures import figures_of
+
+_MOST_LINKS = 30  # of each type and direction
+_MOST_SOURCES, _MOST_EVENTS, _MOST_FALLING, _MOST_DUPLICATES = 40, 40, 100, 10
+_TIMELESS = ("section", "evidence", "revision", "session")
+
+
+class Linked(NamedTuple):
+    words: str
+    heads: list[Head]
+    total: int
+    is_mention: bool
+
+
+class Source(NamedTuple):
+    text: str
+    checks: list[QuoteCheck]
+
+
+class Verdict(NamedTuple):
+    node: Entry
+    facts: Row
+    """As `validate --record` wrote them."""
+
+
+class Dossier(NamedTuple):
+    head: Head
+    entry: Entry
+    standing: Standing | None
+    can_fall: bool
+    verdict: Verdict | None
+    sources: list[Source]
+    figures: list[str]
+    links: list[Linked]
+    history: Answer
+
+
+def dossiers_of(view: View, heads: list[Head]) -> list[Dossier]:
+    """Of entries that share an id."""
+    return [_dossier(view, head) for head in heads[:_MOST_DUPLICATES]]
+
+
+def _dossier(view: View, head: Head) -> Dossier:
+    view = View(view.db, [head.ara], view.folder, view.root)
+    entry = view.entries([head.serial])[0]
+    ends: dict[tuple[str, bool], dict[int, None]] = defaultdict(dict)
+    for link in view.links(sources=[head.serial]):
+        ends[link.type, False][link.target] = None
+    for link in view.links(targets=[head.serial]):
+        ends[link.type, True][link.source] = None
+    tests = view.entries(list(ends[LinkType.VERIFIES, True]))
+    cited = view.entries([*ends[LinkType.CITES, False], *ends[LinkType.MENTIONS, False]][: 2 * _MOST_LINKS])
+    # An index of the evidence names every figure, and so says nothing of this entry's.
+    evidence = [
+        e for e in (*cited, *tests) if e.kind == "evidence" and e.file.lower() != "evidence/readme.md"
+    ]
+    proofs = view.entries(list(ends[LinkType.CITES, False])[:_MOST_LINKS])
+    evidence += [e for e in proofs if e.kind in ("experiment", "node")]
+    verifier = Verifier(view)
+    texts = [as_text(source) or "" for source in _listed(entry.fields.get("sources"))]
+    return Dossier(
+        head,
+        entry,
+        standings(view, [head.serial]).get(head.serial),
+        head.kind not in JOURNEY and head.status not in FALLEN,
+        _last_verdict(head, tests),
+        [Source(text, verifier.check(text) if at < _MOST_SOURCES else []) for at, text in enumerate(texts)],
+        figures_of(view, entry, evidence),
+        _links(view, ends),
+        Answer([], ()) if head.kind in _TIMELESS else history_of(view, [head], _MOST_EVENTS),
+    )
+
+
+def consequences_of(view: View, dossiers: list[Dossier]) -> Answer | None:
+    """`what if … is refuted`, for entries that share an id, unless they have already fallen."""
+    if not any(dossier.can_fall for dossier in dossiers):
+        return None
+    target = named(view.name_of(dossiers[0].head))
+    return what_if(view, s.Foresight("what_if", (target,), limit=_MOST_FALLING))
+
+
+def named(key: str) -> s.Constant:
+    return s.Constant(key, key, Span(0, len(key)))
+
+
+def _listed(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else [value] if value else []
+
+
+def _last_verdict(head: Head, tests: list[Entry]) -> Verdict | None:
+    found = [
+        Verdict(test, facts)
+        for test in sorted(tests, key=lambda test: (test.timestamp or "", test.line))
+        for facts in _listed(test.fields.get("verdicts"))
+        if isinstance(facts, dict) and match_key(str(facts.get("id"))) == match_key(head.id)
+    ]
+    return found[-1] if found else None
+
+
+def _links(view: View, ends: dict[tuple[str, bool], dict[int, None]]) -> list[Linked]:
+    """A mention is left out where a stated link says more."""
+    found = []
+    stated = {serial for (type, _), others in ends.items() if type != LinkType.MENTIONS for serial in others}
+    for type in LinkType:
+        for inward in (False, True):
+            is_mention = type == LinkType.MENTIONS
+            if others := [serial for serial in ends[type, inward] if not (is_mention and serial in stated)]:
+                heads = view.heads(others[:_MOST_LINKS])
+                found.append(Linked(LINK_WORDS[type][inward], heads, len(others), is_mention))
+    return found

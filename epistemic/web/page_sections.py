@@ -1,0 +1,103 @@
+"""The parts of the page, as HTML. The server shows two at a time; the single file holds them all."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Sequence
+from typing import Any
+from urllib.parse import urlencode
+
+from markupsafe import Markup
+
+from epistemic.model.answer import Answer, Row
+from epistemic.model.diagnostics import EpistemicError
+from epistemic.query.foresight.project_state import last_handoff, newest_steps
+from epistemic.query.foresight.stats import stats
+from epistemic.store.view import Head, View
+from epistemic.web.answer_subgraph import Asked
+from epistemic.web.claim_graph import Graph
+from epistemic.web.entry_page import Dossier
+from epistemic.web.growth_charts import curves_of
+from epistemic.web.template_rendering import render
+from epistemic.web.tree_outline import Tree
+
+VIEWS = ("claims", "tree", "growth")
+MOST_ROWS = 200
+
+_LATEST_STEPS = 3
+
+Census = dict[str, Counter[str | None]]
+"""For each kind, how many entries have each status."""
+
+
+class Parts:
+    def __init__(self, view: View, figure_source: Callable[[str, str], Markup], *, served: bool) -> None:
+        """`figure_source` gives the attribute that tells an <img> its picture, from an ARA and a path."""
+        self._view, self._figure_source, self._served = view, figure_source, served
+
+    def graph(
+        self, graph: Graph, census: Census, asked: Asked | None = None, *, focused: bool = False
+    ) -> Markup:
+        past = asked.when.text if asked and asked.when else ""
+        values = {"total": census["claim"].total(), "past": past, "named": asked.named if asked else []}
+        return self._render("graph.html", graph=graph, focused=focused, **values)
+
+    def tree(self, tree: Tree, census: Census) -> Markup:
+        return self._render("tree.html", tree=tree, total=census["node"].total())
+
+    def growth(self) -> Markup:
+        counted = stats(self._view)
+        return self._render("growth.html", stats=counted, curves=curves_of(self._view, counted))
+
+    def ara_list(self) -> Markup:
+        views = [View(self._view.db, [ara]) for ara in self._view.aras]
+        return self._render("ara_list.html", aras=[(v.aras[0], title_of(v), census_of(v)) for v in views])
+
+    def overview(self, census: Census, graph: Graph | None) -> Markup:
+        view = self._view
+        values: dict[str, Any] = {"title": f"{len(view.aras):,} ARAs", "steps": [], "handoff": None}
+        if len(view.aras) == 1:
+            steps = newest_steps(view)[:_LATEST_STEPS]
+            values = {"title": title_of(view), "steps": steps, "handoff": last_handoff(view)}
+        return self._render("overview.html", census=census, graph=graph, unread=view.diagnostics(), **values)
+
+    def answer(self, asked: Asked) -> Markup:
+        return self._render(
+            "answer.html", asked=asked, answer=asked.answer, rows=asked.answer.rows[:MOST_ROWS]
+        )
+
+    def entry(self, dossiers: Sequence[Dossier], falls: Answer | None, *, is_answer: bool = False) -> Markup:
+        """Several, if they share an id. `falls` is what refuting it would undermine."""
+        return self._render("entry.html", dossiers=dossiers, falls=falls, is_answer=is_answer)
+
+    def refusal(self, error: EpistemicError, text: str = "") -> Markup:
+        return self._render("refusal.html", error=error, text=text)
+
+    def key(self, entry: Head | Row) -> str:
+        if isinstance(entry, Head):
+            return self._view.name_of(entry)
+        return f"{entry['ara']}:{entry['id']}" if len(self._view.aras) > 1 else str(entry["id"])
+
+    def to(self, **changes: str) -> str:
+        """A link. The script adds the rest of the present address to it."""
+        return f"{'?' if self._served else '#'}{urlencode(changes, errors='replace')}"
+
+    def _render(self, template: str, **values: Any) -> Markup:
+        return render(
+            template, key=self.key, to=self.to, served=self._served, source=self._figure_source, **values
+        )
+
+
+def census_of(view: View) -> Census:
+    census: Census = defaultdict(Counter)
+    for kind, status, count in view.select("e.kind, e.status, count(*)", rest="GROUP BY e.ara, 1, 2"):
+        census[kind][status] += count
+    return census
+
+
+def best_view(heads: Sequence[Head], census: Census) -> str:
+    """For these entries or, with none, for the ARA: a young one has a journey and no beliefs yet."""
+    kinds = {head.kind for head in heads} or {kind for kind in ("claim", "node") if census[kind]}
+    return "tree" if kinds == {"node"} else "claims"
+
+
+def title_of(view: View) -> str:
+    return view.title() or view.only_ara()

@@ -1,0 +1,152 @@
+"""From an address to its page. It knows the store, and nothing of HTTP."""
+
+import hashlib
+import re
+from collections.abc import Callable
+from functools import partial
+from typing import Any, NamedTuple, TypeVar
+from urllib.parse import urlencode
+
+from markupsafe import Markup
+
+from epistemic.model.diagnostics import EpistemicError, did_you_mean
+from epistemic.query.engine.entry_names import entries_named
+from epistemic.query.engine.selection_compiler import view_as_of
+from epistemic.store.database import Bindings
+from epistemic.store.view import Head, View
+from epistemic.web.answer_subgraph import Asked, ask, heads_of_rows
+from epistemic.web.claim_graph import MOST_FOCUS, Graph, claim_graph
+from epistemic.web.entry_page import consequences_of, dossiers_of, named
+from epistemic.web.figures import media_type
+from epistemic.web.page_sections import VIEWS, Parts, best_view, census_of
+from epistemic.web.template_rendering import render
+from epistemic.web.tree_outline import exploration_tree
+from epistemic.workspace.workspace import Workspace
+
+T = TypeVar("T")
+
+_MOST_LIT, _MOST_KEPT = 1000, 32
+_AN_ID = re.compile(r"([\w-]+:)?[A-Za-z][A-Za-z-]{0,3}\d+")
+# What changes whenever another connection commits.
+_COMMITS = {"sqlite": "PRAGMA data_version", "postgresql": "SELECT CAST(pg_current_snapshot() AS text)"}
+
+
+class Address(NamedTuple):
+    """All that a page depends on. Each is a parameter of its URL."""
+
+    ara: str = ""
+    view: str = ""
+    q: str = ""
+    entry: str = ""
+    whatif: str = ""
+
+
+class Site:
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace = workspace
+        self._version = ""
+        self._kept: dict[tuple[object, ...], Any] = {}
+
+    def version(self) -> str:
+        """It changes when the store may have."""
+        with self._workspace.reading() as view:
+            return self._note_version(view)
+
+    def figure(self, ara: str, path: str) -> tuple[str, bytes] | None:
+        with self._workspace.reading() as everything:
+            view = _narrowed(everything, ara)
+            type = media_type(view, path)
+            file = view.file(path) if type else None
+            return (type, file.data) if type and file else None
+
+    def page(self, address: Address) -> str:
+        with self._workspace.reading() as everything:
+            version = self._note_version(everything)
+            view = _narrowed(everything, address.ara) if address.ara else everything
+            shown, stage, side, lit = self._contents(view, address)
+            name = view.aras[0] if len(view.aras) == 1 else "All ARAs"
+            values = {"view": shown, "stage": stage, "side": side, "lit": lit, "version": version}
+            return render("served.html", address=address, name=name, many=len(everything.aras) > 1, **values)
+
+    def _contents(self, view: View, address: Address) -> tuple[str, Markup, Markup, list[str]]:
+        """The view that is shown, its drawing, the panel beside it, and the keys that light up."""
+        parts = Parts(view, partial(_figure_source, view), served=True)
+        census = self._remembered(view, "census", lambda: census_of(view))
+        side, asked, chosen = None, None, []
+        if text := address.q.strip():
+            if _AN_ID.fullmatch(text):  # in a box above a graph, it asks for that entry
+                text = f"show {text}"
+            try:
+                asked = self._remembered(view, ("ask", text), lambda: ask(view, text, _MOST_LIT))
+                side = parts.answer(asked)
+            except EpistemicError as error:
+                side = parts.refusal(error, text)
+        falling = []
+        if entry := address.entry or (asked and asked.shown):
+            try:
+                chosen = entries_named(view, named(entry))
+                dossiers, falls = dossiers_of(view, chosen), None
+                if address.whatif:
+                    falls = self._remembered(view, ("if", *chosen), lambda: consequences_of(view, dossiers))
+                    falling = heads_of_rows(view, falls.rows if falls else [])
+                side = parts.entry(dossiers, falls, is_answer=not address.entry)
+            except EpistemicError as error:
+                side = parts.refusal(error)
+        answered = [*asked.named, *asked.heads] if asked else []
+        # A drawing of part of the ARA stays on an answer while its first entries are looked at in turn.
+        stays = not falling and set(chosen) <= set(answered[:MOST_FOCUS])
+        focus = list(dict.fromkeys(answered if stays else [*chosen, *falling]))
+        shown = address.view if address.view in VIEWS else best_view(asked.heads if asked else chosen, census)
+        if shown == "growth":
+            stage = self._remembered(view, "growth", parts.growth)
+        elif len(view.aras) != 1 and not focus:
+            stage = parts.ara_list()
+        elif shown == "tree":
+            stage = parts.tree(exploration_tree(view, focus), census)
+        else:
+            stage = parts.graph(self._graph(view, focus, asked), census, asked, focused=bool(focus))
+        if side is None:
+            graph = self._graph(view, [], None) if len(view.aras) == 1 else None
+            side = self._remembered(view, "overview", lambda: parts.overview(census, graph))
+        return shown, stage, side, [parts.key(head) for head in asked.heads] if asked else []
+
+    def _graph(self, view: View, focus: list[Head], asked: Asked | None) -> Graph:
+        if asked is None:
+            return self._remembered(view, ("graph", *focus), lambda: claim_graph(view, focus))
+        return claim_graph(view_as_of(view, asked.when), focus, [*asked.named, *asked.heads], asked.types)
+
+    def _note_version(self, view: View) -> str:
+        db, bind = view.db, Bindings()
+        state = (
+            db.value(_COMMITS[db.driver.partition("+")[0]]),
+            db.rows("SELECT name, next_serial FROM ara ORDER BY name"),
+            db.rows(
+                f"SELECT path, digest FROM file AS f WHERE {view.scope('f', bind)} ORDER BY ara, path", bind
+            ),
+        )
+        version = hashlib.sha256(ascii(state).encode()).hexdigest()[:16]
+        if version != self._version:
+            self._version, self._kept = version, {}
+        return version
+
+    def _remembered(self, view: View, name: object, make: Callable[[], T]) -> T:
+        """What costs as much as the store is large is made once for each version."""
+        key = (name, *view.aras)
+        kept: T = self._kept.pop(key) if key in self._kept else make()
+        self._kept[key] = kept
+        if len(self._kept) > _MOST_KEPT:
+            del self._kept[next(iter(self._kept))]
+        return kept
+
+
+def _narrowed(view: View, ara: str) -> View:
+    if ara not in view.aras:
+        hint = did_you_mean(ara, view.aras, f"There is {', '.join(view.aras) or 'none'}.")
+        raise EpistemicError("unknown-ara", f"there is no ARA named {ara} here.", hint)
+    return View(view.db, [ara], view.folder, view.root)
+
+
+def _figure_source(view: View, ara: str, path: str) -> Markup:
+    """The address changes with the picture, so that an open page shows one that is drawn again."""
+    digest = view.db.value("SELECT digest FROM file WHERE ara = ? AND path = ?", (ara, path))
+    return Markup('src="figure?{}"').format(urlencode({"ara": ara, "path": path, "v": digest[:12]}))

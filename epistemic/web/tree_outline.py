@@ -1,0 +1,96 @@
+"""The exploration tree as an outline: all of it if it is small, else the branches that were asked about."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from epistemic.model.vocabulary import LinkType
+from epistemic.store.database import Bindings
+from epistemic.store.view import Head, View
+from epistemic.web.answer_subgraph import latest, neighbourhood
+
+WHOLE = 500
+"""Up to this many nodes, all are listed."""
+
+_MOST_FOCUS, _NEIGHBOURHOOD, _REACH, _LATEST = 200, 300, 12, 40
+_DEEPEST = 14  # levels of indentation
+_BRANCHES = (LinkType.CHILD_OF, LinkType.DEPENDS_ON)
+
+
+class Step(NamedTuple):
+    head: Head
+    rails: tuple[bool, ...]
+    """For each level down to its own, whether the branch there goes on below this row."""
+    continues: bool
+    """It carries on the line of the node that it follows, and is not indented from it."""
+    forks: bool
+    day: str
+    lesson: str | None
+    """What a dead end taught."""
+    after: list[Head]
+    """What it depends on, beside the node that it hangs from."""
+
+
+class Tree(NamedTuple):
+    steps: list[Step]
+    whole: bool
+
+
+def exploration_tree(view: View, focus: Sequence[Head]) -> Tree:
+    """Many traces are flat lists. There, a node hangs from the last earlier one that it depends on."""
+    serials = latest(view, "node", WHOLE + 1)
+    whole = len(serials) <= WHOLE and len(view.aras) == 1
+    if not whole:
+        seeds = [head.serial for head in focus if head.kind == "node"][:_MOST_FOCUS] or serials[:_LATEST]
+        serials = neighbourhood(view, seeds, _BRANCHES, _NEIGHBOURHOOD, _REACH)
+    heads = {head.serial: head for head in view.heads(serials) if head.kind == "node"}
+    places = {serial: place for place, serial in enumerate(heads)}
+    parents: dict[int, int] = {}
+    premises = defaultdict(list)
+    for link in view.links(_BRANCHES, sources=heads):
+        if link.target in heads and link.type == LinkType.CHILD_OF:
+            parents.setdefault(link.source, link.target)
+        elif link.target in heads:
+            premises[link.source].append(link.target)
+    sequels = {
+        serial: max(earlier, key=places.__getitem__)
+        for serial, targets in premises.items()
+        if serial not in parents and (earlier := [each for each in targets if places[each] < places[serial]])
+    }
+    bind = Bindings()
+    columns = "e.serial, substr(e.timestamp, 1, 10), coalesce(e.lesson, e.failure_mode, e.result)"
+    told = {row[0]: row[1:] for row in view.select(columns, view.db.among("e.serial", heads, bind), bind)}
+    steps = []
+    for serial, rails, continues, forks in _outline(list(heads), parents, sequels):
+        head, (day, lesson) = heads[serial], told[serial]
+        after = [heads[each] for each in premises[serial] if each != sequels.get(serial)]
+        lesson = lesson if head.type == "dead_end" else None
+        steps.append(Step(head, rails, continues, forks, day or "", lesson, after))
+    return Tree(steps, whole)
+
+
+def _outline(
+    serials: list[int], parents: dict[int, int], sequels: dict[int, int]
+) -> Iterator[tuple[int, tuple[bool, ...], bool, bool]]:
+    """Depth first. Nodes that are their own ancestors have no root, so the first of them stands for one.
+
+    A node's sequel with the most work below it comes last and unindented, so a long chain is no staircase.
+    """
+    above, children = parents | sequels, defaultdict(list)
+    for serial in serials:
+        children[above.get(serial)].append(serial)
+    weights = dict.fromkeys(serials, 1)
+    for serial in filter(above.__contains__, reversed(serials)):
+        weights[above[serial]] += weights[serial]
+    seen = set()
+    for root in (*children[None], *serials):
+        pending: list[tuple[int, tuple[bool, ...], bool]] = [] if root in seen else [(root, (), False)]
+        while pending:
+            serial, rails, continues = pending.pop()
+            seen.add(serial)
+            below = [child for child in reversed(children[serial]) if child not in seen]
+            yield serial, rails[-_DEEPEST:], continues, bool(below)
+            trunk = max(filter(sequels.__contains__, below), key=weights.__getitem__, default=None)
+            last = below[0] if below and trunk is None else trunk
+            pending += [(child, rails, True) for child in below if child == trunk]
+            pending += [(child, (*rails, child != last), False) for child in below if child != trunk]

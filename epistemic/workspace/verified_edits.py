@@ -1,0 +1,168 @@
+"""Works out the chunks that an edit leaves, and proves that they say what was meant and no more.
+
+The edit is first tried on the one chunk that it concerns, so that its cost does not grow with the
+file. Where that chunk does not read the same by itself, it is tried on the whole file.
+"""
+
+from collections import Counter
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+from epistemic.discipline.entry_lookup import Placed, last_in, placed_in, refuse_unparsed
+from epistemic.export.splice import spliced, unwritable
+from epistemic.export.splice_markdown import SUMMARISED
+from epistemic.importers.ara_file import read_chunks
+from epistemic.model.ara_files import Chunk, File, Mode
+from epistemic.model.changeset import AddEntry, AddToLog, Edit, ExtendRecord, SetFields
+from epistemic.model.diagnostics import FAULTS, EpistemicError
+from epistemic.model.entities import Entry, implied_title
+from epistemic.model.fields import as_text
+from epistemic.model.vocabulary import LinkType, home_of
+from epistemic.store.database import Bindings
+from epistemic.store.view import View
+
+
+class Rewrite(NamedTuple):
+    """Chunks in place of those from `start` up to `stop`; with no `stop`, the whole file."""
+
+    start: int
+    stop: int | None
+    chunks: list[Chunk]
+
+
+def path_of(edit: Edit) -> str:
+    return edit.entry.file if isinstance(edit, AddEntry | SetFields) else edit.path
+
+
+def rewrite(view: View, edit: Edit) -> Rewrite:
+    path = path_of(edit)
+    refuse_unparsed(view, path)
+    position = None
+    if isinstance(edit, SetFields):  # an earlier edit of the same operation may have moved it
+        now = _as_it_now_is(view, edit.entry)
+        edit = edit._replace(entry=now.entry)
+        position = None if _has_a_summary_row(view, edit, now.serial) else now.position
+    elif isinstance(edit, AddEntry | AddToLog):
+        last = last_in(view, path, but="section" if isinstance(edit, AddEntry) else "")
+        position = last.position if last else None
+    home = home_of(path)
+    # Which headings are terms depends on the whole file.
+    is_local = home is not None and home.kind != "concept"
+    if is_local and position is not None and (near := _within_chunk(view, edit, position)):
+        return near
+    file = view.file(path) or File(path, b"")
+    chunks = _attempt(file, edit, None if isinstance(edit, ExtendRecord) else _entries(view, path))
+    if chunks is None or file.mode not in (Mode.FILE, Mode.EXECUTABLE):
+        raise unwritable(path, edit.entry.line if isinstance(edit, SetFields) else None)
+    return Rewrite(0, None, chunks)
+
+
+def _as_it_now_is(view: View, entry: Entry) -> Placed:
+    if alike := placed_in(view, entry.file, id=entry.id):
+        return min(alike, key=lambda found: abs(found.entry.line - entry.line))
+    raise unwritable(entry.file, entry.line)
+
+
+def _has_a_summary_row(view: View, edit: SetFields, serial: int) -> bool:
+    """Whether a table elsewhere in the file may repeat a field that changes."""
+    path = edit.entry.file
+    if not path.lower().endswith(".md") or not SUMMARISED & edit.fields.keys() - {"last_revised"}:
+        return False
+    bind = Bindings()
+    links = view.links([LinkType.MENTIONS], targets=[serial])
+    naming = view.db.among("e.serial", {link.source for link in links}, bind)
+    tables = f"{naming} AND e.file = {bind(path)} AND e.kind = 'section' AND e.body LIKE {bind('%|%')}"
+    return bool(view.select("e.serial", tables, bind, "LIMIT 1"))
+
+
+def _within_chunk(view: View, edit: Edit, position: int) -> Rewrite | None:
+    path = path_of(edit)
+    data, line = view.chunk(path, position)
+    before = _entries(view, path, position)
+    if isinstance(edit, SetFields):
+        edit = edit._replace(entry=edit.entry.model_copy(update={"line": edit.entry.line - line + 1}))
+    try:
+        chunks = _attempt(File(path, data), edit, before)
+    except EpistemicError:
+        return None
+    # A comment below the last item of a list is that item's, though it stands in the next chunk.
+    if chunks is None or _comments(before) - _comments(entry for chunk in chunks for entry in chunk.entries):
+        return None
+    if len(chunks) > 1 and not chunks[0].entries:  # the blank lines above an item are its own
+        lead, first = chunks[:2]
+        chunks[:2] = [
+            Chunk(lead.data + first.data, lead.line, first.entries, lead.diagnostics + first.diagnostics)
+        ]
+    unchanged = int(chunks[0].data == data and len(chunks[0].entries) == len(before))
+    return Rewrite(position + unchanged, position + 1, chunks[unchanged:])
+
+
+def _comments(entries: Iterable[Entry]) -> set[str]:
+    return {comment for entry in entries for comment in entry.comments}
+
+
+def _entries(view: View, path: str, position: int | None = None) -> list[Entry]:
+    return [found.entry for found in placed_in(view, path, position=position)]
+
+
+def _attempt(file: File, edit: Edit, before: list[Entry] | None) -> list[Chunk] | None:
+    chunks = read_chunks(spliced(file, edit))
+    after = [entry for chunk in chunks for entry in chunk.entries]
+    if any(found.code in FAULTS for chunk in chunks for found in chunk.diagnostics):
+        return None
+    if before is None:
+        return chunks if isinstance(edit, ExtendRecord) and after and _holds(after[0], edit) else None
+    return chunks if _is_just(edit, before, after) else None
+
+
+def _holds(record: Entry, edit: ExtendRecord) -> bool:
+    ends = {
+        name: as_text((record.fields.get(name) or [])[-len(items) :]) for name, items in edit.lists.items()
+    }
+    return ends == {name: as_text(items) for name, items in edit.lists.items()}
+
+
+def _is_just(edit: Edit, before: list[Entry], after: list[Entry]) -> bool:
+    """Whether the one difference between the entries is the one asked for."""
+    concerns_a_section = isinstance(edit, AddToLog) or (
+        isinstance(edit, SetFields) and edit.entry.kind == "section"
+    )
+    if not concerns_a_section:  # prose around an entry may shift, and a table holds its rows
+        before, after = ([e for e in entries if e.kind != "section"] for entries in (before, after))
+    lost, gained = _beyond(before, after), _beyond(after, before)
+    if isinstance(edit, SetFields):
+        only_it = all(_gist(entry) == _gist(edit.entry) for entry in lost) and len(gained) == len(lost)
+        return only_it and _says(gained[0] if gained else edit.entry, edit.entry, edit.fields)
+    if lost or len(gained) != 1:
+        return False
+    return not isinstance(edit, AddEntry) or _says(gained[0], edit.entry, {})
+
+
+def _beyond(entries: list[Entry], others: list[Entry]) -> list[Entry]:
+    """Those that have no like among the others. Each of those is the like of one."""
+    unmatched, beyond = Counter(map(_gist, others)), []
+    for entry in entries:
+        unmatched[gist := _gist(entry)] -= 1
+        if unmatched[gist] < 0:
+            beyond.append(entry)
+    return beyond
+
+
+def _says(read: Entry, entry: Entry, changes: dict[str, Any]) -> bool:
+    meant = {"title": entry.title, "body": entry.body} | entry.fields | changes
+    said = {"title": read.title, "body": read.body} | read.fields
+    if "title" not in changes and entry.title == implied_title(entry.fields):
+        del meant["title"], said["title"]
+    # A table has no room for the date of a revision, and a tree with one root gives a node its parent.
+    excused = {"last_revised"} - said.keys() | {"parent"} - meant.keys()
+    same = all(
+        as_text(meant.get(name)) == as_text(said.get(name)) for name in (meant.keys() | said.keys()) - excused
+    )
+    return (
+        same and (read.id, read.kind) == (entry.id, entry.kind) and set(entry.comments) <= set(read.comments)
+    )
+
+
+def _gist(entry: Entry) -> tuple[object, ...]:
+    fields = frozenset((name, as_text(value)) for name, value in entry.fields.items())
+    return entry.id, entry.kind, entry.title, fields, entry.body

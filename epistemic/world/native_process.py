@@ -1,0 +1,100 @@
+"""Runs the driver and trusted programs in a Python process of their own, so that they can be stopped.
+
+The request comes on stdin and the reply goes to stdout. What a program prints goes to stderr.
+"""
+
+import io
+import json
+import marshal
+import os
+import pickle
+import sys
+from copy import deepcopy
+from threading import Timer, main_thread
+from types import FrameType, ModuleType, TracebackType
+from typing import Any, NoReturn
+
+from epistemic.world import driver, driver_program, driver_replay, driver_search
+
+
+class _Capped(io.TextIOWrapper):
+    """The parent holds all that it is sent, and shows only the start."""
+
+    room = 100_000
+
+    def write(self, text: str) -> int:
+        if self.room > 0:
+            self.room -= super().write(text[: self.room])
+        return len(text)
+
+
+def main() -> NoReturn:
+    request = json.load(sys.stdin.buffer)
+    files = request["files"]
+    replies = os.fdopen(os.dup(1), "w", encoding="utf-8")
+    os.dup2(2, 1)
+    sys.stdout = sys.stderr = _Capped(sys.stderr.buffer, encoding="utf-8", errors="replace")
+    for part in (driver_program, driver_replay, driver_search):
+        vars(part)["deepcopy"] = _copy
+
+    def reply(text: str) -> NoReturn:
+        replies.write(text)
+        for stream in (replies, sys.stderr):
+            stream.flush()
+        os._exit(0)  # with no time spent on freeing a million states
+
+    def fail(exception: str, message: str, line: int | None) -> NoReturn:
+        reply("!" + json.dumps([exception, message, line, json.loads(driver.progress())]))
+
+    def load(number: int, source: str) -> dict[str, Any]:
+        module = sys.modules[f"world_program_{number}"] = ModuleType(f"world_program_{number}")
+        module.__file__ = files[number]
+        sys.path.append(os.path.dirname(os.path.abspath(files[number])))
+        exec(compile(source, files[number], "exec", dont_inherit=True), vars(module))
+        return vars(module)
+
+    def time_out() -> None:
+        fail("TimeoutError", "", _running_line(sys._current_frames()[main_thread().ident or 0], files))
+
+    Timer(float(sys.argv[1]), time_out).start()
+    try:
+        reply(driver.serve(request, load, _spell))
+    except SyntaxError as fault:
+        fail("SyntaxError", fault.msg, fault.lineno if fault.filename in files else None)
+    except BaseException as fault:
+        fail(type(fault).__name__, str(fault), _failing_line(fault.__traceback__, files))
+
+
+def _spell(state: Any) -> bytes | str:
+    """Several times as quick as repr. Version 2 writes equal values alike, shared or not."""
+    try:
+        return marshal.dumps(state, 2)
+    except ValueError:  # it holds a subclass, such as a named tuple
+        return driver_program.as_json(state)
+
+
+def _copy(state: Any) -> Any:
+    """On a grid, many times as quick as deepcopy."""
+    try:
+        return pickle.loads(pickle.dumps(state))
+    except (pickle.PicklingError, AttributeError, TypeError):  # it holds a class that has no public name
+        return deepcopy(state)
+
+
+def _running_line(frame: FrameType | None, files: list[str]) -> int | None:
+    while frame and frame.f_code.co_filename not in files:
+        frame = frame.f_back
+    return frame.f_lineno if frame else None
+
+
+def _failing_line(traceback: TracebackType | None, files: list[str]) -> int | None:
+    line = None
+    while traceback:
+        if traceback.tb_frame.f_code.co_filename in files:
+            line = traceback.tb_lineno
+        traceback = traceback.tb_next
+    return line
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,217 @@
+"""Programs and histories in an ARA. A program lies under src/, and each claim that it encodes names it
+in its `Code ref`. A history lies under evidence/. All is written through operations."""
+
+import hashlib
+import os
+import re
+from collections.abc import Callable, Sequence
+from typing import NamedTuple, Protocol
+
+from epistemic.model.ara_files import Mode
+from epistemic.model.code_refs import code_refs
+from epistemic.model.diagnostics import EpistemicError, did_you_mean
+from epistemic.model.entities import Entry
+from epistemic.model.fields import as_text
+from epistemic.store.database import Bindings
+from epistemic.store.view import View
+from epistemic.workspace.batch_recording import record
+from epistemic.workspace.workspace import Workspace
+from epistemic.world.history import History, history_in
+from epistemic.world.program import Json, Program, source_of
+
+Operation = dict[str, Json]
+
+
+class HasWorkspace(Protocol):
+    """A `Store`."""
+
+    @property
+    def workspace(self) -> Workspace: ...
+
+
+class Kept(NamedTuple):
+    path: str
+    encodes: list[str]
+
+
+def keep(store: HasWorkspace, program: Program, *, encodes: Sequence[str] = ()) -> Kept:
+    """Puts the program in the ARA, in place of any of its name. `encodes`, if given, replaces its links."""
+    kept = []
+
+    def operations(view: View) -> list[Operation]:
+        batch, claims = keeping(view, program, encodes, replace=True)
+        kept.append(Kept(program_path(view, program), [claim.id for claim in claims]))
+        return batch
+
+    write(store, operations)
+    return kept[-1]
+
+
+def write(store: HasWorkspace, operations: Callable[[View], list[Operation]]) -> list[str]:
+    """Gives the ids of the entries that the batch made or challenged."""
+    batch: list[Operation] = []
+
+    def remembered(view: View) -> list[Operation]:
+        batch[:] = operations(view)
+        return batch
+
+    ids = record(store.workspace, remembered, as_person=False).ids
+    return [id for id, done in zip(ids, batch, strict=True) if id and done["op"] not in ("attach", "revise")]
+
+
+# Programs
+
+
+def kept_program(store: HasWorkspace, path: str, *, trusted: bool = False) -> Program:
+    """The program at this path within the ARA."""
+    return Program(path, source_of(path, _held(store, path)), trusted)
+
+
+def program_path(view: View, program: Program) -> str:
+    return _place(view, program.file, "src")
+
+
+def keeping(
+    view: View, program: Program, encodes: Sequence[str], *, replace: bool = False
+) -> tuple[list[Operation], list[Entry]]:
+    """The operations, to begin a batch with, after which the ARA holds this program; and its claims."""
+    path = program_path(view, program)
+    held = view.file(path)
+    changed = held is None or source_of(path, held.data) != program.source
+    if changed and held and not (replace or encodes):
+        hint = "Replace it with `world keep`, or give this program another name."
+        raise EpistemicError("program-differs", f"the ARA holds another program as {path}.", hint)
+    linked = {entry.id: entry for entry in with_field(view, "code_ref") if _encoded_by(entry, path)}
+    claims = {entry.id: entry for entry in beliefs(view, encodes)} or linked
+    relinked = [entry for id, entry in (linked | claims).items() if (id in linked) != (id in claims)]
+    if not changed and not relinked:
+        return [], list(claims.values())
+    decision = {
+        "op": "log",
+        "type": "decision",
+        "title": f"{'Revise' if held else 'Keep'} the program {program.name}",
+        "choice": f"{path} encodes {', '.join(claims) or 'no claim yet'}.",
+        "status": "resolved",
+        "provenance": "ai-executed",
+        "fields": {"code_ref": path, "program_sha256": program.sha256},
+    }
+    batch: list[Operation] = [decision]
+    if changed:
+        batch.append({"op": "attach", "path": path, "text": program.source})
+    for entry in relinked:
+        written = as_text(entry.fields.get("code_ref")) or ""
+        others = re.sub(rf"[,; ]*[\[`]*[\w./-]*{re.escape(path)}[\]`]*", "", written).strip(",; ")
+        refs = ", ".join(filter(None, [others, path if entry.id in claims else ""]))
+        change = {"set": {"code_ref": refs or None}, "signal": "artifact-commitment", "because": "$1"}
+        batch.append({"op": "revise", "id": entry.id, **change})
+    return batch, list(claims.values())
+
+
+def beliefs(view: View, ids: Sequence[str]) -> list[Entry]:
+    found = []
+    for id in ids:
+        heads = [head for head in view.find(id) if head.file.lower().startswith("logic/")]
+        if len(heads) > 1:
+            raise EpistemicError("duplicate-id", f"{id} names {len(heads)} entries.", "Give one a new id.")
+        if not heads:
+            hint = did_you_mean(id, (row[0] for row in view.select("e.id", "e.kind = 'claim'")))
+            raise EpistemicError("unknown-id", f"there is no claim {id} in {view.only_ara()}.", hint)
+        found.append(heads[0].serial)
+    return view.entries(list(dict.fromkeys(found)))
+
+
+def known_ids(store: HasWorkspace, ids: Sequence[str]) -> list[str]:
+    with store.workspace.reading() as view:
+        return [entry.id for entry in beliefs(view, ids)]
+
+
+def _encoded_by(entry: Entry, path: str) -> bool:
+    """A recipe names the program that it came from, and is no part of its theory."""
+    return (
+        entry.file.lower().startswith("logic/") and entry.kind != "recipe" and path in code_refs(entry.fields)
+    )
+
+
+# Histories
+
+
+def kept_history(store: HasWorkspace, path: str) -> History:
+    return history_in(path, _held(store, path))
+
+
+def appender_for(store: HasWorkspace, file: str) -> Callable[[bytes], object] | None:
+    """A history inside the ARA grows through the ARA's one writer."""
+    with store.workspace.reading() as view:
+        path = _within(view, file)
+    if path is None:
+        return None
+    if not path.startswith("evidence/"):
+        raise EpistemicError("usage", f"{file} is in the ARA.", "There, a history lies under evidence/.")
+    return lambda data: write(store, lambda view: [_attach(path, data, append=True)])
+
+
+def attaching(view: View, history: History) -> tuple[list[Operation], str]:
+    """The operations after which the ARA holds this history, and its path there."""
+    check_unshortened(view, history)
+    path = _place(view, history.file, "evidence")
+    held = view.file(path)
+    if held is None or (history.data.startswith(held.data) and held.data != history.data):
+        return [_attach(path, history.data[len(held.data) if held else 0 :], append=bool(held))], path
+    return ([], path) if held.data.startswith(history.data) else snapshot(path, history.data)
+
+
+def snapshot(name: str, data: bytes) -> tuple[list[Operation], str]:
+    """A file as it was, named after its hash so that it takes no other's place."""
+    stem, suffix = os.path.splitext(_safe_name(name))
+    path = f"evidence/world/{stem}-{hashlib.sha256(data).hexdigest()[:8]}{suffix}"
+    return [_attach(path, data)], path
+
+
+def anchor(view: View, history: History) -> dict[str, Json]:
+    """A node's fields that pin a sealed history down. Its chain alone can't show that its end was cut off."""
+    if not history.transitions[-1].chain:
+        return {}
+    return {"history": _place(view, history.file, "evidence"), "history_head": history.head}
+
+
+def check_unshortened(view: View, history: History) -> None:
+    path, seals = _place(view, history.file, "evidence"), {row.chain for row in history.transitions}
+    for node in with_field(view, "history_head"):
+        if node.fields.get("history") == path and node.fields["history_head"] not in seals:
+            message = f"this history no longer holds the rows that {node.id} recorded."
+            hint = f"Restore it, from {path} or from version control. A new history needs a new file name."
+            raise EpistemicError("history-rewritten", message, hint, file=history.file)
+
+
+def _attach(path: str, data: bytes, *, append: bool = False) -> Operation:
+    return {"op": "attach", "path": path, "data": data, "append": append}
+
+
+def _held(store: HasWorkspace, path: str) -> bytes:
+    with store.workspace.reading() as view:
+        file = view.file(path)
+    if file is None or file.mode not in (Mode.FILE, Mode.EXECUTABLE):
+        raise EpistemicError("io-error", "there is no such file, here or in the ARA.", file=path)
+    return file.data
+
+
+def _place(view: View, file: str, top: str) -> str:
+    """Where a file belongs in the ARA: where it is, if that is under `top`."""
+    path = _within(view, file) or (file if view.mode_of(file) else "")
+    return path if path.startswith(f"{top}/") else f"{top}/world/{_safe_name(file)}"
+
+
+def _within(view: View, file: str) -> str | None:
+    real = os.path.realpath(file)
+    if view.folder and real.startswith(view.folder + os.sep):
+        return os.path.relpath(real, view.folder).replace(os.sep, "/")
+    return None
+
+
+def _safe_name(file: str) -> str:
+    return re.sub(r"[^\w.-]", "_", os.path.basename(file))
+
+
+def with_field(view: View, name: str) -> list[Entry]:
+    bind = Bindings()
+    return view.entries_where(f"{view.db.json_text('e.extra', name, bind)} IS NOT NULL", bind)

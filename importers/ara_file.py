@@ -1,0 +1,63 @@
+"""Any file of an ARA to its chunks and entries."""
+
+import os
+from collections.abc import Callable, Iterator
+
+from epistemic.importers import folder
+from epistemic.importers.evidence_entries import read_evidence
+from epistemic.importers.markdown_entries import read_markdown
+from epistemic.importers.predictions import read_predictions
+from epistemic.importers.sessions import read_session
+from epistemic.importers.source_text import Source
+from epistemic.importers.yaml_entries import read_yaml_list
+from epistemic.model.ara_files import Chunk, File, Mode
+from epistemic.model.diagnostics import Diagnostic, EpistemicError
+from epistemic.model.entities import Entry
+from epistemic.model.vocabulary import Syntax, home_of
+
+
+def read_chunks(file: File, report: Callable[[float], None] = lambda share: None) -> list[Chunk]:
+    """Never raises: what can't be read is kept as it is, with a diagnostic.
+
+    `report` is told now and then what share of a long file has been read.
+    """
+    path, data, mode = file
+    if mode is Mode.UNREAD:
+        return _unparsed(
+            data, Diagnostic("unread-file", f"this file was not read: {data.decode()}.", path, 1)
+        )
+    if mode is Mode.LINK:
+        message = "this is a symbolic link; it is kept as a link, and what it points to is not read."
+        return _unparsed(data, Diagnostic("link-not-followed", message, path, 1))
+    home = home_of(path)
+    if home is None or mode is Mode.FOLDER:
+        return [Chunk(data)]
+    try:
+        match home.syntax:
+            case Syntax.EVIDENCE:
+                return [Chunk(data, entries=[read_evidence(path, data)])]
+            case Syntax.LIST:
+                return read_yaml_list(Source(path, data, report), home.kind)
+            case Syntax.RECORD:
+                return read_session(Source(path, data))
+            case Syntax.LINES:
+                return read_predictions(Source(path, data))
+            case _:
+                return read_markdown(Source(path, data, report), home.kind)
+    except EpistemicError as limit:
+        return _unparsed(data, Diagnostic(limit.code, limit.message, path, limit.line or 1, hint=limit.hint))
+
+
+def entries_in(file: File) -> list[Entry]:
+    return [entry for chunk in read_chunks(file) for entry in chunk.entries]
+
+
+def read_folder(path: str | os.PathLike[str]) -> Iterator[Entry]:
+    """The entries of a folder, with no store involved."""
+    for name in sorted(folder.stamps(os.fspath(path))):
+        if file := folder.read_file(os.fspath(path), name):
+            yield from entries_in(file)
+
+
+def _unparsed(data: bytes, diagnostic: Diagnostic) -> list[Chunk]:
+    return [Chunk(data, diagnostics=[diagnostic])]

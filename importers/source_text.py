@@ -1,0 +1,62 @@
+"""A file's text, cut into lines that lead back to its exact bytes."""
+
+import re
+from bisect import bisect_right
+from collections.abc import Callable, Iterable
+from functools import cached_property
+from itertools import accumulate, pairwise
+
+from epistemic.model.ara_files import Chunk
+from epistemic.model.diagnostics import Diagnostic
+from epistemic.model.entities import Entry
+
+
+class Source:
+    """`text` has no byte-order mark and ends its lines with LF, however the file was saved."""
+
+    def __init__(self, path: str, data: bytes, report: Callable[[float], None] = lambda share: None) -> None:
+        self.path = path
+        self.data = data
+        self.report = report
+        """Told now and then what share of a long file has been read."""
+        self.diagnostics: list[Diagnostic] = []
+        text = data.decode("utf-8-sig", errors="replace")
+        self.text = text.replace("\r\n", "\n").replace("\r", "\n").replace("\0", "\ufffd")
+        self.lines = self.text.split("\n")
+        if "\ufffd" in self.text and self.text.count("\ufffd") > data.count("\ufffd".encode()):
+            line = self.line_at(self.text.index("\ufffd"))
+            message = "this file is not UTF-8, so some or all of its text could not be read."
+            self.warn("not-utf8", message, line, "Save it as UTF-8.")
+
+    @cached_property
+    def line_starts(self) -> list[int]:
+        return [0, *accumulate(len(line) + 1 for line in self.lines[:-1])]
+
+    def line_at(self, index: int) -> int:
+        """The line, from 1, that holds this character of `text`."""
+        return bisect_right(self.line_starts, index)
+
+    def column_at(self, index: int) -> int:
+        return index - self.line_starts[self.line_at(index) - 1]
+
+    def warn(self, code: str, message: str, line: int, hint: str | None = None) -> None:
+        self.diagnostics.append(Diagnostic(code, message, self.path, line, hint=hint))
+
+    def warn_of_conflict_markers(self) -> None:
+        if "<<<<<<<" not in self.text:
+            return
+        for marker in re.finditer(r"^<{7}(?: |$)", self.text, re.MULTILINE):
+            message = "a merge conflict is still marked here; both sides were read."
+            self.warn("conflict-marker", message, self.line_at(marker.start()), "Finish the merge.")
+
+    def chunks(self, entries: Iterable[Entry], cuts: Iterable[int] = ()) -> list[Chunk]:
+        """The file's bytes, cut before each of these lines, with what was found in each piece."""
+        lines = self.data.splitlines(keepends=True)
+        starts = sorted({1, *(cut for cut in cuts if cut <= len(lines))})
+        ranges = pairwise([*starts, len(lines) + 1])
+        chunks = [Chunk(b"".join(lines[start - 1 : stop - 1]), start) for start, stop in ranges]
+        for entry in entries:
+            chunks[bisect_right(starts, entry.line) - 1].entries.append(entry)
+        for diagnostic in self.diagnostics:
+            chunks[bisect_right(starts, diagnostic.line or 1) - 1].diagnostics.append(diagnostic)
+        return chunks

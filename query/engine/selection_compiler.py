@@ -1,0 +1,253 @@
+"""Compiles a selection to one SELECT over the entries.
+
+Links are followed first, level by level, and what they reach joins the statement as a parameter.
+"""
+
+from collections.abc import Sequence
+from typing import Any
+
+from epistemic.audit.beliefs import STANDINGS
+from epistemic.model.diagnostics import EpistemicError, Span, did_you_mean
+from epistemic.model.vocabulary import LinkType
+from epistemic.query.engine.entry_names import EarlierView, entries_named
+from epistemic.query.engine.field_sql import Term
+from epistemic.query.engine.filters import Filter
+from epistemic.query.engine.noun_phrase import ANY, in_state, read_subject
+from epistemic.query.language import syntax as s
+from epistemic.store.database import Bindings
+from epistemic.store.link_traversal import Reach, walk
+from epistemic.store.view import FILE_ORDER, Head, View
+
+_APPLIES = ("yes", "no", "unknown")
+_FEW = 2000
+
+
+class Plan:
+    def __init__(self, view: View, selection: s.Selection) -> None:
+        self.view = view = view_as_of(view, moment_in(selection))
+        self.bind = Bindings()
+        self.filter = Filter(view, self.bind)
+        self.filter.fields.standing.candidates = self._few
+        self.noun = ANY
+        self.conditions = [view.scope("e", self.bind)]
+        self.ranking: str | None = None
+        """A query for (serial, rank) that drives the statement and gives its default order."""
+        self.reach: Reach | None = None
+        """Set if the rank is a depth of dependency."""
+        self.order: list[str] = []
+        self.limit: int | None = None
+        self.fields: list[s.Name] = []
+        self.named: list[Head] = []
+        """The entries that the query names by id."""
+        self.links: list[tuple[s.Linked, list[Head]]] = []
+        self.notes: list[str] = []
+        self._add(selection)
+
+    def rows(self, columns: str, *, joined: str = "", rest: str | None = None) -> list[Any]:
+        """`rest` takes the place of the selection's order and limit."""
+        source, conditions = "entry AS e", self.conditions
+        if self.ranking:  # SQLite keeps the order of a CROSS JOIN
+            source, conditions = (
+                f"({self.ranking}) AS r CROSS JOIN {source}",
+                ["e.serial = r.serial", *conditions],
+            )
+        if rest is None:
+            # Reading in file order pays only if it can stop early. Else the conditions pick the index.
+            stops_early = self.limit is not None and self.noun.plural in ("claims", "entries")
+            in_files = FILE_ORDER if stops_early else FILE_ORDER.replace("e.file", "e.file || ''")
+            rest = f"ORDER BY {', '.join([*self.order, *['r.rank'] * bool(self.ranking), in_files])}"
+            rest += "" if self.limit is None else f" LIMIT {self.bind(self.limit)}"
+        sql = f"SELECT {columns}\nFROM {source}{joined}\nWHERE {' AND '.join(conditions)}\n{rest}"
+        return self.view.db.rows(sql.rstrip(), self.bind)
+
+    def serials(self) -> list[int]:
+        return [row[0] for row in self.rows("e.serial")]
+
+    def _few(self) -> list[int] | None:
+        """The entries that the clauses so far leave, unless they are many."""
+        limited = self.limit is not None and self.limit <= _FEW
+        rows = self.rows("e.serial", rest=None if limited else f"LIMIT {_FEW + 1}")
+        return [row[0] for row in rows] if len(rows) <= _FEW else None
+
+    def apply_limit(self) -> None:
+        """Fixes the rows that the limit leaves, so that later clauses work on those."""
+        if self.limit is not None:
+            self.conditions.append(self.view.db.among("e.serial", self.serials(), self.bind))
+            self.limit = None
+
+    def _add(self, selection: s.Selection) -> None:
+        adjectives: list[s.Name] = []
+        if isinstance(selection.subject, s.Selection):
+            self._add(selection.subject)
+            self.apply_limit()
+        else:
+            self.noun, conditions, adjectives = read_subject(selection.subject, self.filter)
+            self.conditions += conditions
+        states = [s.InState((word,)) for word in adjectives]
+        for condition in sorted([*states, *selection.conditions], key=_precedence):
+            self.conditions.append(self._condition(condition, drives=True))
+        self.order[:0] = [key for order in selection.order for key in self._order(order)]
+        self.limit = selection.limit
+        self.fields += selection.fields
+
+    def _condition(self, condition: s.Condition, drives: bool) -> str:
+        match condition:
+            case s.Excluding():
+                return f"NOT coalesce({self._condition(condition.condition, drives=False)}, FALSE)"
+            case s.Where():
+                return self._where(condition.expression)
+            case s.InState():
+                return self._in_state(condition.words, drives)
+            case s.ChangedSince():
+                return self._changed_since(condition.when, drives)
+            case s.Tagged():
+                return self._tagged(condition.tags)
+            case s.About():
+                return self._about(condition.text, drives)
+            case s.HoldsWhen():
+                return self._holds_when(condition.situation)
+        return self._linked(condition, drives)
+
+    def _in_state(self, words: tuple[s.Name, ...], drives: bool) -> str:
+        tests = [in_state(word, self.filter) for word in words]
+        named = [word.text.casefold() for word in words]
+        if drives and any(word in STANDINGS and word != "sound" for word in named):
+            self.filter.fields.standing.required = named[0] if len(named) == 1 else "sound"
+            self._show(words[0].span, "standing", "standing_reason")
+        return f"({' OR '.join(tests)})"
+
+    def _changed_since(self, when: s.Constant, drives: bool) -> str:
+        from epistemic.query.engine.history.changes import changes_since, in_brief
+
+        changes = changes_since(self.view, when)
+        if drives:
+            self.filter.fields.shown |= {
+                "changed": lambda serial: max(change["when"] for change in changes[serial]),
+                "change": lambda serial: in_brief(changes[serial]),
+                "changes": changes.get,
+            }
+            self._show(when.span, "changed", "change", "changes")
+        return self.view.db.among("e.serial", changes, self.bind)
+
+    def _show(self, span: Span, *names: str) -> None:
+        self.fields += [s.Name(name, True, span) for name in names]
+
+    def _where(self, expression: s.Expression) -> str:
+        sql = self.filter.condition(expression)
+        if any(
+            isinstance(part, s.Operation) and part.operator in ("!=", "not") for part in s.walk(expression)
+        ):
+            self.conditions.append(f"{sql} IS NULL")
+            if undecided := self.rows("count(*)", rest="")[0][0]:
+                self.notes.append(
+                    f"{undecided} left out for lack of the field; add `or … is missing` to have them."
+                )
+            self.conditions.pop()
+        return sql
+
+    def _tagged(self, tags: Sequence[s.Constant]) -> str:
+        for tag in tags:
+            bind = Bindings()
+            in_use = f"SELECT 1 FROM tag AS t WHERE {self.view.scope('t', bind)}"
+            if not self.view.db.value(f"{in_use} AND t.tag = {bind(tag.text.lower())} LIMIT 1", bind):
+                hint = did_you_mean(tag.text, self.view.values_of("tags"), f'Try: about "{tag.text}"')
+                self.notes.append(f"Nothing is tagged {tag.text}. {hint}")
+        return self.filter.tagged(list(tags))
+
+    def _about(self, text: s.Constant, drives: bool) -> str:
+        matches = self.view.search(text.text, self.bind)
+        if matches is None:
+            raise EpistemicError("syntax", "there is nothing here to search for.", span=text.span)
+        if isinstance(self.view, EarlierView):
+            self.notes.append("`about` searches the words of today.")
+        if drives and not self.ranking:
+            self.ranking = matches
+            return "TRUE"
+        return f"e.serial IN (SELECT serial FROM ({matches}) AS matches)"
+
+    def _linked(self, linked: s.Linked, drives: bool) -> str:
+        named = [head for target in linked.targets for head in self._heads(target)]
+        self.links.append((linked, named))
+        transitive = linked.link == LinkType.DEPENDS_ON
+        # To cite an entry is one way of mentioning it.
+        types = [linked.link, LinkType.CITES] if linked.link == LinkType.MENTIONS else [linked.link]
+        starts = {head.serial for head in named}
+        reach = walk(
+            self.view, types, starts, forward=linked.inverse, directly=linked.directly or not transitive
+        )
+        if not drives or self.ranking:
+            return self.view.db.among("e.serial", reach.depth, self.bind)
+        self.ranking = self.view.db.ranked(reach.depth, self.bind)
+        if transitive:
+            self.reach = reach
+            self.filter.fields.derived["depth"] = lambda: Term("r.rank", "number", "depth")
+        return "TRUE"
+
+    def _heads(self, target: s.Target) -> list[Head]:
+        heads = heads_of(self.view, target)
+        if not isinstance(target, s.Selection):
+            self.named += heads
+        return heads
+
+    def _holds_when(self, situation: s.Expression) -> str:
+        from epistemic.query.engine.hold_when import applicability
+
+        decided, notes = applicability(self.view, situation)
+        yes, no = (self.view.db.among("e.serial", decided[outcome], self.bind) for outcome in (True, False))
+        applies = f"CASE WHEN {yes} THEN 'yes' WHEN {no} THEN 'no' ELSE 'unknown' END"
+        self.filter.fields.derived["applies"] = lambda: Term(applies, "text", "applies")
+        self.filter.choices["applies"] = _APPLIES
+        self._show(situation.span, "applies", "holds_when", "conditions")
+        self.notes += notes
+        return in_state(s.Name("live", False, situation.span), self.filter)
+
+    def _order(self, order: s.Order) -> list[str]:
+        """Ids in natural order, numbers by size, other text by letter; missing values last."""
+        term = self.filter.term(order.expression)
+        if term.field == "id":
+            keys = ["e.key"]
+        elif term.type == "text":
+            keys = [self.view.db.call("number", term.sql), self.view.db.call("fold", term.sql)]
+        else:
+            keys = [term.sql]
+        return [f"{key} {'DESC' if order.descending else 'ASC'} NULLS LAST" for key in keys]
+
+
+def heads_of(view: View, target: s.Target) -> list[Head]:
+    """What an id, a title or a query in their place stands for."""
+    if isinstance(target, s.Selection):
+        plan = Plan(view, target)
+        if plan.view is view:
+            return [Head(*row) for row in plan.rows(view.head_columns)]
+        serials = plan.serials()  # chosen at a time of its own
+        heads = {head.serial: head for head in view.heads(serials)}
+        return [heads[serial] for serial in serials if serial in heads]
+    return entries_named(view, target)
+
+
+def heads_in(view: View, targets: Sequence[s.Target]) -> list[Head]:
+    return list(dict.fromkeys(head for target in targets for head in heads_of(view, target)))
+
+
+def view_as_of(view: View, when: s.Constant | None) -> View:
+    if when is None:
+        return view
+    from epistemic.query.engine.history.as_of import Past
+
+    return Past(view, when)
+
+
+def moment_in(selection: s.Selection) -> s.Constant | None:
+    inner = moment_in(selection.subject) if isinstance(selection.subject, s.Selection) else None
+    if inner and selection.as_of:
+        raise EpistemicError("syntax", "`as of` is given twice.", "Give it once.", span=selection.as_of.span)
+    return selection.as_of or inner
+
+
+def _precedence(condition: s.Condition) -> int:
+    """First what makes `depth` and `applies`, which a `where` may name. Last a standing, which costs most."""
+    if isinstance(condition, s.InState) and any(w.text.casefold() in STANDINGS for w in condition.words):
+        return 5
+    if isinstance(condition, s.Linked):
+        return 0 if condition.link == LinkType.DEPENDS_ON else 2
+    return 4 if isinstance(condition, s.Where) else 1 if isinstance(condition, s.About) else 3

@@ -1,0 +1,119 @@
+"""What became of a step of the journey. A trace is append-only, so only later steps can tell."""
+
+import re
+from collections import defaultdict
+from collections.abc import Collection, Sequence
+from typing import NamedTuple
+
+from epistemic.model.vocabulary import LinkType
+from epistemic.query.foresight.cards import Card, read_cards
+from epistemic.query.foresight.tokenizer import sentences_in
+from epistemic.store.view import View
+
+BUILDS_ON = (LinkType.DEPENDS_ON, LinkType.CHILD_OF)
+
+_MOST_PER_STEP = 12
+_GENERATIONS = 4
+_PROSE = ("choice", "result", "lesson", "description", "trigger", "to", "failure_mode", "rationale")
+_UNDOES = (
+    r"overturn|revers|refut|contradict|supersed|correct(?!ly)|retract|falsif|disprov|invalidat|reviv|resolv"
+)
+_MISTAKEN = (
+    r"wrong|false|incorrect|mistaken?|premature|stale|obsolete|outdated|spurious|art[ie]fact|erroneous|flawed"
+    r"|bug|overturned|reversed|refuted|superseded|corrected|retracted|falsified|disproved|invalid\w*"
+)
+_UNDOES_IN_CHINESE = "推翻|驳倒|否定|证伪|纠正|取代|撤回"
+_NEGATION = (
+    r"\b(?:not|never|nor|cannot|unless|if|whether|\w+n['’]t)\b"
+    rf"|(?:不|没有?|未|无法|是否|如果)[能会被]?(?:{_UNDOES_IN_CHINESE}|是错|有误)"
+)
+
+
+class Sequel(NamedTuple):
+    card: Card
+    overturns: bool
+    words: str
+    """What it says of the earlier step."""
+
+    def to_json(self) -> dict[str, object]:
+        head = self.card.head
+        return {"id": head.id, "file": head.file, "line": head.line, "text": self.words}
+
+
+def sequels(view: View, steps: Sequence[Card]) -> dict[int, list[Sequel]]:
+    """For each step, what overturns it, then the later nodes that took it up; newest first."""
+    earlier = {step.head.serial: step for step in steps}
+    naming: dict[int, dict[int, set[str]]] = defaultdict(lambda: defaultdict(set))
+    types = (*BUILDS_ON, LinkType.MENTIONS, LinkType.CITES, LinkType.SUPERSEDES, LinkType.CONTRADICTS)
+    for link in view.links(types, targets=earlier):
+        naming[link.target][link.source].add(link.type)
+    latest = {target: list(sources)[-_MOST_PER_STEP:] for target, sources in naming.items()}
+    for target, sources in naming.items():
+        latest[target] += [source for source, links in sources.items() if _is_formal(links)][:_MOST_PER_STEP]
+    cards = read_cards(view, (source for sources in latest.values() for source in sources))
+    found: dict[int, list[Sequel]] = {}
+    for target, serials in latest.items():
+        step = earlier[target]
+        later = (_sequel(step, cards[source], naming[target][source]) for source in dict.fromkeys(serials))
+        found[target] = sorted(filter(None, reversed(list(later))), key=lambda sequel: not sequel.overturns)
+    return found
+
+
+def settlements(view: View, cards: Sequence[Card]) -> list[tuple[int, int]]:
+    """Each settled prediction, with the entry that settled it."""
+    reasons = {
+        card.head.serial: re.findall(r"[\w-]+", card.text("because"))
+        for card in cards
+        if card.head.kind == "prediction"
+    }
+    links = view.links([LinkType.CITES, LinkType.MENTIONS], sources=reasons) if reasons else []
+    ids = {head.serial: head.id for head in view.heads(link.target for link in links)}
+    return [(link.source, link.target) for link in links if ids[link.target] in reasons[link.source]]
+
+
+def overtaken(view: View, steps: Collection[int]) -> set[int]:
+    """The steps from which work went on to a result."""
+    passed = set()
+    trails = {step: {step} for step in steps}
+    for _ in range(_GENERATIONS):
+        links = view.links(BUILDS_ON, targets={serial for trail in trails.values() for serial in trail})
+        heads = {head.serial: head for head in view.heads(link.source for link in links)}
+        following = defaultdict(set)
+        for link in links:
+            if heads[link.source].kind == "node" and link.source != link.target:
+                following[link.target].add(link.source)
+        trails = {
+            step: {on for serial in trail for on in following[serial]} for step, trail in trails.items()
+        }
+        passed |= {
+            step for step, trail in trails.items() if any(heads[on].status == "resolved" for on in trail)
+        }
+        trails = {step: trail for step, trail in trails.items() if trail and step not in passed}
+    return passed
+
+
+def _is_formal(links: set[str]) -> bool:
+    return LinkType.SUPERSEDES in links or LinkType.CONTRADICTS in links
+
+
+def _sequel(step: Card, later: Card, links: set[str]) -> Sequel | None:
+    gist = " ".join(later.gist().values())
+    if _is_formal(links) and not later.is_fallen:
+        return Sequel(later, True, gist or later.head.title)
+    if later.head.kind != "node" or later.head.type == "handoff" or not later.follows(step):
+        return None
+    id = rf"(?a:\b){re.escape(step.head.id)}(?a:\b)"  # in unspaced scripts, letters touch an id
+    undone = re.compile(
+        rf"\b(?:{_UNDOES})\w*[^.;→]{{0,45}}?{id}|{id}[^.;]{{0,70}}?\b(?:is|was|were|as|proved|turned out)\b"
+        rf"(?:\W+\w+){{0,3}}?\W+(?:{_MISTAKEN})\b"
+        rf"|(?:{_UNDOES_IN_CHINESE})[^，,]{{0,8}}?{id}"
+        rf"|{id}[^，,]{{0,20}}?(?:被(?:{_UNDOES_IN_CHINESE})|是错|有误)",
+        re.I,
+    )
+    for text in (later.head.title, *later.passages(*_PROSE).values()):
+        for sentence in sentences_in(text):
+            said = undone.search(sentence)
+            if said and not re.search(_NEGATION, sentence[max(said.start() - 12, 0) : said.end()], re.I):
+                start = sentence.rfind(" ", 0, max(said.start() - 40, 0)) + 1
+                return Sequel(later, True, "…" * bool(start) + sentence[start:])
+    return Sequel(later, False, later.head.title)

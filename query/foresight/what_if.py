@@ -1,0 +1,45 @@
+"""`what if C05 is refuted`: the beliefs that would be undermined. It changes nothing."""
+
+from collections import Counter
+
+from epistemic.audit.standing import would_undermine
+from epistemic.model.answer import Answer
+from epistemic.model.status import FALLEN
+from epistemic.model.vocabulary import LinkType, plural_of
+from epistemic.query.foresight.answer_builder import Ground, Size, most_rows, reply
+from epistemic.query.foresight.cards import place_of, read_cards
+from epistemic.query.foresight.premises import names_of, subjects_of
+from epistemic.query.language import syntax as s
+from epistemic.store.view import View
+
+SIZE = Size(rows=60, characters=12_000)
+
+
+def what_if(view: View, query: s.Foresight) -> Answer:
+    supposed = subjects_of(view, query)
+    serials = {head.serial for head in supposed}
+    undermined = would_undermine(view, serials)
+    heads = view.heads(undermined)
+    heads.sort(key=lambda head: (undermined[head.serial].depth, head.kind != "claim", place_of(head)))
+    shown = heads[: most_rows(query, SIZE)]
+    vias = {head.serial: undermined[head.serial].via for head in shown}
+    ids = {head.serial: head.id for head in view.heads(via for via in vias.values() if via is not None)}
+    grounds = []
+    for serial, card in read_cards(view, vias).items():
+        standing = undermined[serial]
+        via = ids.get(standing.via or 0) if standing.depth != 1 else None
+        grounds.append(Ground(card, "undermined", standing.reason, {}, {"depth": standing.depth, "via": via}))
+    kinds = Counter(head.kind for head in heads)
+    losses = ", ".join(
+        f"{count:,} {kind if count == 1 else plural_of(kind)}" for kind, count in kinds.items()
+    )
+    summary = f"Refuting {names_of(view, supposed) or 'nothing'} would undermine {losses or 'nothing'}."
+    notes = [f"{head.id} is already {head.status}." for head in supposed[:3] if head.status in FALLEN]
+    if not heads and view.links(
+        [LinkType.MENTIONS, LinkType.CITES], targets=[head.serial for head in supposed[:1]]
+    ):
+        name = view.name_of(supposed[0])
+        notes.append(
+            f"No belief that is held depends on {name}, but some entries name it. Try: what mentions {name}"
+        )
+    return reply(view, query, grounds, SIZE, summary, notes, Counter(undermined=len(heads) - len(shown)))

@@ -1,0 +1,189 @@
+"""`why C07`: its premises, its sources, the steps behind it, and what speaks against it."""
+
+from collections import Counter
+from collections.abc import Iterator
+from typing import Any
+
+from epistemic.audit.quote_verification import Verifier
+from epistemic.audit.standing import Standing, standings
+from epistemic.model.answer import Answer
+from epistemic.model.vocabulary import LinkType, counted
+from epistemic.query.foresight.answer_builder import Ground, Size, listed, most_rows, reply
+from epistemic.query.foresight.cards import Card, read_cards
+from epistemic.query.foresight.follow_ups import settlements
+from epistemic.query.foresight.premises import names_of, premises_of, subjects_of
+from epistemic.query.language import syntax as s
+from epistemic.store.view import View
+
+SIZE = Size(rows=40, characters=8000)
+
+_MOST_QUOTES = 4
+_ROLES = ("subject", "against", "caution", "premise", "source", "origin", "test")
+_FIRST = {"subject": -3, "against": -2, "caution": -1}  # the last to be left out
+L = LinkType
+# A link, whether the entry in hand states it, and the role and reason of the entry at its other end.
+_BEHIND = (
+    (L.CONTRADICTS, False, "against", "contradicts {}"),
+    (L.SUPERSEDES, False, "against", "supersedes {}"),
+    (L.CONTRADICTS, True, "against", "is contradicted by {}"),
+    (L.CITES, True, "source", "cited by {}"),
+    (L.PROMOTED_TO, False, "origin", "crystallized into {}"),
+    (L.BOUND_TO, True, "origin", "gave rise to {}"),
+    (L.VERIFIES, False, "test", "tests {}"),
+    (L.CITES, False, "test", "bears on {}"),
+)
+
+
+def why(view: View, query: s.Foresight) -> Answer:
+    heads, most = subjects_of(view, query), most_rows(query, SIZE)
+    subjects, premises, reach, unread = premises_of(view, heads, most)
+    argument = _Argument(view, most)
+    argument.unread["premise"] = unread
+    doubts = standings(view, [card.head.serial for card in subjects + premises])
+    for card in subjects:
+        argument.add_belief(card, 0, "asked about", doubts.get(card.head.serial))
+    for card in premises:
+        serial = card.head.serial
+        argument.add_belief(card, reach.depth[serial], f"of {reach.via[serial][1]}", doubts.get(serial))
+    argument.add_settlements(subjects)
+    argument.add_behind(subjects + premises)
+    argument.add_counterevidence()
+    argument.add_behind(
+        [ground.card for ground in argument.grounds.values() if ground.role == "origin"], (L.BOUND_TO,)
+    )
+    argument.add_dead_ends(subjects)
+    grounds = sorted(argument.grounds.values(), key=lambda ground: _ROLES.index(ground.role))
+    summary = _summary(names_of(view, heads), grounds, argument) if heads else "No entries were named."
+    return reply(view, query, grounds, SIZE, summary, (), argument.unread)
+
+
+class _Argument:
+    def __init__(self, view: View, most: int) -> None:
+        self._view, self._most = view, most
+        self._verifiers: dict[str, Verifier] = {}
+        self.grounds: dict[int, Ground] = {}
+        self.unread: Counter[str] = Counter()
+        self.outcomes: Counter[str] = Counter()
+        """Of the quotes of the beliefs."""
+
+    def add_belief(self, card: Card, depth: int, reason: str, doubt: Standing | None) -> None:
+        role = "subject" if not depth else "against" if card.is_fallen else "premise"
+        passages: dict[str, Any] = card.gist() | (
+            {} if depth else card.passages("conditions", "proof", "conflict")
+        )
+        if role == "against":
+            reason = f"a premise {reason}, and {card.head.status}"
+        elif doubt and not card.is_fallen and (not depth or doubt.word != "undermined"):
+            reason += f"; {doubt.word}: it {doubt.reason}"
+        if quotes := list(self._quotes(card)):
+            self.outcomes.update(quote["outcome"] for quote in quotes if quote.get("quote"))
+            if len(quotes) > _MOST_QUOTES:
+                reason += f"; {_MOST_QUOTES} of its {len(quotes)} sources are shown, any that fail first"
+                quotes.sort(key=lambda quote: quote["outcome"] not in ("not-found", "missing-place"))
+            passages["quotes"] = quotes[:_MOST_QUOTES]
+        facts = {"depth": depth} | ({"standing": doubt.word if doubt else "sound"} if card.is_belief else {})
+        against = role == "against" or (doubt and doubt.word == "contested")
+        priority = _FIRST.get("against" if against and depth else role, depth / (depth + 1))
+        self.grounds[card.head.serial] = Ground(card, role, reason, passages, facts, priority)
+
+    def add_behind(self, cards: list[Card], types: tuple[LinkType, ...] = tuple(L)) -> None:
+        serials = [card.head.serial for card in cards]
+        for type, stated, role, reason in _BEHIND:
+            if type in types:
+                links = self._view.links([type], **{"sources" if stated else "targets": serials})
+                pairs = [
+                    (link.source, link.target) if stated else (link.target, link.source) for link in links
+                ]
+                self._add(pairs, role, reason)
+
+    def add_settlements(self, subjects: list[Card]) -> None:
+        for fallen, role in ((True, "against"), (False, "test")):
+            cards = [card for card in subjects if card.is_fallen == fallen]
+            self._add(settlements(self._view, cards), role, "settled {}")
+
+    def add_counterevidence(self) -> None:
+        """A recorded contradiction only points to the step that found the fault."""
+        nodes = [
+            serial
+            for serial, ground in self.grounds.items()
+            if ground.card.head.kind == "node" and ground.reason.startswith("contradicts")
+        ]
+        links = self._view.links([L.CITES], sources=nodes)
+        steps = {
+            head.serial for head in self._view.heads(link.target for link in links) if head.kind == "node"
+        }
+        pairs = [(link.source, link.target) for link in links if link.target in steps]
+        self._add(pairs, "against", "the evidence of {}")
+
+    def add_dead_ends(self, subjects: list[Card]) -> None:
+        """Prose does not say which side a dead end is on. If the belief fell, it is likely the cause."""
+        for fallen, role in ((True, "against"), (False, "caution")):
+            serials = [card.head.serial for card in subjects if card.is_fallen == fallen]
+            links = self._view.links([L.MENTIONS], targets=serials)
+            dead = {
+                head.serial
+                for head in self._view.heads(link.source for link in links)
+                if head.type == "dead_end"
+            }
+            self._add(
+                [(link.target, link.source) for link in links if link.source in dead],
+                role,
+                "a dead end that names {}",
+            )
+
+    def _add(self, pairs: list[tuple[int, int]], role: str, reason: str) -> None:
+        """Each pair is an entry of the argument and another that is linked with it."""
+        nearest: dict[int, Ground] = {}
+        for near, other in sorted(pairs, key=lambda pair: self.grounds[pair[0]].facts["depth"]):
+            if other not in self.grounds:
+                nearest.setdefault(other, self.grounds[near])
+        heads = {head.serial: head for head in self._view.heads(nearest)}
+        # A belief that cites this one leans on it, and is no test of it.
+        wanted = [other for other in nearest if role != "test" or heads[other].kind in ("node", "experiment")]
+        self.unread[role] += len(wanted[self._most :])
+        for serial, card in read_cards(self._view, wanted[: self._most]).items():
+            own = nearest[serial]
+            depth = own.facts["depth"] + 1
+            refutes = own.card.is_fallen and own.role == "subject" and card.is_dead_end
+            own_role = "against" if refutes or _falsified(card, own.card) else role
+            priority = _FIRST.get(own_role, 0.4 if depth == 1 else depth + _ROLES.index(role) / 2)
+            passages = {} if card.head.kind == "evidence" else card.gist()
+            self.grounds[serial] = Ground(
+                card, own_role, reason.format(own.card.head.id), passages, {"depth": depth}, priority
+            )
+
+    def _quotes(self, card: Card) -> Iterator[dict[str, Any]]:
+        ara = card.head.ara
+        if ara not in self._verifiers:
+            self._verifiers[ara] = Verifier(View(self._view.db, [ara], self._view.folder, self._view.root))
+        for text in card.items("sources"):
+            for check in self._verifiers[ara].check(text):
+                quote = {"place": check.place or text, "quote": check.quote, "outcome": check.outcome}
+                yield quote | ({"found_at": check.found_at} if check.found_at else {})
+
+
+def _falsified(test: Card, belief: Card) -> bool:
+    verdicts = test.fields.get("verdicts")
+    return isinstance(verdicts, list) and any(
+        isinstance(verdict, dict)
+        and (verdict.get("id"), verdict.get("verdict")) == (belief.head.id, "falsified")
+        for verdict in verdicts
+    )
+
+
+def _summary(names: str, grounds: list[Ground], argument: _Argument) -> str:
+    premises = (
+        sum(ground.reason.startswith(("of ", "a premise")) for ground in grounds) + argument.unread["premise"]
+    )
+    fallen = [ground.card.head for ground in grounds if ground.role == "subject" and ground.card.is_fallen]
+    parts = [f"{head.id} is {head.status}." for head in fallen[:3]]
+    parts.append(f"{names} rests on {counted(premises, 'premise')}.")
+    if quotes := argument.outcomes.total():
+        outcomes = ", ".join(f"{count} {outcome}" for outcome, count in argument.outcomes.most_common())
+        parts.append(f"Of {counted(quotes, 'quote')}: {outcomes}.")
+    against = [ground.card.head.id for ground in grounds if ground.role == "against"]
+    contested = [ground.card.head.id for ground in grounds if ground.facts.get("standing") == "contested"]
+    parts += [f"Against it: {listed(against)}."] * bool(against) + [
+        f"Contested: {listed(contested)}."
+    ] * bool(contested)
+    return " ".join(parts if against or contested else [*parts, "Nothing is linked against it."])
