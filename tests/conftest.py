@@ -112,11 +112,11 @@ def postgres_url():
         pytest.skip("EPISTEMIC_TEST_POSTGRES names no server")
     import psycopg
 
-    schema_upgrade = f"test_{uuid.uuid4().hex}"
+    schema = f"test_{uuid.uuid4().hex}"
     with psycopg.connect(server, autocommit=True) as connection:
-        connection.execute(f"CREATE SCHEMA {schema_upgrade}")
-        yield f"{server}{'&' if '?' in server else '?'}options=-csearch_path%3D{schema_upgrade}"
-        connection.execute(f"DROP SCHEMA {schema_upgrade} CASCADE")
+        connection.execute(f"CREATE SCHEMA {schema}")
+        yield f"{server}{'&' if '?' in server else '?'}options=-csearch_path%3D{schema}"
+        connection.execute(f"DROP SCHEMA {schema} CASCADE")
 
 
 @pytest.fixture(params=["sqlite", "postgres"] if os.environ.get("EPISTEMIC_TEST_POSTGRES") else ["sqlite"])
