@@ -11,7 +11,7 @@ from unicodedata import normalize
 
 from epistemic.falsify.evidence_table import Pool
 from epistemic.falsify.parsed_clauses import AGGREGATES, NOWHERE, Clause
-from epistemic.importers.evidence.cell_types import STRAY, Kind, Reading
+from epistemic.importers.evidence.cell_types import UNPARSABLE, CellType, TypedColumn
 from epistemic.importers.evidence.table import Table
 from epistemic.model.diagnostics import EpistemicError
 from epistemic.query.language import syntax as s
@@ -31,15 +31,15 @@ class Compiled:
 
     def __init__(self, clause: Clause, pool: Pool, tables: Sequence[Table]) -> None:
         self.clause, self.pool, self.tables = clause, pool, tables
-        self.readings: dict[Reading, None] = {}
+        self.readings: dict[TypedColumn, None] = {}
         """The readings in which a stray is an error."""
-        self.numbers_taken_for_text: dict[Reading, str] = {}
+        self.numbers_taken_for_text: dict[TypedColumn, str] = {}
         """Columns of numbers that the clause compares with some text."""
-        self.texts: dict[tuple[Reading, str], None] = {}
+        self.texts: dict[tuple[TypedColumn, str], None] = {}
         """Each column, with each text that it is tested for."""
         self.measures_in_order: dict[str, None] = {}
         """Columns such as `900K`, which the clause puts in order with some text."""
-        self.tested_for_gaps: dict[Reading, None] = {}
+        self.tested_for_gaps: dict[TypedColumn, None] = {}
         self.shown: dict[str, str] = {}
         """What explains a trial: the SQL of each term, under its label."""
         self.left_out: list[str] = []
@@ -59,7 +59,7 @@ class Compiled:
         self.trial, self.outcome = self.condition(clause.trial), self.condition(clause.outcome)
 
     def condition(self, term: s.Expression | None) -> str:
-        return self._sql(term, Kind.TRUTH) if term else "true"
+        return self._sql(term, CellType.TRUTH) if term else "true"
 
     def scope_for(self, term: s.Expression | None) -> str:
         """A condition whose terms are not among those shown."""
@@ -75,7 +75,7 @@ class Compiled:
         other._sql(s.Name(column, True, NOWHERE), self.pool.profile(column, self.tables).only)
         return other
 
-    def _sql(self, term: s.Expression, kind: Kind) -> str:
+    def _sql(self, term: s.Expression, kind: CellType) -> str:
         own = _kind_of(term)
         if own not in (None, kind):
             message = f"`{spell(term)}` is {own}, but {kind} is needed here."
@@ -84,7 +84,7 @@ class Compiled:
             case s.Constant(value=str(text)):
                 return self.pool.database.text(normalize("NFC", text))
             case s.Constant(value=value):
-                return spell_value(value) if kind is Kind.TRUTH else f"'{float(value)!r}'::DOUBLE"
+                return spell_value(value) if kind is CellType.TRUTH else f"'{float(value)!r}'::DOUBLE"
             case s.Name():
                 return self._show(term, self._value(self._slot(self._reading(term, kind)), kind))
             case s.Call(function="prev"):
@@ -95,26 +95,26 @@ class Compiled:
                 return self._function(term)
         return self._operation(term)
 
-    def _reading(self, name: s.Name, kind: Kind) -> Reading:
+    def _reading(self, name: s.Name, kind: CellType) -> TypedColumn:
         reading = self.pool.reading(name.text, kind, self.tables)
         self.readings[reading] = None
         return reading
 
-    def _slot(self, reading: Reading) -> str:
+    def _slot(self, reading: TypedColumn) -> str:
         slot = self.pool.slots[reading]
         return self.pool.earlier(slot, self._back, self.keys) if self._back else slot
 
-    def _value(self, slot: str, kind: Kind) -> str:
-        if kind is Kind.TRUTH:
-            return f"(nullif({slot}, {STRAY[kind]}) = 1)"
-        return f"nullif({slot}, {STRAY[kind]})" if kind is Kind.DATE else slot
+    def _value(self, slot: str, kind: CellType) -> str:
+        if kind is CellType.TRUTH:
+            return f"(nullif({slot}, {UNPARSABLE[kind]}) = 1)"
+        return f"nullif({slot}, {UNPARSABLE[kind]})" if kind is CellType.DATE else slot
 
     def _show(self, term: s.Expression, sql: str) -> str:
         if not self._quiet:
             self.shown.setdefault(spell(term), sql)
         return sql
 
-    def _previous(self, term: s.Expression, kind: Kind) -> str:
+    def _previous(self, term: s.Expression, kind: CellType) -> str:
         self.looks_back = True
         self._back, self._quiet = self._back + 1, self._quiet + 1
         sql = self._sql(term, kind)
@@ -123,7 +123,7 @@ class Compiled:
         self._back, self._quiet = self._back - 1, self._quiet - 1
         return sql
 
-    def _aggregate(self, call: s.Call, kind: Kind) -> str:
+    def _aggregate(self, call: s.Call, kind: CellType) -> str:
         self._quiet += 1
         chosen = self.condition(call.filter)
         if call.function == "count":
@@ -136,7 +136,7 @@ class Compiled:
             )
         else:
             (argument,) = call.arguments
-            if kind is Kind.NUMBER and self._usual_kind(argument) is Kind.TRUTH:
+            if kind is CellType.NUMBER and self._usual_kind(argument) is CellType.TRUTH:
                 value = f"({self.condition(argument)})::DOUBLE"  # so that a mean is a rate
             else:
                 value = self._comparable(self._sql(argument, kind), kind)
@@ -146,7 +146,7 @@ class Compiled:
         return sql
 
     def _function(self, call: s.Call) -> str:
-        x, *rest = (self._sql(argument, Kind.NUMBER) for argument in call.arguments)
+        x, *rest = (self._sql(argument, CellType.NUMBER) for argument in call.arguments)
         match call.function, call.arguments[1:]:
             case "sqrt", _:
                 return f"CASE WHEN {x} >= 0 THEN sqrt({x}) END"
@@ -168,18 +168,18 @@ class Compiled:
         if operator == "missing":
             return self._missing(operands[0])
         if operator == "contains":
-            return f"contains({', '.join(f'lower({self._sql(each, Kind.TEXT)})' for each in operands)})"
+            return f"contains({', '.join(f'lower({self._sql(each, CellType.TEXT)})' for each in operands)})"
         if operator == "in":
             return self._membership(operands[0], operands[1:])
         if operator in s.COMPARISONS:
             return self._comparison(operator, *operands)
-        x, *y = (self._sql(operand, Kind.NUMBER) for operand in operands)
+        x, *y = (self._sql(operand, CellType.NUMBER) for operand in operands)
         if operator == "negative":
             return f"(- {x})"
         return f"({x} / nullif({y[0]}, 0))" if operator == "/" else f"({x} {operator} {y[0]})"
 
     def _missing(self, term: s.Expression) -> str:
-        kind = self._usual_kind(term) or Kind.NUMBER
+        kind = self._usual_kind(term) or CellType.NUMBER
         if not isinstance(term, s.Name):
             return f"({self._comparable(self._sql(term, kind), kind)} IS NULL)"
         reading = self.pool.reading(term.text, kind, self.tables)  # a stray is there, so no fault
@@ -190,7 +190,7 @@ class Compiled:
 
     def _membership(self, term: s.Expression, members: Sequence[s.Expression]) -> str:
         kinds = {self._shared_kind("=", term, member) for member in members}
-        if len(kinds) > 1 or Kind.DATE in kinds:
+        if len(kinds) > 1 or CellType.DATE in kinds:
             return f"({' OR '.join(self._comparison('=', term, member) for member in members)})"
         (kind,) = kinds
         self._note_texts("=", term, members)
@@ -201,44 +201,44 @@ class Compiled:
         kind = self._shared_kind(operator, left, right)
         sides = []
         for side, other in ((left, right), (right, left)):
-            if kind is Kind.DATE and (date := _date_in(side)):
+            if kind is CellType.DATE and (date := _date_in(side)):
                 sides.append(self.pool.database.text(date))
-            elif kind is Kind.DATE and (date := _date_in(other)):  # a day takes in all its hours
+            elif kind is CellType.DATE and (date := _date_in(other)):  # a day takes in all its hours
                 sides.append(f"left({self._sql(side, kind)}, {len(date)})")
             else:
                 self._note_texts(operator, side, [other])
                 sides.append(self._comparable(self._sql(side, kind), kind))
-        if kind is Kind.NUMBER and not self._quiet and any(map(_is_computed, (left, right))):
+        if kind is CellType.NUMBER and not self._quiet and any(map(_is_computed, (left, right))):
             x, y = sides
             self.near_ties.append(f"({x} != {y} AND abs({x} - {y}) < {_ROUNDING} * abs({y}))")
         return f"({sides[0]} {operator} {sides[1]})"
 
-    def _comparable(self, sql: str, kind: Kind) -> str:
-        if kind is Kind.NUMBER:
-            return f"nullif({sql}, {STRAY[kind]})"
-        return f"lower({sql})" if kind is Kind.TEXT else sql
+    def _comparable(self, sql: str, kind: CellType) -> str:
+        if kind is CellType.NUMBER:
+            return f"nullif({sql}, {UNPARSABLE[kind]})"
+        return f"lower({sql})" if kind is CellType.TEXT else sql
 
-    def _shared_kind(self, operator: str, left: s.Expression, right: s.Expression) -> Kind:
+    def _shared_kind(self, operator: str, left: s.Expression, right: s.Expression) -> CellType:
         """What both sides are read as. The clause decides where it can, and else the first values."""
         for side, other in ((left, right), (right, left)):
             if kind := _kind_of(side):
-                return Kind.DATE if _date_in(side) and not _kind_of(other) else kind
+                return CellType.DATE if _date_in(side) and not _kind_of(other) else kind
         profiles = [
             self.pool.profile(name.text, self.tables) for name in map(_column_in, (left, right)) if name
         ]
         if operator in ("=", "!="):
             if any(profile.long_digits for profile in profiles):
-                return Kind.TEXT
+                return CellType.TEXT
             seen = {profile.usual for profile in profiles}
         else:  # to order numbers, measures or dates as text is never meant
             seen = {kind for profile in profiles for kind in profile.kinds}
-            if Kind.DATE not in seen and any(profile.measures for profile in profiles):
-                return Kind.NUMBER
-        if Kind.TEXT in seen and Kind.NUMBER not in seen and operator in ("=", "!="):
-            return Kind.TEXT
-        return next((kind for kind in Kind if kind in seen), Kind.NUMBER)
+            if CellType.DATE not in seen and any(profile.measures for profile in profiles):
+                return CellType.NUMBER
+        if CellType.TEXT in seen and CellType.NUMBER not in seen and operator in ("=", "!="):
+            return CellType.TEXT
+        return next((kind for kind in CellType if kind in seen), CellType.NUMBER)
 
-    def _usual_kind(self, term: s.Expression) -> Kind | None:
+    def _usual_kind(self, term: s.Expression) -> CellType | None:
         name = _column_in(term)
         return self.pool.profile(name.text, self.tables).usual if name else _kind_of(term)
 
@@ -264,22 +264,24 @@ class Compiled:
         profile = self.pool.profile(name.text, self.tables)
         if profile.measures and operator not in ("=", "!="):
             self.measures_in_order[spell(name)] = None
-        labels = profile.textual or profile.only is not Kind.NUMBER or any(map(_is_oddly_spelt_number, texts))
-        if profile.usual is Kind.NUMBER and not (labels and operator in ("=", "!=")):
-            self.numbers_taken_for_text[self._reading(name, Kind.TEXT)] = texts[0]
-        elif profile.usual in (Kind.TEXT, Kind.TRUTH) and operator in ("=", "!="):
-            self.texts.update(((self._reading(name, Kind.TEXT), text), None) for text in texts)
+        labels = (
+            profile.textual or profile.only is not CellType.NUMBER or any(map(_is_oddly_spelt_number, texts))
+        )
+        if profile.usual is CellType.NUMBER and not (labels and operator in ("=", "!=")):
+            self.numbers_taken_for_text[self._reading(name, CellType.TEXT)] = texts[0]
+        elif profile.usual in (CellType.TEXT, CellType.TRUTH) and operator in ("=", "!="):
+            self.texts.update(((self._reading(name, CellType.TEXT), text), None) for text in texts)
 
 
-def _kind_of(term: s.Expression) -> Kind | None:
+def _kind_of(term: s.Expression) -> CellType | None:
     """None for a column, which is read as whatever its place calls for."""
     match term:
         case s.Constant(value=value):
-            return {bool: Kind.TRUTH, str: Kind.TEXT}.get(type(value), Kind.NUMBER)
+            return {bool: CellType.TRUTH, str: CellType.TEXT}.get(type(value), CellType.NUMBER)
         case s.Call():
-            return _kind_of(term.arguments[0]) if term.function in _TRANSPARENT else Kind.NUMBER
+            return _kind_of(term.arguments[0]) if term.function in _TRANSPARENT else CellType.NUMBER
         case s.Operation():
-            return Kind.NUMBER if term.operator in _ARITHMETIC else Kind.TRUTH
+            return CellType.NUMBER if term.operator in _ARITHMETIC else CellType.TRUTH
     return None
 
 

@@ -13,7 +13,14 @@ from typing import NamedTuple, TypeAlias
 
 import duckdb
 
-from epistemic.importers.evidence.cell_types import SQL_TYPES, STRAY, Kind, Reading, kind_of, read_as
+from epistemic.importers.evidence.cell_types import (
+    SQL_TYPES,
+    UNPARSABLE,
+    CellType,
+    TypedColumn,
+    cell_type_of,
+    read_as,
+)
 from epistemic.importers.evidence.duckdb_connection import Database
 from epistemic.importers.evidence.table import Table, column_key
 from epistemic.model.diagnostics import EpistemicError
@@ -35,7 +42,7 @@ class Place(NamedTuple):
 class Profile(NamedTuple):
     """What a column's first values look like."""
 
-    kinds: Counter[Kind]
+    kinds: Counter[CellType]
     textual: bool
     long_digits: bool
     """It holds whole numbers that a double can't tell apart, such as ids."""
@@ -43,13 +50,15 @@ class Profile(NamedTuple):
     """Some of its text starts as a number does, as `900 ms` and `3.2 ± 0.1` do."""
 
     @property
-    def usual(self) -> Kind | None:
-        return max(Kind, key=self.kinds.__getitem__) if self.kinds else None
+    def usual(self) -> CellType | None:
+        return max(CellType, key=self.kinds.__getitem__) if self.kinds else None
 
     @property
-    def only(self) -> Kind:
+    def only(self) -> CellType:
         """The kind that no value so far goes against, for telling values apart."""
-        return (self.usual or Kind.TEXT) if len(self.kinds) == 1 and not self.long_digits else Kind.TEXT
+        return (
+            (self.usual or CellType.TEXT) if len(self.kinds) == 1 and not self.long_digits else CellType.TEXT
+        )
 
 
 def has_column(table: Table, name: str) -> bool:
@@ -60,11 +69,11 @@ class Pool:
     def __init__(self, database: Database, tables: Sequence[Table]) -> None:
         self.database = database
         self.numbers = {table: number for number, table in enumerate(tables)}
-        self.slots: dict[Reading, str] = {}
-        self.wanted: dict[Table, dict[Reading, None]] = {}
+        self.slots: dict[TypedColumn, str] = {}
+        self.wanted: dict[Table, dict[TypedColumn, None]] = {}
         self.faults: dict[Table, EpistemicError] = {}
         self.sizes: dict[Table, int] = {}
-        self.with_strays: set[Reading] = set()
+        self.with_strays: set[TypedColumn] = set()
         self._starts: list[tuple[int, Table]] = []
         self._lags: dict[str, str] = {}
         self._profile_of = cache(_profile_of)
@@ -73,13 +82,13 @@ class Pool:
 
     def profile(self, name: str, tables: Sequence[Table]) -> Profile:
         each = [self._profile_of(table, name) for table in tables]
-        kinds = sum((profile.kinds for profile in each), Counter[Kind]())
+        kinds = sum((profile.kinds for profile in each), Counter[CellType]())
         return Profile(kinds, *(any(flags) for flags in zip(*(profile[1:] for profile in each), strict=True)))
 
-    def reading(self, name: str, kind: Kind, tables: Sequence[Table]) -> Reading:
+    def reading(self, name: str, kind: CellType, tables: Sequence[Table]) -> TypedColumn:
         """Asks for a column of these tables."""
         spellings = [table.column(name) for table in tables if table.spellings(name)]
-        reading = Reading(spellings[0] if len(set(spellings)) == 1 else name, kind)
+        reading = TypedColumn(spellings[0] if len(set(spellings)) == 1 else name, kind)
         if self.sizes and not all(reading in self.wanted[table] for table in tables):
             raise EpistemicError("not-computable", f"{name} was not read as {kind}.")
         self.slots.setdefault(reading, f"s{len(self.slots)}")
@@ -111,7 +120,7 @@ class Pool:
         tables = list(self.numbers)
         starts = self.database.rows("SELECT min(rowid), t FROM pool GROUP BY t ORDER BY 1")
         self._starts = [(start, tables[number]) for start, number in starts]
-        if typed := [reading for reading in self.slots if reading.kind in STRAY]:
+        if typed := [reading for reading in self.slots if reading.kind in UNPARSABLE]:
             tests = ", ".join(f"bool_or({self.is_stray(reading)})" for reading in typed)
             found = self.database.row(f"SELECT {tests} FROM pool")
             self.with_strays = {reading for reading, stray in zip(typed, found, strict=True) if stray}
@@ -144,8 +153,8 @@ class Pool:
         numbers = ", ".join(str(self.numbers[table]) for table in tables)
         return f"(SELECT * FROM {source}{f' WHERE t IN ({numbers})' * (len(tables) < len(self.wanted))})"
 
-    def is_stray(self, reading: Reading) -> str:
-        return f"{self.slots[reading]} = {STRAY[reading.kind]}"
+    def is_stray(self, reading: TypedColumn) -> str:
+        return f"{self.slots[reading]} = {UNPARSABLE[reading.kind]}"
 
     def places(self, rows: Collection[int]) -> dict[int, Place]:
         within: dict[Table, dict[int, int]] = {}
@@ -162,7 +171,7 @@ class Pool:
         table, position = self._locate(row)
         if not table.spellings(column):
             return table.file
-        cells = table.cells([Reading(column, Kind.TEXT)])
+        cells = table.cells([TypedColumn(column, CellType.TEXT)])
         return str(self.database.row(f"SELECT c0 FROM ({cells}) LIMIT 1 OFFSET {position}")[0])
 
     def _locate(self, row: int) -> tuple[Table, int]:
@@ -172,12 +181,14 @@ class Pool:
 
 def _profile_of(table: Table, name: str) -> Profile:
     if not table.spellings(name):
-        return Profile(Counter([Kind.TEXT]), True, False, False)
+        return Profile(Counter([CellType.TEXT]), True, False, False)
     column = table.column(name)
-    values, kinds = Counter(table.sample(column)), Counter[Kind]()
+    values, kinds = Counter(table.sample(column)), Counter[CellType]()
     for value, times in values.items():
-        if kind := kind_of(value):
+        if kind := cell_type_of(value):
             kinds[kind] += times
     long_digits = any(len(value) > _EXACT_DIGITS and value.isdigit() for value in values)
-    measures = Kind.TEXT in kinds and any(_MEASURE.match(v) and kind_of(v) is Kind.TEXT for v in values)
+    measures = CellType.TEXT in kinds and any(
+        _MEASURE.match(v) and cell_type_of(v) is CellType.TEXT for v in values
+    )
     return Profile(kinds, column in table.textual, long_digits, measures)

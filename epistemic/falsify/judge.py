@@ -202,7 +202,7 @@ class _Hearing:
         for path, wanted in names.items():
             try:
                 for table in self.tables[path]:
-                    table.look_for(wanted - {FILE})
+                    table.find_late_columns(wanted - {FILE})
             except EpistemicError as error:
                 self.faults[path] = error
 
@@ -235,7 +235,10 @@ class _Hearing:
     def sources(self) -> list[Source]:
         return [
             Source(
-                table.file, path, {column: table.glimpse(column) for column in table.columns}, table.suffix
+                table.file,
+                path,
+                {column: table.example_values(column) for column in table.columns},
+                table.suffix,
             )
             for path, tables in self.tables.items()
             for table in tables
@@ -252,7 +255,7 @@ def _want_other_columns(pool: Pool, clauses: Sequence[Compiled]) -> None:
     """Asks for the columns that no clause names, since one of them may explain a counterexample."""
     for table, wanted in pool.wanted.items():
         named = {column for reading in wanted for column in table.spellings(reading.column)}
-        table.incidental = set(table.columns) - named
+        table.columns_no_clause_names = set(table.columns) - named
     for tables in dict.fromkeys(tuple(compiled.tables) for compiled in clauses):
         for name in (*tables[0].columns[:_MOST_COLUMNS], *[FILE] * (len(tables) > 1)):
             if name and all(
@@ -308,7 +311,7 @@ def _column_hint(name: str, table: Table) -> str:
     if "-" in name and has_column(table, name.partition("-")[0]):
         return f"To subtract, write {name.replace('-', ' - ')}."
     for column in table.columns:
-        if name.casefold() in map(str.casefold, table.glimpse(column)):
+        if name.casefold() in map(str.casefold, table.example_values(column)):
             return f'If you mean the value of {spell_column(column)}, write "{name}".'
     listed = [spell_column(column) for column in table.columns if column]
     return f"Its columns are {', '.join(listed[:12])}{', …' * (len(listed) > 12)}."

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from epistemic.falsify.parsed_clauses import NOWHERE, columns_in, comparison
 from epistemic.falsify.trial_counting import FAILED, PASSED, Trials
 from epistemic.falsify.verdicts import Tally
-from epistemic.importers.evidence.cell_types import Kind, Reading
+from epistemic.importers.evidence.cell_types import CellType, TypedColumn
 from epistemic.importers.evidence.table import column_key
 from epistemic.query.language import syntax as s
 
@@ -28,7 +28,7 @@ class Separation(NamedTuple):
 class _Sample(NamedTuple):
     size: int
     first_rows: Sequence[int]
-    values: dict[Reading, Counter[Any]]
+    values: dict[TypedColumn, Counter[Any]]
     """Without the missing ones."""
 
 
@@ -42,7 +42,7 @@ def rankings(trials: Trials, tally: Tally) -> Iterator[list[Separation]]:
         return
     failed, passed = _sample(trials, readings, FAILED), _sample(trials, readings, PASSED)
 
-    def best_of(candidates: Iterable[Reading]) -> dict[Reading, Separation]:
+    def best_of(candidates: Iterable[TypedColumn]) -> dict[TypedColumn, Separation]:
         rate = tally.counterexamples / tally.trials
         each = {reading: list(_conditions(reading, failed, passed, rate)) for reading in candidates}
         return {reading: max(ideas, key=lambda idea: idea.score) for reading, ideas in each.items() if ideas}
@@ -57,7 +57,9 @@ def rankings(trials: Trials, tally: Tally) -> Iterator[list[Separation]]:
         yield _ranked(trials, best_of(found), failed.first_rows)
 
 
-def _ranked(trials: Trials, found: dict[Reading, Separation], failed_rows: Sequence[int]) -> list[Separation]:
+def _ranked(
+    trials: Trials, found: dict[TypedColumn, Separation], failed_rows: Sequence[int]
+) -> list[Separation]:
     """A column that changes just as the claim fails is more likely an effect than a condition."""
     if len(found) < 2:
         return list(found.values())
@@ -70,7 +72,7 @@ def _ranked(trials: Trials, found: dict[Reading, Separation], failed_rows: Seque
     return sorted(scored, key=lambda idea: -idea.score)
 
 
-def _separating_readings(trials: Trials) -> list[Reading]:
+def _separating_readings(trials: Trials) -> list[TypedColumn]:
     """The columns that a scope could turn on. To scope by the outcome itself would say nothing."""
     compiled, pool = trials.compiled, trials.pool
     outcome = set(map(column_key, columns_in(compiled.clause.outcome)))
@@ -92,7 +94,7 @@ def _separating_readings(trials: Trials) -> list[Reading]:
     ]
 
 
-def _sample(trials: Trials, readings: Sequence[Reading], which: str) -> _Sample:
+def _sample(trials: Trials, readings: Sequence[TypedColumn], which: str) -> _Sample:
     slots = ", ".join(trials.pool.slots[reading] for reading in readings)
     found = trials.database.rows(f"SELECT r, {slots} FROM {trials.sql} WHERE {which} LIMIT {_SAMPLE}")
     rows, *columns = zip(*found, strict=True)
@@ -102,7 +104,7 @@ def _sample(trials: Trials, readings: Sequence[Reading], which: str) -> _Sample:
     return _Sample(len(rows), rows[:_WATCHED], values)
 
 
-def _movement(trials: Trials, readings: Collection[Reading], rows: Sequence[int]) -> list[float]:
+def _movement(trials: Trials, readings: Collection[TypedColumn], rows: Sequence[int]) -> list[float]:
     """For each column, the share of these rows at which it differs from the row before."""
     slots = ", ".join(trials.pool.slots[reading] for reading in readings)
     wanted = ", ".join(f"{r - 1}, {r}" for r in rows)
@@ -117,13 +119,13 @@ def _movement(trials: Trials, readings: Collection[Reading], rows: Sequence[int]
 
 
 def _conditions(
-    reading: Reading, failed: _Sample, passed: _Sample, failure_rate: float
+    reading: TypedColumn, failed: _Sample, passed: _Sample, failure_rate: float
 ) -> Iterator[Separation]:
     """Those that no counterexample meets, each scored by the share of passed trials that do."""
     bad, good = failed.values[reading], passed.values[reading]
     name = s.Name(reading.column, True, NOWHERE)
     ideas: list[tuple[list[Any], s.Expression, int]] = []  # values kept, the condition, and how many it lists
-    if reading.kind is Kind.NUMBER:
+    if reading.kind is CellType.NUMBER:
         least, most = min(bad), max(bad)
         if math.isinf(least) or math.isinf(most):
             return
@@ -131,9 +133,9 @@ def _conditions(
             ideas.append((below, comparison("<=", name, max(below)), 1))
         if above := [value for value in good if most < value < math.inf]:
             ideas.append((above, comparison(">=", name, min(above)), 1))
-    fold = str.lower if reading.kind is Kind.TEXT else float
+    fold = str.lower if reading.kind is CellType.TEXT else float
     repeats = len(bad.keys() | good.keys()) * 3 <= (bad.total() + good.total()) * 2  # or it numbers the rows
-    excluded = {fold(value): value for value in bad} if repeats and reading.kind is not Kind.DATE else {}
+    excluded = {fold(value): value for value in bad} if repeats and reading.kind is not CellType.DATE else {}
     if 0 < len(excluded) <= _MOST_EXCLUDED:
         others = [value for value in good if fold(value) not in excluded]
         ideas.append((others, _none_of(name, reading.kind, sorted(excluded.values())), len(excluded)))
@@ -146,8 +148,8 @@ def _conditions(
             yield Separation(share * 0.8 ** (listed - 1), condition)
 
 
-def _none_of(name: s.Name, kind: Kind, values: Sequence[Any]) -> s.Expression:
-    if kind is Kind.TRUTH:
+def _none_of(name: s.Name, kind: CellType, values: Sequence[Any]) -> s.Expression:
+    if kind is CellType.TRUTH:
         return s.Operation("not", (name,), NOWHERE) if values[0] else name
     if len(values) == 1:
         return comparison("!=", name, *values)

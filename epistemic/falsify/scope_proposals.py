@@ -7,7 +7,7 @@ from epistemic.falsify.parsed_clauses import NOWHERE, columns_in, comparison
 from epistemic.falsify.scope_candidates import rankings
 from epistemic.falsify.trial_counting import Counts, Trials
 from epistemic.falsify.verdicts import Proposal
-from epistemic.importers.evidence.cell_types import Kind
+from epistemic.importers.evidence.cell_types import CellType
 from epistemic.importers.evidence.table import column_key
 from epistemic.model.diagnostics import EpistemicError
 from epistemic.query.language import syntax as s
@@ -83,7 +83,7 @@ def _relaxations(
     if not (bound := _bound(part)) or compiled.clause.is_aggregate:
         return
     name, operator, constants = bound
-    kind = Kind.TEXT if isinstance(constants[0], str) else Kind.NUMBER
+    kind = CellType.TEXT if isinstance(constants[0], str) else CellType.NUMBER
     slot = next(
         (
             trials.pool.slots[r]
@@ -92,9 +92,9 @@ def _relaxations(
         ),
         None,
     )
-    if not slot or (kind is Kind.TEXT and operator not in ("=", "in")):
+    if not slot or (kind is CellType.TEXT and operator not in ("=", "in")):
         return
-    value, usable = (f"lower({slot})", "true") if kind is Kind.TEXT else (slot, f"isfinite({slot})")
+    value, usable = (f"lower({slot})", "true") if kind is CellType.TEXT else (slot, f"isfinite({slot})")
     beyond = (
         f"(SELECT min({slot}) AS x, bool_or(outcome) AS failed FROM {trials.under(_all_of(others)).sql} "
         f"WHERE inside AND trial AND outcome IS NOT NULL AND {usable} AND NOT {compiled.scope} "

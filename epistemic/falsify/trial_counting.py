@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from epistemic.falsify.clause_compiler import Compiled
 from epistemic.falsify.verdicts import Example, Tally
-from epistemic.importers.evidence.cell_types import Kind, Reading, kind_of
+from epistemic.importers.evidence.cell_types import CellType, TypedColumn, cell_type_of
 from epistemic.importers.evidence.number_formats import marks_that_fit
 from epistemic.model.diagnostics import EpistemicError
 from epistemic.query.language import syntax as s
@@ -101,18 +101,18 @@ class Trials:
                     hint,
                 )
 
-    def _refuse(self, reading: Reading, where: str, problem: str, hint: str) -> None:
+    def _refuse(self, reading: TypedColumn, where: str, problem: str, hint: str) -> None:
         for (row,) in self.database.rows(f"SELECT r FROM {self._rows} WHERE {where} LIMIT 1"):
             code, cell = "type-mismatch", self.pool.as_written(row, reading.column)
-            if reading.kind is Kind.DATE:
+            if reading.kind is CellType.DATE:
                 hint = "Write dates year first, as 2026-03-09, so that day and month can't be confused."
             elif cell.startswith(("[", "{")):
                 hint = "A row is a record with one value for each key. In pandas, save with orient='records'."
-            elif reading.kind is Kind.TRUTH and kind_of(cell) is Kind.NUMBER:
+            elif reading.kind is CellType.TRUTH and cell_type_of(cell) is CellType.NUMBER:
                 hint = f"Compare it with something, as in {spell_column(reading.column)} > 0."
-            elif reading.kind is Kind.NUMBER and cell.endswith("%"):
+            elif reading.kind is CellType.NUMBER and cell.endswith("%"):
                 hint = "It could be a share or a percentage: save it without the sign."
-            elif reading.kind is Kind.NUMBER and len(marks_that_fit(cell)) == 2:
+            elif reading.kind is CellType.NUMBER and len(marks_that_fit(cell)) == 2:
                 code, problem = "ambiguous-number", "a number that could be read two ways"
                 hint = "In CSV, TSV and markdown, --decimal point or --decimal comma settles it."
             message = f"{spell_column(reading.column)} is {spell_value(_as_json(cell))}, which is {problem}."

@@ -10,7 +10,7 @@ from unicodedata import normalize
 
 from epistemic.falsify.clause_compiler import Compiled
 from epistemic.falsify.trial_counting import FAILED, Counts, Trials
-from epistemic.importers.evidence.cell_types import GAPS, Kind, Reading, truth_of
+from epistemic.importers.evidence.cell_types import MISSING_VALUES, CellType, TypedColumn, truth_of
 from epistemic.importers.evidence.file_discovery import EvidenceFile
 from epistemic.model.diagnostics import Diagnostic
 from epistemic.query.language.unparse import spell_column, spell_value
@@ -56,7 +56,7 @@ def _merged_groups(compiled: Compiled) -> Iterator[str]:
     """Versions 1.1 and 1.10 are one number."""
     for reading in compiled.key_readings:
         spellings: dict[str, str] = {}
-        for value in _first_values(compiled, reading) if reading.kind is Kind.NUMBER else ():
+        for value in _first_values(compiled, reading) if reading.kind is CellType.NUMBER else ():
             if "." in value and (other := spellings.setdefault(value.rstrip("0"), value)) != value:
                 yield f"In {spell_column(reading.column)}, {other} and {value} are one group."
                 break
@@ -64,8 +64,10 @@ def _merged_groups(compiled: Compiled) -> Iterator[str]:
 
 def _gaps_taken_for_text(compiled: Compiled) -> Iterator[str]:
     """R writes NA for no value in a column of names, too."""
-    words: dict[Reading, Sequence[str]] = {reading: _SELDOM_LABELS for reading, _ in compiled.texts}
-    words |= {reading: GAPS for reading in compiled.tested_for_gaps if reading.kind is Kind.TEXT}
+    words: dict[TypedColumn, Sequence[str]] = {reading: _SELDOM_LABELS for reading, _ in compiled.texts}
+    words |= {
+        reading: MISSING_VALUES for reading in compiled.tested_for_gaps if reading.kind is CellType.TEXT
+    }
     known = {"", "nan"} | {_folded(text) for _, text in compiled.texts}
     for reading, gaps in words.items():
         for value in _first_values(compiled, reading):
@@ -75,7 +77,7 @@ def _gaps_taken_for_text(compiled: Compiled) -> Iterator[str]:
                 break
 
 
-def _first_values(compiled: Compiled, reading: Reading) -> list[str]:
+def _first_values(compiled: Compiled, reading: TypedColumn) -> list[str]:
     tables = (table for table in compiled.tables if table.spellings(reading.column))
     return list(
         dict.fromkeys(value for table in tables for value in table.sample(table.column(reading.column)))

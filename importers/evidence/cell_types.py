@@ -7,20 +7,20 @@ from typing import NamedTuple
 from epistemic.importers.evidence.number_formats import is_number
 
 
-class Kind(StrEnum):
+class CellType(StrEnum):
     NUMBER = "a number"
     TRUTH = "true or false"
     DATE = "a date"
     TEXT = "text"
 
 
-class Reading(NamedTuple):
+class TypedColumn(NamedTuple):
     column: str
-    kind: Kind
+    kind: CellType
 
 
 # These mean "no value" wherever a number, a truth or a date belongs. In a column of text they are text.
-GAPS = (
+MISSING_VALUES = (
     "", "nan", "-nan", "na", "n/a", "n.a.", "#n/a", "<na>", "nat", "null", "none", "-", "--", "–", "—", "−",
 )  # fmt: skip
 _YES = ("true", "on", "yes", "y", "t", "1", "1.0", "✓", "✔", "✅")
@@ -33,43 +33,48 @@ _DATE = re.compile(
 # Besides year first, the spellings in which day and month can't be confused.
 _DATE_FORMATS = ["%d %b %Y", "%d %B %Y", "%d-%b-%Y", "%b %d, %Y", "%B %d, %Y", "%d.%m.%Y"]
 
-SQL_TYPES = {Kind.NUMBER: "DOUBLE", Kind.TRUTH: "TINYINT", Kind.DATE: "VARCHAR", Kind.TEXT: "VARCHAR"}
+SQL_TYPES = {
+    CellType.NUMBER: "DOUBLE",
+    CellType.TRUTH: "TINYINT",
+    CellType.DATE: "VARCHAR",
+    CellType.TEXT: "VARCHAR",
+}
 # What is stored for a stray: a cell that holds something, but not of the kind asked for.
-STRAY = {Kind.NUMBER: "'nan'::DOUBLE", Kind.TRUTH: "2", Kind.DATE: "'?'"}
+UNPARSABLE = {CellType.NUMBER: "'nan'::DOUBLE", CellType.TRUTH: "2", CellType.DATE: "'?'"}
 
 
-def kind_of(cell: str) -> Kind | None:
+def cell_type_of(cell: str) -> CellType | None:
     """What this cell looks like. None for a gap."""
     word = cell.strip().lower()
-    if word in GAPS:
+    if word in MISSING_VALUES:
         return None
     if is_number(word):
-        return Kind.NUMBER
+        return CellType.NUMBER
     if word in _TRUTH_WORDS:
-        return Kind.TRUTH
-    return Kind.DATE if _DATE.fullmatch(cell.strip()) else Kind.TEXT
+        return CellType.TRUTH
+    return CellType.DATE if _DATE.fullmatch(cell.strip()) else CellType.TEXT
 
 
 def truth_of(word: str) -> bool | None:
     return True if word in _YES else False if word in _NO else None
 
 
-def read_as(kind: Kind, cell: str, number: str) -> str:
-    """SQL that reads the text in `cell` as this kind: its value, NULL for a gap, or else `STRAY`.
+def read_as(kind: CellType, cell: str, number: str) -> str:
+    """SQL that reads the text in `cell` as this kind: its value, NULL for a gap, or else `UNPARSABLE`.
 
     `number` is the cell cast to a double, so that this is done just once.
     """
-    if kind is Kind.TEXT:
+    if kind is CellType.TEXT:
         # Nearly every cell takes the first branch, and testing is much cheaper than trimming.
         bare = f"NOT prefix({cell}, ' ') AND NOT suffix({cell}, ' ')"
         present = " AND ".join(f"{cell} != '{gap}'" for gap in ("", "NaN", "nan"))
         trimmed = f"CASE WHEN trim({cell}) NOT IN ('', 'NaN', 'nan') THEN trim({cell}) END"
         return f"nfc_normalize(CASE WHEN {bare} AND {present} THEN {cell} ELSE {trimmed} END)"
     word = f"lower(trim({cell}))"
-    gap_or_stray = f"CASE WHEN {word} NOT IN {GAPS} THEN {STRAY[kind]} END"
-    if kind is Kind.NUMBER:
+    gap_or_stray = f"CASE WHEN {word} NOT IN {MISSING_VALUES} THEN {UNPARSABLE[kind]} END"
+    if kind is CellType.NUMBER:
         return f"CASE WHEN NOT isnan({number}) THEN {number} ELSE {gap_or_stray} END"
-    if kind is Kind.TRUTH:
+    if kind is CellType.TRUTH:
         return (
             f"CASE WHEN {cell} = 'false' THEN 0 WHEN {cell} = 'true' OR {word} IN {_YES} THEN 1 "
             f"WHEN {word} IN {_NO} THEN 0 ELSE {gap_or_stray} END"

@@ -6,11 +6,11 @@ from collections import Counter
 from collections.abc import Iterator
 from itertools import islice
 
-from epistemic.importers.evidence.cell_types import Kind, kind_of
+from epistemic.importers.evidence.cell_types import CellType, cell_type_of
 from epistemic.importers.evidence.duckdb_connection import Database
 from epistemic.importers.evidence.number_formats import Mark, is_number
 from epistemic.importers.evidence.table import MAX_LINE_BYTES, cut_off, not_utf8
-from epistemic.importers.evidence.text_tables import Record, WrittenTable
+from epistemic.importers.evidence.text_tables import Record, TextTable
 from epistemic.model.diagnostics import EpistemicError
 
 # In order of preference: a comma is the likeliest to be there for another reason.
@@ -19,7 +19,7 @@ _NO_SEPARATOR = "\x1f"
 _OPENING_RECORDS = 50
 
 
-class DelimitedTable(WrittenTable):
+class DelimitedTable(TextTable):
     suffix = ".csv"
 
     def __init__(self, database: Database, file: str, path: str) -> None:
@@ -35,7 +35,7 @@ class DelimitedTable(WrittenTable):
             message = "the first row holds numbers, not the names of columns."
             raise self.refusal("no-header", message, "Add a header row.", self._header_line)
         if self._header_line > opening[0][0]:
-            self.remark(
+            self.warn(
                 "title-rows", "this is the header; what is above it is left out.", self._header_line, "note"
             )
 
@@ -60,7 +60,7 @@ class DelimitedTable(WrittenTable):
         if first_short and first_short == line and not self._ends_its_last_line():
             raise cut_off(self.file, line, ": it has fewer cells than the header")
         if first_short:
-            self.remark(
+            self.warn(
                 "short-row", "this row is the first to end early; the rest of it is missing.", first_short
             )
 
@@ -85,7 +85,7 @@ class DelimitedTable(WrittenTable):
                             f"a quote joins lines {line} to {reader.line_num} into one row, "
                             "though they look like rows of their own. If they are, remove it."
                         )
-                        self.remark("stray-quote", message, line)
+                        self.warn("stray-quote", message, line)
                         watching = False
                     cells = list(map(str.strip, record))
                     if any(cells):
@@ -134,7 +134,9 @@ def _header_among(opening: list[Record]) -> Record:
     """The fullest record before the data starts. Titles above it are shorter, or set apart."""
     lines = [line for line, _ in opening]
     fullness = [1 + sum(map(bool, cells[1:])) for _, cells in opening]  # the first name is often blank
-    valued = [any(cell and kind_of(cell) in (Kind.NUMBER, None) for cell in cells) for _, cells in opening]
+    valued = [
+        any(cell and cell_type_of(cell) in (CellType.NUMBER, None) for cell in cells) for _, cells in opening
+    ]
     fullest, count = max(fullness), len(opening)
 
     def starts_data(n: int) -> bool:

@@ -17,7 +17,7 @@ from epistemic.importers.evidence.markdown import markdown_tables
 from epistemic.importers.evidence.number_formats import Mark
 from epistemic.importers.evidence.parquet import ParquetTable
 from epistemic.importers.evidence.table import Table, not_utf8
-from epistemic.importers.evidence.text_tables import WrittenTable
+from epistemic.importers.evidence.text_tables import TextTable
 from epistemic.importers.markdown_tables import is_rule
 from epistemic.model.diagnostics import Diagnostic, EpistemicError, did_you_mean
 from epistemic.model.vocabulary import some_of
@@ -114,7 +114,7 @@ def read_tables(
     try:
         tables = _read(database, file.name, path)
         for table in tables:
-            if isinstance(table, WrittenTable):
+            if isinstance(table, TextTable):
                 table.stated_mark = decimal
                 table.read_head()
     except UnicodeDecodeError:

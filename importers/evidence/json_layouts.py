@@ -65,7 +65,7 @@ def _document_table(database: Database, file: str, text: str) -> JsonTable:
         message = (
             f"the rows are the records under {records.key}; what stands beside it ({left_out}) is not read."
         )
-        table.remark("outer-keys", message, starts[0], "warning" if twice else "note")
+        table.warn("outer-keys", message, starts[0], "warning" if twice else "note")
     return table
 
 

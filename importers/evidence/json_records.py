@@ -8,7 +8,7 @@ from typing import Any
 
 import duckdb
 
-from epistemic.importers.evidence.cell_types import Reading
+from epistemic.importers.evidence.cell_types import TypedColumn
 from epistemic.importers.evidence.duckdb_connection import Database
 from epistemic.importers.evidence.table import MAX_LINE_BYTES, SAMPLE_ROWS, Table, column_key, cut_off
 from epistemic.model.diagnostics import EpistemicError
@@ -43,7 +43,7 @@ class JsonTable(Table):
         else:
             self._surveyed = True
 
-    def look_for(self, names: Iterable[str]) -> None:
+    def find_late_columns(self, names: Iterable[str]) -> None:
         if self._surveyed:
             return
         mentions = "true"
@@ -75,12 +75,12 @@ class JsonTable(Table):
             self._learn_from(
                 f"SELECT json FROM {self._objects()} WHERE {value} IS NOT NULL LIMIT {SAMPLE_ROWS}"
             )
-        return self.opening(column)
+        return self.first_values(column)
 
-    def opening(self, column: str) -> list[str]:
+    def first_values(self, column: str) -> list[str]:
         return [value for name in self._aliases(column) for value in self._values[name]]
 
-    def cells(self, readings: Sequence[Reading]) -> str:
+    def cells(self, readings: Sequence[TypedColumn]) -> str:
         wanted = [
             [
                 pointer

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from epistemic.importers.evidence.duckdb_connection import Database
 from epistemic.importers.evidence.table import read_document
-from epistemic.importers.evidence.text_tables import Record, WrittenTable
+from epistemic.importers.evidence.text_tables import Record, TextTable
 from epistemic.importers.markdown_tables import is_rule, split_row
 from epistemic.model.diagnostics import EpistemicError
 
@@ -20,7 +20,7 @@ _BLOCK = re.compile(r"\s*(#{1,6} |[-*+] |>)")
 _LONGEST_MARKED_CELL = 1000
 
 
-class MarkdownTable(WrittenTable):
+class MarkdownTable(TextTable):
     suffix = ".md"
     percent_is_a_unit = True
 
@@ -69,7 +69,7 @@ def markdown_tables(database: Database, file: str, path: str) -> list[MarkdownTa
             tables.append(table := MarkdownTable(database, file, path, line))
             if len(table.columns) != len(split_row(following)):
                 message = "this header and the rule under it have different numbers of cells."
-                table.remark("ragged-row", message, number)
+                table.warn("ragged-row", message, number)
             after_gap, rule = False, number + 1
         elif table and (line.startswith("|") or not after_gap):
             # A blank line within a table ends it on the page, but its author still means the rows.

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 from functools import lru_cache
 
-from epistemic.importers.evidence.cell_types import Kind, kind_of
+from epistemic.importers.evidence.cell_types import CellType, cell_type_of
 from epistemic.importers.evidence.table import Table
 
 _TOTALS = r"(grand |sub-?)?totals?|合计|总计"
@@ -28,7 +28,7 @@ _LONGEST_LABEL = 60
 _MOST_WARNINGS = 5
 
 
-class Sieve:
+class RowFilter:
     """Goes down a table once. It names each row that it leaves out, and the first that it is unsure of."""
 
     def __init__(self, table: Table, is_bold: Callable[[int, int], bool]) -> None:
@@ -38,17 +38,17 @@ class Sieve:
         self._summing_up = False
         self._doubted: set[str] = set()
 
-    def is_aside(self, line: int, cells: list[str]) -> bool:
+    def is_not_data(self, line: int, cells: list[str]) -> bool:
         label = cells[0] or next(filter(None, cells), "")
         if label.startswith(("#", "~~")) and not (self._opening and self._opening[0][0].startswith(label[0])):
             if _COMMENTED.match(cells[0]) and self._among_numbers(0) and self._table.suffix != ".md":
-                self._table.remark("comment-row", "this row is commented out.", line, "note")
+                self._table.warn("comment-row", "this row is commented out.", line, "note")
                 return True
             self._doubt(label, line)
         start = cells.index(label)
         for at, cell in enumerate(cells[start:_LABEL_COLUMNS] or [label], start):
             if cell[:1] in _INITIALS and self._sums_up(cells, line, at, start):
-                self._table.remark("summary-row", f"the {cell} row is a summary, not data.", line, "note")
+                self._table.warn("summary-row", f"the {cell} row is a summary, not data.", line, "note")
                 self._summing_up = bool(self._opening)
                 return True
         if len(self._names) == _MOST_NAMES:
@@ -83,7 +83,9 @@ class Sieve:
 
     def _among_numbers(self, at: int) -> bool:
         """The column's first value is a number."""
-        return next(filter(None, (kind_of(cells[at]) for cells in self._opening)), None) is Kind.NUMBER
+        return (
+            next(filter(None, (cell_type_of(cells[at]) for cells in self._opening)), None) is CellType.NUMBER
+        )
 
     def _names_methods(self, at: int) -> bool:
         return bool(_WAYS_TO_COMBINE.search(self._table.columns[at])) and not self._among_numbers(at)
@@ -91,4 +93,4 @@ class Sieve:
     def _doubt(self, label: str, line: int) -> None:
         if label not in self._doubted and len(self._doubted) < _MOST_WARNINGS:
             self._doubted.add(label)
-            self._table.remark("summary-row", f"the {label[:_LONGEST_LABEL]} row is counted as data.", line)
+            self._table.warn("summary-row", f"the {label[:_LONGEST_LABEL]} row is counted as data.", line)

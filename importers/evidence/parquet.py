@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 
 import duckdb
 
-from epistemic.importers.evidence.cell_types import Reading
+from epistemic.importers.evidence.cell_types import TypedColumn
 from epistemic.importers.evidence.duckdb_connection import Database
 from epistemic.importers.evidence.table import SAMPLE_ROWS, Table
 
@@ -43,7 +43,7 @@ class ParquetTable(Table):
                     f"{name}.{field}", f"struct_extract({access}, {self.database.text(field)})", inner
                 )
 
-    def cells(self, readings: Sequence[Reading]) -> str:
+    def cells(self, readings: Sequence[TypedColumn]) -> str:
         cells = "".join(
             f"{self._access[self.column(each.column)]} AS c{n}, " for n, each in enumerate(readings)
         )
@@ -52,7 +52,7 @@ class ParquetTable(Table):
     def lines(self, rows: Collection[int]) -> dict[int, int]:
         return {row: row + 1 for row in rows}
 
-    def opening(self, column: str) -> list[str]:
+    def first_values(self, column: str) -> list[str]:
         cell = self._access[column]
         try:
             rows = self.database.rows(

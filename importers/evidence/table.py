@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Sequence
 from functools import lru_cache
 from unicodedata import normalize
 
-from epistemic.importers.evidence.cell_types import Reading
+from epistemic.importers.evidence.cell_types import TypedColumn
 from epistemic.importers.evidence.duckdb_connection import Database
 from epistemic.model.diagnostics import Diagnostic, EpistemicError, Severity
 
@@ -37,13 +37,13 @@ class Table(ABC):
         self.nested: set[str] = set()
         """The columns that hold lists or objects."""
         self.diagnostics: dict[Diagnostic, None] = {}
-        self.incidental: set[str] = set()
+        self.columns_no_clause_names: set[str] = set()
         """The columns that are read though no clause names them, and so call for no remarks."""
         self._by_key: dict[str, list[str]] = {}
         self._indexed = 0
 
     @abstractmethod
-    def cells(self, readings: Sequence[Reading]) -> str:
+    def cells(self, readings: Sequence[TypedColumn]) -> str:
         """SQL for all rows in order, with the text of each reading as `c0`, `c1`, …."""
 
     @abstractmethod
@@ -51,18 +51,18 @@ class Table(ABC):
         """The line of the file on which each of these rows starts."""
 
     @abstractmethod
-    def opening(self, column: str) -> list[str]:
+    def first_values(self, column: str) -> list[str]:
         """The column's values in the first rows."""
 
     def sample(self, column: str) -> list[str]:
         """The column's first values, however far down they are."""
-        return self.opening(column)
+        return self.first_values(column)
 
-    def glimpse(self, column: str) -> list[str]:
+    def example_values(self, column: str) -> list[str]:
         """A few different values, to show what the column holds."""
-        return list(dict.fromkeys(self.opening(column)))[:6]
+        return list(dict.fromkeys(self.first_values(column)))[:6]
 
-    def look_for(self, names: Iterable[str]) -> None:  # noqa: B027
+    def find_late_columns(self, names: Iterable[str]) -> None:  # noqa: B027
         """Finds the columns that first appear late, in a format that has no header."""
 
     def fault(self, complaint: str) -> EpistemicError:
@@ -81,14 +81,12 @@ class Table(ABC):
         if len(found) == 1:
             return found[0]
         if found.count(name) == 1:
-            self.remark("similar-columns", f"{' and '.join(found)} are different columns; {name} is used.")
+            self.warn("similar-columns", f"{' and '.join(found)} are different columns; {name} is used.")
             return name
         message = f"{name} could be any of the columns {', '.join(found)}."
         raise self.refusal("ambiguous-column", message, "Give each column its own name.")
 
-    def remark(
-        self, code: str, message: str, line: int | None = None, severity: Severity = "warning"
-    ) -> None:
+    def warn(self, code: str, message: str, line: int | None = None, severity: Severity = "warning") -> None:
         self.diagnostics[Diagnostic(code, message, self.file, line, severity)] = None
 
     def refusal(

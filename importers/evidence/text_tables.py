@@ -9,8 +9,8 @@ from functools import cached_property, lru_cache
 from itertools import islice
 from typing import TypeAlias
 
-from epistemic.importers.evidence.cell_types import Kind, Reading
-from epistemic.importers.evidence.non_data_rows import Sieve
+from epistemic.importers.evidence.cell_types import CellType, TypedColumn
+from epistemic.importers.evidence.non_data_rows import RowFilter
 from epistemic.importers.evidence.number_formats import Mark, marks_that_fit, plain_number
 from epistemic.importers.evidence.table import MAX_LINE_BYTES, SAMPLE_ROWS, Table, column_key
 
@@ -22,7 +22,7 @@ _PLAIN = re.compile(r"-?[0-9]*(\.([0-9]{1,2}|[0-9]{4,}))?")  # means the same un
 _MARK_NAMES = {".": "point", ",": "comma"}
 
 
-class WrittenTable(Table):
+class TextTable(Table):
     usual_mark: Mark | None = "."
     """The decimal mark that this kind of file usually has, if there is such a thing."""
     stated_mark: Mark | None = None
@@ -39,7 +39,7 @@ class WrittenTable(Table):
 
     def rows(self) -> Iterator[Record]:
         """The records that are data: no summary rows, and no repeats of the header."""
-        is_aside = Sieve(self, self.is_bold).is_aside
+        is_not_data = RowFilter(self, self.is_bold).is_not_data
         names, openers = list(map(column_key, self.columns)), set(map(str.lower, self.columns))
         for line, cells in self.records():
             if cells[0].lower() in openers and sorted(keys := list(map(column_key, cells))) == sorted(names):
@@ -47,28 +47,28 @@ class WrittenTable(Table):
                     continue
                 message = "the header comes again here, with its columns in another order."
                 raise self.refusal("header-changed", message, "Give each table its own file.", line)
-            if not is_aside(line, cells):
+            if not is_not_data(line, cells):
                 yield line, cells
 
     def read_head(self) -> None:
         self._head = list(islice(self.rows(), SAMPLE_ROWS))
 
-    def opening(self, column: str) -> list[str]:
+    def first_values(self, column: str) -> list[str]:
         at = self.columns.index(column)
         return [cells[at] for _, cells in self._head if cells[at]]
 
     def sample(self, column: str) -> list[str]:
         at = self.columns.index(column)
-        return self.opening(column) or list(
+        return self.first_values(column) or list(
             islice(filter(None, (cells[at] for _, cells in self.rows())), SAMPLE_ROWS)
         )
 
-    def cells(self, readings: Sequence[Reading]) -> str:
+    def cells(self, readings: Sequence[TypedColumn]) -> str:
         places = [self.columns.index(self.column(reading.column)) for reading in readings]
         numeric = [
             (n, self._number_reader(places[n]))
             for n, reading in enumerate(readings)
-            if reading.kind is Kind.NUMBER
+            if reading.kind is CellType.NUMBER
         ]
         staged = self.database.scratch_file()
         self._lines, is_plain = array("Q"), _PLAIN.fullmatch
@@ -99,8 +99,8 @@ class WrittenTable(Table):
         def read(cell: str) -> str:
             text = cell
             if self.percent_is_a_unit and cell.endswith("%"):
-                if self.columns[at] not in self.incidental:
-                    self.remark("percent", f"in {self.columns[at]}, 50% is read as 50.", severity="note")
+                if self.columns[at] not in self.columns_no_clause_names:
+                    self.warn("percent", f"in {self.columns[at]}, 50% is read as 50.", severity="note")
                 text = cell[:-1].rstrip()
             by_point, by_comma = plain_number(text, "."), plain_number(text, ",")
             if by_point is None or by_comma is None or by_point == by_comma:
@@ -123,7 +123,7 @@ class WrittenTable(Table):
             if self.usual_mark != ",":
                 return "."
             mark = "."  # as a program writes it; but a spreadsheet that saves semicolons groups thousands so
-        if mark and self.columns[at] not in self.incidental:
+        if mark and self.columns[at] not in self.columns_no_clause_names:
             line = next(line for line, cells in self.records() if cells[at] == cell)
             value = plain_number(cell.rstrip("% "), mark)
             other = _MARK_NAMES["," if mark == "." else "."]
@@ -131,7 +131,7 @@ class WrittenTable(Table):
                 f"{self.columns[at]} could be read two ways: {cell} is taken as {value}. "
                 f"If that is wrong, add --decimal {other}."
             )
-            self.remark("ambiguous-number", message, line)
+            self.warn("ambiguous-number", message, line)
         return mark
 
     @cached_property
