@@ -1,4 +1,7 @@
-"""The Python API. Every other door goes through it."""
+"""The Python API. The command line, the REPL, the MCP server and the viewer each work on a `Store`.
+
+`Store.workspace` is internal: they use it for what is not public, such as several reads of one snapshot.
+"""
 
 import os
 from collections.abc import Mapping, Sequence

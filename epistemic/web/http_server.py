@@ -9,10 +9,10 @@ from socketserver import TCPServer
 from typing import Any, NamedTuple
 from urllib.parse import parse_qsl
 
+from epistemic.api import Store
 from epistemic.model.diagnostics import EpistemicError
 from epistemic.web.routes import Address, Site
 from epistemic.web.template_rendering import asset, render
-from epistemic.workspace.workspace import Workspace
 
 # Any port, since a tunnel may change it. Another name is a web site that has rebound itself to loopback.
 _OWN_HOST = re.compile(r"(127\.0\.0\.1|localhost|\[::1\])(:\d+)?", re.IGNORECASE)
@@ -34,11 +34,9 @@ class Reply(NamedTuple):
 
 
 class Viewer(ThreadingHTTPServer):
-    def __init__(
-        self, workspace: Workspace, port: int, refusal_for: Callable[[Exception], EpistemicError]
-    ) -> None:
+    def __init__(self, store: Store, port: int, refusal_for: Callable[[Exception], EpistemicError]) -> None:
         """Port 0 is any that is free. `refusal_for` words a failure that is no refusal."""
-        self.site, self.refusal_for = Site(workspace), refusal_for
+        self.site, self.refusal_for = Site(store), refusal_for
         super().__init__(("127.0.0.1", port), _Request)
 
     @property

@@ -9,6 +9,7 @@ from urllib.parse import urlencode
 
 from markupsafe import Markup
 
+from epistemic.api import Store
 from epistemic.model.diagnostics import EpistemicError, did_you_mean
 from epistemic.query.engine.entry_names import entries_named
 from epistemic.query.engine.selection_compiler import view_as_of
@@ -21,7 +22,6 @@ from epistemic.web.figures import media_type
 from epistemic.web.page_sections import VIEWS, Parts, best_view, census_of
 from epistemic.web.template_rendering import render
 from epistemic.web.tree_outline import exploration_tree
-from epistemic.workspace.workspace import Workspace
 
 T = TypeVar("T")
 
@@ -42,25 +42,25 @@ class Address(NamedTuple):
 
 
 class Site:
-    def __init__(self, workspace: Workspace) -> None:
-        self._workspace = workspace
+    def __init__(self, store: Store) -> None:
+        self._store = store
         self._version = ""
         self._kept: dict[tuple[object, ...], Any] = {}
 
     def version(self) -> str:
         """It changes when the store may have."""
-        with self._workspace.reading() as view:
+        with self._store.workspace.reading() as view:
             return self._note_version(view)
 
     def figure(self, ara: str, path: str) -> tuple[str, bytes] | None:
-        with self._workspace.reading() as everything:
+        with self._store.workspace.reading() as everything:
             view = _narrowed(everything, ara)
             type = media_type(view, path)
             file = view.file(path) if type else None
             return (type, file.data) if type and file else None
 
     def page(self, address: Address) -> str:
-        with self._workspace.reading() as everything:
+        with self._store.workspace.reading() as everything:
             version = self._note_version(everything)
             view = _narrowed(everything, address.ara) if address.ara else everything
             shown, stage, side, lit = self._contents(view, address)

@@ -34,4 +34,4 @@ def run(scratch: Path) -> Iterator[Figure]:
 def page(store, address):
     """As after a write: nothing is remembered."""
     lay_out.cache_clear()
-    Site(store.workspace).page(address)
+    Site(store).page(address)

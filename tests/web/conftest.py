@@ -47,7 +47,7 @@ def serve():
 
         def start(place):
             store = stack.enter_context(epistemic.open(place))
-            viewer = stack.enter_context(Viewer(store.workspace, 0, refusal_for))
+            viewer = stack.enter_context(Viewer(store, 0, refusal_for))
             threading.Thread(target=viewer.serve_forever, args=(0.01,), daemon=True).start()
             stack.callback(store.workspace.turn.acquire)
             stack.callback(viewer.shutdown)

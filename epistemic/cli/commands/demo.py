@@ -16,7 +16,8 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(options: Namespace) -> int:
     from epistemic.api import Store
-    from epistemic.cli.repl.line_handling import PROMPT, Conversation, converse, has_terminal
+    from epistemic.cli.repl.input_loop import has_terminal, read_lines
+    from epistemic.cli.repl.line_handling import PROMPT, Conversation
 
     if options.dir:
         copy_example(options.dir)
@@ -30,5 +31,5 @@ def run(options: Namespace) -> int:
         answered = conversation.reply(QUESTION)
         if has_terminal() and not options.json:
             say("")
-            converse(conversation)
+            read_lines(conversation)
     return 0 if answered else REFUSED

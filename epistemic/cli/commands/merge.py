@@ -29,11 +29,8 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(options: Namespace) -> int:
-    from epistemic.workspace.merging import merge
-
     with open_store(options) as store:
-        report = merge(
-            store.workspace,
+        report = store.merge(
             options.other,
             base=options.base,
             git=options.git,

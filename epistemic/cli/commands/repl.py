@@ -15,8 +15,9 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(options: Namespace) -> int:
-    from epistemic.cli.repl.line_handling import Conversation, converse
+    from epistemic.cli.repl.input_loop import read_lines
+    from epistemic.cli.repl.line_handling import Conversation
 
     with open_store(options) as store:
-        converse(Conversation(store, "json" if options.json else options.format))
+        read_lines(Conversation(store, "json" if options.json else options.format))
     return 0

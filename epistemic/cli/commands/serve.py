@@ -13,8 +13,8 @@ from epistemic.cli.output import plain, print_json, refusal_for, say
 from epistemic.model.diagnostics import EpistemicError
 
 if TYPE_CHECKING:
+    from epistemic.api import Store
     from epistemic.web.http_server import Viewer
-    from epistemic.workspace.workspace import Workspace
 
 USUAL_PORT = 8741
 
@@ -32,7 +32,7 @@ def configure(parser: ArgumentParser) -> None:
 def run(options: Namespace) -> int:
     if not 0 <= (options.port or 0) < 2**16:
         raise EpistemicError("usage", f"there is no port {options.port}.", "Give one from 0 to 65535.")
-    with open_store(options) as store, _listen(store.workspace, options.port) as viewer:
+    with open_store(options) as store, _listen(store, options.port) as viewer:
         names = store.names  # the first reading imports a folder, with its progress shown here
         if options.json:
             print_json({"url": viewer.url})
@@ -46,13 +46,13 @@ def run(options: Namespace) -> int:
     return 0
 
 
-def _listen(workspace: "Workspace", port: int | None) -> "Viewer":
+def _listen(store: "Store", port: int | None) -> "Viewer":
     from epistemic.web.http_server import Viewer
 
     try:
-        return Viewer(workspace, USUAL_PORT if port is None else port, refusal_for)
+        return Viewer(store, USUAL_PORT if port is None else port, refusal_for)
     except OSError as error:
         if port is None and error.errno == errno.EADDRINUSE:
-            return Viewer(workspace, 0, refusal_for)
+            return Viewer(store, 0, refusal_for)
         message = f"port {USUAL_PORT if port is None else port} can't be used: {error.strerror}."
         raise EpistemicError("port-unavailable", message, "Give another, or --port 0.") from None

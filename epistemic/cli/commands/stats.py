@@ -13,10 +13,8 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(options: Namespace) -> int:
-    from epistemic.query.foresight.stats import stats
-
-    with open_store(options) as store, store.workspace.reading() as view:
-        found = stats(view)
+    with open_store(options) as store:
+        found = store.stats()
     if options.json:
         print_json(found.to_json())
         return 0

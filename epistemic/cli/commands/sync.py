@@ -19,11 +19,9 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(options: Namespace) -> int:
-    from epistemic.workspace.syncing import sync
-
     if store_location(options) is None:
         hint = "Add --store research.db, or set EPISTEMIC_STORE. For two folders, use `merge`."
         raise EpistemicError("usage", "there is no store to sync with.", hint)
     with open_store(options) as store:
-        report = sync(store.workspace, options.path, keep=sides_to_keep(options), dry_run=options.dry_run)
+        report = store.sync(options.path, keep=sides_to_keep(options), dry_run=options.dry_run)
     return print_report(report, options)

@@ -1,8 +1,6 @@
 """What the REPL does with a line, wherever the line came from."""
 
-import io
 import re
-import sys
 from dataclasses import replace
 
 from epistemic.api import Store
@@ -13,13 +11,13 @@ from epistemic.model.answer import Answer
 from epistemic.model.diagnostics import Diagnostic, EpistemicError
 
 PROMPT = "epistemic> "
-FAREWELLS = ("exit", "quit")
+EXIT_COMMANDS = ("exit", "quit")
 
 
 class Conversation:
     def __init__(self, store: Store, format: str) -> None:
         self.store, self.format = store, format
-        self._told: set[Diagnostic] = set()
+        self._shown: set[Diagnostic] = set()
 
     def reply(self, line: str, prompt: str = "") -> bool:
         """Print the answer, or the refusal: an error never ends the conversation. True if it was answered."""
@@ -40,25 +38,30 @@ class Conversation:
                 run_ask(self.store, question, as_json)
             else:
                 answer = self.store.query(line)
-                print_answer(answer if as_json else self._without_old_news(answer), self.format)
+                print_answer(answer if as_json else self._without_repeated_warnings(answer), self.format)
         except BrokenPipeError:
             raise
         except Exception as fault:
-            print_error(_with_way_out(refusal_for(fault), line), as_json=as_json, text=line, prompt=prompt)
+            print_error(
+                _with_hint_about_the_shell(refusal_for(fault), line),
+                as_json=as_json,
+                text=line,
+                prompt=prompt,
+            )
             return False
         return True
 
-    def _without_old_news(self, answer: Answer) -> Answer:
+    def _without_repeated_warnings(self, answer: Answer) -> Answer:
         """A warning is spelt out once. While it lasts, later answers only count it."""
-        news = [diagnostic for diagnostic in answer.diagnostics if diagnostic not in self._told]
-        self._told.update(news)
+        unseen = [diagnostic for diagnostic in answer.diagnostics if diagnostic not in self._shown]
+        self._shown.update(unseen)
         notes = answer.notes
-        if old := len(answer.diagnostics) - len(news):
+        if old := len(answer.diagnostics) - len(unseen):
             notes = [*notes, f"{old} earlier warning{' still applies' if old == 1 else 's still apply'}."]
-        return replace(answer, diagnostics=news, notes=notes)
+        return replace(answer, diagnostics=unseen, notes=notes)
 
 
-def _with_way_out(error: EpistemicError, line: str) -> EpistemicError:
+def _with_hint_about_the_shell(error: EpistemicError, line: str) -> EpistemicError:
     """People type the shell's commands here too."""
     words = line.split()
     name = next((word for word in words[:2] if word != "epistemic"), "")
@@ -69,11 +72,7 @@ def _with_way_out(error: EpistemicError, line: str) -> EpistemicError:
     return error
 
 
-def has_terminal() -> bool:
-    return sys.stdin.isatty() and sys.stdout.isatty()
-
-
-def is_silent(line: str) -> bool:
+def is_blank_or_comment(line: str) -> bool:
     """Blank lines and comments get no reply."""
     return line.strip()[:1] in ("", "#")
 
@@ -86,25 +85,8 @@ def question_in(line: str) -> str | None:
     return "".join(filter(None, quoted.groups())) if quoted else asked[1]
 
 
-def is_farewell(line: str) -> bool:
-    return _command_in(line) in FAREWELLS
-
-
-def converse(conversation: Conversation) -> None:
-    """Reply to lines until they end."""
-    if has_terminal():
-        from epistemic.cli.repl.terminal import converse_in_terminal
-
-        converse_in_terminal(conversation)
-        return
-    if isinstance(sys.stdin, io.TextIOWrapper):
-        # Bytes that are no UTF-8 reach the parser, which refuses their line alone.
-        sys.stdin.reconfigure(encoding="utf-8-sig", errors="surrogateescape", newline=None)
-    for line in sys.stdin:
-        if is_farewell(line):
-            break
-        if not is_silent(line):
-            conversation.reply(line.rstrip("\n"))
+def is_exit_command(line: str) -> bool:
+    return _command_in(line) in EXIT_COMMANDS
 
 
 def _command_in(line: str) -> str:

@@ -17,13 +17,13 @@ from prompt_toolkit.styles import Style
 from epistemic.cli.output import paint, say, wants_colour
 from epistemic.cli.repl.completion import QueryCompleter
 from epistemic.cli.repl.highlighting import STYLES, QueryLexer
-from epistemic.cli.repl.line_handling import PROMPT, Conversation, is_farewell, is_silent
+from epistemic.cli.repl.line_handling import PROMPT, Conversation, is_blank_or_comment, is_exit_command
 from epistemic.export.table_rendering import cell, cut
 
 _WIDEST_NAMES = 40
 
 
-def converse_in_terminal(conversation: Conversation) -> None:
+def read_from_terminal(conversation: Conversation) -> None:
     session: PromptSession[str] = PromptSession(
         [("class:prompt", PROMPT)],
         history=_history(),
@@ -41,9 +41,9 @@ def converse_in_terminal(conversation: Conversation) -> None:
             continue
         except EOFError:
             return
-        if is_farewell(line):
+        if is_exit_command(line):
             return
-        if is_silent(line):
+        if is_blank_or_comment(line):
             continue
         try:
             with cancelling(conversation.store.workspace.interrupt):
@@ -59,8 +59,8 @@ def cancelling(interrupt: Callable[[], None]) -> Iterator[None]:
     Python raises KeyboardInterrupt only once a call into the database returns, but it writes to
     the wake-up socket at once.
     """
-    listener, bell = socket.socketpair()
-    bell.setblocking(False)
+    listener, wakeup = socket.socketpair()
+    wakeup.setblocking(False)
 
     def watch() -> None:
         while signals := listener.recv(64):
@@ -69,12 +69,12 @@ def cancelling(interrupt: Callable[[], None]) -> Iterator[None]:
 
     watcher = threading.Thread(target=watch, daemon=True)
     watcher.start()
-    previous = signal.set_wakeup_fd(bell.fileno())
+    previous = signal.set_wakeup_fd(wakeup.fileno())
     try:
         yield
     finally:
         signal.set_wakeup_fd(previous)
-        bell.close()
+        wakeup.close()
         watcher.join()
         listener.close()
 

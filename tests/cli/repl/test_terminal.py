@@ -11,7 +11,7 @@ from prompt_toolkit.output import DummyOutput
 
 import epistemic
 from epistemic.cli.repl.line_handling import Conversation
-from epistemic.cli.repl.terminal import cancelling, converse_in_terminal
+from epistemic.cli.repl.terminal import cancelling, read_from_terminal
 
 CTRL_C, CTRL_D = "\x03", "\x04"
 
@@ -27,7 +27,7 @@ def ctrl_c_is_heard():
 def type_in(store, keys):
     with create_pipe_input() as keyboard, create_app_session(keyboard, DummyOutput()):
         keyboard.send_text(keys)
-        converse_in_terminal(Conversation(store, "table"))
+        read_from_terminal(Conversation(store, "table"))
 
 
 def test_neither_ctrl_c_nor_an_error_ends_it_and_queries_are_kept(example, tmp_path, capsys, monkeypatch):
