@@ -20,7 +20,7 @@ from epistemic.store.view import Head, Link, View
 STATED = tuple(link for link in LinkType if link != LinkType.MENTIONS)
 
 
-class Asked(NamedTuple):
+class AnsweredQuery(NamedTuple):
     answer: Answer
     total: int
     """Its rows, before any were dropped."""
@@ -36,7 +36,7 @@ class Asked(NamedTuple):
     """The id, if it is `show` of one entry as that is now."""
 
 
-def ask(view: View, text: str, most: int | None = None) -> Asked:
+def ask(view: View, text: str, most: int | None = None) -> AnsweredQuery:
     """With `most`, only that many rows are kept."""
     result, query = answer(view, text), parse_query(text)
     when = moment_in(query) if isinstance(query, s.Selection) else getattr(query, "as_of", None)
@@ -52,7 +52,7 @@ def ask(view: View, text: str, most: int | None = None) -> Asked:
     heads = heads_of_rows(view_as_of(view, when), result.rows)
     keys = {view.name_of(head) for head in heads}
     shown = keys.pop() if isinstance(query, s.Show) and len(keys) == 1 and not when else None
-    return Asked(result, total, when, heads, named, types, shown)
+    return AnsweredQuery(result, total, when, heads, named, types, shown)
 
 
 def diagram_of(view: View, text: str, format: str) -> tuple[Answer, str]:

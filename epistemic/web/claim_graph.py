@@ -24,7 +24,7 @@ _SHAPES = ((216, 5, 16), (216, 3, math.inf), (296, 2, 40))
 _HEADING, _LINE, _PADDING, _LETTER = 35, 16, 22, 6.3  # in pixels
 
 
-class Card(NamedTuple):
+class ClaimBox(NamedTuple):
     head: Head
     corner: Point
     lines: list[str]
@@ -41,7 +41,7 @@ class Edge(NamedTuple):
 class Graph(NamedTuple):
     layout: Layout
     card_size: Point
-    cards: list[Card]
+    cards: list[ClaimBox]
     edges: list[Edge]
     whole: bool
     undrawn_links: int
@@ -83,7 +83,7 @@ def claim_graph(
     layout, size, titles = min(tried, key=lambda attempt: attempt[0].overflow)
     unsound = standings(view, places)
     cards = [
-        Card(head, corner, lines, unsound.get(head.serial))
+        ClaimBox(head, corner, lines, unsound.get(head.serial))
         for head, corner, lines in zip(heads, layout.corners, titles, strict=True)
     ]
     edges = [

@@ -25,14 +25,14 @@ _MOST_SOURCES, _MOST_EVENTS, _MOST_FALLING, _MOST_DUPLICATES = 40, 40, 100, 10
 _TIMELESS = ("section", "evidence", "revision", "session")
 
 
-class Linked(NamedTuple):
+class LinkGroup(NamedTuple):
     words: str
     heads: list[Head]
     total: int
     is_mention: bool
 
 
-class Source(NamedTuple):
+class CheckedSource(NamedTuple):
     text: str
     checks: list[QuoteCheck]
 
@@ -43,24 +43,24 @@ class Verdict(NamedTuple):
     """As `validate --record` wrote them."""
 
 
-class Dossier(NamedTuple):
+class EntryPage(NamedTuple):
     head: Head
     entry: Entry
     standing: Standing | None
     can_fall: bool
     verdict: Verdict | None
-    sources: list[Source]
+    sources: list[CheckedSource]
     figures: list[str]
-    links: list[Linked]
+    links: list[LinkGroup]
     history: Answer
 
 
-def dossiers_of(view: View, heads: list[Head]) -> list[Dossier]:
+def entry_pages_of(view: View, heads: list[Head]) -> list[EntryPage]:
     """Of entries that share an id."""
-    return [_dossier(view, head) for head in heads[:_MOST_DUPLICATES]]
+    return [_entry_page(view, head) for head in heads[:_MOST_DUPLICATES]]
 
 
-def _dossier(view: View, head: Head) -> Dossier:
+def _entry_page(view: View, head: Head) -> EntryPage:
     view = View(view.db, [head.ara], view.folder, view.root)
     entry = view.entries([head.serial])[0]
     ends: dict[tuple[str, bool], dict[int, None]] = defaultdict(dict)
@@ -78,24 +78,27 @@ def _dossier(view: View, head: Head) -> Dossier:
     evidence += [e for e in proofs if e.kind in ("experiment", "node")]
     verifier = Verifier(view)
     texts = [as_text(source) or "" for source in _listed(entry.fields.get("sources"))]
-    return Dossier(
+    return EntryPage(
         head,
         entry,
         standings(view, [head.serial]).get(head.serial),
         head.kind not in JOURNEY and head.status not in FALLEN,
         _last_verdict(head, tests),
-        [Source(text, verifier.check(text) if at < _MOST_SOURCES else []) for at, text in enumerate(texts)],
+        [
+            CheckedSource(text, verifier.check(text) if at < _MOST_SOURCES else [])
+            for at, text in enumerate(texts)
+        ],
         figures_of(view, entry, evidence),
         _links(view, ends),
         Answer([], ()) if head.kind in _TIMELESS else history_of(view, [head], _MOST_EVENTS),
     )
 
 
-def consequences_of(view: View, dossiers: list[Dossier]) -> Answer | None:
+def consequences_of(view: View, pages: list[EntryPage]) -> Answer | None:
     """`what if … is refuted`, for entries that share an id, unless they have already fallen."""
-    if not any(dossier.can_fall for dossier in dossiers):
+    if not any(page.can_fall for page in pages):
         return None
-    target = named(view.name_of(dossiers[0].head))
+    target = named(view.name_of(pages[0].head))
     return what_if(view, s.Foresight("what_if", (target,), limit=_MOST_FALLING))
 
 
@@ -117,7 +120,7 @@ def _last_verdict(head: Head, tests: list[Entry]) -> Verdict | None:
     return found[-1] if found else None
 
 
-def _links(view: View, ends: dict[tuple[str, bool], dict[int, None]]) -> list[Linked]:
+def _links(view: View, ends: dict[tuple[str, bool], dict[int, None]]) -> list[LinkGroup]:
     """A mention is left out where a stated link says more."""
     found = []
     stated = {serial for (type, _), others in ends.items() if type != LinkType.MENTIONS for serial in others}
@@ -126,5 +129,5 @@ def _links(view: View, ends: dict[tuple[str, bool], dict[int, None]]) -> list[Li
             is_mention = type == LinkType.MENTIONS
             if others := [serial for serial in ends[type, inward] if not (is_mention and serial in stated)]:
                 heads = view.heads(others[:_MOST_LINKS])
-                found.append(Linked(LINK_WORDS[type][inward], heads, len(others), is_mention))
+                found.append(LinkGroup(LINK_WORDS[type][inward], heads, len(others), is_mention))
     return found

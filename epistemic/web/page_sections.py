@@ -12,9 +12,9 @@ from epistemic.model.diagnostics import EpistemicError
 from epistemic.query.foresight.project_state import last_handoff, newest_steps
 from epistemic.query.foresight.stats import stats
 from epistemic.store.view import Head, View
-from epistemic.web.answer_subgraph import Asked
+from epistemic.web.answer_subgraph import AnsweredQuery
 from epistemic.web.claim_graph import Graph
-from epistemic.web.entry_page import Dossier
+from epistemic.web.entry_page import EntryPage
 from epistemic.web.growth_charts import curves_of
 from epistemic.web.template_rendering import render
 from epistemic.web.tree_outline import Tree
@@ -24,24 +24,33 @@ MOST_ROWS = 200
 
 _LATEST_STEPS = 3
 
-Census = dict[str, Counter[str | None]]
+StatusCounts = dict[str, Counter[str | None]]
 """For each kind, how many entries have each status."""
 
 
-class Parts:
+class PageSections:
     def __init__(self, view: View, figure_source: Callable[[str, str], Markup], *, served: bool) -> None:
         """`figure_source` gives the attribute that tells an <img> its picture, from an ARA and a path."""
         self._view, self._figure_source, self._served = view, figure_source, served
 
     def graph(
-        self, graph: Graph, census: Census, asked: Asked | None = None, *, focused: bool = False
+        self,
+        graph: Graph,
+        status_counts: StatusCounts,
+        asked: AnsweredQuery | None = None,
+        *,
+        focused: bool = False,
     ) -> Markup:
         past = asked.when.text if asked and asked.when else ""
-        values = {"total": census["claim"].total(), "past": past, "named": asked.named if asked else []}
+        values = {
+            "total": status_counts["claim"].total(),
+            "past": past,
+            "named": asked.named if asked else [],
+        }
         return self._render("graph.html", graph=graph, focused=focused, **values)
 
-    def tree(self, tree: Tree, census: Census) -> Markup:
-        return self._render("tree.html", tree=tree, total=census["node"].total())
+    def tree(self, tree: Tree, status_counts: StatusCounts) -> Markup:
+        return self._render("tree.html", tree=tree, total=status_counts["node"].total())
 
     def growth(self) -> Markup:
         counted = stats(self._view)
@@ -49,24 +58,28 @@ class Parts:
 
     def ara_list(self) -> Markup:
         views = [View(self._view.db, [ara]) for ara in self._view.aras]
-        return self._render("ara_list.html", aras=[(v.aras[0], title_of(v), census_of(v)) for v in views])
+        return self._render(
+            "ara_list.html", aras=[(v.aras[0], title_of(v), count_statuses(v)) for v in views]
+        )
 
-    def overview(self, census: Census, graph: Graph | None) -> Markup:
+    def overview(self, status_counts: StatusCounts, graph: Graph | None) -> Markup:
         view = self._view
         values: dict[str, Any] = {"title": f"{len(view.aras):,} ARAs", "steps": [], "handoff": None}
         if len(view.aras) == 1:
             steps = newest_steps(view)[:_LATEST_STEPS]
             values = {"title": title_of(view), "steps": steps, "handoff": last_handoff(view)}
-        return self._render("overview.html", census=census, graph=graph, unread=view.diagnostics(), **values)
+        return self._render(
+            "overview.html", status_counts=status_counts, graph=graph, unread=view.diagnostics(), **values
+        )
 
-    def answer(self, asked: Asked) -> Markup:
+    def answer(self, asked: AnsweredQuery) -> Markup:
         return self._render(
             "answer.html", asked=asked, answer=asked.answer, rows=asked.answer.rows[:MOST_ROWS]
         )
 
-    def entry(self, dossiers: Sequence[Dossier], falls: Answer | None, *, is_answer: bool = False) -> Markup:
+    def entry(self, pages: Sequence[EntryPage], falls: Answer | None, *, is_answer: bool = False) -> Markup:
         """Several, if they share an id. `falls` is what refuting it would undermine."""
-        return self._render("entry.html", dossiers=dossiers, falls=falls, is_answer=is_answer)
+        return self._render("entry.html", pages=pages, falls=falls, is_answer=is_answer)
 
     def refusal(self, error: EpistemicError, text: str = "") -> Markup:
         return self._render("refusal.html", error=error, text=text)
@@ -86,16 +99,16 @@ class Parts:
         )
 
 
-def census_of(view: View) -> Census:
-    census: Census = defaultdict(Counter)
+def count_statuses(view: View) -> StatusCounts:
+    status_counts: StatusCounts = defaultdict(Counter)
     for kind, status, count in view.select("e.kind, e.status, count(*)", rest="GROUP BY e.ara, 1, 2"):
-        census[kind][status] += count
-    return census
+        status_counts[kind][status] += count
+    return status_counts
 
 
-def best_view(heads: Sequence[Head], census: Census) -> str:
+def best_view(heads: Sequence[Head], status_counts: StatusCounts) -> str:
     """For these entries or, with none, for the ARA: a young one has a journey and no beliefs yet."""
-    kinds = {head.kind for head in heads} or {kind for kind in ("claim", "node") if census[kind]}
+    kinds = {head.kind for head in heads} or {kind for kind in ("claim", "node") if status_counts[kind]}
     return "tree" if kinds == {"node"} else "claims"
 
 

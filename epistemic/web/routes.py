@@ -15,11 +15,11 @@ from epistemic.query.engine.entry_names import entries_named
 from epistemic.query.engine.selection_compiler import view_as_of
 from epistemic.store.database import Bindings
 from epistemic.store.view import Head, View
-from epistemic.web.answer_subgraph import Asked, ask, heads_of_rows
+from epistemic.web.answer_subgraph import AnsweredQuery, ask, heads_of_rows
 from epistemic.web.claim_graph import MOST_FOCUS, Graph, claim_graph
-from epistemic.web.entry_page import consequences_of, dossiers_of, named
+from epistemic.web.entry_page import consequences_of, entry_pages_of, named
 from epistemic.web.figures import media_type
-from epistemic.web.page_sections import VIEWS, Parts, best_view, census_of
+from epistemic.web.page_sections import VIEWS, PageSections, best_view, count_statuses
 from epistemic.web.template_rendering import render
 from epistemic.web.tree_outline import exploration_tree
 
@@ -45,7 +45,7 @@ class Site:
     def __init__(self, store: Store) -> None:
         self._store = store
         self._version = ""
-        self._kept: dict[tuple[object, ...], Any] = {}
+        self._cache: dict[tuple[object, ...], Any] = {}
 
     def version(self) -> str:
         """It changes when the store may have."""
@@ -70,49 +70,53 @@ class Site:
 
     def _contents(self, view: View, address: Address) -> tuple[str, Markup, Markup, list[str]]:
         """The view that is shown, its drawing, the panel beside it, and the keys that light up."""
-        parts = Parts(view, partial(_figure_source, view), served=True)
-        census = self._remembered(view, "census", lambda: census_of(view))
+        sections = PageSections(view, partial(_figure_source, view), served=True)
+        status_counts = self._cached(view, "status_counts", lambda: count_statuses(view))
         side, asked, chosen = None, None, []
         if text := address.q.strip():
             if _AN_ID.fullmatch(text):  # in a box above a graph, it asks for that entry
                 text = f"show {text}"
             try:
-                asked = self._remembered(view, ("ask", text), lambda: ask(view, text, _MOST_LIT))
-                side = parts.answer(asked)
+                asked = self._cached(view, ("ask", text), lambda: ask(view, text, _MOST_LIT))
+                side = sections.answer(asked)
             except EpistemicError as error:
-                side = parts.refusal(error, text)
+                side = sections.refusal(error, text)
         falling = []
         if entry := address.entry or (asked and asked.shown):
             try:
                 chosen = entries_named(view, named(entry))
-                dossiers, falls = dossiers_of(view, chosen), None
+                pages, falls = entry_pages_of(view, chosen), None
                 if address.whatif:
-                    falls = self._remembered(view, ("if", *chosen), lambda: consequences_of(view, dossiers))
+                    falls = self._cached(view, ("if", *chosen), lambda: consequences_of(view, pages))
                     falling = heads_of_rows(view, falls.rows if falls else [])
-                side = parts.entry(dossiers, falls, is_answer=not address.entry)
+                side = sections.entry(pages, falls, is_answer=not address.entry)
             except EpistemicError as error:
-                side = parts.refusal(error)
+                side = sections.refusal(error)
         answered = [*asked.named, *asked.heads] if asked else []
         # A drawing of part of the ARA stays on an answer while its first entries are looked at in turn.
         stays = not falling and set(chosen) <= set(answered[:MOST_FOCUS])
         focus = list(dict.fromkeys(answered if stays else [*chosen, *falling]))
-        shown = address.view if address.view in VIEWS else best_view(asked.heads if asked else chosen, census)
+        shown = (
+            address.view
+            if address.view in VIEWS
+            else best_view(asked.heads if asked else chosen, status_counts)
+        )
         if shown == "growth":
-            stage = self._remembered(view, "growth", parts.growth)
+            stage = self._cached(view, "growth", sections.growth)
         elif len(view.aras) != 1 and not focus:
-            stage = parts.ara_list()
+            stage = sections.ara_list()
         elif shown == "tree":
-            stage = parts.tree(exploration_tree(view, focus), census)
+            stage = sections.tree(exploration_tree(view, focus), status_counts)
         else:
-            stage = parts.graph(self._graph(view, focus, asked), census, asked, focused=bool(focus))
+            stage = sections.graph(self._graph(view, focus, asked), status_counts, asked, focused=bool(focus))
         if side is None:
             graph = self._graph(view, [], None) if len(view.aras) == 1 else None
-            side = self._remembered(view, "overview", lambda: parts.overview(census, graph))
-        return shown, stage, side, [parts.key(head) for head in asked.heads] if asked else []
+            side = self._cached(view, "overview", lambda: sections.overview(status_counts, graph))
+        return shown, stage, side, [sections.key(head) for head in asked.heads] if asked else []
 
-    def _graph(self, view: View, focus: list[Head], asked: Asked | None) -> Graph:
+    def _graph(self, view: View, focus: list[Head], asked: AnsweredQuery | None) -> Graph:
         if asked is None:
-            return self._remembered(view, ("graph", *focus), lambda: claim_graph(view, focus))
+            return self._cached(view, ("graph", *focus), lambda: claim_graph(view, focus))
         return claim_graph(view_as_of(view, asked.when), focus, [*asked.named, *asked.heads], asked.types)
 
     def _note_version(self, view: View) -> str:
@@ -126,16 +130,16 @@ class Site:
         )
         version = hashlib.sha256(ascii(state).encode()).hexdigest()[:16]
         if version != self._version:
-            self._version, self._kept = version, {}
+            self._version, self._cache = version, {}
         return version
 
-    def _remembered(self, view: View, name: object, make: Callable[[], T]) -> T:
+    def _cached(self, view: View, name: object, make: Callable[[], T]) -> T:
         """What costs as much as the store is large is made once for each version."""
         key = (name, *view.aras)
-        kept: T = self._kept.pop(key) if key in self._kept else make()
-        self._kept[key] = kept
-        if len(self._kept) > _MOST_KEPT:
-            del self._kept[next(iter(self._kept))]
+        kept: T = self._cache.pop(key) if key in self._cache else make()
+        self._cache[key] = kept
+        if len(self._cache) > _MOST_KEPT:
+            del self._cache[next(iter(self._cache))]
         return kept
 
 

@@ -15,9 +15,9 @@ from epistemic.model.diagnostics import Diagnostic, EpistemicError
 from epistemic.store.database import Bindings
 from epistemic.store.view import Head, View
 from epistemic.web.claim_graph import claim_graph
-from epistemic.web.entry_page import consequences_of, dossiers_of
+from epistemic.web.entry_page import consequences_of, entry_pages_of
 from epistemic.web.figures import media_type
-from epistemic.web.page_sections import Parts, best_view, census_of
+from epistemic.web.page_sections import PageSections, best_view, count_statuses
 from epistemic.web.template_rendering import asset, render
 from epistemic.web.tree_outline import exploration_tree
 
@@ -65,7 +65,7 @@ def _page_of(store: Store) -> tuple[str, list[Diagnostic]]:
 class _SingleFile:
     def __init__(self, view: View) -> None:
         self._view, self._name = view, view.only_ara()
-        self._parts = Parts(view, self._figure_source, served=False)
+        self._parts = PageSections(view, self._figure_source, served=False)
         self._figures: dict[str, str] = {}
         self._room = MOST_FIGURE_BYTES
         self._personal: set[str] = set()
@@ -73,9 +73,13 @@ class _SingleFile:
 
     def page(self) -> str:
         view, parts = self._view, self._parts
-        census, graph, tree = census_of(view), claim_graph(view, most=MOST_CLAIMS), exploration_tree(view, [])
+        status_counts, graph, tree = (
+            count_statuses(view),
+            claim_graph(view, most=MOST_CLAIMS),
+            exploration_tree(view, []),
+        )
         heads = [card.head for card in graph.cards] + [step.head for step in tree.steps]
-        total = sum(counts.total() for counts in census.values())
+        total = sum(counts.total() for counts in status_counts.values())
         if total <= MOST_ENTRIES:
             heads = view.heads_where("TRUE", Bindings())
         if total > MOST_ENTRIES or not (graph.whole and tree.whole):
@@ -88,18 +92,18 @@ class _SingleFile:
             sharing.setdefault(head.id, []).append(head)
         entries = {key: self._entry(heads) for key, heads in sharing.items()}
         stages = {
-            "claims": parts.graph(graph, census),
-            "tree": parts.tree(tree, census),
+            "claims": parts.graph(graph, status_counts),
+            "tree": parts.tree(tree, status_counts),
             "growth": parts.growth(),
         }
-        overview = parts.overview(census, graph)
+        overview = parts.overview(status_counts, graph)
         if not self._personal:
             self._screen(File("PAPER.md", Markup().join([overview, *stages.values()]).encode()), None)
         style, script = asset("viewer.css"), asset("viewer.js")
         return render(
             "single_file.html",
             name=self._name,
-            opening=best_view([], census),
+            opening=best_view([], status_counts),
             stages=stages,
             overview=overview,
             entries=entries,
@@ -111,8 +115,8 @@ class _SingleFile:
         )
 
     def _entry(self, heads: list[Head]) -> Markup:
-        dossiers = dossiers_of(self._view, heads)
-        html = self._parts.entry(dossiers, consequences_of(self._view, dossiers))
+        pages = entry_pages_of(self._view, heads)
+        html = self._parts.entry(pages, consequences_of(self._view, pages))
         self._screen(File(heads[0].file, html.encode(errors="replace")), heads[0].line)
         return html
 

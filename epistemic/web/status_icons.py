@@ -13,9 +13,9 @@ _STATES = {
     "pivot": "pivot",
     "insight": "insight discovery",
 }
-_MARKS = {state: mark for mark, states in _STATES.items() for state in states.split()}
+_ICONS = {state: mark for mark, states in _STATES.items() for state in states.split()}
 
 
-def mark_of(state: str | None) -> str:
+def icon_of(state: str | None) -> str:
     """The id of a symbol in templates/status_icons.html, and a class in the style sheet."""
-    return _MARKS.get(state or "", "plain")
+    return _ICONS.get(state or "", "plain")

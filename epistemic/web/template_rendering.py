@@ -14,7 +14,7 @@ from epistemic.export.table_rendering import cell, cut, plain, text_of
 from epistemic.model.vocabulary import counted, plural_of
 from epistemic.web import growth_charts
 from epistemic.web.answer_subgraph import state_of
-from epistemic.web.status_icons import mark_of
+from epistemic.web.status_icons import icon_of
 
 _LONGEST_PROSE = 20_000
 _FRONT_MATTER = re.compile(r"\A---\n(.*?)\n---(?=\n|\Z)", re.DOTALL)
@@ -96,7 +96,7 @@ _TEMPLATES.filters |= {
     "cell": cell,
     "cut": lambda value, width: cut(cell(value), width),
     "words": lambda value: cell(value).replace("_", " "),
-    "mark": mark_of,
+    "mark": icon_of,
     "state": state_of,
     "counted": counted,
     "plural": plural_of,

@@ -17,7 +17,7 @@ _DEEPEST = 14  # levels of indentation
 _BRANCHES = (LinkType.CHILD_OF, LinkType.DEPENDS_ON)
 
 
-class Step(NamedTuple):
+class TreeRow(NamedTuple):
     head: Head
     rails: tuple[bool, ...]
     """For each level down to its own, whether the branch there goes on below this row."""
@@ -32,7 +32,7 @@ class Step(NamedTuple):
 
 
 class Tree(NamedTuple):
-    steps: list[Step]
+    steps: list[TreeRow]
     whole: bool
 
 
@@ -65,7 +65,7 @@ def exploration_tree(view: View, focus: Sequence[Head]) -> Tree:
         head, (day, lesson) = heads[serial], told[serial]
         after = [heads[each] for each in premises[serial] if each != sequels.get(serial)]
         lesson = lesson if head.type == "dead_end" else None
-        steps.append(Step(head, rails, continues, forks, day or "", lesson, after))
+        steps.append(TreeRow(head, rails, continues, forks, day or "", lesson, after))
     return Tree(steps, whole)
 
 
