@@ -13,7 +13,8 @@ from typing import ClassVar, NamedTuple
 BOOTSTRAP_SEED = 0
 FEWEST_BOOTSTRAP_UNITS = 30
 """Below this many units a side, the bootstrap's simulated coverage falls short. See docs/coverage.md."""
-_FEWEST_UNITS_PAST_A_QUANTILE = 5
+_FEWEST_UNITS_PAST_A_QUANTILE = 15
+_FEWEST_UNITS_FOR_A_SPREAD = 200
 _ROUNDING_ERROR = 1e-12
 """A deviation this small beside the values comes from floating-point arithmetic, not from the data."""
 _MIXTURE_PRECISION = 1.0
@@ -305,6 +306,8 @@ class Bootstrap(Estimator):
     """Its value on each of `bootstrap_rounds` resamples, in rising order. Empty if it was not resampled."""
     quantile: float = 0.5
     """The quantile furthest from the median that the quantity uses: a tail needs more units."""
+    uses_spread: bool = False
+    """Whether the quantity uses `std`, which needs more units too."""
     projected_count: int | None = None
 
     method = "bootstrap"
@@ -320,7 +323,8 @@ class Bootstrap(Estimator):
     @property
     def fewest_units(self) -> int:
         tail = max(min(self.quantile, 1 - self.quantile), _ROUNDING_ERROR)
-        return max(FEWEST_BOOTSTRAP_UNITS, round(_FEWEST_UNITS_PAST_A_QUANTILE / tail))
+        fewest = _FEWEST_UNITS_FOR_A_SPREAD if self.uses_spread else FEWEST_BOOTSTRAP_UNITS
+        return max(fewest, round(_FEWEST_UNITS_PAST_A_QUANTILE / tail))
 
     def with_units(self, units: int) -> "Bootstrap":
         return replace(self, projected_count=units)

@@ -25,7 +25,7 @@ from tests.bench.figures import Figure
 LEVEL = 0.95
 STUDIES = 4000
 BOOTSTRAP_STUDIES = 1000
-SIZES = (2, 3, 5, 10, 30, 100)
+SIZES = (2, 3, 5, 10, 30, 100, 200)
 COUNTS = (1, 2, 5, 10, 50)
 """Of looks, and of groups."""
 FIRST_LOOK, UNITS_A_LOOK, UNITS_A_GROUP = 3, 2, 5
@@ -96,11 +96,11 @@ def line(kind, name, *, spread_grows=False):
     return simulate
 
 
-def bootstrapped(statistic, name, quantile=0.5):
+def bootstrapped(statistic, name, **traits):
     def simulate(pick, n, effect):
         resamples = pick.integers(n, size=(bootstrap_rounds(LEVEL), n))
         return [
-            Bootstrap(n, statistic(values) + effect, np.sort(statistic(values[resamples])) + effect, quantile)
+            Bootstrap(n, statistic(values) + effect, np.sort(statistic(values[resamples])) + effect, **traits)
             for values in noise(name, pick, BOOTSTRAP_STUDIES, n)
         ]
 
@@ -137,15 +137,21 @@ def methods():
         for name in shapes:
             yield Method(label, name, line(kind, name))
         yield Method(label, "spread grows with x", line(kind, "normal", spread_grows=True))
-    for label, statistic, truth, quantile in (
-        ("`median`", quantile_of(0.5), lambda shape: shape.median(), 0.5),
-        ("`quantile` 0.9", quantile_of(0.9), lambda shape: shape.ppf(0.9), 0.9),
-        ("`std`", lambda values: values.std(axis=-1, ddof=1), lambda shape: 1.0, 0.5),
-        ("arithmetic on means", lambda values: values.mean(axis=-1), lambda shape: 0.0, 0.5),
+    for label, statistic, truth, sizes, traits in (
+        ("`median`", quantile_of(0.5), lambda shape: shape.median(), (30, 100), {}),
+        ("`quantile` 0.9", quantile_of(0.9), lambda shape: shape.ppf(0.9), (200,), {"quantile": 0.9}),
+        (
+            "`std`",
+            lambda values: values.std(axis=-1, ddof=1),
+            lambda shape: 1.0,
+            (200,),
+            {"uses_spread": True},
+        ),
+        ("arithmetic on means", lambda values: values.mean(axis=-1), lambda shape: 0.0, (30, 100), {}),
     ):
         for name in shapes:
-            simulate = bootstrapped(statistic, name, quantile)
-            yield Method(f"bootstrap: {label}", name, simulate, truth(NOISE[name]), sizes=(30, 100))
+            simulate = bootstrapped(statistic, name, **traits)
+            yield Method(f"bootstrap: {label}", name, simulate, truth(NOISE[name]), sizes=sizes)
 
 
 def both_directions(truth):
@@ -263,7 +269,7 @@ def print_tables():
         return f"{percent(plain)} / {marked(ours)}"
 
     print_table(("Method", "Data", *SIZES), ([*m[:2], *(look_cell(m, n) for n in SIZES)] for m in methods()))
-    usual = [m for m in methods() if m.data in ("normal", "50%") and "std" not in m.name]
+    usual = [m for m in methods() if m.data in ("normal", "50%")]
     print_table(("Method", *SIZES), ([m.name, *(power_cell(m, n) for n in SIZES)] for m in usual))
     cases = [(name, name, 0.0) for name in NOISE] + [(f"a share of {p:.0%}", p, 0.0) for p in (0.5, 0.01)]
     cases.append(("normal, and the claim is false by 0.5", "normal", 0.5))

@@ -113,6 +113,7 @@ def test_the_bootstrap_is_a_little_wider_than_plain_percentiles():
         points(Correlation, [1, 2, 3], [1, 3, 2]),
         Bootstrap(29, 1.0, [0.5, 1.0, 1.5]),
         Bootstrap(99, 1.0, [0.5, 1.0, 1.5], quantile=0.95),
+        Bootstrap(199, 1.0, [0.5, 1.0, 1.5], uses_spread=True),
         Bootstrap(99, 1.0, [1.0, 1.0, 1.0]),
     ],
     ids=repr,
