@@ -16,7 +16,7 @@ from epistemic.falsify.validation import validate
 from epistemic.falsify.verdicts import Report, Verdict
 from epistemic.model.diagnostics import EpistemicError
 from epistemic.model.status import FALLEN
-from epistemic.query.language.unparse import spell_column
+from epistemic.query.language.unparse import unparse_column
 
 MAX_BELIEFS = 200
 _AT_ONCE = 20
@@ -143,7 +143,7 @@ def _columns(report: Report) -> str:
     for source in {tuple(source.columns): source for source in report.evidence}.values():
         lines.append(f"A table of {cell(source.file)}:")
         for name, values in source.columns.items():
-            lines += [f"  {spell_column(name)}: {cut(cell(', '.join(values)), 120)}"] if name else []
+            lines += [f"  {unparse_column(name)}: {cut(cell(', '.join(values)), 120)}"] if name else []
     if not lines:
         raise EpistemicError("no-evidence", "the evidence holds no table.", "Name a file of results.")
     return clipped("\n".join(lines), _COLUMNS_ROOM)

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from epistemic.export.table_rendering import cell, cut, wrap
 from epistemic.falsify.verdicts import Report, Verdict
-from epistemic.query.language.unparse import spell_column
+from epistemic.query.language.unparse import unparse_column
 
 _WIDTH = 100
 _PLAIN_KEY = re.compile(r"[A-Za-z][\w.:-]*\w")
@@ -35,7 +35,7 @@ def _columns(report: Report) -> Iterator[str]:
         yield f"# Columns of {cell(source.file)}, with their first values:"
         for name, values in source.columns.items():
             if name:
-                yield f"#   {cell(spell_column(name))}: {cut(cell(', '.join(values)), 60)}".rstrip()
+                yield f"#   {cell(unparse_column(name))}: {cut(cell(', '.join(values)), 60)}".rstrip()
 
 
 def _entry(id: str, verdict: Verdict) -> Iterator[str]:

@@ -1,4 +1,4 @@
-"""Clauses to DuckDB expressions over the pool. Columns become slots and text is bound: neither is ever SQL.
+"""Compiles a clause to DuckDB expressions. Columns become slots and text is bound: neither is ever SQL.
 
 Missing is NULL, so that SQL's own logic is three-valued. Within arithmetic NaN stands for it too,
 and is turned to NULL before anything is compared or summed.
@@ -9,13 +9,13 @@ from collections.abc import Sequence
 from copy import copy
 from unicodedata import normalize
 
-from epistemic.falsify.evidence_table import Pool
+from epistemic.falsify.evidence_table import EvidenceTable
 from epistemic.falsify.parsed_clauses import AGGREGATES, NOWHERE, Clause
 from epistemic.importers.evidence.cell_types import UNPARSABLE, CellType, TypedColumn
 from epistemic.importers.evidence.table import Table
 from epistemic.model.diagnostics import EpistemicError
 from epistemic.query.language import syntax as s
-from epistemic.query.language.unparse import spell, spell_value
+from epistemic.query.language.unparse import unparse, unparse_value
 
 _ARITHMETIC = ("+", "-", "*", "/", "negative")
 _TRANSPARENT = ("prev", "min", "max")  # their kind is their argument's
@@ -26,11 +26,11 @@ _ROUNDING = 1e-13
 _LARGEST_EXACT = 2**53
 
 
-class Compiled:
+class CompiledClause:
     """One clause, for the tables that it runs on."""
 
-    def __init__(self, clause: Clause, pool: Pool, tables: Sequence[Table]) -> None:
-        self.clause, self.pool, self.tables = clause, pool, tables
+    def __init__(self, clause: Clause, evidence: EvidenceTable, tables: Sequence[Table]) -> None:
+        self.clause, self.evidence, self.tables = clause, evidence, tables
         self.readings: dict[TypedColumn, None] = {}
         """The readings in which a stray is an error."""
         self.numbers_taken_for_text: dict[TypedColumn, str] = {}
@@ -49,12 +49,14 @@ class Compiled:
         self.looks_back = False
         self._back = self._quiet = 0
         for table in tables:
-            pool.wanted.setdefault(table, {})
-        self.key_readings = [self._reading(name, pool.profile(name.text, tables).only) for name in clause.per]
-        self.keys = [self._comparable(pool.slots[reading], reading.kind) for reading in self.key_readings]
+            evidence.wanted.setdefault(table, {})
+        self.key_readings = [
+            self._reading(name, evidence.profile(name.text, tables).only) for name in clause.per
+        ]
+        self.keys = [self._comparable(evidence.slots[reading], reading.kind) for reading in self.key_readings]
         for name, reading in zip(clause.per, self.key_readings, strict=True):
-            value = self._value(pool.slots[reading], reading.kind)
-            self.shown[spell(name)] = f"min({value})" if clause.is_aggregate else value
+            value = self._value(evidence.slots[reading], reading.kind)
+            self.shown[unparse(name)] = f"min({value})" if clause.is_aggregate else value
         self.scope = self.scope_for(clause.scope) if clause.is_aggregate else self.condition(clause.scope)
         self.trial, self.outcome = self.condition(clause.trial), self.condition(clause.outcome)
 
@@ -68,23 +70,23 @@ class Compiled:
         self._quiet -= 1
         return sql
 
-    def showing(self, column: str) -> "Compiled":
+    def showing(self, column: str) -> "CompiledClause":
         """The same clause, with this column among those that explain a trial."""
         other = copy(self)
         other.shown = dict(self.shown)
-        other._sql(s.Name(column, True, NOWHERE), self.pool.profile(column, self.tables).only)
+        other._sql(s.Name(column, True, NOWHERE), self.evidence.profile(column, self.tables).only)
         return other
 
     def _sql(self, term: s.Expression, kind: CellType) -> str:
         own = _kind_of(term)
         if own not in (None, kind):
-            message = f"`{spell(term)}` is {own}, but {kind} is needed here."
+            message = f"`{unparse(term)}` is {own}, but {kind} is needed here."
             raise EpistemicError("type-mismatch", message, span=term.span)
         match term:
             case s.Constant(value=str(text)):
-                return self.pool.database.text(normalize("NFC", text))
+                return self.evidence.database.text(normalize("NFC", text))
             case s.Constant(value=value):
-                return spell_value(value) if kind is CellType.TRUTH else f"'{float(value)!r}'::DOUBLE"
+                return unparse_value(value) if kind is CellType.TRUTH else f"'{float(value)!r}'::DOUBLE"
             case s.Name():
                 return self._show(term, self._value(self._slot(self._reading(term, kind)), kind))
             case s.Call(function="prev"):
@@ -96,13 +98,13 @@ class Compiled:
         return self._operation(term)
 
     def _reading(self, name: s.Name, kind: CellType) -> TypedColumn:
-        reading = self.pool.reading(name.text, kind, self.tables)
+        reading = self.evidence.reading(name.text, kind, self.tables)
         self.readings[reading] = None
         return reading
 
     def _slot(self, reading: TypedColumn) -> str:
-        slot = self.pool.slots[reading]
-        return self.pool.earlier(slot, self._back, self.keys) if self._back else slot
+        slot = self.evidence.slots[reading]
+        return self.evidence.earlier(slot, self._back, self.keys) if self._back else slot
 
     def _value(self, slot: str, kind: CellType) -> str:
         if kind is CellType.TRUTH:
@@ -111,7 +113,7 @@ class Compiled:
 
     def _show(self, term: s.Expression, sql: str) -> str:
         if not self._quiet:
-            self.shown.setdefault(spell(term), sql)
+            self.shown.setdefault(unparse(term), sql)
         return sql
 
     def _previous(self, term: s.Expression, kind: CellType) -> str:
@@ -119,7 +121,7 @@ class Compiled:
         self._back, self._quiet = self._back + 1, self._quiet + 1
         sql = self._sql(term, kind)
         if not isinstance(term, s.Name):  # `prev(x is missing)` says nothing where no row comes before
-            sql = f"CASE WHEN {self.pool.earlier('true', self._back, self.keys)} THEN {sql} END"
+            sql = f"CASE WHEN {self.evidence.earlier('true', self._back, self.keys)} THEN {sql} END"
         self._back, self._quiet = self._back - 1, self._quiet - 1
         return sql
 
@@ -182,7 +184,7 @@ class Compiled:
         kind = self._usual_kind(term) or CellType.NUMBER
         if not isinstance(term, s.Name):
             return f"({self._comparable(self._sql(term, kind), kind)} IS NULL)"
-        reading = self.pool.reading(term.text, kind, self.tables)  # a stray is there, so no fault
+        reading = self.evidence.reading(term.text, kind, self.tables)  # a stray is there, so no fault
         self.tested_for_gaps[reading] = None
         slot = self._slot(reading)
         self._show(term, self._value(slot, kind))
@@ -202,7 +204,7 @@ class Compiled:
         sides = []
         for side, other in ((left, right), (right, left)):
             if kind is CellType.DATE and (date := _date_in(side)):
-                sides.append(self.pool.database.text(date))
+                sides.append(self.evidence.database.text(date))
             elif kind is CellType.DATE and (date := _date_in(other)):  # a day takes in all its hours
                 sides.append(f"left({self._sql(side, kind)}, {len(date)})")
             else:
@@ -224,7 +226,7 @@ class Compiled:
             if kind := _kind_of(side):
                 return CellType.DATE if _date_in(side) and not _kind_of(other) else kind
         profiles = [
-            self.pool.profile(name.text, self.tables) for name in map(_column_in, (left, right)) if name
+            self.evidence.profile(name.text, self.tables) for name in map(_column_in, (left, right)) if name
         ]
         if operator in ("=", "!="):
             if any(profile.long_digits for profile in profiles):
@@ -240,7 +242,7 @@ class Compiled:
 
     def _usual_kind(self, term: s.Expression) -> CellType | None:
         name = _column_in(term)
-        return self.pool.profile(name.text, self.tables).usual if name else _kind_of(term)
+        return self.evidence.profile(name.text, self.tables).usual if name else _kind_of(term)
 
     def _note_texts(self, operator: str, term: s.Expression, others: Sequence[s.Expression]) -> None:
         for other in others if operator in ("=", "!=") else ():
@@ -258,12 +260,12 @@ class Compiled:
             return
         nested = any(table.nested.intersection(table.spellings(name.text)) for table in self.tables)
         if nested and not any(text.startswith(("[", "{")) for text in texts):
-            message = f"{spell(name)} holds lists or records, which never equal {spell_value(texts[0])}."
+            message = f"{unparse(name)} holds lists or records, which never equal {unparse_value(texts[0])}."
             hint = "Use `contains`, or name a key within it."
             raise EpistemicError("type-mismatch", message, hint, span=term.span)
-        profile = self.pool.profile(name.text, self.tables)
+        profile = self.evidence.profile(name.text, self.tables)
         if profile.measures and operator not in ("=", "!="):
-            self.measures_in_order[spell(name)] = None
+            self.measures_in_order[unparse(name)] = None
         labels = (
             profile.textual or profile.only is not CellType.NUMBER or any(map(_is_oddly_spelt_number, texts))
         )
@@ -303,6 +305,6 @@ def _date_in(term: s.Expression) -> str | None:
 def _is_oddly_spelt_number(text: str) -> bool:
     """ "007" and "1.10" can only be meant as labels."""
     try:
-        return spell_value(float(text)) != text
+        return unparse_value(float(text)) != text
     except ValueError:
         return False

@@ -1,7 +1,7 @@
 """The evidence of one run in one DuckDB table, so that each file is parsed once for all clauses.
 
 Only the columns that are asked for are loaded, each into a slot of the kind that it is asked for as.
-A row's `t` is its table's number, and `r` its place in the pool.
+A row's `t` is its table's number, and `r` its place in the evidence.
 """
 
 import re
@@ -34,12 +34,12 @@ _STAMP = r"(?:19|20)\d\d(?:[-_/][01]\d(?:[-_/]\d\d[-_:T\d]*)?|-?(?:Q\d|W\d\d)|\d
 _MEASURE = re.compile(rf"(?!(?:{_CLOCK}|{_STAMP})$)\W*\d")
 
 
-class Place(NamedTuple):
+class RowLocation(NamedTuple):
     file: str
     line: int
 
 
-class Profile(NamedTuple):
+class ColumnProfile(NamedTuple):
     """What a column's first values look like."""
 
     kinds: Counter[CellType]
@@ -65,7 +65,7 @@ def has_column(table: Table, name: str) -> bool:
     return column_key(name) == FILE or bool(table.spellings(name))
 
 
-class Pool:
+class EvidenceTable:
     def __init__(self, database: Database, tables: Sequence[Table]) -> None:
         self.database = database
         self.numbers = {table: number for number, table in enumerate(tables)}
@@ -73,17 +73,19 @@ class Pool:
         self.wanted: dict[Table, dict[TypedColumn, None]] = {}
         self.faults: dict[Table, EpistemicError] = {}
         self.sizes: dict[Table, int] = {}
-        self.with_strays: set[TypedColumn] = set()
+        self.with_unparsable_cells: set[TypedColumn] = set()
         self._starts: list[tuple[int, Table]] = []
         self._lags: dict[str, str] = {}
         self._profile_of = cache(_profile_of)
 
     # Before loading
 
-    def profile(self, name: str, tables: Sequence[Table]) -> Profile:
+    def profile(self, name: str, tables: Sequence[Table]) -> ColumnProfile:
         each = [self._profile_of(table, name) for table in tables]
         kinds = sum((profile.kinds for profile in each), Counter[CellType]())
-        return Profile(kinds, *(any(flags) for flags in zip(*(profile[1:] for profile in each), strict=True)))
+        return ColumnProfile(
+            kinds, *(any(flags) for flags in zip(*(profile[1:] for profile in each), strict=True))
+        )
 
     def reading(self, name: str, kind: CellType, tables: Sequence[Table]) -> TypedColumn:
         """Asks for a column of these tables."""
@@ -104,7 +106,7 @@ class Pool:
 
     def load(self, progress: Progress) -> None:
         slots = "".join(f", {slot} {SQL_TYPES[reading.kind]}" for reading, slot in self.slots.items())
-        self.database.rows(f"CREATE TABLE pool (t INTEGER{slots})")
+        self.database.rows(f"CREATE TABLE evidence (t INTEGER{slots})")
         for done, table in enumerate(self.wanted):
 
             def watch(share: float, done: int = done, file: str = table.file) -> None:
@@ -118,16 +120,18 @@ class Pool:
             except duckdb.Error as error:
                 self.faults[table] = table.fault(str(error))
         tables = list(self.numbers)
-        starts = self.database.rows("SELECT min(rowid), t FROM pool GROUP BY t ORDER BY 1")
+        starts = self.database.rows("SELECT min(rowid), t FROM evidence GROUP BY t ORDER BY 1")
         self._starts = [(start, tables[number]) for start, number in starts]
         if typed := [reading for reading in self.slots if reading.kind in UNPARSABLE]:
-            tests = ", ".join(f"bool_or({self.is_stray(reading)})" for reading in typed)
-            found = self.database.row(f"SELECT {tests} FROM pool")
-            self.with_strays = {reading for reading, stray in zip(typed, found, strict=True) if stray}
+            tests = ", ".join(f"bool_or({self.is_unparsable(reading)})" for reading in typed)
+            found = self.database.row(f"SELECT {tests} FROM evidence")
+            self.with_unparsable_cells = {
+                reading for reading, stray in zip(typed, found, strict=True) if stray
+            }
         if self._lags:
             lags = ", ".join(f"{sql} AS {name}" for sql, name in self._lags.items())
             self.database.run_watched(
-                f"CREATE TABLE earlier AS SELECT {lags} FROM pool ORDER BY rowid",
+                f"CREATE TABLE earlier AS SELECT {lags} FROM evidence ORDER BY rowid",
                 lambda share: progress("pairing each row with the one before", int(share * 1000), 1000),
             )
 
@@ -140,7 +144,7 @@ class Pool:
             values[self.slots[reading]] = read_as(reading.kind, self.database.text(table.file), "NULL")
         numbers = "".join(f", TRY_CAST(c{n} AS DOUBLE) AS n{n}" for n in range(len(own)))
         return (
-            f"INSERT INTO pool ({', '.join(('t', *values))}) "
+            f"INSERT INTO evidence ({', '.join(('t', *values))}) "
             f"SELECT {', '.join((str(self.numbers[table]), *values.values()))} "
             f"FROM (SELECT *{numbers} FROM ({table.cells(own)}))"
         )
@@ -149,20 +153,20 @@ class Pool:
 
     def rows(self, tables: Sequence[Table], with_earlier: bool) -> str:
         """SQL for the rows of these tables, in order."""
-        source = "(SELECT rowid AS r, * FROM pool)" + " POSITIONAL JOIN earlier" * with_earlier
+        source = "(SELECT rowid AS r, * FROM evidence)" + " POSITIONAL JOIN earlier" * with_earlier
         numbers = ", ".join(str(self.numbers[table]) for table in tables)
         return f"(SELECT * FROM {source}{f' WHERE t IN ({numbers})' * (len(tables) < len(self.wanted))})"
 
-    def is_stray(self, reading: TypedColumn) -> str:
+    def is_unparsable(self, reading: TypedColumn) -> str:
         return f"{self.slots[reading]} = {UNPARSABLE[reading.kind]}"
 
-    def places(self, rows: Collection[int]) -> dict[int, Place]:
+    def places(self, rows: Collection[int]) -> dict[int, RowLocation]:
         within: dict[Table, dict[int, int]] = {}
         for row in rows:
             table, position = self._locate(row)
             within.setdefault(table, {})[position] = row
         return {
-            positions[position]: Place(table.file, line)
+            positions[position]: RowLocation(table.file, line)
             for table, positions in within.items()
             for position, line in table.lines(positions).items()
         }
@@ -179,9 +183,9 @@ class Pool:
         return table, row - start
 
 
-def _profile_of(table: Table, name: str) -> Profile:
+def _profile_of(table: Table, name: str) -> ColumnProfile:
     if not table.spellings(name):
-        return Profile(Counter([CellType.TEXT]), True, False, False)
+        return ColumnProfile(Counter([CellType.TEXT]), True, False, False)
     column = table.column(name)
     values, kinds = Counter(table.sample(column)), Counter[CellType]()
     for value, times in values.items():
@@ -191,4 +195,4 @@ def _profile_of(table: Table, name: str) -> Profile:
     measures = CellType.TEXT in kinds and any(
         _MEASURE.match(v) and cell_type_of(v) is CellType.TEXT for v in values
     )
-    return Profile(kinds, column in table.textual, long_digits, measures)
+    return ColumnProfile(kinds, column in table.textual, long_digits, measures)

@@ -9,13 +9,13 @@ import duckdb
 
 from epistemic.falsify import scope_proposals
 from epistemic.falsify.checks import Check
-from epistemic.falsify.clause_compiler import Compiled
+from epistemic.falsify.clause_compiler import CompiledClause
 from epistemic.falsify.evidence_snapshots import Snapshots
-from epistemic.falsify.evidence_table import FILE, Pool, Progress, has_column
+from epistemic.falsify.evidence_table import FILE, EvidenceTable, Progress, has_column
 from epistemic.falsify.parsed_clauses import Clause, clause_of
-from epistemic.falsify.per_file_results import shares_of
+from epistemic.falsify.per_file_results import results_by_file
 from epistemic.falsify.trial_counting import FAILED, PASSED, UNDECIDED, Counts, Trials, count_together
-from epistemic.falsify.verdict_warnings import doubts_about, repeats_among
+from epistemic.falsify.verdict_warnings import duplicate_file_warnings, warnings_for
 from epistemic.falsify.verdicts import Report, Skipped, Source, Verdict
 from epistemic.importers.evidence.duckdb_connection import Database
 from epistemic.importers.evidence.file_discovery import (
@@ -28,7 +28,7 @@ from epistemic.importers.evidence.file_discovery import (
 from epistemic.importers.evidence.number_formats import Mark
 from epistemic.importers.evidence.table import Table
 from epistemic.model.diagnostics import Diagnostic, EpistemicError, nearest
-from epistemic.query.language.unparse import spell, spell_column
+from epistemic.query.language.unparse import unparse, unparse_column
 
 EXAMPLES = 3
 _FROM_THE_BELIEF = ("id", "ara", "kind", "title", "status", "file", "line", "conditions", "falsification")
@@ -38,14 +38,14 @@ _MOST_COLUMNS = 200  # of each table, to look for a scope in
 
 
 @dataclass
-class _Case:
+class _PendingCheck:
     """A check on its way to a verdict."""
 
     check: Check
     verdict: Verdict
     clause: Clause | None = None
     files: list[EvidenceFile] = field(default_factory=list)
-    compiled: Compiled | None = None
+    compiled: CompiledClause | None = None
 
     def fail(self, error: EpistemicError) -> None:
         self.verdict.verdict, self.verdict.error, self.verdict.reason = "error", error, str(error)
@@ -68,22 +68,22 @@ def judge(
 ) -> Report:
     """With no evidence, each check runs on the files that it is bound to.
 
-    With `snapshots`, each file is read from a copy, and each verdict has its `shares`.
+    With `snapshots`, each file is read from a copy, and each verdict has its `file_results`.
     """
     unread: set[str] = set()
     given = named_files((os.fspath(each) for each in evidence), within, unread)
-    cases = [_open_case(check, given, within, set() if given else unread) for check in checks]
+    pending = [_prepare(check, given, within, set() if given else unread) for check in checks]
     with Database() as database:
-        hearing = _Hearing(database, snapshots, progress or (lambda what, done, total: None))
-        hearing.read([*given, *(file for case in cases for file in case.files)], decimal)
-        hearing.hear([case for case in cases if case.clause], all_columns)
-        hearing.diagnostics += repeats_among(case.files for case in cases if case.verdict.trials)
+        run = _ValidationRun(database, snapshots, progress or (lambda what, done, total: None))
+        run.read([*given, *(file for case in pending for file in case.files)], decimal)
+        run.judge_all([case for case in pending if case.clause], all_columns)
+        run.diagnostics += duplicate_file_warnings(case.files for case in pending if case.verdict.trials)
         if unread:
-            hearing.diagnostics.append(passed_over(unread))
-        return Report([case.verdict for case in cases], hearing.sources(), hearing.all_diagnostics())
+            run.diagnostics.append(passed_over(unread))
+        return Report([case.verdict for case in pending], run.sources(), run.all_diagnostics())
 
 
-def _open_case(check: Check, given: list[EvidenceFile], within: str | None, unread: set[str]) -> _Case:
+def _prepare(check: Check, given: list[EvidenceFile], within: str | None, unread: set[str]) -> _PendingCheck:
     verdict = Verdict(
         verdict="unchecked",
         holds_when=check.holds_when,
@@ -92,7 +92,7 @@ def _open_case(check: Check, given: list[EvidenceFile], within: str | None, unre
         named=check.named,
         **{name: getattr(check.belief, name) for name in _FROM_THE_BELIEF},
     )
-    case = _Case(check, verdict)
+    case = _PendingCheck(check, verdict)
     try:
         case.clause = clause_of(check)
         if case.clause:
@@ -104,7 +104,9 @@ def _open_case(check: Check, given: list[EvidenceFile], within: str | None, unre
     return case
 
 
-def _choose_files(case: _Case, given: list[EvidenceFile], within: str | None, unread: set[str]) -> None:
+def _choose_files(
+    case: _PendingCheck, given: list[EvidenceFile], within: str | None, unread: set[str]
+) -> None:
     """Those of the given files that it is bound to; if it is bound to none of them, all."""
     check, verdict = case.check, case.verdict
     bound = {file.path: file for file in matching_files(check.tested_on, check.bases, within, unread)}
@@ -122,7 +124,7 @@ def _choose_files(case: _Case, given: list[EvidenceFile], within: str | None, un
         case.leave_untested("no evidence was named, and it has no Tested on")
 
 
-class _Hearing:
+class _ValidationRun:
     def __init__(self, database: Database, snapshots: Snapshots | None, progress: Progress) -> None:
         self.database, self.snapshots, self.progress = database, snapshots, progress
         self.tables: dict[str, Sequence[Table]] = {}
@@ -143,49 +145,55 @@ class _Hearing:
                     elif not file.found:
                         self.diagnostics.append(_as_diagnostic(error)._replace(severity="warning"))
 
-    def hear(self, cases: Sequence[_Case], all_columns: bool) -> None:
-        pool = Pool(self.database, [table for tables in self.tables.values() for table in tables])
-        self._look_for_columns(cases)
-        for case in cases:
+    def judge_all(self, pending: Sequence[_PendingCheck], all_columns: bool) -> None:
+        evidence = EvidenceTable(
+            self.database, [table for tables in self.tables.values() for table in tables]
+        )
+        self._look_for_columns(pending)
+        for case in pending:
             try:
                 if case.clause and (tables := self._tables_for(case, case.clause)):
-                    case.compiled = Compiled(case.clause, pool, tables)
+                    case.compiled = CompiledClause(case.clause, evidence, tables)
             except EpistemicError as error:
                 if error.file is None:
                     error.file, error.line = case.check.origin("falsified_when")
                     error.span = None  # it could lie in either clause, and the message quotes the term
                 case.fail(error)
-        thorough = all_columns or sum(os.path.getsize(table.path) for table in pool.wanted) <= LARGE_EVIDENCE
+        thorough = (
+            all_columns or sum(os.path.getsize(table.path) for table in evidence.wanted) <= LARGE_EVIDENCE
+        )
         if thorough:
-            _want_other_columns(pool, [case.compiled for case in cases if case.compiled])
-        pool.load(self.progress)
-        counted = self._count_rows([case.compiled for case in cases if case.compiled])
-        for done, case in enumerate(cases):
-            self.progress(f"testing {case.verdict.id}", done, len(cases))
+            _want_other_columns(evidence, [case.compiled for case in pending if case.compiled])
+        evidence.load(self.progress)
+        counted = self._count_rows([case.compiled for case in pending if case.compiled])
+        for done, case in enumerate(pending):
+            self.progress(f"testing {case.verdict.id}", done, len(pending))
             try:
                 if case.compiled:
                     _decide(case.verdict, case.compiled, counted.get(case.compiled))
                     if self.snapshots and case.verdict.trials:
                         paths = {table: file.path for file in case.files for table in self.tables[file.path]}
-                        case.verdict.shares = shares_of(Trials(case.compiled), case.verdict, paths)
+                        case.verdict.file_results = results_by_file(
+                            Trials(case.compiled), case.verdict, paths
+                        )
             except EpistemicError as error:
                 case.fail(error)
             except duckdb.Error as error:
                 case.fail(EpistemicError("not-computable", str(error).partition("\n")[0]))
-        if not thorough and any(case.verdict.counterexamples for case in cases):
+        if not thorough and any(case.verdict.counterexamples for case in pending):
             message = (
                 "the evidence is large, so a narrower scope was sought only in columns that a clause names."
             )
             hint = "--all-columns looks at the rest."
             self.diagnostics.append(Diagnostic("some-columns", message, severity="note", hint=hint))
 
-    def _count_rows(self, clauses: Sequence[Compiled]) -> dict[Compiled, Counts]:
+    def _count_rows(self, clauses: Sequence[CompiledClause]) -> dict[CompiledClause, Counts]:
         """Row clauses share a pass over their tables. If it fails, each is left to be counted alone."""
-        groups: dict[tuple[Table, ...], list[Compiled]] = {}
+        groups: dict[tuple[Table, ...], list[CompiledClause]] = {}
         for compiled in clauses:
             if not compiled.clause.is_aggregate:
                 groups.setdefault(tuple(compiled.tables), []).append(compiled)
-        counted: dict[Compiled, Counts] = {}
+        counted: dict[CompiledClause, Counts] = {}
         for group in groups.values():
             for start in range(0, len(group), _MOST_IN_A_PASS):
                 self.progress("counting trials", len(counted), len(clauses))
@@ -194,9 +202,9 @@ class _Hearing:
                     counted.update(zip(batch, count_together(list(map(Trials, batch))), strict=True))
         return counted
 
-    def _look_for_columns(self, cases: Sequence[_Case]) -> None:
+    def _look_for_columns(self, pending: Sequence[_PendingCheck]) -> None:
         names: dict[str, set[str]] = {}
-        for case in cases:
+        for case in pending:
             for file in case.files if case.clause else ():
                 names.setdefault(file.path, set()).update(case.clause.columns if case.clause else ())
         for path, wanted in names.items():
@@ -206,7 +214,7 @@ class _Hearing:
             except EpistemicError as error:
                 self.faults[path] = error
 
-    def _tables_for(self, case: _Case, clause: Clause) -> list[Table]:
+    def _tables_for(self, case: _PendingCheck, clause: Clause) -> list[Table]:
         """The tables that have all the clause's columns."""
         chosen: list[Table] = []
         misses: list[tuple[int, str]] = []
@@ -219,7 +227,7 @@ class _Hearing:
             if tables and all(lacking):
                 names, table = min(zip(lacking, tables, strict=True), key=lambda each: len(each[0]))
                 problem, hint = (
-                    f"no column {', '.join(map(spell_column, names))}",
+                    f"no column {', '.join(map(unparse_column, names))}",
                     _column_hint(names[0], table),
                 )
                 if case.verdict.bound:
@@ -251,9 +259,9 @@ class _Hearing:
         return [*map(_as_diagnostic, self.faults.values()), *remarks, *self.diagnostics]
 
 
-def _want_other_columns(pool: Pool, clauses: Sequence[Compiled]) -> None:
+def _want_other_columns(evidence: EvidenceTable, clauses: Sequence[CompiledClause]) -> None:
     """Asks for the columns that no clause names, since one of them may explain a counterexample."""
-    for table, wanted in pool.wanted.items():
+    for table, wanted in evidence.wanted.items():
         named = {column for reading in wanted for column in table.spellings(reading.column)}
         table.columns_no_clause_names = set(table.columns) - named
     for tables in dict.fromkeys(tuple(compiled.tables) for compiled in clauses):
@@ -261,20 +269,23 @@ def _want_other_columns(pool: Pool, clauses: Sequence[Compiled]) -> None:
             if name and all(
                 has_column(t, name) and len(t.spellings(name)) < 2 and name not in t.nested for t in tables
             ):
-                pool.reading(name, pool.profile(name, tables).only, tables)
+                evidence.reading(name, evidence.profile(name, tables).only, tables)
 
 
-def _decide(verdict: Verdict, compiled: Compiled, counts: Counts | None) -> None:
-    pool, clause = compiled.pool, compiled.clause
+def _decide(verdict: Verdict, compiled: CompiledClause, counts: Counts | None) -> None:
+    evidence, clause = compiled.evidence, compiled.clause
     verdict.files = list(dict.fromkeys(table.file for table in compiled.tables))
     for table in compiled.tables:
-        if table in pool.faults:
-            raise pool.faults[table]
+        if table in evidence.faults:
+            raise evidence.faults[table]
     trials = Trials(compiled)
     trials.refuse_misreadings()
     counts = counts or trials.count()
-    verdict.doubts = list(doubts_about(trials, counts))
-    verdict.rows, verdict.aggregate = sum(pool.sizes[table] for table in compiled.tables), clause.is_aggregate
+    verdict.doubts = list(warnings_for(trials, counts))
+    verdict.rows, verdict.aggregate = (
+        sum(evidence.sizes[table] for table in compiled.tables),
+        clause.is_aggregate,
+    )
     verdict.trials, verdict.counterexamples = counts.within.trials, counts.within.counterexamples
     verdict.undecided, verdict.outside = counts.undecided, counts.outside
     if counts.undecided:
@@ -298,22 +309,22 @@ def _why_untested(trials: Trials, counts: Counts, rows: int) -> str:
     if not rows:
         return "the evidence has no rows"
     if clause.scope and not trials.any_in_scope():
-        return f"out of scope: no row has {spell(clause.scope)}"
+        return f"out of scope: no row has {unparse(clause.scope)}"
     if clause.trial and not counts.undecided:
         unit = "group" if clause.is_aggregate else "row"
-        return f"never triggered: no {unit} in scope has {spell(clause.trial)}"
+        return f"never triggered: no {unit} in scope has {unparse(clause.trial)}"
     return "no trial could be decided: values are missing"
 
 
 def _column_hint(name: str, table: Table) -> str:
     if match := nearest(name, table.columns):
-        return f"Did you mean {spell_column(match)}?"
+        return f"Did you mean {unparse_column(match)}?"
     if "-" in name and has_column(table, name.partition("-")[0]):
         return f"To subtract, write {name.replace('-', ' - ')}."
     for column in table.columns:
         if name.casefold() in map(str.casefold, table.example_values(column)):
-            return f'If you mean the value of {spell_column(column)}, write "{name}".'
-    listed = [spell_column(column) for column in table.columns if column]
+            return f'If you mean the value of {unparse_column(column)}, write "{name}".'
+    listed = [unparse_column(column) for column in table.columns if column]
     return f"Its columns are {', '.join(listed[:12])}{', …' * (len(listed) > 12)}."
 
 

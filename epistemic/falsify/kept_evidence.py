@@ -21,7 +21,7 @@ MOST_KEPT_FILES = 2000
 _LONGEST_NAME = 60
 
 
-class Archive:
+class EvidenceArchive:
     """Decides on each file's place, and gathers the operations that put it there."""
 
     def __init__(self, view: View, sources: Sequence[Source]) -> None:

@@ -6,40 +6,42 @@ from typing import Any
 
 from epistemic.export.table_rendering import cell, cut
 from epistemic.falsify.evidence_snapshots import Snapshot, Snapshots
-from epistemic.falsify.kept_evidence import Archive
+from epistemic.falsify.kept_evidence import EvidenceArchive
 from epistemic.falsify.recorded_verdicts import Earlier
 from epistemic.falsify.report_text import tally_in_words, value_in_words
-from epistemic.falsify.verdicts import Example, Share, Tally, Verdict
+from epistemic.falsify.verdicts import Example, FileResult, Tally, Verdict
 
 _SHOWN = 3
 _LONGEST_VALUES = 2000
 
 
 @dataclass(frozen=True)
-class Finding:
+class NewResult:
     verdict: Verdict
-    shares: Sequence[Share]
+    file_results: Sequence[FileResult]
     snapshots: Snapshots
 
     @classmethod
-    def unheard(cls, verdict: Verdict, snapshots: Snapshots, earlier: Sequence[Earlier]) -> "Finding":
+    def not_yet_recorded(
+        cls, verdict: Verdict, snapshots: Snapshots, earlier: Sequence[Earlier]
+    ) -> "NewResult":
         """A row clause is judged file by file. An aggregate is judged on its files together."""
-        shares: dict[frozenset[str], Share] = {}
-        for share in verdict.shares:  # of two copies, the first stands for both
-            shares.setdefault(cls(verdict, [share], snapshots).hashes, share)
-        tallies = {hashes: Tally.of([share]) for hashes, share in shares.items()}
+        file_results: dict[frozenset[str], FileResult] = {}
+        for result in verdict.file_results:  # of two copies, the first stands for both
+            file_results.setdefault(cls(verdict, [result], snapshots).hashes, result)
+        tallies = {hashes: Tally.of([result]) for hashes, result in file_results.items()}
         heard = [e.hashes for e in earlier if e.ran(verdict) and not e.disagrees(verdict, tallies)]
         known = frozenset[str]().union(*heard)
         fresh = [
-            share
-            for hashes, share in shares.items()
+            result
+            for hashes, result in file_results.items()
             if not (hashes in heard if verdict.aggregate else hashes <= known)
         ]
         return cls(verdict, fresh, snapshots)
 
     @property
     def files(self) -> list[Snapshot]:
-        return [self.snapshots.by_path[path] for share in self.shares for path in share.paths]
+        return [self.snapshots.by_path[path] for result in self.file_results for path in result.paths]
 
     @property
     def hashes(self) -> frozenset[str]:
@@ -47,35 +49,35 @@ class Finding:
 
     @property
     def tally(self) -> Tally:
-        return Tally.of(self.shares)
+        return Tally.of(self.file_results)
 
     @property
     def outcome(self) -> str:
         return "falsified" if self.tally.counterexamples else "survived"
 
-    def examples(self, archive: Archive) -> list[tuple[Example, bool]]:
+    def examples(self, archive: EvidenceArchive) -> list[tuple[Example, bool]]:
         """Each under the name that its file has in the ARA, and with whether that file is kept."""
         files = {file.file.name: file for file in self.files}
         return [
             (replace(example, file=(path := archive.place(file)) or archive.name_of(file)), path is not None)
-            for share in self.shares
-            for example in share.examples
+            for result in self.file_results
+            for example in result.examples
             for file in [files[example.file]]
         ]
 
-    def first_examples(self, archive: Archive, most: int | None = _SHOWN) -> list[dict[str, Any]]:
+    def first_examples(self, archive: EvidenceArchive, most: int | None = _SHOWN) -> list[dict[str, Any]]:
         return [
             {"file": example.file, "line": example.line, "values": _in_words(example.values)}
             for example, _ in self.examples(archive)[:most]
         ]
 
-    def sentence(self, archive: Archive) -> str:
+    def sentence(self, archive: EvidenceArchive) -> str:
         text = f"{self.verdict.id} {self.outcome}: {tally_in_words(self.tally)}"
         for example in self.first_examples(archive, 1):
             text += f", first at {example['file']}:{example['line']} ({example['values']})"
         return f"{text}."
 
-    def to_json(self, archive: Archive, earlier: Sequence[Earlier]) -> dict[str, Any]:
+    def to_json(self, archive: EvidenceArchive, earlier: Sequence[Earlier]) -> dict[str, Any]:
         """An item of a node's `verdicts`."""
         verdict = self.verdict
         by_name: dict[str, list[Snapshot]] = {}
@@ -84,7 +86,7 @@ class Finding:
         same_test = [each for each in earlier if each.ran(verdict)]
         item = {"id": verdict.id, "verdict": self.outcome, **vars(self.tally)}
         details = {
-            "undecided": sum(share.undecided for share in self.shares),
+            "undecided": sum(result.undecided for result in self.file_results),
             "holds_when": verdict.holds_when,
             "falsified_when": verdict.falsified_when,
             "examples": self.first_examples(archive),

@@ -9,7 +9,7 @@ from epistemic.falsify.evidence_snapshots import Snapshot
 from epistemic.falsify.verdicts import Tally, Verdict
 from epistemic.model.diagnostics import EpistemicError
 from epistemic.query.language.parser import parse_falsifier, parse_scope
-from epistemic.query.language.unparse import spell
+from epistemic.query.language.unparse import unparse
 from epistemic.store.view import View
 
 
@@ -88,7 +88,7 @@ def _records(value: Any) -> Iterator[dict[str, Any]]:
 def _scope(text: Any) -> str:
     """A spelling that spaces, quotes and the case of keywords do not change."""
     try:
-        return spell(parse_scope(str(text or "true")))
+        return unparse(parse_scope(str(text or "true")))
     except EpistemicError:
         return str(text)
 
@@ -98,4 +98,4 @@ def _falsifier(text: Any) -> list[str | None]:
         parsed = parse_falsifier(str(text))
     except EpistemicError:
         return [str(text)]
-    return [spell(part) if part else None for part in (parsed.trial, parsed.outcome, *parsed.per)]
+    return [unparse(part) if part else None for part in (parsed.trial, parsed.outcome, *parsed.per)]

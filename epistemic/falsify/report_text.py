@@ -19,7 +19,7 @@ from epistemic.falsify.verdicts import (
     Verdict,
 )
 from epistemic.model.vocabulary import some_of
-from epistemic.query.language.unparse import spell_column
+from epistemic.query.language.unparse import unparse_column
 
 _INDENT = "    "
 _MOST_LISTED = 8
@@ -233,7 +233,7 @@ def _columns(report: Report, width: int | None, paint: Paint) -> Iterator[str]:
     for source in list(reversed(shapes.values()))[:_MOST_SOURCES]:
         yield paint(f"Columns of {cell(source.file)}", "heading")
         rows = [
-            {"column": spell_column(name), "values": ", ".join(cut(cell(value), 24) for value in values)}
+            {"column": unparse_column(name), "values": ", ".join(cut(cell(value), 24) for value in values)}
             for name, values in source.columns.items()
             if name
         ]

@@ -50,7 +50,7 @@ def rankings(trials: Trials, tally: Tally) -> Iterator[list[Separation]]:
     found = best_of(reading for reading in readings if failed.values[reading].total() == failed.size)
     yield _ranked(trials, found, failed.first_rows)
     if found and tally.counterexamples > failed.size:
-        extremes = ", ".join(f"[min({slot}), max({slot})]" for slot in map(trials.pool.slots.get, found))
+        extremes = ", ".join(f"[min({slot}), max({slot})]" for slot in map(trials.evidence.slots.get, found))
         ends = trials.database.row(f"SELECT {extremes} FROM {trials.sql} WHERE {FAILED}")
         for reading, both in zip(found, ends, strict=True):
             failed.values[reading].update(both)
@@ -74,10 +74,12 @@ def _ranked(
 
 def _separating_readings(trials: Trials) -> list[TypedColumn]:
     """The columns that a scope could turn on. To scope by the outcome itself would say nothing."""
-    compiled, pool = trials.compiled, trials.pool
+    compiled, evidence = trials.compiled, trials.evidence
     outcome = set(map(column_key, columns_in(compiled.clause.outcome)))
     loaded = [
-        reading for reading in pool.slots if all(reading in pool.wanted[table] for table in compiled.tables)
+        reading
+        for reading in evidence.slots
+        if all(reading in evidence.wanted[table] for table in compiled.tables)
     ]
     order = {column: n for n, column in enumerate(compiled.tables[0].columns)}
     return [
@@ -88,14 +90,14 @@ def _separating_readings(trials: Trials) -> list[TypedColumn]:
             if compiled.clause.is_aggregate
             else column_key(reading.column) not in outcome
         )
-        and reading not in pool.with_strays
-        and reading.kind is pool.profile(reading.column, compiled.tables).only
+        and reading not in evidence.with_unparsable_cells
+        and reading.kind is evidence.profile(reading.column, compiled.tables).only
         and reading.column.count("[") == reading.column.count("]")  # or no clause could name it
     ]
 
 
 def _sample(trials: Trials, readings: Sequence[TypedColumn], which: str) -> _Sample:
-    slots = ", ".join(trials.pool.slots[reading] for reading in readings)
+    slots = ", ".join(trials.evidence.slots[reading] for reading in readings)
     found = trials.database.rows(f"SELECT r, {slots} FROM {trials.sql} WHERE {which} LIMIT {_SAMPLE}")
     rows, *columns = zip(*found, strict=True)
     values = dict(zip(readings, map(Counter, columns), strict=True))
@@ -106,10 +108,10 @@ def _sample(trials: Trials, readings: Sequence[TypedColumn], which: str) -> _Sam
 
 def _movement(trials: Trials, readings: Collection[TypedColumn], rows: Sequence[int]) -> list[float]:
     """For each column, the share of these rows at which it differs from the row before."""
-    slots = ", ".join(trials.pool.slots[reading] for reading in readings)
+    slots = ", ".join(trials.evidence.slots[reading] for reading in readings)
     wanted = ", ".join(f"{r - 1}, {r}" for r in rows)
     found = trials.database.rows(
-        f"SELECT rowid, {slots} FROM pool WHERE rowid BETWEEN {min(rows) - 1} AND {max(rows)} "
+        f"SELECT rowid, {slots} FROM evidence WHERE rowid BETWEEN {min(rows) - 1} AND {max(rows)} "
         f"AND rowid IN ({wanted})"
     )
     values = {r: rest for r, *rest in found}

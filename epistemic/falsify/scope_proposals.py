@@ -11,7 +11,7 @@ from epistemic.importers.evidence.cell_types import CellType
 from epistemic.importers.evidence.table import column_key
 from epistemic.model.diagnostics import EpistemicError
 from epistemic.query.language import syntax as s
-from epistemic.query.language.unparse import spell
+from epistemic.query.language.unparse import unparse
 
 MOST_PROPOSALS = 3
 _MOST_ADDED = 8
@@ -72,7 +72,7 @@ def _tried(
         return None
     columns = columns_in(changed)
     column = columns[0] if len(columns) == 1 else None
-    return Proposal(direction, spell(scope), column, counts.within.trials, 0, counts.outside)
+    return Proposal(direction, unparse(scope), column, counts.within.trials, 0, counts.outside)
 
 
 def _relaxations(
@@ -86,7 +86,7 @@ def _relaxations(
     kind = CellType.TEXT if isinstance(constants[0], str) else CellType.NUMBER
     slot = next(
         (
-            trials.pool.slots[r]
+            trials.evidence.slots[r]
             for r in compiled.readings
             if r.kind is kind and column_key(r.column) == column_key(name.text)
         ),

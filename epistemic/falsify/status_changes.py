@@ -10,40 +10,44 @@ from epistemic.model.status import CLAIM_STATUSES, FALLEN, HEURISTIC_STATUSES
 _UNTRIED = (None, "hypothesis", "untested")
 
 
-class Move(NamedTuple):
+class StatusChange(NamedTuple):
     change: Change | None = None
     operation: dict[str, Any] | None = None
     """It lacks only its `id` and `because`."""
 
 
-def move_for(entry: Entry, falsified: bool, grounds: str) -> Move:
+def status_change_for(entry: Entry, falsified: bool, grounds: str) -> StatusChange:
     """`grounds` is the finding in a sentence."""
     if entry.kind == "prediction":
         outcome: Change = "refuted" if falsified else "confirmed"
-        return Move(outcome, {"op": "settle", "outcome": outcome}) if entry.status == "open" else Move()
+        return (
+            StatusChange(outcome, {"op": "settle", "outcome": outcome})
+            if entry.status == "open"
+            else StatusChange()
+        )
     if entry.status in FALLEN:
-        return Move()
+        return StatusChange()
     if not falsified:
-        return _to("testing") if entry.kind == "claim" and entry.status in _UNTRIED else Move()
+        return _to("testing") if entry.kind == "claim" and entry.status in _UNTRIED else StatusChange()
     # A status in the authors' own words may mean support, and a refutation can't be taken back.
     known = HEURISTIC_STATUSES if entry.kind == "heuristic" else CLAIM_STATUSES
     if is_supported(entry) or entry.status not in (None, *known):
-        return Move("contested", {"op": "contradict", "reason": grounds})
+        return StatusChange("contested", {"op": "contradict", "reason": grounds})
     if entry.kind == "heuristic":
         return _to("retired" if entry.status == "weakened" else "weakened")
-    return Move("refuted", {"op": "refute", "lesson": grounds})
+    return StatusChange("refuted", {"op": "refute", "lesson": grounds})
 
 
-def rescoping(entry: Entry, verdict: Verdict, proposal: Proposal) -> Move:
+def rescoping(entry: Entry, verdict: Verdict, proposal: Proposal) -> StatusChange:
     """A scope means nothing without its falsifier, so one from a checks file is written with it."""
     fields = {"holds_when": None if proposal.holds_when == "true" else proposal.holds_when}
     if entry.fields.get("falsified_when") != verdict.falsified_when:
         fields["falsified_when"] = verdict.falsified_when
-    return Move("narrowed" if proposal.direction == "narrower" else "widened", _revision(fields))
+    return StatusChange("narrowed" if proposal.direction == "narrower" else "widened", _revision(fields))
 
 
-def _to(status: Change) -> Move:
-    return Move(status, _revision({"status": status}))
+def _to(status: Change) -> StatusChange:
+    return StatusChange(status, _revision({"status": status}))
 
 
 def _revision(fields: dict[str, str | None]) -> dict[str, Any]:

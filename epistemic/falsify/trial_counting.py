@@ -4,13 +4,13 @@ import math
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from epistemic.falsify.clause_compiler import Compiled
+from epistemic.falsify.clause_compiler import CompiledClause
 from epistemic.falsify.verdicts import Example, Tally
 from epistemic.importers.evidence.cell_types import CellType, TypedColumn, cell_type_of
 from epistemic.importers.evidence.number_formats import marks_that_fit
 from epistemic.model.diagnostics import EpistemicError
 from epistemic.query.language import syntax as s
-from epistemic.query.language.unparse import spell_column, spell_value
+from epistemic.query.language.unparse import unparse_column, unparse_value
 
 FAILED = "inside AND trial AND outcome"
 PASSED = "inside AND trial AND NOT outcome"
@@ -31,9 +31,9 @@ class Trials:
     groups' keys.
     """
 
-    def __init__(self, compiled: Compiled, scope: str | None = None) -> None:
-        self.compiled, self.pool, self.database = compiled, compiled.pool, compiled.pool.database
-        self._rows = self.pool.rows(compiled.tables, compiled.looks_back)
+    def __init__(self, compiled: CompiledClause, scope: str | None = None) -> None:
+        self.compiled, self.evidence, self.database = compiled, compiled.evidence, compiled.evidence.database
+        self._rows = self.evidence.rows(compiled.tables, compiled.looks_back)
         self.scope = scope or compiled.scope
         scoped = f"(SELECT *, {self.scope} AS inside FROM {self._rows})"
         shown = "".join(f", {sql} AS v{n}" for n, sql in enumerate(compiled.shown.values()))
@@ -48,7 +48,7 @@ class Trials:
         placed = (
             f"(SELECT * REPLACE (CASE WHEN {keyed} OR NOT inside THEN inside END AS inside) FROM {scoped})"
         )
-        slots = dict.fromkeys(self.pool.slots[reading] for reading in compiled.key_readings)
+        slots = dict.fromkeys(self.evidence.slots[reading] for reading in compiled.key_readings)
         self._gap = f"(inside IS NULL OR inside AND ({' OR '.join(compiled.left_out)}))"
         self._placed = placed
         self.sql = (
@@ -79,7 +79,7 @@ class Trials:
         if which == UNDECIDED and self.compiled.clause.is_aggregate:
             gaps = self.database.rows(f"SELECT r FROM {self._placed} WHERE {self._gap} LIMIT {limit}")
             rows, labels = (gaps, []) if gaps else (rows, labels)
-        places = self.pool.places([row[0] for row in rows])
+        places = self.evidence.places([row[0] for row in rows])
         return [
             Example(*places[r], dict(zip(labels, map(_as_json, values), strict=True))) for r, *values in rows
         ]
@@ -88,42 +88,44 @@ class Trials:
         """Raises at the first cell that is not what the clause takes it for, unless it is out of scope."""
         for reading, text in self.compiled.numbers_taken_for_text.items():
             hint = "Write the number without quotes, or use `contains` to look at its spelling."
-            problem = f"a number, but the clause compares it with the text {spell_value(text)}"
-            self._refuse(reading, f"{self.pool.slots[reading]} IS NOT NULL", problem, hint)
+            problem = f"a number, but the clause compares it with the text {unparse_value(text)}"
+            self._refuse(reading, f"{self.evidence.slots[reading]} IS NOT NULL", problem, hint)
         for reading in self.compiled.readings:
-            if reading in self.pool.with_strays:
+            if reading in self.evidence.with_unparsable_cells:
                 hint = "Mend the cell, or leave its row out with Holds when."
                 problem = f"not {reading.kind}"
                 self._refuse(
                     reading,
-                    f"{self.pool.is_stray(reading)} AND {self.compiled.scope} IS NOT false",
+                    f"{self.evidence.is_unparsable(reading)} AND {self.compiled.scope} IS NOT false",
                     problem,
                     hint,
                 )
 
     def _refuse(self, reading: TypedColumn, where: str, problem: str, hint: str) -> None:
         for (row,) in self.database.rows(f"SELECT r FROM {self._rows} WHERE {where} LIMIT 1"):
-            code, cell = "type-mismatch", self.pool.as_written(row, reading.column)
+            code, cell = "type-mismatch", self.evidence.as_written(row, reading.column)
             if reading.kind is CellType.DATE:
                 hint = "Write dates year first, as 2026-03-09, so that day and month can't be confused."
             elif cell.startswith(("[", "{")):
                 hint = "A row is a record with one value for each key. In pandas, save with orient='records'."
             elif reading.kind is CellType.TRUTH and cell_type_of(cell) is CellType.NUMBER:
-                hint = f"Compare it with something, as in {spell_column(reading.column)} > 0."
+                hint = f"Compare it with something, as in {unparse_column(reading.column)} > 0."
             elif reading.kind is CellType.NUMBER and cell.endswith("%"):
                 hint = "It could be a share or a percentage: save it without the sign."
             elif reading.kind is CellType.NUMBER and len(marks_that_fit(cell)) == 2:
                 code, problem = "ambiguous-number", "a number that could be read two ways"
                 hint = "In CSV, TSV and markdown, --decimal point or --decimal comma settles it."
-            message = f"{spell_column(reading.column)} is {spell_value(_as_json(cell))}, which is {problem}."
-            file, line = self.pool.places([row])[row]
+            message = (
+                f"{unparse_column(reading.column)} is {unparse_value(_as_json(cell))}, which is {problem}."
+            )
+            file, line = self.evidence.places([row])[row]
             raise EpistemicError(code, message, hint, file=file, line=line)
 
 
 def count_together(batch: Sequence[Trials]) -> list[Counts]:
     """Counts row clauses that run on the same tables, in one pass."""
-    pool, tables = batch[0].pool, batch[0].compiled.tables
-    rows = pool.rows(tables, any(trials.compiled.looks_back for trials in batch))
+    evidence, tables = batch[0].evidence, batch[0].compiled.tables
+    rows = evidence.rows(tables, any(trials.compiled.looks_back for trials in batch))
     truths = ", ".join(
         f"{trials.scope} AS i{n}, {trials.compiled.trial} AS t{n}, {trials.compiled.outcome} AS o{n}"
         for n, trials in enumerate(batch)
@@ -135,7 +137,7 @@ def count_together(batch: Sequence[Trials]) -> list[Counts]:
     )
     at_risk = " WHERE t0 IS NOT false" * (len(batch) == 1)  # the other rows count for nothing
     return list(
-        map(_counts, pool.database.row(f"SELECT {figures} FROM (SELECT {truths} FROM {rows}){at_risk}"))
+        map(_counts, evidence.database.row(f"SELECT {figures} FROM (SELECT {truths} FROM {rows}){at_risk}"))
     )
 
 

@@ -18,7 +18,7 @@ from epistemic.importers.evidence.number_formats import Mark
 from epistemic.importers.evidence.table import column_key
 from epistemic.model.diagnostics import EpistemicError
 from epistemic.model.entities import Belief
-from epistemic.query.language.unparse import spell_value
+from epistemic.query.language.unparse import unparse_value
 from epistemic.query.run import answer, entries_of
 
 if TYPE_CHECKING:
@@ -108,7 +108,7 @@ def _add_dependents(workspace: "Workspace", report: Report) -> None:
     with workspace.reading() as view:
         for verdict in report:
             if verdict.verdict == "falsified":
-                rows = answer(view, f"what depends on {spell_value(f'{verdict.ara}:{verdict.id}')}")
+                rows = answer(view, f"what depends on {unparse_value(f'{verdict.ara}:{verdict.id}')}")
                 verdict.dependents = [
                     Dependent(row["id"], row["kind"], row["title"], row["status"], row["depth"])
                     for row in rows

@@ -7,12 +7,12 @@ from typing import Any
 from epistemic.audit.standing import is_contested
 from epistemic.falsify.checks import KEYS, Check
 from epistemic.falsify.evidence_snapshots import Snapshots
-from epistemic.falsify.kept_evidence import Archive
-from epistemic.falsify.new_results import Finding
+from epistemic.falsify.kept_evidence import EvidenceArchive
+from epistemic.falsify.new_results import NewResult
 from epistemic.falsify.per_file_results import MOST_EXAMPLES
 from epistemic.falsify.recorded_verdicts import Earlier, ledger_of
 from epistemic.falsify.report_text import tally_in_words
-from epistemic.falsify.status_changes import Move, move_for, rescoping
+from epistemic.falsify.status_changes import StatusChange, rescoping, status_change_for
 from epistemic.falsify.verdict_warnings import ALL_ROUNDING
 from epistemic.falsify.verdicts import Effect, Proposal, Recorded, Report, Verdict
 from epistemic.model.diagnostics import EpistemicError
@@ -54,9 +54,9 @@ def record_report(
 @dataclass
 class _Step:
     effect: Effect
-    finding: Finding | None = None
+    new: NewResult | None = None
     """What is to be logged."""
-    move: Move = field(default_factory=Move)
+    move: StatusChange = field(default_factory=StatusChange)
     position: int | None = None
     """Of its experiment in the batch, from 1."""
 
@@ -64,7 +64,7 @@ class _Step:
 class _Plan:
     def __init__(self, view: View, report: Report, snapshots: Snapshots) -> None:
         self._view, self._snapshots = view, snapshots
-        self._archive, self._ledger = Archive(view, report.evidence), ledger_of(view)
+        self._archive, self._ledger = EvidenceArchive(view, report.evidence), ledger_of(view)
         self._steps: list[_Step] = []
 
     def consider(self, check: Check, verdict: Verdict, proposal: Proposal | None) -> None:
@@ -77,11 +77,11 @@ class _Plan:
             effect.reason = reason
             return
         (entry,), earlier = entries, self._ledger.get(verdict.id, [])
-        finding = Finding.unheard(verdict, self._snapshots, earlier)
-        if finding.shares:
-            step.finding, effect.verdict = finding, finding.outcome
+        new = NewResult.not_yet_recorded(verdict, self._snapshots, earlier)
+        if new.file_results:
+            step.new, effect.verdict = new, new.outcome
         else:
-            hashes = Finding(verdict, verdict.shares, self._snapshots).hashes
+            hashes = NewResult(verdict, verdict.file_results, self._snapshots).hashes
             effect.node = next(e.node for e in reversed(earlier) if e.ran(verdict) and e.hashes & hashes)
             effect.reason = f"{effect.node} records this already"
         effect.was_contested = entry.kind != "prediction" and is_contested(self._view, heads[0].serial)
@@ -89,41 +89,43 @@ class _Plan:
         if proposal:
             step.move, effect.holds_when = rescoping(entry, verdict, proposal), proposal.holds_when
             effect.reason = None
-        elif step.finding and (first := self._first_told(finding, earlier, in_doubt)):
+        elif step.new and (first := self._first_told(new, earlier, in_doubt)):
             effect.reason = f"{first.node} holds these counterexamples already"
-        elif step.finding:
-            step.move = move_for(entry, finding.outcome == "falsified", finding.sentence(self._archive))
+        elif step.new:
+            step.move = status_change_for(entry, new.outcome == "falsified", new.sentence(self._archive))
             if effect.was_contested and step.move.change in (None, "contested"):
-                effect.resolves_as = _resolution(entry, finding, earlier)
+                effect.resolves_as = _resolution(entry, new, earlier)
                 if any(each.falsified for each in earlier):  # the question is open, and is not asked twice
-                    step.move = Move()
+                    step.move = StatusChange()
         effect.change = step.move.change
 
-    def _first_told(self, finding: Finding, earlier: Sequence[Earlier], in_doubt: bool) -> Earlier | None:
+    def _first_told(self, new: NewResult, earlier: Sequence[Earlier], in_doubt: bool) -> Earlier | None:
         """The experiment, if any, that has spoken against the entry with these same rows.
 
         Under other clauses they speak again, unless the entry is in doubt as it is.
         """
-        tally, examples = finding.tally, finding.first_examples(self._archive, None)
-        hashes = replace(finding, shares=[share for share in finding.shares if share.counterexamples]).hashes
+        tally, examples = new.tally, new.first_examples(self._archive, None)
+        hashes = replace(
+            new, file_results=[result for result in new.file_results if result.counterexamples]
+        ).hashes
         for each in earlier if tally.counterexamples else ():
             same_rows = each.has_counterexamples(tally, examples) or (in_doubt and hashes <= each.hashes)
-            if each.falsified and same_rows and (in_doubt or each.ran(finding.verdict)):
+            if each.falsified and same_rows and (in_doubt or each.ran(new.verdict)):
                 return each
         return None
 
     def operations(self) -> list[dict[str, Any]]:
         """An experiment for each set of files, so that a node's hashes are those of each verdict in it."""
-        groups: dict[frozenset[str], list[tuple[_Step, Finding]]] = {}
+        groups: dict[frozenset[str], list[tuple[_Step, NewResult]]] = {}
         for step in self._steps:
-            if step.finding:
-                groups.setdefault(step.finding.hashes, []).append((step, step.finding))
+            if step.new:
+                groups.setdefault(step.new.hashes, []).append((step, step.new))
         parts = [
             group[start : start + _MOST_IN_A_NODE]
             for group in groups.values()
             for start in range(0, len(group), _MOST_IN_A_NODE)
         ]
-        experiments = [self._experiment([finding for _, finding in part]) for part in parts]
+        experiments = [self._experiment([new for _, new in part]) for part in parts]
         batch = [{"op": "attach", "path": p, "data": data} for p, data in self._archive.attachments.items()]
         for position, part in enumerate(parts, len(batch) + 1):
             for step, _ in part:
@@ -135,24 +137,24 @@ class _Plan:
         ]
         return [operation | {"provenance": "ai-executed"} for operation in (*batch, *experiments, *moves)]
 
-    def _experiment(self, findings: Sequence[Finding]) -> dict[str, Any]:
+    def _experiment(self, results: Sequence[NewResult]) -> dict[str, Any]:
         archive = self._archive
-        files = list({file.sha256: file for file in findings[0].files}.values())
+        files = list({file.sha256: file for file in results[0].files}.values())
         paths = list(filter(None, map(archive.place, files)))
-        for finding in findings:
-            if unkept := [example for example, kept in finding.examples(archive) if not kept]:
-                paths.append(archive.excerpt(finding.verdict.id, unkept[:MOST_EXAMPLES]))
-        ids = [finding.verdict.id for finding in findings]
-        results = [f"{f.verdict.id} {f.outcome}: {tally_in_words(f.tally)}." for f in findings]
+        for new in results:
+            if unkept := [example for example, kept in new.examples(archive) if not kept]:
+                paths.append(archive.excerpt(new.verdict.id, unkept[:MOST_EXAMPLES]))
+        ids = [new.verdict.id for new in results]
+        sentences = [f"{f.verdict.id} {f.outcome}: {tally_in_words(f.tally)}." for f in results]
         return {
             "op": "log",
             "type": "experiment",
             "title": f"Test {some_of(ids, 5)} against {some_of(list(map(archive.name_of, files)), 3)}"[:300],
-            "result": " ".join(results),
+            "result": " ".join(sentences),
             "verifies": ids,
             "evidence": paths,
             "evidence_files": list(map(archive.describe, files)),
-            "verdicts": [f.to_json(archive, self._ledger.get(f.verdict.id, [])) for f in findings],
+            "verdicts": [f.to_json(archive, self._ledger.get(f.verdict.id, [])) for f in results],
         }
 
     def outcome(self, ids: Sequence[str]) -> Recorded:
@@ -160,7 +162,7 @@ class _Plan:
         for step in self._steps:
             if step.position:
                 step.effect.node = ids[step.position - 1]
-        files = [file for step in self._steps if step.finding for file in step.finding.files]
+        files = [file for step in self._steps if step.new for file in step.new.files]
         return Recorded(
             effects=[step.effect for step in self._steps],
             nodes=[ids[at - 1] for at in sorted({step.position for step in self._steps if step.position})],
@@ -169,13 +171,13 @@ class _Plan:
         )
 
 
-def _resolution(entry: Entry, finding: Finding, earlier: Sequence[Earlier]) -> str | None:
+def _resolution(entry: Entry, new: NewResult, earlier: Sequence[Earlier]) -> str | None:
     """To survive elsewhere answers no counterexample, unless the clauses have been mended since."""
-    if entry.status in FALLEN or not finding.hashes.difference(*(each.hashes for each in earlier)):
+    if entry.status in FALLEN or not new.hashes.difference(*(each.hashes for each in earlier)):
         return None
-    if finding.outcome == "falsified":
+    if new.outcome == "falsified":
         return "retired" if entry.kind == "heuristic" else "refuted"
-    own = (finding.verdict.holds_when, finding.verdict.falsified_when)
+    own = (new.verdict.holds_when, new.verdict.falsified_when)
     failed = [(e.verdict.get("holds_when"), e.verdict.get("falsified_when")) for e in earlier if e.falsified]
     return "stands" if failed and own not in failed else None
 

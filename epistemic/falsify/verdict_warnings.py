@@ -8,12 +8,12 @@ from collections.abc import Iterable, Iterator, Sequence
 from difflib import get_close_matches
 from unicodedata import normalize
 
-from epistemic.falsify.clause_compiler import Compiled
+from epistemic.falsify.clause_compiler import CompiledClause
 from epistemic.falsify.trial_counting import FAILED, Counts, Trials
 from epistemic.importers.evidence.cell_types import MISSING_VALUES, CellType, TypedColumn, truth_of
 from epistemic.importers.evidence.file_discovery import EvidenceFile
 from epistemic.model.diagnostics import Diagnostic
-from epistemic.query.language.unparse import spell_column, spell_value
+from epistemic.query.language.unparse import unparse_column, unparse_value
 
 _ROUNDING = "may be mere rounding, as 0.3 - 0.1 is not 0.2. Use round(x, 9), or a margin."
 ALL_ROUNDING = f"This {_ROUNDING}"
@@ -24,7 +24,7 @@ _SAMPLE = 100
 _SMALLEST_COPY = 100  # bytes
 
 
-def doubts_about(trials: Trials, counts: Counts) -> Iterator[str]:
+def warnings_for(trials: Trials, counts: Counts) -> Iterator[str]:
     yield from _misspellings(trials.compiled)
     yield from _merged_groups(trials.compiled)
     yield from _gaps_taken_for_text(trials.compiled)
@@ -37,7 +37,7 @@ def doubts_about(trials: Trials, counts: Counts) -> Iterator[str]:
             yield f"Some of them {_ROUNDING}" if some_are_clear else ALL_ROUNDING
 
 
-def repeats_among(groups: Iterable[Sequence[EvidenceFile]]) -> Iterator[Diagnostic]:
+def duplicate_file_warnings(groups: Iterable[Sequence[EvidenceFile]]) -> Iterator[Diagnostic]:
     """Files that one clause ran on, and that look like copies. Two small results may well be alike."""
     told: set[str] = set()
     for files in dict.fromkeys(map(tuple, groups)):
@@ -52,17 +52,17 @@ def repeats_among(groups: Iterable[Sequence[EvidenceFile]]) -> Iterator[Diagnost
                     yield Diagnostic("same-evidence", message, file.name, hint="Remove one if it is a copy.")
 
 
-def _merged_groups(compiled: Compiled) -> Iterator[str]:
+def _merged_groups(compiled: CompiledClause) -> Iterator[str]:
     """Versions 1.1 and 1.10 are one number."""
     for reading in compiled.key_readings:
         spellings: dict[str, str] = {}
         for value in _first_values(compiled, reading) if reading.kind is CellType.NUMBER else ():
             if "." in value and (other := spellings.setdefault(value.rstrip("0"), value)) != value:
-                yield f"In {spell_column(reading.column)}, {other} and {value} are one group."
+                yield f"In {unparse_column(reading.column)}, {other} and {value} are one group."
                 break
 
 
-def _gaps_taken_for_text(compiled: Compiled) -> Iterator[str]:
+def _gaps_taken_for_text(compiled: CompiledClause) -> Iterator[str]:
     """R writes NA for no value in a column of names, too."""
     words: dict[TypedColumn, Sequence[str]] = {reading: _SELDOM_LABELS for reading, _ in compiled.texts}
     words |= {
@@ -72,34 +72,35 @@ def _gaps_taken_for_text(compiled: Compiled) -> Iterator[str]:
     for reading, gaps in words.items():
         for value in _first_values(compiled, reading):
             if _folded(value) in gaps and _folded(value) not in known:
-                column = spell_column(reading.column)
-                yield f"In {column}, {spell_value(value)} counts as text, not as missing."
+                column = unparse_column(reading.column)
+                yield f"In {column}, {unparse_value(value)} counts as text, not as missing."
                 break
 
 
-def _first_values(compiled: Compiled, reading: TypedColumn) -> list[str]:
+def _first_values(compiled: CompiledClause, reading: TypedColumn) -> list[str]:
     tables = (table for table in compiled.tables if table.spellings(reading.column))
     return list(
         dict.fromkeys(value for table in tables for value in table.sample(table.column(reading.column)))
     )
 
 
-def _misspellings(compiled: Compiled) -> Iterator[str]:
+def _misspellings(compiled: CompiledClause) -> Iterator[str]:
     """A misspelt value is never met, and so lets a claim survive unearned."""
-    pool = compiled.pool
+    evidence = compiled.evidence
     for reading, text in compiled.texts:
-        column, wanted = spell_column(reading.column), _folded(text)
+        column, wanted = unparse_column(reading.column), _folded(text)
         values = {_folded(v): v.strip() for v in _first_values(compiled, reading) if len(v) <= _LONGEST}
         others = sorted(values.keys() - {wanted})
         if alike := [value for value in others if _letters(value) == _letters(wanted) != ""]:
-            yield f"{column} also holds {spell_value(values[alike[0]])}, which is not {spell_value(text)}."
+            held = unparse_value(values[alike[0]])
+            yield f"{column} also holds {held}, which is not {unparse_value(text)}."
         elif wanted not in values and (near := _near(wanted, others)):
-            met = f"lower({pool.slots[reading]}) = {pool.database.text(wanted)}"
-            if not pool.database.rows(
-                f"SELECT 1 FROM {pool.rows(compiled.tables, False)} WHERE {met} LIMIT 1"
+            met = f"lower({evidence.slots[reading]}) = {evidence.database.text(wanted)}"
+            if not evidence.database.rows(
+                f"SELECT 1 FROM {evidence.rows(compiled.tables, False)} WHERE {met} LIMIT 1"
             ):
-                hint = f"Did you mean {spell_value(values[near[0]])}?"
-                yield f"No row has {column} = {spell_value(text)}. {hint}"
+                hint = f"Did you mean {unparse_value(values[near[0]])}?"
+                yield f"No row has {column} = {unparse_value(text)}. {hint}"
 
 
 def _near(wanted: str, others: list[str]) -> list[str]:

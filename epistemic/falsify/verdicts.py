@@ -20,7 +20,7 @@ class Tally:
     counterexamples: int = 0
 
     @classmethod
-    def of(cls, parts: Sequence["Tally | Share"]) -> "Tally":
+    def of(cls, parts: Sequence["Tally | FileResult"]) -> "Tally":
         return cls(sum(part.trials for part in parts), sum(part.counterexamples for part in parts))
 
 
@@ -62,7 +62,7 @@ class Skipped:
 
 
 @dataclass(frozen=True)
-class Share:
+class FileResult:
     """The part of a verdict that one file gives or, for an aggregate, that all its files give."""
 
     paths: list[str]
@@ -115,7 +115,7 @@ class Verdict:
     """Reasons to distrust it, such as text that the evidence spells otherwise."""
     reason: str | None = None
     error: EpistemicError | None = None
-    shares: list[Share] = field(default_factory=list, repr=False)
+    file_results: list[FileResult] = field(default_factory=list, repr=False)
     """Worked out only for recording. Files that gave no trial have none."""
 
     @property
@@ -134,7 +134,9 @@ class Verdict:
     def to_json(self) -> dict[str, Any]:
         first = self.first and {"file": self.first.file, "line": self.first.line}
         data = {
-            name: _as_json(value) for name, value in vars(self).items() if name not in ("error", "shares")
+            name: _as_json(value)
+            for name, value in vars(self).items()
+            if name not in ("error", "file_results")
         }
         return data | {"first": first, "fault": self.error and self.error.to_json()}
 

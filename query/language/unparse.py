@@ -11,12 +11,12 @@ _RESERVED = re.compile(
 )
 
 
-def spell_column(name: str) -> str:
+def unparse_column(name: str) -> str:
     bare = re.fullmatch(r"[^\W\d]\w*(\.\w+)*", name) and not _RESERVED.fullmatch(name.lower())
     return name if bare else f"[{name}]"
 
 
-def spell_value(value: str | float | bool) -> str:
+def unparse_value(value: str | float | bool) -> str:
     if isinstance(value, bool):
         return str(value).lower()
     if isinstance(value, str):
@@ -24,34 +24,36 @@ def spell_value(value: str | float | bool) -> str:
     return repr(value).removesuffix(".0")
 
 
-def spell(term: s.Expression, within: int = 0) -> str:
+def unparse(term: s.Expression, within: int = 0) -> str:
     """`within` is how tightly the place where the text goes binds."""
     match term:
         case s.Constant():
-            return spell_value(term.value)
+            return unparse_value(term.value)
         case s.Name():
-            return spell_column(term.text)
+            return unparse_column(term.text)
         case s.Call():
-            where = f" where {spell(term.filter)}" if term.filter else ""
-            return f"{term.function}({(', '.join(map(spell, term.arguments)) + where).strip()})"
+            where = f" where {unparse(term.filter)}" if term.filter else ""
+            return f"{term.function}({(', '.join(map(unparse, term.arguments)) + where).strip()})"
     binding = _BINDING.get(term.operator, _COMPARISON)
     first, *rest = term.operands
     match term.operator:
         case "not" if isinstance(first, s.Operation) and first.operator in ("in", "missing", "contains"):
             text, binding = _comparison(first, "not "), _COMPARISON
         case "not":
-            text = f"not {spell(first, binding)}"
+            text = f"not {unparse(first, binding)}"
         case "negative":
-            text = f"-{spell(first, binding)}"
+            text = f"-{unparse(first, binding)}"
         case operator if operator in _BINDING:
-            text = f" {operator} ".join([spell(first, binding), *(spell(each, binding + 1) for each in rest)])
+            text = f" {operator} ".join(
+                [unparse(first, binding), *(unparse(each, binding + 1) for each in rest)]
+            )
         case _:
             text = _comparison(term, "")
     return f"({text})" if binding < within else text
 
 
 def _comparison(term: s.Operation, negation: str) -> str:
-    first, *rest = (spell(operand, _COMPARISON + 1) for operand in term.operands)
+    first, *rest = (unparse(operand, _COMPARISON + 1) for operand in term.operands)
     if term.operator == "missing":
         return f"{first} is {negation}missing"
     return f"{first} {negation}{term.operator} " + (

@@ -11,7 +11,7 @@ from epistemic.falsify.checks import Check
 from epistemic.falsify.judge import judge
 from epistemic.query.language import syntax as s
 from epistemic.query.language.parser import parse_falsifier, parse_scope
-from epistemic.query.language.unparse import spell
+from epistemic.query.language.unparse import unparse
 from tests.falsify.judging import CLAIM, write
 
 NUMBERS = st.sampled_from([-2, -0.5, 0, 1, 2.5, 4])
@@ -177,6 +177,6 @@ def test_aggregate_clauses(tmp_path, rows, cases):
 @given(ROW_CONDITIONS, ROWS)
 def test_spelling_keeps_the_meaning(text, rows):
     original = parse_scope(text)
-    respelt = parse_scope(spell(original))
+    respelt = parse_scope(unparse(original))
     rows = [row | {"before": None} for row in rows]
     assert [value(respelt, row) for row in rows] == [value(original, row) for row in rows]
