@@ -5,13 +5,16 @@ PIP := "$(BIN)/python" -m pip --disable-pip-version-check --quiet
 COMPILE := "$(BIN)/python" -m compileall -q epistemic query importers agent
 INSTALLED := build/installed
 
-.PHONY: demo test lint bench fuzz
+.PHONY: demo test test-slow lint bench fuzz
 
 demo: .venv/.has-package
 	@"$(BIN)/epistemic" demo
 
 test: .venv/.has-test
-	"$(BIN)/python" -m pytest -q -n 2 $(ARGS)
+	"$(BIN)/python" -m pytest -q -n 2 -m "not slow" $(ARGS)
+
+test-slow: .venv/.has-test
+	"$(BIN)/python" -m pytest -q -n 2 -m slow $(ARGS)
 
 # mypy and import-linter can't see through an editable install's mapping of query/, importers/ and agent/.
 lint: .venv/.has-lint

@@ -329,6 +329,10 @@ class Bootstrap(Estimator):
     def with_units(self, units: int) -> "Bootstrap":
         return replace(self, projected_count=units)
 
+    def exact_interval(self, level: float) -> Interval | None:
+        """There is none. A fifth of the error rate makes up for the errors that fall mostly on one side."""
+        return self.interval(1 - (1 - level) / 5)
+
     def _interval(self, alpha: float) -> Interval | None:
         """Percentiles, moved outward as t is from the normal: plain ones are too narrow on small samples."""
         if not len(self.resampled):
