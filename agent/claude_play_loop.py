@@ -8,8 +8,8 @@ from epistemic.agent.ara_tools import Recording, briefing_text, query_tool, reco
 from epistemic.agent.claude_client import Claude, Dialogue, as_data, usage_of
 from epistemic.agent.play_session import Player
 from epistemic.agent.tool_definition import Reply, Tool, clipped
-from epistemic.agent.usage_log import Ledger
-from epistemic.agent.world_tools import MAX_SIGHT, METHOD, world_tools
+from epistemic.agent.usage_log import UsageLog
+from epistemic.agent.world_tools import MAX_WORLD_REPLY, METHOD, world_tools
 from epistemic.model.diagnostics import EpistemicError
 from epistemic.model.fields import as_text
 from epistemic.query.foresight.project_state import last_handoff
@@ -54,8 +54,8 @@ class Result(NamedTuple):
 
 
 def play(player: Player, claude: Claude, budget: Budget, tell: Callable[[str], None]) -> Result:
-    """`tell` gets a line for each thing that happens."""
-    ledger = Ledger(player.store, player.game.history.file)
+    """`tell` is called with a line of progress for each context and tool call."""
+    ledger = UsageLog(player.store, player.game.history.file)
     while not (outcome := _ending(player, ledger, budget)):
         if _Context(player, claude, ledger, budget, tell).run() == _ENDINGS["stalled"]:
             outcome = "stalled"
@@ -64,7 +64,7 @@ def play(player: Player, claude: Claude, budget: Budget, tell: Callable[[str], N
     return Result(outcome, player.levels, *spent, ledger.file)
 
 
-def _ending(player: Player, ledger: Ledger, budget: Budget) -> Outcome | None:
+def _ending(player: Player, ledger: UsageLog, budget: Budget) -> Outcome | None:
     if player.has_won:
         return "won"
     if ledger.tokens >= budget.tokens:
@@ -73,17 +73,19 @@ def _ending(player: Player, ledger: Ledger, budget: Budget) -> Outcome | None:
 
 
 class _Context:
-    """From a brief to a handoff. All that it passes on is in the ARA."""
+    """One conversation with Claude. It starts from the brief, and ends by recording a handoff."""
 
     def __init__(
-        self, player: Player, claude: Claude, ledger: Ledger, budget: Budget, tell: Callable[[str], None]
+        self, player: Player, claude: Claude, ledger: UsageLog, budget: Budget, tell: Callable[[str], None]
     ) -> None:
         self._player, self._model, self._ledger, self._budget = player, claude.model, ledger, budget
         self._tell, self._number, self._levels = tell, ledger.context + 1, player.levels
         self._idle = self._size = 0
         self._closing = self._handed_off = False
-        tools = [query_tool(player.store), self._watched(record_tool(player.store))]
-        tools += (self._gated(t) if t.name in ("commit", "reset") else t for t in world_tools(player))
+        tools = [query_tool(player.store), self._noting_handoffs(record_tool(player.store))]
+        tools += (
+            self._refused_after_level(t) if t.name in ("commit", "reset") else t for t in world_tools(player)
+        )
         self._dialogue = Dialogue(claude, METHOD, tools)
 
     def run(self) -> str:
@@ -91,7 +93,7 @@ class _Context:
         player = self._player
         self._tell(f"Context {self._number}, at level {player.levels + 1}")
         self._dialogue.say(f"The brief:\n{as_data(briefing_text(player.store))}")
-        self._dialogue.say(f"Where you are:\n{as_data(clipped(player.situation(), MAX_SIGHT))}")
+        self._dialogue.say(f"Where you are:\n{as_data(clipped(player.situation(), MAX_WORLD_REPLY))}")
         self._dialogue.say(f"Play on. Your task, from the person: {player.task or 'win the game.'}")
         while not (reason := self._reason_to_end()):
             if self._idle:
@@ -110,7 +112,7 @@ class _Context:
         return "This context is full" if self._size >= self._budget.context_tokens else None
 
     def _turn(self) -> None:
-        """A reply is in the ledger before it is acted on, so that a kill loses no token."""
+        """Usage is logged before the reply is acted on, so that it is counted even after a kill."""
         message, player = self._dialogue.hear(), self._player
         usage = usage_of(message)
         self._ledger.add(self._number, self._model, usage, actions=player.actions, levels=player.levels)
@@ -129,11 +131,11 @@ class _Context:
             )
             self._turn()
         if not self._handed_off:
-            self._player.store.record([self._handoff_in_its_place(reason)])
+            self._player.store.record([self._fallback_handoff(reason)])
         self._tell(f"{reason}; handed off{'' if self._handed_off else ' with no word from Claude'}.")
 
-    def _handoff_in_its_place(self, reason: str) -> dict[str, Any]:
-        """A brief leads with the newest handoff alone, so what the one before it knew comes along."""
+    def _fallback_handoff(self, reason: str) -> dict[str, Any]:
+        """Repeats the previous handoff's content, because the brief shows only the newest handoff."""
         with self._player.store.workspace.reading() as view:
             earlier = last_handoff(view)
             known = view.entries([earlier.head.serial])[0].fields if earlier else {}
@@ -150,8 +152,8 @@ class _Context:
         first_line = reply.text.partition("\n")[0]
         self._tell(f"  {tool}{' refused' * reply.refused}: {first_line}")
 
-    def _gated(self, tool: Tool) -> Tool:
-        """The next level belongs to the next context, even within one reply."""
+    def _refused_after_level(self, tool: Tool) -> Tool:
+        """Refuses the tool once this context has won a level or begun its handoff."""
 
         def run(arguments: Any) -> str:
             if self._closing or self._player.levels > self._levels:
@@ -160,7 +162,7 @@ class _Context:
 
         return replace(tool, run=run)
 
-    def _watched(self, tool: Tool) -> Tool:
+    def _noting_handoffs(self, tool: Tool) -> Tool:
         def run(given: Recording) -> str:
             reply = tool.run(given)
             if not given.dry_run and any(operation["op"] == "handoff" for operation in given.operations):

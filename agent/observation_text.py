@@ -3,7 +3,7 @@
 import json
 from itertools import islice
 
-from epistemic.world.observation_diff import brief, differences
+from epistemic.world.observation_diff import differences, short_json
 from epistemic.world.program import Json
 
 _SMALL = 600  # characters: up to here the whole is easier to read than a list of changes
@@ -11,7 +11,7 @@ _MOST_CHANGES = 60
 _SMALLEST_GRID = 100  # cells
 
 
-def shown(observation: Json) -> str:
+def observation_text(observation: Json) -> str:
     if _is_grid(observation):
         rows = (f"{at:2} {''.join(f'{cell:x}' for cell in row)}" for at, row in enumerate(observation))
         size = f"{len(observation)} lists of {len(observation[0])} integers"
@@ -21,13 +21,13 @@ def shown(observation: Json) -> str:
     return json.dumps(observation, ensure_ascii=False, separators=(",", ":"))
 
 
-def shown_after(before: Json, after: Json) -> str:
+def changes_text(before: Json, after: Json) -> str:
     """Of a large observation, only what changed, unless much did."""
-    whole = shown(after)
+    whole = observation_text(after)
     changes = list(islice(differences(after, before), _MOST_CHANGES + 1))
     if len(whole) <= _SMALL or len(changes) > _MOST_CHANGES or not all(change.path for change in changes):
         return whole
-    listed = (f"{each.place} {brief(each.predicted)}→{brief(each.observed)}" for each in changes)
+    listed = (f"{each.place} {short_json(each.predicted)}→{short_json(each.observed)}" for each in changes)
     return f"as before, but for {', '.join(listed)}" if changes else "as before"
 
 

@@ -1,4 +1,4 @@
-"""A model's seat at an environment: what it may do there, and what it is told of each move.
+"""A model's play in one environment: the actions that it may take, and the text of each reply.
 
 The environment was opened by the person. A model's programs run only in the sandbox.
 """
@@ -9,7 +9,7 @@ from collections.abc import Sequence
 
 from epistemic.agent.answer_text import answer_text
 from epistemic.agent.ask import as_words
-from epistemic.agent.observation_text import shown, shown_after
+from epistemic.agent.observation_text import changes_text, observation_text
 from epistemic.agent.tool_definition import clipped
 from epistemic.api import Store
 from epistemic.model.diagnostics import EpistemicError, did_you_mean
@@ -18,7 +18,7 @@ from epistemic.world.driver_launch import check_program
 from epistemic.world.environments.arc_adapter import ArcEnvironment
 from epistemic.world.environments.gymnasium_adapter import GymnasiumEnvironment
 from epistemic.world.history import Transition
-from epistemic.world.observation_diff import brief
+from epistemic.world.observation_diff import short_json
 from epistemic.world.planning import distinguish, plan
 from epistemic.world.playthrough import Playthrough
 from epistemic.world.program import Json, Limits, Program
@@ -28,7 +28,7 @@ from epistemic.world.result_recording import record_backtest, record_plan
 SETBACKS_WHEN_STUCK = 3
 _FOLDER = "src/world/"
 _RECENT = 12
-_ACCOUNT_ROOM = 5_000
+_MAX_RESULT_TEXT = 5_000
 
 
 class Player:
@@ -67,14 +67,16 @@ class Player:
 
     def situation(self) -> str:
         rows = self.game.history.transitions[-_RECENT:]
-        recent = "; ".join(f"{row.line}: {brief(row.action, 60)}{' (won)' * _is_win(row)}" for row in rows)
+        recent = "; ".join(
+            f"{row.line}: {short_json(row.action, 60)}{' (won)' * _is_win(row)}" for row in rows
+        )
         lines = (
             self.task and f"Task: {self.task}",
-            self._on_offer(),
-            self._tally(),
+            self._actions_text(),
+            self._status_line(),
             f"Programs: {', '.join(self._names()) or 'none yet'}.",
             recent and f"The history's last lines: {recent}",
-            f"Observation: {shown(self.game.observation)}",
+            f"Observation: {observation_text(self.game.observation)}",
         )
         return "\n".join(filter(None, lines))
 
@@ -84,7 +86,9 @@ class Player:
             hint = f"It has {self.actions:,} transitions."
             raise EpistemicError("unknown-line", f"the history has no transition at line {line}.", hint)
         action = f"Action: {json.dumps(row.action)}{' (won)' * _is_win(row)}"
-        return f"Before: {shown(row.before)}\n{action}\nAfter: {shown_after(row.before, row.after)}"
+        return (
+            f"Before: {observation_text(row.before)}\n{action}\nAfter: {changes_text(row.before, row.after)}"
+        )
 
     def program(self, name: str) -> Program:
         if (file := _file_name(name)) not in (names := self._names()):
@@ -93,7 +97,7 @@ class Player:
         return kept_program(self.store, _FOLDER + file)
 
     def theorize(self, name: str, source: str, replacing: str, encodes: Sequence[str]) -> str:
-        """A program that loads is kept even if it mispredicts: it is the next one's start."""
+        """A program that loads is saved even if it mispredicts, so that it can be edited."""
         if replacing:
             held = self.program(name).source
             if (count := held.count(replacing)) != 1:
@@ -106,26 +110,32 @@ class Player:
         try:
             outcome = self.backtest(name) if self.actions else "There is nothing yet to test it on."
         except EpistemicError as fault:
-            outcome = f"Its backtest does not run: {fault}{self._fared(well=False)}"
+            outcome = f"Its backtest does not run: {fault}{self._note_progress(well=False)}"
         return f"Kept {program.name}. {outcome}"
 
     def backtest(self, name: str, record: bool = False) -> str:
         result = backtest(self.program(name), self.game.history, limits=self._limits)
-        recorded = _told(record_backtest(self.store, result)) if record else ""
-        return _account(result) + recorded + ("" if result.passed else self._fared(well=False))
+        recorded = _recorded_line(record_backtest(self.store, result)) if record else ""
+        return _result_text(result) + recorded + ("" if result.passed else self._note_progress(well=False))
 
     def plan(self, name: str, actions: Sequence[Json], record: bool) -> str:
         search = plan(self.program(name), self.game.position, actions=actions or None, limits=self._limits)
-        recorded = _told(record_plan(self.store, search)) if record else ""
-        return _account(search) + recorded + ("" if search.outcome == "found" else self._fared(well=False))
+        recorded = _recorded_line(record_plan(self.store, search)) if record else ""
+        return (
+            _result_text(search)
+            + recorded
+            + ("" if search.outcome == "found" else self._note_progress(well=False))
+        )
 
     def distinguish(self, names: Sequence[str]) -> str:
-        return _account(distinguish(list(map(self.program, names)), self.game.position, limits=self._limits))
+        return _result_text(
+            distinguish(list(map(self.program, names)), self.game.position, limits=self._limits)
+        )
 
     def commit(
         self, name: str, actions: Sequence[Json], reason: str, tests: Sequence[str], probe: bool
     ) -> str:
-        self._check_open()
+        self._check_can_act()
         before, allowed = self.game.observation, actions[: self.actions_left]
         self._idea = reason
         program = self.program(name) if name else None
@@ -135,42 +145,45 @@ class Player:
             )
         except EpistemicError as refusal:
             if refusal.code == "backtest-failed":
-                refusal.hint = f"Repair it with `theorize`, or commit with `probe`.{self._fared(well=False)}"
+                refusal.hint = (
+                    f"Repair it with `theorize`, or commit with `probe`.{self._note_progress(well=False)}"
+                )
             elif refusal.code == "episode-over":
                 refusal.hint = "Call `reset`."
             elif refusal.code == "environment-failed":  # the actions before this one were still sent
-                refusal.hint = f"{self._tally()} `look` shows where you are."
+                refusal.hint = f"{self._status_line()} `look` shows where you are."
             raise
         cut = f"\nThe budget allowed only {len(allowed):,} of them." if len(allowed) < len(actions) else ""
         advice = ""
         if commit.won or commit.surprise or commit.over or commit.program:  # a blind probe shows neither
-            advice = self._fared(well=commit.won or not (commit.surprise or commit.over))
-        now = shown(commit.observation) if commit.won else shown_after(before, commit.observation)
-        return f"{_account(commit)}{cut}{_told(commit.recorded)}\n{self._tally()}{advice}\nObservation: {now}"
+            advice = self._note_progress(well=commit.won or not (commit.surprise or commit.over))
+        now = observation_text(commit.observation) if commit.won else changes_text(before, commit.observation)
+        result = f"{_result_text(commit)}{cut}{_recorded_line(commit.recorded)}"
+        return f"{result}\n{self._status_line()}{advice}\nObservation: {now}"
 
     def reset(self) -> str:
         """In an ARC game, a reset at the opening of a level would restart the whole game."""
-        self._check_open()
+        self._check_can_act()
         episode = self.game.position.episode
         if not episode or episode[-1].new_level:
             raise EpistemicError("nothing-to-reset", "you are at the start already.", "Act first.")
-        return f"Observation: {shown(self.game.reset())}"
+        return f"Observation: {observation_text(self.game.reset())}"
 
-    def _check_open(self) -> None:
+    def _check_can_act(self) -> None:
         if self.has_won:
             raise EpistemicError("game-won", "the game is won.", "Record what you learned.")
         if not self.actions_left:
             message = f"all {self._max_actions:,} actions are spent."
             raise EpistemicError("out-of-actions", message, "Record what you learned, and a handoff.")
 
-    def _tally(self) -> str:
+    def _status_line(self) -> str:
         state = "The game is won. " if self.has_won else "It needs a reset. " if self.game.over else ""
         return (
             f"{state}Levels won: {self.levels}. Actions: {self.actions:,} spent, {self.actions_left:,} left."
         )
 
-    def _fared(self, *, well: bool) -> str:
-        """After setbacks in a row, what the ARA knows of the idea at hand."""
+    def _note_progress(self, *, well: bool) -> str:
+        """Counts setbacks in a row. After enough of them, gives a hint from the ARA."""
         self._setbacks = 0 if well else self._setbacks + 1
         if self._setbacks < SETBACKS_WHEN_STUCK:
             return ""
@@ -187,7 +200,7 @@ class Player:
         with self.store.workspace.reading() as view:
             return [path.removeprefix(_FOLDER) for path in view.paths_from(_FOLDER) if path.endswith(".py")]
 
-    def _on_offer(self) -> str:
+    def _actions_text(self) -> str:
         environment = self.game.environment
         if isinstance(environment, GymnasiumEnvironment):
             return f"Action space: {environment.env.action_space}"
@@ -210,9 +223,9 @@ def _is_win(row: Transition) -> bool:
     return bool(row.won or row.new_level)
 
 
-def _account(result: object) -> str:
-    return clipped(str(result), _ACCOUNT_ROOM)
+def _result_text(result: object) -> str:
+    return clipped(str(result), _MAX_RESULT_TEXT)
 
 
-def _told(ids: Sequence[str]) -> str:
+def _recorded_line(ids: Sequence[str]) -> str:
     return f"\nRecorded {', '.join(ids) or 'nothing new'}."

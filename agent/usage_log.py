@@ -1,4 +1,4 @@
-"""What play has cost: a line beside the history for each of Claude's replies."""
+"""Logs the tokens of each of Claude's replies, in a file beside the history."""
 
 import json
 import os
@@ -15,7 +15,7 @@ from epistemic.world.program_storage import appender_for
 _COUNTS = ("context", "input_tokens", "output_tokens")
 
 
-class Ledger:
+class UsageLog:
     def __init__(self, store: Store, history: str) -> None:
         self.file = f"{os.path.splitext(history)[0]}.ledger.jsonl"
         self.context = self.replies = self.input_tokens = self.output_tokens = 0

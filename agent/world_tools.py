@@ -7,7 +7,7 @@ from pydantic import Field
 from epistemic.agent.play_session import Player
 from epistemic.agent.tool_definition import Arguments, Tool
 
-MAX_SIGHT = 24_000
+MAX_WORLD_REPLY = 24_000
 """Characters, of a reply that may hold observations or a program."""
 
 METHOD = """\
@@ -22,32 +22,32 @@ lessons. When stuck, `query` whether your idea has been tried.
 After each level, record a `handoff`: whoever goes on may have only the ARA."""
 
 
-class Look(Arguments):
+class LookArguments(Arguments):
     line: int = 0
     program: str = ""
 
 
-class Theory(Arguments):
+class TheorizeArguments(Arguments):
     program: str
     source: str
     replacing: str = ""
     encodes: list[str] = Field([])
 
 
-class Backtesting(Arguments):
+class BacktestArguments(Arguments):
     program: str
     record: bool = False
 
 
-class Planning(Backtesting):
+class PlanArguments(BacktestArguments):
     actions: list[Any] = Field([])
 
 
-class Rivals(Arguments):
+class DistinguishArguments(Arguments):
     programs: list[str] = Field(max_length=8)
 
 
-class Committing(Arguments):
+class CommitArguments(Arguments):
     actions: list[Any]
     reason: str
     program: str = ""
@@ -56,7 +56,7 @@ class Committing(Arguments):
 
 
 def world_tools(player: Player) -> list[Tool]:
-    def look(given: Look) -> str:
+    def look(given: LookArguments) -> str:
         if given.program:
             return player.program(given.program).source
         return player.transition(given.line) if given.line else player.situation()
@@ -65,9 +65,9 @@ def world_tools(player: Player) -> list[Tool]:
         Tool(
             "look",
             "The task, observation and budget; or one `line` of the history; or a `program`'s source.",
-            Look,
+            LookArguments,
             look,
-            room=MAX_SIGHT,
+            room=MAX_WORLD_REPLY,
         ),
         Tool(
             "theorize",
@@ -75,41 +75,41 @@ def world_tools(player: Player) -> list[Tool]:
             " is_goal(state); optionally ground(observation) and render(state), for hidden state. All are"
             " JSON values. No del, yield, heapq or numpy. With `replacing`, source takes that text's place."
             " `encodes`: claim ids.",
-            Theory,
+            TheorizeArguments,
             lambda given: player.theorize(given.program, given.source, given.replacing, given.encodes),
             writes=True,
-            room=MAX_SIGHT,
+            room=MAX_WORLD_REPLY,
         ),
         Tool(
             "backtest",
             "Replay the history. `record` makes it evidence on the claims encoded.",
-            Backtesting,
+            BacktestArguments,
             lambda given: player.backtest(given.program, given.record),
             writes=True,
-            room=MAX_SIGHT,
+            room=MAX_WORLD_REPLY,
         ),
         Tool(
             "plan",
             "A shortest plan from here. `actions` confines it; `record` keeps the result.",
-            Planning,
+            PlanArguments,
             lambda given: player.plan(given.program, given.actions, given.record),
             writes=True,
-            room=MAX_SIGHT,
+            room=MAX_WORLD_REPLY,
         ),
         Tool(
             "distinguish",
             "The cheapest experiment from here that tells programs apart.",
-            Rivals,
+            DistinguishArguments,
             lambda given: player.distinguish(given.programs),
         ),
         Tool(
             "commit",
             "Spend real actions, until a surprise or a win. Needs a program that passes its backtest,"
             " unless it is a `probe`. `tests`: claim ids.",
-            Committing,
+            CommitArguments,
             lambda given: player.commit(given.program, given.actions, given.reason, given.tests, given.probe),
             writes=True,
-            room=MAX_SIGHT,
+            room=MAX_WORLD_REPLY,
         ),
         Tool(
             "reset",
@@ -117,6 +117,6 @@ def world_tools(player: Player) -> list[Tool]:
             Arguments,
             lambda _: player.reset(),
             writes=True,
-            room=MAX_SIGHT,
+            room=MAX_WORLD_REPLY,
         ),
     ]

@@ -22,7 +22,7 @@ class LevelScore(NamedTuple):
 
 
 class Score(NamedTuple):
-    """The best play's. A play runs from one restart of the whole game to the next."""
+    """The score of the best play. A play runs from one restart of the whole game to the next."""
 
     game: str
     score: float

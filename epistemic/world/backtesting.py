@@ -44,7 +44,7 @@ class Backtest(NamedTuple):
 
 
 def backtest(program: Program, history: History, *, limits: Limits = DEFAULT_LIMITS) -> Backtest:
-    """An empty history is refused: a program that was never put at risk has passed nothing."""
+    """An empty history is refused, since passing it would show nothing."""
     if not history.transitions:
         hint = "Gather some with `world commit --probe`."
         raise EpistemicError("empty-history", "this history holds no transitions.", hint, file=history.file)

@@ -1,11 +1,11 @@
-"""What came of sending actions to an environment."""
+"""The result of sending actions to an environment."""
 
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
 from epistemic.model.vocabulary import counted
 from epistemic.world.observation_diff import Mismatch
-from epistemic.world.planning import typed
+from epistemic.world.planning import plan_text
 from epistemic.world.program import Json, Program
 
 Outcome = Literal["done", "won", "over", "surprise"]
@@ -34,7 +34,9 @@ class Commit(NamedTuple):
         return {key: value for key, value in reply.items() if key not in ("program", "reason", "tests")}
 
     def __str__(self) -> str:
-        lines = [f"Sent {counted(len(self.sent), 'action')}{' as a probe' * self.probe}: {typed(self.sent)}"]
+        lines = [
+            f"Sent {counted(len(self.sent), 'action')}{' as a probe' * self.probe}: {plan_text(self.sent)}"
+        ]
         if self.surprise:
             lines.append(f"A surprise at line {self.surprise.line}, {self.surprise.occasion}:")
             lines += (f"  {detail}" for detail in self.surprise.details())
@@ -43,5 +45,5 @@ class Commit(NamedTuple):
         if self.won or self.over:
             lines.append("Won." if self.won else "The episode is over.")
         if self.unsent:
-            lines.append(f"Not sent: {typed(self.unsent)}")
+            lines.append(f"Not sent: {plan_text(self.unsent)}")
         return "\n".join(lines)

@@ -11,8 +11,8 @@ import json
 from time import monotonic
 from typing import Any
 
-from epistemic.world.driver_program import PROGRESS, Theory
-from epistemic.world.driver_replay import foresee, replay
+from epistemic.world.driver_program import PROGRESS, LoadedProgram
+from epistemic.world.driver_replay import predict_steps, replay
 from epistemic.world.driver_search import deciding_experiment, shortest_plan
 
 
@@ -22,11 +22,11 @@ def serve(request: dict[str, Any], load: Any, spell: Any) -> str:
     theories = []
     for number, source in enumerate(request["sources"]):
         PROGRESS["program"] = number
-        theories.append(Theory(number, load(number, source)))
+        theories.append(LoadedProgram(number, load(number, source)))
     task = {
         "check": _check,
         "replay": replay,
-        "foresee": foresee,
+        "predict_steps": predict_steps,
         "plan": shortest_plan,
         "distinguish": deciding_experiment,
     }
@@ -47,7 +47,7 @@ def progress() -> str:
     return json.dumps(known)
 
 
-def _check(theories: list[Theory], request: dict[str, Any]) -> None:
+def _check(theories: list[LoadedProgram], request: dict[str, Any]) -> None:
     theories[0].need("step")
     theories[0].need("is_goal")
     theories[0].need("actions" if "actions" in theories[0].names else "ACTIONS")

@@ -11,7 +11,7 @@ from epistemic.world.program import DEFAULT_LIMITS, Json, Limits, Program
 from epistemic.world.program_errors import Failure, refusal_for
 
 # A search watches the clock itself. This much later, it is stopped from outside.
-_GRACE = 1.0
+_GRACE_SECONDS = 1.0
 _MOST_PRINTED = 10_000
 
 
@@ -29,11 +29,11 @@ def run(task: str, programs: Sequence[Program], limits: Limits, **arguments: Jso
     except (TypeError, ValueError, RecursionError) as fault:
         raise EpistemicError("not-json", f"states and actions must be JSON values ({fault}).") from None
     if all(program.trusted for program in programs):
-        reply = _run_natively(text, limits.seconds + _GRACE, _echo())
+        reply = _run_natively(text, limits.seconds + _GRACE_SECONDS, _echo())
     else:
         from epistemic.world.sandbox import run_sandboxed
 
-        reply = run_sandboxed(text, limits.seconds + _GRACE, limits.megabytes, _echo())
+        reply = run_sandboxed(text, limits.seconds + _GRACE_SECONDS, limits.megabytes, _echo())
     if not isinstance(reply, Failure):
         return json.loads(reply)
     if reply.exception == "MemoryError" and reply.progress.get("states", 0) > 1:
@@ -50,7 +50,7 @@ def _run_natively(request: str, seconds: float, echo: Callable[[str], None]) -> 
     command = [sys.executable, "-P", "-m", "epistemic.world.native_process", str(seconds)]
     try:
         done = subprocess.run(
-            command, input=request.encode(), capture_output=True, timeout=seconds + 2 * _GRACE
+            command, input=request.encode(), capture_output=True, timeout=seconds + 2 * _GRACE_SECONDS
         )
     except subprocess.TimeoutExpired:
         return Failure("TimeoutError", "", None, {})

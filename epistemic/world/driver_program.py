@@ -15,7 +15,7 @@ def refuse(code: str, message: str, hint: str) -> Exception:
     return ValueError(message)
 
 
-class Theory:
+class LoadedProgram:
     """A program's functions, with the optional ones filled in."""
 
     def __init__(self, number: int, names: dict[str, Any]) -> None:
@@ -43,8 +43,8 @@ class Theory:
         check_returned(after, state)
         return after
 
-    def outlook(self, state: Any) -> dict[str, Any]:
-        """What an onlooker would see in this state."""
+    def prediction(self, state: Any) -> dict[str, Any]:
+        """The observation that this state renders to, and whether it is the goal."""
         goal = bool(self.need("is_goal")(deepcopy(state)))
         plain = json.loads(as_json(state))
         goal = goal or (plain != state and meets(self.need("is_goal"), plain))

@@ -6,18 +6,18 @@ import json
 from copy import deepcopy
 from typing import Any
 
-from epistemic.world.driver_program import PROGRESS, Theory, same
+from epistemic.world.driver_program import PROGRESS, LoadedProgram, same
 
 
-def bears_out(outlook: dict[str, Any], row: dict[str, Any]) -> bool:
-    """Whether a transition went as foreseen. Nobody can foresee how a new level looks, only that it comes."""
-    looks_right = same(outlook["observation"], row["after"])
+def matches_prediction(prediction: dict[str, Any], row: dict[str, Any]) -> bool:
+    """Whether a transition went as predicted. For a new level, predicting the win is enough."""
+    looks_right = same(prediction["observation"], row["after"])
     if row.get("new_level"):
-        return looks_right or outlook["goal"]
-    return looks_right and row.get("won") in (None, outlook["goal"])
+        return looks_right or prediction["goal"]
+    return looks_right and row.get("won") in (None, prediction["goal"])
 
 
-def _follow(theory: Theory, rows: list[str]) -> tuple[dict[str, Any], list[Any]]:
+def _follow(theory: LoadedProgram, rows: list[str]) -> tuple[dict[str, Any], list[Any]]:
     """The verdict on a history, and a list that holds the state at its end if that carries over."""
     carried: list[Any] = []
     previous, first, missed = "null", None, []
@@ -29,38 +29,38 @@ def _follow(theory: Theory, rows: list[str]) -> tuple[dict[str, Any], list[Any]]
         elif not carried:
             carried = [theory.ground(json.loads(previous)["after"])]
         state = theory.advance(carried[0], row["action"])
-        outlook = theory.outlook(state)
-        if not bears_out(outlook, row):
+        prediction = theory.prediction(state)
+        if not matches_prediction(prediction, row):
             missed.append(row["line"])
-            first = first or outlook
+            first = first or prediction
             carried = []
         else:
             carried = (
-                [state] if not row.get("new_level") or same(outlook["observation"], row["after"]) else []
+                [state] if not row.get("new_level") or same(prediction["observation"], row["after"]) else []
             )
         previous = text
     PROGRESS["line"] = None
     return {"missed": missed, "first": first}, carried
 
 
-def replay(theories: list[Theory], request: dict[str, Any]) -> dict[str, Any]:
+def replay(theories: list[LoadedProgram], request: dict[str, Any]) -> dict[str, Any]:
     return _follow(theories[0], request["rows"])[0]
 
 
-def present(theory: Theory, request: dict[str, Any]) -> Any:
+def current_state(theory: LoadedProgram, request: dict[str, Any]) -> Any:
     """The state now: carried through the episode so far, or else grounded in what is seen."""
     PROGRESS["program"] = theory.number
     carried = _follow(theory, request["rows"])[1]
     return carried[0] if carried else theory.ground(deepcopy(request["start"]))
 
 
-def _outlooks(theory: Theory, state: Any, actions: list[Any]) -> list[dict[str, Any]]:
-    outlooks = []
+def _predictions(theory: LoadedProgram, state: Any, actions: list[Any]) -> list[dict[str, Any]]:
+    predictions = []
     for action in actions:
         state = theory.advance(state, action)
-        outlooks.append(theory.outlook(state))
-    return outlooks
+        predictions.append(theory.prediction(state))
+    return predictions
 
 
-def foresee(theories: list[Theory], request: dict[str, Any]) -> list[dict[str, Any]]:
-    return _outlooks(theories[0], present(theories[0], request), request["plan"])
+def predict_steps(theories: list[LoadedProgram], request: dict[str, Any]) -> list[dict[str, Any]]:
+    return _predictions(theories[0], current_state(theories[0], request), request["plan"])

@@ -9,7 +9,7 @@ from typing import Any
 
 from epistemic.world.driver_program import (
     PROGRESS,
-    Theory,
+    LoadedProgram,
     as_json,
     check_returned,
     meets,
@@ -17,7 +17,7 @@ from epistemic.world.driver_program import (
     refuse,
     same,
 )
-from epistemic.world.driver_replay import present
+from epistemic.world.driver_replay import current_state
 
 _PLAIN, _TEXT = {int, str}, {str}
 _NO_COPY, _SHALLOW, _DEEP = 0, 1, 2
@@ -149,9 +149,9 @@ def _unknown_action(wanted: list[str], names: set[str]) -> Exception:
     return refuse("unknown-action", f"the program has no action {unknown}.", hint)
 
 
-def shortest_plan(theories: list[Theory], request: dict[str, Any]) -> dict[str, Any]:
+def shortest_plan(theories: list[LoadedProgram], request: dict[str, Any]) -> dict[str, Any]:
     theory = theories[0]
-    start = present(theory, request)
+    start = current_state(theory, request)
     offered = theory.offered if "actions" in theory.names else theory.offered(start)
     step = theory.need("step")
 
@@ -177,7 +177,7 @@ def _shaped(value: Any, model: Any) -> Any:
     return value
 
 
-def deciding_experiment(theories: list[Theory], request: dict[str, Any]) -> dict[str, Any]:
+def deciding_experiment(theories: list[LoadedProgram], request: dict[str, Any]) -> dict[str, Any]:
     """Searches the theories' states side by side. An action that one does not offer changes nothing in it."""
 
     def each(function: Any, states: list[Any]) -> list[Any]:
@@ -192,7 +192,7 @@ def deciding_experiment(theories: list[Theory], request: dict[str, Any]) -> dict
         return list({as_json(action): action for actions in lists for action in actions}.values())
 
     def step(states: list[Any], action: Any) -> list[Any]:
-        def one(theory: Theory, state: Any) -> Any:
+        def one(theory: LoadedProgram, state: Any) -> Any:
             known = as_json(action) in [as_json(own) for own in theory.offered(state)]
             after = theory.advance(state, action) if known else state
             as_json(after)
@@ -200,18 +200,18 @@ def deciding_experiment(theories: list[Theory], request: dict[str, Any]) -> dict
 
         return each(one, states)
 
-    def outlooks(states: list[Any]) -> list[Any]:
-        return each(lambda theory, state: theory.outlook(state), states)
+    def predictions(states: list[Any]) -> list[Any]:
+        return each(lambda theory, state: theory.prediction(state), states)
 
     def disagree(states: list[Any]) -> bool:
-        first, *others = outlooks(states)
+        first, *others = predictions(states)
         return not all(same(first, other) for other in others)
 
-    states = [present(theory, request) for theory in theories]
+    states = [current_state(theory, request) for theory in theories]
     varying = any("actions" in theory.names for theory in theories)
     result = _search_among(states, offered if varying else offered(states), step, disagree, request)
     if result["outcome"] == "found":
         for action in result["plan"]:
             states = step(states, action)
-        result["predictions"] = outlooks(states)
+        result["predictions"] = predictions(states)
     return result

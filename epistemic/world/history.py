@@ -1,4 +1,4 @@
-"""All that was seen: transitions, from JSON Lines or an ARC recording, with their chain of hashes checked."""
+"""Reads a history of transitions from JSON Lines or an ARC recording, and checks its chain of hashes."""
 
 import hashlib
 import json
@@ -78,7 +78,7 @@ def add_row(history: History, line: int, record: dict[str, Json]) -> None:
         if not isinstance(record.get(key), bool | None):
             raise refusal("not-a-transition", f'"{key}" is true, false or null.', None)
     last = history.transitions[-1] if history.transitions else None
-    history.head = link(history.head, record)
+    history.head = chain_hash(history.head, record)
     seal = record.get(CHAIN)
     sealed = (last and last.chain) or (isinstance(seal, str) and seal.startswith("sha256:"))
     if sealed and seal != history.head:
@@ -99,7 +99,7 @@ def add_row(history: History, line: int, record: dict[str, Json]) -> None:
     )
 
 
-def link(head: str, record: dict[str, Json]) -> str:
+def chain_hash(head: str, record: dict[str, Json]) -> str:
     """Hashes the values, so that another spacing or line end is no rewriting."""
     text = json.dumps({key: value for key, value in record.items() if key != CHAIN}, sort_keys=True)
     return f"sha256:{hashlib.sha256((head + text).encode()).hexdigest()}"

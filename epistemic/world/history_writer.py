@@ -1,4 +1,4 @@
-"""A history that is being written: rows are only ever added, each sealed with the hash of all before it."""
+"""Appends rows to a history file. Each row carries a hash of itself and all earlier rows."""
 
 import json
 import os
@@ -7,13 +7,13 @@ from functools import partial
 
 from epistemic.model.ara_files import MAX_FILE_BYTES
 from epistemic.model.diagnostics import EpistemicError
-from epistemic.world.history import CHAIN, History, Transition, add_row, link, read_history
+from epistemic.world.history import CHAIN, History, Transition, add_row, chain_hash, read_history
 from epistemic.world.program import Json
 
 
-class Logbook:
+class HistoryWriter:
     def __init__(self, file: str, append: Callable[[bytes], object] | None = None) -> None:
-        """`append` adds bytes to the file, where that is another writer's to do."""
+        """`append` replaces the direct write, for a history that lies inside an ARA."""
         self.history = read_history(file) if os.path.exists(file) else History(file)
         if self.history.is_recording:
             hint = "Name a new file for the history."
@@ -22,7 +22,7 @@ class Logbook:
         self._lines = len(self.history.data.splitlines())
 
     def check_writable(self) -> None:
-        """Before an action, since one that can't be written down must not be taken."""
+        """Called before each action, so that no action is taken that could not be recorded."""
         file, size = self.history.file, len(self.history.data)
         if (os.path.getsize(file) if os.path.exists(file) else 0) != size:
             hint = "Give each playthrough a history of its own."
@@ -34,7 +34,7 @@ class Logbook:
 
     def add(self, row: dict[str, Json]) -> Transition:
         history = self.history
-        row = {**row, CHAIN: link(history.head, row)}
+        row = {**row, CHAIN: chain_hash(history.head, row)}
         unended = history.data[-1:] not in b"\r\n"
         data = b"\n" * unended + json.dumps(row, separators=(",", ":")).encode() + b"\n"
         self._append(data)

@@ -1,4 +1,4 @@
-"""JSON Lines as whole values, each with its line. Evidence tables flatten them, which a state can't bear."""
+"""Reads JSON Lines with their line numbers. Nested values stay whole; the evidence reader flattens them."""
 
 import json
 from collections.abc import Iterator

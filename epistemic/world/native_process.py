@@ -17,8 +17,8 @@ from typing import Any, NoReturn
 from epistemic.world import driver, driver_program, driver_replay, driver_search
 
 
-class _Capped(io.TextIOWrapper):
-    """The parent holds all that it is sent, and shows only the start."""
+class _CappedOutput(io.TextIOWrapper):
+    """Drops output past a limit, since the parent process shows only the start."""
 
     room = 100_000
 
@@ -33,7 +33,7 @@ def main() -> NoReturn:
     files = request["files"]
     replies = os.fdopen(os.dup(1), "w", encoding="utf-8")
     os.dup2(2, 1)
-    sys.stdout = sys.stderr = _Capped(sys.stderr.buffer, encoding="utf-8", errors="replace")
+    sys.stdout = sys.stderr = _CappedOutput(sys.stderr.buffer, encoding="utf-8", errors="replace")
     for part in (driver_program, driver_replay, driver_search):
         vars(part)["deepcopy"] = _copy
 

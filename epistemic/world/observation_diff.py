@@ -1,4 +1,4 @@
-"""Where a prediction and an observation part: the keys of an object, the cells of a grid."""
+"""Finds the keys and grid cells in which a prediction differs from an observation."""
 
 import json
 import math
@@ -7,7 +7,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from epistemic.world.driver_program import same
-from epistemic.world.driver_replay import bears_out
+from epistemic.world.driver_replay import matches_prediction
 from epistemic.world.history import Transition
 from epistemic.world.program import Json
 
@@ -27,7 +27,7 @@ class Difference(NamedTuple):
         return "".join(steps).removeprefix(".")
 
     def __str__(self) -> str:
-        values = f"observed {brief(self.observed)}, predicted {brief(self.predicted)}"
+        values = f"observed {short_json(self.observed)}, predicted {short_json(self.predicted)}"
         if _is_rounding(self.observed, self.predicted):
             values += " (numbers must match exactly: round in step or render)"
         return f"{self.place}: {values}" if self.path else values
@@ -51,8 +51,8 @@ class Mismatch(NamedTuple):
 
     @property
     def occasion(self) -> str:
-        before = brief(self.before)
-        return f"on {brief(self.action)}" + ("" if before.endswith("…") else f" from {before}")
+        before = short_json(self.before)
+        return f"on {short_json(self.action)}" + ("" if before.endswith("…") else f" from {before}")
 
     def details(self, most: int = 10) -> list[str]:
         lines = []
@@ -64,16 +64,16 @@ class Mismatch(NamedTuple):
         return lines
 
 
-def mismatch_of(transition: Transition, outlook: dict[str, Json]) -> Mismatch | None:
-    if bears_out(outlook, transition._asdict()):
+def mismatch_of(transition: Transition, prediction: dict[str, Json]) -> Mismatch | None:
+    if matches_prediction(prediction, transition._asdict()):
         return None
     line, before, action, observed, won, new_level, *_ = transition
-    found = iter(()) if new_level else differences(observed, outlook["observation"])
+    found = iter(()) if new_level else differences(observed, prediction["observation"])
     listed = list(islice(found, MOST_LISTED))
     count = len(listed) + sum(1 for _ in found)
     won = True if new_level else won
     return Mismatch(
-        line, before, action, observed, outlook["observation"], won, outlook["goal"], listed, count
+        line, before, action, observed, prediction["observation"], won, prediction["goal"], listed, count
     )
 
 
@@ -93,7 +93,7 @@ def differences(observed: Json, predicted: Json, path: tuple[str | int, ...] = (
         yield Difference(path, observed, predicted)
 
 
-def brief(value: Json, most: int = 100) -> str:
+def short_json(value: Json, most: int = 100) -> str:
     text = ABSENT if value is ABSENT else json.dumps(value, ensure_ascii=False)
     return text if len(text) <= most else f"{text[: most - 1]}…"
 

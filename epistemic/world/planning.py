@@ -9,10 +9,10 @@ from epistemic.model.vocabulary import counted
 from epistemic.world.driver_launch import run
 from epistemic.world.driver_program import name_of
 from epistemic.world.history import History, Transition, driver_rows, last_episode
-from epistemic.world.observation_diff import brief, differences
+from epistemic.world.observation_diff import differences, short_json
 from epistemic.world.program import DEFAULT_LIMITS, Json, Limits, Program
 
-_RAISE = {"states": "--max-states", "seconds": "--seconds", "megabytes": "--megabytes"}
+_LIMIT_FLAGS = {"states": "--max-states", "seconds": "--seconds", "megabytes": "--megabytes"}
 
 
 class Position(NamedTuple):
@@ -48,7 +48,7 @@ class Search(NamedTuple):
             reply["never_offered"] = self.never_offered
         if len(self.programs) > 1:
             named = zip(self.programs, self.predictions, strict=False)
-            reply["predictions"] = [{"program": program.file, **outlook} for program, outlook in named]
+            reply["predictions"] = [{"program": program.file, **prediction} for program, prediction in named]
         return reply
 
     def __str__(self) -> str:
@@ -57,26 +57,26 @@ class Search(NamedTuple):
         if self.outcome == "found":
             what = "The cheapest deciding experiment" if rivals else "A shortest plan"
             lines = [f"{what}, {counted(len(self.plan), 'action')} ({states} searched):"]
-            lines += [f"  {typed(self.plan) or '(none: it is so at the start)'}", *self._disagreement()]
+            lines += [f"  {plan_text(self.plan) or '(none: it is so at the start)'}", *self._disagreement()]
         elif self.outcome == "unreachable":
             what = "they agree in every one" if rivals else "none is the goal"
             lines = [f"Unreachable: {states} can be reached, and {what}."]
         else:
-            lines = [f"Undecided: stopped by {_RAISE[self.limit or 'states']} after {states}."]
+            lines = [f"Undecided: stopped by {_LIMIT_FLAGS[self.limit or 'states']} after {states}."]
         if self.never_offered:
             lines.append(f"Never on offer: {', '.join(self.never_offered)}.")
         return "\n".join(lines)
 
     def _disagreement(self) -> list[str]:
-        seen = [outlook["observation"] for outlook in self.predictions]
+        seen = [prediction["observation"] for prediction in self.predictions]
         lines = []
-        for program, outlook in zip(self.programs, self.predictions, strict=False):
-            shown = brief(outlook["observation"])
+        for program, prediction in zip(self.programs, self.predictions, strict=False):
+            shown = short_json(prediction["observation"])
             if shown.endswith("…"):  # too large to show whole, so only the first places in dispute
-                apart = (each for other in seen for each in differences(outlook["observation"], other))
-                places = {each.place: brief(each.observed, 40) for each in apart}
+                apart = (each for other in seen for each in differences(prediction["observation"], other))
+                places = {each.place: short_json(each.observed, 40) for each in apart}
                 shown = ", ".join(f"{place} = {value}" for place, value in list(places.items())[:5]) or shown
-            lines.append(f"{program.file} predicts {shown}{', the goal' * outlook['goal']}")
+            lines.append(f"{program.file} predicts {shown}{', the goal' * prediction['goal']}")
         return lines
 
 
@@ -104,13 +104,15 @@ def distinguish(
     return _search("distinguish", list(programs), start, actions, limits)
 
 
-def foresee(program: Program, start: Position, plan: list[Json], limits: Limits) -> list[dict[str, Json]]:
+def predict_steps(
+    program: Program, start: Position, plan: list[Json], limits: Limits
+) -> list[dict[str, Json]]:
     """The `observation` and `goal` that the program predicts after each action."""
     rows = driver_rows(start.episode)
-    return list(run("foresee", [program], limits, start=start.observation, rows=rows, plan=plan))
+    return list(run("predict_steps", [program], limits, start=start.observation, rows=rows, plan=plan))
 
 
-def typed(actions: Sequence[Json]) -> str:
+def plan_text(actions: Sequence[Json]) -> str:
     """A list of actions as --plan and --actions take it."""
     if all(isinstance(each, str) and each.isidentifier() for each in actions):
         return ",".join(actions)

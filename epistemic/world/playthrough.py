@@ -10,14 +10,14 @@ from epistemic.model.diagnostics import EpistemicError
 from epistemic.world.backtesting import backtest
 from epistemic.world.commit_result import Commit, Outcome
 from epistemic.world.driver_program import same
-from epistemic.world.environments.loader import as_observed, guarded
+from epistemic.world.environments.loader import as_observed, environment_errors
 from epistemic.world.environments.protocol import Environment, Step
 from epistemic.world.history import History, Transition, last_episode
-from epistemic.world.history_writer import Logbook
+from epistemic.world.history_writer import HistoryWriter
 from epistemic.world.observation_diff import differences, mismatch_of
-from epistemic.world.planning import Position, foresee
+from epistemic.world.planning import Position, predict_steps
 from epistemic.world.program import DEFAULT_LIMITS, Json, Limits, PathLike, Program
-from epistemic.world.program_storage import HasWorkspace, appender_for, check_unshortened, known_ids, write
+from epistemic.world.program_storage import HasWorkspace, appender_for, check_not_truncated, known_ids, write
 from epistemic.world.result_recording import record_commit
 
 
@@ -37,11 +37,11 @@ class Playthrough:
     ) -> None:
         file = os.fspath(history)
         self.environment, self._store = environment, store
-        self._logbook = Logbook(file, appender_for(store, file) if store else None)
+        self._writer = HistoryWriter(file, appender_for(store, file) if store else None)
         if store:
             write(store, lambda view: [])  # an ARA that can't be written to is refused before any action
             with store.workspace.reading() as view:
-                check_unshortened(view, self.history)
+                check_not_truncated(view, self.history)
         self.observation: Json = None
         self.over = False
         self._episode = 0
@@ -54,7 +54,7 @@ class Playthrough:
 
     @property
     def history(self) -> History:
-        return self._logbook.history
+        return self._writer.history
 
     @property
     def position(self) -> Position:
@@ -65,7 +65,7 @@ class Playthrough:
 
     def reset(self) -> Json:
         """Starts a new episode, and gives its first observation."""
-        with guarded():
+        with environment_errors():
             self.observation = as_observed(self.environment.reset())
         self._episode += 1
         self.over = False
@@ -85,27 +85,27 @@ class Playthrough:
 
         The program must pass its backtest on the history, unless this is a `probe`, which needs no program.
         """
-        with guarded():
+        with environment_errors():
             plan = as_observed(list(plan))
         if not plan or not reason.strip():
             raise EpistemicError("usage", "a commit needs at least one action, and a reason.")
         if self.over:
             raise EpistemicError("episode-over", "the episode is over.", "Reset, or leave out --resume.")
         tests = known_ids(self._store, tests) if self._store else list(tests)
-        outlooks = self._foreseen(program, plan, probe, limits)
+        predictions = self._predicted(program, plan, probe, limits)
         notes: dict[str, Json] = {"reason": reason, "tests": tests, "probe": probe}
         notes["program"] = program and {"name": program.name, "sha256": program.sha256}
         commit = None
         try:
-            for count, (action, outlook) in enumerate(zip_longest(plan, outlooks), 1):
+            for count, (action, prediction) in enumerate(zip_longest(plan, predictions), 1):
                 row = self._send(action, notes)
-                surprise = mismatch_of(row, outlook) if outlook else None
+                surprise = mismatch_of(row, prediction) if prediction else None
                 won = bool(row.won or row.new_level)
                 outcome: Outcome = (
                     "surprise" if surprise else "won" if won else "over" if self.over else "done"
                 )
                 commit = Commit(
-                    program if outlooks else None, outcome, plan[:count], plan[count:], self.observation,
+                    program if predictions else None, outcome, plan[:count], plan[count:], self.observation,
                     surprise, won, self.over, self.history.head, probe, reason, tests,
                 )  # fmt: skip
                 if outcome != "done":
@@ -117,7 +117,7 @@ class Playthrough:
         return commit
 
     def close(self) -> None:
-        with guarded():
+        with environment_errors():
             getattr(self.environment, "close", lambda: None)()
 
     def __enter__(self) -> Self:
@@ -126,33 +126,33 @@ class Playthrough:
     def __exit__(self, *exception: object) -> None:
         self.close()
 
-    def _foreseen(
+    def _predicted(
         self, program: Program | None, plan: list[Json], probe: bool, limits: Limits
     ) -> list[dict[str, Json]]:
         if probe:
             try:
-                return foresee(program, self.position, plan, limits) if program else []
+                return predict_steps(program, self.position, plan, limits) if program else []
             except EpistemicError:  # a probe goes even where the theory can't follow
                 return []
         if program is None:
             raise EpistemicError("usage", "a plan needs a program.", "Name one, or mark this as a probe.")
-        check_fit(program, self.history, limits)
-        return foresee(program, self.position, plan, limits)
+        require_passing_backtest(program, self.history, limits)
+        return predict_steps(program, self.position, plan, limits)
 
     def _act(self, action: Json) -> Step:
-        with guarded():
+        with environment_errors():
             reply = self.environment.step(as_observed(action))
             step = Step(*as_observed(list(reply if isinstance(reply, Step) else Step(reply))))
         self.observation, self.over = step.observation, bool(step.over)
         return step
 
     def _send(self, action: Json, notes: dict[str, Json]) -> Transition:
-        self._logbook.check_writable()
+        self._writer.check_writable()
         before = self.observation
         step = self._act(action)
         said = {"won": None if step.won is None else bool(step.won), "info": step.info}
         said |= {"over": self.over or None, "new_level": bool(step.new_level) or None}
-        return self._logbook.add(
+        return self._writer.add(
             {
                 "run": self._run,
                 "episode": self._episode,
@@ -187,8 +187,8 @@ class Playthrough:
             raise EpistemicError("environment-diverged", message, hint, file=self.history.file, line=row.line)
 
 
-def check_fit(program: Program, history: History, limits: Limits) -> None:
-    """No plan is sent from a program that what was seen has already refuted."""
+def require_passing_backtest(program: Program, history: History, limits: Limits) -> None:
+    """Refuses a program that mispredicts any transition of the history."""
     if history.transitions and (
         first := (result := backtest(program, history, limits=limits)).first_mismatch
     ):

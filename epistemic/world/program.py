@@ -1,4 +1,4 @@
-"""A theory that runs, as text. Nothing here runs it."""
+"""A world program's source text, and the limits on running it. Nothing here runs a program."""
 
 import hashlib
 import os

@@ -1,4 +1,4 @@
-"""Why a program stopped, told with its line and the way round."""
+"""Turns a program's failure into an error with its line and a workaround."""
 
 import re
 from collections.abc import Sequence
@@ -17,7 +17,7 @@ class Failure(NamedTuple):
 
 
 # What the sandbox says of a thing that it lacks, what to call that, and what to write instead.
-_LACKS = (
+_UNSUPPORTED = (
     (r"'del' statement", "`del`", "Write `items.pop(key)`."),
     (r"support yield", "`yield`", "Build a list, and return it."),
     (r"method decorators", "@property, @staticmethod or @classmethod", "Use a plain method or function."),
@@ -50,12 +50,12 @@ def refusal_for(failure: Failure, programs: Sequence[Program], limits: Limits) -
 def _explained(failure: Failure, program: Program, limits: Limits) -> tuple[str, str, str | None]:
     said = f"{failure.exception}: {failure.message[:500]}".rstrip(": .")
     if failure.exception == "TimeoutError":
-        hint = "Look for a loop that never ends, or raise --seconds."
+        hint = "LookArguments for a loop that never ends, or raise --seconds."
         return "program-timeout", f"the program was still running after {limits.seconds:g} s.", hint
     if failure.exception == "MemoryError":
         if program.trusted:
             return "program-memory", "the program ran out of memory.", None
-        hint = "Look for a value that grows without end, or raise --megabytes."
+        hint = "LookArguments for a value that grows without end, or raise --megabytes."
         return "program-memory", f"the program needs more than {limits.megabytes:,} MB.", hint
     if failure.exception in ("SyntaxError", "IndentationError", "TabError"):
         return "program-syntax", f"this is not valid Python ({failure.message}).", None
@@ -69,7 +69,7 @@ def _explained(failure: Failure, program: Program, limits: Limits) -> tuple[str,
         if failure.exception == "PermissionError" or "not supported in this environment" in failure.message:
             message = f"the sandbox has no files, network or environment ({said})."
             return "program-denied", message, f"Put the data in the program. {_OR_TRUST}"
-        for pattern, what, way_round in _LACKS:
+        for pattern, what, way_round in _UNSUPPORTED:
             if found := re.search(pattern, failure.message):
                 message = f"the sandbox lacks {what.format(*found.groups())}."
                 return "program-unsupported", message, f"{way_round} {_OR_TRUST}"

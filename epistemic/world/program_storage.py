@@ -29,18 +29,18 @@ class HasWorkspace(Protocol):
     def workspace(self) -> Workspace: ...
 
 
-class Kept(NamedTuple):
+class SavedProgram(NamedTuple):
     path: str
     encodes: list[str]
 
 
-def keep(store: HasWorkspace, program: Program, *, encodes: Sequence[str] = ()) -> Kept:
+def keep(store: HasWorkspace, program: Program, *, encodes: Sequence[str] = ()) -> SavedProgram:
     """Puts the program in the ARA, in place of any of its name. `encodes`, if given, replaces its links."""
     kept = []
 
     def operations(view: View) -> list[Operation]:
-        batch, claims = keeping(view, program, encodes, replace=True)
-        kept.append(Kept(program_path(view, program), [claim.id for claim in claims]))
+        batch, claims = save_operations(view, program, encodes, replace=True)
+        kept.append(SavedProgram(program_path(view, program), [claim.id for claim in claims]))
         return batch
 
     write(store, operations)
@@ -64,17 +64,17 @@ def write(store: HasWorkspace, operations: Callable[[View], list[Operation]]) ->
 
 def kept_program(store: HasWorkspace, path: str, *, trusted: bool = False) -> Program:
     """The program at this path within the ARA."""
-    return Program(path, source_of(path, _held(store, path)), trusted)
+    return Program(path, source_of(path, _stored_bytes(store, path)), trusted)
 
 
 def program_path(view: View, program: Program) -> str:
-    return _place(view, program.file, "src")
+    return _path_in_ara(view, program.file, "src")
 
 
-def keeping(
+def save_operations(
     view: View, program: Program, encodes: Sequence[str], *, replace: bool = False
 ) -> tuple[list[Operation], list[Entry]]:
-    """The operations, to begin a batch with, after which the ARA holds this program; and its claims."""
+    """The operations that save and link this program, and its claims. They must come first in a batch."""
     path = program_path(view, program)
     held = view.file(path)
     changed = held is None or source_of(path, held.data) != program.source
@@ -126,7 +126,7 @@ def known_ids(store: HasWorkspace, ids: Sequence[str]) -> list[str]:
 
 
 def _encoded_by(entry: Entry, path: str) -> bool:
-    """A recipe names the program that it came from, and is no part of its theory."""
+    """Recipes are left out: a recipe names the program that found it, but the program does not encode it."""
     return (
         entry.file.lower().startswith("logic/") and entry.kind != "recipe" and path in code_refs(entry.fields)
     )
@@ -136,13 +136,13 @@ def _encoded_by(entry: Entry, path: str) -> bool:
 
 
 def kept_history(store: HasWorkspace, path: str) -> History:
-    return history_in(path, _held(store, path))
+    return history_in(path, _stored_bytes(store, path))
 
 
 def appender_for(store: HasWorkspace, file: str) -> Callable[[bytes], object] | None:
-    """A history inside the ARA grows through the ARA's one writer."""
+    """A function that appends to this file through an operation, or None if it is outside the ARA."""
     with store.workspace.reading() as view:
-        path = _within(view, file)
+        path = _relative_to_ara(view, file)
     if path is None:
         return None
     if not path.startswith("evidence/"):
@@ -150,10 +150,10 @@ def appender_for(store: HasWorkspace, file: str) -> Callable[[bytes], object] | 
     return lambda data: write(store, lambda view: [_attach(path, data, append=True)])
 
 
-def attaching(view: View, history: History) -> tuple[list[Operation], str]:
-    """The operations after which the ARA holds this history, and its path there."""
-    check_unshortened(view, history)
-    path = _place(view, history.file, "evidence")
+def history_operations(view: View, history: History) -> tuple[list[Operation], str]:
+    """The operations that copy this history into the ARA, and its path there."""
+    check_not_truncated(view, history)
+    path = _path_in_ara(view, history.file, "evidence")
     held = view.file(path)
     if held is None or (history.data.startswith(held.data) and held.data != history.data):
         return [_attach(path, history.data[len(held.data) if held else 0 :], append=bool(held))], path
@@ -161,21 +161,21 @@ def attaching(view: View, history: History) -> tuple[list[Operation], str]:
 
 
 def snapshot(name: str, data: bytes) -> tuple[list[Operation], str]:
-    """A file as it was, named after its hash so that it takes no other's place."""
+    """A copy of a file, with its hash in its name so that it never overwrites another."""
     stem, suffix = os.path.splitext(_safe_name(name))
     path = f"evidence/world/{stem}-{hashlib.sha256(data).hexdigest()[:8]}{suffix}"
     return [_attach(path, data)], path
 
 
-def anchor(view: View, history: History) -> dict[str, Json]:
-    """A node's fields that pin a sealed history down. Its chain alone can't show that its end was cut off."""
+def history_seal_fields(view: View, history: History) -> dict[str, Json]:
+    """Node fields that hold the history's last hash. The chain alone can't show that rows were cut off."""
     if not history.transitions[-1].chain:
         return {}
-    return {"history": _place(view, history.file, "evidence"), "history_head": history.head}
+    return {"history": _path_in_ara(view, history.file, "evidence"), "history_head": history.head}
 
 
-def check_unshortened(view: View, history: History) -> None:
-    path, seals = _place(view, history.file, "evidence"), {row.chain for row in history.transitions}
+def check_not_truncated(view: View, history: History) -> None:
+    path, seals = _path_in_ara(view, history.file, "evidence"), {row.chain for row in history.transitions}
     for node in with_field(view, "history_head"):
         if node.fields.get("history") == path and node.fields["history_head"] not in seals:
             message = f"this history no longer holds the rows that {node.id} recorded."
@@ -187,7 +187,7 @@ def _attach(path: str, data: bytes, *, append: bool = False) -> Operation:
     return {"op": "attach", "path": path, "data": data, "append": append}
 
 
-def _held(store: HasWorkspace, path: str) -> bytes:
+def _stored_bytes(store: HasWorkspace, path: str) -> bytes:
     with store.workspace.reading() as view:
         file = view.file(path)
     if file is None or file.mode not in (Mode.FILE, Mode.EXECUTABLE):
@@ -195,13 +195,13 @@ def _held(store: HasWorkspace, path: str) -> bytes:
     return file.data
 
 
-def _place(view: View, file: str, top: str) -> str:
+def _path_in_ara(view: View, file: str, top: str) -> str:
     """Where a file belongs in the ARA: where it is, if that is under `top`."""
-    path = _within(view, file) or (file if view.mode_of(file) else "")
+    path = _relative_to_ara(view, file) or (file if view.mode_of(file) else "")
     return path if path.startswith(f"{top}/") else f"{top}/world/{_safe_name(file)}"
 
 
-def _within(view: View, file: str) -> str | None:
+def _relative_to_ara(view: View, file: str) -> str | None:
     real = os.path.realpath(file)
     if view.folder and real.startswith(view.folder + os.sep):
         return os.path.relpath(real, view.folder).replace(os.sep, "/")

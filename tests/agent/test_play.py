@@ -12,9 +12,9 @@ import epistemic
 from epistemic import world
 from epistemic.agent.ara_tools import ara_tools
 from epistemic.agent.claude_play_loop import HANDOFF_TURNS, MOST_IDLE_TURNS
-from epistemic.agent.observation_text import shown, shown_after
+from epistemic.agent.observation_text import changes_text, observation_text
 from epistemic.agent.play_session import Player
-from epistemic.agent.world_tools import MAX_SIGHT, world_tools
+from epistemic.agent.world_tools import MAX_WORLD_REPLY, world_tools
 
 # Two levels of a line: walk to the flag. Left of the start is a pit, and the rope ends the process.
 LINE = """
@@ -238,7 +238,7 @@ def test_a_huge_observation_is_cut(seat, project):
         "class Big:\n  def reset(self): return 'x' * 10**5\n  def step(self, a): pass"
     )
     reply = seat("big.py:Big").call("look")
-    assert len(reply) <= MAX_SIGHT and "Left out" in reply
+    assert len(reply) <= MAX_WORLD_REPLY and "Left out" in reply
 
 
 def test_gymnasium_tells_its_actions(seat):
@@ -249,6 +249,6 @@ def test_gymnasium_tells_its_actions(seat):
 def test_a_grid_is_shown_whole_once_and_then_by_its_changes():
     before = [[5] * 64 for _ in range(64)]
     after = [[12 if (row, column) == (3, 1) else 5 for column in range(64)] for row in range(64)]
-    assert f"\n 3 5c{'5' * 62}\n" in shown(after)
-    assert shown_after(before, after) == "as before, but for [3][1] 5→12"
-    assert shown_after(before, [[0] * 64] * 64) == shown([[0] * 64] * 64)
+    assert f"\n 3 5c{'5' * 62}\n" in observation_text(after)
+    assert changes_text(before, after) == "as before, but for [3][1] 5→12"
+    assert changes_text(before, [[0] * 64] * 64) == observation_text([[0] * 64] * 64)

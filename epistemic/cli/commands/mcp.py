@@ -10,7 +10,7 @@ from contextlib import ExitStack
 
 from epistemic.cli.ara_options import add_store_options, open_store
 from epistemic.cli.output import say
-from epistemic.cli.world._play_options import add_player_options, seated
+from epistemic.cli.world._play_options import add_player_options, open_player
 from epistemic.model.diagnostics import EpistemicError
 
 
@@ -50,7 +50,7 @@ def run(options: Namespace) -> int:
         if options.world:
             from epistemic.agent.world_tools import METHOD, world_tools
 
-            tools += world_tools(stack.enter_context(seated(store, options)))
+            tools += world_tools(stack.enter_context(open_player(store, options)))
             method = METHOD
         from epistemic.agent.mcp_server import serve, server_for
 

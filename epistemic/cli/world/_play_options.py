@@ -31,22 +31,22 @@ def check_positive(options: Namespace, *names: str) -> None:
 
 
 @contextmanager
-def seated(store: "Store", options: Namespace) -> Iterator["Player"]:
+def open_player(store: "Store", options: Namespace) -> Iterator["Player"]:
     from epistemic.agent.play_session import Player
     from epistemic.world.playthrough import Playthrough
 
     check_positive(options, "max_actions")
     limits = arguments.limits_of(options)
     limits.check()
-    _check_out_of_reach(store, options.env)
+    _refuse_writable_environment(store, options.env)
     with Playthrough(
         arguments.environment_of(options), options.history, store, resume=options.resume
     ) as game:
         yield Player(store, game, task=options.task, max_actions=options.max_actions, limits=limits)
 
 
-def _check_out_of_reach(store: "Store", environment: str) -> None:
-    """A player may write files in the ARA. They must not be what runs natively at the next launch."""
+def _refuse_writable_environment(store: "Store", environment: str) -> None:
+    """Refuses an environment whose code the player could overwrite, since that code runs natively."""
     kind, _, rest = environment.partition(":")
     folder = store.workspace.folder
     if kind == "gym" or folder is None:

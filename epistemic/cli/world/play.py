@@ -12,7 +12,7 @@ from epistemic.cli.ara_options import add_store_options, open_store
 from epistemic.cli.claude_options import add_model_option
 from epistemic.cli.output import say, terminal_width
 from epistemic.cli.world import _arguments as arguments
-from epistemic.cli.world._play_options import add_player_options, check_positive, seated
+from epistemic.cli.world._play_options import add_player_options, check_positive, open_player
 from epistemic.export.table_rendering import cut, plain
 from epistemic.model.diagnostics import EpistemicError
 
@@ -37,7 +37,7 @@ def run(options: Namespace) -> int:
 
     check_positive(options, "max_tokens", "context_tokens")
     claude = Claude.required(options.model, "let your own agent play: `epistemic mcp --world`")
-    with open_store(options) as store, seated(store, options) as player:
+    with open_store(options) as store, open_player(store, options) as player:
         try:
             result = play(player, claude, Budget(options.max_tokens, options.context_tokens), _tell)
         except EpistemicError as error:

@@ -1,1 +1,1 @@
-"""The real thing that a theory is about: the protocol, and adapters."""
+"""Real environments: the protocol that they follow, and adapters for Gymnasium and ARC."""

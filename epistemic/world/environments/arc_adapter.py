@@ -1,4 +1,4 @@
-"""A game of the ARC toolkit behind our protocol."""
+"""Adapts a game of the ARC toolkit to the Environment protocol."""
 
 import logging
 import os

@@ -1,4 +1,4 @@
-"""A Gymnasium environment behind our protocol."""
+"""Adapts a Gymnasium environment to the Environment protocol."""
 
 from typing import Any
 
@@ -17,7 +17,7 @@ class GymnasiumEnvironment:
 
     def step(self, action: Json) -> Step:
         observation, reward, terminated, truncated, info = self.env.step(
-            _member(self.env.action_space, action)
+            _as_space_member(self.env.action_space, action)
         )
         # Gymnasium has no notion of winning. Many environments tell it one of these two ways.
         won = (
@@ -30,7 +30,7 @@ class GymnasiumEnvironment:
         self.env.close()
 
 
-def _member(space: Any, action: Json) -> Any:
+def _as_space_member(space: Any, action: Json) -> Any:
     import numpy
     from gymnasium import spaces
 

@@ -31,7 +31,7 @@ def open_environment(
         _need("arc_agi", "arc", " It needs Python 3.12 or later.")
         from epistemic.world.environments.arc_adapter import open_game
 
-        with guarded():
+        with environment_errors():
             return open_game(rest, seed, recordings)
     if kind == "gym":
         _need("gymnasium", "gymnasium")
@@ -39,13 +39,13 @@ def open_environment(
 
         from epistemic.world.environments.gymnasium_adapter import GymnasiumEnvironment
 
-        with guarded():
+        with environment_errors():
             return GymnasiumEnvironment(gymnasium.make(rest, **options or {}), seed)
     return _from_file(name, options or {})
 
 
 @contextmanager
-def guarded() -> Iterator[None]:
+def environment_errors() -> Iterator[None]:
     """Around an environment's own code: its faults become refusals, and what it prints stays off stdout."""
     try:
         with redirect_stdout(sys.stderr):
@@ -76,7 +76,7 @@ def _from_file(name: str, options: dict[str, Json]) -> Environment:
     if not file.endswith(".py") or not os.path.isfile(file):
         raise EpistemicError("unknown-environment", f"there is no environment {name}.", _FORMS)
     sys.path.append(os.path.dirname(os.path.abspath(file)))
-    with guarded():
+    with environment_errors():
         names = runpy.run_path(file)
         if not callable(names.get(factory)):
             raise EpistemicError("unknown-environment", f"there is no class {factory}.", _FORMS, file=file)

@@ -1,4 +1,4 @@
-"""What an environment is."""
+"""The methods that an environment must have, and what its `step` may return."""
 
 from typing import NamedTuple, Protocol
 
