@@ -1,13 +1,15 @@
-"""Writes an export to a new folder or archive, whole or not at all."""
+"""Writes an export to a new folder, archive or single file, whole or not at all."""
 
 import os
 import shutil
 import stat
 import tempfile
 import zipfile
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
+from epistemic.export.ownership import copy_owner, make_folders
 from epistemic.model.ara_files import File, Mode
 from epistemic.model.diagnostics import EpistemicError
 
@@ -20,25 +22,45 @@ _BITS = {
 
 
 def real_place(dest: str) -> str:
+    """The absolute path of a destination, with `~` and links resolved."""
     return os.path.realpath(os.path.expanduser(dest))
 
 
+def refuse_inside(folder: str | None, dest: str) -> None:
+    """Refuses a destination within the ARA's own folder."""
+    if folder and real_place(dest).startswith(folder + os.sep):
+        raise EpistemicError("dest-in-ara", f"{dest} is inside the ARA.", "Export to a place beside it.")
+
+
 def write_export(files: Iterable[File], dest: str) -> None:
-    target = Path(real_place(dest))
+    """Writes a .zip if `dest` ends so, and else a folder."""
     as_archive = dest.lower().endswith(".zip")
-    into_empty = not as_archive and target.is_dir() and not any(target.iterdir())
+    with _moved_into_place(dest, is_folder=not as_archive) as scratch:
+        (_write_archive if as_archive else _write_folder)(files, scratch)
+
+
+def write_single_file(data: bytes, dest: str) -> None:
+    """Writes an export that is one file, such as a page."""
+    with _moved_into_place(dest, is_folder=False) as scratch:
+        scratch.write_bytes(data)
+
+
+@contextmanager
+def _moved_into_place(dest: str, *, is_folder: bool) -> Iterator[Path]:
+    """Gives a scratch path to write to. What is there becomes `dest` if no error is raised."""
+    target = Path(real_place(dest))
+    into_empty = is_folder and target.is_dir() and not any(target.iterdir())
     if target.exists() and not into_empty:
-        problem = "is not empty" if target.is_dir() else "already exists"
-        raise EpistemicError(
-            "dest-not-empty", f"{dest} {problem}.", "An export never overwrites; name a new place."
-        )
+        problem = "is not empty" if is_folder and target.is_dir() else "already exists"
+        hint = "An export never overwrites; name a new place."
+        raise EpistemicError("dest-not-empty", f"{dest} {problem}.", hint)
+    parent = target if into_empty else target.parent
     try:
-        target.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(
-            prefix=".export-", dir=target if into_empty else target.parent
-        ) as scratch:
+        make_folders(parent)
+        with tempfile.TemporaryDirectory(prefix=".export-", dir=parent) as scratch:
             made = Path(scratch, "made")
-            (_write_archive if as_archive else _write_folder)(files, made)
+            yield made
+            _give_to_owner_of(parent, made)
             if into_empty:  # it may be someone's current folder, so it is filled, not replaced
                 for child in list(made.iterdir()):
                     shutil.move(child, target)
@@ -48,8 +70,17 @@ def write_export(files: Iterable[File], dest: str) -> None:
         raise EpistemicError("export-failed", f"{dest} could not be written: {error.strerror}.") from None
 
 
+def _give_to_owner_of(parent: Path, made: Path) -> None:
+    """What root exports into a user's folder becomes that user's."""
+    if os.name == "posix" and os.geteuid() == 0:
+        copy_owner(parent, made)
+        for folder, folders, files in os.walk(made):
+            for name in folders + files:
+                copy_owner(parent, os.path.join(folder, name))
+
+
 def _place_within(folder: Path, path: str) -> Path:
-    """Where a file goes. A store is someone else's data too, so its paths are not trusted."""
+    """Where a file goes. A store may come from someone else, so its paths are checked."""
     place = folder / path
     if ".." in Path(path).parts or not place.parent.resolve().is_relative_to(folder.resolve()):
         raise EpistemicError("unsafe-path", f"{path} leads out of the ARA.", "Nothing was written.")
@@ -57,7 +88,7 @@ def _place_within(folder: Path, path: str) -> Path:
 
 
 def _write_file(file: File, place: Path) -> None:
-    """The place must be free."""
+    """Fails if something is at `place` already."""
     place.parent.mkdir(parents=True, exist_ok=True)
     if file.mode is Mode.FOLDER:
         place.mkdir(exist_ok=True)

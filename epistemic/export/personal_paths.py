@@ -1,4 +1,4 @@
-"""Finds what would tell a stranger where, and as whom, the work was done."""
+"""Finds paths of home folders, which would tell a stranger the author's user name."""
 
 import re
 
@@ -13,7 +13,7 @@ _MOUNTED = re.compile(rb"(?:^|[\s\"'`(=\[]|file://)(?:/[\w.-]+)+$")
 
 
 def personal_paths(file: File) -> Diagnostic | None:
-    """One warning for a file, at the first."""
+    """One warning for a file, at the first such path in it."""
     found = [match for match in _HOME.finditer(file.data) if _is_absolute(file.data, match.start())]
     if not found:
         return None

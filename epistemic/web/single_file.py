@@ -1,7 +1,6 @@
 """The viewer as one HTML file, which needs no server and fetches nothing."""
 
 import hashlib
-import os
 import tempfile
 from base64 import b64encode
 from pathlib import Path
@@ -9,9 +8,11 @@ from pathlib import Path
 from markupsafe import Markup
 
 from epistemic.api import Store
+from epistemic.export.destination import refuse_inside, write_single_file
 from epistemic.export.personal_paths import personal_paths
+from epistemic.export.secret_warnings import secret_warning
 from epistemic.model.ara_files import File
-from epistemic.model.diagnostics import Diagnostic, EpistemicError
+from epistemic.model.diagnostics import Diagnostic
 from epistemic.store.database import Bindings
 from epistemic.store.view import Head, View
 from epistemic.web.claim_graph import claim_graph
@@ -31,12 +32,7 @@ def export_page(
     store: Store, dest: str, *, select: str | None = None, recipes_only: bool = False
 ) -> list[Diagnostic]:
     """A page of a slice is made from that slice alone, so it tells no more than its export would."""
-    target, folder = Path(os.path.expanduser(dest)), store.workspace.folder
-    if folder and os.path.realpath(target).startswith(folder + os.sep):
-        raise EpistemicError("dest-in-ara", f"{dest} is inside the ARA.", "Export to a place beside it.")
-    if os.path.lexists(target):
-        hint = "An export never overwrites; name a new place."
-        raise EpistemicError("dest-not-empty", f"{dest} already exists.", hint)
+    refuse_inside(store.workspace.folder, dest)
     if select is None and not recipes_only:
         page, found = _page_of(store)
     else:
@@ -46,13 +42,7 @@ def export_page(
                 names = store.names
                 sliced.import_ara(Path(scratch, "slice"), name=names[0] if len(names) == 1 else None)
                 page, found = _page_of(sliced)
-    try:
-        target.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(prefix=".export-", dir=target.parent) as scratch:
-            Path(scratch, "page").write_bytes(page.encode(errors="replace"))
-            Path(scratch, "page").rename(target)
-    except OSError as error:
-        raise EpistemicError("export-failed", f"{dest} could not be written: {error.strerror}.") from None
+    write_single_file(page.encode(errors="replace"), dest)
     return found
 
 
@@ -68,7 +58,7 @@ class _SingleFile:
         self._parts = PageSections(view, self._figure_source, served=False)
         self._figures: dict[str, str] = {}
         self._room = MOST_FIGURE_BYTES
-        self._personal: set[str] = set()
+        self._warned: set[tuple[str, str]] = set()  # the code and the file of each warning
         self.warnings = view.diagnostics()
 
     def page(self) -> str:
@@ -97,8 +87,11 @@ class _SingleFile:
             "growth": parts.growth(),
         }
         overview = parts.overview(status_counts, graph)
-        if not self._personal:
-            self._screen(File("PAPER.md", Markup().join([overview, *stages.values()]).encode()), None)
+        codes = {code for code, _ in self._warned}  # these parts repeat the text of entries
+        self._warned |= {(code, "PAPER.md") for code in codes}
+        self._warn_of_private_text(
+            File("PAPER.md", Markup().join([overview, *stages.values()]).encode()), None
+        )
         style, script = asset("viewer.css"), asset("viewer.js")
         return render(
             "single_file.html",
@@ -117,14 +110,17 @@ class _SingleFile:
     def _entry(self, heads: list[Head]) -> Markup:
         pages = entry_pages_of(self._view, heads)
         html = self._parts.entry(pages, consequences_of(self._view, pages))
-        self._screen(File(heads[0].file, html.encode(errors="replace")), heads[0].line)
+        self._warn_of_private_text(
+            File(heads[0].file, html.unescape().encode(errors="replace")), heads[0].line
+        )
         return html
 
-    def _screen(self, shown: File, line: int | None) -> None:
-        """Only what the page shows is looked at. One warning for each file, at the entry that shows it."""
-        if shown.path not in self._personal and (warning := personal_paths(shown)):
-            self._personal.add(shown.path)
-            self.warnings.append(warning._replace(line=line))
+    def _warn_of_private_text(self, shown: File, line: int | None) -> None:
+        """Warns of secrets and personal paths in what the page shows, once for each file."""
+        for warning in filter(None, (secret_warning(shown), personal_paths(shown))):
+            if (warning.code, shown.path) not in self._warned:
+                self._warned.add((warning.code, shown.path))
+                self.warnings.append(warning._replace(line=line))
 
     def _figure_source(self, _ara: str, path: str) -> Markup:
         """A figure is in the file once, however many entries cite it."""
@@ -138,7 +134,7 @@ class _SingleFile:
                 self._figures[path] = (
                     f"data:{media_type(self._view, path)};base64,{b64encode(file.data).decode()}"
                 )
-                self._screen(file, None)
+                self._warn_of_private_text(file, None)
         return Markup('data-figure="{}"').format(path)
 
 

@@ -1,12 +1,12 @@
 """Hands an ARA over, from the store alone."""
 
-import os
 from collections.abc import Iterable, Iterator
 
 from epistemic.discipline.entry_lookup import placed_in
 from epistemic.export.canonical import canonical_file, has_dialect
-from epistemic.export.destination import real_place, write_export
+from epistemic.export.destination import real_place, refuse_inside, write_export
 from epistemic.export.personal_paths import personal_paths
+from epistemic.export.secret_warnings import secret_warning
 from epistemic.model.ara_files import File
 from epistemic.model.diagnostics import Diagnostic, EpistemicError
 from epistemic.store.view import Head, View
@@ -25,8 +25,7 @@ def export(
     recipes_only: bool = False,
 ) -> list[Diagnostic]:
     """`chosen` is a query and the entries that it selects."""
-    if folder and real_place(dest).startswith(folder + os.sep):
-        raise EpistemicError("dest-in-ara", f"{dest} is inside the ARA.", "Export to a place beside it.")
+    refuse_inside(folder, dest)
     if chosen and (aras := sorted({head.ara for head in chosen[1]})):
         view = View(view.db, aras)
     elif chosen:
@@ -52,8 +51,7 @@ def export(
 
 def _screened(files: Iterable[File], found: list[Diagnostic]) -> Iterator[File]:
     for file in files:
-        if warning := personal_paths(file):
-            found.append(warning)
+        found.extend(filter(None, (secret_warning(file), personal_paths(file))))
         yield file
 
 

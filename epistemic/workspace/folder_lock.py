@@ -1,4 +1,4 @@
-"""One process at a time in an ARA's folder."""
+"""Locks an ARA's folder, for one writer or for any number of readers."""
 
 import os
 import sys

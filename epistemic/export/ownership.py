@@ -1,0 +1,33 @@
+"""Gives what we write to the owner of the place where we write it, so that root never locks a user out."""
+
+import os
+import sys
+from contextlib import suppress
+
+
+def copy_owner(source: str | os.PathLike[str], path: str | os.PathLike[str]) -> None:
+    """Gives `path` the user and group of `source`, as far as this process may. No link is followed."""
+    if sys.platform == "win32":
+        return
+    # Only root may give a file away. Some file systems refuse even root, and the write is good all the same.
+    with suppress(OSError):
+        wanted, present = os.lstat(source), os.lstat(path)
+        user = wanted.st_uid if os.geteuid() == 0 else present.st_uid
+        if (user, wanted.st_gid) != (present.st_uid, present.st_gid):
+            os.chown(path, user, wanted.st_gid, follow_symlinks=False)
+
+
+def give_to_folder_owner(path: str | os.PathLike[str]) -> None:
+    """Gives a file or folder that root has just made to the owner of the folder that holds it."""
+    if sys.platform != "win32" and os.geteuid() == 0:
+        copy_owner(os.path.realpath(os.path.dirname(path)), path)
+
+
+def make_folders(path: str | os.PathLike[str]) -> None:
+    """Like `os.makedirs`, but each new folder goes to the owner of the one above it."""
+    path = os.path.abspath(path)
+    if not os.path.isdir(path):
+        if not os.path.lexists(parent := os.path.dirname(path)):
+            make_folders(parent)
+        os.makedirs(path, exist_ok=True)
+        give_to_folder_owner(path)
