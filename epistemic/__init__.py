@@ -7,7 +7,7 @@ if TYPE_CHECKING:
     from epistemic.api import Store, init, open
     from epistemic.model.answer import Answer
     from epistemic.model.diagnostics import Diagnostic, EpistemicError
-    from epistemic.model.entities import Claim, Entry, Heuristic, Node, Observation
+    from epistemic.model.public_entries import Claim, Entry, Heuristic, Node, Observation
     from epistemic.model.receipt import Receipt
 
 __all__ = [
@@ -41,4 +41,4 @@ if not TYPE_CHECKING:
     def __getattr__(name: str) -> object:
         if name not in __all__:
             raise AttributeError(f"module 'epistemic' has no attribute {name!r}")
-        return getattr(import_module(f"epistemic.{_MODULES.get(name, 'model.entities')}"), name)
+        return getattr(import_module(f"epistemic.{_MODULES.get(name, 'model.public_entries')}"), name)

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from epistemic.falsify.checks import ChecksSource
     from epistemic.falsify.verdicts import Report
     from epistemic.merge.merge_report import MergeReport
-    from epistemic.model.entities import Entry
+    from epistemic.model.public_entries import Entry
     from epistemic.model.receipt import Receipt
     from epistemic.query.foresight.brief import Brief
     from epistemic.query.foresight.stats import Stats
@@ -92,17 +92,21 @@ class Store:
 
     def entries(self, query: str = "entries") -> list["Entry"]:
         """The entries that a query lists, typed and whole."""
+        from epistemic.model.public_entries import public_entry
+
         with self.workspace.reading() as view:
-            return entries_of(view, query)
+            return list(map(public_entry, entries_of(view, query)))
 
     def get(self, id: str) -> "Entry":
         """The one entry with this id or title."""
+        from epistemic.model.public_entries import public_entry
+
         with self.workspace.reading() as view:
             heads = entries_named(view, Constant(id, id, Span(0, len(id))))
             if len(heads) > 1:
                 places = ", ".join(f"{head.file}:{head.line}" for head in heads)
                 raise EpistemicError("duplicate-id", f"{id} names the entries at {places}.", "Use `entries`.")
-            return view.entries([heads[0].serial])[0]
+            return public_entry(view.entries([heads[0].serial])[0])
 
     def brief(self, *, tokens: int = 3000, about: str | None = None) -> "Brief":
         """What a fresh context must know, within a budget of tokens."""

@@ -11,7 +11,7 @@ from epistemic.model.fields import as_text
 from epistemic.model.ids import match_key
 from epistemic.model.vocabulary import LinkType
 from epistemic.store.database import Bindings
-from epistemic.store.link_traversal import closure, links_at, walk
+from epistemic.store.link_traversal import closure, walk
 from epistemic.store.view import View
 
 # A heuristic that names a refuted claim in such a sentence is warning of it, not leaning on it.
@@ -125,8 +125,8 @@ class _Support:
     def _join(self, end: str, serials: set[int]) -> set[int]:
         """Keeps the links at these entries that bear weight, and gives the beliefs that they hold up."""
         beliefs = self._beliefs
-        depending = links_at(self._view, [LinkType.DEPENDS_ON], end, serials, ("target", "source"))
-        naming = links_at(self._view, [LinkType.CITES, LinkType.MENTIONS], end, serials, ("target", "source"))
+        depending = self._view.links_at([LinkType.DEPENDS_ON], end, serials, ("target", "source"))
+        naming = self._view.links_at([LinkType.CITES, LinkType.MENTIONS], end, serials, ("target", "source"))
         if end == "target":
             self._meet({*depending[1], *naming[1]}.difference(beliefs))
         held = set(filter(beliefs.__contains__, depending[1]))

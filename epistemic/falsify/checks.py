@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 from epistemic.model.diagnostics import EpistemicError, did_you_mean
-from epistemic.model.entities import Belief
+from epistemic.model.entities import Entry
 from epistemic.model.fields import field_name
 from epistemic.model.ids import match_key
 
@@ -23,7 +23,7 @@ _PATTERN = re.compile(r"`([^`]+)`|((?:\[[^\]]*\]|[^,;`\n])+)")
 
 @dataclass(frozen=True)
 class Check:
-    belief: Belief
+    belief: Entry
     holds_when: str | None = None
     falsified_when: str | None = None
     tested_on: tuple[str, ...] = ()
@@ -35,7 +35,7 @@ class Check:
     """The file and line of each clause that is not the belief's own."""
 
     @classmethod
-    def of(cls, belief: Belief, folder: str | None = None) -> "Check":
+    def of(cls, belief: Entry, folder: str | None = None) -> "Check":
         bases = _bases_of(os.path.abspath(folder)) if folder else ("",)
         return cls(
             belief, belief.holds_when, belief.falsified_when, patterns_in(belief.tested_on or ""), bases

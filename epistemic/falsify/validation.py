@@ -17,9 +17,10 @@ from epistemic.importers.evidence.file_discovery import confined
 from epistemic.importers.evidence.number_formats import Mark
 from epistemic.importers.evidence.table import column_key
 from epistemic.model.diagnostics import EpistemicError
-from epistemic.model.entities import Belief
+from epistemic.model.vocabulary import Trait, kinds_with
 from epistemic.query.language.unparse import unparse_value
-from epistemic.query.run import answer, entries_of
+from epistemic.query.run import answer
+from epistemic.store.where import Where
 
 if TYPE_CHECKING:
     from epistemic.workspace.workspace import Workspace
@@ -54,9 +55,9 @@ def validate(
     with workspace.reading() as view:
         if record:
             view.only_ara()
-        entries = [e for kind in ("claims", "heuristics", "predictions") for e in entries_of(view, kind)]
+        entries = [e for kind in kinds_with(Trait.TESTABLE) for e in view.entries_where(Where(kind))]
         unread = answer(view, "claims limit 1").diagnostics
-    known = [Check.of(entry, workspace.folder) for entry in entries if isinstance(entry, Belief)]
+    known = [Check.of(entry, workspace.folder) for entry in entries]
     accepting, _, column = (accept or "").partition("=")
     chosen = _chosen(known, checks, only if accept is None else accepting)
     evidence = [evidence] if isinstance(evidence, str | os.PathLike) else list(evidence)

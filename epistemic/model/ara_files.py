@@ -2,12 +2,10 @@
 
 from dataclasses import dataclass, field
 from enum import StrEnum
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from epistemic.model.diagnostics import Diagnostic
-
-if TYPE_CHECKING:
-    from epistemic.model.entities import Entry
+from epistemic.model.entities import Entry
 
 MAX_FILE_BYTES = 256 * 2**20
 OWN_FOLDER = ".epistemic"
@@ -34,5 +32,5 @@ class Chunk:
 
     data: bytes
     line: int = 1
-    entries: list["Entry"] = field(default_factory=list)
+    entries: list[Entry] = field(default_factory=list)
     diagnostics: list[Diagnostic] = field(default_factory=list)

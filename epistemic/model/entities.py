@@ -1,14 +1,15 @@
-"""Typed entries. `fields` holds all that was written; the attributes are its checked view."""
+"""The record of an entry, as every layer below the Python API holds it. It needs no pydantic."""
 
 import hashlib
-from functools import cache
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
-from pydantic import BaseModel, ConfigDict
-
-from epistemic.model.fields import TEXT_COLUMNS, as_text, field_name
-from epistemic.model.status import leading_words, status_of
-from epistemic.model.vocabulary import LinkType
+from epistemic.model.fields import KnownFields, as_text
+from epistemic.model.fields import column_value as column_value
+from epistemic.model.status import FALLEN, leading_words, status_of
+from epistemic.model.text import one_line, shortened
+from epistemic.model.vocabulary import JOURNEY, LinkType, Trait, kind_of
 
 
 class Reference(NamedTuple):
@@ -24,32 +25,83 @@ class Reference(NamedTuple):
     """False for a word that only looks like an id, and so may name nothing."""
 
 
-class Entry(BaseModel):
-    """Anything that an ARA holds. Kinds with no class of their own are plain entries."""
+@dataclass(slots=True)
+class EntryHeader:
+    """The part of an entry that identifies it, which is much cheaper to read than the whole."""
 
-    model_config = ConfigDict(frozen=True, defer_build=True)
-
-    ara: str = ""
+    serial: int
+    """Its number in the store; 0 if it was not read from one."""
+    ara: str
     id: str
     kind: str
     title: str
-    status: str | None = None
-    """The known word in what the authors wrote; `fields["status"]` is the full text."""
-    provenance: str | None = None
-    timestamp: str | None = None
+    status: str | None
+    """The known word in what the authors wrote."""
+    type: str | None
     file: str
     line: int
-    fields: dict[str, Any] = {}
+    duplicate: bool
+
+    def __hash__(self) -> int:
+        return self.serial
+
+    def has(self, trait: Trait) -> bool:
+        return trait in kind_of(self.kind).traits
+
+    @property
+    def is_belief(self) -> bool:
+        """It has a standing. The journey has none: what happened stays true."""
+        return self.kind not in JOURNEY
+
+    @property
+    def is_revisable(self) -> bool:
+        """A belief under logic/. Only those are ever rewritten."""
+        return self.file.lower().startswith("logic/") and self.kind != "section"
+
+    @property
+    def is_fallen(self) -> bool:
+        return self.status in FALLEN and self.is_belief
+
+    @property
+    def is_dead_end(self) -> bool:
+        return self.kind == "node" and self.type == "dead_end"
+
+    @property
+    def is_failure(self) -> bool:
+        return self.is_dead_end or self.is_fallen
+
+    @property
+    def place(self) -> tuple[str, str, int, str]:
+        """Sorts entries as their files have them, the same on every engine."""
+        return self.ara, self.file, self.line, self.id
+
+
+@dataclass(slots=True)
+class Entry(EntryHeader, KnownFields):
+    """Anything that an ARA holds. Each known field is an attribute, such as `claim.falsified_when`."""
+
+    fields: dict[str, Any]
     """Every field as written, under its canonical name, unknown ones included."""
     body: str = ""
     """Prose that stands in no field."""
     comments: tuple[str, ...] = ()
     references: tuple[Reference, ...] = ()
+    position: int = 0
+    """In the store, the number of its chunk within the file."""
+
+    def __hash__(self) -> int:
+        return self.serial or hash(self.id)
+
+    def model_copy(self, update: dict[str, Any]) -> "Entry":
+        return replace(self, **update)
+
+    @property
+    def day(self) -> str:
+        return one_line(self.timestamp)[:10]
 
     @property
     def tags(self) -> list[str]:
-        tags = self.fields.get("tags")
-        return [tag for tag in map(as_text, tags) if tag] if isinstance(tags, list) else []
+        return tags_in(self.fields)
 
     @property
     def depends_on(self) -> list[str]:
@@ -58,134 +110,65 @@ class Entry(BaseModel):
 
     def names(self, link: LinkType) -> list[str]:
         """What it links to in this way, as written."""
-        return [r.target for r in self.references if r.type == link and r.target and not r.source]
+        return targets_of(self.references, link)
 
+    def text(self, name: str) -> str:
+        """A field, or the `body`, on one line; empty if there is none."""
+        return one_line(as_text(self.fields.get(name, self.body if name == "body" else None)))
 
-class Belief(Entry):
-    """An entry that evidence can speak against."""
+    def passages(self, *names: str) -> dict[str, str]:
+        """The text of those of these fields that have any."""
+        return {name: text for name in names if (text := self.text(name))}
 
-    statement: str | None = None
-    conditions: str | None = None
-    falsification: str | None = None
-    holds_when: str | None = None
-    falsified_when: str | None = None
-    tested_on: str | None = None
-    proof: str | None = None
+    def main_passage(self) -> dict[str, str]:
+        """The one field that best says what the entry holds, with its text."""
+        for name in _MAIN_FIELDS:
+            if text := self.text(name):
+                return {name: text}
+        longest = max(self.fields, key=lambda name: len(self.text(name)), default="")
+        return self.passages(longest) if len(self.text(longest).split()) > 3 else {}
 
     @property
-    def sources(self) -> list[str]:
-        sources = self.fields.get("sources")
-        return sources if isinstance(sources, list) else []
+    def main_text(self) -> str:
+        return "".join(self.main_passage().values())
 
 
-class Claim(Belief):
-    """A falsifiable statement, with its scope and proof."""
-
-
-class Heuristic(Belief):
-    """A way of working that has proved useful."""
-
-    rationale: str | None = None
-
-
-class Prediction(Belief):
-    """A forecast, open until it is confirmed or refuted."""
-
-
-class Concept(Entry):
-    """A term; its definition is usually its `body`."""
-
-
-class Recipe(Entry):
-    """A procedure that worked."""
-
-
-class Experiment(Entry):
-    """A planned experiment. One that was run is a `Node`."""
-
-
-class Node(Entry):
-    """A step of the journey."""
-
-    type: str | None = None
-    description: str | None = None
-    hypothesis: str | None = None
-    result: str | None = None
-    failure_mode: str | None = None
-    lesson: str | None = None
-    choice: str | None = None
-
-
-class Observation(Entry):
-    """A staged interpretation: `open` until it is `promoted`."""
-
-    content: str | None = None
-    context: str | None = None
-
-
-class Session(Entry):
-    """A day's record."""
-
-    summary: str | None = None
-
-
-class Revision(Entry):
-    """A change to a belief, as a day's record has it: `entry`, `field`, `before` and `after`."""
-
-
-class Evidence(Entry):
-    """A file under `evidence/`. Its id is its path."""
-
-
-class Section(Entry):
-    """Any other prose."""
-
-
-_CLASSES: dict[str, type[Entry]] = {
-    cls.__name__.lower(): cls
-    for cls in (Claim, Heuristic, Prediction, Concept, Recipe, Experiment, Node, Observation, Session,
-                Revision, Evidence, Section)
-}  # fmt: skip
-_TITLE_SOURCES = (
-    "statement",
-    "content",
-    "summary",
-    "description",
-    "question",
-    "hypothesis",
-    "choice",
-    "result",
-)
+# In order of preference.
+_MAIN_FIELDS = (
+    "statement", "lesson", "result", "choice", "to", "content", "rationale", "failure_mode", "definition",
+    "steps", "description", "summary", "expected_outcome", "hypothesis", "body",
+)  # fmt: skip
+_TITLE_FIELDS = (
+    "statement", "content", "summary", "description", "question", "hypothesis", "choice", "result",
+)  # fmt: skip
 _LONGEST_TITLE = 300
 _NO = ("", "false", "no", "n", "off", "0", "none", "null", "n/a", "not", "pending", "tbd")
 
 
 def make_entry(kind: str, id: str | None, title: str | None, fields: dict[str, Any], **rest: Any) -> Entry:
-    """The typed entry for these fields. A missing id or title is made from them."""
-    cls = _CLASSES.get(kind, Entry)
-    attributes = _attributes(cls)
-    typed: dict[str, Any] = {name: column_value(name, fields[name]) for name in fields if name in attributes}
+    """The entry with these fields. A missing id or title is made from them."""
     title = title or implied_title(fields)
     id = id or implied_id(kind, title, fields)
-    return cls(kind=kind, id=id, title=title, fields=fields, status=_status(kind, fields), **typed, **rest)
+    status, type = status_in(kind, fields), column_value("type", fields.get("type"))
+    rest["comments"], rest["references"] = tuple(rest.get("comments", ())), tuple(rest.get("references", ()))
+    return Entry(
+        0, rest.pop("ara", ""), id, kind, title, status, type, duplicate=False, fields=dict(fields), **rest
+    )
 
 
-def column_value(name: str, value: Any) -> str | None:
-    """The typed form of a field that is an attribute and a column."""
-    text = as_text(value)
-    if text and name == "type":
-        word = field_name(leading_words(text))
-        return "dead_end" if word == "deadend" else word
-    if text and name == "provenance":
-        return leading_words(text) or None
-    return text
+def tags_in(fields: dict[str, Any]) -> list[str]:
+    tags = fields.get("tags")
+    return list(filter(None, map(as_text, tags))) if isinstance(tags, list) else []
+
+
+def targets_of(references: Iterable[Reference], link: LinkType) -> list[str]:
+    return [r.target for r in references if r.type == link and r.target and not r.source]
 
 
 def implied_title(fields: dict[str, Any]) -> str:
-    for name in _TITLE_SOURCES:
+    for name in _TITLE_FIELDS:
         if text := as_text(fields.get(name)):
-            title = " ".join(text.split())
-            return title if len(title) <= _LONGEST_TITLE else f"{title[: _LONGEST_TITLE - 1]}…"
+            return shortened(one_line(text), _LONGEST_TITLE)
     return ""
 
 
@@ -200,12 +183,7 @@ def is_yes(value: Any) -> bool:
     return leading_words(as_text(value) or "").partition(" ")[0] not in _NO
 
 
-@cache
-def _attributes(cls: type[Entry]) -> frozenset[str]:
-    return frozenset(TEXT_COLUMNS).intersection(cls.model_fields)
-
-
-def _status(kind: str, fields: dict[str, Any]) -> str | None:
+def status_in(kind: str, fields: dict[str, Any]) -> str | None:
     if kind == "observation":
         flag = fields.get("promoted")
         if flag is None:

@@ -1,9 +1,11 @@
-"""Which kinds of entry there are, and which file holds each. Light enough for every start-up."""
+"""The kinds of entry, each declared once with its traits, and the files that hold them."""
 
 import re
 from collections.abc import Sequence
-from enum import StrEnum
+from enum import Flag, StrEnum, auto
 from typing import NamedTuple
+
+from epistemic.model.status import CLAIM_STATUSES, HEURISTIC_STATUSES
 
 CLAIMS = "logic/claims.md"
 TREE = "trace/exploration_tree.yaml"
@@ -35,6 +37,20 @@ class Syntax(StrEnum):
     LINES = "lines"  # JSON Lines
 
 
+class Trait(Flag):
+    NONE = 0
+    JOURNEY = auto()  # a record of what happened. Every other kind is a belief, and has a standing
+    FACT = auto()  # a part of the journey that can ground a belief
+    ASSERTED = auto()  # says that something is so, and can support or warn against a forecast
+    TESTABLE = auto()  # `validate` runs its falsifier
+    GRADED = auto()  # has a fixed list of statuses, needs grounds, and is recognized by its fields alone
+    PRACTICE = auto()  # says how to work
+    RELIES_ON_MENTIONS = auto()  # is undermined when a claim that it names falls
+    BACKGROUND = auto()  # context for a forecast
+    COUNTED = auto()  # its growth is charted
+    UNNAMED = auto()  # its id is a path or is made up on reading, so nobody types it
+
+
 class Kind(NamedTuple):
     name: str
     plural: str
@@ -42,30 +58,60 @@ class Kind(NamedTuple):
     """The letters that its ids usually start with."""
     home: str = ""
     """The file that a new one goes into."""
+    traits: Trait = Trait.NONE
+    heading_words: str = ""
+    """Words that may stand for the prefix in a heading: `Claim 7` is C7."""
+    statuses: tuple[str, ...] = ()
+    """Those that may be written, starting with that of a new entry. If there are none, any may be."""
+    when_refuted: str = "refuted"
+    when_merged: str = "withdrawn"
+    weight: float = 1
+    """How much it counts among the grounds of a forecast."""
 
 
+T = Trait
+_HYPOTHESIS = T.ASSERTED | T.TESTABLE | T.COUNTED
 KINDS = {
     kind.name: kind
     for kind in (
-        Kind("claim", "claims", "C", CLAIMS),
-        Kind("concept", "concepts", "", "logic/concepts.md"),
-        Kind("heuristic", "heuristics", "H", "logic/solution/heuristics.md"),
-        Kind("recipe", "recipes", "R", "logic/solution/recipes.md"),
-        Kind("experiment", "experiments", "E", "logic/experiments.md"),
-        Kind("constraint", "constraints", "K", "logic/solution/constraints.md"),
-        Kind("architecture", "architecture", "A", "logic/solution/architecture.md"),
+        Kind("claim", "claims", "C", CLAIMS, _HYPOTHESIS | T.GRADED,
+             "claim|afirmação|alegação|声明|主张|论断|命题", CLAIM_STATUSES, weight=1.5),
+        Kind("concept", "concepts", "", "logic/concepts.md", T.BACKGROUND, weight=0.7),
+        Kind("heuristic", "heuristics", "H", "logic/solution/heuristics.md",
+             _HYPOTHESIS | T.GRADED | T.PRACTICE | T.RELIES_ON_MENTIONS, "heuristic|heurística|启发式",
+             HEURISTIC_STATUSES, when_refuted="retired", when_merged="retired", weight=1.3),
+        Kind("recipe", "recipes", "R", "logic/solution/recipes.md",
+             T.ASSERTED | T.PRACTICE | T.RELIES_ON_MENTIONS | T.COUNTED, "recipe"),
+        Kind("experiment", "experiments", "E", "logic/experiments.md", T.NONE, "experiment|experimento|实验"),
+        Kind("constraint", "constraints", "K", "logic/solution/constraints.md", T.ASSERTED | T.PRACTICE,
+             "constraint"),
+        Kind("architecture", "architecture", "A", "logic/solution/architecture.md", T.BACKGROUND),
         Kind("related_work", "related work", "RW", "logic/related_work.md"),
-        Kind("problem", "problems", "G", "logic/problem.md"),
-        Kind("node", "nodes", "N", TREE),
-        Kind("observation", "observations", "O", STAGING),
-        Kind("session", "sessions"),
-        Kind("revision", "revisions"),
-        Kind("evidence", "evidence"),
-        Kind("prediction", "predictions", "P", PREDICTIONS),
-        Kind("section", "sections"),
+        Kind("problem", "problems", "G", "logic/problem.md", T.BACKGROUND),
+        Kind("node", "nodes", "N", TREE, T.JOURNEY | T.FACT | T.COUNTED),
+        Kind("observation", "observations", "O", STAGING, T.JOURNEY | T.FACT | T.BACKGROUND | T.COUNTED,
+             weight=0.7),
+        Kind("prediction", "predictions", "P", PREDICTIONS, _HYPOTHESIS, weight=1.5),
+        Kind("session", "sessions", traits=T.JOURNEY | T.COUNTED),
+        Kind("revision", "revisions", traits=T.JOURNEY | T.UNNAMED),
+        Kind("evidence", "evidence", traits=T.JOURNEY | T.FACT | T.UNNAMED),
+        Kind("section", "sections", traits=T.JOURNEY | T.UNNAMED),
     )
-}
+}  # fmt: skip
 NODE_TYPES = ("question", "experiment", "decision", "dead_end", "pivot", "insight")
+
+
+def kind_of(name: str) -> Kind:
+    """A kind that only one ARA has, named after its file, is a belief with no traits."""
+    return KINDS.get(name) or Kind(name, plural_of(name))
+
+
+def kinds_with(trait: Trait) -> tuple[str, ...]:
+    return tuple(kind.name for kind in KINDS.values() if trait in kind.traits)
+
+
+JOURNEY = kinds_with(Trait.JOURNEY)
+LOGIC_KINDS = tuple(kind.name for kind in KINDS.values() if kind.home.startswith("logic/"))
 
 
 class Home(NamedTuple):
@@ -102,7 +148,7 @@ def _kind_named_by(path: str) -> str:
     for kind in KINDS.values():
         if stem in (kind.name, kind.plural):
             # logic/observations.md holds no staged observations, nor logic/evidence.md evidence files.
-            return kind.name if kind.home.startswith("logic/") else f"logic_{kind.name}"
+            return kind.name if kind.name in LOGIC_KINDS else f"logic_{kind.name}"
     return stem if stem.endswith(("ss", "is", "us")) else stem.removesuffix("s")
 
 

@@ -5,10 +5,9 @@ shortest. So each level is one indexed query, and the cost follows the answer, n
 """
 
 from collections import defaultdict, deque
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable
 from typing import Any, NamedTuple, TypeAlias
 
-from epistemic.store.database import Bindings
 from epistemic.store.view import View
 
 Step: TypeAlias = tuple[int, str, int, int]
@@ -31,7 +30,7 @@ def walk(
     depths, via = dict.fromkeys(starts, 0), dict[int, tuple[int, str]]()
     levels: list[list[list[Any]]] = []
     while frontier and not (directly and levels):
-        levels.append(links_at(view, types, here, frontier, (f"{here}_id", here, there)))
+        levels.append(view.links_at(types, here, frontier, (f"{here}_id", here, there)))
         fresh = [
             (len(id), id, near, far) for id, near, far in zip(*levels[-1], strict=True) if far not in depths
         ]
@@ -53,23 +52,9 @@ def closure(view: View, types: Iterable[str], starts: Iterable[int], *, forward:
     frontier = set(starts)
     reached = set(frontier)
     while frontier:
-        frontier = set(links_at(view, types, here, frontier, [there])[0]) - reached
+        frontier = set(view.links_at(types, here, frontier, [there])[0]) - reached
         reached |= frontier
     return reached
-
-
-def links_at(
-    view: View, types: Iterable[str], end: str, serials: Iterable[int], columns: Sequence[str]
-) -> list[list[Any]]:
-    """These columns of the links whose `end`, the source or the target, is among the serials."""
-    bind = Bindings()
-    return view.db.columns(
-        [f"l.{column}" for column in columns],
-        f"FROM link AS l WHERE {view.scope('l', bind)}"
-        f" AND l.type IN ({', '.join(bind(str(link)) for link in types)})"
-        f" AND {view.db.among(f'l.{end}', serials, bind)}",
-        bind,
-    )
 
 
 def _ends(forward: bool) -> tuple[str, str]:

@@ -1,20 +1,17 @@
-"""Entries to rows and back."""
+"""Turns an entry into the values of its rows."""
 
 import json
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from epistemic.model.entities import Entry, Reference, column_value, make_entry
-from epistemic.model.fields import TEXT_COLUMNS, as_text
+from epistemic.model.entities import Entry, make_entry
+from epistemic.model.fields import TEXT_COLUMNS, as_text, column_value
 from epistemic.model.ids import index_key
-from epistemic.model.vocabulary import LinkType
 from epistemic.store.text_index import searchable
 
 _COLUMN_NAMES = frozenset(TEXT_COLUMNS)
 _LONGEST_INDEXED = 200  # PostgreSQL bounds an index row
 _encode = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
-
-READ_COLUMNS = ("ara", "kind", "id", "title", "file", "extra", "body", "comments", *TEXT_COLUMNS)
 
 
 def entry_values(entry: Entry) -> dict[str, Any]:
@@ -56,19 +53,17 @@ def indexed_text(entry: Entry) -> tuple[str, str]:
     )
 
 
+READ_COLUMNS = ("ara", "kind", "id", "title", "file", "extra", "body", "comments", *TEXT_COLUMNS)
+
+
 def entry_from(row: Sequence[Any], line: int, references: Sequence[Sequence[Any]]) -> Entry:
-    """`row` holds READ_COLUMNS; a reference is (type, target, line offset, source, required)."""
     ara, kind, id, title, file, extra, body, comments, *texts = row
     fields = {name: text for name, text in zip(TEXT_COLUMNS, texts, strict=True) if text is not None}
-    return make_entry(
-        kind,
-        id,
-        title,
-        fields | json.loads(extra or "{}"),
-        ara=ara,
-        file=file,
-        line=line,
-        body=body or "",
-        comments=json.loads(comments or "[]"),
-        references=[Reference(LinkType(link), *rest) for link, *rest in references],
-    )
+    rest = {
+        "ara": ara,
+        "file": file,
+        "line": line,
+        "body": body or "",
+        "comments": json.loads(comments or "[]"),
+    }
+    return make_entry(kind, id, title, fields | json.loads(extra or "{}"), **rest)

@@ -14,7 +14,7 @@ from epistemic.store import tables
 from epistemic.store.database import Bindings, Database
 from epistemic.store.link_resolution import relink
 from epistemic.store.rows import entry_values, indexed_text, reference_values, tags_of
-from epistemic.store.view import SERIALS_PER_ARA, drift_before
+from epistemic.store.snapshot import SERIALS_PER_ARA, drift_before
 
 _END = 2**31 - 1
 _BATCH = 2000

@@ -1,10 +1,12 @@
 """Answers that list or count entries."""
 
 from collections.abc import Sequence
+from operator import attrgetter
 from typing import Any
 
 from epistemic.model.answer import Answer, Row
 from epistemic.model.diagnostics import EpistemicError
+from epistemic.model.entities import EntryHeader
 from epistemic.model.fields import field_name
 from epistemic.model.vocabulary import KINDS, LinkType
 from epistemic.query.engine.entry_names import EarlierView, caveats_of
@@ -15,9 +17,15 @@ from epistemic.store.database import Bindings
 from epistemic.store.link_traversal import Reach, walk
 from epistemic.store.view import View
 
+_HEADER_VALUES = attrgetter(*EntryHeader.__dataclass_fields__)
 
-def row_of(head: Sequence[Any]) -> Row:
-    """The keys that every entry's row has, from a `Head` or its columns."""
+
+def row_of(head: EntryHeader) -> Row:
+    """The keys that every entry's row has."""
+    return _row(_HEADER_VALUES(head))
+
+
+def _row(head: Sequence[Any]) -> Row:
     row = {
         "id": head[2],
         "kind": head[3],
@@ -55,7 +63,7 @@ def list_entries(view: View, selection: s.Selection) -> Answer:
     named = [name for name in plan.fields if not (plan.reach and field_name(name.text) == "via")]
     outputs = {field_name(name.text): plan.filter.fields.output(name) for name in named}
     found = plan.rows(", ".join([view.head_columns, *(sql for sql, _ in outputs.values())]))
-    rows = list(map(row_of, found))
+    rows = list(map(_row, found))
     for at, (name, (_, value_of)) in enumerate(outputs.items(), 10):
         for row, values in zip(rows, found, strict=True):
             row[name] = value_of(values[at])
@@ -71,7 +79,7 @@ def list_entries(view: View, selection: s.Selection) -> Answer:
     answer = Answer(rows, columns_for(view, rows, before, columns), summary, notes)
     if not rows:
         answer.notes += _ways_forward(view, plan, selection)
-    if duplicates := [head[0] for head in (*found, *plan.named) if head[9]]:
+    if duplicates := [row[0] for row in found if row[9]] + [h.serial for h in plan.named if h.duplicate]:
         answer.diagnostics += view.duplicates(duplicates)
     return answer
 

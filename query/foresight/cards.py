@@ -80,9 +80,9 @@ def cards_where(view: View, condition: str, bind: Bindings | None = None, rest: 
     columns = ", ".join(f"e.{name}" for name in (*TEXT_COLUMNS, "body", "extra"))
     cards = []
     for row in view.select(f"{view.head_columns}, {columns}", condition, bind, rest):
-        *texts, extra = row[len(Head._fields) :]
+        *texts, extra = row[10:]
         fields = {name: text for name, text in zip((*TEXT_COLUMNS, "body"), texts, strict=True) if text}
-        cards.append(Card(Head(*row[: len(Head._fields)]), fields | json.loads(extra or "{}")))
+        cards.append(Card(Head(*row[:10]), fields | json.loads(extra or "{}")))
     return cards
 
 

@@ -16,7 +16,7 @@ import duckdb
 
 from epistemic.falsify.checks import Check
 from epistemic.falsify.judge import judge
-from epistemic.model.entities import Claim
+from epistemic.model.entities import make_entry
 from tests.bench.figures import Figure, at_most, best_times, faster_by
 
 ROWS = 1_000_000
@@ -100,7 +100,7 @@ def write_log(path: Path, rows: int) -> None:
 
 def ours(log: Path, all_columns: bool = False) -> list[tuple[int, int]]:
     checks = [
-        Check(Claim(id=f"C{n}", kind="claim", title="", file="", line=1), None, f"{trial} but {outcome}")
+        Check(make_entry("claim", f"C{n}", "", {}, file="", line=1), None, f"{trial} but {outcome}")
         for n, (trial, outcome) in enumerate(CLAUSES)
     ]
     return [(v.trials, v.counterexamples) for v in judge(checks, [log], all_columns=all_columns)]

@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 
 import epistemic
 from epistemic.importers.ara_file import read_folder
+from epistemic.model.public_entries import public_entry
 
 CLAIMS, TREE = "logic/claims.md", "trace/exploration_tree.yaml"
 NEW = {
@@ -88,7 +89,7 @@ def text_of(path):
 def compare_with_a_fresh_read(store, folder):
     """What the store holds after a splice is what reading the files again would give, lines and all."""
     fresh = [entry.model_copy(update={"ara": folder.name}) for entry in read_folder(folder)]
-    assert [entry.model_dump() for entry in store.entries()] == [entry.model_dump() for entry in fresh]
+    assert store.entries() == list(map(public_entry, fresh))
 
 
 @pytest.mark.parametrize("saved_as", SAVED_AS)

@@ -4,9 +4,9 @@ import json
 
 from epistemic.falsify.checks import Check
 from epistemic.falsify.judge import judge
-from epistemic.model.entities import Claim
+from epistemic.model.entities import make_entry
 
-CLAIM = Claim(id="C01", kind="claim", title="It holds", file="logic/claims.md", line=3)
+CLAIM = make_entry("claim", "C01", "It holds", {}, file="logic/claims.md", line=3)
 
 
 def report_of(clause, *files, scope=None, **options):

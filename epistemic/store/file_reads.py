@@ -1,0 +1,94 @@
+"""Reads an ARA's files, their chunks, and what could not be parsed in them. Most need one ARA in view."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from epistemic.model.ara_files import File, Mode
+from epistemic.model.diagnostics import FAULTS, Diagnostic
+from epistemic.store.database import Bindings
+from epistemic.store.snapshot import Snapshot
+
+_TITLE = re.compile(r"""^(?:title:|#) +["']?([^\s>|"'].{0,300}?)["']?\s*$""", re.MULTILINE)
+
+
+class FileReads(Snapshot):
+    def diagnostics(self) -> list[Diagnostic]:
+        """What could not be read."""
+        bind = Bindings()
+        rows = self.db.rows(
+            f"SELECT g.code, g.message, g.file, {self.line('c')} + g.line_offset, g.hint, g.ara"
+            f" FROM diagnostic AS g CROSS JOIN chunk AS c WHERE {self.scope('g', bind)}"
+            " AND c.ara = g.ara AND c.file = g.file AND c.position = g.position",
+            bind,
+        )
+        rows.sort(key=lambda row: (row[5], row[2], row[3], row[0]))
+        return [
+            Diagnostic(code, text, file, line, hint=hint, ara=ara)
+            for code, text, file, line, hint, ara in rows
+        ]
+
+    def paths(self) -> dict[str, Mode]:
+        rows = self.db.rows("SELECT path, mode FROM file WHERE ara = ? ORDER BY path", (self.only_ara(),))
+        return {path: Mode(mode) for path, mode in rows}
+
+    def mode_of(self, path: str) -> Mode | None:
+        mode = self.db.value("SELECT mode FROM file WHERE ara = ? AND path = ?", (self.only_ara(), path))
+        return Mode(mode) if mode else None
+
+    def paths_from(self, prefix: str) -> list[str]:
+        bounds = (self.only_ara(), prefix, prefix + chr(0x10FFFF))
+        return self.db.column("SELECT path FROM file WHERE ara = ? AND path >= ? AND path < ?", bounds)
+
+    def chunk(self, path: str, position: int) -> tuple[bytes, int]:
+        """Its bytes and its first line."""
+        sql = f"SELECT data, {self.line('c')} FROM chunk AS c WHERE ara = ? AND file = ? AND position = ?"
+        data, line = self.db.rows(sql, (self.only_ara(), path, position))[0]
+        return data, line
+
+    def chunks(self, path: str, first: int = 0, last: int = 2**31 - 1) -> list[tuple[int, bytes]]:
+        """The position and bytes of each, in order."""
+        sql = "SELECT position, data FROM chunk WHERE ara = ? AND file = ? AND position BETWEEN ? AND ?"
+        return self.db.rows(f"{sql} ORDER BY position", (self.only_ara(), path, first, last))
+
+    def chunk_at(self, path: str, line: int) -> tuple[int, int]:
+        """The position and first line of the chunk that holds a line, by bisection: lines have no index."""
+
+        def nearest(start: int, order: str = "ASC") -> list[Any]:
+            sql = f"SELECT c.position, {self.line('c')} FROM chunk AS c WHERE c.ara = ? AND c.file = ?"
+            rest = f"AND c.position >= ? ORDER BY c.position {order} LIMIT 1"
+            return self.db.rows(f"{sql} {rest}", (self.only_ara(), path, start))
+
+        if not (ends := nearest(0) + nearest(0, "DESC")):
+            return 0, 1
+        (low, first), (high, _) = ends
+        while low < high:
+            middle = (low + high + 1) // 2
+            position, start = nearest(middle)[0]
+            if start <= line:
+                low, first = position, start
+            else:
+                high = middle - 1
+        return low, first
+
+    def fault_in(self, path: str) -> Diagnostic | None:
+        """The first reason, if any, that this file did not parse."""
+        codes = self.db.column(
+            "SELECT code FROM diagnostic WHERE ara = ? AND file = ?", (self.only_ara(), path)
+        )
+        if not set(codes) & set(FAULTS):
+            return None
+        return next(found for found in self.diagnostics() if found.file == path and found.code in FAULTS)
+
+    def file(self, path: str) -> File | None:
+        mode = self.mode_of(path)
+        return File(path, b"".join(data for _, data in self.chunks(path)), mode) if mode else None
+
+    def files(self) -> Iterator[File]:
+        return filter(None, map(self.file, self.paths()))
+
+    def title(self) -> str | None:
+        """As PAPER.md gives it, in its front matter or its first heading."""
+        paper = self.file("PAPER.md")
+        found = _TITLE.search(paper.data.decode("utf-8-sig", errors="replace")) if paper else None
+        return found[1] if found else None
