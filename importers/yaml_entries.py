@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from epistemic.importers.field_shapes import shaped
+from epistemic.importers.official_spellings import normalize_node_fields
 from epistemic.importers.references import Written, references_in
 from epistemic.importers.source_text import Source
 from epistemic.importers.yaml_comments import share_out_comments
@@ -113,13 +114,21 @@ def _entry(source: Source, kind: str, item: Item) -> Entry:
     elif kind == "node" and not id:
         source.warn("missing-id", "this node has no id, so nothing can link to it.", line, "Give it an `id`.")
     references = references_in(parts, id, line, source)
-    if item.parent:
+    if kind == "node":
+        normalize_node_fields(fields)
+    if item.parent and not _names_its_one_parent(item):
         fields["parent"] = fields.get("parent") or [item.parent.id]
         if not any((r.type, r.target) == (LinkType.CHILD_OF, item.parent.id) for r in references):
             references += (Reference(LinkType.CHILD_OF, item.parent.id),)
     item.id = id or implied_id(kind, title or implied_title(fields), fields)
     rest = {"comments": item.comments, "references": references}
     return make_entry(kind, item.id, title, fields, file=source.path, line=line, **rest)
+
+
+def _names_its_one_parent(item: Item) -> bool:
+    """Then that is its parent, wherever it is nested: the child of a dead end stands beside it."""
+    parent = item.value.data.get("parent")
+    return parent is not None and isinstance(parent.data, str) and bool(parent.data.strip())
 
 
 def _own_values(source: Source, kind: str, item: Item) -> Iterator[tuple[str, Value, Any]]:
@@ -137,7 +146,9 @@ def _own_values(source: Source, kind: str, item: Item) -> Iterator[tuple[str, Va
 
 def _name_of(key: str, mapping: Value, taken: dict[str, Any]) -> tuple[str, Field | None]:
     name, known = field_name(key) or key, YAML_KEYS.get(field_name(key))
-    if known and (known.name in taken or (known.label != name and known.label in mapping.data)):
+    if name == "builds_on":
+        known = YAML_KEYS["depends_on"]
+    elif known and (known.name in taken or (known.label != name and known.label in mapping.data)):
         # `outcome` beside `result` is a field of its own, and not another word for it.
         known = known if known.link else None
     elif known:

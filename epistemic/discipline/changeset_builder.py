@@ -6,6 +6,7 @@ from typing import Any
 
 from epistemic.discipline.entry_lookup import head_named, home_for
 from epistemic.discipline.next_id import free_ids, has_numbered_ids
+from epistemic.discipline.node_placement import node_addition
 from epistemic.discipline.operations import Operation
 from epistemic.discipline.session_record import Turn
 from epistemic.export.markdown_text import label_of
@@ -52,7 +53,9 @@ class Draft:
         return make_entry(kind, id, title, fields, file=path, line=0, body=body)
 
     def add(self, entry: Entry, routing: str) -> Entry:
-        self.changes.edits.append(AddEntry(entry))
+        self.changes.edits.append(
+            node_addition(self.view, entry) if entry.kind == "node" else AddEntry(entry)
+        )
         self.event(entry.fields.get("type", entry.kind), entry, routing)
         return entry
 

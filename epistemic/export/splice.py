@@ -9,7 +9,6 @@ from typing import Any
 from epistemic.export.splice_markdown import MarkdownFile
 from epistemic.export.splice_yaml import YamlFile
 from epistemic.export.text_patches import Patch, patched
-from epistemic.export.yaml_text import ROOT_KEYS
 from epistemic.importers.source_text import Source
 from epistemic.model.ara_files import File
 from epistemic.model.changeset import AddEntry, AddToLog, Edit, ExtendRecord, PutBytes, SetFields
@@ -44,9 +43,7 @@ def _patches(source: Source, edit: AddEntry | SetFields | AddToLog | ExtendRecor
     markdown = MarkdownFile(source, home.kind) if home and source.path.lower().endswith(".md") else None
     match edit:
         case AddEntry(entry):
-            return (
-                markdown.add(entry) if markdown else YamlFile(source).add_entry(entry, ROOT_KEYS[entry.kind])
-            )
+            return markdown.add(entry) if markdown else YamlFile(source).add_entry(edit)
         case SetFields(entry, fields):
             return (markdown or YamlFile(source)).set_fields(entry, fields)
         case AddToLog(_, root, item):

@@ -1,15 +1,28 @@
-"""Adds items and sets keys in YAML, in the layout that is there."""
+"""Adds items and sets keys in a YAML file, in its own layout. A file that is strict JSON stays JSON."""
 
+import json
 import re
 from collections.abc import Iterator
+from functools import cached_property
 from typing import Any
 
+from epistemic.export.official_nodes import node_mapping
 from epistemic.export.text_patches import Patch, after_line, at_end, end_of_line, without_lines
-from epistemic.export.yaml_text import OFFICIAL_KEYS, entry_mapping, flow, item_text, mapping_text, value_text
+from epistemic.export.yaml_text import (
+    OFFICIAL_KEYS,
+    ROOT_KEYS,
+    entry_mapping,
+    flow,
+    item_text,
+    json_text,
+    mapping_text,
+    value_text,
+)
 from epistemic.importers.source_text import Source
 from epistemic.importers.yaml_entries import first_line, item_end, last_line
-from epistemic.importers.yaml_layout import layout_of
+from epistemic.importers.yaml_layout import Item, children_of, layout_of
 from epistemic.importers.yaml_values import Value, parse
+from epistemic.model.changeset import AddEntry
 from epistemic.model.entities import Entry
 from epistemic.model.fields import YAML_KEYS, as_text, field_name
 
@@ -26,13 +39,27 @@ class YamlFile:
             text = _LEADING_ITEMS.sub(lambda items: items[1] + " " * (len(items[2]) - 1) + "\n", text)
         self._parsed = parse(text, source)
 
-    def add_entry(self, entry: Entry, root: str) -> Iterator[Patch]:
+    def add_entry(self, edit: AddEntry) -> Iterator[Patch]:
+        """Uses the keys that the neighbouring entries use."""
+        entry = edit.entry
         layout = layout_of(self._parsed, entry.kind, self.source)
-        keys = OFFICIAL_KEYS | {_name(key): key for item in layout.roots[-50:] for key in item.value.data}
-        mapping = entry_mapping(entry, keys)
-        if layout.roots and not layout.lists and layout.roots[-1].id is None and entry.kind == "node":
-            return self._extend(layout.roots[-1].value, {"children": [mapping]})  # a tree with one root
-        return self._add(layout.lists, root, mapping)
+        parent = Item(self._mapping_of(edit.under)) if edit.under else None
+        neighbours = [parent, *(child for _, child in children_of(parent))] if parent else layout.roots
+        keys = OFFICIAL_KEYS | {_name(key): key for item in neighbours[-50:] for key in item.value.data}
+        if entry.kind != "node":
+            return self._add(layout.lists, ROOT_KEYS[entry.kind], entry_mapping(entry, keys))
+        parent_id = edit.under.id if edit.under else None
+        mapping = node_mapping(entry, parent_id, edit.builds_on, keys | dict(edit.keys))
+        if not parent and layout.roots and not layout.lists and layout.roots[-1].id is None:
+            parent = layout.roots[-1]  # a tree with one root has no other place
+        return self._nest(parent, mapping) if parent else self._add(layout.lists, ROOT_KEYS["node"], mapping)
+
+    def _nest(self, parent: Item, mapping: dict[str, Any]) -> Iterator[Patch]:
+        key, last = [("children", None), *children_of(parent)][-1]
+        held = parent.value.data.get(key)
+        if last and last.id and type(held.data) is dict:  # the children stand under their ids
+            return self._set(held, {mapping.pop(next(iter(mapping))): mapping})
+        return self._extend(parent.value, {key: [mapping]})
 
     def add_item(self, root: str, item: dict[str, Any]) -> Iterator[Patch]:
         return self._add(layout_of(self._parsed, "section", self.source).lists, root, item)
@@ -41,7 +68,10 @@ class YamlFile:
         mapping = self._mapping_of(entry)
         if type(mapping.data) is str:  # an item that is only its text gets keys
             written = self.source.text[mapping.start : mapping.end].rstrip()
-            keyed = mapping_text(entry.fields | fields, self.source.column_at(mapping.start))
+            if self._is_json:
+                keyed = self._inline(entry.fields | fields, mapping.start)
+            else:
+                keyed = mapping_text(entry.fields | fields, self.source.column_at(mapping.start))
             return iter([Patch(mapping.start, mapping.start + len(written), keyed.strip())])
         # Where a node has both `result` and `outcome`, the official key is the field.
         keys = {_name(key): key for key in mapping.data} | {
@@ -61,6 +91,9 @@ class YamlFile:
             return
         record = self._parsed.documents[-1]
         session = record.data.get("session")
+        if record.style and not record.data:  # `{}`
+            yield self._add_inside_brackets(record, {"session": head} | lists)
+            return
         yield from self._set(session if session and type(session.data) is dict else record, head)
         yield from self._extend(record, lists)
 
@@ -89,7 +122,7 @@ class YamlFile:
                 kept = [] if held.data in (None, []) else [held.plain()]
                 yield self._replace(mapping, held, kept + items)
         if new and mapping.style:
-            yield from self._set(mapping, new)
+            yield self._add_inside_brackets(mapping, new)
         elif new:
             column = self.source.column_at(mapping.start)
             gap = "\n" * (not column)
@@ -101,9 +134,9 @@ class YamlFile:
 
     def _append(self, listed: Value, items: list[Any]) -> Patch:
         source = self.source
-        if listed.style and (listed.data or listed.key_start < 0 or source.column_at(listed.key_start)):
-            at = listed.data[-1].end if listed.data else listed.end - 1
-            return Patch(at, at, ", " * bool(listed.data) + ", ".join(map(flow, items)))
+        is_top_key = listed.key_start >= 0 and not source.column_at(listed.key_start) and not self._is_json
+        if listed.style and (listed.data or not is_top_key):
+            return self._add_inside_brackets(listed, items)
         if listed.style:  # `tree: []`
             text = "".join(item_text(item, 2) for item in items)
             return self._block_in_place_of(listed, f"\n{text}".rstrip("\n"))
@@ -119,6 +152,9 @@ class YamlFile:
 
     def _set(self, mapping: Value, values: dict[str, Any]) -> Iterator[Patch]:
         source = self.source
+        new = {key: value for key, value in values.items() if key not in mapping.data and value is not None}
+        if new and mapping.style:
+            yield self._add_inside_brackets(mapping, new)
         for key, value in values.items():
             held = mapping.data.get(key)
             if (
@@ -130,24 +166,50 @@ class YamlFile:
             elif held is not None:
                 if held.plain() != value:
                     yield self._replace(mapping, held, value)
-            elif value is not None and mapping.style:
-                at = max((item.end for item in mapping.data.values()), default=mapping.start + 1)
-                yield Patch(at, at, ", " * bool(mapping.data) + flow({key: value})[1:-1])
-            elif value is not None:
+            elif value is not None and not mapping.style:
                 own = [item for name, item in mapping.data.items() if name != "children"] or [mapping]
                 line = max(last_line(source, item) for item in own)
                 yield after_line(source, line, mapping_text({key: value}, source.column_at(mapping.start)))
 
     def _replace(self, mapping: Value, held: Value, value: Any) -> Patch:
+        if self._is_json:
+            return Patch(held.start, held.end, self._inline(value, held.key_start))
         text = (
             f" {flow(value)}" if mapping.style else value_text(value, self.source.column_at(held.key_start))
         )
         return self._block_in_place_of(held, text)
 
-    def _block_in_place_of(self, held: Value, text: str) -> Patch:
-        """A comment after the old value stays on the key's line.
+    def _add_inside_brackets(self, container: Value, new: list[Any] | dict[str, Any]) -> Patch:
+        """Adds items to a `[…]` list, or keys to a `{…}` mapping."""
+        held = container.data.values() if type(container.data) is dict else container.data
+        text = self._inline(new, container.start)[1:-1]
+        if not held:
+            return Patch(
+                container.start + 1, container.end - 1 if self._is_json else container.start + 1, text
+            )
+        at = max(item.end for item in held)
+        return Patch(at, at, f",{text.rstrip()}" if text.startswith("\n") else f", {text}")
 
-        It starts at the colon so that, where the value is empty, it comes before lines added below.
+    def _inline(self, value: Any, at: int) -> str:
+        """The value in brackets or quotes. In a JSON file it is JSON, indented like the line at `at`."""
+        if not self._is_json:
+            return flow(value)
+        step = re.search(r"\n([ \t]+)\S", self.source.text)
+        line = self.source.lines[self.source.line_at(at) - 1]
+        margin = line[: len(line) - len(line.lstrip())]
+        return json_text(value, step[1] if step else None).replace("\n", f"\n{margin}")
+
+    @cached_property
+    def _is_json(self) -> bool:
+        try:
+            return isinstance(json.loads(self.source.text), dict | list)
+        except (ValueError, RecursionError):
+            return False
+
+    def _block_in_place_of(self, held: Value, text: str) -> Patch:
+        """Replaces a key's value with this text. A comment after the old value stays on the key's line.
+
+        The patch starts at the colon so that, where the value is empty, it sorts before lines added below.
         """
         source = self.source
         start, end = source.text.index(":", held.key_start), held.end

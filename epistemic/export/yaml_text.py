@@ -1,7 +1,8 @@
-"""Entries as YAML that any reader takes the same way. A dumper can't match a file's own layout."""
+"""Renders entries as YAML that every reader takes the same way. A dumper can't match a file's own layout."""
 
 import json
 import re
+from collections.abc import Mapping
 from typing import Any
 
 from epistemic.model.entities import Entry, implied_id, implied_title
@@ -19,11 +20,17 @@ _LONGEST_FLOW = 100
 def scalar(value: Any) -> str:
     if isinstance(value, str) and _PLAIN.fullmatch(value) and not _RESERVED.fullmatch(value):
         return value
-    return _UNPRINTABLE.sub(lambda match: f"\\u{ord(match[0]):04x}", json.dumps(value, ensure_ascii=False))
+    return json_text(value)
+
+
+def json_text(value: Any, indent: str | None = None) -> str:
+    """JSON that is also YAML, which refuses some characters that JSON allows unescaped."""
+    text = json.dumps(value, ensure_ascii=False, indent=indent)
+    return _UNPRINTABLE.sub(lambda match: f"\\u{ord(match[0]):04x}", text)
 
 
 def flow(value: Any) -> str:
-    """On one line."""
+    """The value as YAML on one line."""
     if isinstance(value, list):
         return f"[{', '.join(map(flow, value))}]"
     if isinstance(value, dict):
@@ -40,12 +47,12 @@ def value_text(value: Any, indent: int) -> str:
         len(flow(value)) > _LONGEST_FLOW or any(isinstance(v, dict) for v in value)
     ):
         return "\n" + "".join(item_text(item, inner) for item in value).rstrip("\n")
-    if isinstance(value, str) and _suits_a_block(value):
+    if isinstance(value, str) and _fits_a_block_scalar(value):
         return " |-" + "".join(f"\n{' ' * inner}{line}" if line else "\n" for line in value.split("\n"))
     return f" {flow(value)}"
 
 
-def _suits_a_block(text: str) -> bool:
+def _fits_a_block_scalar(text: str) -> bool:
     return "\n" in text and text == text.strip() and text.replace("\n", "").isprintable()
 
 
@@ -62,9 +69,14 @@ def item_text(value: Any, indent: int) -> str:
     return f"{' ' * indent}- {flow(value)}\n"
 
 
-def entry_mapping(entry: Entry, keys: dict[str, str] = OFFICIAL_KEYS) -> dict[str, Any]:
-    """In the official order. An id or title that only follows from the fields is left to follow again."""
-    fields = dict(entry.fields)
+def entry_mapping(
+    entry: Entry, keys: Mapping[str, str] = OFFICIAL_KEYS, fields: Mapping[str, Any] | None = None
+) -> dict[str, Any]:
+    """The keys and values to write for an entry, in the official order. `fields` replaces the entry's own.
+
+    An id or title that the reader would derive from the fields is not written.
+    """
+    fields = dict(entry.fields if fields is None else fields)
     if entry.id != implied_id(entry.kind, entry.title, entry.fields):
         fields["id"] = entry.id
     if entry.title and entry.title != implied_title(entry.fields):

@@ -1,5 +1,6 @@
 """A changeset: what an operation asks to have done to the files. Nothing in it deletes."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, TypeAlias
 
@@ -8,9 +9,14 @@ from epistemic.model.entities import Entry
 
 
 class AddEntry(NamedTuple):
-    """After the last entry of `entry.file`."""
+    """After the last entry of `entry.file`, or as the last child of the node `under`."""
 
     entry: Entry
+    under: Entry | None = None
+    builds_on: Sequence[str] = ()
+    """Those of a node's premises that are written under `builds_on`."""
+    keys: Mapping[str, str] = {}
+    """The YAML key for a field, where the neighbouring entries do not decide it."""
 
 
 class SetFields(NamedTuple):

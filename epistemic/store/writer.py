@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from functools import cache
-from typing import Any
+from typing import Any, NamedTuple
 
 from sqlalchemy import inspect
 
@@ -19,6 +19,21 @@ from epistemic.store.snapshot import SERIALS_PER_ARA, drift_before
 _END = 2**31 - 1
 _BATCH = 2000
 _MOST_DRIFTED = 100
+
+
+class ChunkPatch(NamedTuple):
+    """A change to a few lines of a chunk that holds many entries. Lines count from the chunk's start."""
+
+    position: int
+    data: bytes
+    """The whole chunk, after the change."""
+    last_line: int
+    """The last line that was replaced."""
+    added_lines: int
+    replaced: int
+    """The serial of the one entry that is stored again."""
+    entries: list[Entry]
+    """That entry as it now reads, and any new one."""
 
 
 @cache
@@ -81,6 +96,26 @@ class Writer:
             db.run("UPDATE chunk SET drift = ? WHERE ara = ? AND file = ? AND position = ?", last)
             self._settle_drift(path)
 
+    def patch_chunk(self, path: str, patch: ChunkPatch) -> None:
+        """The chunk's other entries keep their rows. Those below the change only move down."""
+        db, place, added = self._db, (self._ara, path, patch.position), patch.added_lines
+        within = "WHERE ara = ? AND file = ? AND position = ?"
+        first_line = db.value(f"SELECT line FROM chunk {within}", place)
+        is_followed = db.value(f"SELECT 1 FROM chunk {within}", (self._ara, path, patch.position + 1))
+        db.run(
+            f"UPDATE chunk SET data = ?, lines = lines + ?, drift = drift + ? {within}",
+            (patch.data, added, added if is_followed else 0, *place),
+        )
+        for table, column, start in (("entry", "line", first_line), ("diagnostic", "line_offset", 0)):
+            below = (added, *place, start + patch.last_line)
+            db.run(f"UPDATE {table} SET {column} = {column} + ? {within} AND {column} >= ?", below)
+        reusable = self._delete_entries("WHERE ara = ? AND serial = ?", (self._ara, patch.replaced))
+        self._store_entries(
+            [(self._serial(e, reusable), patch.position, first_line + e.line - 1, e) for e in patch.entries]
+        )
+        db.run("UPDATE file SET digest = NULL, stamp = NULL WHERE ara = ? AND path = ?", (self._ara, path))
+        self._settle_drift(path)
+
     def finish(self) -> None:
         if self._unlinked or self._changed_keys:
             relink(self._db, self._ara, self._unlinked, self._changed_keys, older_too=self._has_links)
@@ -107,15 +142,20 @@ class Writer:
         return line
 
     def _clear(self, path: str, start: int, stop: int) -> dict[tuple[str, str], list[int]]:
-        """Gives the serials that were freed: an entry that keeps its own keeps the links to it."""
-        db = self._db
         within, place = (
             "WHERE ara = ? AND file = ? AND position >= ? AND position < ?",
             (self._ara, path, start, stop),
         )
+        for table in ("chunk", "diagnostic"):
+            self._db.run(f"DELETE FROM {table} {within}", place)
+        return self._delete_entries(within, place)
+
+    def _delete_entries(self, within: str, place: Sequence[Any]) -> dict[tuple[str, str], list[int]]:
+        """Gives the serials that were freed: an entry that keeps its own keeps the links to it."""
+        db = self._db
         old = db.rows(f"SELECT serial, kind, id, duplicate FROM entry {within}", place)
-        for table in ("chunk", "diagnostic", "entry") if old else ("chunk", "diagnostic"):
-            db.run(f"DELETE FROM {table} {within}", place)
+        if old:
+            db.run(f"DELETE FROM entry {within}", place)
         freed = defaultdict(list)
         for serial, kind, id, duplicate in old:
             freed[kind, id].append(serial)
@@ -156,13 +196,18 @@ class Writer:
             line += lines
         self._insert(tables.ChunkRow, chunk_rows)
         self._insert(tables.DiagnosticRow, diagnostics)
+        self._store_entries(entries)
+        return line
+
+    def _store_entries(self, entries: Sequence[tuple[int, int, int, Entry]]) -> None:
+        """Each comes with its serial, its chunk's position and its line."""
+        ara = self._ara
         self._insert(tables.EntryRow, (self._entry_row(*placed) for placed in entries))
         self._insert(tables.TagRow, ((ara, n, tag) for n, _, _, e in entries for tag in tags_of(e)))
         self._insert(
             tables.ReferenceRow, ((ara, n, *r) for n, _, _, e in entries for r in reference_values(e))
         )
         self._db.index_text(ara, ((n, *indexed_text(e)) for n, _, _, e in entries))
-        return line
 
     def _serial(self, entry: Entry, reusable: dict[tuple[str, str], list[int]]) -> int:
         if freed := reusable.get((entry.kind, entry.id)):

@@ -9,7 +9,7 @@ from epistemic.model.ara_files import File, Mode
 from epistemic.model.changeset import Edit, PutBytes
 from epistemic.model.diagnostics import Diagnostic, EpistemicError
 from epistemic.store.view import View
-from epistemic.store.writer import Writer, add_ara
+from epistemic.store.writer import ChunkPatch, Writer, add_ara
 from epistemic.workspace import journal
 from epistemic.workspace.ara_source import digest_of
 from epistemic.workspace.folder_import import is_current, mirror
@@ -64,11 +64,13 @@ class Transaction:
         self._touch(path)
         if path.lower().endswith(".md"):  # its summary tables are found by their links
             self.link()
-        start, stop, chunks = rewrite(self._view, edit)
-        if stop is None:
-            self._writer.put_file(path, self._view.mode_of(path) or Mode.FILE, chunks)
-        elif chunks:
-            self._writer.splice(path, start, stop, chunks)
+        change = rewrite(self._view, edit)
+        if isinstance(change, ChunkPatch):
+            self._writer.patch_chunk(path, change)
+        elif change.stop is None:
+            self._writer.put_file(path, self._view.mode_of(path) or Mode.FILE, change.chunks)
+        elif change.chunks:
+            self._writer.splice(path, change.start, change.stop, change.chunks)
         self._changed(path)
 
     def put_file(self, file: File) -> None:

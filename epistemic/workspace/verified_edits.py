@@ -20,6 +20,8 @@ from epistemic.model.fields import as_text
 from epistemic.model.vocabulary import LinkType, home_of
 from epistemic.store.database import Bindings
 from epistemic.store.view import View
+from epistemic.store.writer import ChunkPatch
+from epistemic.workspace.tree_excerpts import excerpt_around
 
 
 class Rewrite(NamedTuple):
@@ -34,17 +36,22 @@ def path_of(edit: Edit) -> str:
     return edit.entry.file if isinstance(edit, AddEntry | SetFields) else edit.path
 
 
-def rewrite(view: View, edit: Edit) -> Rewrite:
+def rewrite(view: View, edit: Edit) -> Rewrite | ChunkPatch:
     path = path_of(edit)
     refuse_unparsed(view, path)
-    position = None
+    position = now = None
     if isinstance(edit, SetFields):  # an earlier edit of the same operation may have moved it
         now = _as_it_now_is(view, edit.entry)
         edit = edit._replace(entry=now.entry)
         position = None if _has_a_summary_row(view, edit, now.serial) else now.position
+    elif isinstance(edit, AddEntry) and edit.under:
+        now = _as_it_now_is(view, edit.under)
+        edit, position = edit._replace(under=now.entry), now.position
     elif isinstance(edit, AddEntry | AddToLog):
         last = last_in(view, path, but="section" if isinstance(edit, AddEntry) else "")
         position = last.position if last else None
+    if now and now.entry.kind == "node" and (patch := _within_excerpt(view, edit, now)):
+        return patch
     home = home_of(path)
     # Which headings are terms depends on the whole file.
     is_local = home is not None and home.kind != "concept"
@@ -75,12 +82,40 @@ def _has_a_summary_row(view: View, edit: SetFields, serial: int) -> bool:
     return bool(view.select("e.serial", tables, bind, "LIMIT 1"))
 
 
+def _within_excerpt(view: View, edit: Edit, node: Placed) -> ChunkPatch | None:
+    """`node` is the one that the edit changes, or nests a new node in."""
+    excerpt = excerpt_around(view, node.entry.file, node.position, node.serial)
+    if excerpt is None:
+        return None
+    try:
+        edit = _at_line(edit, excerpt.nodes[excerpt.target].line)
+        chunks = _attempt(excerpt.file, edit, excerpt.nodes)
+    except EpistemicError:
+        return None
+    changed = excerpt.target if isinstance(edit, SetFields) else len(excerpt.nodes) - 1
+    return excerpt.patch(chunks, changed) if chunks else None
+
+
+def _existing_entry(edit: Edit) -> Entry | None:
+    """The entry that the splicer must find in the text."""
+    return edit.entry if isinstance(edit, SetFields) else edit.under if isinstance(edit, AddEntry) else None
+
+
+def _at_line(edit: Edit, line: int) -> Edit:
+    """The same edit, for a piece of the file in which its existing entry starts on this line."""
+    if isinstance(edit, SetFields):
+        return edit._replace(entry=edit.entry.model_copy(update={"line": line}))
+    if isinstance(edit, AddEntry) and edit.under:
+        return edit._replace(under=edit.under.model_copy(update={"line": line}))
+    return edit
+
+
 def _within_chunk(view: View, edit: Edit, position: int) -> Rewrite | None:
     path = path_of(edit)
     data, line = view.chunk(path, position)
     before = _entries(view, path, position)
-    if isinstance(edit, SetFields):
-        edit = edit._replace(entry=edit.entry.model_copy(update={"line": edit.entry.line - line + 1}))
+    if existing := _existing_entry(edit):
+        edit = _at_line(edit, existing.line - line + 1)
     try:
         chunks = _attempt(File(path, data), edit, before)
     except EpistemicError:
