@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from epistemic.importers.id_lists import ids_in_prose, looks_like_id, read_id_list
+from epistemic.importers.id_lists import ids_in_prose, is_slug, looks_like_id, read_id_list
 from epistemic.importers.markdown_tables import is_rule, split_row
 from epistemic.importers.references import PLACE, Written, references_in
 from epistemic.importers.source_text import Source
@@ -36,7 +36,7 @@ def _own_ties(source: Source) -> Iterator[Reference]:
     for tie in _TIED_IN_PROSE.finditer(source.text):
         listed = " ".join(tie[2].split())
         if looks_like_id(re.sub(r"^\W*(\w*).*", r"\1", listed)):
-            for id in filter(looks_like_id, read_id_list(listed).ids):
+            for id in (id for id in read_id_list(listed).ids if looks_like_id(id) or is_slug(id)):
                 yield Reference(LinkType.VERIFIES, id, source.line_at(tie.start()) - 1, required=False)
 
 

@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from epistemic.model.ids import NAMED_ID, NUMBERED_ID
+from epistemic.model.ids import NAMED_ID, NUMBERED_ID, NUMBERED_SLUG, SLUG
 
 _LONGEST_RANGE = 200
 _HALF_WIDTH = {code: code - 0xFEE0 for code in range(0xFF10, 0xFF5B) if chr(code).isalnum()}
@@ -12,19 +12,28 @@ _HALF_WIDTH = {code: code - 0xFEE0 for code in range(0xFF10, 0xFF5B) if chr(code
 _BEFORE, _AFTER = r"(?<![A-Za-z0-9_])", r"(?![A-Za-z0-9_])"
 _SESSION_ID, _WORDED_ID = r"\d{4}-\d\d-\d\d_\d+", r"[A-Za-z]{1,3}_[A-Za-z0-9_]+"
 _ID = rf"(?:{NUMBERED_ID}|{NAMED_ID}|{_SESSION_ID}|{_WORDED_ID})"
-_PART_OF_AN_ID = re.compile(r"[-_\d](?<!-(?![A-Z]))")  # a quick look that most prose fails
+_PART_OF_AN_ID = re.compile(r"[-_\d`\[](?<!-(?![A-Z]))")  # a quick look that most prose fails
 _ID_IN_PROSE = re.compile(rf"{_BEFORE}{_ID}{_AFTER}")
+_SLUG_IN_PROSE = re.compile(
+    rf"(?<![A-Za-z0-9_.-]){NUMBERED_SLUG}(?![A-Za-z0-9_]|\.\w)|(?<=[`\[]){SLUG}(?=[`\]])"
+)
 _NUMBERED_IN_PROSE = re.compile(rf"{_BEFORE}{NUMBERED_ID}{_AFTER}")
 _RANGE = re.compile(
     rf"""{_BEFORE} (?P<prefix>[A-Z]{{1,4}}(?:-[A-Z]{{1,4}})?) (?P<low>\d{{1,9}})
     (?: [–-] | \s?(?:[–~-]|\.\.\.?|to|through|至)\s?(?=(?P=prefix)) )
-    (?P=prefix)? (?P<high>\d{{1,9}}) {_AFTER}""",
+    (?P=prefix)? (?P<high>\d{{1,9}}) {_AFTER} (?!-[a-z])""",
     re.VERBOSE,
 )
 _LEADING_ID = re.compile(
     rf"""(?:(?P<place>[\w./-]+)[:\#] | \#)?
     (?P<id>{_ID}(?:-v\d+)? | [a-z]{{1,2}}\d+[a-z]?) {_AFTER}
     (?:[\s/+&|·→]|->)*""",
+    re.VERBOSE,
+)
+# In `C01-style reasoning` the id is C01. With no words after it, `N02-baseline` is one id.
+_LEADING_SLUG = re.compile(
+    rf"""(?:(?P<place>[\w./-]+)[:\#] | \#)? (?!{NUMBERED_ID}-(?:[a-z]+\s+[a-z]|{NUMBERED_ID}{_AFTER}))
+    (?P<id>{NUMBERED_SLUG} | {SLUG}(?=\s*$)) (?!\.\w|/[a-z]+\b(?!-)) (?:[\s/+&|·→]|->)*""",
     re.VERBOSE,
 )
 _OFFICIAL_LIST = re.compile(r"\[(?:[A-Z]{1,4}[0-9]+(?:, |(?=\])))*\]")
@@ -35,7 +44,7 @@ _MARKUP = re.compile(r"""[\[\]{}*`"'【】]|(?<!\w)_|_(?!\w)""")
 _REMARK = re.compile(r"\([^()]*\)|（[^（）]*）|~~[^~]*~~")
 _UNCLOSED_REMARK = re.compile(r"[(（].*")
 _NOTHING = re.compile(
-    r"""(?:none|no|nil|null|n[/.]?a|nothing|independent|standalone|foundational|tbd|nenhuma?|não)\b(?![-_]?\d)
+    r"""(?:none|no|nil|null|n[/.]?a|nothing|independent|standalone|foundational|tbd|nenhuma?|não)\b(?![-_]\w|\d)
     | 暂?[无無没] | [-—–∅?]+\s*(?:$|\() | $""",
     re.IGNORECASE | re.VERBOSE,
 )
@@ -44,7 +53,7 @@ _DENIAL = re.compile(r"\b(?:not|no|independent|unlike|cf|see|compare|contrast)\b
 _INTRODUCTION = re.compile(
     r"""(?: (?: and|e|also|both|plus|claims?|heuristics?|nodes?|experiments?|directly
               | requires?|uses?|needs?|extends?|assumes?|follows\ from
-              | (?:depends?|builds?|relies|rests?|based)\ (?:up)?on | depende\ de )\b :?\s*
+              | (?:depends?|builds?|relies|rests?|based)\ (?:up)?on | depende\ de )\b(?!-\w) :?\s*
           | (?:依赖于?|基于)\s* )*""",
     re.IGNORECASE | re.VERBOSE,
 )
@@ -73,11 +82,19 @@ def ids_in_prose(text: str) -> list[tuple[str, int]]:
     if not _PART_OF_AN_ID.search(text):
         return []
     named = [(match[0], match.start()) for match in _ID_IN_PROSE.finditer(text)]
-    return named + [(id, match.start()) for match in _RANGE.finditer(text) for id in _members(match)]
+    named += ((match[0], match.start()) for match in _SLUG_IN_PROSE.finditer(text))
+    return list(dict.fromkeys(named)) + [
+        (id, match.start()) for match in _RANGE.finditer(text) for id in _members(match)
+    ]
 
 
 def looks_like_id(word: str) -> bool:
+    """Whether a word can hardly be anything but an id, so that naming no entry is a fault."""
     return _LEADING_ID.fullmatch(word) is not None
+
+
+def is_slug(word: str) -> bool:
+    return re.fullmatch(SLUG, word) is not None
 
 
 def read_id_list(text: str) -> IdList:
@@ -120,7 +137,7 @@ def _leading_ids(item: str) -> tuple[list[str], str]:
     introduction = _INTRODUCTION.match(item)
     at = introduction.end() if introduction else 0
     found = []
-    while match := _LEADING_ID.match(item, at):
+    while match := _LEADING_SLUG.match(item, at) or _LEADING_ID.match(item, at):
         place, id = match.groups()
         in_another_ara = place and not re.search(r"[./]|^trace$", place)  # `resnet:C06`
         found.append(f"{place}{':' if in_another_ara else '#'}{id}" if place else id)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from itertools import pairwise
 
 from epistemic.importers.markdown_fields import read_fields, unescape
-from epistemic.importers.markdown_headings import BELIEFS, Opening, openings
+from epistemic.importers.markdown_headings import BELIEFS, NO_HEADING, Opening, alias_in, openings
 from epistemic.importers.markdown_outline import TOP, Heading, Outline, outline_of
 from epistemic.importers.markdown_rows import NEVER_MISSED, Row, rows_in, warn_of_unread_table
 from epistemic.importers.markdown_terms import Term, glossary
@@ -19,7 +19,6 @@ from epistemic.model.vocabulary import KINDS, plural_of
 
 _IN_TABLES = (*BELIEFS, "experiment")
 _ESSAY = 200  # characters of prose; a file of claims that has fewer is only a template
-_LISTED = -1  # the level of a term in a glossary, whose text starts on its own line
 _REPORT_EVERY = 200
 
 
@@ -59,7 +58,10 @@ def _with_listed_terms(outline: Outline, found: list[Opening]) -> list[Opening]:
     groups, every = glossary(outline), []
     for opening, stop in _spans(outline, found):
         terms = groups.get(opening.heading.index, []) if opening.kind == "section" else []
-        every += [opening, *(Opening(Heading(t.index, _LISTED, ""), "concept", None, t.title) for t in terms)]
+        every += [
+            opening,
+            *(Opening(Heading(t.index, NO_HEADING, ""), "concept", None, t.title) for t in terms),
+        ]
         for term, end in zip(terms, [*(term.index for term in terms[1:]), stop], strict=False):
             outline.lines[term.index : end] = _definition(term, outline.lines[term.index : end])
     return every
@@ -72,9 +74,9 @@ def _definition(term: Term, lines: list[str]) -> list[str]:
 def _entry(source: Source, outline: Outline, opening: Opening, stop: int, rows: list[Row]) -> Entry | None:
     """`rows` are those that sum it up in the file's tables."""
     heading, kind, id, title = opening
-    start, line = heading.index + (heading.level != _LISTED), max(heading.index + 1, 1)
+    start, line = heading.index + (heading.level != NO_HEADING), max(heading.index + 1, 1)
     labelled, prose = (
-        ([], list(range(start, stop))) if kind == "section" else read_fields(outline, start, stop)
+        ([], list(range(start, stop))) if kind == "section" else read_fields(outline, start, stop, kind)
     )
     values = Values(source)
     values.parts.append(Written(title, line, None, title))
@@ -84,6 +86,14 @@ def _entry(source: Source, outline: Outline, opening: Opening, stop: int, rows: 
         values.fill_from(row.values, line)
     if kind == "claim":
         values.take_status_from(title)
+    if id and (alias := alias_in(heading.text, id)):
+        values.fields.setdefault("alias", alias)
+    if kind == "section" and heading.level == NO_HEADING:
+        message = (
+            "these fields repeat those of the entry above; they are kept as text, and belong to no entry."
+        )
+        source.warn("missing-heading", message, line, "Put a heading with an id above them.")
+        id = f"{source.path}#no-heading"
     if body := _body([outline.lines[index] for index in prose if index not in outline.hidden]):
         values.parts += _prose_parts(outline, prose)
     if kind in BELIEFS and not values.fields.keys() >= NEVER_MISSED:

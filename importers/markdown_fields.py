@@ -38,6 +38,11 @@ _MOST_ON_A_LINE = 30
 
 _RULE = re.compile(r"\s*([-*_])(\s*\1){2,}\s*")
 _BLOCK = re.compile(r"\s*([-*+•]\s|\d+[.)]\s|\||>|#|```|~~~)")
+_MID_SENTENCE = re.compile(
+    r"""(?: [,，、(（—–] | \b(?: an?|the|and|or|but|not|of|to|in|on|by|for|from|with|as|is|are|was|were|be
+                              | that|than|called|namely|because|its|their|mas|de|que|um|uma ) )$""",
+    re.VERBOSE,
+)
 _LINE_BREAK = re.compile(r"<br ?/?>$")
 _UNSPACED = re.compile(r"[\u3000-\u30ff\u3400-\u9fff\uff00-\uffef]{2}")  # scripts that wrap anywhere
 _ESCAPE = re.compile(r"&#(\d{1,5});")
@@ -50,7 +55,7 @@ class Label(NamedTuple):
     text: str
     known: Field | None
     style: str
-    """`bold`, `plain`, `heading` or `table`."""
+    """`bold`, `plain`, `heading` or `table`; `paragraph` for a statement that has no label."""
     indent: int
     bulleted: bool
     end: int
@@ -106,8 +111,8 @@ def _character(match: re.Match[str]) -> str:
     return match[0] if code == 0 or 0xD800 <= code <= 0xDFFF else chr(code)
 
 
-def read_fields(outline: Outline, start: int, stop: int) -> tuple[list[Labelled], list[int]]:
-    """The fields within these lines, and the lines that stand in none."""
+def read_fields(outline: Outline, start: int, stop: int, kind: str) -> tuple[list[Labelled], list[int]]:
+    """The fields within these lines of an entry of this kind, and the lines that stand in none."""
     fields: list[Labelled] = []
     prose: list[int] = []
     current: Labelled | None = None
@@ -122,6 +127,8 @@ def read_fields(outline: Outline, start: int, stop: int) -> tuple[list[Labelled]
             prose.append(index)
             continue
         label = None if fenced else _label_at(outline.lines, index)
+        if label and not gap and index > start and _is_wrapped_text(label, current, outline.lines[index - 1]):
+            label = None
         if label and _starts_field(label, current, gap) and not _is_nested_repeat(label, current, fields):
             value = line[label.end :].rstrip(" |") if label.style == "table" else line[label.end :]
             fields.append(Labelled(label, index, index, [value]))
@@ -139,7 +146,31 @@ def read_fields(outline: Outline, start: int, stop: int) -> tuple[list[Labelled]
             current = None
             prose.append(index)
         gap = False
+    if kind == "claim" and all(found.name != "statement" for found in fields):
+        return _with_paragraph_as_statement(outline, fields, prose)
     return fields, prose
+
+
+def _with_paragraph_as_statement(
+    outline: Outline, fields: list[Labelled], prose: list[int]
+) -> tuple[list[Labelled], list[int]]:
+    """A claim with no Statement states itself in its first paragraph, unless that is under a subheading."""
+    paragraph: list[int] = []
+    for index in prose:
+        line = outline.lines[index]
+        is_text = bool(line.strip()) and index not in outline.fenced and not _BLOCK.match(line)
+        is_text = is_text and not _RULE.fullmatch(line) and not line.startswith("![")
+        if line.startswith("#") or (paragraph and not (is_text and index == paragraph[-1] + 1)):
+            break
+        if is_text and (paragraph or not line[0].isspace()):
+            paragraph.append(index)
+    if not paragraph:
+        return fields, prose
+    first, last = paragraph[0], paragraph[-1]
+    label = Label("Statement", labelled_field("statement"), "paragraph", 0, False, 0)
+    statement = Labelled(label, first, last, outline.lines[first : last + 1])
+    in_order = sorted([statement, *fields], key=lambda found: found.first)
+    return in_order, [index for index in prose if not first <= index <= last]
 
 
 def label_of(line: str) -> Label | None:
@@ -198,6 +229,21 @@ def _could_name_a_field(match: re.Match[str]) -> bool:
     words = field_name(match["label"]).split("_")
     numbered = (match["bullet"] or "")[:1].isdigit()
     return words != [""] and len(words) <= 4 and not numbered and not match["qualifier"]
+
+
+def _is_wrapped_text(label: Label, current: Labelled | None, line_above: str) -> bool:
+    """Whether bold words and a colon open this line only because a sentence was wrapped there."""
+    if label.style != "bold" or label.bulleted or (current and current.shape is not Shape.TEXT):
+        return False
+    above = line_above.rstrip()
+    mid_sentence = _MID_SENTENCE.search(above[-12:]) is not None
+    lower_case = label.text[0].islower() and not (current and current.label.text[0].islower())
+    if label.known:
+        return lower_case and mid_sentence
+    if mid_sentence or (current and lower_case):
+        return True
+    # Among bulleted fields, a line with no bullet is no field unless the sentence above it has ended.
+    return current is not None and current.label.bulleted and above[-1:].isalnum()
 
 
 def _starts_field(label: Label, current: Labelled | None, gap: bool) -> bool:

@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from collections.abc import Iterator
 from functools import cache
 from typing import NamedTuple
 
@@ -9,6 +10,7 @@ from epistemic.importers.id_lists import half_width
 from epistemic.importers.markdown_fields import label_of
 from epistemic.importers.markdown_outline import Heading, Outline
 from epistemic.importers.markdown_terms import glossary, term_level
+from epistemic.model.fields import MARKDOWN_LABELS
 from epistemic.model.ids import NAMED_ID, NUMBERED_ID
 from epistemic.model.vocabulary import KINDS
 
@@ -25,11 +27,12 @@ _ANY_KIND_WORD = "|".join([*_KIND_WORDS.values(), "finding|hypothesis|result|obs
 _NUMBERING = r"(?:\d[\d.]{0,8}\)?\s+)?"
 _DECORATION = r"(?:[^\w\"“]|_){0,8}"
 _ID = rf"{NUMBERED_ID}|[A-Z]{{5,10}}[-_]\d+|{NAMED_ID}|[a-z]\d+"
-_VARIANT = r"(?:(?:-[a-z]\w*|['′]+)(?=\s?[:：—–]))?"
+_VARIANT = r"(?:(?:-[a-z]\w*(?:-\w+)*|['′]+)(?=[*`]*(?:\s?[:：—–]|\s-\s|$)))?"
+_SECOND_ID = rf"(?:\s?[/|=]\s?(?P<second>{NUMBERED_ID})(?=[*`]*(?:\s?[:：—–]|\s-\s|$)))?"
 _SEPARATOR = r"[:：—–|·•]|-++(?=\s)|[.)）】、](?!\d)|$"
 _HEADED = re.compile(
     rf"""{_NUMBERING} {_DECORATION} (?:(?P<word>(?i:{_ANY_KIND_WORD})) [\s:\#*\[`]*+)?
-    (?P<id>(?:{_ID}){_VARIANT} | (?(word)\d+|(?!))) (?![A-Za-z0-9])
+    (?P<id>(?:{_ID}){_VARIANT} | (?(word)\d+|(?!))) (?![A-Za-z0-9]) {_SECOND_ID}
     (?:\]\([^()\s]*\))? [*_\]`]*+ \s*+ (?P<separator>{_SEPARATOR})? (?:\*\*(?=\s))? (?P<title>.*)""",
     re.VERBOSE,
 )
@@ -38,7 +41,13 @@ _ID_FIELD = re.compile(rf"[-*\s]*+(?i:(?:claim )?id)[*:：\s`]++(?P<id>{NUMBERED
 _ANOTHER_ID = re.compile(r"(?:[–/-]|\s?[,&+]\s?|\s(?:and|to|vs\.?|/)\s)(?P<letters>[A-Z]+)\d")
 _ANCHOR = re.compile(r"<a\s[^<>]*>(?:</a>)?|\{#[\w-]+\}")
 _USUAL = re.compile(r"(?P<id>(?P<prefix>[A-Z])[0-9]+): (?P<title>\w[^*<{]*)")
+_OPENING_LABELS = (
+    name for name, field in MARKDOWN_LABELS.items() if field.name in ("statement", "rationale")
+)
+_OPENING_LABEL = re.compile(rf"[\W_]{{0,12}}(?:{'|'.join(_OPENING_LABELS).replace('_', ' ')})", re.IGNORECASE)
 _DEEPEST = 7
+NO_HEADING = -1
+"""The level of an entry or section whose text starts on its first line."""
 BELIEFS = ("claim", "heuristic")
 """The kinds that are known by their fields, whatever their headings say."""
 
@@ -78,7 +87,30 @@ def openings(outline: Outline, kind: str) -> list[Opening]:
         is_entry = id or is_term or _has_fields_of(kind, outline, heading, stop)
         found.append(Opening(heading, kind if is_entry else "section", id, title))
         within = heading.level if is_entry else _DEEPEST + 1
+        if is_entry and kind in BELIEFS:
+            unheaded = _unheaded_blocks(outline, heading.index + 1, stop)
+            found += (Opening(Heading(index, NO_HEADING, ""), "section", None, "") for index in unheaded)
     return found
+
+
+def _unheaded_blocks(outline: Outline, start: int, stop: int) -> Iterator[int]:
+    """The lines where an entry's fields start all over again, because the next one's heading is missing."""
+    if sum(1 for _ in filter(_OPENING_LABEL.match, outline.lines[start:stop])) < 2:
+        return
+    labelled = ((index, label_of(outline.lines[index])) for index in range(start, stop))
+    labels = [
+        (index, label)
+        for index, label in labelled
+        if label and label.known and index not in outline.fenced and not label.qualifier
+    ]
+    spellings = [(label.text, label.indent) for _, label in labels]
+    first = next((n for n, (index, _) in enumerate(labels) if _OPENING_LABEL.match(outline.lines[index])), 0)
+    for number in range(first + 2, len(labels) - 1):
+        if spellings[number] == spellings[first] not in (spellings[number - 1], spellings[number + 1]):
+            index = labels[number][0]
+            blank, above = (line.strip() for line in outline.lines[index - 2 : index])
+            is_title = not blank and any(map(str.isalnum, above)) and labels[number - 1][0] < index - 1
+            yield index - 1 if is_title else index  # what is left of the heading goes with its fields
 
 
 def split_heading(text: str, prefix: str) -> tuple[str, str] | None:
@@ -92,6 +124,8 @@ def split_heading(text: str, prefix: str) -> tuple[str, str] | None:
     id, title = match["id"], text[match.start("title") :].strip()
     if (another := _ANOTHER_ID.match(text, match.end("id"))) and id.startswith(another["letters"]):
         return None  # `C01–C04: an overview`
+    if match["second"] and prefix and is_own_id(match["second"], prefix) and not is_own_id(id, prefix):
+        id = match["second"]
     if id.isdigit():
         if match["word"].casefold() not in _KIND_WORDS.get(prefix, "").split("|"):
             return None
@@ -102,6 +136,14 @@ def split_heading(text: str, prefix: str) -> tuple[str, str] | None:
     if title.count("**") % 2:
         title = title.replace("**", "", 1).strip()
     return id, title
+
+
+def alias_in(heading: str, id: str) -> str | None:
+    """The other id in a heading that gives two, as `C01 / H1: title` does."""
+    match = None if _USUAL.fullmatch(heading) else _HEADED.match(half_width(heading))
+    if match is None or not match["second"]:
+        return None
+    return match["id"] if match["second"] == id else match["second"]
 
 
 def is_own_id(id: str, prefix: str) -> bool:

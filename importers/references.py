@@ -5,10 +5,11 @@ from bisect import bisect_left
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any, NamedTuple
 
-from epistemic.importers.id_lists import ids_in_prose, looks_like_id, read_id_list
+from epistemic.importers.id_lists import ids_in_prose, is_slug, looks_like_id, read_id_list
 from epistemic.importers.source_text import Source
 from epistemic.model.entities import Reference
 from epistemic.model.fields import Field, Shape, as_text
+from epistemic.model.ids import NUMBERED_ID, NUMBERED_SLUG, SLUG
 from epistemic.model.vocabulary import LinkType
 
 # `logic/claims.md#C05`, `trace:N08`, `evidence/table.md:12-14`
@@ -22,8 +23,15 @@ _HOLDS_ENTRIES = re.compile(
 )
 _PART_OF_A_CITATION = re.compile(r"[-_.:#\d]")
 _QUOTE = re.compile(r"«[^«»]*»")
+_LISTED_SLUG = re.compile(rf"(?:^|(?<=[\[,;←`]))\s*+({SLUG})(?=\s*+(?:[\[\],;(`]|\.?$))")
 _SUPERSEDED = re.compile(
-    r"(?:superseded|replaced|merged)[\s*_(—-]+(?:by|into|→)[\s*]+([^;()]+)", re.IGNORECASE
+    r"(?<!not\s)(?<!never\s)(?:supersed|supercede|replaced|merged|withdrawn(?=[^;]{0,80}favou?r)|substitu[ií]d)"
+    r"(?:\([^()]{0,200}\)|[^;.]|\.(?!\s)){0,200}|被(?P<chinese>[^;；。]{1,40}?)所?(?:取代|替代)",
+    re.IGNORECASE,
+)
+# In `superseded, as shown by N12`, the `by` belongs to another verb.
+_BEFORE_SUCCESSOR = re.compile(
+    r"(?:(?P<verb>[a-z]+(?:ed|wn))[\s*_]+)?(?:\b(?:by|into|por|pel[ao]|in favou?r of)\b|→|->)", re.IGNORECASE
 )
 
 
@@ -71,17 +79,30 @@ def _line_counter(written: str | None) -> Callable[[int], int]:
 
 def _links(part: Written, field: Field, text: str, offset: int, source: Source) -> Iterator[Reference]:
     if field.link is None:
-        if successors := _SUPERSEDED.search(text):
-            ids = filter(looks_like_id, read_id_list(successors[1]).ids)
-            yield from (Reference(LinkType.SUPERSEDES, None, offset, id) for id in ids)
+        for id in _successors(" ".join(text.split())):
+            yield Reference(LinkType.SUPERSEDES, None, offset, id, looks_like_id(id))
     elif field.shape is Shape.IDS:
         for id in _listed(part, field, source):
             target, origin = (None, id) if field.inverse else (id, None)
-            yield Reference(field.link, target, offset, origin, part.text is None or looks_like_id(id))
+            required = part.text is None or looks_like_id(id) or re.fullmatch(NUMBERED_SLUG, id) is not None
+            yield Reference(field.link, target, offset, origin, required)
     elif cited := list(_cited(text)):
         lines_before = _line_counter(part.text)
         for place, at, required in cited:
             yield Reference(field.link, place, offset + lines_before(at), None, required)
+
+
+def _successors(status: str) -> list[str]:
+    """The ids in a status such as `superseded on 2 May (see N12) by C53`."""
+    superseded = _SUPERSEDED.search(status)
+    if superseded is None:
+        return []
+    lists = [superseded["chinese"] or ""]
+    for word in _BEFORE_SUCCESSOR.finditer(superseded[0]):
+        if not word["verb"] or word.start() == 0 or _SUPERSEDED.match(word["verb"]):
+            lists.append(re.split(r"[()]", superseded[0][word.end() :])[0])
+    found = ([id for id in read_id_list(text).ids if looks_like_id(id) or is_slug(id)] for text in lists)
+    return next(filter(None, found), [])
 
 
 def _listed(part: Written, field: Field, source: Source) -> Iterator[str]:
@@ -116,8 +137,14 @@ def _cited(text: str) -> Iterator[tuple[str, int, bool]]:
             )
         if not anchor or "evidence/" in path:
             yield path, place.start(), False
-    for id, at in ids_in_prose(PLACE.sub(_blank, text)):
-        yield id, at, False
+    text = PLACE.sub(_blank, text)
+    listed = {slug.start(1): slug[1] for slug in _LISTED_SLUG.finditer(text) if not _is_range(slug[1])}
+    yield from ((id, at, False) for at, id in listed.items())
+    yield from ((id, at, False) for id, at in ids_in_prose(text) if at not in listed)
+
+
+def _is_range(slug: str) -> bool:
+    return re.fullmatch(rf"{NUMBERED_ID}(?:-(?:{NUMBERED_ID}|\d+))+", slug) is not None
 
 
 def _blank(match: re.Match[str]) -> str:

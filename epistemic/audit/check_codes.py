@@ -9,6 +9,7 @@ SEVERITIES: dict[str, Severity] = {
     **dict.fromkeys(("unclosed-block", "ragged-row", "duplicate-field", "unclear-reference"), "warning"),
     **dict.fromkeys(("missing-id", "no-entries", "not-an-entry", "link-not-followed"), "warning"),
     "unread-table": "warning",
+    "missing-heading": "warning",
     # It was read, and does not hold together.
     "duplicate-id": "error",
     "dangling-ref": "error",
@@ -18,6 +19,7 @@ SEVERITIES: dict[str, Severity] = {
     "missing-falsifier": "warning",
     "missing-scope": "warning",
     "quote-not-found": "warning",
+    "number-not-in-quote": "warning",
     "missing-source": "warning",
     "refuted-premise": "warning",
     "open-contradiction": "warning",

@@ -4,9 +4,10 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from epistemic.model.ids import NAMED_ID, NUMBERED_ID
+from epistemic.model.ids import NAMED_ID, NUMBERED_ID, NUMBERED_SLUG, SLUG
 
-_ID = rf"(?:{NUMBERED_ID}|{NAMED_ID})(?!\w)"
+_ID = rf"(?:(?=[A-Za-z]{{1,4}}\d+[-_][a-z]){NUMBERED_SLUG}|{NUMBERED_ID}|{NAMED_ID})(?!\w)"
+_LONE_SLUG = re.compile(rf"[\s`]*+({SLUG})[\s`]*+(?:\[\w+\]\s*)?")
 _RANGE = r"L?\d{1,9}(?:[-–]L?\d{1,9})?"
 _WITHIN = rf"(?:\s?[:#]\s?(?:(?P<lines>{_RANGE}(?:,\s?{_RANGE})*)(?![\w-])|(?P<anchor>\w(?:[\w.-]*\w)?)))?"
 _PLACE = re.compile(
@@ -19,9 +20,13 @@ _PLACE = re.compile(
 _QUOTE = re.compile(r"«((?:[^«»]|«[^«»]*»)*)»")
 _PLAIN_QUOTE = re.compile(r'(?<=\s)["“](.+)["”](?=\s*(\[\w+\])?\s*$)', re.DOTALL)
 _ARROW = re.compile(r"←|<-")
-_NOTHING = re.compile(
-    r"[\W_]*((pending|todo|tbd|n/a|not yet|待定)(?![a-z/]|\.\w)|(none( yet)?|无)(?!\s*\w)|$)", re.I
+_PENDING = (
+    "pending|todo|tbd|tba|n/a|not yet|to be (?:added|determined)"
+    "|pendentes?|pendientes?|a definir|por definir|a fazer|aguardando|en attente|à venir|ausstehend|in attesa"
+    "|ожидается|待定|待[补補]|待[验驗][证證]|待[确確][认認]|待完成|待添加|待提供|待填|未定|保留中|미정|보류"
 )
+_NONE = "none(?: yet)?|nenhuma?|ningun[oa]|aucune?|keine|нет|[暂暫尚]?[无無]|なし|없음"
+_NOTHING = re.compile(rf"[\W_]*(?:(?:{_PENDING})(?![a-z/]|\.\w)|(?:{_NONE})(?!\s*\w)|$)", re.I)
 
 
 class Place(NamedTuple):
@@ -68,6 +73,8 @@ def citations_in(source: str) -> Iterator[Citation]:
 
 def places_in(text: str) -> list[Place]:
     """An id after a file is within that file: `trace/exploration_tree.yaml node N02`, `trace:N02/N03`."""
+    if slug := _LONE_SLUG.fullmatch(text):
+        return [Place(slug[1], None, slug[1])]
     places: list[Place] = []
     for found in _PLACE.finditer(re.sub(rf"(?<=\d)/(?={_ID})", " ", text)):
         if found["url"]:
@@ -88,6 +95,17 @@ def without_quotes(text: str) -> str:
     return _QUOTE.sub(" ", text)
 
 
+def label_of_source(source: str) -> str:
+    """What stands before the arrow; empty if there is no arrow."""
+    arrow = _last_arrow(source)
+    return source[: arrow.start()].strip() if arrow else ""
+
+
 def _after_label(source: str) -> str:
+    arrow = _last_arrow(source)
+    return source[arrow.end() :] if arrow else source
+
+
+def _last_arrow(source: str) -> re.Match[str] | None:
     arrows = list(_ARROW.finditer(source.partition("«")[0].partition('"')[0]))
-    return source[arrows[-1].end() :] if arrows else source
+    return arrows[-1] if arrows else None

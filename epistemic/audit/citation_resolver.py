@@ -11,7 +11,7 @@ from typing import Any, Literal, NamedTuple
 from epistemic.audit.citation_parser import Place
 from epistemic.model.ara_files import Mode
 from epistemic.model.fields import TEXT_COLUMNS, as_text
-from epistemic.model.ids import NUMBERED_ID, index_key
+from epistemic.model.ids import NUMBERED_ID, NUMBERED_SLUG, index_key
 from epistemic.store.database import Bindings
 from epistemic.store.link_resolution import same_place
 from epistemic.store.view import Head, View
@@ -43,7 +43,9 @@ class Places:
         path = self._within_ara(place.path)
         if heads := self._entries(path, place.anchor):
             return Location("entries", heads=heads)
-        names_entry = place.anchor is not None and re.fullmatch(NUMBERED_ID, place.anchor) is not None
+        # In markdown, `#c01-flat-loaf` is the anchor of a heading, and no id.
+        id_pattern = NUMBERED_ID if path.endswith(".md") else f"{NUMBERED_ID}|{NUMBERED_SLUG}"
+        names_entry = re.fullmatch(id_pattern, place.anchor or "") is not None
         if held := self._held(path):
             lost = names_entry and held.startswith(("logic/", "trace/exploration_tree", "staging/"))
             return Location("missing" if lost else "file", held)
@@ -51,6 +53,14 @@ class Places:
             return Location("outside", outside)
         ours = path.partition("/")[0] in _OWN_FOLDERS and not re.search(r"\*|…|\.\.\.", path)
         return Location("missing" if ours and not self.view.mode_of(path) else "external")
+
+    def is_missing_folder(self, path: str) -> bool:
+        """Whether a cited folder should be in the ARA, and is neither there nor in the repository."""
+        inner = self._within_ara(path)
+        if inner.partition("/")[0] not in _OWN_FOLDERS or self.view.mode_of(inner):
+            return False
+        beside = self._root is not None and os.path.isdir(os.path.join(self._root, inner))
+        return not beside and not self.view.paths_from(f"{inner}/")
 
     def _within_ara(self, path: str) -> str:
         """People cite from wherever they stand: `../evidence/a.md`, `ara/evidence/a.md`."""

@@ -8,9 +8,10 @@ from typing import Any
 
 from epistemic.audit.beliefs import beliefs_where
 from epistemic.audit.check_codes import finding
-from epistemic.audit.citation_parser import Place, is_pending, places_in, without_quotes
+from epistemic.audit.citation_parser import Place, citations_in, is_pending, places_in, without_quotes
 from epistemic.audit.citation_resolver import Places
 from epistemic.audit.quote_verification import QuoteCheck, Verifier
+from epistemic.audit.quoted_numbers import numbers_not_quoted
 from epistemic.model.diagnostics import Diagnostic
 from epistemic.model.fields import as_text
 from epistemic.model.ids import NUMBERED_ID
@@ -62,7 +63,8 @@ def false_sources(view: View) -> Iterator[Diagnostic]:
     citing = "(e.proof LIKE '%/%' OR e.extra LIKE '%\"sources\":%')"
     for _, *row, proof, extra in beliefs_where(view, f"{view.head_columns}, e.proof, e.extra", None, citing):
         head, sources = Head(*row), json.loads(extra or "{}").get("sources")
-        texts = filter(None, map(as_text, sources if isinstance(sources, list) else [sources]))
+        texts = list(filter(None, map(as_text, sources if isinstance(sources, list) else [sources])))
+        yield from _unquoted_numbers(view, head, texts)
         checks = [check for text in texts for check in verifier.check(text)]
         cited = places_in(without_quotes(proof)) if proof and not is_pending(proof) else []
         checks += [
@@ -73,6 +75,16 @@ def false_sources(view: View) -> Iterator[Diagnostic]:
         for check in dict.fromkeys(checks):
             if told := _told(check):
                 yield finding(told[0], head, *told[1:], _line_of(view, head, check))
+
+
+def _unquoted_numbers(view: View, head: Head, sources: list[str]) -> Iterator[Diagnostic]:
+    for source in sources:
+        if numbers := numbers_not_quoted(source):
+            place, quote = next((c.places[0].text, c.quote) for c in citations_in(source) if c.quote)
+            message = f"reports {', '.join(numbers)}, which is not in its quote from {place or 'no place'}."
+            hint = "Correct the number, or quote the words that hold it."
+            line = _line_of(view, head, QuoteCheck(place, quote, "verified"))
+            yield finding("number-not-in-quote", head, message, hint, line)
 
 
 def _told(check: QuoteCheck) -> tuple[str, str, str] | None:

@@ -12,7 +12,7 @@ from epistemic.importers.references import PLACE
 from epistemic.model.diagnostics import EpistemicError
 from epistemic.model.entities import Entry
 from epistemic.model.fields import MARKDOWN_LABELS, YAML_KEYS, Field, Shape, as_text, field_name
-from epistemic.model.ids import NUMBERED_ID
+from epistemic.model.ids import NUMBERED_ID, NUMBERED_SLUG
 from epistemic.model.vocabulary import LinkType
 from epistemic.query.language.parser import parse_falsifier, parse_scope
 from epistemic.store.link_traversal import walk
@@ -26,6 +26,7 @@ _KEPT_BY_THE_WRITER = (
 )  # fmt: skip
 _CLAUSES = {"holds_when": parse_scope, "falsified_when": parse_falsifier}
 _NEAR_MISS = 0.85
+_CITED_ID = rf"(?=[A-Za-z]{{1,2}}\d+-[a-z]){NUMBERED_SLUG}|{NUMBERED_ID}"
 
 
 def logic_fields(view: View, given: dict[str, Any], entry: Entry | None = None) -> dict[str, Any]:
@@ -135,10 +136,10 @@ def _check(view: View, fields: dict[str, Any], labels: dict[str, Field], entry: 
 
 def check_citations(view: View, texts: Iterable[str], held: str = "") -> None:
     """Evidence may be any words. A bare id, or an id in a file of this ARA, must exist."""
-    cited_before = set(re.findall(NUMBERED_ID, held))
+    cited_before = set(re.findall(_CITED_ID, held))
     for text in texts:
         items = [item.strip() for item in text.strip("[] ").split(",")]
-        ids = [item for item in items if re.fullmatch(NUMBERED_ID, item)]
+        ids = [item for item in items if re.fullmatch(_CITED_ID, item)]
         if len(ids) == len(items) or (text.startswith("[") and "«" not in text):
             for id in ids:
                 if id not in cited_before:

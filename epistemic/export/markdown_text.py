@@ -124,8 +124,8 @@ def _heads(heading: str, entry: Entry) -> bool:
 def _body_text(entry: Entry) -> str:
     for pattern in (_UNSAFE, _LINE_STARTS, _EVERYTHING):
         body = escape(entry.body, pattern)
-        reads = (_read(f"## C1: t\n{gap}{body}\n\n- **Taste**: end\n") for gap in ("", "\n"))
-        if all(read and (read.body, read.fields) == (entry.body, {"taste": "end"}) for read in reads):
+        reads = (_read(f"## C1: t\n{gap}{body}\n\n- **Statement**: end\n") for gap in ("", "\n"))
+        if all(read and (read.body, read.fields) == (entry.body, {"statement": "end"}) for read in reads):
             break
     return f"{body}\n"
 

@@ -96,7 +96,12 @@ class MarkdownFile:
             yield self._in_place_of(block.start, block.start, heading.partition("\n")[0])
             if entry.status and entry.status in entry.title.lower() and block.text_of("status") is None:
                 fields = {"status": entry.fields["status"]} | fields  # only the old title said it
+            if "alias" in entry.fields and block.text_of("alias") is None:
+                fields = {"alias": entry.fields["alias"]} | fields  # only the old heading gave it
         if "body" in fields:
+            if any(found.label.style == "paragraph" for found in block.fields):
+                fields = {"statement": entry.fields["statement"]} | fields  # it needs a label beside a body
+                style = OFFICIAL
             yield from self._set_body(block, entry, fields["body"] or "")
         for name in in_official_order({n: v for n, v in fields.items() if n not in ("title", "body")}):
             written = [found for found in block.fields if found.name == name]
@@ -111,7 +116,7 @@ class MarkdownFile:
     def _block(self, number: int) -> Block:
         opening, following = self._openings[number], self._openings[number + 1 : number + 2]
         stop = following[0].heading.index if following else len(self.outline.lines)
-        return Block(opening, stop, *read_fields(self.outline, opening.heading.index + 1, stop))
+        return Block(opening, stop, *read_fields(self.outline, opening.heading.index + 1, stop, opening.kind))
 
     def _last_line(self, block: Block, skipping: tuple[str, ...]) -> int:
         lines = reversed(range(block.start, block.stop))
@@ -144,8 +149,12 @@ class MarkdownFile:
     def _replace(self, block: Block, found: Labelled, value: Any, style: Style) -> Patch:
         line, label = self.outline.lines[found.first], found.label
         if found.stop is None and label.style != "table" and not re.search("[:：].*[:：]", line[: label.end]):
+            if label.style == "paragraph" and any(self.outline.lines[n].strip() for n in block.prose):
+                style = OFFICIAL  # without a bullet, the field would take in the paragraphs below it
             plain = style.label.format(label=label_of(found.name))
-            prefix = plain if label.qualifier else prefix_of(self.outline, found)
+            prefix = (
+                plain if label.qualifier or label.style == "paragraph" else prefix_of(self.outline, found)
+            )
             if text := field_text(found.name, value, prefix, style):
                 text = with_tags_as_in(block, text, value if found.name == "tags" else None)
                 return self._in_place_of(found.first, found.last, text.rstrip("\n"))

@@ -35,7 +35,11 @@ def style_of(outline: Outline, block: Block) -> Style:
         underline = lines[below] if below in outline.hidden else ""
         style = style._replace(heading=f"{heading}\n{underline}" if underline else heading)
     leading = [f for n, f in enumerate(block.fields) if not n or f.first > block.fields[n - 1].last]
-    plain = [f for f in leading if f.label.known and not f.label.qualifier and f.label.style != "table"]
+    plain = [
+        f
+        for f in leading
+        if f.label.known and not f.label.qualifier and f.label.style not in ("table", "paragraph")
+    ]
     if not plain:
         return style
     model = next((found for found in plain if found.name == "status"), plain[0])

@@ -145,7 +145,7 @@ class MarkdownDocument(Document):
             start, line = source.line_starts[first - 1], source.lines[first - 1]
             at = line.rfind(title) if title and line.rstrip().endswith(title) else 0
             yield Part(Role.FIELD, "title", "heading", start, start + len(line), _Leaf(title, start + at))
-        fields = read_fields(outline, first, block.stop)[0] if kind != "section" else []
+        fields = read_fields(outline, first, block.stop, kind)[0] if kind != "section" else []
         yield from map(self._field, fields)
         taken = {index for found in fields for index in range(found.first, found.last + 1)}
 

@@ -6,6 +6,10 @@ from functools import lru_cache
 # C01, N07b, RQ1, T-C01, R-L1, C1.2; and names such as RW-Muon.
 NUMBERED_ID = r"[A-Z]{1,4}(?:[-_][A-Z]{1,4})?[-_]?\d+(?:\.\d+)*[A-Za-z]?"
 NAMED_ID = r"[A-Z]{1,3}-[A-Z][A-Za-z0-9]*(?:-[A-Za-z0-9]+)*"
+# Words joined by `-` or `_`. One with a number after its first letters, as n2-cold-proof or exp-03, is seldom
+# anything but an id. Any other, as cold-proof, is taken for one only where an id is expected.
+SLUG = r"[A-Za-z][A-Za-z0-9]*+(?:[-_][A-Za-z0-9]++)++"
+NUMBERED_SLUG = rf"(?=[A-Za-z]{{1,4}}\d|[a-z]{{1,10}}(?:[-_]end)?[-_]\d){SLUG}"
 
 _DIGITS = re.compile(r"[0-9]+")
 _PADDING = re.compile(r"(?<![0-9])0+(?=[0-9])")

@@ -154,8 +154,9 @@ REVISIONS = {
                              "b -->\n- **Tags**: c\n"),
     "removed-with-a-comment": ("## C01: Tea\n- **Bounds**: x <!-- why -->\n- **Tags**: c\n", {"bounds": None},
                                "## C01: Tea\n<!-- why -->\n- **Tags**: c\n"),
-    "body-with-a-comment": ("## C01: Tea\nOld <!-- why -->\nwords.\n", {"body": "New."},
-                            "New.\n<!-- why -->\n"),
+    "body-with-a-comment": ("## C01: Tea\nOld <!-- why -->\nwords.\n- **Claim**: A.\n", {"body": "New."},
+                            "<!-- why -->\n"),
+    "body-beside-a-paragraph": ("## C01: Tea\nIt cools.\n", {"body": "New."}, "- **Statement**: It cools.\n"),
 }  # fmt: skip
 
 
