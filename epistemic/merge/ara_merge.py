@@ -1,6 +1,5 @@
 """Merges two copies of an ARA against the version that they last shared."""
 
-import dataclasses
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -10,13 +9,16 @@ from epistemic.merge.entry_matching import Identities
 from epistemic.merge.field_history import Mark, Memory, differences, file_value, mark, unseen_revisions
 from epistemic.merge.field_resolution import Conflict, Judge, Side
 from epistemic.merge.file_merge import merge_file, set_aside
+from epistemic.merge.line_citations import LineCitations
 from epistemic.merge.merge_log import (
+    BOTH,
     Alias,
     Item,
     aliases_in,
     conflict_item,
     conflicts_on_record,
     disputes_with,
+    joined_rows_item,
     with_aliases,
     with_conflicts,
 )
@@ -63,8 +65,12 @@ def three_way(
     keep: Mapping[str, Side] | None = None,
     memory: Memory | None = None,
     both_ways: bool = False,
+    name: str = "ara",
 ) -> Merged:
-    """With `both_ways` the incoming copy is to get the result too, so `their_side` is worked out."""
+    """With `both_ways` the incoming copy is to get the result too, so `their_side` is worked out.
+
+    `name` is the ARA's own, with which a source may start a path.
+    """
     memory = memory or Memory()
     identities = Identities(base, ours, incoming.copy, incoming.key, memory)
     base = identities.our_base
@@ -81,20 +87,25 @@ def three_way(
         declined={value for value, kept in on_record.items() if kept == Side.OURS and not both_ways},
         disputed=disputes.keys(),
         keep=keep or {},
+        joined_here={value for value, kept in on_record.items() if kept == BOTH},
+        joined_there={value for value, kept in conflicts_on_record(theirs).items() if kept == BOTH},
     )
-    merged = Merged(dict(ours.files), base, theirs, conflicts=judge.conflicts, diagnostics=renumbering.doubts)
-    merged.renumbered = {renaming.old: renaming.new for renaming in identities.renamings}
+    if citations := LineCitations(base, ours, theirs, (name, incoming.label)):
+        blanked = citations.without_numbers()
+        base, ours, theirs = citations.moved_to(_merged_files(blanked, judge.afresh(), []), blanked)
     undeleted = [Place(path) for path, file in base.files.items() if _is_missed(file, ours, theirs)]
-    for path in sorted(theirs.files):
-        if file := merge_file(path, base, ours, theirs, judge, undeleted):
-            merged.files[path] = file
+    files = _merged_files([base, ours, theirs], judge, undeleted)
+    warnings = [*renumbering.doubts, *citations.warnings, *judge.warnings]
+    merged = Merged(files, base, theirs, conflicts=judge.conflicts, diagnostics=warnings)
+    merged.renumbered = {renaming.old: renaming.new for renaming in identities.renamings}
     if both_ways:
-        other = dataclasses.replace(judge, undecided=Side.THEIRS, conflicts=[])
+        other = judge.afresh(undecided=Side.THEIRS)
         paths = {conflict.file for conflict in merged.open_conflicts}
         merged.their_side = {
             path: merge_file(path, base, ours, theirs, other, []) or ours.files[path] for path in paths
         }
     _record_aliases(merged, ours, identities, incoming)
+    _record_joined_rows(merged, judge, incoming)
     if both_ways:  # each folder's disputes are its own, though another may hold the same value
         news = [c for c in merged.conflicts if c.kept or c.place not in disputes]
     else:
@@ -106,12 +117,20 @@ def three_way(
     return merged
 
 
+def _merged_files(versions: list[Copy], judge: Judge, undeleted: list[Place]) -> dict[str, File]:
+    base, ours, theirs = versions
+    changed = (merge_file(path, base, ours, theirs, judge, undeleted) for path in sorted(theirs.files))
+    return ours.files | {file.path: file for file in changed if file}
+
+
 def brought_in(merged: Merged) -> Iterator[Mark]:
     """For `Memory.brought`: what the incoming copy had changed."""
     base = merged.base
+    refused = {conflict.file for conflict in merged.conflicts if conflict.kept is not Side.THEIRS}
     for path, file in merged.theirs.files.items():
         if file != base.files.get(path):
-            yield mark(Place(path), file_value(file))
+            if path not in refused:
+                yield mark(Place(path), file_value(file))
             if document := merged.theirs.document(path):
                 changes = differences(base.document(path), document, within_new=True)
                 yield from (mark(place, value) for place, _, value in changes)
@@ -128,6 +147,12 @@ def _record_aliases(merged: Merged, ours: Copy, identities: Identities, incoming
         merged.files[ALIASES] = with_aliases(merged.files.get(ALIASES), aliases)
 
 
+def _record_joined_rows(merged: Merged, judge: Judge, incoming: Incoming) -> None:
+    runs = ((joiner.path, digest) for joiner in judge.joiners for digest in joiner.joined)
+    if items := [joined_rows_item(*run, incoming.key, incoming.label) for run in runs]:
+        merged.files[CONFLICTS] = with_conflicts(merged.files.get(CONFLICTS), items)
+
+
 def _record_conflicts(
     merged: Merged, ours: Copy, news: list[Conflict], disputes: Mapping[Place, Item], incoming: Incoming
 ) -> None:
@@ -137,8 +162,8 @@ def _record_conflicts(
     if items:
         files[CONFLICTS] = with_conflicts(files.get(CONFLICTS), items)
     for conflict in news:
-        if conflict.place == Place(conflict.file):
-            loser = (ours if conflict.kept is Side.THEIRS else merged.theirs).files[conflict.file]
+        loser = (ours if conflict.kept is Side.THEIRS else merged.theirs).files.get(conflict.file)
+        if loser and conflict.place == Place(conflict.file):
             files[set_aside(loser)] = loser._replace(path=set_aside(loser))
 
 

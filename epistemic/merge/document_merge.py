@@ -6,12 +6,15 @@ from typing import Any, NamedTuple
 
 from epistemic.export.text_patches import Patch, patched
 from epistemic.merge.ara_version import document_of
+from epistemic.merge.data_rows import has_data_tables
 from epistemic.merge.field_resolution import Judge, Side
-from epistemic.merge.line_merge import merge_lines
 from epistemic.merge.mergeable_fields import combined, latest_is_theirs
 from epistemic.merge.moved_nodes import Moves
 from epistemic.merge.parts import Document, Part, Place, Role, UnmergeableError, keyed
+from epistemic.merge.text_merge import merge_prose, table_spans
 from epistemic.model.ara_files import File
+from epistemic.model.diagnostics import Diagnostic
+from epistemic.model.vocabulary import some_of
 
 _LASTING = (Role.ENTRY, Role.RECORD)
 
@@ -32,6 +35,7 @@ class DocumentMerge:
         self._in_day_record = "session" in self._path.lower() and self._path.lower().startswith("trace/")
         self._patches: list[tuple[tuple[int, bool], Patch]] = []
         self._fits = True
+        self._joiner = judge.row_joiner(File(self._path, theirs.source.data))
         self.held_back = self._moves.held_back
         """Something that theirs did was not taken over."""
         self.undeleted: list[Place] = []
@@ -131,10 +135,28 @@ class DocumentMerge:
                 self._patch(self._ours.removal, part)
 
     def _is_added(self, place: Place, base: Part | None, theirs: Part, parent: Part) -> bool:
-        """For a part that we lack. One that we removed comes back only if they have changed it."""
+        """For a part that we lack."""
+        if theirs.role in _LASTING and self._base and base and not self._was_emptied(base, self._ours):
+            return self._base.value(base) != self._theirs.value(theirs) and self._is_restored(
+                place, theirs, parent
+            )
         if theirs.role in _LASTING or (base is None and self._theirs.value(theirs) is None):
-            return not (self._base and base and self._base.text(base) == self._theirs.text(theirs))
+            return True
         return self._decide(place, base, None, theirs, parent)[0] is not Side.OURS
+
+    def _is_restored(self, place: Place, theirs: Part, parent: Part) -> bool:
+        """For an entry or a list that we removed or renamed, and that they edited."""
+        line = self._ours.source.line_at(parent.start)
+        known = self._base.entries if self._base else {}
+        new = (part for key, part in self._theirs.entries.items() if key not in known)
+        if added := [part.name for part in new if theirs.start < part.start < theirs.end]:
+            name, children = " ".join(filter(None, place)), some_of(added)
+            message = f"{name} was removed or renamed here, and is back because {children} came in under it."
+            self._judge.warnings.append(Diagnostic("restored", message, self._path, line, hint="Check it."))
+            return True
+        side = self._judge.settle(self._path, line, place, None, self._theirs.text(theirs))
+        self.held_back |= side is Side.OURS
+        return side is Side.THEIRS
 
     def _decide(
         self, place: Place, base: Part | None, ours: Part | None, theirs: Part | None, near: Part
@@ -148,7 +170,7 @@ class DocumentMerge:
         if our == their:
             return Side.THEIRS if they_remarked and our_remark == old_remark else Side.OURS, None
         name = place.field.rpartition(".")[2]
-        later = latest_is_theirs(name, our, their, in_day_record=self._in_day_record)
+        later = latest_is_theirs(name, old, our, their, in_day_record=self._in_day_record)
         side = self._judge.winner(place, old, our, their) if later is None else _side(later)
         value = other_value = None
         may_combine = place not in self._judge.disputed and not (their_remark and they_remarked)
@@ -176,21 +198,21 @@ class DocumentMerge:
         if ours is None or theirs is None:
             return None, None
         if base is None:  # both began it; the longer stands if it only goes on from the other
-            longer = max(ours, theirs, key=len)
-            return (longer, longer) if longer.startswith(min(ours, theirs, key=len) + "\n") else (None, None)
-        with_ours, with_theirs = merge_lines(
-            *(text.split("\n") for text in (base, ours, theirs)), is_log=True
-        )
-        return "\n".join(with_ours), "\n".join(with_theirs)
+            shorter, longer = sorted((ours, theirs), key=len)
+            is_data = has_data_tables(self._path) and any(table_spans(shorter)) and not self._joiner.was_taken
+            return (longer, longer) if longer.startswith(shorter + "\n") and not is_data else (None, None)
+        return merge_prose(base, ours, theirs, self._joiner)
 
     def _keep(self, place: Place, old: Part | None) -> None:
-        """For what theirs lacks. A list whose entries have all been moved has lost nothing."""
-        if not self._base or not old:
-            return
-        inner = self._base.children(old) if old.role is Role.RECORD else None
-        if not inner or any(child.key not in self._theirs.entries for child in inner):
+        """For what theirs lacks."""
+        if old and not self._was_emptied(old, self._theirs):
             self.held_back = True
             self.undeleted.append(place)
+
+    def _was_emptied(self, old: Part, side: Document) -> bool:
+        """Whether a list of the base is gone from a side only because its entries were all moved."""
+        items = self._base.children(old) if self._base and old.role is Role.RECORD else None
+        return bool(items) and all(item.key in side.entries for item in items or ())
 
     def _patch(self, edit: Callable[..., Patch], part: Part, *arguments: Any) -> None:
         try:

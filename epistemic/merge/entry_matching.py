@@ -7,12 +7,27 @@ from functools import cache
 from typing import NamedTuple
 
 from epistemic.merge.ara_version import Copy, is_index
-from epistemic.merge.field_history import ANY_VALUE, DEFINING, Memory, lasting_fields, mark, unseen_revisions
+from epistemic.merge.field_history import (
+    ANY_VALUE,
+    DEFINING,
+    Memory,
+    gist,
+    lasting_fields,
+    lasting_values,
+    mark,
+    unseen_revisions,
+)
+from epistemic.merge.id_mentions import ID, references_in, without_ids
 from epistemic.merge.merge_log import Alias, aliases_in
 from epistemic.merge.parts import Document, Part, Place
 from epistemic.merge.renamed_entries import Lineage, fingerprint
-from epistemic.merge.renumbering import ID, Renaming, ids_used
+from epistemic.merge.renumbering import Renaming, ids_used
+from epistemic.model.fields import MARKDOWN_LABELS, YAML_KEYS, Shape, as_text
 from epistemic.model.ids import NUMBERED_ID, match_key
+
+_FIELDS = (*MARKDOWN_LABELS.values(), *YAML_KEYS.values())
+_CLAUSES = {field.name for field in _FIELDS if field.shape is Shape.CODE}
+_LINKS = {field.name for field in _FIELDS if field.link}
 
 
 class _Newcomer(NamedTuple):
@@ -66,6 +81,7 @@ class Identities:
             return
         self._new_ids = {part.name for _, part in (*their_parts, *our_parts)}
         self._new_ids |= {id for renaming in self.renamings for id in (renaming.old, renaming.new)}
+        self._new_keys = {match_key(id): id for id in self._new_ids}
         incoming = list(self._described(self._theirs, their_parts))
         matches = self._matches(incoming, list(self._described(self._ours, our_parts)))
         held = [*((path, part.name) for path, part in our_parts), *((r.path, r.new) for r in self.renamings)]
@@ -130,12 +146,21 @@ class Identities:
         for path, part in parts:
             document = copy.document(path)
             assert document
-            fields = sorted(lasting_fields(document, part).items())
-            blanked = [id for _, text in fields for id in ID.findall(text) if id in self._new_ids]
-            yield _Newcomer(path, part.name, {name: self._blank(text) for name, text in fields}, blanked)
+            values = sorted(lasting_values(document, part).items())
+            texts = ((as_text(value) or "", name in _LINKS) for name, value in values if name not in _CLAUSES)
+            named = (
+                (id, self._new_keys.get(match_key(id)), is_link)
+                for text, is_link in texts
+                for id in references_in(text)
+            )
+            # As in renumbering, `c2` stands for C02 only in a list of links.
+            blanked = [new for id, new, is_link in named if new and (is_link or id == new)]
+            yield _Newcomer(
+                path, part.name, {name: self._blank(gist(value)) for name, value in values}, blanked
+            )
 
     def _blank(self, text: str) -> str:
-        return ID.sub(lambda id: "\0" if id[0] in self._new_ids else id[0], text)
+        return without_ids(text, lambda id: match_key(id) in self._new_keys)
 
     def _matches(self, incoming: list[_Newcomer], held: list[_Newcomer]) -> dict[tuple[str, str], _Newcomer]:
         """Entries that came by an earlier merge, in either direction, or that both sides made alike."""

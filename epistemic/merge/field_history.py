@@ -37,15 +37,19 @@ def gist(value: Any) -> str:
     return " ".join(re.sub(r"[\[\]`;,]", " ", as_text(value) or "").split())
 
 
-def lasting_fields(document: Document, entry: Part) -> dict[str, str]:
-    """The words by which an entry is known again."""
+def lasting_values(document: Document, entry: Part) -> dict[str, Any]:
+    """The fields by which an entry is recognised in another version."""
     parts = document.children(entry)
     if parts is None:
         values = document.value(entry)
     else:
         own = (part for part in parts if part.role is not Role.COMMENT and part.name not in _CHANGING)
         values = {part.name: document.value(part) for part in own}
-    return {name: text for name, value in values.items() if name not in _CHANGING and (text := gist(value))}
+    return {name: value for name, value in values.items() if name not in _CHANGING and gist(value)}
+
+
+def lasting_fields(document: Document, entry: Part) -> dict[str, str]:
+    return {name: gist(value) for name, value in lasting_values(document, entry).items()}
 
 
 def mark(place: Place, value: Any) -> Mark:

@@ -1,12 +1,15 @@
 """Whose value a field takes."""
 
 from collections.abc import Mapping, Set
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from typing import Any, NamedTuple
 
-from epistemic.merge.field_history import ANY_VALUE, Mark, Memory, Past, gist, mark
+from epistemic.merge.data_rows import RowJoiner
+from epistemic.merge.field_history import ANY_VALUE, Mark, Memory, Past, file_value, gist, mark
 from epistemic.merge.parts import Place
+from epistemic.model.ara_files import File
+from epistemic.model.diagnostics import Diagnostic
 from epistemic.model.fields import field_name
 from epistemic.model.ids import match_key
 
@@ -40,8 +43,22 @@ class Judge:
     """Left in conflict by the last sync. The base has our value there, which theirs never accepted."""
     keep: Mapping[str, Side]
     """The user's choices: by `entry.field`, by entry, by file, or under "" for all."""
+    joined_here: Set[Mark]
+    joined_there: Set[Mark]
+    """With `joined_here`, the runs of rows that each side's log says were joined to its data."""
     undecided: Side = Side.OURS
     conflicts: list[Conflict] = field(default_factory=list)
+    joiners: list[RowJoiner] = field(default_factory=list)
+    warnings: list[Diagnostic] = field(default_factory=list)
+
+    def afresh(self, undecided: Side = Side.OURS) -> "Judge":
+        """With the same knowledge and nothing noted, for a second merge of the same versions."""
+        return replace(self, undecided=undecided, conflicts=[], joiners=[], warnings=[])
+
+    def row_joiner(self, theirs: File) -> RowJoiner:
+        was_taken = mark(Place(theirs.path), file_value(theirs)) in self.memory.brought
+        self.joiners.append(RowJoiner(theirs.path, self.joined_here, self.joined_there, was_taken))
+        return self.joiners[-1]
 
     def winner(self, place: Place, base: Any, ours: Any, theirs: Any) -> Side | None:
         """For values that differ. None if each side has a change of its own."""

@@ -1,17 +1,22 @@
 """Merges one file: by its parts if it has any, by its lines if it is text, and else as a whole."""
 
+import re
+
 from epistemic.importers.source_text import Source
 from epistemic.merge.ara_version import Copy, is_text
+from epistemic.merge.data_rows import is_data
 from epistemic.merge.document_merge import DocumentMerge
 from epistemic.merge.field_history import file_value
 from epistemic.merge.field_resolution import Judge, Side
 from epistemic.merge.line_merge import merge_lines, with_line_ends_of
 from epistemic.merge.parts import Place
+from epistemic.merge.text_merge import merge_prose, table_spans
 from epistemic.model.ara_files import File, Mode
 from epistemic.model.diagnostics import Diagnostic, EpistemicError
 from epistemic.model.vocabulary import Syntax, home_of
 
-_LOGS = (".md", ".txt", ".log", ".csv", ".tsv", ".jsonl", ".ndjson", ".gitignore")
+_MARKDOWN = (".md", ".markdown")
+_LISTS_OF_LINES = (".txt", ".gitignore")
 
 
 def merge_file(
@@ -28,7 +33,10 @@ def merge_file(
                 "unread-file", message, "Move it out of the ARA; nothing was merged.", file=path
             )
     if our is None:
-        return their
+        if old is None or old.mode is Mode.FOLDER:
+            return their
+        is_edited = with_line_ends_of(old.data, their.data) != old.data
+        return _whole(None, their, judge) if is_edited else None
     our_document, their_document = ours.document(path), theirs.document(path)
     if our_document and their_document and not (our == old and our_document.fault):
         _refuse_faults(our_document.fault, their_document.fault)
@@ -43,6 +51,7 @@ def merge_file(
         if data is not None:
             return File(path, data, _mode(old, our, their))
         del judge.conflicts[noted:]
+        judge.joiners.pop()
         return _whole(our, their, judge)
     if our != old and _holds_entries(path):
         _refuse_faults(*(next(iter(Source(path, file.data).diagnostics), None) for file in (our, their)))
@@ -66,10 +75,14 @@ def _plain(old: File | None, our: File, their: File, judge: Judge) -> File | Non
     if their_lines == our_lines or (old and their_lines == base_lines):
         return our._replace(mode=mode)
     side = judge.winner(Place(our.path), *map(file_value, (old, our, their)))
-    is_log = our.path.lower().endswith(_LOGS)
-    if side is None and old is None and is_log:  # one may only go on from the other
+    is_markdown = our.path.lower().endswith(_MARKDOWN)
+    holds_data = any(map(is_data, (our, their))) and not is_markdown
+    keep_both = our.path.lower().endswith(_LISTS_OF_LINES) and not holds_data
+    joiner = judge.row_joiner(their)
+    if side is None and old is None:  # both began it, and one may only go on from the other
         shorter, longer = sorted((our_lines, their_lines), key=len)
-        if longer[: len(shorter)] == shorter:
+        is_prose = keep_both or (is_markdown and not any(table_spans("".join(shorter))))
+        if longer[: len(shorter)] == shorter and (is_prose or (joiner.was_taken and longer is our_lines)):
             side = Side.OURS if longer is our_lines else Side.THEIRS
     if side is not None:
         return File(
@@ -77,10 +90,21 @@ def _plain(old: File | None, our: File, their: File, judge: Judge) -> File | Non
         )
     if old is None or old.data == our.data or not is_text(old) or Place(our.path) in judge.disputed:
         return _whole(our, their, judge)
-    with_ours, with_theirs = merge_lines(base_lines, our_lines, their_lines, is_log=is_log)
+    if holds_data:
+        if (rows := joiner.join(base_lines, our_lines, their_lines)) is None:
+            return _whole(our, their, judge)
+        with_ours = with_theirs = "".join(rows)
+    elif is_markdown:
+        texts = (re.sub(r"\r\n?", "\n", "".join(lines)) for lines in (base_lines, our_lines, their_lines))
+        old_text, our_text, their_text = texts
+        with_ours, with_theirs = merge_prose(old_text, our_text, their_text, joiner)
+    else:
+        with_ours, with_theirs = map(
+            "".join, merge_lines(base_lines, our_lines, their_lines, keep_both=keep_both)
+        )
     if with_ours != with_theirs and _settle(our, their, judge) is Side.THEIRS:
         with_ours = with_theirs
-    data = "".join(with_ours).encode()
+    data = with_line_ends_of(our.data, with_ours.encode())
     return File(our.path, data if our.data.endswith((b"\n", b"\r")) else data.rstrip(b"\r\n"), mode)
 
 
@@ -95,12 +119,12 @@ def _lines(file: File | None, model: File) -> list[str]:
     ]
 
 
-def _whole(our: File, their: File, judge: Judge) -> File | None:
+def _whole(our: File | None, their: File, judge: Judge) -> File | None:
     return their if _settle(our, their, judge) is Side.THEIRS else None
 
 
-def _settle(our: File, their: File, judge: Judge) -> Side:
-    return judge.settle(our.path, 1, Place(our.path), file_value(our), file_value(their))
+def _settle(our: File | None, their: File, judge: Judge) -> Side:
+    return judge.settle(their.path, 1, Place(their.path), file_value(our), file_value(their))
 
 
 def _mode(old: File | None, our: File, their: File) -> Mode:

@@ -3,23 +3,27 @@
 import re
 from bisect import bisect_left
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import TypeAlias
 
 Lines: TypeAlias = Sequence[str]
 Stretch: TypeAlias = tuple[Lines, Lines, Lines]
 """Some lines of the base, and what ours and theirs have in their place."""
+MergeBlock: TypeAlias = Callable[[str, str, str], str | None]
+"""Merges three versions of one element, such as a table. None if they clash."""
 
 
-def merge_lines(base: Lines, ours: Lines, theirs: Lines, *, is_log: bool) -> tuple[list[str], list[str]]:
+def merge_lines(
+    base: Lines, ours: Lines, theirs: Lines, *, keep_both: bool, merge_block: MergeBlock = lambda *_: None
+) -> tuple[list[str], list[str]]:
     """The result with our side of each clash, and with theirs. They are equal if nothing clashes.
 
-    In prose or a log, lines that both sides added at one place are no clash: ours come first.
+    With `keep_both`, lines that both sides added at one place are no clash: ours come first.
     """
     with_ours: list[str] = []
     with_theirs: list[str] = []
     for stretch in _stretches(base, ours, theirs):
-        merged = _merged(*stretch, is_log)
+        merged = _merged(*stretch, keep_both, merge_block)
         with_ours += stretch[1] if merged is None else merged
         with_theirs += stretch[2] if merged is None else merged
     return with_ours, with_theirs
@@ -82,13 +86,16 @@ def _trimmed(base: Lines, ours: Lines, theirs: Lines) -> Iterator[Stretch]:
         yield base[-tail:], ours[-tail:], theirs[-tail:]
 
 
-def _merged(base: Lines, ours: Lines, theirs: Lines, is_log: bool) -> Lines | None:
+def _merged(
+    base: Lines, ours: Lines, theirs: Lines, keep_both: bool, merge_block: MergeBlock
+) -> Lines | None:
     if theirs in (base, ours):
         return ours
     if ours == base:
         return theirs
     if not base:
-        return [*ours, *_not_yet_in(ours, theirs)] if is_log else None
+        new = _not_yet_in(ours, theirs)
+        return [*ours, *new] if keep_both and not _rows_of_blocks(ours) & _rows_of_blocks(new) else None
     added, removed = Counter(theirs) - Counter(base), Counter(base) - Counter(theirs)
     is_in_ours = added <= Counter(ours) - Counter(base) and removed <= Counter(base) - Counter(ours)
     if is_in_ours and removed.total() <= added.total() and any(map(str.strip, added)):
@@ -100,10 +107,28 @@ def _merged(base: Lines, ours: Lines, theirs: Lines, is_log: bool) -> Lines | No
             if grown[-len(base) :] == base and len(edited) == len(base):
                 return [*grown[: -len(base)], *edited]
     if len(base) == len(ours) == len(theirs):
-        rows = list(zip(base, ours, theirs, strict=True))
-        if all(len(set(row)) < 3 for row in rows):
-            return [their if our == old else our for old, our, their in rows]
-    return None
+        lines = [
+            their if our == old else our if their in (old, our) else merge_block(old, our, their)
+            for old, our, their in zip(base, ours, theirs, strict=True)
+        ]
+        return None if None in lines else [line or "" for line in lines]
+    return _beside_one_block(base, ours, theirs, keep_both, merge_block)
+
+
+def _beside_one_block(
+    base: Lines, ours: Lines, theirs: Lines, keep_both: bool, merge_block: MergeBlock
+) -> Lines | None:
+    """Both sides changed a table, and one of them also changed the lines that follow it."""
+    if not (ours and theirs and "\n" in base[0].strip()) or len({base[0], ours[0], theirs[0]}) < 3:
+        return None
+    block = merge_block(base[0], ours[0], theirs[0])
+    rest = None if block is None else _merged(base[1:], ours[1:], theirs[1:], keep_both, merge_block)
+    return None if block is None or rest is None else [block, *rest]
+
+
+def _rows_of_blocks(lines: Lines) -> set[str]:
+    """Below each table's header and rule. Two new tables that share a row may be one table, merged before."""
+    return {row for line in lines for row in line.split("\n")[2:] if "|" in row}
 
 
 def _not_yet_in(ours: Lines, theirs: Lines) -> Lines:

@@ -17,6 +17,8 @@ from epistemic.model.fields import as_text
 
 Item: TypeAlias = dict[str, Any]
 
+BOTH = "both"
+
 _HEADERS = {
     ALIASES: "format: ara.aliases/v1\n",
     CONFLICTS: "# Both sides of each merge conflict. A later item with `kept` settles an earlier one.\n",
@@ -62,6 +64,12 @@ def conflict_item(conflict: Conflict, source_key: str, label: str) -> Item:
     }
     item |= {"source": label, "source_key": source_key}
     return item | {"kept": conflict.kept.value} if conflict.kept else item
+
+
+def joined_rows_item(path: str, digest: str, source_key: str, label: str) -> Item:
+    """Tells a later merge that these incoming rows are in the file already."""
+    place = Place(path, "rows")._asdict()
+    return {"file": path, **place, "theirs": digest, "source": label, "source_key": source_key, "kept": BOTH}
 
 
 def with_aliases(file: File | None, aliases: Iterable[Alias]) -> File:

@@ -68,8 +68,13 @@ def unshared_report(merged: Merged, ours: Copy, theirs: Copy, wording: Wording) 
 
 def _described(conflict: Conflict, wording: Wording) -> Diagnostic:
     entry, field = conflict.place
-    if (entry, field) == (conflict.file, ""):
-        message, name = "the two versions of this file can't be combined.", entry
+    if conflict.ours is None and not field:
+        subject = "this file" if entry == conflict.file else entry
+        message = f"{subject} was removed or renamed in {wording.ours}, and edited in {wording.theirs}."
+        name = entry
+    elif (entry, field) == (conflict.file, ""):
+        message = "both sides changed this file, and the two versions can't be combined safely."
+        name = entry
     else:
         sides = f"{wording.ours} has {_shown(conflict.ours)}; {wording.theirs} has {_shown(conflict.theirs)}"
         message = f"{' '.join(filter(None, (entry, field[:_LONGEST_SHOWN])))}: {sides}."

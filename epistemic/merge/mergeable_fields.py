@@ -9,13 +9,13 @@ _RISING = re.compile(r"last_revised|last_turn|last_updated|updated|ended|(\w+_)?
 _JOINED = ("summary", "conflict", "taste")
 
 
-def latest_is_theirs(field: str, ours: Any, theirs: Any, *, in_day_record: bool) -> bool | None:
+def latest_is_theirs(field: str, base: Any, ours: Any, theirs: Any, *, in_day_record: bool) -> bool | None:
     """For a field that only moves one way, such as `Last revised`, whether theirs has moved further."""
     if ours is None or theirs is None or not (in_day_record or field == "last_revised"):
         return None
     if _numbers(ours) == _numbers(theirs):
         return None
-    if field == "started":
+    if field == "started" or (field == "timestamp" and base is None):  # both sides began the day
         return _numbers(theirs) < _numbers(ours)
     return _numbers(theirs) > _numbers(ours) if _RISING.fullmatch(field) else None
 

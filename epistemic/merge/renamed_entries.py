@@ -11,9 +11,10 @@ from typing import TypeAlias
 
 from epistemic.merge.ara_version import ALIASES, Copy, is_index
 from epistemic.merge.field_history import DEFINING, Past, lasting_fields, mark, unseen_revisions
+from epistemic.merge.id_mentions import ID, references_in, without_ids
 from epistemic.merge.merge_log import aliases_in
 from epistemic.merge.parts import Document, Part, Place
-from epistemic.merge.renumbering import ID, Renaming, Renumbering
+from epistemic.merge.renumbering import Renaming, Renumbering
 
 _NewIds: TypeAlias = dict[tuple[str, str], str]
 """By file and id in the base."""
@@ -39,7 +40,8 @@ def _renumbered(base: Copy, new_ids: _NewIds) -> Copy:
 
 def fingerprint(document: Document, entry: Part) -> str:
     """Of an entry's words, whatever ids they name."""
-    return mark(Place(document.source.path), repr(sorted(_words(document, entry).items()))).hex()
+    words = sorted((name, ID.sub("", text)) for name, text in lasting_fields(document, entry).items())
+    return mark(Place(document.source.path), repr(words)).hex()
 
 
 def _new_ids(base: Copy, side: Copy) -> _NewIds:
@@ -71,7 +73,9 @@ def _new_ids(base: Copy, side: Copy) -> _NewIds:
             if scores[best] > scores[old.name]:
                 found[path, old.name] = best
             elif scores[best] == scores[old.name] > 0:
-                tied.append((path, old.name, best, set(ID.findall(repr(lasting_fields(before, old))))))
+                tied.append(
+                    (path, old.name, best, set(references_in(" ".join(lasting_fields(before, old).values()))))
+                )
     # Of two nodes that say "Refutes C16", the base's is the one that followed the base's C16.
     following = found
     while following:
@@ -97,7 +101,11 @@ def _changed_documents(base: Copy, side: Copy) -> Iterator[tuple[str, Document, 
 
 
 def _words(document: Document, entry: Part) -> dict[str, str]:
-    return {name: ID.sub("", text) for name, text in lasting_fields(document, entry).items()}
+    return {name: _blank(text) for name, text in lasting_fields(document, entry).items()}
+
+
+def _blank(text: str) -> str:
+    return without_ids(text, lambda _: True)
 
 
 def _likeness(words: dict[str, str], document: Document, entry: Part | None, past: Past) -> int:
@@ -108,7 +116,6 @@ def _likeness(words: dict[str, str], document: Document, entry: Part | None, pas
     agreeing = {
         name
         for name, text in words.items()
-        if text == held.get(name)
-        or any(text == ID.sub("", old) for old in past.get(Place(entry.name, name), ()))
+        if text == held.get(name) or any(text == _blank(old) for old in past.get(Place(entry.name, name), ()))
     }
     return len(agreeing) if agreeing & set(DEFINING) else 0

@@ -6,28 +6,21 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from epistemic.audit.citation_parser import places_in
 from epistemic.importers.markdown_fields import label_of
 from epistemic.merge.ara_version import ALIASES, CONFLICTS, Copy, is_text
+from epistemic.merge.data_rows import has_data_tables
+from epistemic.merge.id_mentions import ID, Span, masked, verbatim_passages, with_ids_replaced
+from epistemic.merge.text_merge import table_spans
 from epistemic.model.ara_files import File, Mode
 from epistemic.model.diagnostics import Diagnostic
 from epistemic.model.fields import YAML_KEYS, Field, Shape, field_name
-from epistemic.model.ids import NUMBERED_ID, match_key
-from epistemic.model.vocabulary import KINDS, TREE, Syntax, home_of
+from epistemic.model.ids import match_key
+from epistemic.model.vocabulary import TREE, Syntax, home_of, some_of
 
-_BEFORE, _AFTER = r"(?:(?<![A-Za-z0-9_])|(?<=\\[nt]))", r"(?![A-Za-z0-9_])"
-ID = re.compile(rf"{_BEFORE}{NUMBERED_ID}{_AFTER}")
-_OWN_PLACES = "|".join((*KINDS, "trace", "tree", "logic", "staging", "dead_end", "id", "see"))
-_REFERENCE = re.compile(
-    # A file's name stays, since the file keeps it; so does an id in another ARA, as in `resnet:C16`.
-    r"(?P<file>(?<![\w./-])(?:[\w./-]*\w\.[a-z]\w{0,7}|(?:evidence|src)/[\w./-]+)(?![\w]))"
-    rf"|(?P<foreign>(?<![\w./-])(?!(?:{_OWN_PLACES})s?:)[a-z][\w-]*:{NUMBERED_ID}{_AFTER})"
-    rf"|{_BEFORE}(?P<prefix>[A-Z]+)(?P<low>\d{{1,9}})(?P<dash>[–-]|\s*(?:[–~]|\.\.\.?)\s*(?=(?P=prefix)))"
-    rf"(?P<again>(?P=prefix))?(?P<high>\d{{1,9}}){_AFTER}"
-    rf"|{_BEFORE}(?P<id>{NUMBERED_ID}|[a-z]{{1,2}}\d+){_AFTER}"
-)
+_SOURCE_OF_QUOTE = re.compile(r"(?:←[^←»]*|\S+\s*)$")
 _YAML_KEY = re.compile(r"[\s-]*([\w ]+):")
 _DEFINITION = re.compile(r"[#\s-]*(id:)?[\s\"']*")
-_LONGEST_RANGE = 200
 
 
 class Renaming(NamedTuple):
@@ -39,7 +32,7 @@ class Renaming(NamedTuple):
 
 
 def ids_used(copy: Copy) -> set[str]:
-    texts = (file.data.decode() for file in copy.files.values() if _holds_references(file) and is_text(file))
+    texts = (file.data.decode() for file in copy.files.values() if holds_references(file) and is_text(file))
     return {id for text in texts for id in ID.findall(text)}
 
 
@@ -52,41 +45,102 @@ class Renumbering:
         self._by_key = {match_key(id): id for id in self._by_id}
         self._shared = self._ids_of_two_kinds() if renamings else set()
         self._any_everywhere = any(renaming.everywhere for renaming in renamings)
+        self._quotes: set[str] = set()
+        """The words of each quote that holds a renumbered id."""
         self.doubts: list[Diagnostic] = []
 
     def renumbered(self) -> Copy:
-        return self._theirs.with_files(self._files()) if self._by_id else self._theirs
+        if not self._by_id:
+            return self._theirs
+        texts = dict(self._texts())
+        self._quotes = {
+            " ".join(quote.split())
+            for text in texts.values()
+            for match in verbatim_passages(text)
+            if (quote := match["quote"] or match["plain_quote"]) and self._names_any(quote)
+        }
+        rewritten = {path: self._rewritten(path, text) for path, text in texts.items()}
+        if self._quotes:
+            rewritten = {
+                path: self._with_quotes_true(text, texts, rewritten) for path, text in rewritten.items()
+            }
+        files = self._theirs.files
+        return self._theirs.with_files(
+            files[path]._replace(data=text.encode())
+            for path, text in rewritten.items()
+            if text != texts[path]
+        )
 
-    def _files(self) -> Iterator[File]:
+    def _texts(self) -> Iterator[tuple[str, str]]:
+        """The files that may hold references to a renumbered entry."""
         tree = self._theirs.files.get(TREE)
         for path, file in self._theirs.files.items():
-            old = self._base.files.get(path)
-            if (file == old and not self._any_everywhere) or not _holds_references(file):
-                continue
-            if not is_text(file):
-                message = "this file is not UTF-8, so its ids were not renumbered."
-                self.doubts.append(Diagnostic("unclear-reference", message, path, 1, hint="Check it."))
-                continue
-            if (
-                path.startswith("evidence/")
-                and tree
-                and hashlib.sha256(file.data).hexdigest().encode() in tree.data
+            if (file == self._base.files.get(path) and not self._any_everywhere) or not holds_references(
+                file
             ):
-                continue  # evidence on record by its hash stays as it is
-            inherited = set(old.data.splitlines()) if old else set()
-            lines = file.data.splitlines(keepends=True)
-            for index, line in enumerate(lines):
-                is_inherited = line.rstrip(b"\r\n") in inherited
-                if self._any_everywhere or not is_inherited:
-                    lines[index] = self._line(path, index + 1, line.decode(), is_inherited).encode()
-            if (data := b"".join(lines)) != file.data:
-                yield file._replace(data=data)
+                continue
+            is_on_record = tree and hashlib.sha256(file.data).hexdigest().encode() in tree.data
+            if not is_text(file):
+                self._warn("this file is not UTF-8, so its ids were not renumbered.", path, 1)
+            elif not (path.startswith("evidence/") and is_on_record):
+                yield path, file.data.decode()
 
-    def _line(self, path: str, number: int, line: str, is_inherited: bool) -> str:
+    def _rewritten(self, path: str, text: str) -> str:
+        old = self._base.files.get(path)
+        inherited = set(old.data.decode(errors="replace").splitlines()) if old else set()
+        passages = list(verbatim_passages(text))
+        # An id in these may be a reference or a value. It is left, and the user is told.
+        unclear = [match.span() for match in passages if match["fence"]] + self._data_in(path, text)
+        clear = masked(text, (match.span() for match in passages if not match["fence"]))
+        versions = (version.splitlines(keepends=True) for version in (text, clear, masked(clear, unclear)))
+        lines = []
+        for number, (line, unquoted, visible) in enumerate(zip(*versions, strict=True), 1):
+            is_inherited = line.rstrip("\r\n") in inherited
+            if (
+                not is_inherited
+                and unquoted != visible
+                and self._names_any(unquoted) > self._names_any(visible)
+            ):
+                ids = some_of(sorted(self._by_id.keys() & ID.findall(unquoted)))
+                self._warn(
+                    f"{ids} was renumbered, but not here, where it is part of data or code.", path, number
+                )
+            if self._any_everywhere or not is_inherited:
+                line = self._line(path, number, line, visible, is_inherited)
+            lines.append(line)
+        return "".join(lines)
+
+    def _data_in(self, path: str, text: str) -> list[Span]:
+        """The tables of results in a file of evidence, and the passages that some source quotes from it."""
+        if not path.startswith("evidence/"):
+            return []
+        quoted = (re.finditer(r"\s+".join(map(re.escape, quote.split())), text) for quote in self._quotes)
+        spans = [match.span() for matches in quoted for match in matches]
+        return [*spans, *table_spans(text)] if has_data_tables(path) else spans
+
+    def _with_quotes_true(self, text: str, before: dict[str, str], after: dict[str, str]) -> str:
+        """A quote changes only if it quotes words of the ARA itself that have just been renumbered."""
+        for match in reversed(list(verbatim_passages(text))):
+            quote = match["quote"] or match["plain_quote"]
+            if not quote or " ".join(quote.split()) not in self._quotes:
+                continue
+            new = self._line("", 0, quote, quote, is_inherited=False)
+            source = _SOURCE_OF_QUOTE.search(text, max(match.start() - 200, 0), match.start())
+            for place in places_in(source[0])[:1] if source else ():
+                cited = (path for path in before if place.path is None or _is_named(path, place.path))
+                words = " ".join(new.split())
+                if (place.path or place.anchor) and any(
+                    " ".join(after[path].split()).count(words) > " ".join(before[path].split()).count(words)
+                    for path in cited
+                ):
+                    text = text[: match.start()] + match[0].replace(quote, new) + text[match.end() :]
+        return text
+
+    def _line(self, path: str, number: int, line: str, visible: str, is_inherited: bool) -> str:
         if path == ALIASES:
             before, label, rest = line.partition("target:")
             target, comma, rest = rest.partition(",")
-            return before + label + self._line(TREE, number, target, is_inherited) + comma + rest
+            return before + label + self._line(TREE, number, target, target, is_inherited) + comma + rest
 
         def renamed(id: str, at: int) -> str:
             known = id if id in self._by_id else self._by_key.get(match_key(id))
@@ -96,29 +150,21 @@ class Renumbering:
             if (field and field.shape is Shape.CODE) or (known != id and not (field and field.link)):
                 return id  # a clause speaks of data; and in prose, H1 is seldom H01
             choices = [r for r in self._by_id[known] if r.everywhere or not is_inherited]
-            if choices and known in self._shared:
+            if choices and known in self._shared and path:
                 choices = [r for r in choices if _points_into(r.path, path, line[:at], field)]
                 if not choices and not _DEFINITION.fullmatch(line[:at]):
-                    message = f"{id} is the id of entries in two files, so it was left as it is here."
-                    self.doubts.append(
-                        Diagnostic("unclear-reference", message, path, number, hint="Check it.")
+                    self._warn(
+                        f"{id} is the id of entries in two files, so it was left as it is here.", path, number
                     )
             return choices[0].new if choices else id
 
-        def replaced(match: re.Match[str]) -> str:
-            if match["id"]:
-                return renamed(match["id"], match.start())
-            if not match["prefix"]:
-                return match[0]
-            prefix, low, high = match.group("prefix", "low", "high")
-            if not 0 < int(high) - int(low) <= _LONGEST_RANGE:
-                last = renamed(prefix + high, match.start()) if match["again"] else high
-                return renamed(prefix + low, match.start()) + match["dash"] + last
-            members = [f"{prefix}{n:0{len(low)}}" for n in range(int(low), int(high) + 1)]
-            now = [renamed(id, match.start()) for id in members]
-            return match[0] if now == members else " / ".join(now)  # a comma would end a YAML value
+        return with_ids_replaced(line, visible, renamed)
 
-        return _REFERENCE.sub(replaced, line)
+    def _names_any(self, text: str) -> bool:
+        return not self._by_id.keys().isdisjoint(ID.findall(text))
+
+    def _warn(self, message: str, path: str, line: int) -> None:
+        self.doubts.append(Diagnostic("unclear-reference", message, path, line, hint="Check it."))
 
     def _ids_of_two_kinds(self) -> set[str]:
         """O29 may be an observation and also a node."""
@@ -134,7 +180,11 @@ class Renumbering:
         return {id for id, paths in homes.items() if len(paths) > 1}
 
 
-def _holds_references(file: File) -> bool:
+def _is_named(path: str, cited: str) -> bool:
+    return path.startswith(f"{cited}/") or path.rpartition("/")[2] == cited.rpartition("/")[2]
+
+
+def holds_references(file: File) -> bool:
     """Code and data are never rewritten."""
     home = home_of(file.path) if file.mode in (Mode.FILE, Mode.EXECUTABLE) else None
     is_prose_or_entries = home and (home.syntax is not Syntax.EVIDENCE or file.path.endswith(".md"))

@@ -55,7 +55,9 @@ def merge(
             bases, key = Bases(workspace.db, tx.view.only_ara()), others.incoming.key
             ours = Copy(tx.view.files())
             memory = Memory(brought=bases.marks(key))
-            merged = three_way(others.base, ours, others.incoming, keep=choices, memory=memory)
+            merged = three_way(
+                others.base, ours, others.incoming, keep=choices, memory=memory, name=tx.view.only_ara()
+            )
             changed = put_changes(tx, ours, merged, _WORDING)
             bases.add_marks(key, brought_in(merged))
             report = report_of(merged, changed, _WORDING, tx.diff() if dry_run else "")

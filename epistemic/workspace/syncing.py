@@ -48,7 +48,7 @@ def _exchange(tx: Transaction, origin: Origin, choices: dict[str, Side], dry_run
     base = Copy(shared or ()) if shared or not folder.files or not store.files else None
     memory = Memory(outgrown=Bases(db, ara).marks(EVERYONE))
     incoming = Incoming(folder, sharing.key, origin.name)
-    merged = three_way(base, store, incoming, keep=choices, memory=memory, both_ways=True)
+    merged = three_way(base, store, incoming, keep=choices, memory=memory, both_ways=True, name=ara)
     if base is None and folder.files != store.files and (merged.open_conflicts or not choices):
         return unshared_report(merged, store, folder, _WORDING)
     _follow_line_ends(merged, base or Copy(), folder)

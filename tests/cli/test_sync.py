@@ -246,3 +246,14 @@ def test_settling_one_folders_conflict_leaves_anothers_open(lab):
     assert lab.sync("--keep", "store", folder=other).code == 0
     assert lab.sync(folder=lab.scratch / "third").code == 1
     assert b"newest in the store" in lab.exported()[CLAIMS]
+
+
+def test_data_that_both_sides_changed_stays_in_conflict(lab, tmp_path):
+    path, other = "evidence/runs.csv", tmp_path / "other"
+    (lab.folder / path).write_text("seed,loss\n1,3.1\n")
+    assert lab.sync().code == lab.cli("export", other, "--store", lab.url).code == 0
+    (other / path).write_text("loss,seed\n3.1,1\n")
+    (lab.folder / path).write_text("seed,loss\n1,3.1\n3,7.5\n")
+    assert [lab.sync(folder=other).code, lab.sync().code, lab.sync().code] == [0, 1, 1]
+    assert (lab.folder / path).read_text() == "seed,loss\n1,3.1\n3,7.5\n"
+    assert lab.exported()[path] == b"loss,seed\n3.1,1\n"

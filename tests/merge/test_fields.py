@@ -216,10 +216,7 @@ def test_prose_merges_by_line():
     ]
 
 
-def test_data_is_appended_to_but_code_clashes():
-    assert merged_file("evidence/a.csv", "x\n1", "x\n1\n2", "x\n1\n3").files == {
-        "evidence/a.csv": "x\n1\n2\n3"
-    }
+def test_code_merges_by_line_unless_both_add_at_one_place():
     assert merged_file("src/a.py", "a\nb\nc\n", "A\nb\nc\n", "a\nb\nC\n").files == {"src/a.py": "A\nb\nC\n"}
     assert merged_file("src/a.py", "a\n", "a\nb\n", "a\nc\n").conflicts == [("src/a.py", "")]
 

@@ -108,15 +108,15 @@ LINES = st.lists(st.sampled_from(["a", "b", "c", "d", "e", "f", ""]), max_size=8
 
 @settings(max_examples=300)
 @given(LINES, LINES, st.booleans())
-def test_a_change_on_one_side_alone_is_taken(base, changed, is_log):
+def test_a_change_on_one_side_alone_is_taken(base, changed, keep_both):
     for ours, theirs in ((base, changed), (changed, base), (changed, changed)):
-        assert merge_lines(base, ours, theirs, is_log=is_log) == (changed, changed)
+        assert merge_lines(base, ours, theirs, keep_both=keep_both) == (changed, changed)
 
 
 @settings(max_examples=300)
 @given(LINES, LINES, LINES)
 def test_a_clean_merge_of_lines_drops_no_new_line(base, ours, theirs):
-    with_ours, with_theirs = merge_lines(base, ours, theirs, is_log=True)
+    with_ours, with_theirs = merge_lines(base, ours, theirs, keep_both=True)
     assert set(ours) - set(base) <= set(with_ours)
     assert set(theirs) - set(base) <= set(with_theirs)
 

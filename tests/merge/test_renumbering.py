@@ -30,7 +30,7 @@ def test_the_incoming_entry_is_renumbered_on_record():
     [
         ("Dependencies", "[C01, C02]", "[C01, C03]"),
         ("Dependencies", "c2", "C03"),
-        ("Sources", "x ← logic/claims.md#C02 «as C02 says»", "x ← logic/claims.md#C03 «as C03 says»"),
+        ("Sources", "x ← logic/claims.md#C02 «as C02 says»", "x ← logic/claims.md#C03 «as C02 says»"),
         ("Statement", "Unlike C02, see C02/C01 (C02).", "Unlike C03, see C03/C01 (C03)."),
         ("Statement", "claim:C02, trace:C02", "claim:C03, trace:C03"),
         ("Statement", "见C02的结果", "见C03的结果"),
