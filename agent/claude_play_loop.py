@@ -138,7 +138,7 @@ class _Context:
         """Repeats the previous handoff's content, because the brief shows only the newest handoff."""
         with self._player.store.workspace.reading() as view:
             earlier = last_handoff(view)
-            known = view.entries([earlier.head.serial])[0].fields if earlier else {}
+            known = earlier.fields if earlier else {}
         news = f"{reason}, and that context left no word. Levels won: {self._player.levels}."
         return {
             "op": "handoff",

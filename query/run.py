@@ -1,21 +1,19 @@
 """From a query's text to its answer."""
 
 from contextlib import suppress
-from typing import TYPE_CHECKING
 
 from epistemic.model.answer import Answer
 from epistemic.model.diagnostics import Diagnostic, EpistemicError
+from epistemic.model.entities import Entry, EntryHeader
+from epistemic.model.text import shortened
 from epistemic.query.engine.listing import count_entries, list_entries
 from epistemic.query.engine.selection_compiler import heads_in, heads_of, moment_in, view_as_of
 from epistemic.query.language import syntax as s
 from epistemic.query.language.parser import parse_query
-from epistemic.store.view import Head, View
-
-if TYPE_CHECKING:
-    from epistemic.model.entities import Entry
+from epistemic.store.view import View
 
 MOST_DIAGNOSTICS = 50
-_LONGEST_PARAMETER = 80
+_LONGEST_PARAMETER = 81
 _LONGEST_REWORDED = 200
 _MISWORDED = ("syntax", "unknown-kind", "unknown-status", "unknown-id")
 
@@ -49,12 +47,12 @@ def _rewording(view: View, text: str) -> str | None:
     return None
 
 
-def heads_selected(view: View, text: str) -> list[Head]:
+def heads_selected(view: View, text: str) -> list[EntryHeader]:
     """The entries that a query lists or shows."""
     return _heads(view, parse_query(text))
 
 
-def _heads(view: View, query: s.Query) -> list[Head]:
+def _heads(view: View, query: s.Query) -> list[EntryHeader]:
     if isinstance(query, s.Selection):
         return heads_of(view, query)
     if isinstance(query, s.Show):
@@ -64,15 +62,12 @@ def _heads(view: View, query: s.Query) -> list[Head]:
         hint = "Ask for entries, as in `claims where id = C07`."
         raise EpistemicError("not-entries", "this query does not give entries.", hint)
     found = (
-        head
-        for row in rows
-        for head in View(view.db, [row["ara"]]).find(row["id"])
-        if head.kind == row["kind"]
+        head for row in rows for head in view.within(row["ara"]).find(row["id"]) if head.kind == row["kind"]
     )
     return list(dict.fromkeys(found))
 
 
-def entries_of(view: View, text: str) -> list["Entry"]:
+def entries_of(view: View, text: str) -> list[Entry]:
     """Whole entries, as they stood if the query says `as of`."""
     query = parse_query(text)
     when = moment_in(query) if isinstance(query, s.Selection) else getattr(query, "as_of", None)
@@ -125,4 +120,4 @@ def _explain(view: View, query: s.Query) -> Answer:
 
 
 def _shortened(value: object) -> object:
-    return f"{str(value)[:_LONGEST_PARAMETER]}…" if len(str(value)) > _LONGEST_PARAMETER else value
+    return shortened(str(value), _LONGEST_PARAMETER) if len(str(value)) > _LONGEST_PARAMETER else value

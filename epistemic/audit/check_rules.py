@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator
 
-from epistemic.audit.beliefs import JOURNEY, beliefs_where
 from epistemic.audit.check_codes import SEVERITIES, finding
 from epistemic.audit.citation_parser import is_blank
 from epistemic.audit.dependency_cycles import dependency_cycles
@@ -14,16 +13,15 @@ from epistemic.audit.ungrounded import groundless
 from epistemic.model.diagnostics import Diagnostic, EpistemicError
 from epistemic.model.status import FALLEN
 from epistemic.query.language.parser import parse_falsifier, parse_scope
-from epistemic.store.view import Head, View
+from epistemic.store.view import View
+from epistemic.store.where import BELIEF, HELD, Where
 
-_LIVE = f"coalesce(e.status, '') NOT IN {FALLEN!r}"
 _MOST_NAMED = 12
 
 
 def check(view: View) -> list[Diagnostic]:
     """Every finding, in the order of the files."""
-    views = [View(view.db, [ara], view.folder, view.root) for ara in view.aras]
-    findings = [found for own in views for rule in RULES for found in rule(own)]
+    findings = [found for own in map(view.within, view.aras) for rule in RULES for found in rule(own)]
     return sorted(findings, key=lambda found: (found.ara or "", found.file or "", found.line or 0))
 
 
@@ -34,38 +32,39 @@ def unread_places(view: View) -> Iterator[Diagnostic]:
 
 def cycles(view: View) -> Iterator[Diagnostic]:
     for cycle in dependency_cycles(view):
-        first, *others = sorted(cycle, key=lambda head: head.kind in JOURNEY)
+        first, *others = sorted(cycle, key=lambda head: not head.is_belief)
         named = ", ".join(head.id for head in others[:_MOST_NAMED]) + (", …" if others[_MOST_NAMED:] else "")
         message = f"depends on itself{f' through {named}' if others else ''}."
         found = finding("dependency-cycle", first, message, "Keep only the dependency that is a premise.")
-        if first.kind in JOURNEY:
+        if not first.is_belief:
             found = found._replace(severity="note", hint="The trace is never rewritten, so this may stay.")
         yield found
 
 
 def unfalsifiable_claims(view: View) -> Iterator[Diagnostic]:
-    columns = f"{view.head_columns}, e.falsification, e.falsified_when, e.conditions, e.holds_when"
-    for *row, falsification, falsified_when, conditions, holds_when in view.select(
-        columns, f"e.kind = 'claim' AND {_LIVE}"
-    ):
-        if is_blank(falsification) and is_blank(falsified_when):
+    needed = ("falsification", "falsified_when", "conditions", "holds_when")
+    for claim in view.read(Where("claim", status=HELD), only=needed):
+        if is_blank(claim.falsification) and is_blank(claim.falsified_when):
             hint = "Add a Falsification: the result that would show it wrong."
-            yield finding("missing-falsifier", Head(*row), "does not say what would falsify it.", hint)
-        if is_blank(conditions) and is_blank(holds_when):
+            yield finding("missing-falsifier", claim, "does not say what would falsify it.", hint)
+        if is_blank(claim.conditions) and is_blank(claim.holds_when):
             hint = "Add Conditions: where it was seen to hold."
-            yield finding("missing-scope", Head(*row), "does not say where it holds.", hint)
+            yield finding("missing-scope", claim, "does not say where it holds.", hint)
 
 
 def invalid_clauses(view: View) -> Iterator[Diagnostic]:
-    for label, parse in (("Holds when", parse_scope), ("Falsified when", parse_falsifier)):
-        column = f"e.{label.lower().replace(' ', '_')}"
-        stated = f"{column} IS NOT NULL AND {_LIVE}"
-        for _, *row, clause in beliefs_where(view, f"{view.head_columns}, {column}", None, stated):
+    clauses = ("holds_when", "falsified_when")
+    for belief in view.read(Where(BELIEF, status=HELD, has=clauses), only=clauses):
+        for label, parse, clause in (
+            ("Holds when", parse_scope, belief.holds_when),
+            ("Falsified when", parse_falsifier, belief.falsified_when),
+        ):
             try:
-                parse(clause)
+                if clause:
+                    parse(clause)
             except EpistemicError as error:
                 message = f"has a `{label}` that can't be run: {error.message}"
-                yield finding("invalid-clause", Head(*row), message, error.hint or "Correct the clause.")
+                yield finding("invalid-clause", belief, message, error.hint or "Correct the clause.")
 
 
 def refuted_premises(view: View) -> Iterator[Diagnostic]:

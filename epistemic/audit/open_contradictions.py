@@ -1,19 +1,17 @@
 """Contradictions that nobody has settled: stated as a link, in a `Conflict` field, or in a comment."""
 
-import json
 import re
 from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
-from epistemic.audit.beliefs import JOURNEY, beliefs_where
-from epistemic.model.fields import as_text
 from epistemic.model.ids import NUMBERED_ID
-from epistemic.model.status import FALLEN
+from epistemic.model.text import one_line, shortened
 from epistemic.model.vocabulary import LinkType
 from epistemic.store.view import View
+from epistemic.store.where import BELIEF, Where
 
 _WORD = r"(?:conflict|contradiction)s?\b"
-# A flag is shouted, opens its comment, or is called open. The word in passing is no flag.
+# The word is a flag only if it is in capitals, starts the comment, or follows a word such as "open".
 _FLAG = re.compile(
     rf"(?-i:\b(?:CONFLICT|CONTRADICTION)S?\b)|^[\W\d]*(?:\([^()]*\)\W*)?{_WORD}(?!\s+of\b|-)"
     rf"|\b(?:open|unresolved|possible|potential|apparent|flagged)\s+{_WORD}",
@@ -23,11 +21,8 @@ _DENIED = re.compile(r"\b(?:no|not|without|never)\s+(?:(?:an?|in|any|real|longer
 _SETTLED = re.compile(r"\b(?:resolved|resolves|cleared|settled|reconciled|closed)\b", re.I)
 _NOT_YET = re.compile(r"\b(?:not|never|until|unless|once|be|if|when|\w+n['’]t)\W+(?:\w+\s+){0,2}$", re.I)
 _NO_CONFLICT = re.compile(r"[\W_]*(?:(?:none|no|n/a|false)\b|$)", re.I)
-_FLAGGED = (
-    "(e.extra LIKE '%\"conflict\":%' OR lower(e.comments) LIKE '%conflict%'"
-    " OR lower(e.comments) LIKE '%contradiction%')"
-)
-_LONGEST_EXCERPT = 120
+_FLAG_FIELDS = ("conflict", "comments")
+_LONGEST_EXCERPT = 121
 
 
 class Contradiction(NamedTuple):
@@ -46,38 +41,37 @@ def _linked(view: View, among: Collection[int] | None) -> Iterator[tuple[int, Co
     """A node contests until it is resolved; two beliefs contest each other while both are held."""
     types = [LinkType.CONTRADICTS]
     links = view.links(types, targets=among) + ([] if among is None else view.links(types, sources=among))
-    heads = {head.serial: head for head in view.heads({end for link in links for end in link[1:3]})}
+    heads = view.heads_by_serial({end for link in links for end in (link.source, link.target)})
     wanted = heads if among is None else set(among)
     for link in links:
         for own, other in ((link.target, link.source), (link.source, link.target)):
             belief, rival = heads[own], heads[other]
-            if own not in wanted or belief.kind in JOURNEY or belief.status in FALLEN:
+            if own not in wanted or not belief.is_belief or belief.is_fallen:
                 continue
-            if rival.kind not in JOURNEY and rival.status not in FALLEN:
+            if rival.is_belief and not rival.is_fallen:
                 yield own, Contradiction(f"contradicts {rival.id}, and both are still held", other)
-            elif rival.kind in JOURNEY and rival.status in ("unresolved", "open"):
+            elif not rival.is_belief and rival.status in ("unresolved", "open"):
                 yield own, Contradiction(f"is contradicted in {rival.id}, which is {rival.status}", other)
 
 
 def _flagged(view: View, among: Collection[int] | None) -> Iterator[tuple[int, Contradiction]]:
-    for serial, ara, extra, comments in beliefs_where(view, "e.ara, e.extra, e.comments", among, _FLAGGED):
-        field = as_text(json.loads(extra or "{}").get("conflict")) or ""
-        flags = [comment for comment in json.loads(comments or "[]") if _is_flag(comment)]
-        if not _NO_CONFLICT.match(field):
-            flags.append(field)
-        own = View(view.db, [ara])
+    for belief in view.read(Where(BELIEF, serial=among, has=_FLAG_FIELDS), only=_FLAG_FIELDS):
+        flags = list(filter(_is_flag, belief.comments))
+        if belief.conflict and not _NO_CONFLICT.match(belief.conflict):
+            flags.append(belief.conflict)
         for at, flag in enumerate(flags):
             closing = [other for other in flags if _is_settled(other)]
             if any(other in flags[at:] or _ids_in(other) & _ids_in(flag) for other in closing):
                 continue
-            if not _is_decided(own, flag):
-                excerpt = " ".join(flag.split())
-                excerpt = excerpt if len(excerpt) <= _LONGEST_EXCERPT else f"{excerpt[:_LONGEST_EXCERPT]}…"
-                yield serial, Contradiction(f"is flagged: “{excerpt}”")
+            if not _is_decided(view.within(belief.ara), flag):
+                excerpt = shortened(one_line(flag), _LONGEST_EXCERPT)
+                yield belief.serial, Contradiction(f"is flagged: “{excerpt}”")
 
 
 def _is_flag(comment: str) -> bool:
-    return any(not _DENIED.search(comment[: flag.start()][-40:]) for flag in _FLAG.finditer(comment))
+    lower = comment.lower()  # looking for the words first is much quicker than the pattern
+    flags = _FLAG.finditer(comment) if "conflict" in lower or "contradiction" in lower else ()
+    return any(not _DENIED.search(comment[: flag.start()][-40:]) for flag in flags)
 
 
 def _is_settled(flag: str) -> bool:

@@ -4,12 +4,12 @@ from collections.abc import Collection
 from itertools import takewhile
 from typing import NamedTuple
 
-from epistemic.audit.beliefs import FALSE_PREMISES, beliefs_where
+from epistemic.audit.beliefs import FALSE_PREMISES
 from epistemic.audit.open_contradictions import open_contradictions
 from epistemic.audit.undermining import Weakness, weaknesses
 from epistemic.audit.ungrounded import groundless
-from epistemic.model.status import FALLEN
 from epistemic.store.view import View
+from epistemic.store.where import BELIEF, HELD, Where
 
 
 class Standing(NamedTuple):
@@ -51,7 +51,7 @@ def is_contested(view: View, serial: int) -> bool:
 def would_undermine(view: View, serials: Collection[int]) -> dict[int, Standing]:
     """The beliefs still held that would be undermined if these entries were refuted, nearest first."""
     found = weaknesses(view, supposed=serials)
-    held = {serial for serial, status in beliefs_where(view, "e.status", found) if status not in FALLEN}
+    held = set(view.column("serial", Where(BELIEF, status=HELD, serial=found)))
     return {
         serial: _undermined(weakness, "would be")
         for serial, weakness in sorted(found.items(), key=lambda item: item[1].depth)

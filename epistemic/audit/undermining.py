@@ -1,18 +1,17 @@
 """Follows a fallen premise to the beliefs that rest on it."""
 
-import json
 import re
 from collections import defaultdict
 from collections.abc import Collection
 from typing import NamedTuple
 
-from epistemic.audit.beliefs import FALSE_PREMISES, beliefs_where
+from epistemic.audit.beliefs import FALSE_PREMISES
 from epistemic.model.fields import as_text
 from epistemic.model.ids import match_key
-from epistemic.model.vocabulary import LinkType
-from epistemic.store.database import Bindings
+from epistemic.model.vocabulary import LinkType, Trait, kinds_with
 from epistemic.store.link_traversal import closure, walk
 from epistemic.store.view import View
+from epistemic.store.where import BELIEF, Where
 
 # A heuristic that names a refuted claim in such a sentence is warning of it, not leaning on it.
 _WARNING = re.compile(
@@ -20,7 +19,7 @@ _WARNING = re.compile(
     r"|\b(not|never|no longer|unlike|instead|despite|contra\w*|old|earlier|avoid|trap|\w+n['’]t)\b",
     re.I,
 )
-_LEANERS = ("heuristic", "recipe")
+_LEANERS = kinds_with(Trait.RELIES_ON_MENTIONS)
 
 
 class Root(NamedTuple):
@@ -48,18 +47,13 @@ def weaknesses(
 ) -> dict[int, Weakness]:
     """The beliefs that rest on a fallen entry or, if some are `supposed` to fall, on those."""
     within = None if among is None else _with_premises(view, among)
-    bind = Bindings()
-    fallen = f"e.status IN {FALSE_PREMISES!r}"
-    if supposed is not None:
-        fallen = view.db.among("e.serial", supposed, bind)
-    elif within is not None:
-        fallen += f" AND {view.db.among('e.serial', within, bind)}"
-    roots = sorted(Root(*row) for row in view.select("e.serial, e.id, e.status", fallen, bind))
+    fallen = Where(status=FALSE_PREMISES, serial=within) if supposed is None else Where(serial=supposed)
+    roots = sorted(Root(*row) for row in view.columns(Root._fields, fallen))
     if not roots:
         return {}
     graph = _Support(view, roots, within)
 
-    # Roots that nobody has excused spread together. Each other one spreads alone, into what is left.
+    # Roots that no belief supersedes or acknowledges are followed together, and each other one alone.
     excused = {premise for premises in graph.excuses.values() for premise in premises}
     plain = [root for root in roots if match_key(root.id) not in excused]
     settled = graph.spread(plain, {})
@@ -77,7 +71,7 @@ def _with_premises(view: View, serials: Collection[int]) -> set[int]:
     while fresh:
         fresh = closure(view, [LinkType.DEPENDS_ON], fresh, forward=True)
         within |= fresh
-        leaners = [row[0] for row in beliefs_where(view, "1", fresh, f"e.kind IN {_LEANERS!r}")]
+        leaners = view.column("serial", Where(_LEANERS, serial=fresh))
         named = walk(view, [LinkType.CITES, LinkType.MENTIONS], leaners, forward=True, directly=True)
         fresh = named.depth.keys() - within
     return within
@@ -94,41 +88,35 @@ class _Support:
         self.excuses: dict[int, set[str]] = defaultdict(set)
         """The keys of the ids that a belief supersedes or has acknowledged."""
         if within is not None:
-            self._meet(within)
-            self._join("source", within)
+            self._read_beliefs(within)
+            self._read_links("source", within)
             return
         frontier = {root.serial for root in roots}
-        self._meet(frontier)
+        self._read_beliefs(frontier)
         seen = set(frontier)
         while frontier:
-            frontier = self._join("target", frontier) - seen
+            frontier = self._read_links("target", frontier) - seen
             seen |= frontier
 
-    def _meet(self, serials: set[int]) -> None:
+    def _read_beliefs(self, serials: set[int]) -> None:
         """Reads the beliefs among these entries, and what they excuse."""
-        view, bind = self._view, Bindings()
-        acknowledging = "CASE WHEN e.extra LIKE '%\"acknowledged\":%' THEN e.extra END"
-        for serial, *belief, extra in beliefs_where(
-            view, f"e.id, e.kind, e.status, {acknowledging}", serials
-        ):
+        view, beliefs = self._view, Where(BELIEF, serial=serials)
+        for serial, *belief in view.columns(("serial", *_Belief._fields), beliefs):
             self._beliefs[serial] = _Belief(*belief)
-            if extra:
-                listed = re.sub(r"\(.*?\)", " ", as_text(json.loads(extra).get("acknowledged")) or "")
-                self.excuses[serial].update(map(match_key, re.findall(r"\w(?:[\w.-]*\w)?", listed)))
-        for serial, id in view.db.rows(
-            f"SELECT l.source, l.target_id FROM link AS l WHERE {view.scope('l', bind)}"
-            f" AND l.type = 'supersedes' AND {view.db.among('l.source', serials, bind)}",
-            bind,
-        ):
+        for entry in view.read(beliefs._replace(has=("acknowledged",)), only=("acknowledged",)):
+            listed = re.sub(r"\(.*?\)", " ", as_text(entry.acknowledged) or "")
+            self.excuses[entry.serial].update(map(match_key, re.findall(r"\w(?:[\w.-]*\w)?", listed)))
+        superseded = view.links_at([LinkType.SUPERSEDES], "source", serials, ("source", "target_id"))
+        for serial, id in zip(*superseded, strict=True):
             self.excuses[serial].add(match_key(id))
 
-    def _join(self, end: str, serials: set[int]) -> set[int]:
-        """Keeps the links at these entries that bear weight, and gives the beliefs that they hold up."""
+    def _read_links(self, end: str, serials: set[int]) -> set[int]:
+        """Notes which beliefs rest on which, among the links at these entries. Gives those beliefs."""
         beliefs = self._beliefs
         depending = self._view.links_at([LinkType.DEPENDS_ON], end, serials, ("target", "source"))
         naming = self._view.links_at([LinkType.CITES, LinkType.MENTIONS], end, serials, ("target", "source"))
         if end == "target":
-            self._meet({*depending[1], *naming[1]}.difference(beliefs))
+            self._read_beliefs({*depending[1], *naming[1]}.difference(beliefs))
         held = set(filter(beliefs.__contains__, depending[1]))
         for premise, serial in sorted(zip(*depending, strict=True)):
             if serial in held:
@@ -149,9 +137,9 @@ class _Support:
         return named.status not in FALSE_PREMISES or not self._warns_of(serial, named.id)
 
     def _warns_of(self, serial: int, id: str) -> bool:
-        columns = "e.title, e.statement, e.rationale, e.conditions, e.proof, e.body, e.comments, e.extra"
-        _, *texts, extra = beliefs_where(self._view, columns, [serial])[0]
-        texts += map(as_text, json.loads(extra or "{}").values())
+        prose = ("statement", "rationale", "conditions", "proof", "body", "comments", "extra")
+        (entry,) = self._view.read(Where(serial=[serial]), only=prose)
+        texts = entry.title, entry.body, *entry.comments, *map(as_text, entry.fields.values())
         sentences = (part for text in texts for part in re.split(r"(?<=[.!?])\s+(?=[A-Z])|\n\n", text or ""))
         return any(id in sentence and _WARNING.search(sentence) for sentence in sentences)
 

@@ -73,11 +73,10 @@ class Text(Value):
 
 
 class Items(Value):
-    """A field that is read as a list of texts. A single value is a list of one."""
+    """A field that is read as a list of texts."""
 
     def __get__(self, entry: "KnownFields", owner: type) -> list[str]:
-        value = entry.fields.get(self.name)
-        return list(filter(None, map(as_text, value if isinstance(value, list) else [value])))
+        return texts_in(entry.fields.get(self.name))
 
 
 L, BOOKKEEPING = LinkType, Role.BOOKKEEPING
@@ -266,6 +265,11 @@ def column_value(name: str, value: Any) -> str | None:
     if text and name == "provenance":
         return leading_words(text) or None
     return text
+
+
+def texts_in(value: Any) -> list[str]:
+    """The text of each item of a list. A single value is a list of one."""
+    return list(filter(None, map(as_text, value if isinstance(value, list) else [value])))
 
 
 def as_text(value: Any) -> str | None:

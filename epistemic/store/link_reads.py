@@ -88,13 +88,12 @@ class LinkReads(Snapshot):
             bind,
         )
 
-    def most_depended_on(self, any_of: Sequence[Where], limit: int) -> list[int]:
+    def most_depended_on(self, where: Where, limit: int) -> list[int]:
         """The serials of the entries with the most direct dependents."""
         bind = Bindings()
-        chosen = " OR ".join(where.sql(self.db, bind) for where in any_of)
         direct = "SELECT count(*) FROM link AS l WHERE l.ara = e.ara AND l.type = 'depends_on'"
         order = f"ORDER BY ({direct} AND l.target = e.serial) DESC, e.ara, e.key LIMIT {limit:d}"
-        return [row[0] for row in self.select("e.serial", f"({chosen})", bind, order)]
+        return [row[0] for row in self.select("e.serial", where.sql(self.db, bind), bind, order)]
 
     def without_linked_grounds(self, among: Collection[int] | None) -> list[int]:
         """The graded beliefs that cite no entry and name no fact, and that no fact verifies or became."""

@@ -4,17 +4,15 @@ PostgreSQL's own search cuts, stems and ranks words differently. So SQLite, in m
 once; PostgreSQL holds the stems under an inverted index, and works out the same BM25.
 """
 
-import sqlite3
 from collections.abc import Iterator, Sequence
-from functools import cached_property
 from typing import Any
 
 from epistemic.store.database import Bind
+from epistemic.store.stemmer import stem_each
 from epistemic.store.text_index import words_of
 
 SEARCH_COLUMNS = ("ara", "serial", "length", "words", "title_stems", "body_stems", "text")
 
-_TOKENIZER = "porter unicode61 remove_diacritics 2"
 _K1, _B, _TITLE_WEIGHT = 1.2, 0.75, 3
 _LONGEST_INDEXED = 200  # PostgreSQL bounds an index row
 _MOST_REMEMBERED = 200_000
@@ -61,21 +59,8 @@ class Search:
             self._stems.clear()
         split = [words_of(text).split() for text in texts]
         if new := list(set().union(*split).difference(self._stems)):
-            stems: list[list[str]] = [[] for _ in new]
-            self._stemmer.executemany("INSERT INTO words (rowid, word) VALUES (?, ?)", enumerate(new))
-            for number, stem in self._stemmer.execute("SELECT doc, term FROM stems ORDER BY doc, offset"):
-                stems[number].append(stem)
-            self._stemmer.rollback()
-            self._stems.update(zip(new, stems, strict=True))
+            self._stems.update(zip(new, stem_each(new), strict=True))
         return [[stem for word in words for stem in self._stems[word]] for words in split]
-
-    @cached_property
-    def _stemmer(self) -> sqlite3.Connection:
-        stemmer = sqlite3.connect(":memory:", check_same_thread=False)
-        stemmer.text_factory = lambda data: data.decode(errors="replace")
-        stemmer.execute(f"CREATE VIRTUAL TABLE words USING fts5(word, tokenize = '{_TOKENIZER}')")
-        stemmer.execute("CREATE VIRTUAL TABLE stems USING fts5vocab(words, instance)")
-        return stemmer
 
 
 def _keys(stems: list[str]) -> list[str]:

@@ -40,6 +40,8 @@ class Where(NamedTuple):
     has: tuple[str, ...] = ()
     """At least one of these fields."""
     lacks: str | None = None
+    unless: tuple[Any, ...] = ()
+    """Other `Where`s, none of which it may meet."""
 
     def sql(self, db: Database, bind: Bind) -> str:
         return " AND ".join(self._conditions(db, bind)) or "TRUE"
@@ -62,6 +64,7 @@ class Where(NamedTuple):
             yield f"({' OR '.join(_has(name, db, bind) for name in self.has)})"
         if self.lacks:
             yield f"{_has(self.lacks, db, bind)} IS NOT TRUE"
+        yield from (f"({other.sql(db, bind)}) IS NOT TRUE" for other in self.unless)
 
 
 def _has(name: str, db: Database, bind: Bind) -> str:
@@ -72,6 +75,8 @@ def _has(name: str, db: Database, bind: Bind) -> str:
 
 
 EVERYTHING = Where()
+DEAD_ENDS = Where("node", "dead_end")
+LAST_KEY = chr(0x10FFFF)
 
 Order = Literal["first in file", "last in file", "last in store", "newest", "highest id", "held first"]
 ORDERS: dict[Order, str] = {

@@ -4,10 +4,11 @@ from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterable
 
 from epistemic.model.diagnostics import EpistemicError, Span, nearest
+from epistemic.model.entities import EntryHeader
 from epistemic.model.ids import index_key, slug
 from epistemic.query.language import syntax as s
 from epistemic.store.database import Bindings
-from epistemic.store.view import Head, View
+from epistemic.store.view import View
 
 _LOOKALIKES = str.maketrans("OoIl", "0011")
 _NEIGHBOURS = 200
@@ -27,7 +28,7 @@ def caveats_of(view: View, serials: Iterable[int], kinds: Collection[str] = ()) 
     return view.caveats(serials, kinds) if isinstance(view, EarlierView) else []
 
 
-def entries_named(view: View, name: s.Name | s.Constant, *, in_one_ara: bool = True) -> list[Head]:
+def entries_named(view: View, name: s.Name | s.Constant, *, in_one_ara: bool = True) -> list[EntryHeader]:
     """Several only if they share the id. None only in the past."""
     if isinstance(view, EarlierView):
         return view.heads(head.serial for head in entries_named(view.present, name, in_one_ara=in_one_ara))
@@ -37,7 +38,7 @@ def entries_named(view: View, name: s.Name | s.Constant, *, in_one_ara: bool = T
     ]
     quoted = isinstance(name, s.Constant)
     if colon and chosen:
-        view = View(view.db, chosen)
+        view = view.within(*chosen)
     else:
         id = name.text
     found = view.find(id) or (_titled(view, id) if quoted else [])
@@ -53,10 +54,11 @@ def entries_named(view: View, name: s.Name | s.Constant, *, in_one_ara: bool = T
     return found
 
 
-def _titled(view: View, text: str) -> list[Head]:
+def _titled(view: View, text: str) -> list[EntryHeader]:
     """The closest fit wins: a whole title, then a term's name, then part of a title."""
     bind, db = Bindings(), view.db
-    holding = view.heads_where(db.call("contains", db.call("fold", "e.title"), bind(text.lower())), bind)
+    titled = db.call("contains", db.call("fold", "e.title"), bind(text.lower()))
+    holding = view.heads(serial for (serial,) in view.select("e.serial", titled, bind))
     whole = [head for head in holding if slug(head.title) == slug(text)]
     terms = [head for head in holding if head.kind == "concept"]
     leading = [head for head in terms if slug(head.title.partition("(")[0]) == slug(text)]
@@ -79,7 +81,7 @@ def _unknown(view: View, id: str, span: Span) -> EpistemicError:
 
 
 def suggest_id(view: View, id: str) -> str | None:
-    """Tries the slips that a comparison of strings would rank badly, then the ids that sort nearby."""
+    """Tries typing errors that string similarity would miss, then the ids that sort nearby."""
     head, tail = id[:1], id[1:]
     digits = tail.translate(_LOOKALIKES)
     for guess in (

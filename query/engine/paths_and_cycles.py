@@ -2,6 +2,7 @@
 
 from epistemic.audit.dependency_cycles import dependency_cycles
 from epistemic.model.answer import Answer
+from epistemic.model.entities import EntryHeader
 from epistemic.model.fields import field_name
 from epistemic.model.vocabulary import LinkType
 from epistemic.query.engine.entry_names import caveats_of
@@ -11,7 +12,7 @@ from epistemic.query.engine.selection_compiler import heads_of, view_as_of
 from epistemic.query.engine.show import add_fields
 from epistemic.query.language import syntax as s
 from epistemic.store.link_traversal import walk
-from epistemic.store.view import Head, View
+from epistemic.store.view import View
 
 
 def find_path(view: View, path: s.Path) -> Answer:
@@ -29,7 +30,7 @@ def find_path(view: View, path: s.Path) -> Answer:
     return answer
 
 
-def _shortest_chain(view: View, starts: list[Head], ends: list[Head]) -> list[Head]:
+def _shortest_chain(view: View, starts: list[EntryHeader], ends: list[EntryHeader]) -> list[EntryHeader]:
     if both := [head for head in starts if head in ends]:
         return both[:1]
     reach = walk(view, [LinkType.DEPENDS_ON], [head.serial for head in starts], forward=True)

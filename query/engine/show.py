@@ -4,6 +4,7 @@ from collections import defaultdict
 
 from epistemic.audit.standing import standings
 from epistemic.model.answer import Answer, Row
+from epistemic.model.entities import EntryHeader
 from epistemic.model.fields import MARKDOWN_FIELDS, YAML_FIELDS, field_name
 from epistemic.model.vocabulary import LinkType
 from epistemic.query.engine.entry_names import caveats_of
@@ -12,7 +13,7 @@ from epistemic.query.engine.listing import columns_for, row_of
 from epistemic.query.engine.selection_compiler import heads_in, view_as_of
 from epistemic.query.language import syntax as s
 from epistemic.store.database import Bindings
-from epistemic.store.view import Head, View
+from epistemic.store.view import View
 
 _LINK_ORDER = {link.value: place for place, link in enumerate(LinkType)}
 
@@ -44,7 +45,7 @@ def show_entries(view: View, show: s.Show) -> Answer:
     return Answer(rows, columns_for(view, rows), summary, caveats_of(view, serials), duplicates, "entries")
 
 
-def add_fields(view: View, heads: list[Head], rows: list[Row], names: tuple[s.Name, ...]) -> None:
+def add_fields(view: View, heads: list[EntryHeader], rows: list[Row], names: tuple[s.Name, ...]) -> None:
     """What `with` asks for, on rows that no single SELECT gave."""
     for name in names:
         bind = Bindings()
@@ -61,7 +62,7 @@ def add_fields(view: View, heads: list[Head], rows: list[Row], names: tuple[s.Na
 def _links(view: View, serials: list[int]) -> dict[int, list[Row]]:
     ends = [("out", link.source, link.target, link) for link in view.links(sources=serials)]
     ends += [("in", link.target, link.source, link) for link in view.links(targets=serials)]
-    others = {head.serial: head for head in view.heads({other for _, _, other, _ in ends})}
+    others = view.heads_by_serial({other for _, _, other, _ in ends})
     found: dict[int, list[Row]] = defaultdict(list)
     seen: set[tuple[object, ...]] = set()
     for direction, own, other, link in sorted(

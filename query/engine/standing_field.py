@@ -3,7 +3,8 @@
 from collections.abc import Callable, Collection
 from typing import TYPE_CHECKING
 
-from epistemic.audit.beliefs import STANDINGS, is_belief
+from epistemic.audit.beliefs import STANDINGS
+from epistemic.model.vocabulary import JOURNEY
 from epistemic.store.database import Bind
 from epistemic.store.view import View
 
@@ -34,7 +35,7 @@ class StandingField:
         """SQL that is true of the entries with this standing, and never null."""
         found = self._deciding(word)
         if word == "sound":
-            return f"({is_belief()} AND NOT {self._view.db.among('e.serial', found, self._bind)})"
+            return f"(e.kind NOT IN {JOURNEY!r} AND NOT {self._view.db.among('e.serial', found, self._bind)})"
         serials = [serial for serial, standing in found.items() if standing.word == word]
         return self._view.db.among("e.serial", serials, self._bind)
 

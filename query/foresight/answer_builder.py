@@ -1,4 +1,4 @@
-"""Builds an answer that stands alone and keeps within its size, and says what that left out."""
+"""Builds a foresight answer within a size limit, with a note on what was left out."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -6,9 +6,10 @@ from typing import Any, NamedTuple
 
 from epistemic.export.answer_rendering import grounds_text
 from epistemic.model.answer import Answer, Row
+from epistemic.model.entities import Entry
+from epistemic.model.text import shortened
 from epistemic.model.vocabulary import some_of
 from epistemic.query.engine.listing import row_of
-from epistemic.query.foresight.cards import Card
 from epistemic.query.language import syntax as s
 from epistemic.store.view import View
 
@@ -24,10 +25,10 @@ class Size(NamedTuple):
     characters: int
 
 
-class Ground(NamedTuple):
+class AnswerItem(NamedTuple):
     """An entry, and why it is in the answer."""
 
-    card: Card
+    entry: Entry
     role: str
     reason: str
     passages: dict[str, Any]
@@ -38,26 +39,26 @@ class Ground(NamedTuple):
     """The highest is the first to be left out; of equals, the last."""
 
 
-def reply(
+def build_answer(
     view: View,
     query: s.Foresight,
-    grounds: Sequence[Ground],
+    items: Sequence[AnswerItem],
     size: Size,
     summary: str,
     notes: Sequence[str] = (),
     unread: Counter[str] | None = None,
 ) -> Answer:
-    """`unread` counts, by role, the rows that were too far down to be made at all."""
-    ranked = sorted(range(len(grounds)), key=lambda at: grounds[at].priority)[: most_rows(query, size)]
+    """`unread` counts, by role, the entries that ranked too low to be read."""
+    ranked = sorted(range(len(items)), key=lambda at: items[at].priority)[: most_rows(query, size)]
     spare = size.characters - len(summary) - sum(len(note) + 1 for note in notes) - _NOTE_ROOM
     several = len(view.aras) > 1
 
     def rows_at(room: int) -> dict[int, Row]:
-        return {at: _row(grounds[at], room * (1 + (n < _LEADING_ROWS))) for n, at in enumerate(ranked)}
+        return {at: _row(items[at], room * (1 + (n < _LEADING_ROWS))) for n, at in enumerate(ranked)}
 
     for room in _ROOMS:
         rows = rows_at(room)
-        lengths = [len(grounds_text(row, grounds[at].passages, several)) + 1 for at, row in rows.items()]
+        lengths = [len(grounds_text(row, items[at].passages, several)) + 1 for at, row in rows.items()]
         if query.limit is not None or sum(lengths) <= spare:
             break
     else:
@@ -65,21 +66,19 @@ def reply(
             rows.popitem()
             lengths.pop()
     shown = [rows[at] for at in sorted(rows)]
-    texts = dict.fromkeys(name for at in sorted(rows) for name in grounds[at].passages)
+    texts = dict.fromkeys(name for at in sorted(rows) for name in items[at].passages)
     columns = (*["ara"] * several, "id", "role", "status", "title", "reason", *texts)
     answer = Answer(shown, columns, summary, list(notes), form="grounds")
-    left_out = Counter(ground.role for at, ground in enumerate(grounds) if at not in rows) + (
-        unread or Counter()
-    )
+    left_out = Counter(item.role for at, item in enumerate(items) if at not in rows) + (unread or Counter())
     if left_out:
         roles = ", ".join(f"{role} {count:,}" for role, count in left_out.items())
         total = len(rows) + left_out.total()
         answer.notes.append(
             f"Left out {left_out.total():,} of {total:,} rows ({roles}). Add `limit {total}` for all."
         )
-    if any(_row(grounds[at], None) != row for at, row in rows.items()):
+    if any(_row(items[at], None) != row for at, row in rows.items()):
         answer.notes.append("… marks a cut; `show ID` gives the whole entry.")
-    if duplicates := [grounds[at].card.head.serial for at in rows if grounds[at].card.head.duplicate]:
+    if duplicates := [items[at].entry.serial for at in rows if items[at].entry.duplicate]:
         answer.diagnostics = view.duplicates(duplicates)
     return answer
 
@@ -88,27 +87,19 @@ def most_rows(query: s.Foresight, size: Size) -> int:
     return size.rows if query.limit is None else query.limit
 
 
-def shortened(text: str, room: int) -> str:
-    """Cut at a word, where there is one near."""
-    if len(text) <= room:
-        return text
-    space = text.rfind(" ", room * 2 // 3, room)
-    return f"{text[: space if space > 0 else max(room - 1, 0)].rstrip(' ,;:—-(')}…"
-
-
 def listed(names: Sequence[str], most: int = _MOST_LISTED) -> str:
-    return some_of([shortened(name, 48) for name in names], most)
+    return some_of([shortened(name, 48, at_word=True) for name in names], most)
 
 
-def _row(ground: Ground, room: int | None) -> Row:
-    passages = {name: _fitted(value, room) for name, value in ground.passages.items()}
-    return row_of(ground.card.head) | {"role": ground.role, "reason": ground.reason} | ground.facts | passages
+def _row(item: AnswerItem, room: int | None) -> Row:
+    passages = {name: _fitted(value, room) for name, value in item.passages.items()}
+    return row_of(item.entry) | {"role": item.role, "reason": item.reason} | item.facts | passages
 
 
 def _fitted(value: Any, room: int | None) -> Any:
     match value:
         case str() if room:
-            return shortened(value, room)
+            return shortened(value, room, at_word=True)
         case list():
             return [_fitted(item, room) for item in value]
         case dict():

@@ -5,15 +5,21 @@ from typing import NamedTuple
 
 from epistemic.audit.standing import Standing, standings
 from epistemic.model.diagnostics import EpistemicError
+from epistemic.model.entities import Entry
 from epistemic.model.ids import index_key
-from epistemic.model.vocabulary import LinkType, counted
+from epistemic.model.text import one_line, shortened
+from epistemic.model.vocabulary import (
+    LinkType,
+    Trait,
+    counted,
+    kinds_with,
+)
 from epistemic.query.foresight import project_state
-from epistemic.query.foresight.answer_builder import listed, shortened
-from epistemic.query.foresight.cards import DEAD_END, HELD, Card, cards_where
-from epistemic.query.foresight.follow_ups import sequels
+from epistemic.query.foresight.answer_builder import listed
+from epistemic.query.foresight.follow_ups import follow_ups
 from epistemic.query.foresight.token_budget import BYTES_PER_TOKEN, Line, Section, clipped, fit, size_of
-from epistemic.store.database import Bindings
 from epistemic.store.view import View
+from epistemic.store.where import DEAD_ENDS, Order, Where
 
 DEFAULT_TOKENS = 3000
 
@@ -23,7 +29,6 @@ _LEAST_FOR_AN_ARA = 600  # bytes
 _NEWEST = 4
 _TITLE_OF_A_BELIEF = 110
 _ON_THE_TASK = 8
-_PRACTICE = "e.kind IN ('heuristic', 'recipe', 'constraint')"
 
 
 class Brief(NamedTuple):
@@ -48,8 +53,7 @@ def brief(view: View, *, tokens: int = DEFAULT_TOKENS, about: str | None = None)
     for at, name in enumerate(names):
         share = size // (len(names) - at)
         heading = clipped(f"# {name}", share // 3) + "\n" if several else ""
-        own = View(view.db, [name], view.folder, view.root)
-        sections = _Briefing(own, share, about).sections()
+        sections = _Briefing(view.within(name), share, about).sections()
         text, found = fit(sections, share - size_of(heading) - several)
         parts.append(
             heading + (text or clipped("Nothing is recorded yet.", share - size_of(heading) - several))
@@ -65,9 +69,9 @@ class _Briefing:
         self._most = max(size // _SHORTEST_LINE, _FEWEST_READ)
         self._relevance: dict[int, float] = {}
         self._still_open, self._left_behind = project_state.open_nodes(view, self._most)
-        self._passed = {card.head.serial for card in self._left_behind}
+        self._passed = {entry.serial for entry in self._left_behind}
         steps = project_state.newest_steps(view)
-        self._steps = [card for card in steps if card.head.serial not in self._passed][:_NEWEST]
+        self._steps = [entry for entry in steps if entry.serial not in self._passed][:_NEWEST]
 
     def sections(self) -> list[Section]:
         return [
@@ -75,165 +79,162 @@ class _Briefing:
             *self._task(),
             self._problem(),
             self._newest(),
-            self._beliefs("Claims", 5, "e.kind = 'claim'", "claims"),
-            self._beliefs("Practice", 1.5, _PRACTICE, "heuristics, or recipes"),
+            self._beliefs("Claims", 5, Where("claim"), "claims"),
+            self._beliefs("Practice", 1.5, Where(kinds_with(Trait.PRACTICE)), "heuristics, or recipes"),
             self._dead_ends(),
             self._open(),
         ]
 
     def _handoff(self) -> Section:
-        will = project_state.last_handoff(self._view)
-        if will is None:
+        handoff = project_state.last_handoff(self._view)
+        if handoff is None:
             return Section("Last handoff", 1, [])
-        id, since = will.head.id, project_state.steps_since(self._view, will)
-        label = _joined(will.day, f"{counted(since, 'step')} ago" if since else "")
-        said = will.text("hypothesis") or will.head.title
+        id, since = handoff.id, project_state.steps_since(self._view, handoff)
+        label = _joined(handoff.day, f"{counted(since, 'step')} ago" if since else "")
+        said = one_line(handoff.hypothesis) or handoff.title
         lines = [Line(_labelled(id, label, said), 500, 2000, (id,))]
-        for name, opening in (("next_tries", "Try next"), ("ruled_out", "Ruled out")):
-            lines += [Line(f"{opening}: {self._titled(item)}", 300, 1000) for item in will.items(name)]
+        for items, opening in ((handoff.next_tries, "Try next"), (handoff.ruled_out, "Ruled out")):
+            lines += [Line(f"{opening}: {self._titled(one_line(item))}", 300, 1000) for item in items]
         return Section("Last handoff", 15, lines, f"show {id}")
 
     def _titled(self, item: str) -> str:
-        """A bare id tells a fresh context nothing."""
+        """Adds the title to a bare id, which a reader with no context would not know."""
         heads = [] if " " in item else [head for head in self._view.find(item) if head.id == item]
-        return f"{item} {' '.join(heads[0].title.split())}" if len(heads) == 1 else item
+        return f"{item} {one_line(heads[0].title)}" if len(heads) == 1 else item
 
     def _task(self) -> list[Section]:
         if not self._about:
             return []
         from epistemic.query.foresight.predict import POOLS
-        from epistemic.query.foresight.similarity_search import recall
+        from epistemic.query.foresight.similarity_search import find_similar
 
-        found = recall(self._view, self._about, POOLS)
-        matches = [] if found.is_foreign else found.matches
-        self._relevance = {match.card.head.serial: match.score for match in matches}
-        near = [match.card for match in matches if match.score >= matches[0].score / 2]
-        warnings = [card for card in near if card.is_failure]
+        found = find_similar(self._view, self._about, POOLS)
+        matches = [] if found.is_unrelated else found.matches
+        self._relevance = {match.entry.serial: match.score for match in matches}
+        near = [match.entry for match in matches if match.score >= matches[0].score / 2]
+        warnings = [entry for entry in near if entry.is_failure]
         chosen = list(dict.fromkeys([*near[:1], *warnings[:2], *near]))[:_ON_THE_TASK]
         overturned, lines = self._overturned(chosen), []
-        for card in chosen:
-            status = "passed since" if card.head.serial in self._passed else card.head.status
-            by = overturned.get(card.head.serial)
-            lines.append(_line(card, _joined(_noun(card), f"overturned by {by}" if by else status), 260, 600))
+        for entry in chosen:
+            status = "passed since" if entry.serial in self._passed else entry.status
+            by = overturned.get(entry.serial)
+            lines.append(
+                _line(entry, _joined(_noun(entry), f"overturned by {by}" if by else status), 260, 600)
+            )
         lines = lines or [Line("Nothing here speaks of it.", 40, 40)]
         lines += [Line(note, 120, 240, aside=True) for note in found.notes]
-        return [Section(f"About “{shortened(' '.join(self._about.split()), 60)}”", 5, lines)]
+        return [Section(f"About “{shortened(one_line(self._about), 60, at_word=True)}”", 5, lines)]
 
     def _problem(self) -> Section:
         lines = [
-            Line(text, 260, 900) if card.head.kind == "section" else _line(card, "", 200, 600)
-            for card, text in project_state.problem_of(self._view)
+            Line(text, 260, 900) if entry.kind == "section" else _line(entry, "", 200, 600)
+            for entry, text in project_state.problem_of(self._view)
         ]
         return Section("Problem", 1.5, lines)
 
     def _newest(self) -> Section:
         lines: list[Line] = []
-        for card in self._steps:
+        for entry in self._steps:
             least, most = (140, 300) if lines else (300, 800)
-            lines.append(_line(card, _joined(_noun(card), card.day), least, most, card.text("result")))
+            lines.append(_line(entry, _joined(_noun(entry), entry.day), least, most, one_line(entry.result)))
         return Section("Newest steps", 2, lines)
 
-    def _beliefs(self, name: str, share: float, condition: str, ask: str) -> Section:
-        """When not all fit, those on the task come first, then the doubted, then those that most rests on."""
-        cards, total = self._read(condition, f"ORDER BY NOT {HELD}, e.key DESC")
-        serials = [card.head.serial for card in cards]
+    def _beliefs(self, name: str, share: float, where: Where, ask: str) -> Section:
+        """When not all fit, those on the task come first, then the doubted, then the most depended on."""
+        entries, total = self._read(where, "held first")
+        serials = [entry.serial for entry in entries]
         doubts = standings(self._view, serials)
         loads = Counter(link.target for link in self._view.links([LinkType.DEPENDS_ON], targets=serials))
 
-        def urgency(card: Card) -> tuple[float, bool, bool, int]:
-            serial = card.head.serial
+        def urgency(entry: Entry) -> tuple[float, bool, bool, int]:
+            serial = entry.serial
             doubted = serial in doubts and doubts[serial].word != "ungrounded"
-            return -self._relevance.get(serial, 0), card.is_fallen, not doubted, -loads[serial]
+            return -self._relevance.get(serial, 0), entry.is_fallen, not doubted, -loads[serial]
 
-        lines = [_belief(card, doubts.get(card.head.serial)) for card in sorted(cards, key=urgency)]
+        lines = [_belief(entry, doubts.get(entry.serial)) for entry in sorted(entries, key=urgency)]
         return Section(name, share, lines, ask, total)
 
     def _dead_ends(self) -> Section:
-        """One that was overturned no longer binds, nor does a blocker that the work has since got past."""
-        cards, total = self._read(DEAD_END, project_state.NEWEST)
-        overturned = self._overturned(cards)
-        lifted = [f"{card.head.id} (by {by})" for card in cards if (by := overturned.get(card.head.serial))]
-        binding = [card for card in cards if card.head.serial not in overturned.keys() | self._passed]
-        binding.sort(key=lambda card: -self._relevance.get(card.head.serial, 0))
+        """Leaves out those that were overturned, and blockers that later work got past."""
+        entries, total = self._read(DEAD_ENDS, "newest")
+        overturned = self._overturned(entries)
+        lifted = [f"{entry.id} (by {by})" for entry in entries if (by := overturned.get(entry.serial))]
+        binding = [entry for entry in entries if entry.serial not in overturned.keys() | self._passed]
+        binding.sort(key=lambda entry: -self._relevance.get(entry.serial, 0))
         lines = [
-            _line(card, "", 200, 480, title_room=80)._replace(order=(0, index_key(card.head.id)))
-            for card in binding
+            _line(entry, "", 200, 480, title_room=80)._replace(order=(0, index_key(entry.id)))
+            for entry in binding
         ]
         if lifted:
             lines.insert(
                 _NEWEST, Line(f"Since overturned: {listed(lifted, 12)}.", 120, 300, order=(1,), aside=True)
             )
-        return Section("Dead ends", 3.5, lines, "dead ends with lesson", total - len(cards) + len(binding))
+        return Section("Dead ends", 3.5, lines, "dead ends with lesson", total - len(entries) + len(binding))
 
     def _open(self) -> Section:
         view, threads = self._view, project_state.last_threads(self._view)
-        lines = [_line(card, _joined(_noun(card), card.head.status), 160, 400) for card in self._still_open]
-        outdated = sorted((card.head.id for card in self._left_behind), key=index_key)
+        lines = [_line(entry, _joined(_noun(entry), entry.status), 160, 400) for entry in self._still_open]
+        outdated = sorted((entry.id for entry in self._left_behind), key=index_key)
         if threads and not threads.outdated:
             lines += [Line(f"Thread: {text}", 160, 500) for text in threads.open]
         elif threads and threads.open:
-            outdated.insert(0, f"the threads of {threads.record.head.id}")
-        for card in self._read("e.kind = 'prediction' AND e.status = 'open'", project_state.NEWEST)[0]:
-            lines.append(_line(card, _joined("prediction", card.text("confidence")), 140, 300))
+            outdated.insert(0, f"the threads of {threads.record.id}")
+        for entry in self._read(Where("prediction", status="open"), "newest")[0]:
+            lines.append(_line(entry, _joined("prediction", one_line(entry.confidence)), 140, 300))
         fresh = project_state.fresh_observations(view, self._steps, self._most)[:_NEWEST]
-        lines += [_line(card, "staged", 120, 300) for card in fresh]
+        lines += [_line(entry, "staged", 120, 300) for entry in fresh]
         asides = []
-        if older := view.select("count(*)", project_state.STAGED)[0][0] - len(fresh):
+        if older := view.count(project_state.STAGED) - len(fresh):
             asides.append(f"{counted(older, 'older observation')} still staged; ask: open observations")
         if outdated:
             asides.append(f"Marked open, but later work went past them: {listed(outdated, 14)}.")
         return Section("Still open", 2, lines + [Line(text, 160, 300, aside=True) for text in asides])
 
-    def _overturned(self, cards: list[Card]) -> dict[int, str]:
+    def _overturned(self, entries: list[Entry]) -> dict[int, str]:
         """For each node that a later entry overturned, the id of that entry."""
-        later = sequels(self._view, [card for card in cards if card.head.kind == "node"])
-        return {
-            serial: after[0].card.head.id for serial, after in later.items() if after and after[0].overturns
-        }
+        later = follow_ups(self._view, [entry for entry in entries if entry.kind == "node"])
+        return {serial: after[0].entry.id for serial, after in later.items() if after and after[0].overturns}
 
-    def _read(self, condition: str, order: str) -> tuple[list[Card], int]:
-        """As many as could ever fit, with those on the task; and how many there are."""
-        view = self._view
-        cards = cards_where(view, condition, rest=f"{order} LIMIT {self._most}")
-        if len(cards) < self._most:
-            return cards, len(cards)
-        bind = Bindings()
-        missed = view.db.among(
-            "e.serial", self._relevance.keys() - {card.head.serial for card in cards}, bind
-        )
-        total = view.select("count(*)", condition)[0][0]
-        return cards + cards_where(view, f"{condition} AND {missed}", bind), total
+    def _read(self, where: Where, order: Order) -> tuple[list[Entry], int]:
+        """As many entries as could ever fit, plus those on the task; and how many there are in all."""
+        entries = self._view.read(where, order, self._most)
+        if len(entries) < self._most:
+            return entries, len(entries)
+        missed = self._relevance.keys() - {entry.serial for entry in entries}
+        return entries + self._view.read(where._replace(serial=missed)), self._view.count(where)
 
 
-def _noun(card: Card) -> str:
-    return ((card.head.kind == "node" and card.head.type) or card.head.kind).replace("_", " ")
+def _noun(entry: Entry) -> str:
+    return ((entry.kind == "node" and entry.type) or entry.kind).replace("_", " ")
 
 
 def _joined(*words: str | None) -> str:
-    return ", ".join(shortened(word, 80) for word in words if word)
+    return ", ".join(shortened(word, 80, at_word=True) for word in words if word)
 
 
 def _labelled(id: str, label: str, text: str) -> str:
     return f"{id} [{label}] {text}" if label else f"{id} {text}"
 
 
-def _belief(card: Card, doubt: Standing | None) -> Line:
+def _belief(entry: Entry, doubt: Standing | None) -> Line:
     standing = None
-    if doubt and not card.is_fallen:
+    if doubt and not entry.is_fallen:
         standing = f"undermined: {doubt.reason}" if doubt.word == "undermined" else doubt.word
-    label = _joined(card.head.status, standing)
-    headline = _labelled(
-        card.head.id, label, shortened(" ".join(card.head.title.split()), _TITLE_OF_A_BELIEF)
-    )
+    label = _joined(entry.status, standing)
+    headline = _labelled(entry.id, label, shortened(one_line(entry.title), _TITLE_OF_A_BELIEF, at_word=True))
     line = _line(
-        card, label, len(headline), len(headline) + 320, card.text("statement") or card.text("rationale")
+        entry,
+        label,
+        len(headline),
+        len(headline) + 320,
+        one_line(entry.statement) or one_line(entry.rationale),
     )
-    return line._replace(order=(card.head.file, card.head.line), headline=headline)
+    return line._replace(order=(entry.file, entry.line), headline=headline)
 
 
-def _line(card: Card, label: str, least: int, most: int, detail: str = "", title_room: int = 200) -> Line:
-    title = " ".join(card.head.title.split())
-    detail = detail or " ".join(card.gist().values())
+def _line(entry: Entry, label: str, least: int, most: int, detail: str = "", title_room: int = 200) -> Line:
+    title = one_line(entry.title)
+    detail = detail or entry.main_text
     if not detail.startswith(title[:80]):
-        detail = " — ".join(filter(None, (shortened(title, title_room), detail)))
-    return Line(_labelled(card.head.id, label, detail), least, most, (card.head.id,))
+        detail = " — ".join(filter(None, (shortened(title, title_room, at_word=True), detail)))
+    return Line(_labelled(entry.id, label, detail), least, most, (entry.id,))

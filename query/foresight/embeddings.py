@@ -2,15 +2,13 @@
 
 import hashlib
 import os
-import sqlite3
 from collections.abc import Callable, Sequence
-from contextlib import closing, suppress
 from functools import cache
 from importlib.util import find_spec
 from typing import Any
 
-from epistemic.model.cache_folder import cache_folder
-from epistemic.query.foresight.answer_builder import shortened
+from epistemic.model.text import one_line, shortened
+from epistemic.store.vector_cache import cache_vectors, cached_vectors
 
 SWITCH = "EPISTEMIC_SEMANTIC"
 """`off`, or a folder that holds the model's files. Unset, the model is fetched when it is first needed."""
@@ -44,9 +42,9 @@ def similarities(question: str, texts: Sequence[str]) -> list[float]:
         text: hashlib.sha256(f"{folder or _FILES}\n{text}".encode(errors="replace")).digest()
         for text in texts
     }
-    vectors = _recall(list(keys.values()))
+    vectors = cached_vectors(list(keys.values()))
     new = {key: embed(text).tobytes() for text, key in keys.items() if key not in vectors}
-    _remember(new)
+    cache_vectors(new)
     vectors |= new
     asked = embed(question.encode(errors="replace").decode())
     return [float(numpy.frombuffer(vectors[keys[text]], numpy.float32) @ asked) for text in texts]
@@ -58,7 +56,7 @@ def _model(folder: str) -> Embed | str:
     try:
         return _load(*(os.path.join(folder, name) if folder else _fetched(name) for name in _FILES))
     except Exception as error:  # the three libraries share no narrower class
-        return shortened(" ".join(str(error).split()), 160) or type(error).__name__
+        return shortened(one_line(str(error)), 160, at_word=True) or type(error).__name__
 
 
 def _fetched(name: str) -> str:
@@ -91,24 +89,3 @@ def _load(tokenizer_path: str, model_path: str) -> Embed:
         return (pooled / numpy.linalg.norm(pooled)).astype(numpy.float32)
 
     return embed
-
-
-# Vectors are kept by the hash of their text, so none goes stale. Without the file, search is only slower.
-
-
-def _vector_file() -> sqlite3.Connection:
-    os.makedirs(cache_folder(), mode=0o700, exist_ok=True)
-    db = sqlite3.connect(os.path.join(cache_folder(), "minilm-vectors.db"))
-    db.execute("CREATE TABLE IF NOT EXISTS vector (key BLOB PRIMARY KEY, data BLOB NOT NULL)")
-    return db
-
-
-def _recall(keys: Sequence[bytes]) -> dict[bytes, bytes]:
-    with suppress(OSError, sqlite3.Error), closing(_vector_file()) as db:
-        return dict(row for key in keys for row in db.execute("SELECT * FROM vector WHERE key = ?", (key,)))
-    return {}
-
-
-def _remember(vectors: dict[bytes, bytes]) -> None:
-    with suppress(OSError, sqlite3.Error), closing(_vector_file()) as db, db:
-        db.executemany("INSERT OR IGNORE INTO vector VALUES (?, ?)", vectors.items())

@@ -5,8 +5,10 @@ from collections import defaultdict
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
+from epistemic.model.entities import Entry
+from epistemic.model.ids import index_key
+from epistemic.model.text import one_line
 from epistemic.model.vocabulary import LinkType
-from epistemic.query.foresight.cards import Card, read_cards
 from epistemic.query.foresight.tokenizer import sentences_in
 from epistemic.store.view import View
 
@@ -29,20 +31,19 @@ _NEGATION = (
 )
 
 
-class Sequel(NamedTuple):
-    card: Card
+class FollowUp(NamedTuple):
+    entry: Entry
     overturns: bool
     words: str
     """What it says of the earlier step."""
 
     def to_json(self) -> dict[str, object]:
-        head = self.card.head
-        return {"id": head.id, "file": head.file, "line": head.line, "text": self.words}
+        return {"id": self.entry.id, "file": self.entry.file, "line": self.entry.line, "text": self.words}
 
 
-def sequels(view: View, steps: Sequence[Card]) -> dict[int, list[Sequel]]:
+def follow_ups(view: View, steps: Sequence[Entry]) -> dict[int, list[FollowUp]]:
     """For each step, what overturns it, then the later nodes that took it up; newest first."""
-    earlier = {step.head.serial: step for step in steps}
+    earlier = {step.serial: step for step in steps}
     naming: dict[int, dict[int, set[str]]] = defaultdict(lambda: defaultdict(set))
     types = (*BUILDS_ON, LinkType.MENTIONS, LinkType.CITES, LinkType.SUPERSEDES, LinkType.CONTRADICTS)
     for link in view.links(types, targets=earlier):
@@ -50,34 +51,38 @@ def sequels(view: View, steps: Sequence[Card]) -> dict[int, list[Sequel]]:
     latest = {target: list(sources)[-_MOST_PER_STEP:] for target, sources in naming.items()}
     for target, sources in naming.items():
         latest[target] += [source for source, links in sources.items() if _is_formal(links)][:_MOST_PER_STEP]
-    cards = read_cards(view, (source for sources in latest.values() for source in sources))
-    found: dict[int, list[Sequel]] = {}
+    entries = view.read_by_serial(source for sources in latest.values() for source in sources)
+    found: dict[int, list[FollowUp]] = {}
     for target, serials in latest.items():
         step = earlier[target]
-        later = (_sequel(step, cards[source], naming[target][source]) for source in dict.fromkeys(serials))
-        found[target] = sorted(filter(None, reversed(list(later))), key=lambda sequel: not sequel.overturns)
+        later = (
+            _follow_up(step, entries[source], naming[target][source]) for source in dict.fromkeys(serials)
+        )
+        found[target] = sorted(
+            filter(None, reversed(list(later))), key=lambda follow_up: not follow_up.overturns
+        )
     return found
 
 
-def settlements(view: View, cards: Sequence[Card]) -> list[tuple[int, int]]:
+def settlements(view: View, entries: Sequence[Entry]) -> list[tuple[int, int]]:
     """Each settled prediction, with the entry that settled it."""
     reasons = {
-        card.head.serial: re.findall(r"[\w-]+", card.text("because"))
-        for card in cards
-        if card.head.kind == "prediction"
+        entry.serial: re.findall(r"[\w-]+", entry.because or "")
+        for entry in entries
+        if entry.kind == "prediction"
     }
     links = view.links([LinkType.CITES, LinkType.MENTIONS], sources=reasons) if reasons else []
     ids = {head.serial: head.id for head in view.heads(link.target for link in links)}
     return [(link.source, link.target) for link in links if ids[link.target] in reasons[link.source]]
 
 
-def overtaken(view: View, steps: Collection[int]) -> set[int]:
+def continued_steps(view: View, steps: Collection[int]) -> set[int]:
     """The steps from which work went on to a result."""
     passed = set()
     trails = {step: {step} for step in steps}
     for _ in range(_GENERATIONS):
         links = view.links(BUILDS_ON, targets={serial for trail in trails.values() for serial in trail})
-        heads = {head.serial: head for head in view.heads(link.source for link in links)}
+        heads = view.heads_by_serial(link.source for link in links)
         following = defaultdict(set)
         for link in links:
             if heads[link.source].kind == "node" and link.source != link.target:
@@ -92,17 +97,23 @@ def overtaken(view: View, steps: Collection[int]) -> set[int]:
     return passed
 
 
+def is_later(step: Entry, other: Entry) -> bool:
+    """Clocks in real traces run backwards at times, so a higher id counts as later too."""
+    own, others = one_line(step.timestamp), one_line(other.timestamp)
+    return bool(others and own > others) or index_key(step.id) > index_key(other.id)
+
+
 def _is_formal(links: set[str]) -> bool:
     return LinkType.SUPERSEDES in links or LinkType.CONTRADICTS in links
 
 
-def _sequel(step: Card, later: Card, links: set[str]) -> Sequel | None:
-    gist = " ".join(later.gist().values())
+def _follow_up(step: Entry, later: Entry, links: set[str]) -> FollowUp | None:
+    text = later.main_text
     if _is_formal(links) and not later.is_fallen:
-        return Sequel(later, True, gist or later.head.title)
-    if later.head.kind != "node" or later.head.type == "handoff" or not later.follows(step):
+        return FollowUp(later, True, text or later.title)
+    if later.kind != "node" or later.type == "handoff" or not is_later(later, step):
         return None
-    id = rf"(?a:\b){re.escape(step.head.id)}(?a:\b)"  # in unspaced scripts, letters touch an id
+    id = rf"(?a:\b){re.escape(step.id)}(?a:\b)"  # in unspaced scripts, letters touch an id
     undone = re.compile(
         rf"\b(?:{_UNDOES})\w*[^.;→]{{0,45}}?{id}|{id}[^.;]{{0,70}}?\b(?:is|was|were|as|proved|turned out)\b"
         rf"(?:\W+\w+){{0,3}}?\W+(?:{_MISTAKEN})\b"
@@ -110,10 +121,10 @@ def _sequel(step: Card, later: Card, links: set[str]) -> Sequel | None:
         rf"|{id}[^，,]{{0,20}}?(?:被(?:{_UNDOES_IN_CHINESE})|是错|有误)",
         re.I,
     )
-    for text in (later.head.title, *later.passages(*_PROSE).values()):
+    for text in (later.title, *later.passages(*_PROSE).values()):
         for sentence in sentences_in(text):
             said = undone.search(sentence)
             if said and not re.search(_NEGATION, sentence[max(said.start() - 12, 0) : said.end()], re.I):
                 start = sentence.rfind(" ", 0, max(said.start() - 40, 0)) + 1
-                return Sequel(later, True, "…" * bool(start) + sentence[start:])
-    return Sequel(later, False, later.head.title)
+                return FollowUp(later, True, "…" * bool(start) + sentence[start:])
+    return FollowUp(later, False, later.title)

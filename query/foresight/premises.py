@@ -4,29 +4,29 @@ from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 from epistemic.audit.standing import Standing, with_standing
+from epistemic.model.entities import Entry, EntryHeader
 from epistemic.model.status import FALLEN
 from epistemic.model.vocabulary import LinkType
 from epistemic.query.engine.selection_compiler import heads_of
 from epistemic.query.foresight.answer_builder import listed
-from epistemic.query.foresight.cards import Card, place_of, read_cards
 from epistemic.query.language import syntax as s
 from epistemic.store.link_traversal import Reach, walk
-from epistemic.store.view import Head, View
+from epistemic.store.view import View
 
 
 class Premises(NamedTuple):
-    subjects: list[Card]
-    premises: list[Card]
+    subjects: list[Entry]
+    premises: list[Entry]
     """Nearest first. What no longer holds is among them, however far down it lies."""
     reach: Reach
     unread: int
 
 
-def subjects_of(view: View, query: s.Foresight) -> list[Head]:
+def subjects_of(view: View, query: s.Foresight) -> list[EntryHeader]:
     return list(dict.fromkeys(head for target in query.targets for head in heads_of(view, target)))
 
 
-def names_of(view: View, heads: Sequence[Head]) -> str:
+def names_of(view: View, heads: Sequence[EntryHeader]) -> str:
     return listed(list(dict.fromkeys(view.name_of(head) for head in heads)), 4)
 
 
@@ -35,14 +35,16 @@ def doubts_of(view: View, serials: Collection[int]) -> dict[int, Standing]:
     return with_standing(view, "contested", serials) | with_standing(view, "undermined", serials)
 
 
-def premises_of(view: View, subjects: Sequence[Head], most: int) -> Premises:
+def premises_of(view: View, subjects: Sequence[EntryHeader], most: int) -> Premises:
     serials = [head.serial for head in subjects]
     reach = walk(view, [LinkType.DEPENDS_ON], serials, forward=True)
     heads = view.heads(reach.depth.keys() - set(serials))
-    heads.sort(key=lambda head: (reach.depth[head.serial], place_of(head)))
+    heads.sort(key=lambda head: (reach.depth[head.serial], head.place))
     doubted = [head for head in heads[most:] if head.status in (*FALLEN, "weakened")]
-    cards = list(
-        read_cards(view, [*serials[:most], *(head.serial for head in heads[:most] + doubted[:most])]).values()
+    entries = list(
+        view.read_by_serial(
+            [*serials[:most], *(head.serial for head in heads[:most] + doubted[:most])]
+        ).values()
     )
     read = min(len(serials), most)
-    return Premises(cards[:read], cards[read:], reach, len(serials) + len(heads) - len(cards))
+    return Premises(entries[:read], entries[read:], reach, len(serials) + len(heads) - len(entries))

@@ -4,19 +4,20 @@ from collections import Counter
 from typing import Any
 
 from epistemic.model.answer import Answer
+from epistemic.model.entities import Entry
 from epistemic.model.status import FALLEN
-from epistemic.model.vocabulary import LinkType
-from epistemic.query.foresight.answer_builder import Ground, Size, listed, most_rows, reply
-from epistemic.query.foresight.cards import ASSERTED, DEAD_END, Card, read_cards
-from epistemic.query.foresight.follow_ups import Sequel, sequels, settlements
-from epistemic.query.foresight.similarity_search import CLOSE, PARTIAL, Match, recall
+from epistemic.model.vocabulary import LinkType, Trait, kinds_with
+from epistemic.query.foresight.answer_builder import AnswerItem, Size, build_answer, listed, most_rows
+from epistemic.query.foresight.follow_ups import FollowUp, follow_ups, settlements
+from epistemic.query.foresight.similarity_search import CLOSE, PARTIAL, Match, find_similar
 from epistemic.query.foresight.tokenizer import as_asked
 from epistemic.query.language import syntax as s
 from epistemic.store.view import View
+from epistemic.store.where import DEAD_ENDS, Not, Where
 
 SIZE = Size(rows=6, characters=4000)
-FAILURES = (DEAD_END, f"{ASSERTED} AND e.status IN {FALLEN!r}")
-ATTEMPTS = "e.kind = 'node' AND coalesce(e.type, '') NOT IN ('dead_end', 'question', 'handoff')"
+FAILURES = (DEAD_ENDS, Where(kinds_with(Trait.ASSERTED), status=FALLEN))
+ATTEMPTS = Where("node", Not("dead_end", "question", "handoff"))
 
 _FAILURE_PRIOR = 2.0  # a repeated failure costs more than a repeated success
 _ASIDE_PRIOR = 0.8  # a decision or a plan is no attempt
@@ -26,63 +27,66 @@ _TAIL = 0.3  # of the best score
 
 def has_been_tried(view: View, query: s.Foresight) -> Answer:
     assert query.text
-    found = recall(view, query.text.text, (*FAILURES, ATTEMPTS, "e.kind = 'experiment'"), query.text.span)
-    ranked = [] if found.is_foreign else _ranked(found.matches)
-    failures = [match for match in ranked if match.card.is_failure][:_KEPT_FAILURES]
-    chosen = list({match.card: match for match in (*ranked[: most_rows(query, SIZE)], *failures)}.values())
-    aftermath = aftermath_of(view, [match.card for match in chosen])
-    grounds = [
-        _ground(match, aftermath[match.card], -(match in failures or match is ranked[0])) for match in chosen
+    found = find_similar(view, query.text.text, (*FAILURES, ATTEMPTS, Where("experiment")), query.text.span)
+    ranked = [] if found.is_unrelated else _ranked(found.matches)
+    failures = [match for match in ranked if match.entry.is_failure][:_KEPT_FAILURES]
+    chosen = list({match.entry: match for match in (*ranked[: most_rows(query, SIZE)], *failures)}.values())
+    outcomes = outcomes_of(view, [match.entry for match in chosen])
+    items = [
+        _item(match, outcomes[match.entry], -(match in failures or match is ranked[0])) for match in chosen
     ]
-    unread = Counter(_role(match.card) for match in ranked if match not in chosen)
+    unread = Counter(_role(match.entry) for match in ranked if match not in chosen)
     notes = found.notes
     if found.unknown and all(match.closeness < CLOSE for match in chosen):
         notes.append(
             f"No entry has these words, so try others: {listed(as_asked(found.unknown, query.text.text))}."
         )
-    return reply(view, query, grounds, SIZE, _summary(view, chosen), notes, unread)
+    return build_answer(view, query, items, SIZE, _summary(view, chosen), notes, unread)
 
 
 def _ranked(matches: list[Match]) -> list[Match]:
-    """Failures are favoured, but never over an attempt that is plainly the very thing."""
-    weights = {match.card: match.score * _prior(match.card) for match in matches}
+    """Failures are favoured, but never over a close match that scored best."""
+    weights = {match.entry: match.score * _prior(match.entry) for match in matches}
     heaviest = max(weights.values(), default=0)
     if matches and matches[0].closeness >= CLOSE:
-        weights[matches[0].card] = heaviest
-    kept = [match for match in matches if weights[match.card] >= _TAIL * heaviest]
-    return sorted(kept, key=lambda match: -weights[match.card])
+        weights[matches[0].entry] = heaviest
+    kept = [match for match in matches if weights[match.entry] >= _TAIL * heaviest]
+    return sorted(kept, key=lambda match: -weights[match.entry])
 
 
-def aftermath_of(view: View, cards: list[Card]) -> dict[Card, dict[str, Any]]:
+def outcomes_of(view: View, entries: list[Entry]) -> dict[Entry, dict[str, Any]]:
     """For each, the passages that say how it went, and what was later said of it."""
-    later = sequels(view, cards)
-    refuters = _refuters(view, [card for card in cards if card.is_fallen])
+    later = follow_ups(view, entries)
+    refuters = _refuters(view, [entry for entry in entries if entry.is_fallen])
     found = {}
-    for card in cards:
-        after = later.get(card.head.serial, [])
-        passages: dict[str, Any] = _outcome(card)
-        if card.is_fallen:
-            by = refuters.get(card.head.serial, []) + [sequel for sequel in after if sequel.overturns]
+    for entry in entries:
+        after = later.get(entry.serial, [])
+        passages: dict[str, Any] = _outcome(entry)
+        if entry.is_fallen:
+            by = refuters.get(entry.serial, []) + [follow_up for follow_up in after if follow_up.overturns]
             passages |= {"refuted_by": [by[0].to_json()]} if by else {}
-        elif overturning := [sequel.to_json() for sequel in after if sequel.overturns]:
+        elif overturning := [follow_up.to_json() for follow_up in after if follow_up.overturns]:
             passages["overturned_by"] = overturning[:2]
-        elif after and card.is_dead_end:
+        elif after and entry.is_dead_end:
             passages["followed_by"] = [after[0].to_json()]
-        found[card] = passages
+        found[entry] = passages
     return found
 
 
-def _outcome(card: Card) -> dict[str, str]:
-    if card.is_dead_end:
-        return card.passages("hypothesis", "failure_mode", "lesson") or card.gist()
-    if card.is_fallen:
-        return card.gist() | ({} if card.fields.get("conditions") is None else card.passages("conditions"))
-    return card.passages("result", "lesson", "choice", "alternatives", "from", "to", "trigger") or card.gist()
+def _outcome(entry: Entry) -> dict[str, str]:
+    if entry.is_dead_end:
+        return entry.passages("hypothesis", "failure_mode", "lesson") or entry.main_passage()
+    if entry.is_fallen:
+        return entry.main_passage() | entry.passages("conditions")
+    return (
+        entry.passages("result", "lesson", "choice", "alternatives", "from", "to", "trigger")
+        or entry.main_passage()
+    )
 
 
-def _refuters(view: View, fallen: list[Card]) -> dict[int, list[Sequel]]:
+def _refuters(view: View, fallen: list[Entry]) -> dict[int, list[FollowUp]]:
     """What settled a prediction; else a dead end that refutes, names, or is cited by the belief."""
-    serials = [card.head.serial for card in fallen]
+    serials = [entry.serial for entry in fallen]
     pairs = [
         (link.target, link.source)
         for types in ([LinkType.CONTRADICTS], [LinkType.MENTIONS, LinkType.CITES])
@@ -94,42 +98,40 @@ def _refuters(view: View, fallen: list[Card]) -> dict[int, list[Sequel]]:
     for belief, other in pairs:
         if other in dead:
             first.setdefault(belief, other)
-    cards = read_cards(view, first.values())
+    entries = view.read_by_serial(first.values())
     return {
-        belief: [
-            Sequel(cards[other], True, " ".join(cards[other].gist().values()) or cards[other].head.title)
-        ]
+        belief: [FollowUp(entries[other], True, entries[other].main_text or entries[other].title)]
         for belief, other in first.items()
     }
 
 
-def _prior(card: Card) -> float:
-    if card.is_failure:
+def _prior(entry: Entry) -> float:
+    if entry.is_failure:
         return _FAILURE_PRIOR
-    return 1 if _role(card) == "tried" else _ASIDE_PRIOR
+    return 1 if _role(entry) == "tried" else _ASIDE_PRIOR
 
 
-def _role(card: Card) -> str:
-    if card.is_failure:
+def _role(entry: Entry) -> str:
+    if entry.is_failure:
         return "failed"
-    if card.head.kind == "experiment":
+    if entry.kind == "experiment":
         return "planned"
-    return "weighed" if card.head.type in ("decision", "pivot") else "tried"
+    return "weighed" if entry.type in ("decision", "pivot") else "tried"
 
 
 def _match(match: Match) -> str:
     return "close" if match.closeness >= CLOSE else "partial" if match.closeness >= PARTIAL else "loose"
 
 
-def _ground(match: Match, passages: dict[str, Any], priority: int) -> Ground:
+def _item(match: Match, passages: dict[str, Any], priority: int) -> AnswerItem:
     overturned = "; later overturned" * ("overturned_by" in passages)
-    reason = f"{_match(match)} match, {match.evidence}{overturned}"
-    return Ground(match.card, _role(match.card), reason, passages, {"match": _match(match)}, priority)
+    reason = f"{_match(match)} match, {match.explanation}{overturned}"
+    return AnswerItem(match.entry, _role(match.entry), reason, passages, {"match": _match(match)}, priority)
 
 
 def _summary(view: View, matches: list[Match]) -> str:
     if not matches:
         return "No attempt like it is on file. `predict` looks through the beliefs too."
-    if close := [view.name_of(match.card.head) for match in matches if _match(match) == "close"]:
+    if close := [view.name_of(match.entry) for match in matches if _match(match) == "close"]:
         return f"Close to {listed(close)}."
     return "No close match. These are the nearest, and may be about something else."

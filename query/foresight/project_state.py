@@ -7,16 +7,18 @@ where no later work has passed it by.
 import re
 from typing import NamedTuple
 
+from epistemic.audit.stale_observations import is_marked_stale
+from epistemic.model.entities import Entry
+from epistemic.model.fields import texts_in
 from epistemic.model.ids import index_key
-from epistemic.model.vocabulary import LinkType
-from epistemic.query.foresight.cards import Card, cards_where, place_of
-from epistemic.query.foresight.follow_ups import overtaken, sequels
-from epistemic.store.database import Bindings
+from epistemic.model.text import one_line
+from epistemic.model.vocabulary import KINDS, LinkType
+from epistemic.query.foresight.follow_ups import continued_steps, follow_ups, is_later
 from epistemic.store.view import View
+from epistemic.store.where import LAST_KEY, Not, Where
 
-NEWEST = "ORDER BY coalesce(e.timestamp, '') DESC, e.key DESC, e.line DESC"
-STEP = "e.kind = 'node' AND coalesce(e.type, '') <> 'handoff'"
-STAGED = "e.kind = 'observation' AND e.status = 'open'"
+STEPS = Where("node", Not("handoff"))
+STAGED = Where("observation", status="open")
 
 _RECENT_STEPS = 15
 _RECORDS_READ = 30
@@ -28,105 +30,90 @@ _CLOSED = re.compile(
 
 
 class Threads(NamedTuple):
-    record: Card
+    record: Entry
     """The newest that has a list."""
     open: list[str]
     outdated: bool
-    """Work went on that this list knows nothing of."""
+    """There has been work since this list was written."""
 
 
-def problem_of(view: View) -> list[tuple[Card, str]]:
+def problem_of(view: View) -> list[tuple[Entry, str]]:
     """From the first place that states it. Passages on progress go stale, so they are avoided."""
-    order = "ORDER BY e.position, e.line LIMIT 40"
-    stated = cards_where(view, "e.file = 'logic/problem.md'", rest=order)
-    paper = [card for card in cards_where(view, "e.file = 'PAPER.md'", rest=order) if card.text("body")]
-    prose = [card for card in stated if card.head.kind == "section" and card.text("body")]
-    gaps = [card for card in stated if card.head.kind != "section" and card.head.id.startswith("G")]
-    if goals := [card for card in prose if _GOAL.search(card.head.title)]:
-        return [(goals[0], goals[0].text("body"))]
-    for card in paper[:1]:
+    stated, paper = (
+        view.read(Where(file=path), "first in file", 40) for path in (KINDS["problem"].home, "PAPER.md")
+    )
+    paper = [entry for entry in paper if entry.body.strip()]
+    prose = [entry for entry in stated if entry.kind == "section" and entry.body.strip()]
+    gaps = [entry for entry in stated if entry.kind != "section" and entry.id.startswith("G")]
+    if goals := [entry for entry in prose if _GOAL.search(entry.title)]:
+        return [(goals[0], one_line(goals[0].body))]
+    for entry in paper[:1]:
         if abstract := re.search(
-            r"^abstract:\s*[>|\"']?[-+]?(.*?)[\"']?\s*(?=^\S|\Z)", card.fields["body"], re.M | re.S
+            r"^abstract:\s*[>|\"']?[-+]?(.*?)[\"']?\s*(?=^\S|\Z)", entry.body, re.M | re.S
         ):
-            return [(card, " ".join(abstract[1].split()))]
-    titled = [card for card in paper if card.head.title and not _is_signpost(card)]
-    questions = cards_where(
-        view, "e.kind = 'node' AND e.type = 'question'", rest="ORDER BY e.position, e.line LIMIT 1"
-    )
-    entries = [card for card in stated if card.head.kind != "section"]
-    chosen = gaps[:3] or prose[:1] or titled[:1] or entries[:1] or questions
-    return [(card, " ".join(card.gist().values())) for card in chosen]
+            return [(entry, one_line(abstract[1]))]
+    titled = [entry for entry in paper if entry.title and not _describes_folders(entry)]
+    questions = view.read(Where("node", "question"), "first in file", 1)
+    others = [entry for entry in stated if entry.kind != "section"]
+    chosen = gaps[:3] or prose[:1] or titled[:1] or others[:1] or questions
+    return [(entry, entry.main_text) for entry in chosen]
 
 
-def _is_signpost(card: Card) -> bool:
-    """It tells of the ARA's folders, and not of the work."""
-    lines = [line for line in card.fields["body"].splitlines() if line.strip()]
-    return bool(re.search(r"\b(index|layers?)\s*$", card.head.title, re.I)) or all(map(_FOLDER.search, lines))
+def _describes_folders(entry: Entry) -> bool:
+    lines = [line for line in entry.body.splitlines() if line.strip()]
+    return bool(re.search(r"\b(index|layers?)\s*$", entry.title, re.I)) or all(map(_FOLDER.search, lines))
 
 
-def last_handoff(view: View) -> Card | None:
-    return next(
-        iter(cards_where(view, "e.kind = 'node' AND e.type = 'handoff'", rest=f"{NEWEST} LIMIT 1")), None
-    )
+def last_handoff(view: View) -> Entry | None:
+    return next(iter(view.read(Where("node", "handoff"), "newest", 1)), None)
 
 
-def newest_steps(view: View) -> list[Card]:
+def newest_steps(view: View) -> list[Entry]:
     """The last stretch of the journey, newest first.
 
     Times pick it. Within it ids give the order, since clocks in real traces run backwards at times.
     A node with no time is newer than those with one only if its id is higher.
     """
-    timed, untimed = (
-        cards_where(view, f"{STEP} AND e.timestamp IS {test}", rest=f"{NEWEST} LIMIT {_RECENT_STEPS}")
-        for test in ("NOT NULL", "NULL")
-    )
-    timed[1:] = sorted(timed[1:], key=lambda card: index_key(card.head.id), reverse=True)
-    after = [card for card in untimed if all(card.follows(other) for other in timed)]
+    timed = view.read(STEPS._replace(has=("timestamp",)), "newest", _RECENT_STEPS)
+    untimed = view.read(STEPS._replace(lacks="timestamp"), "newest", _RECENT_STEPS)
+    timed[1:] = sorted(timed[1:], key=lambda entry: index_key(entry.id), reverse=True)
+    after = [entry for entry in untimed if all(is_later(entry, other) for other in timed)]
     return [*after, *timed, *untimed[len(after) :]][:_RECENT_STEPS]
 
 
-def steps_since(view: View, card: Card) -> int:
-    bind = Bindings()
-    return int(view.select("count(*)", f"{STEP} AND e.key > {bind(index_key(card.head.id))}", bind)[0][0])
+def steps_since(view: View, entry: Entry) -> int:
+    return view.count(STEPS._replace(key_between=(f"{index_key(entry.id)}\x01", LAST_KEY)))
 
 
-def open_nodes(view: View, most: int) -> tuple[list[Card], list[Card]]:
+def open_nodes(view: View, most: int) -> tuple[list[Entry], list[Entry]]:
     """Those that are still open, and those that only say so."""
-    marked = cards_where(
-        view, f"{STEP} AND e.status IN ('open', 'unresolved')", rest=f"{NEWEST} LIMIT {most}"
-    )
-    serials = [card.head.serial for card in marked]
-    later, passed = sequels(view, marked), overtaken(view, serials)
+    marked = view.read(STEPS._replace(status=("open", "unresolved")), "newest", most)
+    serials = [entry.serial for entry in marked]
+    later, passed = follow_ups(view, marked), continued_steps(view, serials)
     disputes = {link.source for link in view.links([LinkType.CONTRADICTS], sources=serials)}
-    recent = {card.head.serial for card in newest_steps(view)}
-    still: list[Card] = []
-    stale: list[Card] = []
-    for card in marked:
-        serial, after = card.head.serial, later.get(card.head.serial, [])
+    recent = {entry.serial for entry in newest_steps(view)}
+    still: list[Entry] = []
+    stale: list[Entry] = []
+    for entry in marked:
+        serial, after = entry.serial, later.get(entry.serial, [])
         if serial in disputes:  # only `resolve` ends one
             closed = False
-        elif any(sequel.overturns for sequel in after):
+        elif any(follow_up.overturns for follow_up in after):
             closed = True
-        elif (
-            card.head.type == "question" or card.head.status == "unresolved"
-        ):  # work under it is no answer yet
+        elif entry.type == "question" or entry.status == "unresolved":  # work under it is no answer yet
             closed = serial in passed and serial not in recent
         else:
-            closed = serial in passed or any(sequel.card.head.status == "resolved" for sequel in after)
-        (stale if closed else still).append(card)
+            closed = serial in passed or any(follow_up.entry.status == "resolved" for follow_up in after)
+        (stale if closed else still).append(entry)
     return still, stale
 
 
-def fresh_observations(view: View, steps: list[Card], most: int) -> list[Card]:
+def fresh_observations(view: View, steps: list[Entry], most: int) -> list[Entry]:
     """Those that are not stale, and were staged since the last result among these steps."""
-    staged = cards_where(view, STAGED, rest=f"{NEWEST} LIMIT {most}")
-    results = [step for step in steps if step.head.status == "resolved"] or steps[-1:]
-    since = results[0].text("timestamp") if results else ""
-    return [
-        card
-        for card in staged
-        if card.text("stale").lower() not in ("true", "yes") and card.text("timestamp") >= since
-    ]
+    staged = view.read(STAGED, "newest", most)
+    results = [step for step in steps if step.status == "resolved"] or steps[-1:]
+    since = one_line(results[0].timestamp) if results else ""
+    return [entry for entry in staged if not is_marked_stale(entry) and one_line(entry.timestamp) >= since]
 
 
 def last_threads(view: View) -> Threads | None:
@@ -135,14 +122,12 @@ def last_threads(view: View) -> Threads | None:
     A list replaces the one before it, unless its record has `threads_closed`: a writer that closes
     threads by name leaves the others open.
     """
-    records = cards_where(view, "e.kind = 'session'", rest=f"ORDER BY e.key DESC LIMIT {_RECORDS_READ}")
-    records.sort(
-        key=lambda record: (record.day, index_key(record.head.id), place_of(record.head)), reverse=True
-    )
+    records = view.read(Where("session"), "highest id", _RECORDS_READ)
+    records.sort(key=lambda record: (record.day, index_key(record.id), record.place), reverse=True)
     closed: set[str] = set()
     found: Threads | None = None
     for at, record in enumerate(records):
-        closed.update(map(_same, record.items("threads_closed")))
+        closed.update(map(_thread_key, record.threads_closed))
         # Some records give only the number of threads.
         lists = [
             name for name in record.fields if "open_threads" in name and not record.text(name).isdecimal()
@@ -151,10 +136,12 @@ def last_threads(view: View) -> Threads | None:
             continue
         name = max(lists, key=lambda name: (_turn(name), len(name)))
         threads = [
-            text for text in record.items(name) if _same(text) not in closed and not _CLOSED.search(text)
+            text
+            for text in map(one_line, texts_in(record.fields[name]))
+            if _thread_key(text) not in closed and not _CLOSED.search(text)
         ]
         by_name = "threads_closed" in record.fields
-        outdated = _turn(name) in range(1, _turn(record.text("turn_count"))) or (
+        outdated = _turn(name) in range(1, _turn(record.turn_count or "")) or (
             not by_name and _has_gone_on(view, records[: at + 1])
         )
         if found is None:
@@ -166,16 +153,14 @@ def last_threads(view: View) -> Threads | None:
     return found
 
 
-def _has_gone_on(view: View, records: list[Card]) -> bool:
-    """These records, newest first, miss a step; or a long stretch came after the last of them."""
+def _has_gone_on(view: View, records: list[Entry]) -> bool:
+    """Whether these records, newest first, miss a step, or many steps came after the oldest."""
     recent = newest_steps(view)
     if not recent:
         return False
     if len(recent) == _RECENT_STEPS and all(step.day > records[-1].day for step in recent):
         return True
-    links = view.links(
-        [LinkType.MENTIONS, LinkType.CITES], sources=[record.head.serial for record in records]
-    )
+    links = view.links([LinkType.MENTIONS, LinkType.CITES], sources=[record.serial for record in records])
     keys = {
         head.serial: index_key(head.id)
         for head in view.heads(link.target for link in links)
@@ -184,23 +169,23 @@ def _has_gone_on(view: View, records: list[Card]) -> bool:
     # Each record is judged as things stood before the next, or any new write would revive an old list.
     for at, record in enumerate(records):
         step = next((step for step in recent if not at or step.day < records[at - 1].day), None)
-        if step and index_key(step.head.id) not in keys.values():
-            written = {each.head.serial for each in records[at:]}
+        if step and index_key(step.id) not in keys.values():
+            written = {each.serial for each in records[at:]}
             named = [keys[link.target] for link in links if link.source in written and link.target in keys]
             if _came_after(step, record, named):
                 return True
     return False
 
 
-def _came_after(step: Card, record: Card, named: list[str]) -> bool:
-    time = step.text("timestamp")
-    if time and (step.day < record.day or time <= record.text("last_turn")):
+def _came_after(step: Entry, record: Entry, named: list[str]) -> bool:
+    time = one_line(step.timestamp)
+    if time and (step.day < record.day or time <= one_line(record.last_turn)):
         return False
-    return step.day > record.day or (bool(named) and index_key(step.head.id) > max(named))
+    return step.day > record.day or (bool(named) and index_key(step.id) > max(named))
 
 
-def _same(thread: str) -> str:
-    return thread.casefold().strip(" .")
+def _thread_key(thread: str) -> str:
+    return one_line(thread).casefold().strip(" .")
 
 
 def _turn(key: str) -> int:

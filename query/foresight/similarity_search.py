@@ -10,13 +10,15 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from epistemic.model.diagnostics import EpistemicError, Span
+from epistemic.model.entities import Entry
+from epistemic.model.fields import TEXT_COLUMNS, Role, fields_with
+from epistemic.model.text import one_line
 from epistemic.query.foresight import embeddings
 from epistemic.query.foresight.answer_builder import listed
 from epistemic.query.foresight.bm25 import Scorer, Text
-from epistemic.query.foresight.cards import Card, cards_where, place_of, read_cards
 from epistemic.query.foresight.tokenizer import EMPTY_WORDS, alike, as_asked, stems_of, words_in
-from epistemic.store.database import Bindings
 from epistemic.store.view import View
+from epistemic.store.where import Where
 
 MOST_WORDS = 40
 WHOLE_POOL = 500
@@ -26,12 +28,7 @@ _PICKED, _FEW = 150, 15
 _COMMON = 2000  # a word in more entries than this tells them apart no better than any other such word
 _LONGEST_TEXT = 4000
 _IDEA = ("hypothesis", "statement", "question", "choice", "alternatives", "from", "content", "definition")
-_BOOKKEEPING = frozenset(
-    ("type", "status", "provenance", "timestamp", "sources", "source", "source_refs", "evidence", "proof",
-     "evidence_files", "depends_on", "parent", "children", "bound_to", "promoted", "promoted_to", "stale",
-     "crystallized_via", "potential_type", "last_revised", "support_level", "sensitivity", "code_ref",
-     "verdicts", "verifies")
-)  # fmt: skip
+_NOT_SEARCHED = frozenset((*_IDEA, *fields_with(Role.BOOKKEEPING)))
 _EMBEDDED_FAILURES, _EMBEDDED_OTHERS = 200, 40
 _MEANING = 1.0
 _NOISE = 0.1  # the cosine of any two texts
@@ -41,7 +38,7 @@ PARTIAL, CLOSE = 0.25, 0.5  # of `Match.closeness`
 
 
 class Match(NamedTuple):
-    card: Card
+    entry: Entry
     score: float
     share: float
     """How much of the question its words cover, from 0 to 1, with rare words counting most."""
@@ -55,7 +52,7 @@ class Match(NamedTuple):
         return max(self.share, ((self.similarity or 0) - UNRELATED) / (1 - UNRELATED))
 
     @property
-    def evidence(self) -> str:
+    def explanation(self) -> str:
         """Why it is taken to match."""
         parts = [f"shares “{listed(as_asked(self.words, self.question)[:4])}”"] * bool(self.words)
         if self.similarity is not None and self.similarity >= UNRELATED:
@@ -63,7 +60,7 @@ class Match(NamedTuple):
         return ", ".join(parts)
 
 
-class Recalled(NamedTuple):
+class SearchResult(NamedTuple):
     matches: list[Match]
     """Best first."""
     words: list[str]
@@ -73,15 +70,15 @@ class Recalled(NamedTuple):
     notes: list[str]
 
     @property
-    def is_foreign(self) -> bool:
+    def is_unrelated(self) -> bool:
         """Most of its words are unknown here, and what matches does so by chance."""
         unknown = 2 * len(self.unknown) > len(self.words)
-        titled = (set(match.words) & set(words_in(match.card.head.title)) for match in self.matches)
+        titled = (set(match.words) & set(words_in(match.entry.title)) for match in self.matches)
         return unknown and all(match.closeness < PARTIAL for match in self.matches) and not any(titled)
 
 
-def recall(view: View, question: str, pools: Sequence[str], span: Span | None = None) -> Recalled:
-    """Each pool is an SQL condition. Each gives its own candidates, so that a large one hides no other."""
+def find_similar(view: View, question: str, pools: Sequence[Where], span: Span | None = None) -> SearchResult:
+    """Each pool gives its own candidates, so that a large one hides no other."""
     spoken = words_in(question)
     words = list(dict.fromkeys([word for word in spoken if word not in EMPTY_WORDS] or spoken))
     if not words:
@@ -90,52 +87,57 @@ def recall(view: View, question: str, pools: Sequence[str], span: Span | None = 
     notes = [f"Only the first {MOST_WORDS} different words were searched for."] * (len(words) > MOST_WORDS)
     words = words[:MOST_WORDS]
     index = _Index(view)
-    cards = list(
-        {card.head.serial: card for pool in pools for card in index.candidates(pool, words)}.values()
+    entries = list(
+        {entry.serial: entry for pool in pools for entry in index.candidates(pool, words)}.values()
     )
-    cards.sort(key=lambda card: place_of(card.head))
-    if not cards:
-        return Recalled([], words, [word for word in words if not index.holding(word)], notes)
-    texts = list(map(text_of, cards))
+    entries.sort(key=lambda entry: entry.place)
+    if not entries:
+        return SearchResult([], words, [word for word in words if not index.holding(word)], notes)
+    texts = list(map(text_of, entries))
     scorer = Scorer(spoken[: 4 * MOST_WORDS], words, texts)
     if index.sampled:
-        scorer.judge_rarity_by(index.holding, index.size())
-    scores = dict(zip(cards, scorer.scores(), strict=True))
-    cosines: dict[Card, float] = {}
+        scorer.judge_rarity_by(
+            index.holding, view.count(up_to=10 * _COMMON)
+        )  # among so many, even a common word is rare
+    scores = dict(zip(entries, scorer.scores(), strict=True))
+    cosines: dict[Entry, float] = {}
     if embeddings.is_enabled():
         try:
-            cosines = _cosines(question, sorted(cards, key=lambda card: -scores[card].value))
+            cosines = _cosines(question, sorted(entries, key=lambda entry: -scores[entry].value))
         except embeddings.NoModelError as error:
             notes.append(f"Searched by words alone, since the model could not be loaded: {error}")
     matches = []
-    for card, (value, share, shared) in scores.items():
-        cosine = cosines.get(card, 0)
+    for entry, (value, share, shared) in scores.items():
+        cosine = cosines.get(entry, 0)
         if shared or cosine >= UNRELATED:
             score = value + _MEANING * max(cosine - _NOISE, 0)
-            matches.append(Match(card, score, share, shared, cosines.get(card), question))
+            matches.append(Match(entry, score, share, shared, cosines.get(entry), question))
     matches.sort(key=lambda match: -match.score)
-    return Recalled(matches, words, [word for word in scorer.unmatched() if not index.holding(word)], notes)
+    return SearchResult(
+        matches, words, [word for word in scorer.unmatched() if not index.holding(word)], notes
+    )
 
 
-def text_of(card: Card) -> Text:
-    idea = [card.head.title, *card.passages(*_IDEA).values()]
-    if card.is_dead_end and "hypothesis" not in card.fields:
-        idea.append(card.text("description"))
-    rest = (card.text(name) for name in card.fields if name not in _IDEA and name not in _BOOKKEEPING)
+def text_of(entry: Entry) -> Text:
+    idea = [entry.title, *entry.passages(*_IDEA).values()]
+    if entry.is_dead_end and "hypothesis" not in entry.fields:
+        idea.append(one_line(entry.description))
+    names = sorted(dict.fromkeys(["body", *entry.fields]), key=lambda name: name not in TEXT_COLUMNS)
+    rest = entry.passages(*(name for name in names if name not in _NOT_SEARCHED)).values()
     return Text(". ".join(idea)[:_LONGEST_TEXT], " ".join(rest)[:_LONGEST_TEXT])
 
 
-def _cosines(question: str, ranked: Sequence[Card]) -> dict[Card, float]:
+def _cosines(question: str, ranked: Sequence[Entry]) -> dict[Entry, float]:
     """For the best by words, so that a first search is never long; failures get the most places.
 
     What an entry proposes and what came of it are compared apart: together, each blurs the other.
     """
-    cards = [card for card in ranked if card.is_failure][:_EMBEDDED_FAILURES]
-    cards += [card for card in ranked if not card.is_failure][:_EMBEDDED_OTHERS]
-    ideas = [text_of(card).idea for card in cards]
-    outcomes = [" ".join((card.head.title, *card.gist().values()))[:_LONGEST_TEXT] for card in cards]
+    entries = [entry for entry in ranked if entry.is_failure][:_EMBEDDED_FAILURES]
+    entries += [entry for entry in ranked if not entry.is_failure][:_EMBEDDED_OTHERS]
+    ideas = [text_of(entry).idea for entry in entries]
+    outcomes = [" ".join((entry.title, *entry.main_passage().values()))[:_LONGEST_TEXT] for entry in entries]
     cosines = embeddings.similarities(question, ideas + outcomes)
-    return dict(zip(cards, map(max, cosines[: len(cards)], cosines[len(cards) :]), strict=True))
+    return dict(zip(entries, map(max, cosines[: len(entries)], cosines[len(entries) :]), strict=True))
 
 
 class _Index:
@@ -147,9 +149,9 @@ class _Index:
         self.sampled = False
         """Some pool was too large to read whole."""
 
-    def candidates(self, pool: str, words: Sequence[str]) -> list[Card]:
-        if len(self._view.select("1", pool, rest=f"LIMIT {WHOLE_POOL + 1}")) <= WHOLE_POOL:
-            return cards_where(self._view, pool)
+    def candidates(self, pool: Where, words: Sequence[str]) -> list[Entry]:
+        if self._view.count(pool, up_to=WHOLE_POOL + 1) <= WHOLE_POOL:
+            return self._view.read(pool)
         self.sampled = True
         serials = self._with_rare(pool, words)
         if len(serials) < _FEW:
@@ -157,45 +159,21 @@ class _Index:
                 pool, [other for stem in stems_of(words).values() for other in alike(stem)]
             )
         if len(serials) < _FEW:
-            serials += self._with_common(pool, [word for word in words if self.holding(word) == _COMMON])
-        return list(read_cards(self._view, serials).values())
+            common = " ".join(word for word in words if self.holding(word) == _COMMON)
+            serials += self._view.matches(common, pool, every=False, best=True, limit=_PICKED)
+        return list(self._view.read_by_serial(serials).values())
 
     def holding(self, word: str) -> int:
         """The entries that hold a word, up to `_COMMON`."""
         if word not in self._counts:
-            bind = Bindings()
-            sql = f"SELECT count(*) FROM (SELECT 1 {self._hits([word], bind)} LIMIT {_COMMON}) AS hits"
-            self._counts[word] = self._view.db.value(sql, bind)
+            self._counts[word] = len(self._view.matches(word, every=False, limit=_COMMON))
         return self._counts[word]
 
-    def size(self) -> int:
-        """The entries that there are, up to so many that even a common word is rare among them."""
-        bind = Bindings()
-        entries = f"SELECT 1 FROM entry AS e WHERE {self._view.scope('e', bind)} LIMIT {10 * _COMMON}"
-        return int(self._view.db.value(f"SELECT count(*) FROM ({entries}) AS entries", bind))
-
-    def _with_rare(self, pool: str, words: Sequence[str]) -> list[int]:
+    def _with_rare(self, pool: Where, words: Sequence[str]) -> list[int]:
         """Ranked here, since PostgreSQL's own rank takes no account of how rare a word is."""
         weights: dict[int, float] = defaultdict(float)
         for word in words:
             if 0 < (count := self.holding(word)) < _COMMON:
-                bind = Bindings()
-                for serial in self._view.db.column(
-                    f"SELECT e.serial {self._hits([word], bind)} AND {pool}", bind
-                ):
+                for serial in self._view.matches(word, pool, every=False):
                     weights[serial] += math.log(2 * _COMMON / count)
         return sorted(weights, key=lambda serial: (-weights[serial], serial))[:_PICKED]
-
-    def _with_common(self, pool: str, words: Sequence[str]) -> list[int]:
-        if not words:
-            return []
-        bind = Bindings()
-        sql = (
-            f"SELECT e.serial {self._hits(words, bind)} AND {pool} ORDER BY r.rank, e.serial LIMIT {_PICKED}"
-        )
-        return self._view.db.column(sql, bind)
-
-    def _hits(self, words: Sequence[str], bind: Bindings) -> str:
-        matches = self._view.search(" ".join(words), bind, every=False)
-        scope = self._view.scope("e", bind)
-        return f"FROM ({matches}) AS r CROSS JOIN entry AS e WHERE e.serial = r.serial AND {scope}"

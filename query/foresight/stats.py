@@ -7,13 +7,16 @@ from typing import Any, NamedTuple
 
 from epistemic.model.answer import Row
 from epistemic.model.ids import match_key
-from epistemic.query.foresight.cards import cards_where
-from epistemic.store.database import Bindings
+from epistemic.model.revisions import Revision
+from epistemic.model.vocabulary import LOGIC_KINDS, Trait, kinds_with
 from epistemic.store.view import View
+from epistemic.store.where import Where
 
 MOST_PERIODS = 31
 
-_GROWING = ("claim", "heuristic", "recipe", "node", "dead_end", "observation", "prediction", "session")
+_DATED_BY_SESSIONS = tuple(kind for kind in kinds_with(Trait.COUNTED) if kind in LOGIC_KINDS)
+_GROWING = [*kinds_with(Trait.COUNTED)]
+_GROWING.insert(_GROWING.index("node") + 1, "dead_end")
 _CREATED = ("created", "crystallized", "added", "new")
 _DAY = re.compile(r"\d{4}-\d\d-\d\d")
 
@@ -40,53 +43,49 @@ def stats(view: View) -> Stats:
     types: Counter[str] = Counter()
     statuses: dict[str, Counter[str]] = defaultdict(Counter)
     added: dict[str, Counter[str]] = defaultdict(Counter)
-    columns = "e.kind, e.type, e.status, substr(e.timestamp, 1, 10), count(*)"
-    for kind, type, status, day, count in view.select(columns, rest="GROUP BY 1, 2, 3, 4"):
+    for kind, type, status, day, count in view.count_by(("kind", "type", "status", "day")):
         counts[kind] += count
         if status:
             statuses[kind][status] += count
         if kind == "node" and type:
             types[type] += count
-        if _DAY.match(day or "") and kind not in ("claim", "heuristic", "recipe"):
+        if _DAY.match(day or "") and kind not in _DATED_BY_SESSIONS:
             added[day].update(
                 dict.fromkeys([kind, *["dead_end"] * (kind == "node" and type == "dead_end")], count)
             )
-    for kind, day in _births(view):
+    for kind, day in _creation_days(view):
         added[day][kind] += 1
     totals = {kind: (counts + Counter(dead_end=types["dead_end"]))[kind] for kind in _GROWING}
     growth = _growth(added, [kind for kind in _GROWING if any(day[kind] for day in added.values())])
     last = growth[-1] if growth else {}
-    bind = Bindings()
-    links = view.db.rows(
-        f"SELECT l.type, count(*) FROM link AS l WHERE {view.scope('l', bind)} GROUP BY 1", bind
-    )
     return Stats(
         _largest_first(counts),
         {kind: _largest_first(statuses[kind]) for kind in sorted(statuses)},
         _largest_first(types),
-        _largest_first(dict(links)),
+        _largest_first(view.link_counts()),
         growth,
         {kind: total - last.get(kind, 0) for kind, total in totals.items() if total > last.get(kind, 0)},
     )
 
 
-def _births(view: View) -> Iterator[tuple[str, str]]:
+def _creation_days(view: View) -> Iterator[tuple[str, str]]:
     """The kind and day of each belief whose creation is in a day's record. No date is guessed."""
     born: dict[tuple[str, str], str] = {}
-    for card in cards_where(view, "e.kind IN ('session', 'revision')"):
+    for entry in view.read(Where(("session", "revision"))):
         touched = [
             item.get("id")
-            for name, items in card.fields.items()
+            for name, items in entry.fields.items()
             if "_touched" in name and isinstance(items, list)
             for item in items
             if isinstance(item, dict) and str(item.get("action")).lower().startswith(_CREATED)
         ]
-        for id in [card.text("entry")] if card.text("field").lower() == "created" else touched:
-            if _DAY.match(card.day):
-                key = card.head.ara, match_key(str(id))
-                born[key] = min(born.get(key, card.day), card.day)
+        revision = Revision.of(entry.fields)
+        for id in [revision.entry.strip()] if revision.label.strip().lower() == "created" else touched:
+            if _DAY.match(entry.day):
+                key = entry.ara, match_key(str(id))
+                born[key] = min(born.get(key, entry.day), entry.day)
     if born:
-        for ara, id, kind in view.select("e.ara, e.id, e.kind", "e.kind IN ('claim', 'heuristic', 'recipe')"):
+        for ara, id, kind in view.columns(("ara", "id", "kind"), Where(_DATED_BY_SESSIONS)):
             if day := born.get((ara, match_key(id))):
                 yield kind, day
 

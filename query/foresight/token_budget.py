@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from epistemic.query.foresight.answer_builder import shortened
+from epistemic.model.text import shortened
 
 BYTES_PER_TOKEN = 4
 """Bytes of UTF-8, so that scripts which take more tokens for each character count for more."""
@@ -31,7 +31,11 @@ class Line(NamedTuple):
     """It speaks of the section, and is not counted among its lines."""
 
     def cut(self, room: int) -> str:
-        return self.headline if room == self.least and self.headline else shortened(self.text, room)
+        return (
+            self.headline
+            if room == self.least and self.headline
+            else shortened(self.text, room, at_word=True)
+        )
 
 
 @dataclass
@@ -65,7 +69,7 @@ def size_of(text: str) -> int:
 def clipped(text: str, size: int) -> str:
     """At most that many bytes."""
     room = min(len(text), size)
-    while size_of(cut := shortened(text, room)) > size:
+    while size_of(cut := shortened(text, room, at_word=True)) > size:
         if room <= 1:
             return ""
         room = min(room - 1, room * size // size_of(cut))

@@ -1,11 +1,10 @@
 """The words of a question and of an entry, in the form in which they are compared."""
 
 import re
-import sqlite3
 from collections.abc import Iterable, Sequence
-from contextlib import closing
 from functools import cache
 
+from epistemic.store.stemmer import stem_each
 from epistemic.store.text_index import searchable
 
 _EMPTY = """
@@ -110,15 +109,11 @@ def as_asked(words: Sequence[str], question: str) -> list[str]:
 
 
 def stems_of(words: Iterable[str]) -> dict[str, str]:
-    """By the stemmer of the text index, which SQLite offers only through a table."""
+    """The stem of each word. British spellings get the stem of the American one."""
     stems = {word: word for word in words}
     english = [word for word in stems if word.isascii() and word.isalpha()]
-    with closing(sqlite3.connect(":memory:")) as db:
-        db.execute("CREATE VIRTUAL TABLE words USING fts5(text, tokenize = porter)")
-        db.execute("CREATE VIRTUAL TABLE stems USING fts5vocab(words, instance)")
-        db.execute("INSERT INTO words VALUES (?)", (" ".join(map(_american, english)),))
-        stems.update((english[at], stem) for stem, at in db.execute("SELECT term, offset FROM stems"))
-    return stems
+    found = stem_each(list(map(_american, english)))
+    return stems | {word: stem for word, (stem,) in zip(english, found, strict=True)}
 
 
 def alike(stem: str) -> dict[str, str]:

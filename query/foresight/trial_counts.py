@@ -6,11 +6,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from epistemic.model.entities import Entry
 from epistemic.model.fields import as_text
 from epistemic.model.ids import index_key, match_key
-from epistemic.model.vocabulary import LinkType, counted
+from epistemic.model.text import one_line
+from epistemic.model.vocabulary import (
+    LinkType,
+    counted,
+)
 from epistemic.query.foresight.answer_builder import listed
-from epistemic.query.foresight.cards import Card, read_cards
 from epistemic.store.view import View
 
 _RUN = ("completed", "complete", "done", "run", "finished", "resolved")
@@ -53,8 +57,8 @@ class Testing:
         return text + (f"; planned in {listed(self.planned, 3)}" if self.planned else "")
 
 
-def testing_of(view: View, beliefs: Sequence[Card]) -> dict[int, Testing]:
-    serials = [belief.head.serial for belief in beliefs]
+def testing_of(view: View, beliefs: Sequence[Entry]) -> dict[int, Testing]:
+    serials = [belief.serial for belief in beliefs]
     bearing: dict[int, dict[int, None]] = defaultdict(dict)
     for link in view.links([LinkType.CITES], sources=serials):
         bearing[link.source][link.target] = None
@@ -62,46 +66,44 @@ def testing_of(view: View, beliefs: Sequence[Card]) -> dict[int, Testing]:
         bearing[link.target][link.source] = None
     others = view.heads(other for found in bearing.values() for other in found)
     files = {head.serial: head.id for head in others if head.kind == "evidence"}
-    cards = read_cards(view, (head.serial for head in others if head.kind in ("node", "experiment")))
+    entries = view.read_by_serial(head.serial for head in others if head.kind in ("node", "experiment"))
     found = {}
     for belief in beliefs:
-        near = bearing[belief.head.serial]
-        found[belief.head.serial] = testing = _testing(
-            belief, [cards[other] for other in near if other in cards]
+        near = bearing[belief.serial]
+        found[belief.serial] = testing = _testing(
+            belief, [entries[other] for other in near if other in entries]
         )
         testing.files = [files[other] for other in near if other in files]
     return found
 
 
-def _testing(belief: Card, tests: Sequence[Card]) -> Testing:
+def _testing(belief: Entry, tests: Sequence[Entry]) -> Testing:
     testing = Testing()
-    judged: list[tuple[Card, dict[str, Any]]] = []
+    judged: list[tuple[Entry, dict[str, Any]]] = []
     for test in tests:
         if isinstance(test.fields.get("verdicts"), list):
             for verdict in test.fields["verdicts"]:
                 if isinstance(verdict, dict) and _judges(verdict, belief):
                     judged.append((test, verdict))
-        elif test.head.kind == "experiment" and not (
-            test.head.status in _RUN or test.passages("result", "run")
-        ):
-            testing.planned.append(test.head.id)
-        elif test.head.type not in _NOT_A_RUN:
-            testing.experiments.append(test.head.id)
+        elif test.kind == "experiment" and not (test.status in _RUN or test.passages("result", "run")):
+            testing.planned.append(test.id)
+        elif test.type not in _NOT_A_RUN:
+            testing.experiments.append(test.id)
     verdicts = _distinct(judged)
     testing.trials = sum(_count(verdict.get("trials")) for verdict in verdicts)
     testing.counterexamples = sum(_count(verdict.get("counterexamples")) for verdict in verdicts)
     return testing
 
 
-def _distinct(judged: list[tuple[Card, dict[str, Any]]]) -> list[dict[str, Any]]:
+def _distinct(judged: list[tuple[Entry, dict[str, Any]]]) -> list[dict[str, Any]]:
     """Evidence that is tried again, grown or by a repaired program, is no more than it last was."""
     included = {str(id) for _, verdict in judged for id in _list(verdict.get("includes"))}
     latest = {}
-    for test, verdict in sorted(judged, key=lambda pair: index_key(pair[0].head.id)):
-        if test.head.id not in included:
+    for test, verdict in sorted(judged, key=lambda pair: index_key(pair[0].id)):
+        if test.id not in included:
             files = [file for file in _list(test.fields.get("evidence_files")) if isinstance(file, dict)]
             paths = " ".join(sorted(str(file.get("path")) for file in files))
-            latest[paths or test.text("evidence") or test.head.id] = verdict
+            latest[paths or one_line(test.evidence) or test.id] = verdict
     return list(latest.values())
 
 
@@ -109,15 +111,13 @@ def _list(value: object) -> list[Any]:
     return value if isinstance(value, list) else []
 
 
-def _judges(verdict: dict[str, Any], belief: Card) -> bool:
+def _judges(verdict: dict[str, Any], belief: Entry) -> bool:
     """Trials of a clause that has since been rewritten say nothing of the new one."""
     then, now = (
         "".join((as_text(fields.get("falsified_when")) or "").replace("`", "").split())
         for fields in (verdict, belief.fields)
     )
-    return match_key(str(verdict.get("id"))) == match_key(belief.head.id) and (
-        then == now or not (then and now)
-    )
+    return match_key(str(verdict.get("id"))) == match_key(belief.id) and (then == now or not (then and now))
 
 
 def _count(value: object) -> int:

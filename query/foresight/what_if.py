@@ -5,9 +5,11 @@ from collections import Counter
 from epistemic.audit.standing import would_undermine
 from epistemic.model.answer import Answer
 from epistemic.model.status import FALLEN
-from epistemic.model.vocabulary import LinkType, plural_of
-from epistemic.query.foresight.answer_builder import Ground, Size, most_rows, reply
-from epistemic.query.foresight.cards import place_of, read_cards
+from epistemic.model.vocabulary import (
+    LinkType,
+    plural_of,
+)
+from epistemic.query.foresight.answer_builder import AnswerItem, Size, build_answer, most_rows
 from epistemic.query.foresight.premises import names_of, subjects_of
 from epistemic.query.language import syntax as s
 from epistemic.store.view import View
@@ -20,15 +22,17 @@ def what_if(view: View, query: s.Foresight) -> Answer:
     serials = {head.serial for head in supposed}
     undermined = would_undermine(view, serials)
     heads = view.heads(undermined)
-    heads.sort(key=lambda head: (undermined[head.serial].depth, head.kind != "claim", place_of(head)))
+    heads.sort(key=lambda head: (undermined[head.serial].depth, head.kind != "claim", head.place))
     shown = heads[: most_rows(query, SIZE)]
     vias = {head.serial: undermined[head.serial].via for head in shown}
     ids = {head.serial: head.id for head in view.heads(via for via in vias.values() if via is not None)}
-    grounds = []
-    for serial, card in read_cards(view, vias).items():
+    items = []
+    for serial, entry in view.read_by_serial(vias).items():
         standing = undermined[serial]
         via = ids.get(standing.via or 0) if standing.depth != 1 else None
-        grounds.append(Ground(card, "undermined", standing.reason, {}, {"depth": standing.depth, "via": via}))
+        items.append(
+            AnswerItem(entry, "undermined", standing.reason, {}, {"depth": standing.depth, "via": via})
+        )
     kinds = Counter(head.kind for head in heads)
     losses = ", ".join(
         f"{count:,} {kind if count == 1 else plural_of(kind)}" for kind, count in kinds.items()
@@ -42,4 +46,4 @@ def what_if(view: View, query: s.Foresight) -> Answer:
         notes.append(
             f"No belief that is held depends on {name}, but some entries name it. Try: what mentions {name}"
         )
-    return reply(view, query, grounds, SIZE, summary, notes, Counter(undermined=len(heads) - len(shown)))
+    return build_answer(view, query, items, SIZE, summary, notes, Counter(undermined=len(heads) - len(shown)))

@@ -7,9 +7,13 @@ from typing import Any
 from epistemic.audit.quote_verification import Verifier
 from epistemic.audit.standing import Standing, standings
 from epistemic.model.answer import Answer
-from epistemic.model.vocabulary import LinkType, counted
-from epistemic.query.foresight.answer_builder import Ground, Size, listed, most_rows, reply
-from epistemic.query.foresight.cards import Card, read_cards
+from epistemic.model.entities import Entry
+from epistemic.model.text import one_line
+from epistemic.model.vocabulary import (
+    LinkType,
+    counted,
+)
+from epistemic.query.foresight.answer_builder import AnswerItem, Size, build_answer, listed, most_rows
 from epistemic.query.foresight.follow_ups import settlements
 from epistemic.query.foresight.premises import names_of, premises_of, subjects_of
 from epistemic.query.language import syntax as s
@@ -39,55 +43,55 @@ def why(view: View, query: s.Foresight) -> Answer:
     subjects, premises, reach, unread = premises_of(view, heads, most)
     argument = _Argument(view, most)
     argument.unread["premise"] = unread
-    doubts = standings(view, [card.head.serial for card in subjects + premises])
-    for card in subjects:
-        argument.add_belief(card, 0, "asked about", doubts.get(card.head.serial))
-    for card in premises:
-        serial = card.head.serial
-        argument.add_belief(card, reach.depth[serial], f"of {reach.via[serial][1]}", doubts.get(serial))
+    doubts = standings(view, [entry.serial for entry in subjects + premises])
+    for entry in subjects:
+        argument.add_belief(entry, 0, "asked about", doubts.get(entry.serial))
+    for entry in premises:
+        serial = entry.serial
+        argument.add_belief(entry, reach.depth[serial], f"of {reach.via[serial][1]}", doubts.get(serial))
     argument.add_settlements(subjects)
     argument.add_behind(subjects + premises)
     argument.add_counterevidence()
     argument.add_behind(
-        [ground.card for ground in argument.grounds.values() if ground.role == "origin"], (L.BOUND_TO,)
+        [item.entry for item in argument.items.values() if item.role == "origin"], (L.BOUND_TO,)
     )
     argument.add_dead_ends(subjects)
-    grounds = sorted(argument.grounds.values(), key=lambda ground: _ROLES.index(ground.role))
-    summary = _summary(names_of(view, heads), grounds, argument) if heads else "No entries were named."
-    return reply(view, query, grounds, SIZE, summary, (), argument.unread)
+    items = sorted(argument.items.values(), key=lambda item: _ROLES.index(item.role))
+    summary = _summary(names_of(view, heads), items, argument) if heads else "No entries were named."
+    return build_answer(view, query, items, SIZE, summary, (), argument.unread)
 
 
 class _Argument:
     def __init__(self, view: View, most: int) -> None:
         self._view, self._most = view, most
         self._verifiers: dict[str, Verifier] = {}
-        self.grounds: dict[int, Ground] = {}
+        self.items: dict[int, AnswerItem] = {}
         self.unread: Counter[str] = Counter()
         self.outcomes: Counter[str] = Counter()
         """Of the quotes of the beliefs."""
 
-    def add_belief(self, card: Card, depth: int, reason: str, doubt: Standing | None) -> None:
-        role = "subject" if not depth else "against" if card.is_fallen else "premise"
-        passages: dict[str, Any] = card.gist() | (
-            {} if depth else card.passages("conditions", "proof", "conflict")
+    def add_belief(self, entry: Entry, depth: int, reason: str, doubt: Standing | None) -> None:
+        role = "subject" if not depth else "against" if entry.is_fallen else "premise"
+        passages: dict[str, Any] = entry.main_passage() | (
+            {} if depth else entry.passages("conditions", "proof", "conflict")
         )
         if role == "against":
-            reason = f"a premise {reason}, and {card.head.status}"
-        elif doubt and not card.is_fallen and (not depth or doubt.word != "undermined"):
+            reason = f"a premise {reason}, and {entry.status}"
+        elif doubt and not entry.is_fallen and (not depth or doubt.word != "undermined"):
             reason += f"; {doubt.word}: it {doubt.reason}"
-        if quotes := list(self._quotes(card)):
+        if quotes := list(self._quotes(entry)):
             self.outcomes.update(quote["outcome"] for quote in quotes if quote.get("quote"))
             if len(quotes) > _MOST_QUOTES:
                 reason += f"; {_MOST_QUOTES} of its {len(quotes)} sources are shown, any that fail first"
                 quotes.sort(key=lambda quote: quote["outcome"] not in ("not-found", "missing-place"))
             passages["quotes"] = quotes[:_MOST_QUOTES]
-        facts = {"depth": depth} | ({"standing": doubt.word if doubt else "sound"} if card.is_belief else {})
+        facts = {"depth": depth} | ({"standing": doubt.word if doubt else "sound"} if entry.is_belief else {})
         against = role == "against" or (doubt and doubt.word == "contested")
         priority = _FIRST.get("against" if against and depth else role, depth / (depth + 1))
-        self.grounds[card.head.serial] = Ground(card, role, reason, passages, facts, priority)
+        self.items[entry.serial] = AnswerItem(entry, role, reason, passages, facts, priority)
 
-    def add_behind(self, cards: list[Card], types: tuple[LinkType, ...] = tuple(L)) -> None:
-        serials = [card.head.serial for card in cards]
+    def add_behind(self, entries: list[Entry], types: tuple[LinkType, ...] = tuple(L)) -> None:
+        serials = [entry.serial for entry in entries]
         for type, stated, role, reason in _BEHIND:
             if type in types:
                 links = self._view.links([type], **{"sources" if stated else "targets": serials})
@@ -96,17 +100,17 @@ class _Argument:
                 ]
                 self._add(pairs, role, reason)
 
-    def add_settlements(self, subjects: list[Card]) -> None:
+    def add_settlements(self, subjects: list[Entry]) -> None:
         for fallen, role in ((True, "against"), (False, "test")):
-            cards = [card for card in subjects if card.is_fallen == fallen]
-            self._add(settlements(self._view, cards), role, "settled {}")
+            entries = [entry for entry in subjects if entry.is_fallen == fallen]
+            self._add(settlements(self._view, entries), role, "settled {}")
 
     def add_counterevidence(self) -> None:
         """A recorded contradiction only points to the step that found the fault."""
         nodes = [
             serial
-            for serial, ground in self.grounds.items()
-            if ground.card.head.kind == "node" and ground.reason.startswith("contradicts")
+            for serial, item in self.items.items()
+            if item.entry.kind == "node" and item.reason.startswith("contradicts")
         ]
         links = self._view.links([L.CITES], sources=nodes)
         steps = {
@@ -115,10 +119,10 @@ class _Argument:
         pairs = [(link.source, link.target) for link in links if link.target in steps]
         self._add(pairs, "against", "the evidence of {}")
 
-    def add_dead_ends(self, subjects: list[Card]) -> None:
+    def add_dead_ends(self, subjects: list[Entry]) -> None:
         """Prose does not say which side a dead end is on. If the belief fell, it is likely the cause."""
         for fallen, role in ((True, "against"), (False, "caution")):
-            serials = [card.head.serial for card in subjects if card.is_fallen == fallen]
+            serials = [entry.serial for entry in subjects if entry.is_fallen == fallen]
             links = self._view.links([L.MENTIONS], targets=serials)
             dead = {
                 head.serial
@@ -133,56 +137,55 @@ class _Argument:
 
     def _add(self, pairs: list[tuple[int, int]], role: str, reason: str) -> None:
         """Each pair is an entry of the argument and another that is linked with it."""
-        nearest: dict[int, Ground] = {}
-        for near, other in sorted(pairs, key=lambda pair: self.grounds[pair[0]].facts["depth"]):
-            if other not in self.grounds:
-                nearest.setdefault(other, self.grounds[near])
-        heads = {head.serial: head for head in self._view.heads(nearest)}
+        nearest: dict[int, AnswerItem] = {}
+        for near, other in sorted(pairs, key=lambda pair: self.items[pair[0]].facts["depth"]):
+            if other not in self.items:
+                nearest.setdefault(other, self.items[near])
+        heads = self._view.heads_by_serial(nearest)
         # A belief that cites this one leans on it, and is no test of it.
         wanted = [other for other in nearest if role != "test" or heads[other].kind in ("node", "experiment")]
         self.unread[role] += len(wanted[self._most :])
-        for serial, card in read_cards(self._view, wanted[: self._most]).items():
+        for serial, entry in self._view.read_by_serial(wanted[: self._most]).items():
             own = nearest[serial]
             depth = own.facts["depth"] + 1
-            refutes = own.card.is_fallen and own.role == "subject" and card.is_dead_end
-            own_role = "against" if refutes or _falsified(card, own.card) else role
+            refutes = own.entry.is_fallen and own.role == "subject" and entry.is_dead_end
+            own_role = "against" if refutes or _falsified(entry, own.entry) else role
             priority = _FIRST.get(own_role, 0.4 if depth == 1 else depth + _ROLES.index(role) / 2)
-            passages = {} if card.head.kind == "evidence" else card.gist()
-            self.grounds[serial] = Ground(
-                card, own_role, reason.format(own.card.head.id), passages, {"depth": depth}, priority
+            passages = {} if entry.kind == "evidence" else entry.main_passage()
+            self.items[serial] = AnswerItem(
+                entry, own_role, reason.format(own.entry.id), passages, {"depth": depth}, priority
             )
 
-    def _quotes(self, card: Card) -> Iterator[dict[str, Any]]:
-        ara = card.head.ara
+    def _quotes(self, entry: Entry) -> Iterator[dict[str, Any]]:
+        ara = entry.ara
         if ara not in self._verifiers:
-            self._verifiers[ara] = Verifier(View(self._view.db, [ara], self._view.folder, self._view.root))
-        for text in card.items("sources"):
+            self._verifiers[ara] = Verifier(self._view.within(ara))
+        for text in map(one_line, entry.sources):
             for check in self._verifiers[ara].check(text):
                 quote = {"place": check.place or text, "quote": check.quote, "outcome": check.outcome}
                 yield quote | ({"found_at": check.found_at} if check.found_at else {})
 
 
-def _falsified(test: Card, belief: Card) -> bool:
+def _falsified(test: Entry, belief: Entry) -> bool:
     verdicts = test.fields.get("verdicts")
     return isinstance(verdicts, list) and any(
-        isinstance(verdict, dict)
-        and (verdict.get("id"), verdict.get("verdict")) == (belief.head.id, "falsified")
+        isinstance(verdict, dict) and (verdict.get("id"), verdict.get("verdict")) == (belief.id, "falsified")
         for verdict in verdicts
     )
 
 
-def _summary(names: str, grounds: list[Ground], argument: _Argument) -> str:
+def _summary(names: str, items: list[AnswerItem], argument: _Argument) -> str:
     premises = (
-        sum(ground.reason.startswith(("of ", "a premise")) for ground in grounds) + argument.unread["premise"]
+        sum(item.reason.startswith(("of ", "a premise")) for item in items) + argument.unread["premise"]
     )
-    fallen = [ground.card.head for ground in grounds if ground.role == "subject" and ground.card.is_fallen]
+    fallen = [item.entry for item in items if item.role == "subject" and item.entry.is_fallen]
     parts = [f"{head.id} is {head.status}." for head in fallen[:3]]
     parts.append(f"{names} rests on {counted(premises, 'premise')}.")
     if quotes := argument.outcomes.total():
         outcomes = ", ".join(f"{count} {outcome}" for outcome, count in argument.outcomes.most_common())
         parts.append(f"Of {counted(quotes, 'quote')}: {outcomes}.")
-    against = [ground.card.head.id for ground in grounds if ground.role == "against"]
-    contested = [ground.card.head.id for ground in grounds if ground.facts.get("standing") == "contested"]
+    against = [item.entry.id for item in items if item.role == "against"]
+    contested = [item.entry.id for item in items if item.facts.get("standing") == "contested"]
     parts += [f"Against it: {listed(against)}."] * bool(against) + [
         f"Contested: {listed(contested)}."
     ] * bool(contested)

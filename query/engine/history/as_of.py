@@ -15,10 +15,10 @@ from epistemic.query.engine.history.past_tables import Overlay
 from epistemic.query.engine.history.timestamps import moment_of, time_in
 from epistemic.query.engine.history.undo_revisions import Undoing
 from epistemic.query.language import syntax as s
-from epistemic.store.database import Bindings
 from epistemic.store.link_resolution import LINK_COLUMNS
 from epistemic.store.rows import entry_values, tags_of
 from epistemic.store.view import View
+from epistemic.store.where import Where
 
 _PLACE = ("ara", "serial", "duplicate", "position", "line")
 _ENTRY = (*_PLACE, "id", "key", "kind", "file", "status", "title", *TEXT_COLUMNS, "extra", "body", "comments")
@@ -54,7 +54,7 @@ class Past(EarlierView):
             elif after is False:
                 self._dated.add(serial)
         self._absent -= self._dated  # it was there, if anything had happened to it
-        for serial, timestamp in self.present.select("e.serial, e.timestamp", "e.kind = 'revision'"):
+        for serial, timestamp in self.present.columns(("serial", "timestamp"), Where("revision")):
             (self._absent if moment.precedes(time_in(timestamp)) else self._dated).add(serial)
         serials = [serial for serial in later if serial not in self._absent]
         self._entries = dict(zip(serials, self.present.entries(serials), strict=True))
@@ -64,9 +64,9 @@ class Past(EarlierView):
                 undoing.undo(event, surely_later=surely)
 
     def _overlay(self) -> Overlay:
-        db, bind = self.present.db, Bindings()
+        db = self.present.db
         overlay = Overlay(db)
-        places = self.present.select(", ".join(_PLACE), db.among("e.serial", self._undone, bind), bind)
+        places = self.present.columns(_PLACE, Where(serial=self._undone))
         entries, tags, links = [], [], []
         restated: dict[tuple[str, bool], set[int]] = defaultdict(set)
         for place in places:
@@ -113,7 +113,7 @@ class Past(EarlierView):
             for name, field in _LINKING.items()
             if serial in restated.get((str(field.link), field.inverse), ()) and then.fields.get(name)
         ]
-        own = View(self.present.db, [then.ara])
+        own = self.present.within(then.ara)
         rows: list[dict[str, Any]] = []
         for reference in references_in(parts, then.id, 1, Source(then.file, b"")):
             if serial not in restated.get((str(reference.type), reference.source is not None), ()):

@@ -3,21 +3,22 @@
 from collections import defaultdict
 
 from epistemic.model.answer import Answer, Row
+from epistemic.model.entities import EntryHeader
 from epistemic.model.fields import as_text
 from epistemic.query.engine.history.events import Event, events_of
 from epistemic.query.engine.history.timestamps import moment_of
 from epistemic.query.language import syntax as s
-from epistemic.store.view import Head, View
+from epistemic.store.view import View
 
 _DETAILS = ("field", "before", "after", "signal", "because", "provenance", "note")
 
 
-def history_of(view: View, heads: list[Head], limit: int | None) -> Answer:
+def history_of(view: View, heads: list[EntryHeader], limit: int | None) -> Answer:
     """A row for each event, oldest first, citing the place that records it. A limit keeps the latest."""
     events = events_of(view, heads)
     kept = events if limit is None else events[max(0, len(events) - limit) :]
     rows = [
-        {key: getattr(event.head, key) for key in ("id", "kind", "title", "status", "ara")} | _told(event)
+        {key: getattr(event.head, key) for key in ("id", "kind", "title", "status", "ara")} | _row(event)
         for event in kept
     ]
     columns = ["ara"] * (len(view.aras) > 1) + ["id"] * (len(heads) > 1) + ["when", "change"]
@@ -39,7 +40,7 @@ def changes_since(view: View, when: s.Constant) -> dict[int, list[Row]]:
     for event in events_of(view, since=moment.time):
         is_news = event.change != "observed" and event.head.kind != "session"
         if is_news and moment.starts(event.when, event.session):
-            changes[event.head.serial].append(_told(event))
+            changes[event.head.serial].append(_row(event))
     return changes
 
 
@@ -55,8 +56,8 @@ def in_brief(changes: list[Row]) -> str:
     return "; ".join(dict.fromkeys(phrases))
 
 
-def _told(event: Event) -> Row:
-    told: Row = {"when": event.when, "change": event.change} | {
+def _row(event: Event) -> Row:
+    row: Row = {"when": event.when, "change": event.change} | {
         key: event.details.get(key) for key in _DETAILS
     }
-    return told | {"session": event.session, "turn": event.turn, "file": event.file, "line": event.line}
+    return row | {"session": event.session, "turn": event.turn, "file": event.file, "line": event.line}

@@ -68,6 +68,6 @@ def moment_of(view: View, given: s.Constant) -> Moment:
             raise
         raise EpistemicError("bad-date", f"`{text}` is not a time.", _HINT, span=given.span) from None
     entry = view.entries([head.serial])[0]
-    if not (time := time_in(entry.fields.get("last_turn")) or time_in(entry.timestamp)):
+    if not (time := time_in(entry.last_turn) or time_in(entry.timestamp)):
         raise EpistemicError("bad-date", f"{head.id} has no timestamp.", _HINT, span=given.span)
     return Moment(head.id, time, head.id if head.kind == "session" else None, is_entry=True)

@@ -1,11 +1,13 @@
 """Takes an entry back through its recorded changes. What they can't restore is unknown."""
 
 import re
+from dataclasses import replace
 from typing import Any
 
 from epistemic.importers.field_shapes import shaped
 from epistemic.model.entities import Entry, make_entry
 from epistemic.model.fields import MARKDOWN_LABELS, YAML_KEYS, Field, Shape, as_text, field_name
+from epistemic.model.revisions import Revision
 from epistemic.model.status import status_of
 from epistemic.query.engine.history.events import Event, comment_time
 from epistemic.query.engine.history.timestamps import Moment
@@ -25,8 +27,8 @@ class Undoing:
         """It changed, and nothing says how."""
 
     def undo(self, event: Event, *, surely_later: bool) -> None:
-        if event.is_revision:
-            self._undo_revision(event.details, surely_later)
+        if event.revision:
+            self._undo_revision(event.revision, surely_later)
         elif event.change == "revised":
             self.unrecorded = True
         elif event.change == "commented" and not surely_later:
@@ -44,22 +46,23 @@ class Undoing:
         if event.change == "revised" and "last_revised" in self.fields:
             self.fields["last_revised"] = UNKNOWN
 
-    def _undo_revision(self, details: dict[str, Any], surely_later: bool) -> None:
-        label = re.sub(r"\(.*?\)", " ", as_text(details.get("field")) or "")
-        whole = self._field(label, details)
-        parts = [whole] if whole else [self._field(part, {}) for part in re.split(r"[/+,&;]|\band\b", label)]
+    def _undo_revision(self, revision: Revision, surely_later: bool) -> None:
+        label = re.sub(r"\(.*?\)", " ", revision.label)
+        whole = self._field(label, removed=revision.has_after and revision.after is None)
+        parts = [whole] if whole else [self._field(part) for part in re.split(r"[/+,&;]|\band\b", label)]
         self.unrecorded |= not any(parts)
         for field in filter(None, parts):
-            undoable = surely_later and whole and {"before", "after"} <= details.keys()
-            if undoable and field.name not in self.unknown and self._holds(field, details["after"]):
-                self.fields[field.name] = self._value(field, details["before"])
+            undoable = surely_later and whole and revision.has_before and revision.has_after
+            if undoable and field.name not in self.unknown and self._holds(field, revision.after):
+                self.fields[field.name] = self._value(field, revision.before)
             else:
                 self.unknown.add(field.name)
 
-    def _field(self, label: str, details: dict[str, Any]) -> Field | None:
+    def _field(self, label: str, removed: bool = False) -> Field | None:
         name = field_name(label)
-        removed = bool(name) and details.get("after", "") is None
-        return self._labels.get(name) or (Field(name, label) if name in self.fields or removed else None)
+        return self._labels.get(name) or (
+            Field(name, label) if name in self.fields or (name and removed) else None
+        )
 
     def _value(self, field: Field, recorded: Any) -> Any:
         if not isinstance(recorded, str):
@@ -87,4 +90,4 @@ class Undoing:
         title, body = as_text(fields.pop("title", None)), as_text(fields.pop("body", None))
         place = {"ara": entry.ara, "file": entry.file, "line": entry.line}
         past = make_entry(entry.kind, entry.id, title, fields, body=body or "", comments=comments, **place)
-        return past.model_copy(update={"status": UNKNOWN}) if "status" in self.unknown else past
+        return replace(past, status=UNKNOWN) if "status" in self.unknown else past
