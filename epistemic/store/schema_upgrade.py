@@ -5,8 +5,9 @@ import os
 from epistemic.model.diagnostics import EpistemicError
 from epistemic.store.database import Database
 
-VERSIONS = ("1", "2")
+VERSIONS = ("1", "2", "3")
 VERSION_TABLE = "epistemic_version"
+_USABLE_AS_THEY_ARE = ("1", "2")  # they have every table and column that a read needs
 
 
 def prepare(db: Database, *, create: bool) -> None:
@@ -24,13 +25,13 @@ def prepare(db: Database, *, create: bool) -> None:
         )
         raise EpistemicError("newer-store", message, "Upgrade epistemic. The store was not changed.")
     try:
-        _upgrade(db)
+        _upgrade(db, is_new=version is None)
     except EpistemicError:
-        if version != "1":  # it lacks only indexes, so someone who may not alter it uses it as it is
+        if version not in _USABLE_AS_THEY_ARE:  # by someone who may not alter the store
             raise
 
 
-def _upgrade(db: Database) -> None:
+def _upgrade(db: Database, *, is_new: bool) -> None:
     from alembic import command
     from alembic.config import Config
     from sqlalchemy import StaticPool, create_engine
@@ -46,6 +47,24 @@ def _upgrade(db: Database) -> None:
             db.lock_store()
             config.attributes["connection"] = connection
             command.upgrade(config, VERSIONS[-1])
+            if not is_new:
+                _read_files_again(db)
     except DBAPIError as error:
         reason = " ".join(str(error.orig).split())
         raise EpistemicError("store-error", f"{db.location}: {reason}.", "It was not changed.") from error
+
+
+def _read_files_again(db: Database) -> None:
+    """A write compares stored entries with a fresh reading of their file, so the two must agree."""
+    from epistemic.importers.ara_file import read_chunks
+    from epistemic.model.vocabulary import home_of
+    from epistemic.store.view import View
+    from epistemic.store.writer import Writer
+
+    for ara in db.column("SELECT name FROM ara"):
+        view, writer = View(db, [ara]), Writer(db, ara)
+        for path in view.paths():
+            is_parsed = home_of(path) and path.lower().endswith((".md", ".txt", ".yaml", ".yml", ".jsonl"))
+            if is_parsed and (file := view.file(path)):
+                writer.put_file(path, file.mode, read_chunks(file))
+        writer.finish()

@@ -85,5 +85,23 @@ def test_a_store_of_format_1_that_cannot_be_upgraded_is_used_as_it_is(store_url,
     assert db.value(f"SELECT version_num FROM {VERSION_TABLE}") == "1"
     db.run("CREATE INDEX link_by_source ON link (source)")
     connect(store_url, create=False).close()
-    assert db.value(f"SELECT version_num FROM {VERSION_TABLE}") == "2"
+    assert db.value(f"SELECT version_num FROM {VERSION_TABLE}") == schema_upgrade.VERSIONS[-1]
     db.close()
+
+
+def test_a_store_of_format_2_is_read_again_and_can_be_written_to(store_url, make_ara, tmp_path, monkeypatch):
+    claims = "## C01 / H1: Flat\n\nA loaf tears.\n\n## C02: Low\n- **Dependencies**: C01\n"
+    with monkeypatch.context() as earlier:
+        earlier.setattr(schema_upgrade, "VERSIONS", ("1", "2"))
+        with epistemic.open(store_url, create=True) as store:
+            store.import_ara(make_ara({"logic/claims.md": claims}))
+            with store.workspace.db.writing():  # as the reader of format 2 had it
+                misread = "title = '/ H1: Flat', statement = NULL, body = 'A loaf tears.', extra = NULL"
+                store.workspace.db.run(f"UPDATE entry SET {misread} WHERE id = 'C01'")
+    with epistemic.open(store_url) as store:
+        assert (store.get("C01").title, store.get("C01").statement) == ("Flat", "A loaf tears.")
+        assert store.query("which claims depend on C01").ids == ["C02"]
+        store.export(tmp_path / "copy")
+        assert (tmp_path / "copy/logic/claims.md").read_text() == claims
+        store.revise("C01", {"tags": ["bread"]}, signal="user-directive")
+        assert store.get("C01").tags == ["bread"]
