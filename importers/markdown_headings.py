@@ -12,16 +12,10 @@ from epistemic.importers.markdown_outline import Heading, Outline
 from epistemic.importers.markdown_terms import glossary, term_level
 from epistemic.model.fields import MARKDOWN_LABELS
 from epistemic.model.ids import NAMED_ID, NUMBERED_ID
-from epistemic.model.vocabulary import KINDS
+from epistemic.model.vocabulary import KINDS, Trait, kinds_with
 
 # The words that may stand for an id's letters: `Claim 7` is C7.
-_KIND_WORDS = {
-    "C": "claim|afirmação|alegação|声明|主张|论断|命题",
-    "H": "heuristic|heurística|启发式",
-    "E": "experiment|experimento|实验",
-    "R": "recipe",
-    "K": "constraint",
-}
+_KIND_WORDS = {kind.prefix: kind.heading_words for kind in KINDS.values() if kind.heading_words}
 _ANY_KIND_WORD = "|".join([*_KIND_WORDS.values(), "finding|hypothesis|result|observation|gap|结论|假设"])
 
 _NUMBERING = r"(?:\d[\d.]{0,8}\)?\s+)?"
@@ -48,7 +42,7 @@ _OPENING_LABEL = re.compile(rf"[\W_]{{0,12}}(?:{'|'.join(_OPENING_LABELS).replac
 _DEEPEST = 7
 NO_HEADING = -1
 """The level of an entry or section whose text starts on its first line."""
-BELIEFS = ("claim", "heuristic")
+BELIEFS = kinds_with(Trait.GRADED)
 """The kinds that are known by their fields, whatever their headings say."""
 
 Named = dict[int, tuple[str, str]]

@@ -9,7 +9,10 @@ from epistemic.importers.source_text import Source
 from epistemic.importers.yaml_values import MAX_FIELD_NESTING
 from epistemic.model.ara_files import Chunk
 from epistemic.model.entities import make_entry
-from epistemic.model.fields import YAML_KEYS, as_text, field_name
+from epistemic.model.fields import (
+    as_text,
+    yaml_field,
+)
 
 
 def read_predictions(source: Source) -> list[Chunk]:
@@ -25,7 +28,7 @@ def read_predictions(source: Source) -> list[Chunk]:
         _, fields, parts = made[by_id[id]]
         settling = bool(fields)
         for key, value in record.items():
-            known = YAML_KEYS.get(field_name(key))
+            known = yaml_field(key)
             name = known.name if known else key
             if settling and name in ("timestamp", "provenance"):
                 name = f"settled_{name}"

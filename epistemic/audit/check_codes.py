@@ -1,7 +1,7 @@
 """The codes of `check`, and how much each matters."""
 
 from epistemic.model.diagnostics import Diagnostic, Severity
-from epistemic.store.view import Head
+from epistemic.model.entities import EntryHeader
 
 SEVERITIES: dict[str, Severity] = {
     # Part of the ARA could not be read, or was read with a doubt.
@@ -29,7 +29,7 @@ SEVERITIES: dict[str, Severity] = {
 }
 
 
-def finding(code: str, head: Head, message: str, hint: str, line: int | None = None) -> Diagnostic:
+def finding(code: str, head: EntryHeader, message: str, hint: str, line: int | None = None) -> Diagnostic:
     """The message follows the entry's id. It holds no line number, since a baseline knows findings by it."""
     return Diagnostic(
         code, f"{head.id} {message}", head.file, line or head.line, SEVERITIES[code], hint, head.ara

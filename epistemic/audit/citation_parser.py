@@ -44,6 +44,20 @@ class Citation(NamedTuple):
     quote: str | None
 
 
+class ParsedSource(NamedTuple):
+    text: str
+    label: str
+    """What stands before the arrow; empty if there is no arrow."""
+    is_pending: bool
+    citations: list[Citation]
+    """Empty if it is pending."""
+
+
+def parse_source(text: str) -> ParsedSource:
+    pending = is_pending(text)
+    return ParsedSource(text, label_of_source(text), pending, [] if pending else list(citations_in(text)))
+
+
 def is_pending(source: str) -> bool:
     """It promises a source, or says that there is none."""
     return _NOTHING.match(_after_label(source)) is not None and not _QUOTE.search(source)

@@ -1,20 +1,21 @@
 """Finds the place that a source names: in the ARA, or else in the repository around it."""
 
-import json
 import os
 import posixpath
 import re
 from collections.abc import Iterator
 from functools import cached_property
-from typing import Any, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
 from epistemic.audit.citation_parser import Place
 from epistemic.model.ara_files import Mode
-from epistemic.model.fields import TEXT_COLUMNS, as_text
+from epistemic.model.entities import EntryHeader
+from epistemic.model.fields import as_text
 from epistemic.model.ids import NUMBERED_ID, NUMBERED_SLUG, index_key
-from epistemic.store.database import Bindings
+from epistemic.model.text import one_line
 from epistemic.store.link_resolution import same_place
-from epistemic.store.view import Head, View
+from epistemic.store.view import View
+from epistemic.store.where import Where
 
 LARGEST_FILE = 16 * 2**20
 _OWN_FOLDERS = ("logic", "trace", "staging", "evidence")
@@ -26,7 +27,7 @@ class Location(NamedTuple):
 
     kind: Literal["entries", "file", "outside", "missing", "external"]
     path: str = ""
-    heads: tuple[Head, ...] = ()
+    heads: tuple[EntryHeader, ...] = ()
 
 
 class Places:
@@ -68,12 +69,11 @@ class Places:
         inner = re.sub(rf"^(\.\./)*((ara|{re.escape(self._ara)})/)?", "", path)
         return inner if inner.partition("/")[0] in (*_OWN_FOLDERS, "PAPER.md") else path
 
-    def _entries(self, path: str, anchor: str | None) -> tuple[Head, ...]:
+    def _entries(self, path: str, anchor: str | None) -> tuple[EntryHeader, ...]:
         if anchor is None:
             return ()
         for id in dict.fromkeys((anchor, anchor.rpartition(".")[0])):  # `N08.result`
-            bind = Bindings()
-            alike = self.view.heads_where(f"e.key = {bind(index_key(id))}", bind)
+            alike = self.view.heads_where(Where(key=[index_key(id)]))
             heads = [head for head in alike if len(path) <= len(head.file) and same_place(path, head.file)]
             # A heading's section stops at the next heading, though a citation means all beneath it.
             if heads := [head for head in heads if head.kind != "section"]:
@@ -106,19 +106,15 @@ class Places:
                     return real
         return None
 
-    def texts_of(self, head: Head) -> Iterator[str]:
+    def texts_of(self, head: EntryHeader) -> Iterator[str]:
         """An entry's own words: its values, and then its lines as they stand in the file."""
-        bind = Bindings()
-        columns = ", ".join(f"e.{name}" for name in ("position", "extra", "title", *TEXT_COLUMNS, "body"))
-        position, extra, *values = self.view.select(columns, f"e.serial = {bind(head.serial)}", bind)[0]
-        values += map(as_text, json.loads(extra or "{}").values())
+        (entry,) = self.view.read(Where(serial=[head.serial]))
+        values = entry.title, *map(as_text, entry.fields.values()), entry.body
         title, *texts = dict.fromkeys(value or "" for value in values)
-        is_implied = any(" ".join(text.split()).startswith(title.rstrip("…")) for text in texts)
+        is_implied = any(one_line(text).startswith(title.rstrip("…")) for text in texts)
         yield "\n".join(texts if is_implied else [title, *texts])
-        place = (self._ara, head.file, position)
-        where = "WHERE ara = ? AND file = ? AND position = ?"
-        if head.kind == "session" or self.view.db.value(f"SELECT count(*) FROM entry {where}", place) == 1:
-            yield _text(self.view.db.value(f"SELECT data FROM chunk {where}", place)) or ""
+        if entry.kind == "session" or self.view.count(Where(file=entry.file, position=entry.position)) == 1:
+            yield _text(self.view.chunk(entry.file, entry.position)[0]) or ""
 
     def read(self, location: Location, lines: tuple[int, int] | None = None) -> tuple[str, int] | None:
         """A file's text around `lines`, and its first line. None if it is not text, or too large."""
@@ -141,33 +137,9 @@ class Places:
         if lines is None:
             file = self.view.file(path)
             return file.data if file else b"", 1
-        low, first = self._chunk_at(path, lines[0] - _WRAPPING)
-        high, _ = self._chunk_at(path, lines[1] + _WRAPPING)
-        sql = (
-            "SELECT data FROM chunk WHERE ara = ? AND file = ? AND position BETWEEN ? AND ? ORDER BY position"
-        )
-        return b"".join(self.view.db.column(sql, (self._ara, path, low, high))), first
-
-    def _chunk_at(self, path: str, line: int) -> tuple[int, int]:
-        """The position and first line of the chunk that holds a line, by bisection: lines have no index."""
-
-        def nearest(condition: str, order: str) -> Any:
-            sql = f"SELECT c.position, {self.view.line('c')} FROM chunk AS c WHERE c.ara = ? AND c.file = ?"
-            return self.view.db.rows(
-                f"{sql} {condition} ORDER BY c.position {order} LIMIT 1", (self._ara, path)
-            )
-
-        if not (ends := nearest("", "ASC") + nearest("", "DESC")):
-            return 0, 1
-        (low, first), (high, _) = ends
-        while low < high:
-            middle = (low + high + 1) // 2
-            position, start = nearest(f"AND c.position >= {middle:d}", "ASC")[0]
-            if start <= line:
-                low, first = position, start
-            else:
-                high = middle - 1
-        return low, first
+        low, first = self.view.chunk_at(path, lines[0] - _WRAPPING)
+        high, _ = self.view.chunk_at(path, lines[1] + _WRAPPING)
+        return b"".join(data for _, data in self.view.chunks(path, low, high)), first
 
 
 def _text(data: bytes) -> str | None:

@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import Literal, NamedTuple
 
-from epistemic.audit.citation_parser import Citation, Place, citations_in, is_pending, without_quotes
+from epistemic.audit.citation_parser import Citation, Place, parse_source, without_quotes
 from epistemic.audit.citation_resolver import Location, Places
 from epistemic.audit.quote_matching import Passage, fragments_of
-from epistemic.store.database import Bindings
-from epistemic.store.view import Head, View
+from epistemic.model.entities import EntryHeader
+from epistemic.store.view import View
 
 Outcome = Literal["verified", "not-found", "missing-place", "external", "pending", "unquoted"]
 
@@ -26,7 +26,7 @@ class QuoteCheck(NamedTuple):
     """Where the words stand instead, written as a place."""
     inside: bool = False
     """The place is in the ARA, or should be."""
-    heads: tuple[Head, ...] = ()
+    heads: tuple[EntryHeader, ...] = ()
     """The entries that the place names."""
 
 
@@ -42,10 +42,11 @@ class Verifier:
         self._view, self._places = view, Places(view)
         self._passage = lru_cache(_FILES_KEPT)(self._read)
 
-    def check(self, source: str) -> list[QuoteCheck]:
-        if is_pending(source):
+    def check(self, text: str) -> list[QuoteCheck]:
+        source = parse_source(text)
+        if source.is_pending:
             return [QuoteCheck("", None, "pending")]
-        return [self._check(citation) for citation in citations_in(source)]
+        return [self._check(citation) for citation in source.citations]
 
     def _check(self, citation: Citation) -> QuoteCheck:
         """The first place is the one reported, unless the words are in another that is named with it."""
@@ -88,15 +89,8 @@ class Verifier:
             passage = self._passage(location, (place.lines[0] - _NEARBY, place.lines[1] + _NEARBY))
             if line := passage and passage.find(fragments):
                 yield f"{place.path}:{line}"
-        bind = Bindings()
-        matches = self._view.search("-".join(filter(str.isalnum, _longest_run(fragments))), bind)
-        if matches is None:
-            return
-        sql = (
-            f"SELECT e.serial FROM ({matches}) AS r CROSS JOIN entry AS e"
-            f" WHERE e.serial = r.serial AND {self._view.scope('e', bind)} LIMIT {_MOST_CANDIDATES}"
-        )
-        heads = self._view.heads(self._view.db.column(sql, bind))
+        phrase = "-".join(filter(str.isalnum, _longest_run(fragments)))
+        heads = self._view.heads(self._view.matches(phrase, limit=_MOST_CANDIDATES))
         for head in sorted(heads, key=lambda head: (head.file != place.path, head.kind != "node")):
             if Passage(without_quotes(next(self._places.texts_of(head)))).find(fragments):
                 by_line = head.kind in ("section", "evidence", "session", "revision")

@@ -15,7 +15,7 @@ from epistemic.cli.argument_parsing import parser_for
 from epistemic.export.table_rendering import cell
 from epistemic.model.diagnostics import EpistemicError
 from epistemic.model.status import CLAIM_STATUSES
-from epistemic.model.vocabulary import NODE_TYPES
+from epistemic.model.vocabulary import LOGIC_KINDS, NODE_TYPES
 
 # An argument's metavar says what it takes.
 _IDS = ("ID", "IDS", "ID[=COLUMN]", "OBSERVATION")
@@ -105,7 +105,7 @@ def _words(dest: str, typed: Namespace) -> Iterable[str]:
         case "status":
             return CLAIM_STATUSES
         case "kind" | "potential_type":
-            return "claim", "heuristic", "concept", "dead_end", "recipe"
+            return *LOGIC_KINDS, "dead_end"
         case "keep":
             return ("ours", "theirs") if hasattr(typed, "base") else ("store", "folder")
         case "signal":

@@ -40,7 +40,7 @@ class Database(ABC):
         self.trace: list[tuple[str, Parameters]] | None = None
         self._error = error
         self._in_transaction = False
-        self._sequels: list[Callable[[], None]] = []
+        self._after_commit: list[Callable[[], None]] = []
 
     def rows(self, sql: str, parameters: Parameters = ()) -> list[Any]:
         if self.trace is not None:
@@ -92,13 +92,13 @@ class Database(ABC):
         finally:
             self._in_transaction = False
             self._ended()
-            sequels, self._sequels = self._sequels, []
-        for sequel in sequels:
-            sequel()
+            callbacks, self._after_commit = self._after_commit, []
+        for callback in callbacks:
+            callback()
 
-    def afterwards(self, sequel: Callable[[], None]) -> None:
-        """Runs it once this transaction has committed. It is how a reader gets to write."""
-        self._sequels.append(sequel)
+    def afterwards(self, callback: Callable[[], None]) -> None:
+        """Runs it once this transaction has committed. A reader can write in this way."""
+        self._after_commit.append(callback)
 
     def reading(self) -> Any:
         """One consistent snapshot."""
@@ -106,6 +106,18 @@ class Database(ABC):
 
     def writing(self) -> Any:
         return self.transaction(self.begin_writing)
+
+    def ara_names(self) -> list[str]:
+        return self.column("SELECT name FROM ara ORDER BY name")
+
+    def set_stamp(self, ara: str, path: str, digest: str, stamp: str | None) -> None:
+        """Notes which version of a folder's file the store holds."""
+        self.run(
+            "UPDATE file SET digest = ?, stamp = ? WHERE ara = ? AND path = ?", (digest, stamp, ara, path)
+        )
+
+    def set_digest(self, ara: str, path: str, digest: str) -> None:
+        self.run("UPDATE file SET digest = ? WHERE ara = ? AND path = ?", (digest, ara, path))
 
     def call(self, function: str, *arguments: str) -> str:
         return self.functions[function].format(*arguments)

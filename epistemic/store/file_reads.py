@@ -9,6 +9,7 @@ from epistemic.model.diagnostics import FAULTS, Diagnostic
 from epistemic.store.database import Bindings
 from epistemic.store.snapshot import Snapshot
 
+_COMMITS = {"sqlite": "PRAGMA data_version", "postgresql": "SELECT CAST(pg_current_snapshot() AS text)"}
 _TITLE = re.compile(r"""^(?:title:|#) +["']?([^\s>|"'].{0,300}?)["']?\s*$""", re.MULTILINE)
 
 
@@ -35,6 +36,21 @@ class FileReads(Snapshot):
     def mode_of(self, path: str) -> Mode | None:
         mode = self.db.value("SELECT mode FROM file WHERE ara = ? AND path = ?", (self.only_ara(), path))
         return Mode(mode) if mode else None
+
+    def digest_of(self, path: str) -> str | None:
+        sql = "SELECT digest FROM file WHERE ara = ? AND path = ?"
+        return next(iter(self.db.column(sql, (self.only_ara(), path))), None)
+
+    def stamps(self) -> list[tuple[str, str | None, str | None]]:
+        """The (path, stamp, digest) of each file."""
+        return self.db.rows("SELECT path, stamp, digest FROM file WHERE ara = ?", (self.only_ara(),))
+
+    def change_marker(self) -> object:
+        """A value that differs whenever the ARAs in view may have changed."""
+        db, bind = self.db, Bindings()
+        files = f"SELECT path, digest FROM file AS f WHERE {self.scope('f', bind)} ORDER BY ara, path"
+        aras = db.rows("SELECT name, next_serial FROM ara ORDER BY name")
+        return db.value(_COMMITS[db.driver.partition("+")[0]]), aras, db.rows(files, bind)
 
     def paths_from(self, prefix: str) -> list[str]:
         bounds = (self.only_ara(), prefix, prefix + chr(0x10FFFF))

@@ -7,15 +7,16 @@ from typing import NamedTuple
 from epistemic.export.diagrams import Arrow, Box, render_diagram
 from epistemic.model.answer import Answer, Row
 from epistemic.model.diagnostics import EpistemicError
+from epistemic.model.entities import EntryHeader
 from epistemic.model.ids import index_key
 from epistemic.model.vocabulary import LinkType
 from epistemic.query.engine.selection_compiler import Plan, heads_in, moment_in, view_as_of
 from epistemic.query.language import syntax as s
 from epistemic.query.language.parser import parse_query
 from epistemic.query.run import answer
-from epistemic.store.database import Bindings
 from epistemic.store.link_traversal import walk
-from epistemic.store.view import Head, Link, View
+from epistemic.store.view import Link, View
+from epistemic.store.where import Where
 
 STATED = tuple(link for link in LinkType if link != LinkType.MENTIONS)
 
@@ -26,9 +27,9 @@ class AnsweredQuery(NamedTuple):
     """Its rows, before any were dropped."""
     when: s.Constant | None
     """What follows its `as of`."""
-    heads: list[Head]
+    heads: list[EntryHeader]
     """The entries of its rows, in their order."""
-    named: list[Head]
+    named: list[EntryHeader]
     """What the query is about, such as the C06 of `what depends on C06`."""
     types: tuple[str, ...]
     """The links worth drawing: mentions only if it asks about them."""
@@ -40,7 +41,7 @@ def ask(view: View, text: str, most: int | None = None) -> AnsweredQuery:
     """With `most`, only that many rows are kept."""
     result, query = answer(view, text), parse_query(text)
     when = moment_in(query) if isinstance(query, s.Selection) else getattr(query, "as_of", None)
-    named: list[Head] = []
+    named: list[EntryHeader] = []
     types: tuple[str, ...] = STATED
     if isinstance(query, s.Selection) and any(isinstance(part, s.Linked) for part in query.conditions):
         plan = Plan(view, query)
@@ -69,7 +70,7 @@ def diagram_of(view: View, text: str, format: str) -> tuple[Answer, str]:
     return asked.answer, render_diagram(format, boxes, arrows)
 
 
-def state_of(head: Head) -> str | None:
+def state_of(head: EntryHeader) -> str | None:
     return head.type if head.kind == "node" else head.status
 
 
@@ -97,19 +98,16 @@ def neighbourhood(view: View, seeds: Iterable[int], types: Sequence[str], most: 
 
 def latest(view: View, kind: str, most: int) -> list[int]:
     """The last entries of a kind in the files' order, the very last first."""
-    bind = Bindings()
-    rest = f"ORDER BY e.ara DESC, e.file DESC, e.position DESC, e.serial DESC LIMIT {bind(most)}"
-    return [row[0] for row in view.select("e.serial", f"e.kind = {bind(kind)}", bind, rest)]
+    return view.column("serial", Where(kind), "last in store", most)
 
 
-def heads_of_rows(view: View, rows: list[Row]) -> list[Head]:
+def heads_of_rows(view: View, rows: list[Row]) -> list[EntryHeader]:
     """A row of `cycles` has several ids. Where an id is a duplicate, the row's line tells which."""
     named = [(row, id) for row in rows for id in ([row["id"]] if "id" in row else row.get("ids", []))]
-    bind = Bindings()
     holders = defaultdict(list)
-    for head in view.heads_where(view.db.among("e.key", {index_key(str(id)) for _, id in named}, bind), bind):
+    for head in view.heads_where(Where(key={index_key(str(id)) for _, id in named})):
         holders[head.ara, head.id].append(head)
-    found: list[Head] = []
+    found: list[EntryHeader] = []
     for row, id in named:
         heads = holders[row.get("ara", ""), id]
         exact = [head for head in heads if (head.file, head.line) == (row.get("file"), row.get("line"))]

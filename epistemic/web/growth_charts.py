@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from epistemic.query.foresight.stats import Stats
 from epistemic.store.view import View
+from epistemic.store.where import Where
 
 WIDTH, HEIGHT = 280, 96
 
@@ -50,9 +51,11 @@ def curves_of(view: View, stats: Stats) -> list[Curve]:
 
 def _totals_by_minute(view: View) -> dict[str, dict[str, int]]:
     added: dict[str, Counter[str]] = defaultdict(Counter)
-    columns = "e.kind, e.type, replace(substr(e.timestamp, 1, 16), 'T', ' '), count(*)"
-    timed = "e.kind IN ('node', 'observation', 'prediction') AND substr(e.timestamp, 14, 1) = ':'"
-    for kind, type, minute, count in view.select(columns, timed, rest="GROUP BY 1, 2, 3"):
+    timed = Where(("node", "observation", "prediction"), has=("timestamp",))
+    for kind, type, time, count in view.count_by(("kind", "type", "minute"), timed):
+        if time[13:14] != ":":
+            continue
+        minute = time.replace("T", " ")
         added[kind][minute] += count
         if (kind, type) == ("node", "dead_end"):
             added[type][minute] += count

@@ -9,9 +9,10 @@ from markupsafe import Markup
 
 from epistemic.model.answer import Answer, Row
 from epistemic.model.diagnostics import EpistemicError
+from epistemic.model.entities import EntryHeader
 from epistemic.query.foresight.project_state import last_handoff, newest_steps
 from epistemic.query.foresight.stats import stats
-from epistemic.store.view import Head, View
+from epistemic.store.view import View
 from epistemic.web.answer_subgraph import AnsweredQuery
 from epistemic.web.claim_graph import Graph
 from epistemic.web.entry_page import EntryPage
@@ -57,7 +58,7 @@ class PageSections:
         return self._render("growth.html", stats=counted, curves=curves_of(self._view, counted))
 
     def ara_list(self) -> Markup:
-        views = [View(self._view.db, [ara]) for ara in self._view.aras]
+        views = [self._view.within(ara) for ara in self._view.aras]
         return self._render(
             "ara_list.html", aras=[(v.aras[0], title_of(v), count_statuses(v)) for v in views]
         )
@@ -84,8 +85,8 @@ class PageSections:
     def refusal(self, error: EpistemicError, text: str = "") -> Markup:
         return self._render("refusal.html", error=error, text=text)
 
-    def key(self, entry: Head | Row) -> str:
-        if isinstance(entry, Head):
+    def key(self, entry: EntryHeader | Row) -> str:
+        if isinstance(entry, EntryHeader):
             return self._view.name_of(entry)
         return f"{entry['ara']}:{entry['id']}" if len(self._view.aras) > 1 else str(entry["id"])
 
@@ -101,12 +102,12 @@ class PageSections:
 
 def count_statuses(view: View) -> StatusCounts:
     status_counts: StatusCounts = defaultdict(Counter)
-    for kind, status, count in view.select("e.kind, e.status, count(*)", rest="GROUP BY e.ara, 1, 2"):
+    for kind, status, count in view.count_by(("kind", "status")):
         status_counts[kind][status] += count
     return status_counts
 
 
-def best_view(heads: Sequence[Head], status_counts: StatusCounts) -> str:
+def best_view(heads: Sequence[EntryHeader], status_counts: StatusCounts) -> str:
     """For these entries or, with none, for the ARA: a young one has a journey and no beliefs yet."""
     kinds = {head.kind for head in heads} or {kind for kind in ("claim", "node") if status_counts[kind]}
     return "tree" if kinds == {"node"} else "claims"

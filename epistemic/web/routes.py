@@ -11,10 +11,10 @@ from markupsafe import Markup
 
 from epistemic.api import Store
 from epistemic.model.diagnostics import EpistemicError, did_you_mean
+from epistemic.model.entities import EntryHeader
 from epistemic.query.engine.entry_names import entries_named
 from epistemic.query.engine.selection_compiler import view_as_of
-from epistemic.store.database import Bindings
-from epistemic.store.view import Head, View
+from epistemic.store.view import View
 from epistemic.web.answer_subgraph import AnsweredQuery, ask, heads_of_rows
 from epistemic.web.claim_graph import MOST_FOCUS, Graph, claim_graph
 from epistemic.web.entry_page import consequences_of, entry_pages_of, named
@@ -28,7 +28,6 @@ T = TypeVar("T")
 _MOST_LIT, _MOST_KEPT = 1000, 32
 _AN_ID = re.compile(r"([\w-]+:)?[A-Za-z][A-Za-z-]{0,3}\d+")
 # What changes whenever another connection commits.
-_COMMITS = {"sqlite": "PRAGMA data_version", "postgresql": "SELECT CAST(pg_current_snapshot() AS text)"}
 
 
 class Address(NamedTuple):
@@ -114,21 +113,13 @@ class Site:
             side = self._cached(view, "overview", lambda: sections.overview(status_counts, graph))
         return shown, stage, side, [sections.key(head) for head in asked.heads] if asked else []
 
-    def _graph(self, view: View, focus: list[Head], asked: AnsweredQuery | None) -> Graph:
+    def _graph(self, view: View, focus: list[EntryHeader], asked: AnsweredQuery | None) -> Graph:
         if asked is None:
             return self._cached(view, ("graph", *focus), lambda: claim_graph(view, focus))
         return claim_graph(view_as_of(view, asked.when), focus, [*asked.named, *asked.heads], asked.types)
 
     def _note_version(self, view: View) -> str:
-        db, bind = view.db, Bindings()
-        state = (
-            db.value(_COMMITS[db.driver.partition("+")[0]]),
-            db.rows("SELECT name, next_serial FROM ara ORDER BY name"),
-            db.rows(
-                f"SELECT path, digest FROM file AS f WHERE {view.scope('f', bind)} ORDER BY ara, path", bind
-            ),
-        )
-        version = hashlib.sha256(ascii(state).encode()).hexdigest()[:16]
+        version = hashlib.sha256(ascii(view.change_marker()).encode()).hexdigest()[:16]
         if version != self._version:
             self._version, self._cache = version, {}
         return version
@@ -147,10 +138,10 @@ def _narrowed(view: View, ara: str) -> View:
     if ara not in view.aras:
         hint = did_you_mean(ara, view.aras, f"There is {', '.join(view.aras) or 'none'}.")
         raise EpistemicError("unknown-ara", f"there is no ARA named {ara} here.", hint)
-    return View(view.db, [ara], view.folder, view.root)
+    return view.within(ara)
 
 
 def _figure_source(view: View, ara: str, path: str) -> Markup:
     """The address changes with the picture, so that an open page shows one that is drawn again."""
-    digest = view.db.value("SELECT digest FROM file WHERE ara = ? AND path = ?", (ara, path))
+    digest = view.within(ara).digest_of(path) or ""
     return Markup('src="figure?{}"').format(urlencode({"ara": ara, "path": path, "v": digest[:12]}))

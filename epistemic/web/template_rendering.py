@@ -11,7 +11,13 @@ from markdown_it.rules_core import StateCore
 from markupsafe import Markup
 
 from epistemic.export.table_rendering import cell, cut, plain, text_of
-from epistemic.model.vocabulary import counted, plural_of
+from epistemic.model.vocabulary import (
+    LOGIC_KINDS,
+    Trait,
+    counted,
+    kinds_with,
+    plural_of,
+)
 from epistemic.web import growth_charts
 from epistemic.web.answer_subgraph import state_of
 from epistemic.web.status_icons import icon_of
@@ -102,4 +108,8 @@ _TEMPLATES.filters |= {
     "plural": plural_of,
     "number": "{:,}".format,
 }
-_TEMPLATES.globals |= {"CHART": (growth_charts.WIDTH, growth_charts.HEIGHT)}
+_TEMPLATES.globals |= {
+    "CHART": (growth_charts.WIDTH, growth_charts.HEIGHT),
+    "COUNTED_KINDS": kinds_with(Trait.COUNTED),
+    "LOGIC_KINDS": LOGIC_KINDS,
+}

@@ -4,9 +4,10 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from epistemic.model.entities import EntryHeader
 from epistemic.model.vocabulary import LinkType
-from epistemic.store.database import Bindings
-from epistemic.store.view import Head, View
+from epistemic.store.view import View
+from epistemic.store.where import Where
 from epistemic.web.answer_subgraph import latest, neighbourhood
 
 WHOLE = 500
@@ -18,7 +19,7 @@ _BRANCHES = (LinkType.CHILD_OF, LinkType.DEPENDS_ON)
 
 
 class TreeRow(NamedTuple):
-    head: Head
+    head: EntryHeader
     rails: tuple[bool, ...]
     """For each level down to its own, whether the branch there goes on below this row."""
     continues: bool
@@ -27,7 +28,7 @@ class TreeRow(NamedTuple):
     day: str
     lesson: str | None
     """What a dead end taught."""
-    after: list[Head]
+    after: list[EntryHeader]
     """What it depends on, beside the node that it hangs from."""
 
 
@@ -36,7 +37,7 @@ class Tree(NamedTuple):
     whole: bool
 
 
-def exploration_tree(view: View, focus: Sequence[Head]) -> Tree:
+def exploration_tree(view: View, focus: Sequence[EntryHeader]) -> Tree:
     """Many traces are flat lists. There, a node hangs from the last earlier one that it depends on."""
     serials = latest(view, "node", WHOLE + 1)
     whole = len(serials) <= WHOLE and len(view.aras) == 1
@@ -57,15 +58,16 @@ def exploration_tree(view: View, focus: Sequence[Head]) -> Tree:
         for serial, targets in premises.items()
         if serial not in parents and (earlier := [each for each in targets if places[each] < places[serial]])
     }
-    bind = Bindings()
-    columns = "e.serial, substr(e.timestamp, 1, 10), coalesce(e.lesson, e.failure_mode, e.result)"
-    told = {row[0]: row[1:] for row in view.select(columns, view.db.among("e.serial", heads, bind), bind)}
+    nodes = {
+        node.serial: node
+        for node in view.read(Where(serial=heads), only=("timestamp", "lesson", "failure_mode", "result"))
+    }
     steps = []
     for serial, rails, continues, forks in _outline(list(heads), parents, sequels):
-        head, (day, lesson) = heads[serial], told[serial]
+        head, node = heads[serial], nodes[serial]
         after = [heads[each] for each in premises[serial] if each != sequels.get(serial)]
-        lesson = lesson if head.type == "dead_end" else None
-        steps.append(TreeRow(head, rails, continues, forks, day or "", lesson, after))
+        lesson = (node.lesson or node.failure_mode or node.result) if node.is_dead_end else None
+        steps.append(TreeRow(head, rails, continues, forks, node.day, lesson, after))
     return Tree(steps, whole)
 
 

@@ -10,9 +10,9 @@ from epistemic.importers.markdown_outline import outline_of
 from epistemic.importers.source_text import Source
 from epistemic.model.ara_files import Chunk, File
 from epistemic.model.entities import Entry
-from epistemic.model.vocabulary import KINDS
-from epistemic.store.database import Bindings
+from epistemic.model.vocabulary import KINDS, Trait
 from epistemic.store.view import View
+from epistemic.store.where import Where
 
 
 def local_edit(view: View, file: File) -> tuple[int, Chunk] | None:
@@ -23,8 +23,7 @@ def local_edit(view: View, file: File) -> tuple[int, Chunk] | None:
     if changed is None or view.fault_in(file.path):
         return None
     position, old, new = changed
-    bind = Bindings()
-    held = view.entries_where(f"e.file = {bind(file.path)} AND e.position = {bind(position)}", bind)
+    held = view.entries_where(Where(file=file.path, position=position))
     before, after = _alone(file.path, old), _alone(file.path, new)
     if not (before and after and len(held) == 1 and _gist(before.entries[0]) == _gist(held[0])):
         return None
@@ -34,8 +33,7 @@ def local_edit(view: View, file: File) -> tuple[int, Chunk] | None:
 
 
 def _changed_chunk(view: View, file: File) -> tuple[int, bytes, bytes] | None:
-    sql = "SELECT position, data FROM chunk WHERE ara = ? AND file = ? ORDER BY position"
-    chunks = view.db.rows(sql, (view.only_ara(), file.path))
+    chunks = view.chunks(file.path)
     start = first = 0
     while first < len(chunks) and file.data.startswith(chunks[first][1], start):
         start += len(chunks[first][1])
@@ -58,7 +56,7 @@ def _alone(path: str, data: bytes) -> Chunk | None:
     if more or chunk.diagnostics or len(chunk.entries) != 1:
         return None
     entry = chunk.entries[0]
-    if entry.kind not in ("claim", "heuristic"):
+    if not entry.has(Trait.GRADED):
         return None
     named = split_heading(data.splitlines()[0].decode().lstrip("# "), KINDS[entry.kind].prefix)
     is_own = named is not None and is_own_id(named[0], KINDS[entry.kind].prefix)

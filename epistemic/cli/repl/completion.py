@@ -123,7 +123,7 @@ def _ids(view: View, typed: str) -> Iterator[Offer]:
         if lead and not name:
             yield Offer(cell(lead), "ARA")
         if ara.casefold() == name or (not name and (prefix or not lead)):
-            one = View(view.db, [ara])
+            one = view.within(ara)
             titles = {head.id: head.title for head in one.find(prefix)} if prefix else {}
             titles |= {id: title for id, _kind, title in one.titles(prefix, _MOST_IDS)}
             for id, title in titles.items():
