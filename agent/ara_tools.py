@@ -115,6 +115,7 @@ def _brief_tool(store: Store) -> Tool:
 def _validate_tool(store: Store, project: str | None, read_only: bool, as_person: bool) -> Tool:
     def run(given: Validation) -> str:
         from epistemic.falsify.report_text import render_report, summary
+        from epistemic.falsify.settings import Settings
         from epistemic.falsify.validation import validate
 
         if project is None:
@@ -125,9 +126,7 @@ def _validate_tool(store: Store, project: str | None, read_only: bool, as_person
             raise EpistemicError("usage", "`accept` runs the one entry that it names.", "Leave `only` out.")
         if writing.dry_run and not (writing.record or writing.accept):
             raise EpistemicError("usage", "a dry run shows what would be recorded.", "Add record or accept.")
-        report = validate(
-            store.workspace,
-            given.evidence,
+        settings = Settings(
             checks=given.checks or None,
             only=given.only or None,
             record=writing.record,
@@ -136,6 +135,7 @@ def _validate_tool(store: Store, project: str | None, read_only: bool, as_person
             as_person=as_person,
             within=project,
         )
+        report = validate(store.workspace, given.evidence, settings)
         lines = [*warnings(report.diagnostics), render_report(report)]
         if sum(map(len, lines)) + len(lines) > MAX_REPLY:  # the end is what gets cut
             logged = ", ".join(report.recorded.nodes[:10]) if report.recorded and not writing.dry_run else ""

@@ -12,7 +12,6 @@ from epistemic.agent.tool_definition import clipped
 from epistemic.api import Store
 from epistemic.export.table_rendering import cell, cut, wrap
 from epistemic.falsify.report_text import headline
-from epistemic.falsify.validation import validate
 from epistemic.falsify.verdicts import Report, Verdict
 from epistemic.model.diagnostics import EpistemicError
 from epistemic.model.status import FALLEN
@@ -80,7 +79,7 @@ def formalize(
     progress: Callable[[str, int, int], None] = lambda what, done, total: None,
 ) -> list[Draft]:
     """For the entries in `only`, or else for the live ones that have a falsification in prose alone."""
-    report = validate(store.workspace, evidence, only=only)
+    report = store.validate(*evidence, only=only)
     for fault in (diagnostic for diagnostic in report.diagnostics if diagnostic.severity == "error"):
         raise EpistemicError(fault.code, fault.message, fault.hint, file=fault.file, line=fault.line)
     several = len(store.names) > 1
@@ -134,7 +133,7 @@ def _tried(
         for id, clauses in asked.items()
         if (clauses.falsified_when or "").strip("` \n")
     }
-    report = validate(store.workspace, evidence, checks=checks, only=list(checks)) if checks else Report([])
+    report = store.validate(*evidence, checks=checks, only=list(checks)) if checks else Report([])
     return {id: Draft(each, beliefs[id], report[id] if id in checks else None) for id, each in asked.items()}
 
 

@@ -144,20 +144,13 @@ class Store:
 
         Only `record` and `accept` write. With `within`, no file outside that folder is read.
         """
+        from epistemic.falsify.settings import Settings
         from epistemic.falsify.validation import validate
 
-        return validate(
-            self.workspace,
-            evidence,
-            checks=checks,
-            only=only,
-            decimal=decimal,
-            record=record,
-            accept=accept,
-            dry_run=dry_run,
-            within=within,
-            progress=self.workspace.progress,
+        settings = Settings(
+            checks, only, decimal, record, accept, dry_run, within, progress=self.workspace.progress
         )
+        return validate(self.workspace, evidence, settings)
 
     def record(self, operations: Sequence[Mapping[str, Any]], *, dry_run: bool = False) -> "Receipt":
         """Writes a batch of operations: all of it lands, or none. A dry run gives the diff instead."""

@@ -4,7 +4,6 @@ import hashlib
 import json
 import re
 from collections.abc import Iterator
-from typing import Any
 
 from epistemic.audit.beliefs import beliefs_where
 from epistemic.audit.check_codes import finding
@@ -12,11 +11,13 @@ from epistemic.audit.citation_parser import Place, citations_in, is_pending, pla
 from epistemic.audit.citation_resolver import Places
 from epistemic.audit.quote_verification import QuoteCheck, Verifier
 from epistemic.audit.quoted_numbers import numbers_not_quoted
+from epistemic.audit.recorded_verdicts import recorded_files
 from epistemic.model.diagnostics import Diagnostic
 from epistemic.model.fields import as_text
 from epistemic.model.ids import NUMBERED_ID
 from epistemic.store.database import Bindings
 from epistemic.store.view import Head, View
+from epistemic.store.where import Where
 
 _LONGEST_QUOTE = 80
 _VERBS = {"depends_on": "depends on", "child_of": "is a child of", "bound_to": "is bound to"}
@@ -123,10 +124,9 @@ def _line_of(view: View, head: Head, check: QuoteCheck) -> int:
 def changed_evidence(view: View) -> Iterator[Diagnostic]:
     """A verdict was reached on certain bytes. Lines added after them change nothing."""
     places = Places(view)
-    recording = "e.kind = 'node' AND e.extra LIKE '%\"evidence_files\":%'"
     intact: dict[tuple[str, str], bool] = {}
-    for *row, extra in view.select(f"{view.head_columns}, e.extra", recording):
-        for path, digest in _recorded(json.loads(extra).get("evidence_files")):
+    for node in view.entries_where(Where(kind="node", has=("evidence_files",))):
+        for path, digest in ((f.path, f.sha256) for f in recorded_files(node) if f.path and f.sha256):
             location = places.locate(Place(path, path))
             if location.kind == "file" and (path, digest) not in intact:
                 file = view.file(location.path)
@@ -134,13 +134,7 @@ def changed_evidence(view: View) -> Iterator[Diagnostic]:
             if location.kind == "missing" or not intact.get((path, digest), True):
                 fate = "is gone" if location.kind == "missing" else "has changed since"
                 hint = "Restore it. New results belong in a new file."
-                yield finding("evidence-changed", Head(*row), f"was judged on {path}, which {fate}.", hint)
-
-
-def _recorded(files: Any) -> Iterator[tuple[str, str]]:
-    for file in files if isinstance(files, list) else ():
-        if isinstance(file, dict) and file.get("path") and file.get("sha256"):
-            yield str(file["path"]), str(file["sha256"]).lower()
+                yield finding("evidence-changed", node, f"was judged on {path}, which {fate}.", hint)
 
 
 def _starts_with(data: bytes, digest: str) -> bool:

@@ -7,12 +7,13 @@ A row's `t` is its table's number, and `r` its place in the evidence.
 import re
 from bisect import bisect_right
 from collections import Counter
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Collection, Sequence
 from functools import cache
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import duckdb
 
+from epistemic.falsify.settings import Progress
 from epistemic.importers.evidence.cell_types import (
     SQL_TYPES,
     UNPARSABLE,
@@ -25,7 +26,6 @@ from epistemic.importers.evidence.duckdb_connection import Database
 from epistemic.importers.evidence.table import Table, column_key
 from epistemic.model.diagnostics import EpistemicError
 
-Progress: TypeAlias = Callable[[str, int, int], None]
 FILE = "file"  # a column of every table, unless it has its own
 _EXACT_DIGITS = 15
 # Padded times of day, and stamps that start with the year, are in order letter by letter.

@@ -1,4 +1,4 @@
-"""Checks and evidence files in, verdicts out. It needs no store."""
+"""Runs checks on evidence files, and gives their verdicts. It needs no store."""
 
 import os
 from collections.abc import Iterable, Sequence
@@ -11,9 +11,10 @@ from epistemic.falsify import scope_proposals
 from epistemic.falsify.checks import Check
 from epistemic.falsify.clause_compiler import CompiledClause
 from epistemic.falsify.evidence_snapshots import Snapshots
-from epistemic.falsify.evidence_table import FILE, EvidenceTable, Progress, has_column
+from epistemic.falsify.evidence_table import FILE, EvidenceTable, has_column
 from epistemic.falsify.parsed_clauses import Clause, clause_of
 from epistemic.falsify.per_file_results import results_by_file
+from epistemic.falsify.settings import DEFAULTS, Settings
 from epistemic.falsify.trial_counting import FAILED, PASSED, UNDECIDED, Counts, Trials, count_together
 from epistemic.falsify.verdict_warnings import duplicate_file_warnings, warnings_for
 from epistemic.falsify.verdicts import Report, Skipped, Source, Verdict
@@ -25,7 +26,6 @@ from epistemic.importers.evidence.file_discovery import (
     passed_over,
     read_tables,
 )
-from epistemic.importers.evidence.number_formats import Mark
 from epistemic.importers.evidence.table import Table
 from epistemic.model.diagnostics import Diagnostic, EpistemicError, nearest
 from epistemic.query.language.unparse import unparse, unparse_column
@@ -59,24 +59,21 @@ class _PendingCheck:
 def judge(
     checks: Sequence[Check],
     evidence: Iterable[str | os.PathLike[str]] = (),
-    *,
-    decimal: Mark | None = None,
-    all_columns: bool = False,
-    within: str | None = None,
+    settings: Settings = DEFAULTS,
     snapshots: Snapshots | None = None,
-    progress: Progress | None = None,
+    within: str | None = None,
 ) -> Report:
     """With no evidence, each check runs on the files that it is bound to.
 
     With `snapshots`, each file is read from a copy, and each verdict has its `file_results`.
     """
-    unread: set[str] = set()
+    unread, within = set[str](), within or settings.folder
     given = named_files((os.fspath(each) for each in evidence), within, unread)
     pending = [_prepare(check, given, within, set() if given else unread) for check in checks]
     with Database() as database:
-        run = _ValidationRun(database, snapshots, progress or (lambda what, done, total: None))
-        run.read([*given, *(file for case in pending for file in case.files)], decimal)
-        run.judge_all([case for case in pending if case.clause], all_columns)
+        run = _ValidationRun(database, snapshots, settings)
+        run.read([*given, *(file for case in pending for file in case.files)])
+        run.judge_all([case for case in pending if case.clause])
         run.diagnostics += duplicate_file_warnings(case.files for case in pending if case.verdict.trials)
         if unread:
             run.diagnostics.append(passed_over(unread))
@@ -125,27 +122,28 @@ def _choose_files(
 
 
 class _ValidationRun:
-    def __init__(self, database: Database, snapshots: Snapshots | None, progress: Progress) -> None:
-        self.database, self.snapshots, self.progress = database, snapshots, progress
+    def __init__(self, database: Database, snapshots: Snapshots | None, settings: Settings) -> None:
+        self.database, self.snapshots, self.settings = database, snapshots, settings
+        self.progress = settings.progress or (lambda what, done, total: None)
         self.tables: dict[str, Sequence[Table]] = {}
         self.faults: dict[str, EpistemicError] = {}
         self.diagnostics: list[Diagnostic] = []
 
-    def read(self, files: Sequence[EvidenceFile], decimal: Mark | None) -> None:
+    def read(self, files: Sequence[EvidenceFile]) -> None:
         for done, file in enumerate(files):
             if file.path not in self.tables:
                 self.progress(f"opening {file.name}", done, len(files))
                 self.tables[file.path] = []
                 try:
                     copy = self.snapshots.take(file) if self.snapshots else None
-                    self.tables[file.path] = read_tables(self.database, file, decimal, copy)
+                    self.tables[file.path] = read_tables(self.database, file, self.settings.decimal, copy)
                 except EpistemicError as error:
                     if error.code != "no-table":
                         self.faults[file.path] = error
                     elif not file.found:
                         self.diagnostics.append(_as_diagnostic(error)._replace(severity="warning"))
 
-    def judge_all(self, pending: Sequence[_PendingCheck], all_columns: bool) -> None:
+    def judge_all(self, pending: Sequence[_PendingCheck]) -> None:
         evidence = EvidenceTable(
             self.database, [table for tables in self.tables.values() for table in tables]
         )
@@ -160,7 +158,8 @@ class _ValidationRun:
                     error.span = None  # it could lie in either clause, and the message quotes the term
                 case.fail(error)
         thorough = (
-            all_columns or sum(os.path.getsize(table.path) for table in evidence.wanted) <= LARGE_EVIDENCE
+            self.settings.all_columns
+            or sum(os.path.getsize(table.path) for table in evidence.wanted) <= LARGE_EVIDENCE
         )
         if thorough:
             _want_other_columns(evidence, [case.compiled for case in pending if case.compiled])

@@ -1,13 +1,14 @@
-"""A verdict as it is recorded: on the evidence that the ARA has not yet heard, and no other."""
+"""The part of a verdict that is recorded: that on the evidence which the ARA has not recorded yet."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
+from epistemic.audit.recorded_verdicts import RecordedVerdict
 from epistemic.export.table_rendering import cell, cut
 from epistemic.falsify.evidence_snapshots import Snapshot, Snapshots
 from epistemic.falsify.kept_evidence import EvidenceArchive
-from epistemic.falsify.recorded_verdicts import Earlier
+from epistemic.falsify.repeated_evidence import counts_changed, has_grown_into, is_same_test
 from epistemic.falsify.report_text import tally_in_words, value_in_words
 from epistemic.falsify.verdicts import Example, FileResult, Tally, Verdict
 
@@ -23,19 +24,21 @@ class NewResult:
 
     @classmethod
     def not_yet_recorded(
-        cls, verdict: Verdict, snapshots: Snapshots, earlier: Sequence[Earlier]
+        cls, verdict: Verdict, snapshots: Snapshots, earlier: Sequence[RecordedVerdict]
     ) -> "NewResult":
         """A row clause is judged file by file. An aggregate is judged on its files together."""
         file_results: dict[frozenset[str], FileResult] = {}
         for result in verdict.file_results:  # of two copies, the first stands for both
             file_results.setdefault(cls(verdict, [result], snapshots).hashes, result)
         tallies = {hashes: Tally.of([result]) for hashes, result in file_results.items()}
-        heard = [e.hashes for e in earlier if e.ran(verdict) and not e.disagrees(verdict, tallies)]
-        known = frozenset[str]().union(*heard)
+        recorded = [
+            e.hashes for e in earlier if is_same_test(e, verdict) and not counts_changed(e, verdict, tallies)
+        ]
+        known = frozenset[str]().union(*recorded)
         fresh = [
             result
             for hashes, result in file_results.items()
-            if not (hashes in heard if verdict.aggregate else hashes <= known)
+            if not (hashes in recorded if verdict.aggregate else hashes <= known)
         ]
         return cls(verdict, fresh, snapshots)
 
@@ -77,13 +80,13 @@ class NewResult:
             text += f", first at {example['file']}:{example['line']} ({example['values']})"
         return f"{text}."
 
-    def to_json(self, archive: EvidenceArchive, earlier: Sequence[Earlier]) -> dict[str, Any]:
+    def to_json(self, archive: EvidenceArchive, earlier: Sequence[RecordedVerdict]) -> dict[str, Any]:
         """An item of a node's `verdicts`."""
         verdict = self.verdict
         by_name: dict[str, list[Snapshot]] = {}
         for file in self.files:
             by_name.setdefault(archive.name_of(file), []).append(file)
-        same_test = [each for each in earlier if each.ran(verdict)]
+        same_test = [each for each in earlier if is_same_test(each, verdict)]
         item = {"id": verdict.id, "verdict": self.outcome, **vars(self.tally)}
         details = {
             "undecided": sum(result.undecided for result in self.file_results),
@@ -92,7 +95,7 @@ class NewResult:
             "examples": self.first_examples(archive),
             "doubts": list(map(cell, verdict.doubts)),
             "proposed": [proposal.holds_when for proposal in verdict.proposals],
-            "includes": [each.node for each in same_test if each.is_part_of(by_name)],
+            "includes": [each.node.id for each in same_test if has_grown_into(each, by_name)],
         }
         return item | {name: value for name, value in details.items() if value}
 

@@ -4,17 +4,15 @@ import os
 from collections.abc import Iterable, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
-from functools import partial
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING
 
 from epistemic.falsify.checks import Check, ChecksSource, only_these, overridden
 from epistemic.falsify.evidence_snapshots import Snapshots
-from epistemic.falsify.evidence_table import Progress
 from epistemic.falsify.judge import judge
+from epistemic.falsify.settings import DEFAULTS, Settings
 from epistemic.falsify.verdicts import Dependent, Proposal, Report, Verdict
 from epistemic.importers.evidence.file_discovery import confined
-from epistemic.importers.evidence.number_formats import Mark
 from epistemic.importers.evidence.table import column_key
 from epistemic.model.diagnostics import EpistemicError
 from epistemic.model.vocabulary import Trait, kinds_with
@@ -29,29 +27,15 @@ if TYPE_CHECKING:
 def validate(
     workspace: "Workspace",
     evidence: Iterable[str | os.PathLike[str]] | os.PathLike[str] = (),
-    *,
-    checks: ChecksSource | None = None,
-    only: str | Iterable[str] | None = None,
-    decimal: Mark | None = None,
-    all_columns: bool = False,
-    record: bool = False,
-    accept: str | None = None,
-    dry_run: bool = False,
-    as_person: bool = True,
-    within: str | os.PathLike[str] | None = None,
-    progress: Progress | None = None,
+    settings: Settings = DEFAULTS,
 ) -> Report:
-    """Runs each clause on the evidence or, given none, on what it is bound to.
-
-    `accept` is `ID` or `ID=COLUMN`: that entry alone is run and recorded, and takes the scope proposed.
-    With `within`, paths start from that folder, and no file outside it is read.
-    """
-    record = record or accept is not None
-    if dry_run and not record:
+    """Runs each clause on the evidence or, given none, on the files under its `Tested on`."""
+    checks, accept = settings.checks, settings.accept
+    record = settings.record or accept is not None
+    if settings.dry_run and not record:
         raise EpistemicError("usage", "a dry run shows what would be recorded.", "Add --record or --accept.")
-    within = None if within is None else os.path.realpath(within)
-    if within and isinstance(checks, str | os.PathLike):
-        checks = confined(os.fspath(checks), within)
+    if settings.folder and isinstance(checks, str | os.PathLike):
+        checks = confined(os.fspath(checks), settings.folder)
     with workspace.reading() as view:
         if record:
             view.only_ara()
@@ -59,33 +43,23 @@ def validate(
         unread = answer(view, "claims limit 1").diagnostics
     known = [Check.of(entry, workspace.folder) for entry in entries]
     accepting, _, column = (accept or "").partition("=")
-    chosen = _chosen(known, checks, only if accept is None else accepting)
+    chosen = _chosen(known, checks, settings.only if accept is None else accepting)
     evidence = [evidence] if isinstance(evidence, str | os.PathLike) else list(evidence)
     with ExitStack() as stack:
         snapshots = (
             Snapshots(stack.enter_context(TemporaryDirectory(prefix="epistemic-"))) if record else None
         )
-        hear = partial(
-            judge,
-            evidence=evidence,
-            decimal=decimal,
-            all_columns=all_columns,
-            within=within,
-            snapshots=snapshots,
-            progress=progress,
-        )
-        report = heard = hear(chosen)
+        report = to_record = judge(chosen, evidence, settings, snapshots)
         report.diagnostics += [diagnostic._replace(severity="warning") for diagnostic in unread]
         _add_dependents(workspace, report)
         if snapshots:
             from epistemic.falsify.verdict_recording import record_report
 
             proposal = None if accept is None else _accepted(report.verdicts[0], column.strip())
-            if proposal and proposal.direction == "wider":  # its grounds lie beyond the present scope
-                heard = hear([replace(check, holds_when=proposal.holds_when) for check in chosen])
-            report.recorded = record_report(
-                workspace, chosen, heard, snapshots, proposal, dry_run=dry_run, as_person=as_person
-            )
+            if proposal and proposal.direction == "wider":  # the trials that justify it are out of scope
+                widened = [replace(check, holds_when=proposal.holds_when) for check in chosen]
+                to_record = judge(widened, evidence, settings, snapshots)
+            report.recorded = record_report(workspace, chosen, to_record, snapshots, proposal, settings)
     return report
 
 

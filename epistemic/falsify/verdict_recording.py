@@ -1,17 +1,19 @@
-"""Verdicts to one batch of operations: the evidence, an experiment, and the moves that follow."""
+"""Turns verdicts into one batch of operations: keep the evidence, log experiments, change statuses."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from epistemic.audit.recorded_verdicts import RecordedVerdict
 from epistemic.audit.standing import is_contested
 from epistemic.falsify.checks import KEYS, Check
 from epistemic.falsify.evidence_snapshots import Snapshots
 from epistemic.falsify.kept_evidence import EvidenceArchive
 from epistemic.falsify.new_results import NewResult
 from epistemic.falsify.per_file_results import MOST_EXAMPLES
-from epistemic.falsify.recorded_verdicts import Earlier, ledger_of
+from epistemic.falsify.repeated_evidence import has_same_counterexamples, is_same_test, verdicts_by_id
 from epistemic.falsify.report_text import tally_in_words
+from epistemic.falsify.settings import Settings
 from epistemic.falsify.status_changes import StatusChange, rescoping, status_change_for
 from epistemic.falsify.verdict_warnings import ALL_ROUNDING
 from epistemic.falsify.verdicts import Effect, Proposal, Recorded, Report, Verdict
@@ -32,9 +34,7 @@ def record_report(
     report: Report,
     snapshots: Snapshots,
     accepted: Proposal | None,
-    *,
-    dry_run: bool,
-    as_person: bool,
+    settings: Settings,
 ) -> Recorded:
     """`checks` are those that gave the report's verdicts, in their order. With `accepted`, there is one."""
     plans: list[_Plan] = []
@@ -46,9 +46,9 @@ def record_report(
                 plan.consider(check, verdict, accepted)
         return plan.operations()
 
-    receipt = record(workspace, operations, dry_run=dry_run, as_person=as_person)
+    receipt = record(workspace, operations, dry_run=settings.dry_run, as_person=settings.as_person)
     recorded = plans[-1].outcome(receipt.ids)
-    return replace(recorded, dry_run=dry_run, diff=receipt.diff)
+    return replace(recorded, dry_run=settings.dry_run, diff=receipt.diff)
 
 
 @dataclass
@@ -64,7 +64,7 @@ class _Step:
 class _Plan:
     def __init__(self, view: View, report: Report, snapshots: Snapshots) -> None:
         self._view, self._snapshots = view, snapshots
-        self._archive, self._ledger = EvidenceArchive(view, report.evidence), ledger_of(view)
+        self._archive, self._earlier = EvidenceArchive(view, report.evidence), verdicts_by_id(view)
         self._steps: list[_Step] = []
 
     def consider(self, check: Check, verdict: Verdict, proposal: Proposal | None) -> None:
@@ -76,41 +76,47 @@ class _Plan:
                 raise EpistemicError("no-proposal", f"{verdict.id} can't take a new scope: {reason}.")
             effect.reason = reason
             return
-        (entry,), earlier = entries, self._ledger.get(verdict.id, [])
+        (entry,), earlier = entries, self._earlier.get(verdict.id, [])
         new = NewResult.not_yet_recorded(verdict, self._snapshots, earlier)
         if new.file_results:
             step.new, effect.verdict = new, new.outcome
         else:
             hashes = NewResult(verdict, verdict.file_results, self._snapshots).hashes
-            effect.node = next(e.node for e in reversed(earlier) if e.ran(verdict) and e.hashes & hashes)
+            effect.node = next(
+                e.node.id for e in reversed(earlier) if is_same_test(e, verdict) and e.hashes & hashes
+            )
             effect.reason = f"{effect.node} records this already"
         effect.was_contested = entry.kind != "prediction" and is_contested(self._view, heads[0].serial)
         in_doubt = effect.was_contested or entry.status == "weakened"
         if proposal:
             step.move, effect.holds_when = rescoping(entry, verdict, proposal), proposal.holds_when
             effect.reason = None
-        elif step.new and (first := self._first_told(new, earlier, in_doubt)):
-            effect.reason = f"{first.node} holds these counterexamples already"
+        elif step.new and (first := self._already_against(new, earlier, in_doubt)):
+            effect.reason = f"{first.node.id} holds these counterexamples already"
         elif step.new:
             step.move = status_change_for(entry, new.outcome == "falsified", new.sentence(self._archive))
             if effect.was_contested and step.move.change in (None, "contested"):
                 effect.resolves_as = _resolution(entry, new, earlier)
-                if any(each.falsified for each in earlier):  # the question is open, and is not asked twice
+                if any(each.falsified for each in earlier):  # one open contradiction is enough
                     step.move = StatusChange()
         effect.change = step.move.change
 
-    def _first_told(self, new: NewResult, earlier: Sequence[Earlier], in_doubt: bool) -> Earlier | None:
-        """The experiment, if any, that has spoken against the entry with these same rows.
+    def _already_against(
+        self, new: NewResult, earlier: Sequence[RecordedVerdict], in_doubt: bool
+    ) -> RecordedVerdict | None:
+        """The recorded verdict, if any, that falsified the entry with these same rows.
 
-        Under other clauses they speak again, unless the entry is in doubt as it is.
+        Under other clauses the rows count again, unless the entry is contested or weakened already.
         """
         tally, examples = new.tally, new.first_examples(self._archive, None)
         hashes = replace(
             new, file_results=[result for result in new.file_results if result.counterexamples]
         ).hashes
         for each in earlier if tally.counterexamples else ():
-            same_rows = each.has_counterexamples(tally, examples) or (in_doubt and hashes <= each.hashes)
-            if each.falsified and same_rows and (in_doubt or each.ran(new.verdict)):
+            same_rows = has_same_counterexamples(each, tally, examples) or (
+                in_doubt and hashes <= each.hashes
+            )
+            if each.falsified and same_rows and (in_doubt or is_same_test(each, new.verdict)):
                 return each
         return None
 
@@ -154,7 +160,7 @@ class _Plan:
             "verifies": ids,
             "evidence": paths,
             "evidence_files": list(map(archive.describe, files)),
-            "verdicts": [f.to_json(archive, self._ledger.get(f.verdict.id, [])) for f in results],
+            "verdicts": [f.to_json(archive, self._earlier.get(f.verdict.id, [])) for f in results],
         }
 
     def outcome(self, ids: Sequence[str]) -> Recorded:
@@ -171,15 +177,15 @@ class _Plan:
         )
 
 
-def _resolution(entry: Entry, new: NewResult, earlier: Sequence[Earlier]) -> str | None:
-    """To survive elsewhere answers no counterexample, unless the clauses have been mended since."""
+def _resolution(entry: Entry, new: NewResult, earlier: Sequence[RecordedVerdict]) -> str | None:
+    """Passing on other evidence does not resolve a contradiction, unless the clauses have changed."""
     if entry.status in FALLEN or not new.hashes.difference(*(each.hashes for each in earlier)):
         return None
     if new.outcome == "falsified":
         return "retired" if entry.kind == "heuristic" else "refuted"
-    own = (new.verdict.holds_when, new.verdict.falsified_when)
-    failed = [(e.verdict.get("holds_when"), e.verdict.get("falsified_when")) for e in earlier if e.falsified]
-    return "stands" if failed and own not in failed else None
+    scope, falsifier = new.verdict.holds_when, new.verdict.falsified_when
+    unchanged = [e.has_scope(scope) and e.has_falsifier(falsifier) for e in earlier if e.falsified]
+    return "stands" if unchanged and not any(unchanged) else None
 
 
 def _reason_to_leave(check: Check, verdict: Verdict, entries: Sequence[Entry]) -> str | None:

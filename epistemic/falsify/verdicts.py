@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass, field
 from typing import Any, Literal, NamedTuple, TypeAlias
 
+from epistemic.audit.recorded_verdicts import RecordedVerdict
 from epistemic.model.diagnostics import Diagnostic, EpistemicError
 from epistemic.model.status import FALLEN
 
@@ -20,7 +21,7 @@ class Tally:
     counterexamples: int = 0
 
     @classmethod
-    def of(cls, parts: Sequence["Tally | FileResult"]) -> "Tally":
+    def of(cls, parts: Sequence["Tally | FileResult | RecordedVerdict"]) -> "Tally":
         return cls(sum(part.trials for part in parts), sum(part.counterexamples for part in parts))
 
 

@@ -5,13 +5,13 @@ from typing import Any, NamedTuple
 
 from epistemic.audit.beliefs import JOURNEY
 from epistemic.audit.quote_verification import QuoteCheck, Verifier
+from epistemic.audit.recorded_verdicts import RecordedVerdict, recorded_verdicts
 from epistemic.audit.standing import Standing, standings
 from epistemic.export.answer_rendering import LINK_WORDS
-from epistemic.model.answer import Answer, Row
+from epistemic.model.answer import Answer
 from epistemic.model.diagnostics import Span
 from epistemic.model.entities import Entry
 from epistemic.model.fields import as_text
-from epistemic.model.ids import match_key
 from epistemic.model.status import FALLEN
 from epistemic.model.vocabulary import LinkType
 from epistemic.query.engine.history.changes import history_of
@@ -37,18 +37,12 @@ class CheckedSource(NamedTuple):
     checks: list[QuoteCheck]
 
 
-class Verdict(NamedTuple):
-    node: Entry
-    facts: Row
-    """As `validate --record` wrote them."""
-
-
 class EntryPage(NamedTuple):
     head: Head
     entry: Entry
     standing: Standing | None
     can_fall: bool
-    verdict: Verdict | None
+    verdict: RecordedVerdict | None
     sources: list[CheckedSource]
     figures: list[str]
     links: list[LinkGroup]
@@ -110,13 +104,9 @@ def _listed(value: Any) -> list[Any]:
     return value if isinstance(value, list) else [value] if value else []
 
 
-def _last_verdict(head: Head, tests: list[Entry]) -> Verdict | None:
-    found = [
-        Verdict(test, facts)
-        for test in sorted(tests, key=lambda test: (test.timestamp or "", test.line))
-        for facts in _listed(test.fields.get("verdicts"))
-        if isinstance(facts, dict) and match_key(str(facts.get("id"))) == match_key(head.id)
-    ]
+def _last_verdict(head: Head, tests: list[Entry]) -> RecordedVerdict | None:
+    in_order = sorted(tests, key=lambda test: (test.timestamp or "", test.line))
+    found = [verdict for test in in_order for verdict in recorded_verdicts(test, head.id)]
     return found[-1] if found else None
 
 

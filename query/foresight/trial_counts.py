@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from epistemic.audit.recorded_verdicts import RecordedVerdict, recorded_files, recorded_verdicts
 from epistemic.model.entities import Entry
-from epistemic.model.fields import as_text
-from epistemic.model.ids import index_key, match_key
+from epistemic.model.ids import index_key
 from epistemic.model.text import one_line
 from epistemic.model.vocabulary import (
     LinkType,
@@ -79,46 +79,35 @@ def testing_of(view: View, beliefs: Sequence[Entry]) -> dict[int, Testing]:
 
 def _testing(belief: Entry, tests: Sequence[Entry]) -> Testing:
     testing = Testing()
-    judged: list[tuple[Entry, dict[str, Any]]] = []
+    judged: list[RecordedVerdict] = []
     for test in tests:
-        if isinstance(test.fields.get("verdicts"), list):
-            for verdict in test.fields["verdicts"]:
-                if isinstance(verdict, dict) and _judges(verdict, belief):
-                    judged.append((test, verdict))
+        if "verdicts" in test.fields:
+            judged += [
+                each for each in recorded_verdicts(test, belief.id) if _tests_present_clause(each, belief)
+            ]
         elif test.kind == "experiment" and not (test.status in _RUN or test.passages("result", "run")):
             testing.planned.append(test.id)
         elif test.type not in _NOT_A_RUN:
             testing.experiments.append(test.id)
     verdicts = _distinct(judged)
-    testing.trials = sum(_count(verdict.get("trials")) for verdict in verdicts)
-    testing.counterexamples = sum(_count(verdict.get("counterexamples")) for verdict in verdicts)
+    testing.trials = sum(verdict.trials for verdict in verdicts)
+    testing.counterexamples = sum(verdict.counterexamples for verdict in verdicts)
     return testing
 
 
-def _distinct(judged: list[tuple[Entry, dict[str, Any]]]) -> list[dict[str, Any]]:
-    """Evidence that is tried again, grown or by a repaired program, is no more than it last was."""
-    included = {str(id) for _, verdict in judged for id in _list(verdict.get("includes"))}
+def _distinct(verdicts: list[RecordedVerdict]) -> list[RecordedVerdict]:
+    """Only the latest verdict on the same files counts, and none whose files have grown since."""
+    included = {id for verdict in verdicts for id in verdict.includes}
     latest = {}
-    for test, verdict in sorted(judged, key=lambda pair: index_key(pair[0].id)):
-        if test.id not in included:
-            files = [file for file in _list(test.fields.get("evidence_files")) if isinstance(file, dict)]
-            paths = " ".join(sorted(str(file.get("path")) for file in files))
-            latest[paths or one_line(test.evidence) or test.id] = verdict
+    for verdict in sorted(verdicts, key=lambda verdict: index_key(verdict.node.id)):
+        if (node := verdict.node).id not in included:
+            paths = " ".join(sorted(file.path or file.name for file in recorded_files(node)))
+            latest[paths or one_line(node.evidence) or node.id] = verdict
     return list(latest.values())
 
 
-def _list(value: object) -> list[Any]:
-    return value if isinstance(value, list) else []
-
-
-def _judges(verdict: dict[str, Any], belief: Entry) -> bool:
+def _tests_present_clause(verdict: RecordedVerdict, belief: Entry) -> bool:
     """Trials of a clause that has since been rewritten say nothing of the new one."""
-    then, now = (
-        "".join((as_text(fields.get("falsified_when")) or "").replace("`", "").split())
-        for fields in (verdict, belief.fields)
+    return not (verdict.falsified_when and belief.falsified_when) or verdict.has_falsifier(
+        belief.falsified_when
     )
-    return match_key(str(verdict.get("id"))) == match_key(belief.id) and (then == now or not (then and now))
-
-
-def _count(value: object) -> int:
-    return int(str(value)) if str(value).isdecimal() and len(str(value)) < 19 else 0

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from epistemic.audit.quote_verification import Verifier
+from epistemic.audit.recorded_verdicts import recorded_verdicts
 from epistemic.audit.standing import Standing, standings
 from epistemic.model.answer import Answer
 from epistemic.model.entities import Entry
@@ -149,7 +150,8 @@ class _Argument:
             own = nearest[serial]
             depth = own.facts["depth"] + 1
             refutes = own.entry.is_fallen and own.role == "subject" and entry.is_dead_end
-            own_role = "against" if refutes or _falsified(entry, own.entry) else role
+            falsified = any(verdict.falsified for verdict in recorded_verdicts(entry, own.entry.id))
+            own_role = "against" if refutes or falsified else role
             priority = _FIRST.get(own_role, 0.4 if depth == 1 else depth + _ROLES.index(role) / 2)
             passages = {} if entry.kind == "evidence" else entry.main_passage()
             self.items[serial] = AnswerItem(
@@ -164,14 +166,6 @@ class _Argument:
             for check in self._verifiers[ara].check(text):
                 quote = {"place": check.place or text, "quote": check.quote, "outcome": check.outcome}
                 yield quote | ({"found_at": check.found_at} if check.found_at else {})
-
-
-def _falsified(test: Entry, belief: Entry) -> bool:
-    verdicts = test.fields.get("verdicts")
-    return isinstance(verdicts, list) and any(
-        isinstance(verdict, dict) and (verdict.get("id"), verdict.get("verdict")) == (belief.id, "falsified")
-        for verdict in verdicts
-    )
 
 
 def _summary(names: str, items: list[AnswerItem], argument: _Argument) -> str:

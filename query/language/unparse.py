@@ -59,3 +59,8 @@ def _comparison(term: s.Operation, negation: str) -> str:
     return f"{first} {negation}{term.operator} " + (
         f"({', '.join(rest)})" if term.operator == "in" else rest[0]
     )
+
+
+def unparse_falsifier(falsifier: s.Falsifier) -> str:
+    text = " but ".join(unparse(part) for part in (falsifier.trial, falsifier.outcome) if part)
+    return f"{text} per {', '.join(map(unparse, falsifier.per))}" if falsifier.per else text

@@ -16,6 +16,7 @@ import duckdb
 
 from epistemic.falsify.checks import Check
 from epistemic.falsify.judge import judge
+from epistemic.falsify.settings import Settings
 from epistemic.model.entities import make_entry
 from tests.bench.figures import Figure, at_most, best_times, faster_by
 
@@ -103,7 +104,7 @@ def ours(log: Path, all_columns: bool = False) -> list[tuple[int, int]]:
         Check(make_entry("claim", f"C{n}", "", {}, file="", line=1), None, f"{trial} but {outcome}")
         for n, (trial, outcome) in enumerate(CLAUSES)
     ]
-    return [(v.trials, v.counterexamples) for v in judge(checks, [log], all_columns=all_columns)]
+    return [(v.trials, v.counterexamples) for v in judge(checks, [log], Settings(all_columns=all_columns))]
 
 
 def by_hand(log: Path) -> list[tuple[int, int]]:

@@ -4,13 +4,14 @@ import json
 
 from epistemic.falsify.checks import Check
 from epistemic.falsify.judge import judge
+from epistemic.falsify.settings import Settings
 from epistemic.model.entities import make_entry
 
 CLAIM = make_entry("claim", "C01", "It holds", {}, file="logic/claims.md", line=3)
 
 
 def report_of(clause, *files, scope=None, **options):
-    return judge([Check(CLAIM, scope, clause)], files, **options)
+    return judge([Check(CLAIM, scope, clause)], files, Settings(**options))
 
 
 def verdict_of(clause, *files, **options):

@@ -314,3 +314,13 @@ def test_a_reader_with_no_shell_is_given_the_operation_that_resolves(project, tm
     write(tmp_path, "again.csv", WORSE)
     store.record([json.loads(render_report(store.validate(record=True)).rpartition("settle it: ")[2])])
     assert store.get("C01").status == "refuted"
+
+
+def test_a_respelt_clause_is_the_same_clause(project, tmp_path):
+    store = project(belief("C01", "supported"))
+    runs = write(tmp_path, "z.csv", "z\n" + "2\n" * 37)
+    assert store.validate(runs, checks={"C01": {"falsified_when": "Z == 1.0"}}, record=True).recorded.nodes
+    claims = tmp_path / "ara/logic/claims.md"
+    claims.write_text(claims.read_text().replace("loss > 4", "z = 1"))
+    assert store.query("what would falsify C01").rows[0]["trials"] == 37
+    assert store.validate(runs, only="C01", record=True).recorded.nodes == []

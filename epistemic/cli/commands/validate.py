@@ -23,6 +23,7 @@ from epistemic.model.receipt import Receipt
 if TYPE_CHECKING:
     from epistemic.api import Store
     from epistemic.falsify.verdicts import Report
+    from epistemic.importers.evidence.number_formats import Mark
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -60,6 +61,7 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(options: Namespace) -> int:
+    from epistemic.falsify.settings import Settings
     from epistemic.falsify.validation import validate
 
     if options.junit and os.path.isfile(options.junit) and not _is_xml(options.junit):
@@ -71,19 +73,11 @@ def run(options: Namespace) -> int:
         )
     if options.only and options.accept:
         raise EpistemicError("usage", "--accept runs the one entry that it names.", "Leave --only out.")
+    decimal: Mark | None = options.decimal and ("," if options.decimal == "comma" else ".")
+    given = {name: value for name, value in vars(options).items() if name in Settings._fields}
     with open_store(options) as store:
-        report = validate(
-            store.workspace,
-            options.evidence,
-            checks=options.checks,
-            only=options.only,
-            decimal=options.decimal and ("," if options.decimal == "comma" else "."),
-            all_columns=options.all_columns,
-            record=options.record,
-            accept=options.accept,
-            dry_run=options.dry_run,
-            progress=progress_line,
-        )
+        settings = Settings(**given)._replace(decimal=decimal, progress=progress_line)
+        report = validate(store.workspace, options.evidence, settings)
     if options.junit:
         _write_junit(report, options.junit)
     if options.draft:
@@ -108,6 +102,7 @@ def _repeated(options: Namespace, *names: str) -> str:
 
 def run_test(store: "Store", text: str, as_json: bool) -> int:
     """The REPL's `test C07 against "runs.jsonl"`, perhaps with clauses to try."""
+    from epistemic.falsify.settings import Settings
     from epistemic.falsify.validation import validate
     from epistemic.query.language.parser import parse_test
 
@@ -116,7 +111,7 @@ def run_test(store: "Store", text: str, as_json: bool) -> int:
         raise EpistemicError("usage", "the REPL is already reading standard input.", "Name a file.")
     clauses = {"holds_when": test.holds_when, "falsified_when": test.falsified_when}
     id = test.entry.text
-    report = validate(store.workspace, test.evidence, checks={id: clauses}, only=id, progress=progress_line)
+    report = validate(store.workspace, test.evidence, Settings({id: clauses}, id, progress=progress_line))
     _print(report, as_json)
     return report.exit_code
 
