@@ -11,9 +11,9 @@ from epistemic.model.answer import Answer
 from epistemic.model.diagnostics import Diagnostic, EpistemicError, Span
 from epistemic.query.engine.entry_names import entries_named
 from epistemic.query.language.syntax import Constant
-from epistemic.query.run import answer, entries_of, heads_selected
+from epistemic.query.run import answer, entries_of
 from epistemic.workspace.folder_import import Progress, no_collection
-from epistemic.workspace.workspace import Workspace, refuse_unread
+from epistemic.workspace.workspace import Workspace
 
 if TYPE_CHECKING:
     import networkx
@@ -208,10 +208,10 @@ class Store:
         return sync(self.workspace, path, keep=keep, dry_run=dry_run)
 
     def import_ara(
-        self, path: PathLike, *, name: str | None = None, replace: bool = False
+        self, path: PathLike, *, name: str | None = None, replace: bool = False, include_ignored: bool = False
     ) -> list[Diagnostic]:
         """Reads a folder or archive into this store, and gives what could not be understood."""
-        return self.workspace.import_ara(path, name, replace)
+        return self.workspace.import_ara(path, name, replace, include_ignored)
 
     def export(
         self,
@@ -220,15 +220,14 @@ class Store:
         canonical: bool = False,
         select: str | None = None,
         recipes_only: bool = False,
+        include_ignored: bool = False,
     ) -> list[Diagnostic]:
         """Writes the ARA to a new folder or .zip: byte for byte, in the official dialect, or in part."""
-        from epistemic.workspace.exporting import export
+        from epistemic.workspace.exporting import ExportOptions, export
 
         with self.workspace.reading() as view:
-            chosen = None if select is None else (select, heads_selected(view, select))
-            if not chosen:
-                refuse_unread(view)
-            return export(view, os.fspath(dest), self.workspace.folder, canonical, chosen, recipes_only)
+            options = ExportOptions(canonical, select, recipes_only, include_ignored)
+            return export(view, self.workspace.origin, os.fspath(dest), options)
 
     def to_networkx(self) -> "networkx.MultiDiGraph[str]":
         """A node for each entry, and an edge, keyed by its type, for each link."""

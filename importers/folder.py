@@ -1,9 +1,9 @@
-"""The files of an ARA on disk. Links are never followed."""
+"""Finds an ARA on disk, and lists and reads its files. Links are never followed."""
 
 import os
 import stat
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from epistemic.model.ara_files import MAX_FILE_BYTES, OWN_FOLDER, File, Mode
 from epistemic.model.diagnostics import EpistemicError
@@ -11,15 +11,17 @@ from epistemic.model.diagnostics import EpistemicError
 NOT_PART = (".git", OWN_FOLDER)
 TOO_LARGE = f"it is larger than the limit of {MAX_FILE_BYTES // 2**20} MiB"
 UNSURE = "?"
+SKIPPED = "skipped"
+"""The stamp of a folder that was not looked into."""
 
-_LANDMARKS = ("logic", "trace", "staging", "paper.md")
+_TOP_LEVEL_NAMES = ("logic", "trace", "staging", "paper.md")
 _FINE_TICK, _COARSE_TICK = 30_000_000, 2_000_000_000  # nanoseconds
 
 
 def is_ara(names: list[str]) -> bool:
-    """Whether a folder that holds these names is an ARA, every file of which is optional."""
+    """Whether a folder that holds these names is an ARA. No file is required, so an empty folder is one."""
     names = [name.lower() for name in names if not name.startswith(".")]
-    return any(name in _LANDMARKS for name in names) or set(names) <= {"evidence", "predictions.jsonl"}
+    return any(name in _TOP_LEVEL_NAMES for name in names) or set(names) <= {"evidence", "predictions.jsonl"}
 
 
 def find_ara(path: str | None) -> str:
@@ -47,8 +49,8 @@ def _ara_nearby() -> str:
     if os.path.isdir("ara"):
         return find_ara("ara")
     folder = os.getcwd()
-    telling = ("logic/claims.md", "trace/exploration_tree.yaml", "staging/observations.yaml")
-    while not any(os.path.isfile(os.path.join(folder, name)) for name in telling):
+    entry_files = ("logic/claims.md", "trace/exploration_tree.yaml", "staging/observations.yaml")
+    while not any(os.path.isfile(os.path.join(folder, name)) for name in entry_files):
         if folder == os.path.dirname(folder):
             hint = "Give one with --ara PATH, start one with `epistemic init`, or try `epistemic demo`."
             raise EpistemicError("no-ara", "there is no ./ara, and this folder is in no ARA.", hint)
@@ -56,10 +58,10 @@ def _ara_nearby() -> str:
     return folder
 
 
-def stamps(folder: str) -> dict[str, str]:
-    """For each file, a short text that changes whenever the file does."""
+def stamps(folder: str, skip: Callable[[str], bool] = lambda path: False) -> dict[str, str]:
+    """For each file, a short text that changes whenever the file does. `skip` picks folders to pass over."""
     now = time.time_ns()
-    return {path: stamp_of(status, now) for path, status in _walk(folder)}
+    return {path: stamp_of(status, now) if status else SKIPPED for path, status in _walk(folder, skip)}
 
 
 def stamp_of(status: os.stat_result, now: int) -> str:
@@ -70,7 +72,7 @@ def stamp_of(status: os.stat_result, now: int) -> str:
     return f"{status.st_size}:{status.st_mtime_ns}:{changed}:{status.st_ino}"
 
 
-def _walk(folder: str) -> Iterator[tuple[str, os.stat_result]]:
+def _walk(folder: str, skip: Callable[[str], bool]) -> Iterator[tuple[str, os.stat_result | None]]:
     pending = [""]
     while pending:
         within = pending.pop()
@@ -86,7 +88,10 @@ def _walk(folder: str) -> Iterator[tuple[str, os.stat_result]]:
             yield within[:-1], os.stat(os.path.join(folder, within))
         for entry in found:
             if entry.is_dir(follow_symlinks=False):
-                pending.append(f"{within}{entry.name}/")
+                if skip(path := printable(within + entry.name)):
+                    yield path, None
+                else:
+                    pending.append(f"{within}{entry.name}/")
                 continue
             try:
                 yield printable(within + entry.name), entry.stat(follow_symlinks=False)
@@ -95,11 +100,12 @@ def _walk(folder: str) -> Iterator[tuple[str, os.stat_result]]:
 
 
 def printable(path: str) -> str:
+    """The path, with any bytes that are not UTF-8 written as escapes."""
     return path if path.isascii() else path.encode(errors="backslashreplace").decode()
 
 
 def read_file(folder: str, path: str) -> File | None:
-    """None if it is gone."""
+    """None if the file does not exist. One that can't be read has the mode UNREAD."""
     place = os.path.join(folder, path)
     try:
         status = os.lstat(place)
@@ -121,4 +127,5 @@ def read_file(folder: str, path: str) -> File | None:
 
 
 def unread(path: str, why: str) -> File:
+    """Stands in for a file that exists, and could not be read."""
     return File(path, why.encode(), Mode.UNREAD)

@@ -4,7 +4,7 @@ import re
 import stat
 import zipfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from contextlib import contextmanager
 
 from epistemic.importers.folder import NOT_PART, TOO_LARGE, is_ara, unread
@@ -16,14 +16,17 @@ MAX_MEMBERS = 100_000
 
 
 def archive_paths(path: str) -> list[str]:
+    """The paths of its files, from the top of the ARA."""
     with _opened(path) as archive:
         return list(_members(archive, path))
 
 
-def read_archive(path: str) -> Iterator[File]:
+def read_archive(path: str, wanted: Container[str] | None = None) -> Iterator[File]:
+    """The files with these paths or, given none, all."""
     with _opened(path) as archive:
         for name, member in _members(archive, path).items():
-            yield _file(archive, name, member)
+            if wanted is None or name in wanted:
+                yield _file(archive, name, member)
 
 
 @contextmanager
@@ -56,11 +59,11 @@ def _members(archive: zipfile.ZipFile, path: str) -> dict[str, zipfile.ZipInfo]:
     for parts in folders & members.keys():
         if not members.pop(parts).is_dir():
             raise _unsafe(path, f"{'/'.join(parts)} is a file or link, yet other paths lead through it")
-    skip = _wrapping(list(members), path)
+    skip = _wrapping_depth(list(members), path)
     return {"/".join(parts[skip:]): member for parts, member in members.items()}
 
 
-def _wrapping(paths: list[tuple[str, ...]], archive: str) -> int:
+def _wrapping_depth(paths: list[tuple[str, ...]], archive: str) -> int:
     """How many folders the ARA was zipped inside."""
     depth = 0
     while not is_ara(names := list({parts[depth] for parts in paths})):

@@ -110,7 +110,7 @@ class Database(ABC):
     def ara_names(self) -> list[str]:
         return self.column("SELECT name FROM ara ORDER BY name")
 
-    def set_stamp(self, ara: str, path: str, digest: str, stamp: str | None) -> None:
+    def set_stamp(self, ara: str, path: str, digest: str | None, stamp: str | None) -> None:
         """Notes which version of a folder's file the store holds."""
         self.run(
             "UPDATE file SET digest = ?, stamp = ? WHERE ara = ? AND path = ?", (digest, stamp, ara, path)

@@ -1,65 +1,101 @@
-"""Hands an ARA over, from the store alone."""
+"""Exports an ARA: whole, in the official dialect, or in part."""
 
 from collections.abc import Iterable, Iterator
+from itertools import chain
+from typing import NamedTuple
 
-from epistemic.discipline.entry_lookup import placed_in
 from epistemic.export.canonical import canonical_file, has_dialect
 from epistemic.export.destination import real_place, refuse_inside, write_export
 from epistemic.export.personal_paths import personal_paths
 from epistemic.export.secret_warnings import secret_warning
-from epistemic.model.ara_files import File
+from epistemic.importers.folder import SKIPPED
+from epistemic.model.ara_files import File, Mode
 from epistemic.model.diagnostics import Diagnostic, EpistemicError
-from epistemic.store.view import Head, View
+from epistemic.query.run import heads_selected
+from epistemic.store.view import View
+from epistemic.store.where import Where
+from epistemic.workspace.ara_source import Origin
+from epistemic.workspace.ignored_files import IgnoredFiles
 from epistemic.workspace.recipes_only import recipe_files
 from epistemic.workspace.slicing import slice_files
+from epistemic.workspace.workspace import refuse_unread
 
 _UNREAD = ("invalid-yaml", "not-utf8", "not-an-entry", "ragged-row", "conflict-marker", "unclosed-block")
 
 
-def export(
-    view: View,
-    dest: str,
-    folder: str | None,
-    canonical: bool,
-    chosen: tuple[str, list[Head]] | None,
-    recipes_only: bool = False,
-) -> list[Diagnostic]:
-    """`chosen` is a query and the entries that it selects."""
-    refuse_inside(folder, dest)
-    if chosen and (aras := sorted({head.ara for head in chosen[1]})):
-        view = View(view.db, aras)
-    elif chosen:
+class ExportOptions(NamedTuple):
+    """The arguments of `Store.export`."""
+
+    canonical: bool = False
+    select: str | None = None
+    recipes_only: bool = False
+    include_ignored: bool = False
+
+
+def export(view: View, origin: Origin | None, dest: str, options: ExportOptions) -> list[Diagnostic]:
+    """`origin` is the folder or archive of which the view is a cache, if it is one."""
+    refuse_inside(view.folder, dest)
+    chosen = None if options.select is None else heads_selected(view, options.select)
+    if chosen is None:
+        refuse_unread(view)
+    elif not chosen:
         raise EpistemicError("empty-selection", "the query selects nothing.", "Try it with `query` first.")
-    view.only_ara()
-    found = view.diagnostics()
-    if recipes_only:
-        files = recipe_files(view, chosen[1] if chosen else None)
-    elif chosen:
-        files = slice_files(view, *chosen, found)
     else:
-        files = _canonical(view, found) if canonical else view.files()
-    if folder or chosen or recipes_only:
-        write_export(_screened(files, found), dest)
+        view = view.within(*sorted({head.ara for head in chosen}))
+    ara, found = view.only_ara(), view.diagnostics()
+    if options.recipes_only:
+        files = recipe_files(view, chosen)
+    elif chosen:
+        files = slice_files(view, options.select or "", chosen, found)
+    else:
+        files = _all_files(view, origin) if options.include_ignored else _unignored_files(view, found)
+        files = _canonical(view, files, found) if options.canonical else files
+    files = _warning_of_private_text(files, found)
+    if view.folder or chosen or options.recipes_only:
+        write_export(files, dest)
     else:  # a whole copy of a store's ARA, which may come back by `sync`
         from epistemic.workspace.sync_state import Sharing
 
-        sharing = Sharing(view.db, view.only_ara(), real_place(dest))
-        write_export(sharing.noting(_screened(files, found)), dest)
+        sharing = Sharing(view.db, ara, real_place(dest))
+        write_export(sharing.noting(files), dest)
         view.db.afterwards(sharing.record_if_allowed)
     return found
 
 
-def _screened(files: Iterable[File], found: list[Diagnostic]) -> Iterator[File]:
+def _unignored_files(view: View, found: list[Diagnostic]) -> Iterator[File]:
+    ignored, modes = IgnoredFiles.in_store(view), view.paths()
+    left_out = ignored.left_out_of(modes)
+    found += ignored.note(left_out)
+    return filter(None, (view.file(path) for path in modes if path not in left_out))
+
+
+def _all_files(view: View, origin: Origin | None) -> Iterator[File]:
+    """A cache holds an ignored folder as an empty one, so its files are read from the disk."""
+    stamps = {path: stamp for path, stamp, _ in view.stamps()}
+    skipped = tuple(f"{path}/" for path, stamp in stamps.items() if stamp == SKIPPED)
+    files: Iterable[File] = (file for file in view.files() if stamps[file.path] != SKIPPED)
+    if origin and skipped:
+        files = chain(
+            files, origin.read([path for path in origin.stamps({}) if f"{path}/".startswith(skipped)])
+        )
+    for file in files:
+        if file.mode is Mode.UNREAD:
+            message, hint = f"this file was not read: {file.data.decode()}.", "Leave out --include-ignored."
+            raise EpistemicError("unread-file", message, hint, file=file.path)
+        yield file
+
+
+def _warning_of_private_text(files: Iterable[File], found: list[Diagnostic]) -> Iterator[File]:
     for file in files:
         found.extend(filter(None, (secret_warning(file), personal_paths(file))))
         yield file
 
 
-def _canonical(view: View, found: list[Diagnostic]) -> Iterator[File]:
+def _canonical(view: View, files: Iterable[File], found: list[Diagnostic]) -> Iterator[File]:
     """A file is kept as it is, with a warning, wherever rewriting it would lose something."""
     faults = {fault.file: fault.line for fault in reversed(found) if fault.code in _UNREAD}
-    for file in view.files():
-        entries = [placed.entry for placed in placed_in(view, file.path)]
+    for file in files:
+        entries = view.entries_where(Where(file=file.path))
         if not has_dialect(file.path, entries):
             yield file
             continue

@@ -1,13 +1,20 @@
 """Makes an ARA in a store the same as a folder, reading only the files that changed."""
 
 import gc
-from collections.abc import Callable, Iterator
+import re
+from collections.abc import Callable, Container, Iterator, Mapping
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING, TypeAlias, TypeVar
 
-from epistemic.importers.folder import UNSURE
-from epistemic.model.ara_files import File
+from epistemic.importers.folder import SKIPPED, UNSURE
+from epistemic.importers.gitignore import is_gitignore
+from epistemic.model.ara_files import Chunk, File
 from epistemic.store.database import Database
+from epistemic.store.file_states import (
+    FileState,
+    entries_naming_files,
+    file_states,
+)
 from epistemic.store.view import View
 from epistemic.workspace.ara_source import Origin, digest_of
 
@@ -18,43 +25,99 @@ Progress: TypeAlias = Callable[[str, int, int], None]
 """Told what is being done, how much of it is done, and how much there is."""
 
 _LONG_FILE = 2**16  # bytes; a shorter one is simply read again
+_Value = TypeVar("_Value")
+# These are read even if ignored, since a write may add to them or quote from them.
+_NEVER_SKIPPED = re.compile(r"(logic|trace|staging|evidence)(/.*)?|src|src/world", re.IGNORECASE)
 
 
 def is_current(db: Database, name: str, origin: Origin) -> bool:
-    known = dict(db.rows("SELECT path, stamp FROM file WHERE ara = ?", (name,)))
-    stamps = origin.stamps(known)
+    """Whether the cache matches the folder. No .gitignore is parsed: the cache knows what it skipped."""
+    known = {path: stamp for path, stamp, _ in View(db, [name]).stamps()}
+    stamps = origin.stamps(known, lambda path: known.get(path) == SKIPPED)
     return stamps == known and UNSURE not in stamps.values()
 
 
-def mirror(db: Database, name: str, origin: Origin, progress: Progress | None, *, trust_stamps: bool) -> None:
-    """Within the caller's transaction. A file that was only touched costs a hash, and no parse."""
-    rows = db.rows("SELECT path, stamp, digest FROM file WHERE ara = ?", (name,))
-    known = {path: stamp if trust_stamps else None for path, stamp, _ in rows}
-    digests = {path: digest for path, _, digest in rows}
-    stamps = origin.stamps(known)
-    suspects = {path for path, stamp in stamps.items() if stamp == UNSURE or stamp != known.get(path)}
-    gone = (known.keys() - stamps.keys()) | suspects
-    loader = _Loader(db, name, progress, origin.size_of(suspects) if progress else 0)
-    with no_collection():
-        for file in origin.read(suspects):
-            gone.remove(file.path)
-            stamp, digest = stamps[file.path] if trust_stamps else None, digest_of(file)
-            if digest == digests.get(file.path):
-                db.run("UPDATE file SET stamp = ? WHERE ara = ? AND path = ?", (stamp, name, file.path))
-            elif not (file.path in digests and loader.amend(file, digest, stamp)):
-                loader.load(file, digest, stamp)
-        loader.finish(gone & known.keys())
+def refresh_cache(db: Database, name: str, origin: Origin, progress: Progress | None) -> None:
+    """Brings a folder's cache up to date, within the caller's transaction.
+
+    An ignored file is cached with no entries. An ignored folder is not looked into, and is cached as empty.
+    """
+    from epistemic.workspace.ignored_files import IgnoredFiles, apply_ignore_rules
+
+    view = View(db, [name])
+    known = file_states(view)
+    ignored = IgnoredFiles(origin.file_reader(), lambda: entries_naming_files(view))
+
+    def can_skip(folder: str) -> bool:
+        return not _NEVER_SKIPPED.fullmatch(folder) and ignored.is_ignored(folder, is_folder=True)
+
+    stamps = origin.stamps({}, can_skip)
+    if not any(map(is_gitignore, (*known, *stamps))):
+        _Loader(db, name, origin, progress).update(known, stamps)
+        return
+    # The other files come first, since their entries say which of the ignored ones are cited.
+    first = {
+        path for path in {*known, *stamps} if stamps.get(path) != SKIPPED and not ignored.is_ignored(path)
+    }
+    _Loader(db, name, origin, progress).update(_only(first, known), _only(first, stamps))
+    if any(stamp == SKIPPED and ignored.may_be_cited_within(path) for path, stamp in stamps.items()):
+        stamps = origin.stamps({}, lambda path: can_skip(path) and not ignored.may_be_cited_within(path))
+    rest = {*known, *stamps} - first
+    _Loader(db, name, origin, progress, unparsed=rest).update(_only(rest, known), _only(rest, stamps))
+    apply_ignore_rules(view, ignored)
+
+
+def import_files(
+    db: Database, name: str, origin: Origin, progress: Progress | None, paths: set[str], keep: set[str]
+) -> None:
+    """Makes a store's ARA hold these files of the origin. Of the rest that it holds, only `keep` stay."""
+    known = file_states(View(db, [name]))
+    replaced = known.keys() - (keep - paths)
+    _Loader(db, name, origin, progress).update(_only(replaced, known), dict.fromkeys(paths))
+
+
+def _only(paths: set[str], values: Mapping[str, _Value]) -> dict[str, _Value]:
+    return {path: value for path, value in values.items() if path in paths}
 
 
 class _Loader:
-    """Loads the parsers and the schema only once there is a file for them."""
+    """Copies files into a store. It imports the parsers and the schema only once a file has changed."""
 
-    def __init__(self, db: Database, name: str, progress: Progress | None, size: int) -> None:
-        self._db, self._name, self._progress, self._size = db, name, progress, size
-        self._done = 0.0
+    def __init__(
+        self,
+        db: Database,
+        name: str,
+        origin: Origin,
+        progress: Progress | None,
+        unparsed: Container[str] = (),
+    ) -> None:
+        self._db, self._name, self._origin, self._progress = db, name, origin, progress
+        self._unparsed = unparsed
+        self._size, self._done = 0, 0.0
         self._writer: Writer | None = None
 
-    def load(self, file: File, digest: str, stamp: str | None) -> None:
+    def update(self, known: Mapping[str, FileState], stamps: Mapping[str, str | None]) -> None:
+        """Replaces the `known` files with those in `stamps`. One that was only touched is not parsed."""
+        suspects = {
+            path
+            for path, stamp in stamps.items()
+            if stamp in (None, UNSURE) or path not in known or stamp != known[path].stamp
+        }
+        gone = (known.keys() - stamps.keys()) | suspects
+        self._size = self._origin.size_of(suspects) if self._progress else 0
+        with no_collection():
+            for file in self._origin.read(suspects):
+                gone.remove(file.path)
+                stamp, digest = stamps[file.path], digest_of(file)
+                if file.path in known and digest == known[file.path].digest:
+                    self._db.set_stamp(self._name, file.path, digest, stamp)
+                elif file.path in self._unparsed:
+                    self._open().put_file(file.path, file.mode, [Chunk(file.data)], digest, stamp)
+                elif not (file.path in known and self._reload_one_entry(file, digest, stamp)):
+                    self._load(file, digest, stamp)
+            self._finish(gone & known.keys())
+
+    def _load(self, file: File, digest: str, stamp: str | None) -> None:
         """Reading a file counts for half of its size, and storing it for the other half."""
         from epistemic.importers.ara_file import read_chunks
 
@@ -69,7 +132,7 @@ class _Loader:
 
         self._open().put_file(file.path, file.mode, chunks, digest, stamp, on_stored)
 
-    def amend(self, file: File, digest: str, stamp: str | None) -> bool:
+    def _reload_one_entry(self, file: File, digest: str, stamp: str | None) -> bool:
         """Stores only the entry that changed in a long file, if that is all that did."""
         from epistemic.workspace.incremental_reload import local_edit
 
@@ -78,12 +141,11 @@ class _Loader:
             return False
         position, chunk = edit
         self._open().splice(file.path, position, position + 1, [chunk])
-        sql = "UPDATE file SET digest = ?, stamp = ? WHERE ara = ? AND path = ?"
-        self._db.run(sql, (digest, stamp, self._name, file.path))
+        self._db.set_stamp(self._name, file.path, digest, stamp)
         self._done += len(file.data)
         return True
 
-    def finish(self, gone: set[str]) -> None:
+    def _finish(self, gone: set[str]) -> None:
         for path in gone:
             self._open().remove_file(path)
         if self._writer:
@@ -106,8 +168,8 @@ class _Loader:
 
 @contextmanager
 def no_collection() -> Iterator[None]:
-    """A large ARA makes millions of objects and no cycles; the collector would scan them over and over."""
-    if was_enabled := gc.isenabled():  # else it is another thread's to switch on, perhaps at this instant
+    """Pauses the garbage collector, which would scan a large ARA's millions of objects over and over."""
+    if was_enabled := gc.isenabled():  # if not, another thread paused it and will resume it
         gc.disable()
     try:
         yield

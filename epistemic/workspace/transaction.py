@@ -12,7 +12,7 @@ from epistemic.store.view import View
 from epistemic.store.writer import ChunkPatch, Writer, add_ara
 from epistemic.workspace import journal
 from epistemic.workspace.ara_source import digest_of
-from epistemic.workspace.folder_import import is_current, mirror
+from epistemic.workspace.folder_import import is_current, refresh_cache
 from epistemic.workspace.verified_edits import path_of, rewrite
 from epistemic.workspace.workspace import Workspace
 
@@ -128,7 +128,7 @@ def writing(workspace: Workspace, *, dry_run: bool = False) -> Iterator[Transact
             stack.enter_context(journal.settled(origin.path, shared=dry_run))
             if not is_current(db, origin.name, origin):
                 with db.writing():
-                    mirror(db, origin.name, origin, workspace.progress, trust_stamps=True)
+                    refresh_cache(db, origin.name, origin, workspace.progress)
         landed = False
         try:
             with db.writing():

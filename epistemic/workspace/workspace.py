@@ -3,16 +3,17 @@
 import os
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 from epistemic.model.diagnostics import Diagnostic, EpistemicError, did_you_mean
 from epistemic.store.connect import connect
 from epistemic.store.database import Database
+from epistemic.store.file_states import aras_with_unstamped_gitignore
 from epistemic.store.view import View
 from epistemic.workspace import journal
 from epistemic.workspace.ara_source import Origin, digest_of
 from epistemic.workspace.folder_cache import is_damaged, open_cache
-from epistemic.workspace.folder_import import Progress, is_current, mirror
+from epistemic.workspace.folder_import import Progress, import_files, is_current, refresh_cache
 
 
 class Workspace:
@@ -24,6 +25,7 @@ class Workspace:
         self.db, self.origin, self.name, self.progress = db, origin, name, progress
         self.root: str | None = None
         self.turn = threading.RLock()
+        self._ignore_rules_checked = False
 
     @classmethod
     def for_ara(cls, path: str | os.PathLike[str] | None, progress: Progress | None = None) -> "Workspace":
@@ -64,9 +66,12 @@ class Workspace:
             raise EpistemicError("unknown-ara", f"this store holds no ARA named {self.name}.", hint)
         return View(self.db, names if self.name is None else [self.name], root=self.root)
 
-    def import_ara(self, path: str | os.PathLike[str], name: str | None, replace: bool) -> list[Diagnostic]:
+    def import_ara(
+        self, path: str | os.PathLike[str], name: str | None, replace: bool, include_ignored: bool = False
+    ) -> list[Diagnostic]:
         from epistemic.store.sync_base import Bases
         from epistemic.store.writer import add_ara
+        from epistemic.workspace.ignored_files import IgnoredFiles, apply_ignore_rules
         from epistemic.workspace.sync_state import Sharing
 
         if self.origin:
@@ -80,16 +85,21 @@ class Workspace:
             add_ara(self.db, name)
             self.db.lock_ara(name)
             view = View(self.db, [name])
-            differs = _differs(view, origin)
+            ignored, modes = IgnoredFiles.in_origin(origin), origin.modes()
+            left_out = ignored.left_out_of(modes)
+            paths = set(modes) if include_ignored else modes.keys() - left_out
+            ignored_in_store = IgnoredFiles.in_store(view).left_out_of(view.paths())
+            differs = _differs(view, origin, paths, left_out | ignored_in_store)
             if differs and not replace:
                 hint = "Use `sync` to merge the two, --name to keep both, or --replace to drop the store's."
                 raise EpistemicError("ara-exists", f"this store already holds a different {name}.", hint)
-            mirror(self.db, name, origin, self.progress, trust_stamps=False)
+            import_files(self.db, name, origin, self.progress, paths, set() if differs else ignored_in_store)
             refuse_unread(view)
+            apply_ignore_rules(view)
             if differs:  # other folders now share nothing with it, so a sync can't drop their entries
                 Bases(self.db, name).forget_all()
             Sharing(self.db, name, origin.path).record(view.files())
-            return view.diagnostics() + view.duplicates()
+            return view.diagnostics() + view.duplicates() + ignored.note(left_out - paths)
 
     def interrupt(self) -> None:
         self.db.interrupt()
@@ -101,17 +111,36 @@ class Workspace:
         origin = self.origin
         if origin and (journal.is_pending(origin.path) or not is_current(self.db, origin.name, origin)):
             with journal.settled(origin.path, shared=True), self.db.writing():
-                mirror(self.db, origin.name, origin, self.progress, trust_stamps=True)
+                refresh_cache(self.db, origin.name, origin, self.progress)
+        elif not origin and not self._ignore_rules_checked:
+            self._apply_new_ignore_rules()
+            self._ignore_rules_checked = True
+
+    def _apply_new_ignore_rules(self) -> None:
+        """A store that an earlier release filled holds entries from ignored files, which this drops."""
+        with self.db.reading():
+            names = aras_with_unstamped_gitignore(self.view())
+        for name in names:
+            from epistemic.workspace.ignored_files import apply_ignore_rules
+
+            with suppress(EpistemicError), self.db.writing():  # someone who may only read still gets answers
+                self.db.lock_ara(name)
+                apply_ignore_rules(View(self.db, [name]))
 
 
 def refuse_unread(view: View) -> None:
-    """A copy that lacks a file is no copy."""
+    """Refuses to copy an ARA of which a file could not be read."""
     for found in view.diagnostics():
         if found.code == "unread-file":
             hint = "Move it out of the ARA; nothing was copied."
             raise EpistemicError(found.code, found.message, hint, file=found.file)
 
 
-def _differs(view: View, origin: Origin) -> bool:
+def _differs(view: View, origin: Origin, paths: set[str], ignored: set[str]) -> bool:
+    """Whether importing these paths would change what the store holds. Either may lack an ignored file."""
     held = {file.path: digest_of(file) for file in view.files()}
-    return bool(held) and held != {file.path: digest_of(file) for file in origin.read()}
+    if not held:
+        return False
+    incoming = {file.path: digest_of(file) for file in origin.read(paths)}
+    compared = {*held, *incoming} - (ignored & (held.keys() ^ incoming.keys()))
+    return any(held.get(path) != incoming.get(path) for path in compared)

@@ -4,7 +4,8 @@ epistemic export handover.zip
 epistemic export slice --select "claims tagged qk-norm"
 epistemic export page.html
 
-A folder or .zip holds the same bytes, unless an option says otherwise. Nothing is overwritten.
+A folder or .zip holds the same bytes, unless an option says otherwise. What a .gitignore in the ARA ignores
+is left out, unless an entry cites it. Nothing is overwritten.
 """
 
 import os
@@ -23,6 +24,7 @@ def configure(parser: ArgumentParser) -> None:
     form.add_argument("--html", action="store_true", help="write the viewer as one page, to send to someone")
     parser.add_argument("--select", metavar="QUERY", help="only these entries, with what they rest on")
     parser.add_argument("--recipes-only", action="store_true", help="only what worked, and not why")
+    parser.add_argument("--include-ignored", action="store_true", help="also what a .gitignore ignores")
 
 
 def run(options: Namespace) -> int:
@@ -34,7 +36,9 @@ def run(options: Namespace) -> int:
 
                 diagnostics = export_page(store, options.dest, **part)
             else:
-                diagnostics = store.export(options.dest, canonical=options.canonical, **part)
+                diagnostics = store.export(
+                    options.dest, canonical=options.canonical, include_ignored=options.include_ignored, **part
+                )
         except EpistemicError as error:
             print_error(error, as_json=options.json, text=options.select or "")
             return REFUSED

@@ -16,6 +16,7 @@ def configure(parser: ArgumentParser) -> None:
     parser.add_argument("--store", metavar="URL", help=STORE_HELP)
     parser.add_argument("--name", help="its name in the store (default: the folder's name)")
     parser.add_argument("--replace", action="store_true", help="replace a different ARA of that name")
+    parser.add_argument("--include-ignored", action="store_true", help="also what a .gitignore ignores")
 
 
 def run(options: Namespace) -> int:
@@ -28,7 +29,9 @@ def run(options: Namespace) -> int:
         raise EpistemicError("usage", "there is no store to import into.", hint)
     Origin(options.path)  # refuses a wrong path before an empty store is made for it
     with Store.at(location, create=True, progress=progress_line) as store:
-        diagnostics = store.import_ara(options.path, name=options.name, replace=options.replace)
+        diagnostics = store.import_ara(
+            options.path, name=options.name, replace=options.replace, include_ignored=options.include_ignored
+        )
         outcome = f"Imported {options.path}. The store holds: {', '.join(store.names)}"
     print_outcome(outcome, diagnostics, as_json=options.json)
     return 0
