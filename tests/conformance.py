@@ -1,6 +1,6 @@
 """What expressions mean, whichever engine runs them.
 
-Each case is a constant expression and its outcome: it holds (True), fails (False) or is undecided (None).
+Each case is an expression and its outcome: it holds (True), fails (False) or is undecided (None).
 """
 
 CASES = [
@@ -73,6 +73,39 @@ CASES = [
     ("not 0 / 0 > 1", None),
     ("true or false and false", True),
     ("not false and false", False),
+]
+
+# One row of evidence, one situation of `hold when`, or the fields of one node.
+ROW = {"one": "1", "zero": "0", "switch": "on", "off": "no", "ten": "10", "nine": "9.0", "arm": "EMA",
+       "other": "ema", "day": "2026-03-09 14:00", "later": "2026-03-10", "gap": "NaN"}  # fmt: skip
+COLUMN_CASES = [
+    ("one = true", True),
+    ("zero = false", True),
+    ("one and switch", True),
+    ("switch = true", True),
+    ("off or zero", False),
+    ("not off", True),
+    ("[one] = 1.0", True),
+    ("ten > 9.5", True),
+    ("ten > [nine]", True),
+    ("nine = 9", True),
+    ("ten / nine > 1.1", True),
+    ("ten / zero > 1", None),
+    ("ten in (9, 10)", True),
+    ("round(ten / nine, one) = 1.1", True),
+    ("sqrt(nine) = 3", True),
+    ('arm = "ema"', True),
+    ("arm = [other]", True),
+    ("arm in (base, ema)", True),
+    ('arm contains "m"', True),
+    ("ten contains 0", True),
+    ("arm is missing", False),
+    ("day = 2026-03-09", True),
+    ("day > 2026-03-09", False),
+    ("2026-03-09T15:00 > day", True),
+    ("day < [later]", True),
+    ("gap > 1", None),
+    ("gap > 1 or one", True),
 ]
 
 IDS_IN_ORDER = ["N1", "N02", "N07", "N07b", "N9", "N10", "N99", "N100", "RQ2", "RQ11"]

@@ -5,17 +5,11 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 
 from epistemic.falsify.checks import Check
-from epistemic.model.diagnostics import EpistemicError, Span, did_you_mean
+from epistemic.model.diagnostics import EpistemicError, Span
 from epistemic.query.language import syntax as s
+from epistemic.query.language.functions import function_of, is_aggregate
 from epistemic.query.language.parser import parse_falsifier, parse_scope
 
-AGGREGATES = ("count", "sum", "mean", "median", "std", "min", "max")
-# How many arguments each function may take.
-_ARITY = dict.fromkeys(("abs", "sqrt", "log", "prev", *AGGREGATES), (1,)) | {
-    "count": (0, 1),
-    "round": (1, 2),
-}
-_SYNONYMS = {"avg": "mean", "average": "mean", "ln": "log", "lag": "prev", "stdev": "std", "stddev": "std"}
 NOWHERE = Span(0, 0)
 """The place of a term that no user wrote."""
 MAX_NESTED_GUARDS = 6  # each doubles the SQL within it
@@ -43,10 +37,6 @@ def terms(*expressions: s.Expression | None) -> Iterator[s.Expression]:
 
 def columns_in(*expressions: s.Expression | None) -> list[str]:
     return list(dict.fromkeys(term.text for term in terms(*expressions) if isinstance(term, s.Name)))
-
-
-def is_aggregate(term: s.Expression) -> bool:
-    return isinstance(term, s.Call) and term.function in AGGREGATES
 
 
 def comparison(operator: s.Operator, name: s.Name, *values: str | float) -> s.Operation:
@@ -101,17 +91,9 @@ def _inspect(term: s.Expression, guards: int = 0) -> None:
 
 
 def _inspect_call(call: s.Call) -> None:
-    name = call.function
-    if name not in _ARITY:
-        hint = did_you_mean(_SYNONYMS.get(name, name), _ARITY, f"The functions are {', '.join(_ARITY)}.")
-        raise EpistemicError("unknown-function", f"there is no function {name}.", hint, span=call.span)
-    if len(call.arguments) not in _ARITY[name]:
-        counts = " or ".join(map(str, _ARITY[name]))
-        raise _refusal(f"{name} takes {counts} argument{'s' * (counts != '1')}.", call)
-    if call.filter and name not in AGGREGATES:
-        raise _refusal(f"{name} takes no `where`; only aggregates do.", call)
-    if name in (*AGGREGATES, "prev") and any(map(is_aggregate, terms(*s.parts_of(call)))):
-        raise _refusal(f"{name} works on rows, so it can't hold an aggregate.", call)
+    on_rows = function_of(call).aggregate or call.function == "prev"
+    if on_rows and any(map(is_aggregate, terms(*s.parts_of(call)))):
+        raise _refusal(f"{call.function} works on rows, so it can't hold an aggregate.", call)
 
 
 def _refuse_row_terms(term: s.Expression) -> None:

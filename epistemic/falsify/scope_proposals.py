@@ -16,7 +16,6 @@ from epistemic.query.language.unparse import unparse
 MOST_PROPOSALS = 3
 _MOST_ADDED = 8
 _NEARLY_AS_GOOD = 0.7
-_MIRRORED: dict[str, s.Operator] = {"<": ">", "<=": ">=", ">": "<", ">=": "<=", "=": "="}
 
 
 def narrower(trials: Trials, counts: Counts) -> list[Proposal]:
@@ -118,11 +117,12 @@ def _relaxations(
 
 def _bound(part: s.Expression) -> tuple[s.Name, s.Operator, list[Any]] | None:
     """The column, operator and values of a condition such as `level <= 4` or `arm in (a, b)`."""
-    if not isinstance(part, s.Operation) or part.operator not in (*_MIRRORED, "in"):
+    if not isinstance(part, s.Operation) or part.operator not in ("<", "<=", ">", ">=", "=", "in"):
         return None
-    operator, (first, *rest) = part.operator, part.operands
+    operator: s.Operator = part.operator
+    first, *rest = part.operands
     if isinstance(first, s.Constant) and operator != "in":
-        operator, first, rest = _MIRRORED[operator], rest[0], [first]
+        operator, first, rest = s.MIRRORED[operator], rest[0], [first]
     values = [
         each.value for each in rest if isinstance(each, s.Constant) and not isinstance(each.value, bool)
     ]

@@ -78,10 +78,6 @@ class Postgres(Database):
         "number": "CAST(substring({0} FROM '("
         + NUMERAL.replace("{", "{{").replace("}", "}}")
         + ")') AS FLOAT)",
-        # Without OFFSET, the planner copies the argument to each use, which doubles at each level of nesting.
-        "sqrt": "(SELECT sqrt(x) FROM (SELECT {0} AS x OFFSET 0) AS argument WHERE x >= 0)",
-        "log": "(SELECT ln(x) FROM (SELECT {0} AS x OFFSET 0) AS argument WHERE x > 0)",
-        "round": "CAST(round(CAST({0} AS NUMERIC), CAST(trunc({1}) AS INTEGER)) AS FLOAT)",
     }
 
     def __init__(self, url: str) -> None:

@@ -1,7 +1,6 @@
 """The store on SQLite."""
 
 import json
-import math
 import re
 import sqlite3
 import time
@@ -9,21 +8,14 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, ClassVar
 
 from epistemic.model.diagnostics import EpistemicError
+from epistemic.query.language.functions import FUNCTIONS
 from epistemic.store.database import NUMERAL, Bind, Database, Parameters
 
 _PATIENCE = 120  # seconds to wait for another writer
-_MOST_DIGITS = 30
 
 
 def _number(text: Any) -> float | None:
     return float(text) if text is not None and re.match(NUMERAL, str(text)) else None
-
-
-def _rounded(number: float, digits: float) -> float:
-    if digits > _MOST_DIGITS:
-        return number
-    scale = 10.0 ** int(digits)
-    return math.copysign(math.floor(abs(number) * scale + 0.5) / scale, number)
 
 
 def _partial(function: Callable[..., Any]) -> Callable[..., Any]:
@@ -42,9 +34,7 @@ def _partial(function: Callable[..., Any]) -> Callable[..., Any]:
 _FUNCTIONS = {
     "fold": _partial(str.lower),
     "number": _number,
-    "root": _partial(math.sqrt),
-    "natural_log": _partial(math.log),
-    "rounded": _partial(_rounded),
+    **{f"expression_{name}": _partial(each.python) for name, each in FUNCTIONS.items() if each.python},
 }
 
 
@@ -58,9 +48,6 @@ class SQLite(Database):
         "fold": "fold({0})",
         "contains": "(instr({0}, {1}) > 0)",
         "number": "number({0})",
-        "sqrt": "root({0})",
-        "log": "natural_log({0})",
-        "round": "rounded({0}, {1})",
     }
 
     def __init__(self, path: str, *, durable: bool = True) -> None:

@@ -1,157 +1,190 @@
-"""Type-checks an expression and compiles it to SQL. Every value is a parameter.
+"""The one type checker. It compiles the expressions of queries, scopes and falsifiers to SQL.
 
-Text ignores letter case, division is true division, and what has no answer (a missing field, a
-division by zero) is neither true nor false.
+A name has no type of its own: it is read as what its place calls for. Text ignores letter case, division
+is true division, and what has no answer (a missing value, a division by zero) is neither true nor false.
 """
 
-import json
 import re
-from collections.abc import Callable
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
 
-from epistemic.model.diagnostics import EpistemicError, did_you_mean
-from epistemic.query.engine.field_sql import Term
+from epistemic.model.diagnostics import EpistemicError
 from epistemic.query.language import syntax as s
+from epistemic.query.language.functions import DATE, FUNCTIONS, NUMBER, TEXT, TRUTH, ValueType, function_of
+from epistemic.query.language.unparse import unparse
 from epistemic.store.database import Bind, Database
 
-FUNCTIONS = {"abs": (1,), "sqrt": (1,), "log": (1,), "round": (1, 2)}
-_FOR_EVIDENCE = ("prev", "count", "sum", "mean", "median", "std", "min", "max")
-_DATE = re.compile(r"\d{4}-\d\d(-\d\d(T\d\d:\d\d(:\d\d)?)?)?")
+_ARITHMETIC = ("+", "-", "*", "/", "negative")
 
 
-class Compiler:
-    def __init__(self, db: Database, bind: Bind, field: Callable[[s.Name], Term]) -> None:
-        self.db, self.bind, self.field = db, bind, field
+def source_of(term: s.Expression) -> s.Expression:
+    """The term from which this one takes its type: `x`, for `max(prev(x))`."""
+    function = FUNCTIONS.get(term.function) if isinstance(term, s.Call) else None
+    parts = s.parts_of(term)
+    return source_of(parts[0]) if function and function.gives is None and parts else term
 
-    def condition(self, expression: s.Expression) -> str:
-        term = self.term(expression)
-        if term.type == "truth":
-            return term.sql
-        if term.type == "text" and isinstance(expression, s.Name):
-            return f"({self.folded(term)} IN ('true', 'yes'))"
-        hint = "Compare it with something, as in `status = supported`."
-        raise EpistemicError(
-            "type-error", "this is a value, where a condition should be.", hint, span=expression.span
-        )
 
-    def term(self, expression: s.Expression) -> Term:
-        match expression:
-            case s.Constant(value=bool() as truth):
-                return Term("TRUE" if truth else "FALSE", "truth")
-            case s.Constant(value=str() as text):
-                return self.text(text)
-            case s.Constant(value=number):
-                return Term(f"CAST({self.bind(float(number))} AS FLOAT)", "number")
+def type_of(term: s.Expression) -> ValueType | None:
+    """None for a name."""
+    match term := source_of(term):
+        case s.Constant(value=value):
+            return {bool: TRUTH, str: TEXT}.get(type(value), NUMBER)
+        case s.Call():
+            return FUNCTIONS[term.function].gives if term.function in FUNCTIONS else None
+        case s.Operation():
+            return NUMBER if term.operator in _ARITHMETIC else TRUTH
+    return None
+
+
+class ExpressionCompiler(ABC):
+    """The rules that all engines share. A subclass says what names mean, and how its engine spells things."""
+
+    type_error = "type-error"
+    date_pattern = re.compile(r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d(:\d\d)?)?")
+
+    @abstractmethod
+    def name(self, name: s.Name, type: ValueType) -> str:
+        """SQL for a column or field, read as this type."""
+
+    @abstractmethod
+    def usual_type(self, name: s.Name) -> ValueType | None:
+        """What its values look like, where nothing in the expression tells."""
+
+    @abstractmethod
+    def constant(self, value: str | float) -> str: ...
+
+    @abstractmethod
+    def comparable(self, sql: str, type: ValueType) -> str:
+        """A value in the form in which it is compared: text in lower case, and no NaN."""
+
+    @abstractmethod
+    def contains(self, whole: str, part: str) -> str: ...
+
+    @abstractmethod
+    def call(self, call: s.Call, type: ValueType) -> str: ...
+
+    def condition(self, term: s.Expression | None) -> str:
+        return self.sql(term, TRUTH) if term else "true"
+
+    def sql(self, term: s.Expression, type: ValueType) -> str:
+        if (own := type_of(term)) not in (None, type):
+            raise self.mismatch(term, own, type)
+        match term:
+            case s.Constant(value=value):
+                return str(value).lower() if type is TRUTH else self.constant(value)
             case s.Name():
-                return self.field(expression)
+                return self.name(term, type)
             case s.Call():
-                return self._call(expression)
-        return self._operation(expression)
+                return self.call(term, type)
+        return self.operation(term)
 
-    def text(self, text: str) -> Term:
-        return Term(f"CAST({self.bind(text)} AS TEXT)", "text")
+    def mismatch(self, term: s.Expression, own: ValueType | None, wanted: ValueType) -> EpistemicError:
+        message = f"`{unparse(term)}` is {own}, but {wanted} is needed here."
+        hint = "Compare it with something." if wanted is TRUTH else None
+        return EpistemicError(self.type_error, message, hint, span=term.span)
 
-    def folded(self, term: Term) -> str:
-        return (
-            term.sql
-            if term.field in ("status", "kind", "type", "provenance")
-            else self.db.call("fold", term.sql)
-        )
+    def natural_type(self, term: s.Expression) -> ValueType:
+        """The type to read a term as where any would do."""
+        source = source_of(term)
+        return (self.usual_type(source) if isinstance(source, s.Name) else type_of(term)) or NUMBER
 
-    def number(self, expression: s.Expression) -> str:
-        """A field's text counts as a number where it spells one."""
-        term = self.term(expression)
-        if term.type == "number":
-            return term.sql
-        if (
-            term.type == "text"
-            and isinstance(expression, s.Name)
-            and term.field not in ("id", "kind", "status")
-        ):
-            return self.db.call("number", term.sql)
-        raise EpistemicError("type-error", "this is not a number.", span=expression.span)
+    def typed_arguments(self, call: s.Call, type: ValueType) -> list[tuple[s.Expression, ValueType]]:
+        """Each argument of a call that must give `type`, with the type to read it as."""
+        function, typed = FUNCTIONS[call.function], []
+        for n, argument in enumerate(call.arguments):
+            place = min(n, len(function.takes) - 1)
+            inherited = type if place == 0 and function.gives is None else None
+            typed.append((argument, function.takes[place] or inherited or self.natural_type(argument)))
+        return typed
 
-    def compare(self, operator: str, left: s.Expression, right: s.Expression) -> str:
-        term = self.term(left)
-        if isinstance(right, s.Constant) and term.type == "text" and _means_text(right, left):
-            return self._compare_text(operator, term, right.text)
-        types = {term.type, (other := self.term(right)).type}
-        if types == {"text"}:
-            as_numbers = f"{self.db.call('number', term.sql)} {operator} {self.db.call('number', other.sql)}"
-            return f"coalesce({as_numbers}, {self.folded(term)} {operator} {self.folded(other)})"
-        if "truth" in types:
-            return f"({self.condition(left)} {operator} {self.condition(right)})"
-        return f"({self.number(left)} {operator} {self.number(right)})"
+    def operation(self, term: s.Operation) -> str:
+        operator, operands = term.operator, term.operands
+        if operator in ("and", "or"):
+            return f"({f' {operator.upper()} '.join(map(self.condition, operands))})"
+        if operator == "not":
+            return f"(NOT {self.condition(operands[0])})"
+        if operator == "missing":
+            return self.missing(operands[0])
+        if operator == "in":
+            return self.membership(operands[0], operands[1:])
+        if operator == "contains":  # a number stands for its spelling
+            texts = (
+                each._replace(value=each.text) if isinstance(each, s.Constant) else each for each in operands
+            )
+            return self.contains(*(self.compared(each, TEXT) for each in texts))
+        if operator in s.COMPARISONS:
+            return self.comparison(operator, *operands)
+        x, *y = (self.sql(operand, NUMBER) for operand in operands)
+        if operator == "negative":
+            return f"(- {x})"
+        return f"({x} / nullif({y[0]}, 0))" if operator == "/" else f"({x} {operator} {y[0]})"
 
-    def _compare_text(self, operator: str, term: Term, text: str) -> str:
-        if _DATE.fullmatch(text):  # a day stands for all of that day
-            return f"(replace(substr({term.sql}, 1, {len(text)}), ' ', 'T') {operator} {self.text(text).sql})"
-        value, folded = self.text(text.lower()).sql, self.folded(term)
-        if not term.listed or operator not in ("=", "!="):
-            return f"({folded} {operator} {value})"
-        member = self.db.call("contains", folded, self.text(json.dumps(text.lower(), ensure_ascii=False)).sql)
-        equal = f"({folded} = {value} OR (substr({term.sql}, 1, 1) = '[' AND {member}))"
-        return equal if operator == "=" else f"(NOT {equal})"
+    def compared(self, term: s.Expression, type: ValueType) -> str:
+        return self.comparable(self.sql(term, type), type)
 
-    def _operation(self, operation: s.Operation) -> Term:
-        operator, operands = operation.operator, operation.operands
-        match operator:
-            case "and" | "or":
-                sql = f"({f' {operator.upper()} '.join(map(self.condition, operands))})"
-            case "not":
-                sql = f"(NOT {self.condition(operands[0])})"
-            case "missing":
-                sql = f"({self.term(operands[0]).sql} IS NULL)"
-            case "in":
-                sql = self.one_of(operands[0], operands[1:])
-            case "contains":
-                sql = self.db.call(
-                    "contains", *(self.folded(self._as_text(part)) for part in self.sides(*operands))
-                )
-            case "negative":
-                return Term(f"(- {self.number(operands[0])})", "number")
-            case "/":
-                dividend, divisor = map(self.number, operands)
-                return Term(f"(CAST({dividend} AS FLOAT) / nullif({divisor}, 0))", "number")
-            case "+" | "-" | "*":
-                return Term(f"({f' {operator} '.join(map(self.number, operands))})", "number")
-            case _:
-                sql = self.compare(operator, *self.sides(*operands))
-        return Term(sql, "truth")
+    def missing(self, term: s.Expression) -> str:
+        return f"({self.compared(term, self.natural_type(term))} IS NULL)"
 
-    def sides(self, *operands: s.Expression) -> tuple[s.Expression, ...]:
-        """The two sides of a comparison, as they are meant."""
-        return operands
-
-    def one_of(self, operand: s.Expression, values: tuple[s.Expression, ...]) -> str:
-        tests = [self.compare("=", operand, value) for value in values]
-        while len(tests) > 1:  # a balanced tree, since SQLite bounds an expression's depth
+    def membership(self, term: s.Expression, members: Sequence[s.Expression]) -> str:
+        tests = [self.comparison("=", term, member) for member in members]
+        while len(tests) > 1:  # a balanced tree, since engines bound an expression's depth
             tests = [f"({' OR '.join(tests[n : n + 50])})" for n in range(0, len(tests), 50)]
         return tests[0]
 
-    def _as_text(self, expression: s.Expression) -> Term:
-        term = self.text(expression.text) if isinstance(expression, s.Constant) else self.term(expression)
-        if term.type != "text":
-            raise EpistemicError(
-                "type-error", "`contains` needs text, and this is not.", span=expression.span
-            )
-        return term
+    def comparison(self, operator: str, left: s.Expression, right: s.Expression) -> str:
+        type, sides = self.shared_type(operator, left, right), []
+        for side, other in ((left, right), (right, left)):
+            if type is DATE and (date := self._date_in(side)):
+                sides.append(self.constant(date))
+            elif type is DATE and (date := self._date_in(other)):  # a day takes in all its hours
+                sides.append(f"substr({self.sql(side, type)}, 1, {len(date)})")
+            else:
+                sides.append(self.compared(side, type))
+        return f"({sides[0]} {operator} {sides[1]})"
 
-    def _call(self, call: s.Call) -> Term:
-        name = call.function
-        if name in _FOR_EVIDENCE or call.filter:
-            counting = "To count entries, ask `how many …` or `count … by …`."
-            message = f"`{name}` is for rows of evidence here."
-            raise EpistemicError("type-error", message, counting, span=call.span)
-        if name not in FUNCTIONS:
-            hint = did_you_mean(name, FUNCTIONS, f"There are {', '.join(FUNCTIONS)}.")
-            raise EpistemicError("unknown-function", f"there is no function `{name}`.", hint, span=call.span)
-        if len(call.arguments) not in FUNCTIONS[name]:
-            raise EpistemicError("type-error", f"`{name}` takes one number.", span=call.span)
-        numbers = [*map(self.number, call.arguments), "0.0"]
-        return Term(f"abs({numbers[0]})" if name == "abs" else self.db.call(name, *numbers), "number")
+    def shared_type(self, operator: str, left: s.Expression, right: s.Expression) -> ValueType:
+        """What both sides are read as. The expression decides where it can, and else the values do."""
+        for side, other in ((left, right), (right, left)):
+            if type := type_of(side):
+                return DATE if self._date_in(side) and not type_of(other) else type
+        names = [name for name in map(source_of, (left, right)) if isinstance(name, s.Name)]
+        seen = self.types_seen(names, ordering=operator not in ("=", "!="))
+        if TEXT in seen and NUMBER not in seen and operator in ("=", "!="):
+            return TEXT
+        return next((type for type in ValueType if type in seen), NUMBER)
+
+    def types_seen(self, names: Sequence[s.Name], ordering: bool) -> set[ValueType | None]:
+        return set(map(self.usual_type, names))
+
+    def _date_in(self, term: s.Expression) -> str | None:
+        date = isinstance(term, s.Constant) and self.date_pattern.fullmatch(term.text)
+        return date[0].replace(" ", "T") if date else None
 
 
-def _means_text(constant: s.Constant, other: s.Expression) -> bool:
-    """`010` keeps its spelling."""
-    padded = isinstance(other, s.Name) and re.match(r"0\d", constant.text) is not None
-    return isinstance(constant.value, str) or padded
+class StoreCompiler(ExpressionCompiler):
+    """For SQLite and PostgreSQL. Every value is a parameter."""
+
+    def __init__(self, db: Database, bind: Bind) -> None:
+        self.db, self.bind = db, bind
+
+    def constant(self, value: str | float) -> str:
+        if isinstance(value, str):
+            return f"CAST({self.bind(value)} AS TEXT)"
+        return f"CAST({self.bind(float(value))} AS FLOAT)"
+
+    def comparable(self, sql: str, type: ValueType) -> str:
+        return self.db.call("fold", sql) if type is TEXT else sql
+
+    def contains(self, whole: str, part: str) -> str:
+        return self.db.call("contains", whole, part)
+
+    def call(self, call: s.Call, type: ValueType) -> str:
+        function = function_of(call, self.type_error)
+        if not function.postgresql:
+            hint = "To count entries, ask `how many …` or `count … by …`."
+            message = f"`{call.function}` is only for rows of evidence."
+            raise EpistemicError(self.type_error, message, hint, span=call.span)
+        template = (
+            function.postgresql if self.db.driver != "sqlite" else f"expression_{call.function}({{all}})"
+        )
+        return function.sql(template, [self.sql(*each) for each in self.typed_arguments(call, type)])

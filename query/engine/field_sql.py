@@ -3,16 +3,15 @@
 import json
 from collections.abc import Callable
 from functools import cached_property
-from typing import Any, Literal, NamedTuple
+from typing import Any, NamedTuple
 
 from epistemic.model.diagnostics import EpistemicError, did_you_mean
 from epistemic.model.fields import MARKDOWN_LABELS, TEXT_COLUMNS, YAML_KEYS, field_name
 from epistemic.query.engine.standing_field import StandingField
 from epistemic.query.language import syntax as s
+from epistemic.query.language.functions import NUMBER, TEXT, ValueType
 from epistemic.store.database import Bind
 from epistemic.store.view import View
-
-Type = Literal["text", "number", "truth"]
 
 _OWN_COLUMNS = ("id", "kind", "title", "status", "file", "ara", "body", "comments", *TEXT_COLUMNS)
 _ONLY_SOMETIMES = {
@@ -27,7 +26,7 @@ class Term(NamedTuple):
     """Compiled SQL with a type."""
 
     sql: str
-    type: Type
+    type: ValueType
     field: str | None = None
     """The field that it is, if it is nothing more."""
     listed: bool = False
@@ -39,7 +38,7 @@ class Fields:
         self._view, self._bind = view, bind
         self.standing = StandingField(view, bind)
         self.derived: dict[str, Callable[[], Term]] = {
-            "standing": lambda: Term(self.standing.sql(), "text", "standing")
+            "standing": lambda: Term(self.standing.sql(), TEXT, "standing")
         }
         """Fields that this query works out, such as `depth`. Each is compiled only if it is named."""
         self.shown: dict[str, Callable[[int], Any]] = {"standing_reason": self.standing.reason}
@@ -54,12 +53,12 @@ class Fields:
         if first in self.derived:
             return self.derived[first]()
         if first == "line":
-            return Term(self._view.line(), "number", first)
+            return Term(self._view.line(), NUMBER, first)
         if len(meanings) == 1 and first in _OWN_COLUMNS:
-            return Term(f"e.{first}", "text", first)
+            return Term(f"e.{first}", TEXT, first)
         texts = [f"e.{meaning}" if meaning in _OWN_COLUMNS else self._extra(meaning) for meaning in meanings]
         return Term(
-            texts[0] if len(texts) == 1 else f"coalesce({', '.join(texts)})", "text", first, listed=True
+            texts[0] if len(texts) == 1 else f"coalesce({', '.join(texts)})", TEXT, first, listed=True
         )
 
     def output(self, name: s.Name) -> tuple[str, Callable[[Any], Any]]:

@@ -1,19 +1,23 @@
 """Expressions over entries, where a bare word may be a value and a mistyped value is an error."""
 
+import json
+import re
+
 from epistemic.audit.beliefs import STANDINGS
+from epistemic.importers.evidence.cell_types import _YES as TRUE_WORDS
 from epistemic.model.diagnostics import EpistemicError, did_you_mean
 from epistemic.model.fields import MARKDOWN_FIELDS, YAML_FIELDS, Shape, field_name
 from epistemic.model.ids import index_key
 from epistemic.model.status import PROVENANCES, STATUSES
 from epistemic.model.vocabulary import KINDS, NODE_TYPES
 from epistemic.query.engine.entry_names import EarlierView, entries_named
-from epistemic.query.engine.expressions import Compiler
-from epistemic.query.engine.field_sql import Fields
+from epistemic.query.engine.expressions import StoreCompiler
+from epistemic.query.engine.field_sql import Fields, Term
 from epistemic.query.language import syntax as s
+from epistemic.query.language.functions import DATE, NUMBER, TEXT, TRUTH, ValueType
 from epistemic.store.database import Bindings
 from epistemic.store.view import View
 
-_MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<="}
 _LINKS = {f.name: f for f in (*MARKDOWN_FIELDS, *YAML_FIELDS) if f.link and f.shape is Shape.IDS}
 _CHOICES: dict[str, tuple[str, ...]] = {
     "status": STATUSES,
@@ -23,7 +27,9 @@ _CHOICES: dict[str, tuple[str, ...]] = {
 }
 
 
-class Filter(Compiler):
+class Filter(StoreCompiler):
+    date_pattern = re.compile(r"\d{4}-\d\d(-\d\d([T ]\d\d:\d\d(:\d\d)?)?)?")  # a month, too
+
     def __init__(self, view: View, bind: Bindings) -> None:
         self.view = view
         self.fields = Fields(view, bind)
@@ -31,20 +37,48 @@ class Filter(Compiler):
         """The values that a field may be asked for even if no entry has them."""
         if isinstance(view, EarlierView):
             self.choices["status"] += (*view.present.values_of("status"), "unknown")
-        super().__init__(view.db, bind, self.fields.term)
+        self.field = self.fields.term
+        super().__init__(view.db, bind)
 
-    def sides(self, *operands: s.Expression) -> tuple[s.Expression, ...]:
+    def term(self, expression: s.Expression) -> Term:
+        if isinstance(expression, s.Name):
+            return self.field(expression)
+        return Term(self.sql(expression, type := self.natural_type(expression)), type)
+
+    def usual_type(self, name: s.Name) -> ValueType:
+        return self.field(name).type
+
+    def name(self, name: s.Name, type: ValueType) -> str:
+        """A field's text is a number, a truth or a date where it spells one."""
+        term = self.field(name)
+        if term.type is type:
+            return f"CAST({term.sql} AS FLOAT)" if type is NUMBER else term.sql
+        if term.type is not TEXT or (type is NUMBER and term.field in ("id", "kind", "status")):
+            raise self.mismatch(name, term.type, type)
+        if type is TRUTH:
+            return f"({self.db.call('fold', term.sql)} IN {TRUE_WORDS})"
+        return f"replace({term.sql}, ' ', 'T')" if type is DATE else self.db.call("number", term.sql)
+
+    def operation(self, term: s.Operation) -> str:
         """A bare word on the right is a value, unless the left is one, as in `1 < depth`."""
-        left, right = operands
-        if isinstance(right, s.Name) and not right.bracketed and not isinstance(left, s.Constant):
-            return left, s.Constant(right.text, right.text, right.span)
-        return operands
+        if term.operator in (*s.COMPARISONS, "contains"):
+            left, right = term.operands
+            if isinstance(right, s.Name) and not right.bracketed and not isinstance(left, s.Constant):
+                term = term._replace(operands=(left, s.Constant(right.text, right.text, right.span)))
+        return super().operation(term)
 
-    def compare(self, operator: str, left: s.Expression, right: s.Expression) -> str:
+    def comparison(self, operator: str, left: s.Expression, right: s.Expression) -> str:
         if isinstance(left, s.Constant) and isinstance(right, s.Name):
-            return self.compare(_MIRRORED.get(operator, operator), right, left)
-        if not (isinstance(left, s.Name) and isinstance(right, s.Constant)):
-            return super().compare(operator, left, right)
+            return self.comparison(s.MIRRORED[operator], right, left)
+        if isinstance(left, s.Name) and isinstance(right, s.Constant):
+            return self._field_comparison(operator, left, right)
+        sql = super().comparison(operator, left, right)
+        if isinstance(left, s.Name) and self.shared_type(operator, left, right) is TEXT:
+            x, y = (self.db.call("number", self.sql(side, TEXT)) for side in (left, right))
+            return f"coalesce({x} {operator} {y}, {sql})"
+        return sql
+
+    def _field_comparison(self, operator: str, left: s.Name, right: s.Constant) -> str:
         if operator == "=" and field_name(left.text) == "standing":
             return f"({self.fields.standing.has(self.checked('standing', right))})"
         term, equality = self.field(left), operator in ("=", "!=")
@@ -56,17 +90,29 @@ class Filter(Compiler):
         elif term.field == "tags" and equality:
             test = self.tagged([right])
         elif term.field in _LINKS and equality:
-            test = self._listing(term.field, right, super().compare("=", left, right))
+            test = self._listing(term.field, right, self._text_comparison("=", left, right))
         elif term.field in self.choices and equality:
             test = f"{term.sql} = {self.bind(self.checked(term.field, right))}"
-        elif term.type == "number" and isinstance(right.value, str):
+        elif term.type is NUMBER and isinstance(right.value, str):
             hint = f"If it is a field, write [{right.text}]."
             raise EpistemicError(
                 "type-error", f"{left.text} is a number, and this is text.", hint, span=right.span
             )
         else:
-            return super().compare(operator, left, right)
+            return self._text_comparison(operator, left, right)
         return f"({test})" if operator == "=" else f"(NOT {test})"
+
+    def _text_comparison(self, operator: str, left: s.Name, right: s.Constant) -> str:
+        """`010` keeps its spelling, and a list equals each of its members."""
+        term = self.field(left)
+        if term.type is TEXT and re.match(r"0\d", right.text):
+            right = right._replace(value=right.text)
+        if not term.listed or operator not in ("=", "!=") or self.shared_type("=", left, right) is not TEXT:
+            return super().comparison(operator, left, right)
+        quoted = self.constant(json.dumps(right.text.lower(), ensure_ascii=False))
+        is_member = f"substr({term.sql}, 1, 1) = '[' AND {self.contains(self.compared(left, TEXT), quoted)}"
+        equal = f"({super().comparison('=', left, right)} OR {is_member})"
+        return equal if operator == "=" else f"(NOT {equal})"
 
     def _listing(self, name: str, id: s.Constant, as_written: str) -> str:
         """`dependencies = c6` finds C06, and an id that dangles is found as it is written."""

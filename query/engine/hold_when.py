@@ -1,9 +1,11 @@
 """`hold when level = 7`: runs each belief's `Holds when` on the situation given."""
 
+from epistemic.importers.evidence.cell_types import cell_type_of, truth_of
+from epistemic.importers.evidence.number_formats import plain_number
 from epistemic.model.diagnostics import EpistemicError
-from epistemic.query.engine.expressions import Compiler
-from epistemic.query.engine.field_sql import Term
+from epistemic.query.engine.expressions import StoreCompiler
 from epistemic.query.language import syntax as s
+from epistemic.query.language.functions import DATE, NUMBER, TEXT, TRUTH, ValueType, function_of
 from epistemic.query.language.parser import parse_scope
 from epistemic.store.database import Bindings
 from epistemic.store.view import View
@@ -20,7 +22,7 @@ def applicability(view: View, situation: s.Expression) -> tuple[dict[bool, list[
             try:
                 scope = parse_scope(clause)
                 named |= {part.text.casefold() for part in s.walk(scope) if isinstance(part, s.Name)}
-                outcomes[clause] = _Situated(view, given).decide(scope)
+                outcomes[clause] = _ScopeInSituation(view, given).decide(scope)
             except EpistemicError as error:
                 outcomes[clause] = None
                 notes.append(f"The `Holds when` of {id} could not be run: {error.message}")
@@ -44,24 +46,40 @@ def _situation(expression: s.Expression) -> dict[str, s.Constant]:
     raise EpistemicError("type-error", "`hold when` takes one situation.", hint, span=expression.span)
 
 
-class _Situated(Compiler):
-    """Puts the given values in place of columns. What rests on any other column is undecided."""
+class _ScopeInSituation(StoreCompiler):
+    """Reads each given value as a cell of evidence is read. What rests on any other column is undecided."""
 
     def __init__(self, view: View, given: dict[str, s.Constant]) -> None:
         self._bindings, self._given = Bindings(), given
-        super().__init__(view.db, self._bindings, lambda name: self.term(given[name.text.casefold()]))
+        super().__init__(view.db, self._bindings)
 
     def decide(self, scope: s.Expression) -> bool | None:
         outcome = self.db.value(f"SELECT {self.condition(scope)}", self._bindings)
         return None if outcome is None else bool(outcome)
 
-    def term(self, expression: s.Expression) -> Term:
-        logical = isinstance(expression, s.Operation) and expression.operator in ("and", "or", "not")
-        if not logical and any(map(self._is_unknown, s.walk(expression))):
-            return Term("CAST(NULL AS BOOLEAN)", "truth")
-        return super().term(expression)
+    def condition(self, term: s.Expression | None) -> str:
+        logical = isinstance(term, s.Operation) and term.operator in ("and", "or", "not")
+        if term and not logical and any(map(self._is_unknown, s.walk(term))):
+            return "CAST(NULL AS BOOLEAN)"
+        return super().condition(term)
+
+    def usual_type(self, name: s.Name) -> ValueType | None:
+        type = cell_type_of(self._given[name.text.casefold()].text)
+        return type and ValueType(type)
+
+    def name(self, name: s.Name, type: ValueType) -> str:
+        cell, own = self._given[name.text.casefold()].text.strip(), self.usual_type(name)
+        if type is TRUTH and (truth := truth_of(cell.lower())) is not None:
+            return str(truth).lower()
+        if type is TEXT or type is own is DATE:
+            return self.constant(cell.replace(" ", "T") if type is DATE else cell)
+        if own is None:
+            return f"CAST(NULL AS {({NUMBER: 'FLOAT', TRUTH: 'BOOLEAN'}).get(type, 'TEXT')})"
+        if type is NUMBER and (number := plain_number(cell, ".")):
+            return self.constant(float(number))
+        raise self.mismatch(name, own, type)
 
     def _is_unknown(self, part: s.Expression) -> bool:
         if isinstance(part, s.Call):
-            return part.function == "prev"
+            return not (function := function_of(part)).postgresql and not function.aggregate
         return isinstance(part, s.Name) and part.text.casefold() not in self._given

@@ -14,6 +14,7 @@ from epistemic.query.engine.field_sql import Term
 from epistemic.query.engine.filters import Filter
 from epistemic.query.engine.noun_phrase import ANY, in_state, read_subject
 from epistemic.query.language import syntax as s
+from epistemic.query.language.functions import NUMBER, TEXT
 from epistemic.store.database import Bindings
 from epistemic.store.link_traversal import Reach, walk
 from epistemic.store.view import FILE_ORDER, Head, View
@@ -180,7 +181,7 @@ class Plan:
         self.ranking = self.view.db.ranked(reach.depth, self.bind)
         if transitive:
             self.reach = reach
-            self.filter.fields.derived["depth"] = lambda: Term("r.rank", "number", "depth")
+            self.filter.fields.derived["depth"] = lambda: Term("r.rank", NUMBER, "depth")
         return "TRUE"
 
     def _heads(self, target: s.Target) -> list[Head]:
@@ -195,7 +196,7 @@ class Plan:
         decided, notes = applicability(self.view, situation)
         yes, no = (self.view.db.among("e.serial", decided[outcome], self.bind) for outcome in (True, False))
         applies = f"CASE WHEN {yes} THEN 'yes' WHEN {no} THEN 'no' ELSE 'unknown' END"
-        self.filter.fields.derived["applies"] = lambda: Term(applies, "text", "applies")
+        self.filter.fields.derived["applies"] = lambda: Term(applies, TEXT, "applies")
         self.filter.choices["applies"] = _APPLIES
         self._show(situation.span, "applies", "holds_when", "conditions")
         self.notes += notes
@@ -206,7 +207,7 @@ class Plan:
         term = self.filter.term(order.expression)
         if term.field == "id":
             keys = ["e.key"]
-        elif term.type == "text":
+        elif term.type is TEXT:
             keys = [self.view.db.call("number", term.sql), self.view.db.call("fold", term.sql)]
         else:
             keys = [term.sql]

@@ -42,6 +42,8 @@ Operator: TypeAlias = Literal[
     "+", "-", "*", "/", "negative",
 ]  # fmt: skip
 COMPARISONS = ("=", "!=", "<", "<=", ">", ">=")
+MIRRORED: dict[str, Operator] = {"=": "=", "!=": "!=", "<": ">", "<=": ">=", ">": "<", ">=": "<="}
+"""The comparison that says the same with its sides swapped."""
 
 
 class Operation(NamedTuple):

@@ -4,7 +4,7 @@ from epistemic.falsify import judge as judging
 from epistemic.falsify.checks import Check, patterns_in
 from epistemic.falsify.judge import judge
 from epistemic.falsify.verdicts import Tally
-from tests.conformance import CASES
+from tests.conformance import CASES, COLUMN_CASES, ROW
 from tests.falsify.judging import CLAIM, fault, figures, report_of, verdict_of, write
 
 
@@ -19,10 +19,11 @@ def runs(tmp_path):
     )
 
 
-def test_duckdb_agrees_with_the_other_engines(runs):
-    report = judge([Check(CLAIM, None, expression) for expression, _ in CASES], [runs])
+def test_duckdb_agrees_with_the_other_engines(tmp_path):
+    row = write(tmp_path, "row.csv", f"{','.join(ROW)}\n{','.join(ROW.values())}\n")
+    report = judge([Check(CLAIM, None, expression) for expression, _ in CASES + COLUMN_CASES], [row])
     meaning = {"falsified": True, "survived": False, "untested": None}
-    assert [(v.falsified_when, meaning[v.verdict]) for v in report] == [tuple(case) for case in CASES]
+    assert [(v.falsified_when, meaning[v.verdict]) for v in report] == CASES + COLUMN_CASES
 
 
 @pytest.mark.parametrize(

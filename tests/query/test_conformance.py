@@ -1,16 +1,30 @@
+import json
 import random
 
-from tests.conformance import CASES, IDS_IN_ORDER
+from tests.conformance import CASES, COLUMN_CASES, IDS_IN_ORDER, ROW
 
 
-def outcome_of(store, expression):
-    holds, fails = (store.query(f"claims where {test}({expression})").rows for test in ("", "not "))
+def outcome_of(store, expression, kind="claims"):
+    holds, fails = (store.query(f"{kind} where {test}({expression})").rows for test in ("", "not "))
     return True if holds else False if fails else None
 
 
 def test_expressions_mean_the_same_on_every_engine(stored):
     store = stored({"logic/claims.md": "## C01: Tea cools\n"})
     assert [(case, outcome) for case, wanted in CASES if (outcome := outcome_of(store, case)) != wanted] == []
+
+
+def test_columns_mean_the_same_as_fields_and_in_a_situation(stored):
+    claims = "".join(
+        f"## C{n}: It holds\n- **Holds when**: `{case}`\n\n" for n, (case, _) in enumerate(COLUMN_CASES)
+    )
+    tree = f"tree:\n- {json.dumps({'id': 'N1', **ROW})}\n"
+    store = stored({"logic/claims.md": claims, "trace/exploration_tree.yaml": tree})
+    assert [(case, outcome_of(store, case, "nodes")) for case, _ in COLUMN_CASES] == COLUMN_CASES
+    situation = " and ".join(f'{name} = "{value}"' for name, value in ROW.items())
+    answer = store.query(f"claims hold when {situation} order by id")
+    applies = {row["holds_when"]: {"yes": True, "no": False}.get(row["applies"]) for row in answer}
+    assert (applies, answer.notes) == (dict(COLUMN_CASES), [])
 
 
 def test_ids_sort_naturally(stored):
