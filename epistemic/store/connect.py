@@ -4,6 +4,7 @@ import os
 import re
 
 from epistemic.model.diagnostics import EpistemicError
+from epistemic.model.extras import missing_extra
 from epistemic.store.database import Database
 from epistemic.store.schema_upgrade import prepare
 from epistemic.store.sqlite import SQLite
@@ -48,6 +49,5 @@ def _postgres(url: str) -> Database:
     try:
         from epistemic.store.postgres import Postgres
     except ImportError:
-        hint = "Install epistemic-store with its [postgres] extra."
-        raise EpistemicError("missing-extra", "PostgreSQL needs psycopg.", hint) from None
+        raise missing_extra("postgres", "PostgreSQL needs psycopg.") from None
     return Postgres(url)

@@ -5,6 +5,7 @@ import re
 import sqlite3
 import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import closing
 from typing import Any, ClassVar
 
 from epistemic.model.diagnostics import EpistemicError
@@ -38,6 +39,20 @@ _FUNCTIONS = {
 }
 
 
+def _require_features() -> None:
+    """Python uses whichever SQLite it was built with."""
+    hint = "Use a Python with a newer SQLite, such as one from python.org, uv or conda-forge."
+    if sqlite3.sqlite_version_info < (3, 35):
+        message = f"epistemic needs SQLite 3.35 or later, and this Python has {sqlite3.sqlite_version}."
+        raise EpistemicError("unsupported-sqlite", message, hint)
+    with closing(sqlite3.connect(":memory:")) as probe:
+        try:
+            probe.execute("SELECT fts5_source_id(), json('1')")
+        except sqlite3.OperationalError:
+            message = "epistemic needs SQLite's FTS5 and JSON extensions, and this Python's SQLite lacks one."
+            raise EpistemicError("unsupported-sqlite", message, hint) from None
+
+
 class SQLite(Database):
     driver = "sqlite"
     begin_reading = "BEGIN"
@@ -51,6 +66,7 @@ class SQLite(Database):
     }
 
     def __init__(self, path: str, *, durable: bool = True) -> None:
+        _require_features()
         try:
             connection = sqlite3.connect(
                 path, timeout=_PATIENCE, isolation_level=None, check_same_thread=False

@@ -5,7 +5,13 @@ from collections.abc import Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
-import pygraphviz
+from epistemic.model.extras import missing_extra
+
+try:
+    import pygraphviz
+except ImportError:
+    _ADVICE = "On a platform with no wheel for it, first install Graphviz with its headers, and a C compiler."
+    raise missing_extra("graphviz", "the viewer needs pygraphviz to draw the claim graph.", _ADVICE) from None
 
 _GAP, _MARGIN, _CAPTION = 18, 24, 64
 _WINDOW = 1000, 760  # the shape that a drawing should fit
