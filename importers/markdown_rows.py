@@ -15,34 +15,39 @@ NEVER_MISSED = frozenset({"status", "depends_on"})
 _TITLE_COLUMNS = ("title", "name", "标题", "名称", "título")
 
 
-class Row(NamedTuple):
-    id: str
-    title: str
-    line: int
-    header_line: int
-    values: Values
-
-
 class Column(NamedTuple):
     name: str
     known: Field | None
 
 
-def rows_in(source: Source, outline: Outline, prefix: str, indexes: Iterable[int]) -> Iterator[Row]:
+class Row(NamedTuple):
+    """A row that has an id. `line` counts from 1, and `table` is the same for all rows of one table."""
+
+    line: int
+    table: int
+    columns: list[Column]
+    cells: list[str]
+    id_column: int
+    id: str
+    title: str
+    """What follows the id in its own cell."""
+
+
+def rows_in(outline: Outline, prefix: str, indexes: Iterable[int]) -> Iterator[Row]:
     """The rows on these lines that have an id of the file's own series."""
     header: list[Column] = []
-    header_line = 0
+    table = 0
     for index in indexes:
         line = outline.lines[index]
         if index in outline.fenced or (line.strip() and "|" not in line):
             header = []
         elif is_rule(line):
-            header, header_line = columns_in(outline.lines[index - 1]), index
+            header, table = columns_in(outline.lines[index - 1]), index
         elif line.strip() and not header:  # the rule under a header is sometimes left out
-            header, header_line = columns_in(line), index + 1
+            header, table = columns_in(line), index + 1
             header = header if any(column.known for column in header) else []
-        elif line.strip() and (row := _row(source, prefix, header, split_row(line), index + 1)):
-            yield row._replace(header_line=header_line)
+        elif line.strip() and (named := _id_cell(prefix, header, cells := split_row(line))):
+            yield Row(index + 1, table, header, cells, *named)
 
 
 def warn_of_unread_table(source: Source, outline: Outline, indexes: range, values: Values) -> None:
@@ -67,21 +72,18 @@ def columns_in(line: str) -> list[Column]:
     return columns
 
 
-def _row(source: Source, prefix: str, header: list[Column], cells: list[str], line: int) -> Row | None:
-    named = _id_cell(prefix, header, cells)
-    if named is None:
-        return None
-    at, id, title = named
-    if len(cells) > len(header):
-        message = f"the row of {id} has more cells than the header, so its fields may be misplaced."
-        source.warn("ragged-row", message, line, r"Write a bar within a cell as `\|`.")
-    values = Values(source)
-    for number, (column, cell) in enumerate(zip(header, cells, strict=False)):
-        if number != at and column.name in _TITLE_COLUMNS:
+def read_row(source: Source, row: Row) -> tuple[str, Values]:
+    """Its title and its fields."""
+    if len(row.cells) > len(row.columns):
+        message = f"the row of {row.id} has more cells than the header, so its fields may be misplaced."
+        source.warn("ragged-row", message, row.line, r"Write a bar within a cell as `\|`.")
+    title, values = row.title, Values(source)
+    for number, (column, cell) in enumerate(zip(row.columns, row.cells, strict=False)):
+        if number != row.id_column and column.name in _TITLE_COLUMNS:
             title = cell
-        elif number != at and cell and column.name:
-            values.add(column.name, column.known, cell, line, cell)
-    return Row(id, title, line, 0, values)
+        elif number != row.id_column and cell and column.name:
+            values.add(column.name, column.known, cell, row.line, cell)
+    return title, values
 
 
 def _id_cell(prefix: str, header: list[Column], cells: list[str]) -> tuple[int, str, str] | None:

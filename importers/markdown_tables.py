@@ -1,6 +1,7 @@
 """The rows of markdown tables."""
 
 import re
+from itertools import pairwise
 
 _RULE = re.compile(r"\|?:?-+:?(?:\|:?-+:?)*\|?")
 _BAR = re.compile(r"(?<!\\)\|")
@@ -14,6 +15,13 @@ def split_row(line: str) -> list[str]:
     if len(cells) > 1 and not cells[-1]:
         del cells[-1]
     return [cell.strip().replace("\\|", "|") for cell in cells]
+
+
+def cell_spans(line: str) -> list[tuple[int, int]]:
+    """The columns between which each cell of a row stands, with the space around it."""
+    bars = [bar.start() for bar in _BAR.finditer(line)]
+    edges = [-1] * (not line.lstrip().startswith("|")) + bars + [len(line)]
+    return [(left + 1, right) for left, right in pairwise(edges)][: len(split_row(line))]
 
 
 def is_rule(line: str) -> bool:

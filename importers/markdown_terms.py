@@ -33,8 +33,8 @@ class Term:
     title: str
     margin: int
     """How far the lines that go on with it are indented."""
-    end: int
-    """The column at which its definition starts."""
+    lead: str
+    """What stands before its definition: any bullet, the term in bold, and a colon or dash."""
 
 
 def term_level(headings: list[Heading], with_ids: int) -> int:
@@ -117,7 +117,7 @@ def _terms_in(outline: Outline, start: int, stop: int) -> list[Term]:
         match = None if index in outline.fenced else _LISTED.match(line)
         # With no bullet, bold words are a term only where they start a paragraph, and more follows.
         if match and (match["bullet"] or (line[match.end() :] and _starts_paragraph(outline, index, terms))):
-            terms.append(Term(index, match["term"].strip(), len(match["bullet"] or ""), match.end()))
+            terms.append(Term(index, match["term"].strip(), len(match["bullet"] or ""), match[0]))
     # Where some have bullets and some don't, one sort are the parts of the other.
     sorts = Counter(bool(t.margin) for t in {t.title: t for t in terms if not _is_part(t.title)}.values())
     return [term for term in terms if not sorts or bool(term.margin) == sorts.most_common(1)[0][0]]

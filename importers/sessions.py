@@ -6,7 +6,8 @@ from typing import Any
 
 from epistemic.importers.references import Written, references_in
 from epistemic.importers.source_text import Source
-from epistemic.importers.yaml_entries import first_line, warn_of_dates
+from epistemic.importers.yaml_document import first_line
+from epistemic.importers.yaml_entries import warn_of_dates
 from epistemic.importers.yaml_recovery import parse_leniently
 from epistemic.importers.yaml_values import Value, free_name
 from epistemic.model.ara_files import Chunk

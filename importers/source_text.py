@@ -39,6 +39,10 @@ class Source:
     def column_at(self, index: int) -> int:
         return index - self.line_starts[self.line_at(index) - 1]
 
+    def end_of_line(self, line: int) -> int:
+        """Where this line, counted from 1, ends in `text`."""
+        return self.line_starts[line - 1] + len(self.lines[line - 1])
+
     def warn(self, code: str, message: str, line: int, hint: str | None = None) -> None:
         self.diagnostics.append(Diagnostic(code, message, self.path, line, hint=hint))
 

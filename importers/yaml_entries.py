@@ -9,8 +9,9 @@ from epistemic.importers.official_spellings import normalize_node_fields
 from epistemic.importers.references import Written, references_in
 from epistemic.importers.source_text import Source
 from epistemic.importers.yaml_comments import share_out_comments
+from epistemic.importers.yaml_document import YamlDocument, first_line, last_line_with_comments
 from epistemic.importers.yaml_edges import edge_links
-from epistemic.importers.yaml_layout import Item, Layout, children_of, layout_of
+from epistemic.importers.yaml_layout import Item, Layout, children_of
 from epistemic.importers.yaml_recovery import parse_leniently
 from epistemic.importers.yaml_values import Value, free_name
 from epistemic.model.ara_files import Chunk
@@ -27,8 +28,10 @@ _REPORT_EVERY = 200
 
 def read_yaml_list(source: Source, kind: str) -> list[Chunk]:
     parsed = parse_leniently(source)
-    layout = layout_of(parsed, kind, source)
-    items = list(_with_descendants(layout.roots, kind))
+    document = YamlDocument(source, kind, parsed)
+    layout, items = document.layout, document.items
+    for value in layout.not_entries:
+        source.warn("not-an-entry", f"this item is no {kind}: it has no fields.", source.line_at(value.start))
     cuts, below = list(_cuts(source, layout)), []
     if items and "#" in source.text:
         below = share_out_comments(source, parsed, [(first_line(source, i.value), i) for i in items], cuts)
@@ -56,45 +59,6 @@ def warn_of_dates(source: Source, entries: list[Entry]) -> None:
             message = f"`{entry.timestamp}` is kept as text; history places only dates such as 2026-01-31."
             source.warn("unclear-date", message, entry.line, "Write year, month and day in that order.")
             return
-
-
-def last_line(source: Source, value: Value) -> int:
-    """The last line that holds any of this value."""
-    end = value.end
-    while end > value.start and source.text[end - 1].isspace():
-        end -= 1
-    return source.line_at(max(end - 1, value.start))
-
-
-def item_end(source: Source, item: Value) -> int:
-    """The last line of a block list's item, or of the comments that are indented right under it."""
-    lines, end = source.lines, last_line(source, item)
-    if end < len(lines) and "#" in lines[end]:
-        dash = _indent(lines[first_line(source, item) - 1])
-        while end < len(lines) and lines[end].lstrip().startswith("#") and _indent(lines[end]) > dash:
-            end += 1
-    return end
-
-
-def _indent(line: str) -> int:
-    return len(line) - len(line.lstrip())
-
-
-def first_line(source: Source, value: Value) -> int:
-    """The line of an entry's key or dash, which may stand above its first field."""
-    if value.key_start >= 0:
-        return source.line_at(value.key_start)
-    line = source.line_at(value.start)
-    return line - (line > 1 and source.lines[line - 2].strip() == "-")
-
-
-def _with_descendants(roots: list[Item], kind: str) -> Iterator[Item]:
-    pending = roots[::-1]
-    while pending:
-        item = pending.pop()
-        yield item
-        if kind == "node":
-            pending += [child for _, child in children_of(item)][::-1]
 
 
 def _entry(source: Source, kind: str, item: Item) -> Entry:
@@ -185,4 +149,4 @@ def _cuts(source: Source, layout: Layout) -> Iterator[int]:
             yield (
                 source.line_at(listed.key_start) + 1 if listed.key_start >= 0 else first_line(source, listed)
             )
-            yield from (item_end(source, item) + 1 for item in listed.data)
+            yield from (last_line_with_comments(source, item) + 1 for item in listed.data)

@@ -3,9 +3,8 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from epistemic.importers.source_text import Source
 from epistemic.importers.yaml_values import Parsed, Value, free_name
-from epistemic.model.fields import YAML_KEYS, field_name
+from epistemic.model.fields import YAML_KEYS, as_text, field_name, yaml_field
 
 _ROOTS = ("tree", "root", "roots", "nodes", "research_dag", "exploration_tree", "observations")
 _EDGE_LISTS = ("edges", "links")
@@ -19,7 +18,15 @@ class Item:
     value: Value
     parent: "Item | None" = None
     id: str | None = None
+    """The key that it stands under, if any. Reading it sets the id that it goes by."""
+    is_text: bool = False
+    """It is written as a bare text, which `value` holds as its `content`."""
     comments: list[str] = field(default_factory=list)
+
+    @property
+    def written_id(self) -> str | None:
+        ids = (as_text(value.plain()) for key, value in self.value.data.items() if name_of_key(key) == "id")
+        return (next(ids, self.id) or "").strip() or None
 
 
 @dataclass
@@ -31,13 +38,21 @@ class Layout:
     edges: dict[str, Value] = field(default_factory=dict)
     other: dict[str, Value] = field(default_factory=dict)
     """What else stands beside the entries."""
+    not_entries: list[Value] = field(default_factory=list)
+    """Items of its lists that have no fields."""
 
 
-def layout_of(parsed: Parsed, kind: str, source: Source) -> Layout:
-    search = _Search(kind, source)
+def layout_of(parsed: Parsed, kind: str) -> Layout:
+    search = _Search(kind)
     for document in parsed.documents:
         search.look_in("text", document, expected=True, depth=0)
     return search.layout
+
+
+def name_of_key(key: str) -> str:
+    """The name of the field that a key stands for."""
+    known = yaml_field(key)
+    return known.name if known else field_name(key) or key
 
 
 def children_of(item: Item) -> Iterator[tuple[str, Item]]:
@@ -55,8 +70,8 @@ def children_of(item: Item) -> Iterator[tuple[str, Item]]:
 
 
 class _Search:
-    def __init__(self, kind: str, source: Source) -> None:
-        self._kind, self._source = kind, source
+    def __init__(self, kind: str) -> None:
+        self._kind = kind
         self.layout = Layout()
 
     def look_in(self, key: str, value: Value, *, expected: bool, depth: int) -> None:
@@ -84,10 +99,9 @@ class _Search:
         elif type(value.data) is dict:
             self.layout.roots.append(Item(value) if self._kind == "section" else _item(value, None))
         elif isinstance(value.data, str) and self._kind != "node":
-            self.layout.roots.append(Item(Value({"content": value}, value.start, value.end)))
+            self.layout.roots.append(Item(Value({"content": value}, value.start, value.end), is_text=True))
         elif value.data is not None:
-            line = self._source.line_at(value.start)
-            self._source.warn("not-an-entry", f"this item is no {self._kind}: it has no fields.", line)
+            self.layout.not_entries.append(value)
 
     def _is_group(self, value: Value) -> bool:
         """A mapping that only gathers entries, as a phase or a file's own header does."""
@@ -126,7 +140,7 @@ def _is_root(key: str) -> bool:
 def _has(value: Value, *names: str) -> bool:
     """Whether this is a mapping with any of these fields."""
     keys = value.data if type(value.data) is dict else ()
-    return any((known := YAML_KEYS.get(field_name(key))) and known.name in names for key in keys)
+    return any(name_of_key(key) in names for key in keys)
 
 
 def _is_entry(value: Value) -> bool:

@@ -38,6 +38,9 @@ class Value:
     key_start: int = -1
     """Where its key stands, if it is in a mapping."""
     size: int = 1
+    key: str | None = None
+    in_flow: bool = False
+    """It stands between the brackets of a flow collection."""
 
     def plain(self, depth: int = 0) -> Any:
         """As ordinary lists, dicts and scalars."""
@@ -210,6 +213,7 @@ class _Composer:
             self.parsed.documents.append(value)
             return
         parent, key = self._open[-1], self._keys[-1]
+        value.in_flow = bool(parent.style)
         if type(parent.data) is list:
             parent.data.append(value)
         elif key is None:
@@ -224,6 +228,7 @@ class _Composer:
         self._keys[-1] = None
         value.key_start = key.start
         name = key.data if type(key.data) is str else "?" if key.style in ("[", "{") else str(key.data)
+        value.key = name
         if name not in mapping.data:
             mapping.data[name] = value
         elif name == "id" and len(self._open) > 1 and type(self._open[-2].data) is list:

@@ -6,9 +6,10 @@ The bytes may be a whole file, or whole chunks of one. Callers read the result b
 from collections.abc import Iterable
 from typing import Any
 
-from epistemic.export.splice_markdown import MarkdownFile
-from epistemic.export.splice_yaml import YamlFile
+from epistemic.export.splice_markdown import MarkdownEditor
+from epistemic.export.splice_yaml import YamlEditor
 from epistemic.export.text_patches import Patch, patched
+from epistemic.importers.markdown_document import MarkdownDocument
 from epistemic.importers.source_text import Source
 from epistemic.model.ara_files import File
 from epistemic.model.changeset import AddEntry, AddToLog, Edit, ExtendRecord, PutBytes, SetFields
@@ -40,13 +41,18 @@ def unwritable(path: str, line: int | None) -> EpistemicError:
 
 def _patches(source: Source, edit: AddEntry | SetFields | AddToLog | ExtendRecord) -> Iterable[Patch]:
     home = home_of(source.path)
-    markdown = MarkdownFile(source, home.kind) if home and source.path.lower().endswith(".md") else None
+    kind = home.kind if home else "section"
+    is_markdown = source.path.lower().endswith(".md")
     match edit:
+        case AddEntry(entry) if is_markdown:
+            return [MarkdownEditor(MarkdownDocument(source, kind)).add(entry)]
+        case SetFields(entry, fields) if is_markdown:
+            return MarkdownEditor(MarkdownDocument(source, kind)).set_fields(entry, fields)
         case AddEntry(entry):
-            return markdown.add(entry) if markdown else YamlFile(source).add_entry(edit)
+            return YamlEditor.of(source, entry.kind).add_entry(edit)
         case SetFields(entry, fields):
-            return (markdown or YamlFile(source)).set_fields(entry, fields)
+            return YamlEditor.of(source, entry.kind).set_fields(entry, fields)
         case AddToLog(_, root, item):
-            return YamlFile(source).add_item(root, item)
+            return YamlEditor.of(source, "section").add_item(root, item)
         case ExtendRecord(_, head, lists):
-            return YamlFile(source, ends_only=True).extend_record(head, lists)
+            return YamlEditor.of(source, kind, ends_only=True).extend_record(head, lists)

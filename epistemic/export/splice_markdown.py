@@ -1,7 +1,7 @@
 """Adds and changes markdown entries in the style of their neighbours."""
 
-import re
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 from epistemic.export.markdown_text import (
@@ -13,86 +13,61 @@ from epistemic.export.markdown_text import (
     in_official_order,
     label_of,
 )
-from epistemic.export.splice_rows import columns_of, on_one_line, set_cells
-from epistemic.export.splice_style import Block, prefix_of, style_of, with_tags_as_in
-from epistemic.export.splice_terms import Glossary
-from epistemic.export.text_patches import Patch, after_line, at_end, end_of_line, without_lines
-from epistemic.importers.markdown_fields import Labelled, read_fields
-from epistemic.importers.markdown_headings import openings
-from epistemic.importers.markdown_outline import outline_of
-from epistemic.importers.markdown_rows import Row, rows_in
-from epistemic.importers.source_text import Source
+from epistemic.export.splice_rows import on_one_line, set_cells
+from epistemic.export.splice_style import prefix_of, style_of, with_tags_as_in
+from epistemic.export.splice_terms import add_term, replace_term
+from epistemic.export.text_patches import Patch, after_line, at_end, without_lines
+from epistemic.importers.markdown_document import RULES, Block, MarkdownDocument
+from epistemic.importers.markdown_fields import Labelled
 from epistemic.model.entities import Entry
 from epistemic.model.fields import MARKDOWN_FIELDS, Shape
 from epistemic.model.ids import match_key
-from epistemic.model.vocabulary import KINDS, plural_of
+from epistemic.model.vocabulary import plural_of
 
 SUMMARISED = frozenset(field.name for field in MARKDOWN_FIELDS if field.shape is not Shape.TEXT)
 """The fields that a summary table repeats. Prose there is in its own words."""
-_RULES = ("---", "***", "___")
 
 
-class MarkdownFile:
-    def __init__(self, source: Source, kind: str) -> None:
-        self.source, self.outline = source, outline_of(source)
-        self._openings = openings(self.outline, kind)
-        self._glossary = Glossary(source, self.outline) if kind == "concept" else None
+class MarkdownEditor:
+    def __init__(self, document: MarkdownDocument) -> None:
+        self.document, self.source, self.outline = document, document.source, document.outline
 
-    def add(self, entry: Entry) -> Iterator[Patch]:
-        if self._glossary and self._glossary.terms:
-            yield from self._glossary.add(entry)
-            return
-        source = self.source
-        entries = [number for number, opening in enumerate(self._openings) if opening.kind != "section"]
+    def add(self, entry: Entry) -> Patch:
+        source, entries = self.source, [block for block in self.document.blocks if block.kind != "section"]
+        if terms := [block for block in entries if block.term]:
+            return add_term(self.document, terms, entry)
         if not entries:
             title = "" if source.text.strip() else f"# {plural_of(entry.kind).capitalize()}\n\n"
-            yield at_end(source, title + entry_text(entry), blank_line=True)
-            return
-        model = self._block(entries[-1])
+            return at_end(source, title + entry_text(entry), blank_line=True)
+        model = entries[-1]
         labels = {found.name: found.label.text for found in model.fields if "(" not in found.label.text}
-        text = entry_text(entry, style_of(self.outline, model), labels)
-        text = with_tags_as_in(model, text, entry.fields.get("tags"))
-        end = self._last_line(model, skipping=("",))
-        if source.lines[end].strip() in _RULES:
+        text = with_tags_as_in(model, entry_text(entry, style_of(model), labels), entry.fields.get("tags"))
+        end = self.document.last_line(model, skipping=())
+        if source.lines[end].strip() in RULES:
             text += f"\n{source.lines[end]}\n"
-        yield after_line(source, end + 1, f"\n{text}")
+        return after_line(source, end + 1, f"\n{text}")
 
     def set_fields(self, entry: Entry, fields: dict[str, Any]) -> Iterator[Patch]:
-        if self._glossary and entry.line in self._glossary.terms:
-            yield from self._glossary.set_fields(entry, fields)
+        block = next((block for block in self.document.blocks if block.start == entry.line - 1), None)
+        if block and block.term:
+            yield replace_term(self.document, block, _changed(entry, fields))
             return
-        number = next((n for n, o in enumerate(self._openings) if o.heading.index == entry.line - 1), None)
-        summarised = {name: value for name, value in fields.items() if name in SUMMARISED}
-        rows = self._rows_of(entry)
-        for row in rows:
-            yield from set_cells(self.source, row, fields if row.line == entry.line else summarised)
-        if number is not None:
-            yield from self._set_in_block(self._block(number), entry, fields)
-        elif fields.keys() - {"last_revised", *(name for row in rows for name in self._taken(row, entry))}:
-            # It gets a heading for what the table has no column for, and the row becomes its summary.
-            merged = {name: value for name, value in (entry.fields | fields).items() if value is not None}
-            own = {"title": merged.pop("title", entry.title), "body": merged.pop("body", "")}
-            yield from self.add(entry.model_copy(update={"fields": merged, **own}))
-
-    def _rows_of(self, entry: Entry) -> list[Row]:
-        """In the tables that stand outside any entry."""
-        if entry.kind not in KINDS or "|" not in self.source.text:
-            return []
-        starts = [-1, *(opening.heading.index for opening in self._openings), len(self.outline.lines)]
-        kinds = ["section", *(opening.kind for opening in self._openings)]
-        spans = (range(starts[n] + 1, starts[n + 1]) for n, kind in enumerate(kinds) if kind == "section")
-        prefix = KINDS[entry.kind].prefix
-        rows = (row for span in spans for row in rows_in(self.source, self.outline, prefix, span))
-        return [row for row in rows if match_key(row.id) == match_key(entry.id)]
-
-    def _taken(self, row: Row, entry: Entry) -> set[str]:
-        columns = set(columns_of(self.source, row))
-        return columns if row.line == entry.line else columns & SUMMARISED
+        in_cells = {"last_revised"}
+        for row in self.document.rows:
+            if match_key(row.id) == match_key(entry.id):
+                own = {n: value for n, value in fields.items() if row.line == entry.line or n in SUMMARISED}
+                in_cells |= own.keys() & {column.name for column in row.columns}
+                yield from set_cells(self.source, row, own)
+        if block:
+            yield from self._set_in_block(block, entry, fields)
+        elif fields.keys() - in_cells:
+            # The table has no column for some field, so the entry gets a heading and the row sums it up.
+            yield self.add(_changed(entry, fields))
 
     def _set_in_block(self, block: Block, entry: Entry, fields: dict[str, Any]) -> Iterator[Patch]:
-        style = style_of(self.outline, block)
+        style = style_of(block)
         if "title" in fields:
-            heading = heading_text(entry.model_copy(update={"title": fields["title"]}), style)
+            heading = heading_text(replace(entry, title=fields["title"]), style)
             yield self._in_place_of(block.start, block.start, heading.partition("\n")[0])
             if entry.status and entry.status in entry.title.lower() and block.text_of("status") is None:
                 fields = {"status": entry.fields["status"]} | fields  # only the old title said it
@@ -113,15 +88,6 @@ class MarkdownFile:
                 yield self._insert(block, name, fields[name], style)
             yield from map(self._remove, written)
 
-    def _block(self, number: int) -> Block:
-        opening, following = self._openings[number], self._openings[number + 1 : number + 2]
-        stop = following[0].heading.index if following else len(self.outline.lines)
-        return Block(opening, stop, *read_fields(self.outline, opening.heading.index + 1, stop, opening.kind))
-
-    def _last_line(self, block: Block, skipping: tuple[str, ...]) -> int:
-        lines = reversed(range(block.start, block.stop))
-        return next(index for index in lines if self.source.lines[index].strip() not in skipping)
-
     def _past_comment(self, first: int, last: int) -> int:
         """The last of these lines or, if a comment is still open there, the one that closes it."""
         while last + 1 in self.outline.hidden:
@@ -137,9 +103,8 @@ class MarkdownFile:
 
     def _in_place_of(self, first: int, last: int, text: str) -> Patch:
         """Comments within these lines are kept, below the new text."""
-        end = end_of_line(self.source, self._past_comment(first, last) + 1)
         kept = filter(None, [text, *self._comments(first, last)])
-        return Patch(self.source.line_starts[first], end, "\n".join(kept))
+        return Patch(*self.document.span(first, self._past_comment(first, last)), "\n".join(kept))
 
     def _remove(self, found: Labelled) -> Patch:
         if self._comments(found.first, found.last):
@@ -147,8 +112,8 @@ class MarkdownFile:
         return without_lines(self.source, found.first + 1, found.last + 1)
 
     def _replace(self, block: Block, found: Labelled, value: Any, style: Style) -> Patch:
-        line, label = self.outline.lines[found.first], found.label
-        if found.stop is None and label.style != "table" and not re.search("[:：].*[:：]", line[: label.end]):
+        label = found.label
+        if label.style != "table" and not self.document.shares_line(found):
             if label.style == "paragraph" and any(self.outline.lines[n].strip() for n in block.prose):
                 style = OFFICIAL  # without a bullet, the field would take in the paragraphs below it
             plain = style.label.format(label=label_of(found.name))
@@ -158,12 +123,10 @@ class MarkdownFile:
             if text := field_text(found.name, value, prefix, style):
                 text = with_tags_as_in(block, text, value if found.name == "tags" else None)
                 return self._in_place_of(found.first, found.last, text.rstrip("\n"))
-        # It shares its line with another field, or stands in a table.
-        starts = self.source.line_starts
-        stop = len(line.rstrip(" |")) if label.style == "table" else found.stop
-        end = end_of_line(self.source, found.last + 1) if stop is None else starts[found.last] + stop
-        text = on_one_line(found.name, value, bracketed=style.bracketed)
-        return Patch(starts[found.first] + label.end, end, text)
+        start, end = self.document.value_span(found)
+        if label.style == "table":  # the bar that closes the row stays
+            end = start + len(self.outline.lines[found.first][label.end :].rstrip(" |"))
+        return Patch(start, end, on_one_line(found.name, value, bracketed=style.bracketed))
 
     def _insert(self, block: Block, name: str, value: Any, style: Style) -> Patch:
         text = field_text(name, value, style.label.format(label=label_of(name)), style)
@@ -174,13 +137,13 @@ class MarkdownFile:
             above = (earlier or block.fields)[-1]
             end = self._past_comment(above.first, above.last)
             return after_line(self.source, end + 1, "\n" * style.spaced + text)
-        end = self._last_line(block, skipping=("", *_RULES))
+        end = self.document.last_line(block)
         return after_line(self.source, end + 1, "\n" * (end > block.start) + text)
 
     def _set_body(self, block: Block, entry: Entry, body: str) -> Iterator[Patch]:
-        end = self._last_line(block, skipping=("", *_RULES))
+        end = self.document.last_line(block)
         written = [index for index in block.prose if self.outline.lines[index].strip() and index <= end]
-        bare = entry.model_copy(update={"body": body, "fields": {}, "comments": ()})
+        bare = replace(entry, body=body, fields={}, comments=())
         text = entry_text(bare).partition("\n")[2]
         first = written[0] if written else block.start + 1
         field_lines = {found.first for found in block.fields}
@@ -192,3 +155,9 @@ class MarkdownFile:
                 yield without_lines(self.source, index + 1, index + 1)
         if written and (comments := self._comments(written[0], written[-1])):
             yield after_line(self.source, written[-1] + 1, "\n".join(comments))
+
+
+def _changed(entry: Entry, changes: dict[str, Any]) -> Entry:
+    fields = {name: value for name, value in (entry.fields | changes).items() if value is not None}
+    title, body = fields.pop("title", entry.title), fields.pop("body", entry.body)
+    return replace(entry, title=title, body=body, fields=fields)

@@ -1,37 +1,20 @@
 """Works out, from one entry, how its file spells headings and fields."""
 
 import re
-from typing import NamedTuple
 
 from epistemic.export.markdown_text import OFFICIAL, Style
+from epistemic.importers.markdown_document import Block
 from epistemic.importers.markdown_fields import Labelled
-from epistemic.importers.markdown_headings import Opening
 from epistemic.importers.markdown_outline import Outline
 
 
-class Block(NamedTuple):
-    """An entry as it stands in the file. Lines count from 0."""
-
-    opening: Opening
-    stop: int
-    fields: list[Labelled]
-    prose: list[int]
-
-    @property
-    def start(self) -> int:
-        return self.opening.heading.index
-
-    def text_of(self, name: str) -> str | None:
-        return next((found.text for found in self.fields if found.name == name), None)
-
-
-def style_of(outline: Outline, block: Block) -> Style:
-    lines, below = outline.lines, block.start + 1
+def style_of(block: Block) -> Style:
+    outline, lines, below = block.outline, block.outline.lines, block.start + 1
     style = OFFICIAL._replace(
         below_heading=below < block.stop - 1 and not lines[below].strip(),
         bracketed=(block.text_of("depends_on") or "[").startswith("["),
     )
-    if heading := _heading_template(lines[block.start], block.opening):
+    if heading := _heading_template(lines[block.start], block):
         underline = lines[below] if below in outline.hidden else ""
         style = style._replace(heading=f"{heading}\n{underline}" if underline else heading)
     leading = [f for n, f in enumerate(block.fields) if not n or f.first > block.fields[n - 1].last]
@@ -67,16 +50,16 @@ def with_tags_as_in(model: Block, text: str, tags: object) -> str:
     return f"{before} [{listed}]\n{after}" if found and re.fullmatch(r"[\w, -]+", listed) else text
 
 
-def _heading_template(line: str, opening: Opening) -> str | None:
-    if not opening.id:
-        return f"{'#' * opening.heading.level} {{id}}: {{title}}"
-    before, id, after = line.rstrip().partition(opening.id)
+def _heading_template(line: str, block: Block) -> str | None:
+    if not block.id:
+        return f"{'#' * block.heading.level} {{id}}: {{title}}"
+    before, id, after = line.rstrip().partition(block.id)
     if not id:
         return None
-    if opening.title and opening.title not in after and opening.title in before:  # `Tea cools (C01)`
-        marks, _, between = before.rpartition(opening.title)
+    if block.title and block.title not in after and block.title in before:  # `Tea cools (C01)`
+        marks, _, between = before.rpartition(block.title)
         return f"{_literal(marks)}{{title}}{_literal(between)}{{id}}{_literal(after)}"
-    between, title, closing = after.rpartition(opening.title) if opening.title else ("", "", "")
+    between, title, closing = after.rpartition(block.title) if block.title else ("", "", "")
     if not title:
         between, closing = f"{after.rstrip(':： ')}: ", ""
     if re.search(r"\w", between + closing):  # as in `C01 (main): t`, that is the entry's own

@@ -4,10 +4,10 @@ import json
 import re
 from collections.abc import Iterator
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 from epistemic.export.official_nodes import node_mapping
-from epistemic.export.text_patches import Patch, after_line, at_end, end_of_line, without_lines
+from epistemic.export.text_patches import Patch, after_line, at_end, without_lines
 from epistemic.export.yaml_text import (
     OFFICIAL_KEYS,
     ROOT_KEYS,
@@ -19,33 +19,34 @@ from epistemic.export.yaml_text import (
     value_text,
 )
 from epistemic.importers.source_text import Source
-from epistemic.importers.yaml_entries import first_line, item_end, last_line
-from epistemic.importers.yaml_layout import Item, children_of, layout_of
+from epistemic.importers.yaml_document import YamlDocument, first_line, last_line, last_line_with_comments
+from epistemic.importers.yaml_layout import Item, children_of, name_of_key
 from epistemic.importers.yaml_values import Value, parse
 from epistemic.model.changeset import AddEntry
 from epistemic.model.entities import Entry
-from epistemic.model.fields import YAML_KEYS, as_text, field_name
 
 _LONGEST_FLOW_ITEM = 240
 _LEADING_ITEMS = re.compile(r"^(\w+:\n)((?:  - \{turn: .*\}\n)+)(?=  - )", re.MULTILINE)
 
 
-class YamlFile:
-    def __init__(self, source: Source, *, ends_only: bool = False) -> None:
+class YamlEditor:
+    def __init__(self, document: YamlDocument) -> None:
+        self.document, self.source, self._parsed = document, document.source, document.parsed
+
+    @classmethod
+    def of(cls, source: Source, kind: str, *, ends_only: bool = False) -> Self:
         """With `ends_only`, the one-line items that lead a list are skipped: adding needs only its last."""
-        self.source = source
         text = source.text
         if ends_only:
             text = _LEADING_ITEMS.sub(lambda items: items[1] + " " * (len(items[2]) - 1) + "\n", text)
-        self._parsed = parse(text, source)
+        return cls(YamlDocument(source, kind, parse(text, source)))
 
     def add_entry(self, edit: AddEntry) -> Iterator[Patch]:
         """Uses the keys that the neighbouring entries use."""
-        entry = edit.entry
-        layout = layout_of(self._parsed, entry.kind, self.source)
-        parent = Item(self._mapping_of(edit.under)) if edit.under else None
+        entry, layout = edit.entry, self.document.layout
+        parent = self.document.item_at(edit.under.line, edit.under.id) if edit.under else None
         neighbours = [parent, *(child for _, child in children_of(parent))] if parent else layout.roots
-        keys = OFFICIAL_KEYS | {_name(key): key for item in neighbours[-50:] for key in item.value.data}
+        keys = OFFICIAL_KEYS | {name_of_key(key): key for item in neighbours[-50:] for key in item.value.data}
         if entry.kind != "node":
             return self._add(layout.lists, ROOT_KEYS[entry.kind], entry_mapping(entry, keys))
         parent_id = edit.under.id if edit.under else None
@@ -59,22 +60,23 @@ class YamlFile:
         held = parent.value.data.get(key)
         if last and last.id and type(held.data) is dict:  # the children stand under their ids
             return self._set(held, {mapping.pop(next(iter(mapping))): mapping})
-        return self._extend(parent.value, {key: [mapping]})
+        return self.extend(parent.value, {key: [mapping]})
 
     def add_item(self, root: str, item: dict[str, Any]) -> Iterator[Patch]:
-        return self._add(layout_of(self._parsed, "section", self.source).lists, root, item)
+        return self._add(self.document.layout.lists, root, item)
 
     def set_fields(self, entry: Entry, fields: dict[str, Any]) -> Iterator[Patch]:
-        mapping = self._mapping_of(entry)
-        if type(mapping.data) is str:  # an item that is only its text gets keys
+        item = self.document.item_at(entry.line, entry.id.rpartition("#")[2])
+        mapping = item.value
+        if item.is_text:  # an item that is only its text gets keys
             written = self.source.text[mapping.start : mapping.end].rstrip()
             if self._is_json:
-                keyed = self._inline(entry.fields | fields, mapping.start)
+                keyed = self.inline(entry.fields | fields, mapping.start)
             else:
                 keyed = mapping_text(entry.fields | fields, self.source.column_at(mapping.start))
             return iter([Patch(mapping.start, mapping.start + len(written), keyed.strip())])
         # Where a node has both `result` and `outcome`, the official key is the field.
-        keys = {_name(key): key for key in mapping.data} | {
+        keys = {name_of_key(key): key for key in mapping.data} | {
             n: k for n, k in OFFICIAL_KEYS.items() if k in mapping.data
         }
         return self._set(
@@ -95,29 +97,27 @@ class YamlFile:
             yield self._add_inside_brackets(record, {"session": head} | lists)
             return
         yield from self._set(session if session and type(session.data) is dict else record, head)
-        yield from self._extend(record, lists)
+        yield from self.extend(record, lists)
 
     def _add(self, lists: list[Value], root: str, item: dict[str, Any]) -> Iterator[Patch]:
         document = self._parsed.documents[-1] if self._parsed.documents else None
         if lists:
-            yield self._append(lists[-1], [item])
+            yield self.append(lists[-1], [item])
         elif document and type(document.data) is dict:
             empty = next((key for key, value in document.data.items() if value.data is None), None)
             free = root if root not in document.data else f"{root}_stream"
-            yield from self._extend(document, {empty or free: [item]}, compact=False)
+            yield from self.extend(document, {empty or free: [item]}, compact=False)
         else:
             yield at_end(self.source, f"{root}:\n{item_text(item, 2)}")
 
-    def _extend(
-        self, mapping: Value, lists: dict[str, list[Any]], *, compact: bool = True
-    ) -> Iterator[Patch]:
+    def extend(self, mapping: Value, lists: dict[str, list[Any]], *, compact: bool = True) -> Iterator[Patch]:
         new = {}
         for key, items in lists.items():
             held = mapping.data.get(key)
             if held is None:
                 new[key] = items
             elif type(held.data) is list and (held.data or mapping.style):
-                yield self._append(held, items)
+                yield self.append(held, items)
             else:
                 kept = [] if held.data in (None, []) else [held.plain()]
                 yield self._replace(mapping, held, kept + items)
@@ -132,7 +132,7 @@ class YamlFile:
                     self.source, last_line(self.source, mapping), f"{gap}{' ' * column}{key}:\n{listed}"
                 )
 
-    def _append(self, listed: Value, items: list[Any]) -> Patch:
+    def append(self, listed: Value, items: list[Any]) -> Patch:
         source = self.source
         is_top_key = listed.key_start >= 0 and not source.column_at(listed.key_start) and not self._is_json
         if listed.style and (listed.data or not is_top_key):
@@ -148,7 +148,7 @@ class YamlFile:
             above -= 1
         gap = "\n" * (above > 0 and not source.lines[above - 1].strip())
         text = "".join(gap + _item(item, indent, model.style == "{") for item in items)
-        return after_line(source, item_end(source, model), text)
+        return after_line(source, last_line_with_comments(source, model), text)
 
     def _set(self, mapping: Value, values: dict[str, Any]) -> Iterator[Patch]:
         source = self.source
@@ -173,7 +173,7 @@ class YamlFile:
 
     def _replace(self, mapping: Value, held: Value, value: Any) -> Patch:
         if self._is_json:
-            return Patch(held.start, held.end, self._inline(value, held.key_start))
+            return Patch(held.start, held.end, self.inline(value, held.key_start))
         text = (
             f" {flow(value)}" if mapping.style else value_text(value, self.source.column_at(held.key_start))
         )
@@ -182,7 +182,7 @@ class YamlFile:
     def _add_inside_brackets(self, container: Value, new: list[Any] | dict[str, Any]) -> Patch:
         """Adds items to a `[…]` list, or keys to a `{…}` mapping."""
         held = container.data.values() if type(container.data) is dict else container.data
-        text = self._inline(new, container.start)[1:-1]
+        text = self.inline(new, container.start)[1:-1]
         if not held:
             return Patch(
                 container.start + 1, container.end - 1 if self._is_json else container.start + 1, text
@@ -190,7 +190,7 @@ class YamlFile:
         at = max(item.end for item in held)
         return Patch(at, at, f",{text.rstrip()}" if text.startswith("\n") else f", {text}")
 
-    def _inline(self, value: Any, at: int) -> str:
+    def inline(self, value: Any, at: int) -> str:
         """The value in brackets or quotes. In a JSON file it is JSON, indented like the line at `at`."""
         if not self._is_json:
             return flow(value)
@@ -218,34 +218,8 @@ class YamlFile:
         end, text = max(end, start + 1), f":{text}"
         if "\n" not in text:
             return Patch(start, end, text)
-        line_end = end_of_line(source, source.line_at(end))
+        line_end = source.end_of_line(source.line_at(end))
         return Patch(start, line_end, text.replace("\n", f"{source.text[end:line_end]}\n", 1))
-
-    def _mapping_of(self, entry: Entry) -> Value:
-        """The mapping that starts on the entry's line; of several, the one with its id."""
-        pending, found, texts = list(self._parsed.documents), [], []
-        while pending:
-            value = pending.pop()
-            if type(value.data) is dict and first_line(self.source, value) == entry.line:
-                found.append(value)
-            elif type(value.data) is str and first_line(self.source, value) == entry.line:
-                texts.append(value)
-            if value.style != "*" and type(value.data) in (dict, list):
-                pending += reversed(list(value.data.values()) if type(value.data) is dict else value.data)
-        named = [
-            v
-            for v in found
-            if any(_name(k) == "id" and as_text(i.data) == entry.id for k, i in v.data.items())
-        ]
-        own = [v for v in found if any(type(item.data) not in (dict, list) for item in v.data.values())]
-        if not named + own + texts:
-            raise LookupError(entry.id)
-        return (named + own + texts)[0]
-
-
-def _name(key: str) -> str:
-    known = YAML_KEYS.get(field_name(key))
-    return known.name if known else field_name(key) or key
 
 
 def _item(item: Any, indent: int, compact: bool) -> str:

@@ -36,13 +36,9 @@ def patched(source: Source, patches: Iterable[Patch]) -> bytes:
     return b"".join([*pieces, data[done:]])
 
 
-def end_of_line(source: Source, line: int) -> int:
-    return source.line_starts[line - 1] + len(source.lines[line - 1])
-
-
 def after_line(source: Source, line: int, text: str) -> Patch:
     """Whole lines, inserted below this one, whether or not it has a line end."""
-    end = end_of_line(source, line)
+    end = source.end_of_line(line)
     return Patch(end, end, "\n" + text.removesuffix("\n"))
 
 
@@ -55,4 +51,4 @@ def at_end(source: Source, text: str, *, blank_line: bool = False) -> Patch:
 
 
 def without_lines(source: Source, first: int, last: int) -> Patch:
-    return Patch(end_of_line(source, first - 1) if first > 1 else 0, end_of_line(source, last), "")
+    return Patch(source.end_of_line(first - 1) if first > 1 else 0, source.end_of_line(last), "")

@@ -3,10 +3,10 @@
 from collections.abc import Iterable
 
 from epistemic.importers.source_text import Source
-from epistemic.merge.markdown_parts import MarkdownDocument
+from epistemic.merge.markdown_parts import MarkdownParts
 from epistemic.merge.parts import Document
-from epistemic.merge.prediction_parts import PredictionsDocument
-from epistemic.merge.yaml_parts import YamlDocument
+from epistemic.merge.prediction_parts import PredictionParts
+from epistemic.merge.yaml_parts import YamlParts
 from epistemic.model.ara_files import File, Mode
 from epistemic.model.vocabulary import Syntax, home_of
 
@@ -38,15 +38,17 @@ def document_of(file: File) -> Document | None:
     if not is_text(file):
         return None
     if file.path == CONFLICTS:
-        return YamlDocument(Source(file.path, file.data), has_entries=False)
+        return YamlParts(Source(file.path, file.data), None)
     if home is None or home.syntax is Syntax.EVIDENCE:
         return None
     source = Source(file.path, file.data)
     if home.syntax is Syntax.LINES:
-        return PredictionsDocument(source)
+        return PredictionParts(source)
     if home.syntax in (Syntax.ENTRIES, Syntax.PROSE):
-        return MarkdownDocument(source, home.kind)
-    return YamlDocument(source, has_entries=home.kind in ("node", "observation") or is_index(file.path))
+        return MarkdownParts(source, home.kind)
+    # Of the logs, only these two have items whose ids must be unique.
+    has_ids = home.kind in ("node", "observation") or is_index(file.path) or "taste_log" in file.path.lower()
+    return YamlParts(source, home.kind if has_ids else None)
 
 
 def is_index(path: str) -> bool:

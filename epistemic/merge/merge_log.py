@@ -3,10 +3,10 @@
 from collections.abc import Iterable
 from typing import Any, NamedTuple, TypeAlias
 
-from epistemic.export.text_patches import Patch, at_end, patched
-from epistemic.export.yaml_text import item_text
-from epistemic.importers.yaml_entries import last_line
-from epistemic.importers.yaml_values import load
+from epistemic.export.splice_yaml import YamlEditor
+from epistemic.export.text_patches import patched
+from epistemic.importers.yaml_document import YamlDocument
+from epistemic.importers.yaml_values import Parsed, load
 from epistemic.merge.ara_version import ALIASES, CONFLICTS, Copy
 from epistemic.merge.field_history import Mark, mark
 from epistemic.merge.field_resolution import Conflict
@@ -20,8 +20,9 @@ Item: TypeAlias = dict[str, Any]
 BOTH = "both"
 
 _HEADERS = {
-    ALIASES: "format: ara.aliases/v1\n",
-    CONFLICTS: "# Both sides of each merge conflict. A later item with `kept` settles an earlier one.\n",
+    ALIASES: "format: ara.aliases/v1\naliases: []\n",
+    CONFLICTS: "# Both sides of each merge conflict. A later item with `kept` settles an earlier one.\n"
+    "conflicts: []\n",
 }
 _LISTS = {ALIASES: "aliases", CONFLICTS: "conflicts"}
 
@@ -93,18 +94,10 @@ def _items(copy: Copy, path: str) -> list[Item]:
 def _extended(file: File | None, path: str, items: list[Item]) -> File:
     file = file if file and file.data.strip() else File(path, _HEADERS[path].encode())
     top, source = load(path, file.data)
-    held = top.data.get(_LISTS[path]) if top and type(top.data) is dict else None
-    if (top and (type(top.data) is not dict or top.style)) or (held and held.data and held.style):
+    if top and type(top.data) is not dict:
         hint = f"List its items one below another, under `{_LISTS[path]}:`."
         raise EpistemicError("unwritable", "the merge can't be recorded in this file.", hint, file=path)
-    indent = source.column_at(source.text.rfind("-", 0, held.data[0].start)) if held and held.data else 2
-    text = "".join(item_text(item, indent) for item in items)
-    if held is None:
-        patch = at_end(source, f"{_LISTS[path]}:\n{text}")
-    elif held.data:
-        line = last_line(source, held)
-        end = source.line_starts[line - 1] + len(source.lines[line - 1])
-        patch = Patch(end, end, "\n" + text[:-1])
-    else:
-        patch = Patch(held.key_start, held.end, f"{_LISTS[path]}:\n{text[:-1]}")
-    return file._replace(data=patched(source, [patch]))
+    if top is None:  # only comments so far
+        return _extended(file._replace(data=file.data + f"\n{_LISTS[path]}: []\n".encode()), path, items)
+    editor = YamlEditor(YamlDocument(source, "section", Parsed([top])))
+    return file._replace(data=patched(source, editor.extend(top, {_LISTS[path]: items}, compact=False)))

@@ -9,7 +9,7 @@ from epistemic.export.text_patches import patched
 from epistemic.importers.source_text import Source
 from epistemic.merge.field_resolution import Judge, Side
 from epistemic.merge.parts import Document, Place, UnmergeableError
-from epistemic.merge.yaml_parts import YamlDocument
+from epistemic.merge.yaml_parts import YamlParts
 
 _MOST_MOVES = 100  # the file is parsed again after each
 
@@ -41,7 +41,7 @@ class Moves:
         if len(self._taken) > _MOST_MOVES:
             raise UnmergeableError
         for key in sorted(self._taken, key=lambda key: len(list(_ancestors(key, self._parents)))):
-            tree = YamlDocument(Source(self._ours.source.path, data), has_entries=True)
+            tree = YamlParts(Source(self._ours.source.path, data), "node")
             data = patched(tree.source, tree.move(key, self._parents[key]))
         return data
 

@@ -11,7 +11,7 @@ from epistemic.model.fields import as_text
 from epistemic.model.ids import match_key
 
 
-class PredictionsDocument(Document):
+class PredictionParts(Document):
     def __init__(self, source: Source) -> None:
         super().__init__(source)
         self.root = Part(Role.RECORD, "", "", 0, len(source.text))

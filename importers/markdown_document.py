@@ -1,0 +1,132 @@
+"""Where the entries of a markdown file stand: under headings, in table rows and in glossaries.
+
+Reading, editing and merging all start from this model, so they agree on what an entry is.
+Lines are counted from 0, and spans are offsets into `Source.text`.
+"""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from epistemic.importers.markdown_fields import Labelled, read_fields
+from epistemic.importers.markdown_headings import BELIEFS, NO_HEADING, openings
+from epistemic.importers.markdown_outline import TOP, Heading, Outline, outline_of
+from epistemic.importers.markdown_rows import Row, rows_in
+from epistemic.importers.markdown_terms import Term, glossary
+from epistemic.importers.source_text import Source
+from epistemic.model.vocabulary import KINDS
+
+RULES = ("---", "***", "___")
+_KINDS_WITH_ROWS = (*BELIEFS, "experiment")
+
+
+@dataclass(eq=False)
+class Block:
+    """The lines of one entry or section: from its heading or glossary term up to `stop`."""
+
+    outline: Outline = field(repr=False)
+    heading: Heading
+    kind: str
+    id: str | None
+    title: str
+    stop: int = 0
+    term: Term | None = None
+    _parsed: tuple[list[Labelled], list[int]] | None = None
+
+    @property
+    def start(self) -> int:
+        """The line of its heading; -1 for the text above the first heading."""
+        return self.heading.index
+
+    @property
+    def text_start(self) -> int:
+        return self.start + (self.heading.level != NO_HEADING)
+
+    def read(self) -> tuple[list[Labelled], list[int]]:
+        """Its fields, and the lines that belong to no field."""
+        if self.kind == "section":
+            return [], list(range(self.text_start, self.stop))
+        return read_fields(self.outline, self.text_start, self.stop, self.kind)
+
+    @property
+    def fields(self) -> list[Labelled]:
+        self._parsed = self._parsed or self.read()
+        return self._parsed[0]
+
+    @property
+    def prose(self) -> list[int]:
+        self._parsed = self._parsed or self.read()
+        return self._parsed[1]
+
+    def text_of(self, name: str) -> str | None:
+        return next((found.text for found in self.fields if found.name == name), None)
+
+
+class MarkdownDocument:
+    """`kind` is the kind of entry that the file holds."""
+
+    def __init__(self, source: Source, kind: str) -> None:
+        self.source, self.kind, self.outline = source, kind, outline_of(source)
+        self.blocks = [Block(self.outline, *opening) for opening in openings(self.outline, kind)]
+        if not self.blocks or self.blocks[0].start:
+            self.blocks.insert(0, Block(self.outline, TOP, "section", None, ""))
+        for block, stop in zip(
+            self.blocks, self.outline.stops([b.heading for b in self.blocks]), strict=True
+        ):
+            block.stop = stop
+        if kind == "concept":
+            terms = glossary(self.outline)
+            self.blocks = [part for b in self.blocks for part in self._split(b, terms.get(b.start, []))]
+
+    @cached_property
+    def rows(self) -> list[Row]:
+        """The rows that have an id, in the tables that stand outside any entry."""
+        if self.kind not in KINDS or self.kind == "section" or "|" not in self.source.text:
+            return []
+        sections = (range(block.start + 1, block.stop) for block in self.blocks if block.kind == "section")
+        return [row for lines in sections for row in rows_in(self.outline, KINDS[self.kind].prefix, lines)]
+
+    @property
+    def entry_rows(self) -> list[Row]:
+        """The rows that are entries, or that sum up an entry which has a heading."""
+        return self.rows if self.kind in _KINDS_WITH_ROWS else []
+
+    def span(self, first: int, last: int) -> tuple[int, int]:
+        """Of these lines, without the last one's line end."""
+        return self.source.line_starts[first], self.source.end_of_line(last + 1)
+
+    def last_line(self, block: Block, skipping: tuple[str, ...] = RULES) -> int:
+        """Its last line that is neither blank nor one of these. With none, the line above it."""
+        lines, first = self.source.lines, max(block.start, 0)
+        written = (n for n in reversed(range(first, block.stop)) if lines[n].strip() not in ("", *skipping))
+        return next(written, first - 1)
+
+    def value_span(self, found: Labelled) -> tuple[int, int]:
+        """From the end of a field's label to the end of its value."""
+        start, end = self.span(found.first, found.last)
+        return start + found.label.end, end if found.stop is None else self.span(found.last, 0)[
+            0
+        ] + found.stop
+
+    def shares_line(self, found: Labelled) -> bool:
+        """Whether another field stands before or after it on the same line."""
+        before = self.outline.lines[found.first][: found.label.end]
+        return found.stop is not None or re.search("[:：].*[:：]", before) is not None
+
+    def _split(self, section: Block, terms: list[Term]) -> Iterator[Block]:
+        """A section, and then a block for each term that it lists.
+
+        The outline keeps only each definition, as if it stood under a heading.
+        """
+        yield section
+        if section.kind != "section" or not terms:
+            return
+        lines, stops = self.outline.lines, [*(term.index for term in terms[1:]), section.stop]
+        section.stop = terms[0].index
+        for term, stop in zip(terms, stops, strict=True):
+            below = (line.removeprefix(" " * term.margin) for line in lines[term.index + 1 : stop])
+            lines[term.index : stop] = [lines[term.index].removeprefix(term.lead), *below]
+            yield Block(
+                self.outline, Heading(term.index, NO_HEADING, ""), "concept", None, term.title, stop, term
+            )
