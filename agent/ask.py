@@ -45,7 +45,7 @@ class Contradiction(BaseModel):
 
 
 class Forecast(BaseModel):
-    """What Claude says."""
+    """The answer, in the form that Claude must give it."""
 
     basis: list[Citation]
     inference: str = Field(description="what follows from the basis alone")
@@ -57,8 +57,8 @@ class Forecast(BaseModel):
     contradictions: list[Contradiction] = Field(description="entries that you found to disagree")
 
 
-class Ground(NamedTuple):
-    """A citation, checked."""
+class CheckedCitation(NamedTuple):
+    """A citation, with the result of looking for its entry and its quote."""
 
     id: str
     quote: str
@@ -74,35 +74,35 @@ class Ground(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Finding:
+class CheckedAnswer:
     question: str
     forecast: Forecast
-    basis: list[Ground]
+    basis: list[CheckedCitation]
     unknown_ids: list[str]
     """Named in its prose or its contradictions, and not in the ARA."""
 
     @property
-    def is_faulty(self) -> bool:
-        return bool(self.unknown_ids) or any(ground.is_false for ground in self.basis)
+    def has_false_citations(self) -> bool:
+        return bool(self.unknown_ids) or any(citation.is_false for citation in self.basis)
 
     def as_prediction(self) -> dict[str, Any]:
-        """The operation that logs it. A false citation is no part of its basis."""
+        """The `predict` operation that records the answer, without the false citations."""
         return {
             "op": "predict",
             "question": self.question,
             "statement": self.forecast.answer,
             "confidence": self.forecast.confidence,
             "falsifier": self.forecast.falsifier,
-            "basis": list(dict.fromkeys(ground.id for ground in self.basis if not ground.is_false)),
+            "basis": list(dict.fromkeys(citation.id for citation in self.basis if not citation.is_false)),
         }
 
     def to_json(self) -> dict[str, Any]:
-        checked = {"basis": [ground._asdict() for ground in self.basis], "unknown_ids": self.unknown_ids}
+        checked = {"basis": [citation._asdict() for citation in self.basis], "unknown_ids": self.unknown_ids}
         return {"question": self.question} | self.forecast.model_dump() | checked
 
 
-def grounds_for(store: Store, question: str) -> Answer:
-    """What can be said with no model."""
+def related_entries(store: Store, question: str) -> Answer:
+    """The answer of `predict` for the question. It needs no model."""
     if not any(map(str.isalnum, question)):
         raise EpistemicError("usage", "there is no question.", 'Write: ask "will it diverge at 48 layers?"')
     if len(question) > MAX_QUESTION:
@@ -111,28 +111,28 @@ def grounds_for(store: Store, question: str) -> Answer:
 
 
 def as_words(text: str) -> str:
-    """Fit to stand between a query's quotes."""
+    """The text without the characters that would end a quoted string in a query."""
     return " ".join(re.sub(r'["\\]', " ", text).split())
 
 
-def ask(store: Store, question: str, claude: Claude) -> Finding:
+def ask(store: Store, question: str, claude: Claude) -> CheckedAnswer:
     """Claude's one tool is `query`, so nothing that it reads can make it write."""
-    grounds = answer_text(grounds_for(store, question))
+    grounds = answer_text(related_entries(store, question))
     dialogue = Dialogue(claude, _TASK, [query_tool(store)])
-    dialogue.say(f"The brief:\n{as_data(briefing_text(store, _BRIEF_TOKENS, question))}")
-    dialogue.say(f"The nearest entries:\n{as_data(grounds)}")
-    dialogue.say(f"The question: {question}")
-    forecast = dialogue.conclude(Forecast, MAX_TURNS)
+    dialogue.add_text(f"The brief:\n{as_data(briefing_text(store, _BRIEF_TOKENS, question))}")
+    dialogue.add_text(f"The nearest entries:\n{as_data(grounds)}")
+    dialogue.add_text(f"The question: {question}")
+    forecast = dialogue.typed_answer(Forecast, MAX_TURNS)
     with store.workspace.reading() as view:
-        basis = [_checked(view, citation) for citation in forecast.basis]
-        return Finding(question, forecast, basis, list(dict.fromkeys(_unknown_ids(view, forecast))))
+        basis = [_checked_citation(view, citation) for citation in forecast.basis]
+        return CheckedAnswer(question, forecast, basis, list(dict.fromkeys(_unknown_ids(view, forecast))))
 
 
-def _checked(view: View, citation: Citation) -> Ground:
+def _checked_citation(view: View, citation: Citation) -> CheckedCitation:
     try:
-        heads = _named(view, citation.id)
+        heads = _entries_with_id(view, citation.id)
     except EpistemicError as error:
-        return Ground(
+        return CheckedCitation(
             citation.id, citation.quote, "ambiguous-id" if error.code == "ambiguous-id" else "unknown-id"
         )
     own = View(view.db, [heads[0].ara], view.folder, view.root)
@@ -144,7 +144,7 @@ def _checked(view: View, citation: Citation) -> Ground:
     ]
     head = (holding or heads)[0]
     standing = standings(own, [head.serial]).get(head.serial)
-    return Ground(
+    return CheckedCitation(
         view.name_of(head),
         citation.quote,
         "verified" if holding else "quote-not-found" if citation.quote.strip() else "unquoted",
@@ -164,11 +164,11 @@ def _unknown_ids(view: View, forecast: Forecast) -> Iterator[str]:
             named.append(word[0])
     for id in named:
         try:
-            _named(view, id)
+            _entries_with_id(view, id)
         except EpistemicError as error:
             if error.code != "ambiguous-id":
                 yield id
 
 
-def _named(view: View, id: str) -> list[Head]:
+def _entries_with_id(view: View, id: str) -> list[Head]:
     return entries_named(view, Name(id.strip(), False, Span(0, len(id))))

@@ -1,11 +1,12 @@
 """`world play`: Claude runs the loop, in a fresh context for each level."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any, Literal, NamedTuple
 
 from epistemic.agent.ara_tools import Recording, briefing_text, query_tool, record_tool
-from epistemic.agent.claude_client import Claude, Dialogue, as_data, usage_of
+from epistemic.agent.claude_client import Claude, Dialogue, Usage, as_data
 from epistemic.agent.play_session import Player
 from epistemic.agent.tool_definition import Reply, Tool, clipped
 from epistemic.agent.usage_log import UsageLog
@@ -81,25 +82,33 @@ class _Context:
         self._player, self._model, self._ledger, self._budget = player, claude.model, ledger, budget
         self._tell, self._number, self._levels = tell, ledger.context + 1, player.levels
         self._idle = self._size = 0
-        self._closing = self._handed_off = False
+        self._closing = self._handed_off = self._has_acted = False
         tools = [query_tool(player.store), self._noting_handoffs(record_tool(player.store))]
         tools += (
             self._refused_after_level(t) if t.name in ("commit", "reset") else t for t in world_tools(player)
         )
-        self._dialogue = Dialogue(claude, METHOD, tools)
+        self._dialogue = Dialogue(claude, METHOD, tools, self._log_usage)
 
     def run(self) -> str:
         """Gives the reason that it ended."""
         player = self._player
         self._tell(f"Context {self._number}, at level {player.levels + 1}")
-        self._dialogue.say(f"The brief:\n{as_data(briefing_text(player.store))}")
-        self._dialogue.say(f"Where you are:\n{as_data(clipped(player.situation(), MAX_WORLD_REPLY))}")
-        self._dialogue.say(f"Play on. Your task, from the person: {player.task or 'win the game.'}")
-        while not (reason := self._reason_to_end()):
-            if self._idle:
-                self._dialogue.say("Nobody will answer, and the game is not won. Go on with your tools.")
-            self._turn()
-        self._hand_off(reason)
+        self._dialogue.add_text(f"The brief:\n{as_data(briefing_text(player.store))}")
+        self._dialogue.add_text(f"Where you are:\n{as_data(clipped(player.situation(), MAX_WORLD_REPLY))}")
+        self._dialogue.add_text(f"Play on. Your task, from the person: {player.task or 'win the game.'}")
+        try:
+            while not (reason := self._reason_to_end()):
+                if self._idle:
+                    self._dialogue.add_text(
+                        "Nobody will answer, and the game is not won. Go on with your tools."
+                    )
+                self._turn()
+            self._hand_off(reason)
+        except EpistemicError as error:
+            if self._has_acted and not self._handed_off:
+                with suppress(EpistemicError):  # the first error is the one to report
+                    player.store.record([self._fallback_handoff(f"Play stopped with {error.code}")])
+            raise
         return reason
 
     def _reason_to_end(self) -> str | None:
@@ -112,20 +121,30 @@ class _Context:
         return "This context is full" if self._size >= self._budget.context_tokens else None
 
     def _turn(self) -> None:
-        """Usage is logged before the reply is acted on, so that it is counted even after a kill."""
-        message, player = self._dialogue.hear(), self._player
-        usage = usage_of(message)
+        message = self._dialogue.next_reply()
+        if message.stop_reason == "model_context_window_exceeded" and self._has_acted:
+            self._size = self._budget.context_tokens
+        elif message.stop_reason == "max_tokens":
+            self._tell("  A reply was cut off; nothing in it was run.")
+            self._dialogue.add_text("Your reply was cut off, and none of it was run. Take a smaller step.")
+            self._idle += 1
+        else:
+            replies = self._dialogue.run_tools(message, self._narrate)
+            self._idle = 0 if replies else self._idle + 1
+            self._has_acted |= bool(replies)
+
+    def _log_usage(self, usage: Usage) -> None:
+        """Called before the reply is acted on, so that its tokens are counted even after a kill."""
+        player = self._player
         self._ledger.add(self._number, self._model, usage, actions=player.actions, levels=player.levels)
         self._size = usage.input + usage.output
-        replies = self._dialogue.act(message, self._narrate)
-        self._idle = 0 if replies else self._idle + 1
 
     def _hand_off(self, reason: str) -> None:
         self._closing = True
         for _ in range(HANDOFF_TURNS):
             if self._handed_off or self._ledger.tokens >= self._budget.tokens:
                 break
-            self._dialogue.say(
+            self._dialogue.add_text(
                 f"{reason}, and your context ends here. Call `record` now, with what is not yet in the ARA"
                 " and then a `handoff`: your hypothesis, the next tries, and what is ruled out."
             )

@@ -18,9 +18,10 @@ from epistemic.model.status import FALLEN
 from epistemic.query.language.unparse import unparse_column
 
 MAX_BELIEFS = 200
-_AT_ONCE = 20
-_COLUMNS_ROOM = 20_000
-_PROSE_ROOM = 2_000
+_BATCH_SIZE = 20
+_SMALL_BATCH_SIZE = 5  # once a reply has been cut off
+_MAX_COLUMNS_TEXT = 20_000
+_MAX_PROSE_TEXT = 2_000
 _PREAMBLE = """\
 # Drafted by a model. Check that each clause says what its prose says, then run:
 #   epistemic validate EVIDENCE --checks THIS-FILE"""
@@ -50,6 +51,8 @@ class Draft(NamedTuple):
     belief: Verdict
     tried: Verdict | None
     """None where there is no clause to try."""
+    error: EpistemicError | None = None
+    """What stopped the run before this entry's turn."""
 
     @property
     def fault(self) -> str | None:
@@ -78,7 +81,10 @@ def formalize(
     only: Sequence[str] | None = None,
     progress: Callable[[str, int, int], None] = lambda what, done, total: None,
 ) -> list[Draft]:
-    """For the entries in `only`, or else for the live ones that have a falsification in prose alone."""
+    """For the entries in `only`, or else for the live ones that have a falsification in prose alone.
+
+    An error is raised only if it comes before any draft. After that, the remaining drafts carry it.
+    """
     report = store.validate(*evidence, only=only)
     for fault in (diagnostic for diagnostic in report.diagnostics if diagnostic.severity == "error"):
         raise EpistemicError(fault.code, fault.message, fault.hint, file=fault.file, line=fault.line)
@@ -91,40 +97,56 @@ def formalize(
     if len(beliefs) > MAX_BELIEFS:
         message = f"{len(beliefs):,} entries need clauses, and one run drafts at most {MAX_BELIEFS}."
         raise EpistemicError("past-limit", message, "Pick some with --only.")
-    ids, columns, drafts = list(beliefs), _columns(report), []
-    for start in range(0, len(ids), _AT_ONCE):
-        progress("drafting", start, len(ids))
-        some = {id: beliefs[id] for id in ids[start : start + _AT_ONCE]}
-        drafts += _drafts(store, evidence, claude, columns, some)
-    return drafts
+    ids, columns, size = list(beliefs), _columns_text(report), _BATCH_SIZE
+    drafts: dict[str, Draft] = {}
+    while remaining := [id for id in ids if id not in drafts]:
+        progress("drafting", len(drafts), len(ids))
+        try:
+            for batch in _draft_batch(
+                store, evidence, claude, columns, {id: beliefs[id] for id in remaining[:size]}
+            ):
+                drafts |= batch
+        except EpistemicError as error:
+            if error.code == "reply-cut-off" and min(size, len(remaining)) > _SMALL_BATCH_SIZE:
+                size = _SMALL_BATCH_SIZE
+            elif not drafts:
+                raise
+            else:
+                drafts |= {id: _undrafted(id, beliefs[id], error) for id in ids if id not in drafts}
+    return [drafts[id] for id in ids]
 
 
 def checks_text(drafts: Sequence[Draft]) -> str:
     """A checks file. Clauses that do not run are there as comments."""
-    return "\n\n".join((_PREAMBLE, *("\n".join(_entry(draft)) for draft in drafts))) + "\n"
+    return "\n\n".join((_PREAMBLE, *("\n".join(_checks_entry(draft)) for draft in drafts))) + "\n"
 
 
-def _drafts(
+def _draft_batch(
     store: Store, evidence: Sequence[str], claude: Claude, columns: str, beliefs: dict[str, Verdict]
-) -> list[Draft]:
-    """Claude gets one chance to mend what does not run. It never hears a verdict, lest it fit the data."""
+) -> Iterator[dict[str, Draft]]:
+    """Yields the first drafts, and then Claude's one correction of those that do not run.
+
+    Claude is never told a verdict, so that it can't fit a clause to the data.
+    """
     dialogue = Dialogue(claude, _TASK)
-    dialogue.say(f"The columns, with their first values:\n{as_data(columns)}")
-    dialogue.say(f"The claims:\n{as_data(_prose(store, beliefs))}")
-    drafts = _tried(store, evidence, beliefs, dialogue.conclude(Drafts))
+    dialogue.add_text(f"The columns, with their first values:\n{as_data(columns)}")
+    dialogue.add_text(f"The claims:\n{as_data(_prose_text(store, beliefs))}")
+    drafts = _run_on_evidence(store, evidence, beliefs, dialogue.typed_answer(Drafts))
+    yield {id: drafts.get(id) or _undrafted(id, belief) for id, belief in beliefs.items()}
     if faults := {id: draft.fault for id, draft in drafts.items() if draft.fault}:
         listed = "\n".join(f"{id}: {fault}" for id, fault in faults.items())
-        dialogue.say(f"These do not run. Draft them again, or give null:\n{as_data(listed)}")
-        mended = _tried(store, evidence, {id: beliefs[id] for id in faults}, dialogue.conclude(Drafts))
-        drafts |= mended
-    silence = {"reason": "No draft came back.", "holds_when": None, "falsified_when": None}
-    return [
-        drafts.get(id) or Draft(Clauses.model_validate({"id": id} | silence), belief, None)
-        for id, belief in beliefs.items()
-    ]
+        dialogue.add_text(f"These do not run. Draft them again, or give null:\n{as_data(listed)}")
+        yield _run_on_evidence(
+            store, evidence, {id: beliefs[id] for id in faults}, dialogue.typed_answer(Drafts)
+        )
 
 
-def _tried(
+def _undrafted(id: str, belief: Verdict, error: EpistemicError | None = None) -> Draft:
+    reason = f"Not drafted: {error.message}" if error else "No draft came back."
+    return Draft(Clauses(id=id, reason=reason, holds_when=None, falsified_when=None), belief, None, error)
+
+
+def _run_on_evidence(
     store: Store, evidence: Sequence[str], beliefs: dict[str, Verdict], said: Drafts
 ) -> dict[str, Draft]:
     asked = {clauses.id: clauses for clauses in said.drafts if clauses.id in beliefs}
@@ -137,7 +159,7 @@ def _tried(
     return {id: Draft(each, beliefs[id], report[id] if id in checks else None) for id, each in asked.items()}
 
 
-def _columns(report: Report) -> str:
+def _columns_text(report: Report) -> str:
     lines = []
     for source in {tuple(source.columns): source for source in report.evidence}.values():
         lines.append(f"A table of {cell(source.file)}:")
@@ -145,20 +167,23 @@ def _columns(report: Report) -> str:
             lines += [f"  {unparse_column(name)}: {cut(cell(', '.join(values)), 120)}"] if name else []
     if not lines:
         raise EpistemicError("no-evidence", "the evidence holds no table.", "Name a file of results.")
-    return clipped("\n".join(lines), _COLUMNS_ROOM)
+    return clipped("\n".join(lines), _MAX_COLUMNS_TEXT)
 
 
-def _prose(store: Store, beliefs: dict[str, Verdict]) -> str:
+def _prose_text(store: Store, beliefs: dict[str, Verdict]) -> str:
     lines = []
     for id, belief in beliefs.items():
         statement = store.entries(f"show {json.dumps(id, ensure_ascii=False)}")[0].fields.get("statement")
         parts = {"id": id, "title": belief.title, "statement": statement}
         parts |= {"conditions": belief.conditions, "falsification": belief.falsification}
-        lines += [*(f"{name}: {cut(cell(text), _PROSE_ROOM)}" for name, text in parts.items() if text), ""]
+        lines += [
+            *(f"{name}: {cut(cell(text), _MAX_PROSE_TEXT)}" for name, text in parts.items() if text),
+            "",
+        ]
     return "\n".join(lines)
 
 
-def _entry(draft: Draft) -> Iterator[str]:
+def _checks_entry(draft: Draft) -> Iterator[str]:
     import yaml
 
     belief, clauses = draft.belief, draft.clauses

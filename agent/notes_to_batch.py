@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 from epistemic.agent import language_prompts
 from epistemic.agent.ara_tools import Batch, briefing_text, query_tool
-from epistemic.agent.claude_client import Claude, Dialogue, as_data, text_of
+from epistemic.agent.claude_client import Claude, Dialogue, as_data, is_cut_off, text_of
 from epistemic.agent.tool_definition import Tool
 from epistemic.api import Store
 from epistemic.model.diagnostics import EpistemicError
@@ -54,7 +54,7 @@ def check_writable(store: Store) -> None:
 
 
 def propose(store: Store, notes: str, claude: Claude) -> Proposal:
-    """The batch passes the rules of writing, and claims no person's word."""
+    """A batch that passes the rules of writing, and uses no signal or provenance of a person."""
     check_writable(store)
     passed: list[Proposal] = []
 
@@ -67,19 +67,24 @@ def propose(store: Store, notes: str, claude: Claude) -> Proposal:
         "propose", f"Propose the whole batch, once. {language_prompts.OPERATIONS}", Batch, try_batch
     )
     dialogue = Dialogue(claude, _TASK, [query_tool(store), proposing])
-    dialogue.say(f"The brief:\n{as_data(briefing_text(store))}")
-    dialogue.say(f"The notes:\n{as_data(notes)}")
-    last_word = ""
+    dialogue.add_text(f"The brief:\n{as_data(briefing_text(store))}")
+    dialogue.add_text(f"The notes:\n{as_data(notes)}")
+    last_remark, was_cut_off = "", False
     for _ in range(MAX_TURNS):
         passed.clear()
-        replies = dialogue.act(message := dialogue.hear())
+        message = dialogue.next_reply()
+        if is_cut_off(message) and not was_cut_off:
+            was_cut_off = True
+            dialogue.add_text("Your reply was cut off. Think less, and keep the batch's texts short.")
+            continue
+        replies = dialogue.run_tools(message)
         refusals = [reply.text for reply in replies if reply.refused]
         if len(passed) == 1 and not refusals:
             return passed[0]
-        last_word = refusals[-1] if refusals else text_of(message) or last_word
+        last_remark = refusals[-1] if refusals else text_of(message) or last_remark
         if passed or not replies:  # a batch in parts would lose all but one of them
-            dialogue.say("Call `propose` once, with the whole batch.")
+            dialogue.add_text("Call `propose` once, with the whole batch.")
     message_text = f"Claude made no batch that passes, in {MAX_TURNS} turns."
     raise EpistemicError(
-        "no-proposal", message_text, f"It ended with: {last_word[:500]}" if last_word else None
+        "no-proposal", message_text, f"It ended with: {last_remark[:500]}" if last_remark else None
     )

@@ -10,6 +10,7 @@ import pytest
 from anyio.from_thread import start_blocking_portal
 from mcp import Client
 
+from epistemic.agent.claude_client import REPLY_TOKENS
 from epistemic.agent.mcp_server import server_for
 
 
@@ -21,7 +22,7 @@ class Stub(HTTPServer):
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.script, self.requests = [], []
 
-    def says(self, *blocks, stop_reason=None, usage=(100, 20)):
+    def says(self, *blocks, stop_reason=None, usage=(100, 20), streamed=True):
         """A block is text, a dict to give as JSON, or a call: (tool, arguments)."""
         content = []
         for block in blocks:
@@ -42,7 +43,16 @@ class Stub(HTTPServer):
             "stop_reason": stop_reason or ("tool_use" if calls else "end_turn"),
             "usage": {"input_tokens": usage[0], "output_tokens": usage[1]},
         }
-        self.script.append((200, message))
+        self.script.append((200, list(events_of(message)) if streamed else message))
+
+    def is_cut_off(self, *blocks):
+        """On the first try and on the second."""
+        for _ in REPLY_TOKENS:
+            self.says(*blocks, stop_reason="max_tokens")
+
+    def breaks_off(self, *last_events):
+        self.says("Half a reply")
+        self.script[-1] = (200, [*self.script[-1][1][:3], *last_events])
 
     def fails(self, status, message="no", times=1):
         self.script += [(status, {"type": "error", "error": {"type": "error", "message": message}})] * times
@@ -59,9 +69,10 @@ class Handler(BaseHTTPRequestHandler):
         self.server.requests.append(request)
         fault = breach_in(request) or (None if self.server.script else "the script has ended")
         status, body = (400, {"error": {"message": fault}}) if fault else self.server.script.pop(0)
-        data = json.dumps(body).encode()
+        streamed = isinstance(body, list)
+        data = ("".join(map(as_event, body)) if streamed else json.dumps(body)).encode()
         self.send_response(status)
-        self.send_header("content-type", "application/json")
+        self.send_header("content-type", "text/event-stream" if streamed else "application/json")
         self.send_header("content-length", str(len(data)))
         self.send_header("retry-after-ms", "1")
         self.end_headers()
@@ -71,6 +82,28 @@ class Handler(BaseHTTPRequestHandler):
         pass
 
 
+def events_of(message):
+    usage = message["usage"]
+    start = {"content": [], "stop_reason": None, "usage": usage | {"output_tokens": 1}}
+    yield {"type": "message_start", "message": message | start}
+    for index, block in enumerate(message["content"]):
+        if block["type"] == "text":
+            empty, delta = {"text": ""}, {"type": "text_delta", "text": block["text"]}
+        else:
+            text = json.dumps(block["input"])[: -2 if message["stop_reason"] == "max_tokens" else None]
+            empty, delta = {"input": {}}, {"type": "input_json_delta", "partial_json": text}
+        yield {"type": "content_block_start", "index": index, "content_block": block | empty}
+        yield {"type": "content_block_delta", "index": index, "delta": delta}
+        yield {"type": "content_block_stop", "index": index}
+    delta = {"stop_reason": message["stop_reason"], "stop_sequence": None}
+    yield {"type": "message_delta", "delta": delta, "usage": {"output_tokens": usage["output_tokens"]}}
+    yield {"type": "message_stop"}
+
+
+def as_event(event):
+    return f"event: {event['type']}\ndata: {json.dumps(event)}\n\n"
+
+
 def breach_in(request):
     """The API's own rules: no empty message, and each call answered first thing in the next one."""
     calls = []
@@ -78,6 +111,8 @@ def breach_in(request):
         blocks = message["content"]
         if not blocks:
             return "a message is empty"
+        if any("parsed_output" in block for block in blocks):
+            return "a block has a key that only the SDK knows"
         results = [block["tool_use_id"] for block in blocks if block["type"] == "tool_result"]
         if results != calls or any(block["type"] != "tool_result" for block in blocks[: len(calls)]):
             return "tool_use and tool_result blocks do not pair up"
@@ -99,6 +134,7 @@ def claude(no_real_service, monkeypatch):
         threading.Thread(target=stub.serve_forever, args=(0.01,), daemon=True).start()
         monkeypatch.setenv("ANTHROPIC_API_KEY", "stub-key")
         monkeypatch.setenv("ANTHROPIC_BASE_URL", stub.url)
+        monkeypatch.setattr("epistemic.agent.claude_client._STREAM_RETRY_SECONDS", (0, 0))
         yield stub
         stub.shutdown()
 

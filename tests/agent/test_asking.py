@@ -90,7 +90,9 @@ def test_an_aras_text_stays_data(cli, claude, make_ara, files):
         (lambda stub: stub.fails(400), "request-refused"),
         (lambda stub: stub.script.append((200, {"hello": 1})), "bad-reply"),
         (lambda stub: stub.says(stop_reason="refusal"), "model-refused"),
-        (lambda stub: stub.says(FORECAST, stop_reason="max_tokens"), "reply-cut-off"),
+        (lambda stub: stub.is_cut_off(FORECAST), "reply-cut-off"),
+        (lambda stub: (stub.says(stop_reason="max_tokens"), stub.fails(400)), "reply-cut-off"),
+        (lambda stub: [stub.breaks_off() for _ in range(3)], "no-service"),
         (lambda stub: stub.says(FORECAST, stop_reason="schema_enforcement_failed"), "bad-reply"),
         (lambda stub: stub.says("Yes, surely."), "bad-reply"),
         (lambda stub: stub.says(FORECAST | {"confidence": 60}), "bad-reply"),
@@ -107,6 +109,28 @@ def test_trouble_is_a_clear_error_and_writes_nothing(ask, claude, example, files
 def test_one_rate_limit_is_waited_out(ask, claude):
     claude.fails(429)
     claude.says(FORECAST)
+    assert ask().code == 0
+
+
+def test_a_cut_off_reply_is_asked_for_again_with_the_earlier_turns(ask, claude):
+    claude.says("Let me look.", ("query", {"text": "claims"}))
+    claude.says(("query", {"text": "dead ends"}), stop_reason="max_tokens")
+    claude.says(FORECAST)
+    assert ask().code == 0
+    _, cut_off, again = claude.requests
+    assert again["messages"] == cut_off["messages"] and len(again["messages"]) == 3
+    assert again["stream"] and again["max_tokens"] > cut_off["max_tokens"]
+
+
+def test_a_stream_that_breaks_is_tried_again(ask, claude):
+    claude.breaks_off()
+    claude.breaks_off({"type": "error", "error": {"type": "overloaded_error", "message": "Overloaded"}})
+    claude.says(FORECAST)
+    assert (ask().code, claude.script) == (0, [])
+
+
+def test_a_gateway_may_answer_without_a_stream(ask, claude):
+    claude.says(FORECAST, streamed=False)
     assert ask().code == 0
 
 

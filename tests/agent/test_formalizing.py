@@ -47,8 +47,41 @@ def test_claudes_words_stay_comments(cli, claude, ara):
     assert {verdict["verdict"] for verdict in verdicts} == {"unchecked"}
 
 
+@pytest.fixture
+def many(ara):
+    ids = [f"C{number:02}" for number in range(1, 28)]
+    text = "".join(f"## {id}: T\n- **Statement**: S.\n- **Falsification**: F.\n\n" for id in ids)
+    (ara / "logic/claims.md").write_text(text)
+    return ids
+
+
+def test_a_failure_keeps_the_earlier_batches(cli, claude, ara, many):
+    claude.says(drafts(**dict.fromkeys(many[:20], "[final loss] > 9")))
+    claude.fails(529, times=3)
+    outcome = cli("formalize", "runs.csv", "--json")
+    assert (outcome.code, outcome.json["remaining"]) == (2, many[20:])
+    assert "no-service" in outcome.err and "--only C21,C22" in outcome.err
+    assert (ara.parent / "checks.yaml").read_text().count("falsified_when:") == 20
+
+
+def test_a_batch_that_is_cut_off_is_asked_for_in_smaller_ones(cli, claude, many):
+    claude.says(drafts(**dict.fromkeys(many[:20], "[final loss] > 9")))
+    claude.is_cut_off('{"drafts": [')
+    for ids in (many[20:25], many[25:]):
+        claude.says(drafts(**dict.fromkeys(ids, "[final loss] > 9")))
+    outcome = cli("formalize", "runs.csv", "--json")
+    assert (outcome.code, [draft["outcome"] for draft in outcome.json["drafts"]]) == (0, ["survived"] * 27)
+
+
+def test_a_failed_correction_keeps_the_first_drafts(cli, claude, ara):
+    claude.says(drafts(C01="[final loss] > 9", C02="lost > 1"))
+    claude.is_cut_off('{"drafts": [')
+    outcomes = [draft["outcome"] for draft in cli("formalize", "runs.csv", "--json").json["drafts"]]
+    assert outcomes[:2] == ["survived", "unusable"]
+
+
 def test_a_cut_off_reply_writes_nothing(cli, claude, ara):
-    claude.says('{"drafts": [', stop_reason="max_tokens")
+    claude.is_cut_off('{"drafts": [')
     assert cli("formalize", "runs.csv", "--json").json["error"]["code"] == "reply-cut-off"
     assert not (ara.parent / "checks.yaml").exists()
 

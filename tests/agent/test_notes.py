@@ -71,3 +71,10 @@ def test_refusals(cli, arguments, code):
 def test_a_null_character_is_named_with_its_line(cli):
     error = cli("record", "--from", "-", "--json", stdin=b"Ran it.\nIt \0diverged.").json["error"]
     assert ("null character" in error["message"], error["line"]) == (True, 2)
+
+
+def test_after_a_cut_off_reply_a_shorter_batch_is_asked_for(cli, claude):
+    claude.is_cut_off(("propose", {"operations": BATCH}))
+    claude.says(("propose", {"operations": BATCH}))
+    assert cli("record", "--from", "notes.md", "--json").json["operations"] == BATCH
+    assert NOTES in claude.heard() and "cut off" in claude.heard()

@@ -143,11 +143,19 @@ def test_a_model_that_only_talks_is_stopped(cli, claude):
     assert cli(*PLAY).json["outcome"] == "stalled" and not claude.script
 
 
-def test_a_cut_off_reply_is_paid_for_and_not_acted_on(cli, claude):
-    claude.says(probe("right"), stop_reason="max_tokens")
+def test_a_cut_off_reply_is_paid_for_and_play_goes_on(cli, claude):
+    claude.is_cut_off(probe("right"))
+    claude.says(probe("right"))
+    assert cli(*PLAY, "--max-tokens", 300).json["actions"] == 1
+    assert len(rows_of("h.ledger.jsonl")) == 3 and "cut off" in claude.heard()
+
+
+def test_an_error_leaves_a_handoff(cli, claude):
+    claude.says(probe("right"))
+    claude.fails(529, times=3)
     error = cli(*PLAY).json["error"]
-    assert error["code"] == "reply-cut-off" and "--resume" in error["hint"]
-    assert len(rows_of("h.ledger.jsonl")) == 1 and not os.path.exists("h.jsonl")
+    assert error["code"] == "no-service" and "--resume" in error["hint"]
+    assert "Play stopped with no-service" in cli("brief").out
 
 
 def test_a_history_and_ledger_may_lie_in_the_ara(cli, claude):

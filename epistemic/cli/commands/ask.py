@@ -17,7 +17,7 @@ from epistemic.cli.output import paint, print_answer, print_diagnostics, print_j
 from epistemic.export.table_rendering import cell, labelled, wrap
 
 if TYPE_CHECKING:
-    from epistemic.agent.ask import Finding, Ground
+    from epistemic.agent.ask import CheckedAnswer, CheckedCitation
     from epistemic.api import Store
 
 _MARKS = {
@@ -44,12 +44,12 @@ def run(options: Namespace) -> int:
 def run_ask(
     store: "Store", question: str, as_json: bool, model: str | None = None, record: bool = False
 ) -> int:
-    from epistemic.agent.ask import ask, grounds_for
+    from epistemic.agent.ask import ask, related_entries
     from epistemic.agent.claude_client import NO_KEY_HINT, Claude
 
     claude = Claude.required(model) if record else Claude.if_configured(model)
     if claude is None:
-        grounds = grounds_for(store, question)
+        grounds = related_entries(store, question)
         grounds.notes.append(f"These are the grounds alone; an answer needs Claude. {NO_KEY_HINT}")
         print_answer(grounds, "json" if as_json else "table")
         return 0
@@ -66,12 +66,12 @@ def run_ask(
     if as_json:
         print_json(finding.to_json() | {"model": claude.model, "recorded": receipt and receipt.id})
     elif receipt:
-        say(f"Recorded as {cell(receipt.id)}{', without the false citations' * finding.is_faulty}.")
+        say(f"Recorded as {cell(receipt.id)}{', without the false citations' * finding.has_false_citations}.")
         print_diagnostics(receipt.diagnostics)
-    return int(finding.is_faulty)
+    return int(finding.has_false_citations)
 
 
-def _lines(finding: "Finding", width: int | None) -> Iterator[str]:
+def _lines(finding: "CheckedAnswer", width: int | None) -> Iterator[str]:
     said = finding.forecast
     yield from (paint(line, "heading") for line in wrap(cell(said.answer), width))
     for label, text in (
@@ -91,7 +91,7 @@ def _lines(finding: "Finding", width: int | None) -> Iterator[str]:
         yield from wrap(cell(f"{told}: {contradiction.reason}"), width)
 
 
-def _ground(ground: "Ground", width: int | None) -> Iterator[str]:
+def _ground(ground: "CheckedCitation", width: int | None) -> Iterator[str]:
     states = ", ".join(paint(cell(word), word) for word in (ground.status, ground.standing) if word)
     place = cell(f"({ground.file}:{ground.line})") if ground.file else ""
     mark = paint(_MARKS[ground.outcome], "error" if ground.is_false else "aside")

@@ -6,6 +6,7 @@ epistemic validate runs.csv --checks checks.yaml
 Each draft is tried on the evidence. The ARA is not changed. It needs ANTHROPIC_API_KEY.
 """
 
+import sys
 from argparse import ArgumentParser, Namespace
 
 from epistemic.cli.ara_options import add_only_option, add_store_options, open_store
@@ -37,12 +38,17 @@ def run(options: Namespace) -> int:
         drafts = formalize(store, options.evidence, claude, only=options.only, progress=progress_line)
     if drafts:
         write_new(options.out, checks_text(drafts))
+    left = [draft for draft in drafts if draft.error]
     if options.json:
-        print_json({"drafts": [draft.to_json() for draft in drafts], "file": options.out if drafts else None})
+        written = {"drafts": [draft.to_json() for draft in drafts], "file": options.out if drafts else None}
+        print_json(written | {"remaining": [draft.clauses.id for draft in left]})
     elif drafts:
         rows = [{"id": d.clauses.id, "verdict": d.outcome, "grounds": d.account} for d in drafts]
         say(as_table(list(rows[0]), rows, width=terminal_width(), paint=paint))
         say(plain(f"Wrote {options.out}. Review it, then validate with --checks {options.out}."))
     else:
         say("No live entry has a falsification in prose alone. --only drafts for any entry.")
-    return 0
+    if left:
+        ids = ",".join(draft.clauses.id for draft in left)
+        say(plain(f"{left[0].error}\nDraft the rest with --only {ids} and another --out."), sys.stderr)
+    return 2 if left else 0
