@@ -1,4 +1,4 @@
-"""What a cell can be read as. Every format hands over text, so nothing rests on DuckDB's guesses."""
+"""The types that a cell can be read as. Every format supplies text, so DuckDB never guesses a type."""
 
 import re
 from enum import StrEnum
@@ -15,8 +15,12 @@ class CellType(StrEnum):
 
 
 class TypedColumn(NamedTuple):
+    """A column, and the type that a clause reads it as."""
+
     column: str
     kind: CellType
+    spread: bool = False
+    """Read the number after ± in each cell."""
 
 
 # These mean "no value" wherever a number, a truth or a date belongs. In a column of text they are text.
@@ -39,12 +43,12 @@ SQL_TYPES = {
     CellType.DATE: "VARCHAR",
     CellType.TEXT: "VARCHAR",
 }
-# What is stored for a stray: a cell that holds something, but not of the kind asked for.
+# What is stored for a cell that has a value, but not of the type asked for.
 UNPARSABLE = {CellType.NUMBER: "'nan'::DOUBLE", CellType.TRUTH: "2", CellType.DATE: "'?'"}
 
 
 def cell_type_of(cell: str) -> CellType | None:
-    """What this cell looks like. None for a gap."""
+    """The type that this cell looks like. None for a missing value."""
     word = cell.strip().lower()
     if word in MISSING_VALUES:
         return None
@@ -60,7 +64,7 @@ def truth_of(word: str) -> bool | None:
 
 
 def read_as(kind: CellType, cell: str, number: str) -> str:
-    """SQL that reads the text in `cell` as this kind: its value, NULL for a gap, or else `UNPARSABLE`.
+    """SQL that reads the text in `cell` as this type: its value, NULL if missing, or else `UNPARSABLE`.
 
     `number` is the cell cast to a double, so that this is done just once.
     """
@@ -71,15 +75,15 @@ def read_as(kind: CellType, cell: str, number: str) -> str:
         trimmed = f"CASE WHEN trim({cell}) NOT IN ('', 'NaN', 'nan') THEN trim({cell}) END"
         return f"nfc_normalize(CASE WHEN {bare} AND {present} THEN {cell} ELSE {trimmed} END)"
     word = f"lower(trim({cell}))"
-    gap_or_stray = f"CASE WHEN {word} NOT IN {MISSING_VALUES} THEN {UNPARSABLE[kind]} END"
+    missing_or_unparsable = f"CASE WHEN {word} NOT IN {MISSING_VALUES} THEN {UNPARSABLE[kind]} END"
     if kind is CellType.NUMBER:
-        return f"CASE WHEN NOT isnan({number}) THEN {number} ELSE {gap_or_stray} END"
+        return f"CASE WHEN NOT isnan({number}) THEN {number} ELSE {missing_or_unparsable} END"
     if kind is CellType.TRUTH:
         return (
             f"CASE WHEN {cell} = 'false' THEN 0 WHEN {cell} = 'true' OR {word} IN {_YES} THEN 1 "
-            f"WHEN {word} IN {_NO} THEN 0 ELSE {gap_or_stray} END"
+            f"WHEN {word} IN {_NO} THEN 0 ELSE {missing_or_unparsable} END"
         )
     instant = f"TRY_CAST({cell} AS TIMESTAMPTZ)::TIMESTAMP"
     year_first = rf"CASE WHEN regexp_matches({cell}, '^\s*\d{{4}}[-/]') THEN {instant} END"
     worded = f"CASE WHEN regexp_matches({cell}, '[0-9]{{4}}$') THEN try_strptime({cell}, {_DATE_FORMATS}) END"
-    return f"coalesce(strftime(coalesce({year_first}, {worded}), '%Y-%m-%dT%H:%M:%S.%f'), {gap_or_stray})"
+    return f"coalesce(strftime(coalesce({year_first}, {worded}), '%Y-%m-%dT%H:%M:%S.%f'), {missing_or_unparsable})"
