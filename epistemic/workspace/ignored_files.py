@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable, Mapping
 from functools import cached_property
 
 from epistemic.importers.cited_files import PathPatterns, cited_paths, folders_above, tested_on_paths
+from epistemic.importers.folder import SKIPPED, read_file
 from epistemic.importers.gitignore import IgnoreRules, is_gitignore
 from epistemic.model.ara_files import Chunk, File, Mode
 from epistemic.model.diagnostics import Diagnostic
@@ -59,6 +60,15 @@ class IgnoredFiles:
     def left_out_of(self, modes: Mapping[str, Mode]) -> set[str]:
         """Those of these paths that are left out."""
         return {path for path, mode in modes.items() if self.is_left_out(path, is_folder=mode is Mode.FOLDER)}
+
+    def left_out_of_both(self, other: "IgnoredFiles", modes: Mapping[str, Mode]) -> set[str]:
+        """For two copies of an ARA: the paths that either ignores, and that neither cites."""
+        return {
+            path
+            for path, mode in modes.items()
+            if any(side.is_ignored(path, is_folder=mode is Mode.FOLDER) for side in (self, other))
+            and not any(side._is_cited(path) for side in (self, other))
+        }
 
     def may_be_cited_within(self, folder: str) -> bool:
         """Whether an entry could cite something in this ignored folder."""
@@ -153,6 +163,22 @@ def apply_ignore_rules(view: View, ignored: IgnoredFiles | None = None) -> None:
     for path, state in states.items():
         if is_gitignore(path) and state.stamp is None:
             db.set_stamp(ara, path, state.digest, _RULES_APPLIED)
+
+
+def apply_ignore_rules_if_any(view: View) -> None:
+    """After a merge into a store, which may have changed the rules, or what is cited."""
+    if view.folder is None and any(map(is_gitignore, view.paths())):
+        apply_ignore_rules(view)
+
+
+def cache_skipped_files(view: View, paths: Iterable[str]) -> None:
+    """Reads into a cache those of these files that lie in skipped folders, for a merge to compare."""
+    skipped = {path for path, stamp, _ in view.stamps() if stamp == SKIPPED}
+    for path in paths if view.folder and skipped else ():
+        if not skipped.isdisjoint(folders_above(path)) and (file := read_file(view.folder or "", path)):
+            from epistemic.store.writer import Writer
+
+            Writer(view.db, view.only_ara()).put_file(path, file.mode, [Chunk(file.data)])
 
 
 def _is_worth_parsing(path: str, mode: Mode) -> bool:

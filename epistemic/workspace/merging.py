@@ -17,9 +17,11 @@ from epistemic.model.ara_files import File
 from epistemic.model.diagnostics import Diagnostic, EpistemicError
 from epistemic.model.vocabulary import some_of
 from epistemic.store.sync_base import Bases
+from epistemic.store.view import View
 from epistemic.workspace import git_source, journal
 from epistemic.workspace.ara_source import Origin
 from epistemic.workspace.folder_import import no_collection
+from epistemic.workspace.ignored_files import IgnoredFiles, apply_ignore_rules_if_any, cache_skipped_files
 from epistemic.workspace.sync_state import partner_key
 from epistemic.workspace.transaction import Transaction, writing
 from epistemic.workspace.verified_edits import path_of
@@ -53,17 +55,35 @@ def merge(
     def attempt() -> MergeReport:
         with no_collection(), writing(workspace, dry_run=dry_run) as tx:
             bases, key = Bases(workspace.db, tx.view.only_ara()), others.incoming.key
+            (old, incoming), notes = _without_ignored(tx.view, others)
             ours = Copy(tx.view.files())
             memory = Memory(brought=bases.marks(key))
-            merged = three_way(
-                others.base, ours, others.incoming, keep=choices, memory=memory, name=tx.view.only_ara()
-            )
+            merged = three_way(old, ours, incoming, keep=choices, memory=memory, name=tx.view.only_ara())
             changed = put_changes(tx, ours, merged, _WORDING)
+            apply_ignore_rules_if_any(tx.view)
+            merged.diagnostics += notes
             bases.add_marks(key, brought_in(merged))
             report = report_of(merged, changed, _WORDING, tx.diff() if dry_run else "")
         return report  # noqa: RET504 - a dry run leaves `writing` by an exception, which would drop a return
 
     return journal.despite_outside_edits(attempt)
+
+
+def _without_ignored(view: View, others: _Others) -> tuple[_Others, list[Diagnostic]]:
+    """The other copies without their ignored files, and a note that names those."""
+    theirs = others.incoming.copy.files
+    ignored = IgnoredFiles.among(theirs, theirs.get)
+    modes = {path: file.mode for path, file in (others.base.files | theirs).items()}
+    left_out = ignored.left_out_of_both(IgnoredFiles.in_store(view), modes)
+    cache_skipped_files(view, theirs.keys() - left_out)
+    if not left_out:
+        return others, []
+    base, copy = (
+        Copy(file for file in files.values() if file.path not in left_out)
+        for files in (others.base.files, theirs)
+    )
+    notes = ignored.note(left_out & theirs.keys(), "Each side keeps its own.")
+    return _Others(base, others.incoming._replace(copy=copy)), notes
 
 
 def put_changes(tx: Transaction, ours: Copy, merged: Merged, wording: Wording) -> list[str]:

@@ -18,6 +18,7 @@ from epistemic.store.sync_base import EVERYONE, Bases, aras_shared_with
 from epistemic.workspace import journal
 from epistemic.workspace.ara_source import Origin
 from epistemic.workspace.folder_import import no_collection
+from epistemic.workspace.ignored_files import IgnoredFiles, apply_ignore_rules_if_any
 from epistemic.workspace.merging import Keep, PathLike, choices_in, put_changes
 from epistemic.workspace.sync_state import Sharing, partner_key
 from epistemic.workspace.transaction import Transaction, writing
@@ -42,10 +43,14 @@ def sync(workspace: Workspace, path: PathLike, *, keep: Keep = None, dry_run: bo
 
 def _exchange(tx: Transaction, origin: Origin, choices: dict[str, Side], dry_run: bool) -> MergeReport:
     db, ara = tx.view.db, tx.view.only_ara()
-    store, folder = Copy(tx.view.files()), Copy(origin.read())
+    ignored, stored, on_disk = IgnoredFiles.in_origin(origin), tx.view.paths(), origin.modes()
+    left_out = ignored.left_out_of_both(IgnoredFiles.in_store(tx.view), stored | on_disk)
+    store = Copy(filter(None, (tx.view.file(path) for path in stored if path not in left_out)))
+    folder = Copy(origin.read(on_disk.keys() - left_out))
     sharing = Sharing(db, ara, origin.path)
     shared = sharing.base(store.files, folder.files)
-    base = Copy(shared or ()) if shared or not folder.files or not store.files else None
+    shared = [file for file in shared or () if file.path not in left_out]
+    base = Copy(shared) if shared or not folder.files or not store.files else None
     memory = Memory(outgrown=Bases(db, ara).marks(EVERYONE))
     incoming = Incoming(folder, sharing.key, origin.name)
     merged = three_way(base, store, incoming, keep=choices, memory=memory, both_ways=True, name=ara)
@@ -56,6 +61,8 @@ def _exchange(tx: Transaction, origin: Origin, choices: dict[str, Side], dry_run
     result = merged.files | merged.their_side
     news = {path: file for path, file in result.items() if file != folder.files.get(path)}
     sharing.record(merged.files.values())
+    apply_ignore_rules_if_any(tx.view)
+    merged.diagnostics += ignored.note(left_out, "Each side keeps its own.")
     if news and not dry_run:
         journal.commit(origin.path, {path: folder.files.get(path) for path in news}, news)
     return report_of(merged, [*changed, *news], _WORDING, tx.diff() if dry_run else "")

@@ -77,6 +77,33 @@ def test_an_import_names_what_it_leaves_and_a_second_drops_nothing(folder, store
     assert files_in(tmp_path / "second") == {*SHARED, *IGNORED}
 
 
+@pytest.mark.parametrize("stored_too", [False, True])
+def test_a_sync_leaves_ignored_files_where_they_are(folder, make_ara, store_url, tmp_path, stored_too):
+    with epistemic.open(store_url, create=True) as store:
+        store.import_ara(folder, include_ignored=stored_too)
+        (folder / ".env").write_text("TOKEN=new\n")
+        (folder / "notes/.gitignore").write_text("*.md\n!own.log\n")
+        assert [found.code for found in store.sync(folder).diagnostics] == ["ignored-file"]
+        store.sync(make_ara({}, "second"))
+        store.export(tmp_path / "out", include_ignored=True)
+    assert files_in(folder) == {*SHARED, *IGNORED}
+    assert (folder / ".env").read_text() == "TOKEN=new\n"
+    assert files_in(tmp_path / "second") == SHARED.keys()
+    assert [path.read_text() for path in (tmp_path / "out").glob(".env")] == [IGNORED[".env"]] * stored_too
+
+
+def test_a_merge_brings_only_the_ignored_files_that_are_cited(make_ara):
+    common = {".gitignore": ".env\nruns/\n", CLAIMS: "## C01: a\n"}
+    ours = make_ara(common | {"runs/same.csv": "x\n", "runs/ours.csv": "x\n"}, "ours")
+    added = {"runs/same.csv": "x\n", "runs/new.csv": "x\n", "runs/other.csv": "x\n", ".env": "A=b\n"}
+    theirs = make_ara(
+        common | added | {CLAIMS: "## C01: a\n- Proof: runs/same.csv, runs/new.csv\n"}, "theirs"
+    )
+    report = epistemic.open(ours).merge(theirs, base=make_ara(common, "base"))
+    assert files_in(ours) == {*common, "runs/same.csv", "runs/ours.csv", "runs/new.csv"}
+    assert ".env, runs/other.csv" in report.diagnostics[-1].message
+
+
 def test_answers_follow_edits_to_the_rules_and_to_the_citations(folder):
     store = epistemic.open(folder)
 
