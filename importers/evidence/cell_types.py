@@ -86,4 +86,5 @@ def read_as(kind: CellType, cell: str, number: str) -> str:
     instant = f"TRY_CAST({cell} AS TIMESTAMPTZ)::TIMESTAMP"
     year_first = rf"CASE WHEN regexp_matches({cell}, '^\s*\d{{4}}[-/]') THEN {instant} END"
     worded = f"CASE WHEN regexp_matches({cell}, '[0-9]{{4}}$') THEN try_strptime({cell}, {_DATE_FORMATS}) END"
-    return f"coalesce(strftime(coalesce({year_first}, {worded}), '%Y-%m-%dT%H:%M:%S.%f'), {missing_or_unparsable})"
+    iso_text = f"strftime(coalesce({year_first}, {worded}), '%Y-%m-%dT%H:%M:%S.%f')"
+    return f"coalesce({iso_text}, {missing_or_unparsable})"
