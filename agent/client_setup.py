@@ -6,7 +6,9 @@ import re
 import shutil
 import sys
 import tomllib
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
+from itertools import pairwise
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
@@ -21,7 +23,11 @@ CLIENTS = {
     "codex": (".codex",),
     "cursor": (".cursor", ".cursorrules"),
 }
-"""Each, with the marks that it leaves in a project."""
+"""Each client, with the files and folders which show that a project uses it."""
+
+_SERVER_LISTS = {".mcp.json": "mcpServers", ".codex/config.toml": "mcp_servers"}
+# Codex starts a server with almost no environment, apart from the variables that `env_vars` names.
+_FORWARDED_VARIABLES = ("XDG_CACHE_HOME", "PGPASSWORD", "PGPASSFILE", "PGUSER", "PGSERVICEFILE", "PGSSLMODE")
 
 _BEGIN, _END = "<!-- epistemic:begin -->", "<!-- epistemic:end -->"
 _SKILL = """\
@@ -74,10 +80,30 @@ def found_clients(project: Path) -> list[str]:
 
 
 def installed_command() -> list[str]:
-    """A client does not start its servers in the environment that is active now."""
-    if shutil.which("epistemic") and not (os.environ.get("VIRTUAL_ENV") or os.environ.get("CONDA_PREFIX")):
-        return ["epistemic"]
+    """A bare `epistemic` only if it is found outside any virtual environment, which a client would lack."""
+    if found := shutil.which("epistemic"):
+        prefix = Path(found).absolute().parent.parent
+        if not any((prefix / marker).exists() for marker in ("pyvenv.cfg", "conda-meta")):
+            return ["epistemic"]
     return [sys.executable, "-P", "-m", "epistemic"]  # -P, or the project's own mcp.py would be imported
+
+
+def configured_project(start: Path, options: Mapping[str, str | None]) -> Path | None:
+    """The nearest folder, from `start` up, whose client settings start the server with these options.
+
+    Claude Code and Codex find a project's settings from any of its subfolders, and then start the server in
+    that subfolder. The relative paths in the settings are meant from the project.
+    """
+    wanted = {(flag, value) for flag, value in options.items() if value}
+    for folder in (start, *start.parents):
+        for file, key in _SERVER_LISTS.items():
+            with suppress(OSError, ValueError, TypeError, RecursionError):
+                text = (folder / file).read_text("utf-8-sig")
+                config = json.loads(text) if file.endswith(".json") else tomllib.loads(text)
+                arguments = _entry_in(config, key).get("args", ())
+                if wanted and wanted <= set(pairwise(arguments)):
+                    return folder
+    return None
 
 
 def refuse_password(location: str | None) -> None:
@@ -87,7 +113,7 @@ def refuse_password(location: str | None) -> None:
 
 
 def server_options(store: "Store", location: str | None, project: Path) -> list[str]:
-    """What opens this ARA again. Paths start from the project, so that the files work in any clone."""
+    """The options that open this ARA. Paths start from the project, so that the files work in any clone."""
 
     def portable(path: str) -> str:
         real, root = Path(path).expanduser().resolve(), project.resolve()
@@ -184,11 +210,16 @@ def _in_toml(text: str, server: dict[str, Any]) -> _Edit:
     """The standard library can't write TOML, so the lines are spliced in, and the result is read back."""
     config = tomllib.loads(text)
     held = _entry_in(config, "mcp_servers")
+    overwrites = bool(held) and held | server != held
+    forwarded = held.get("env_vars", [])
+    if isinstance(forwarded, list) and all(isinstance(name, str) for name in forwarded):
+        server = server | {"env_vars": list(dict.fromkeys([*forwarded, *_FORWARDED_VARIABLES]))}
     if held | server == held:
         return _Edit(text, False)
     lines = "".join(f"{key} = {json.dumps(value, ensure_ascii=False)}\n" for key, value in server.items())
     if table := re.search(rf"^\[mcp_servers\.{NAME}\].*\n((?:(?!\[).*\n?)*)", text, re.MULTILINE):
-        ours = r'^(command\s*=.*|args\s*=\s*\[("(\\.|[^"\\])*"|[^]"])*\].*)\n?'
+        lists = "|".join(key for key in server if key != "command")
+        ours = rf'^(command\s*=.*|({lists})\s*=\s*\[("(\\.|[^"\\])*"|[^]"])*\].*)\n?'
         rest = re.sub(ours, "", table[1], flags=re.MULTILINE)
         new = text[: table.start(1)] + _with_line_ends_of(text, lines) + rest + text[table.end(1) :]
     else:
@@ -196,7 +227,7 @@ def _in_toml(text: str, server: dict[str, Any]) -> _Edit:
     config.setdefault("mcp_servers", {})[NAME] = held | server
     try:
         if tomllib.loads(new) == config:
-            return _Edit(new, bool(held))
+            return _Edit(new, overwrites)
     except tomllib.TOMLDecodeError:
         pass
     raise ValueError(f"`mcp_servers` is written in a form that can't take a [mcp_servers.{NAME}] table")

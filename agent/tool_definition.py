@@ -6,12 +6,13 @@ from typing import Any, NamedTuple
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
+from epistemic.discipline.json_strings import decoded, with_decoded_arguments
 from epistemic.export.table_rendering import plain
 from epistemic.model.diagnostics import EpistemicError, did_you_mean
 
 MAX_REPLY = 8_000
-"""Characters."""
-_NOTE_ROOM = 200
+"""The longest reply of a tool, in characters."""
+_TRUNCATION_NOTE_LENGTH = 200
 
 
 class Arguments(BaseModel):
@@ -34,18 +35,20 @@ class Tool:
     writes: bool = False
     room: int = MAX_REPLY
     narrowing: str = ""
-    """How to ask for what did not fit."""
+    """Told to the caller when a reply is longer than `room` characters: how to ask for less."""
 
     @property
     def schema(self) -> dict[str, Any]:
         """Without pydantic's titles and empty defaults, which a model would pay for on every turn."""
         full = self.arguments.model_json_schema()
-        properties = {name: _lean(schema) for name, schema in full["properties"].items()}
+        properties = {
+            name: _without_title_or_empty_default(schema) for name, schema in full["properties"].items()
+        }
         return {"type": "object", "properties": properties} | {k: full[k] for k in ("required",) if k in full}
 
 
 def call(tools: Iterable[Tool], name: str, given: Mapping[str, Any]) -> Reply:
-    """A refusal is a reply too, with its hint, so that the caller's next try can work."""
+    """Runs a tool. An error comes back as a reply with its hint, so that the caller can correct the call."""
     named = {tool.name: tool for tool in tools}
     try:
         if name not in named:
@@ -53,7 +56,7 @@ def call(tools: Iterable[Tool], name: str, given: Mapping[str, Any]) -> Reply:
                 "unknown-tool", f"there is no tool {name}.", f"There are {', '.join(named)}."
             )
         tool = named[name]
-        return Reply(clipped(plain(tool.run(_checked(tool, given))), tool.room, tool.narrowing))
+        return Reply(clipped(plain(tool.run(_validated_arguments(tool, given))), tool.room, tool.narrowing))
     except EpistemicError as refusal:
         return Reply(clipped(plain(str(refusal))), refused=True)
     except OSError as fault:
@@ -64,19 +67,24 @@ def clipped(text: str, room: int = MAX_REPLY, narrowing: str = "") -> str:
     """At most `room` characters, ending on a whole line where one is near, and saying what is missing."""
     if len(text) <= room:
         return text
-    end = room - _NOTE_ROOM
+    end = room - _TRUNCATION_NOTE_LENGTH
     end = max(text.rfind("\n", end * 9 // 10, end), 0) or end
     return f"{text[:end]}\n… Left out the last {len(text) - end:,} characters. {narrowing}".rstrip()
 
 
-def _checked(tool: Tool, given: Mapping[str, Any]) -> Arguments:
+def _validated_arguments(tool: Tool, given: Mapping[str, Any]) -> Arguments:
     known = tool.arguments.model_fields
     takes = f"{tool.name} takes {', '.join(known) or 'no arguments'}."
     if unknown := next((name for name in given if name not in known), None):
         hint = did_you_mean(unknown, known, takes)
         raise EpistemicError("invalid-arguments", f"there is no argument `{unknown}`.", hint)
+    present = {name: value for name, value in given.items() if value is not None}
+    arguments = with_decoded_arguments(tool.arguments, present)
+    for name, value in arguments.items():
+        if known[name].annotation == list[dict[str, Any]] and isinstance(value, list):
+            arguments[name] = list(map(decoded, value))
     try:
-        return tool.arguments.model_validate({name: v for name, v in given.items() if v is not None})
+        return tool.arguments.model_validate(arguments)
     except ValidationError as error:
         raise EpistemicError("invalid-arguments", first_fault(error), takes) from None
 
@@ -87,7 +95,7 @@ def first_fault(error: ValidationError) -> str:
     return f"{f'`{place}`: ' if place else ''}{fault['msg'][:1].lower()}{fault['msg'][1:]}."
 
 
-def _lean(schema: dict[str, Any]) -> dict[str, Any]:
+def _without_title_or_empty_default(schema: dict[str, Any]) -> dict[str, Any]:
     return {
         key: value for key, value in schema.items() if key != "title" and not (key == "default" and not value)
     }

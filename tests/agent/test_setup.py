@@ -5,6 +5,8 @@ import tomllib
 import pytest
 from mcp import StdioServerParameters
 
+from epistemic.agent.tool_definition import call
+
 ALL = ("claude", "codex", "cursor")
 
 
@@ -31,6 +33,44 @@ def test_the_server_that_it_names_starts(cli, project, connect):
     assert skill.startswith("---\nname: epistemic\n") and "`record`" not in skill
 
 
+@pytest.mark.parametrize("client", ["claude", "codex"])
+def test_the_projects_ara_is_served_from_a_subfolder(cli, project, monkeypatch, client):
+    cli("setup", client)
+    (project / "sub/ara/logic").mkdir(parents=True)
+    (project / "sub/ara/logic/claims.md").write_text("## C77: Another ARA\n")
+    served = []
+    monkeypatch.setattr("epistemic.agent.mcp_server.serve", lambda server: None)
+    monkeypatch.setattr(
+        "epistemic.agent.mcp_server.server_for", lambda tools, _: served.append(call(tools, "brief", {}).text)
+    )
+    for arguments in (("--ara", "ara", "--project", "."), ("--ara", "./ara")):  # as set up, and as typed
+        monkeypatch.chdir(project / "sub")
+        assert cli("mcp", *arguments).code == 0
+    assert [("C06" in brief, "C77" in brief) for brief in served] == [(True, False), (False, True)]
+
+
+@pytest.mark.parametrize(
+    ("marker", "is_bare"), [("pyvenv.cfg", False), ("conda-meta", False), ("other", True)]
+)
+def test_a_command_in_an_environment_that_is_only_on_the_path(cli, project, monkeypatch, marker, is_bare):
+    (project / "env/bin").mkdir(parents=True)
+    (project / "env/bin/epistemic").touch(0o755)
+    (project / "env" / marker).touch()
+    monkeypatch.setenv("PATH", str(project / "env/bin"))
+    monkeypatch.delenv("VIRTUAL_ENV", raising=False)
+    cli("setup", "claude")
+    command = json.loads((project / ".mcp.json").read_text())["mcpServers"]["epistemic"]["command"]
+    assert (command == "epistemic") is is_bare
+
+
+def test_an_earlier_codex_entry_gains_the_variables_and_keeps_its_own(cli, project):
+    entry = 'command = "epistemic"\nargs = ["mcp", "--ara", "ara", "--project", "."]\nenv_vars = ["MINE"]\n'
+    put(project, ".codex/config.toml", f"[mcp_servers.epistemic]\n{entry}")
+    assert cli("setup", "codex", "--command", "epistemic").code == 0
+    config = tomllib.loads((project / ".codex/config.toml").read_text())
+    assert {"MINE", "PGPASSWORD"} <= set(config["mcp_servers"]["epistemic"]["env_vars"])
+
+
 def test_what_is_there_stays_and_a_second_run_changes_nothing(cli, project, files):
     mine = {"mcpServers": {"other": {"command": "茶", "env": {"A": "1"}}}, "more": [1.5]}
     put(project, ".mcp.json", "\ufeff" + json.dumps(mine, indent="\t").replace("\n", "\r\n"))
@@ -48,7 +88,8 @@ def test_what_is_there_stays_and_a_second_run_changes_nothing(cli, project, file
         and (project / ".mcp.json").stat().st_mode & 0o77 == 0
     )
     assert after[".codex/config.toml"].startswith(toml.encode())
-    assert tomllib.loads(after[".codex/config.toml"].decode())["mcp_servers"]["epistemic"] == ours
+    codex = tomllib.loads(after[".codex/config.toml"].decode())["mcp_servers"]["epistemic"]
+    assert {"PGPASSWORD", "XDG_CACHE_HOME"} <= set(codex.pop("env_vars")) and codex == ours
     assert (
         "${workspaceFolder}/ara" in json.loads(after[".cursor/mcp.json"])["mcpServers"]["epistemic"]["args"]
     )

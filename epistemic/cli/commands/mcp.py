@@ -4,9 +4,11 @@ The tools are query, brief, validate and record. `epistemic setup` adds the serv
 With --world, --env and --history, the agent also gets the tools of `world play`.
 """
 
+import os
 import sys
 from argparse import ArgumentParser, Namespace
 from contextlib import ExitStack
+from pathlib import Path
 
 from epistemic.cli.ara_options import add_store_options, open_store
 from epistemic.cli.output import say
@@ -36,12 +38,16 @@ def add_rights(parser: ArgumentParser) -> None:
 
 def run(options: Namespace) -> int:
     from epistemic.agent.ara_tools import ara_tools, project_of
+    from epistemic.agent.client_setup import configured_project
 
     if len({options.world, bool(options.env), bool(options.history)}) > 1:
         hint = "As in: epistemic mcp --world --env game.py:Game --history history.jsonl"
         raise EpistemicError("usage", "--world, --env and --history go together.", hint)
     if options.world and options.read_only:
         raise EpistemicError("usage", "playing writes to the ARA.", "Leave out --read-only, or --world.")
+    paths = {"--ara": options.ara, "--store": options.store, "--project": options.project}
+    if folder := configured_project(Path.cwd(), paths):
+        os.chdir(folder)
     with open_store(options) as store, ExitStack() as stack:
         project = project_of(store, options.project)
         tools = ara_tools(store, project, read_only=options.read_only, as_person=options.allow_person)

@@ -8,6 +8,7 @@ What is in the project's files stays, and a second run changes nothing.
 Exits 1 if an earlier entry differs and was kept.
 """
 
+import os
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
@@ -40,7 +41,7 @@ def run(options: Namespace) -> int:
         or ["claude"]
     )
     rights = [*["--read-only"] * options.read_only, *["--allow-person"] * options.allow_person]
-    program = [options.command] if options.command else client_setup.installed_command()
+    program = [_from_any_folder(options.command)] if options.command else client_setup.installed_command()
     client_setup.refuse_password(location := store_location(options))
     with open_store(options) as store:
         launch = [*program, "mcp", *client_setup.server_options(store, location, project), *rights]
@@ -64,3 +65,9 @@ def run(options: Namespace) -> int:
         if len(program) > 1:
             say(plain(f"It starts {program[0]}. For files that others share, give --command epistemic."))
     return int(kept)
+
+
+def _from_any_folder(command: str) -> str:
+    """A client may start it in a subfolder, where a relative path would not be found."""
+    is_relative_path = os.path.dirname(command) and os.path.isfile(command)
+    return os.path.abspath(command) if is_relative_path else command
