@@ -6,12 +6,12 @@ Lines are counted from 0, and spans are offsets into `Source.text`.
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import pairwise
 
-from epistemic.importers.markdown_fields import Labelled, read_fields
-from epistemic.importers.markdown_headings import BELIEFS, NO_HEADING, openings
-from epistemic.importers.markdown_outline import TOP, Heading, Outline, outline_of
+from epistemic.importers.markdown_fields import Labelled
+from epistemic.importers.markdown_headings import BELIEFS, NO_HEADING, Block, blocks_in
+from epistemic.importers.markdown_outline import TOP, Heading, outline_of
 from epistemic.importers.markdown_rows import Row, rows_in
 from epistemic.importers.markdown_terms import Term, glossary
 from epistemic.importers.source_text import Source
@@ -21,60 +21,17 @@ RULES = ("---", "***", "___")
 _KINDS_WITH_ROWS = (*BELIEFS, "experiment")
 
 
-@dataclass(eq=False)
-class Block:
-    """The lines of one entry or section: from its heading or glossary term up to `stop`."""
-
-    outline: Outline = field(repr=False)
-    heading: Heading
-    kind: str
-    id: str | None
-    title: str
-    stop: int = 0
-    term: Term | None = None
-    _parsed: tuple[list[Labelled], list[int]] | None = None
-
-    @property
-    def start(self) -> int:
-        """The line of its heading; -1 for the text above the first heading."""
-        return self.heading.index
-
-    @property
-    def text_start(self) -> int:
-        return self.start + (self.heading.level != NO_HEADING)
-
-    def read(self) -> tuple[list[Labelled], list[int]]:
-        """Its fields, and the lines that belong to no field."""
-        if self.kind == "section":
-            return [], list(range(self.text_start, self.stop))
-        return read_fields(self.outline, self.text_start, self.stop, self.kind)
-
-    @property
-    def fields(self) -> list[Labelled]:
-        self._parsed = self._parsed or self.read()
-        return self._parsed[0]
-
-    @property
-    def prose(self) -> list[int]:
-        self._parsed = self._parsed or self.read()
-        return self._parsed[1]
-
-    def text_of(self, name: str) -> str | None:
-        return next((found.text for found in self.fields if found.name == name), None)
-
-
 class MarkdownDocument:
     """`kind` is the kind of entry that the file holds."""
 
     def __init__(self, source: Source, kind: str) -> None:
         self.source, self.kind, self.outline = source, kind, outline_of(source)
-        self.blocks = [Block(self.outline, *opening) for opening in openings(self.outline, kind)]
+        self.blocks = blocks_in(self.outline, kind)
         if not self.blocks or self.blocks[0].start:
             self.blocks.insert(0, Block(self.outline, TOP, "section", None, ""))
-        for block, stop in zip(
-            self.blocks, self.outline.stops([b.heading for b in self.blocks]), strict=True
-        ):
-            block.stop = stop
+        for block, following in pairwise(self.blocks):
+            block.stop = following.start
+        self.blocks[-1].stop = len(source.lines)
         if kind == "concept":
             terms = glossary(self.outline)
             self.blocks = [part for b in self.blocks for part in self._split(b, terms.get(b.start, []))]

@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator
 from itertools import pairwise
 
-from epistemic.importers.markdown_document import RULES, Block, MarkdownDocument
+from epistemic.importers.markdown_document import RULES, MarkdownDocument
 from epistemic.importers.markdown_fields import unescape
-from epistemic.importers.markdown_headings import BELIEFS, NO_HEADING, alias_in
+from epistemic.importers.markdown_headings import BELIEFS, NO_HEADING, Block, alias_in
 from epistemic.importers.markdown_outline import Outline
 from epistemic.importers.markdown_rows import NEVER_MISSED, Row, read_row, warn_of_unread_table
 from epistemic.importers.markdown_values import Values

@@ -3,13 +3,13 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
-from functools import cache
-from typing import NamedTuple
+from dataclasses import dataclass
+from functools import cache, cached_property
 
 from epistemic.importers.id_lists import half_width
-from epistemic.importers.markdown_fields import label_of
+from epistemic.importers.markdown_fields import Labelled, label_of, read_fields
 from epistemic.importers.markdown_outline import Heading, Outline
-from epistemic.importers.markdown_terms import glossary, term_level
+from epistemic.importers.markdown_terms import Term, glossary, term_level
 from epistemic.model.fields import MARKDOWN_LABELS
 from epistemic.model.ids import NAMED_ID, NUMBERED_ID
 from epistemic.model.vocabulary import KINDS, Trait, kinds_with
@@ -49,27 +49,57 @@ Named = dict[int, tuple[str, str]]
 """The id and title that each heading gives, by its line."""
 
 
-class Opening(NamedTuple):
-    """A heading that starts an entry or a section."""
+@dataclass(eq=False)
+class Block:
+    """The lines of one entry or section: from its heading or glossary term up to `stop`."""
 
+    outline: Outline
     heading: Heading
     kind: str
     id: str | None
     title: str
+    stop: int = 0
+    term: Term | None = None
+
+    @property
+    def start(self) -> int:
+        """The line of its heading; -1 for the text above the first heading."""
+        return self.heading.index
+
+    @property
+    def text_start(self) -> int:
+        return self.start + (self.heading.level != NO_HEADING)
+
+    def read(self) -> tuple[list[Labelled], list[int]]:
+        """Its fields, and the lines that belong to no field."""
+        if self.kind == "section":
+            return [], list(range(self.text_start, self.stop))
+        return read_fields(self.outline, self.text_start, self.stop, self.kind)
+
+    @cached_property
+    def fields(self) -> list[Labelled]:
+        return self.read()[0]
+
+    @cached_property
+    def prose(self) -> list[int]:
+        return self.read()[1]
+
+    def text_of(self, name: str) -> str | None:
+        return next((found.text for found in self.fields if found.name == name), None)
 
 
-def openings(outline: Outline, kind: str) -> list[Opening]:
+def blocks_in(outline: Outline, kind: str) -> list[Block]:
     """Headings below an entry's own are part of it, and are left out."""
     headings = outline.headings
     if kind == "section":
-        return [Opening(heading, kind, None, heading.text) for heading in headings]
+        return [Block(outline, heading, kind, None, heading.text) for heading in headings]
     prefix = KINDS[kind].prefix if kind in KINDS else ""
     named = _named(outline, kind, prefix)
     if kind in BELIEFS:
         headings = sorted([*headings, *_listed(outline, named, prefix)], key=lambda heading: heading.index)
     groups = glossary(outline) if kind == "concept" else {}
     terms = term_level([h for h in headings if h.index not in groups], len(named)) if kind == "concept" else 0
-    found: list[Opening] = []
+    found: list[Block] = []
     within = _DEEPEST + 1
     for heading, stop in outline.spans(headings):
         id, title = named.get(heading.index, (None, heading.text))
@@ -79,11 +109,13 @@ def openings(outline: Outline, kind: str) -> list[Opening]:
                 continue
         is_term = kind == "concept" and heading.level in (terms, within) and heading.index not in groups
         is_entry = id or is_term or _has_fields_of(kind, outline, heading, stop)
-        found.append(Opening(heading, kind if is_entry else "section", id, title))
+        found.append(Block(outline, heading, kind if is_entry else "section", id, title))
         within = heading.level if is_entry else _DEEPEST + 1
         if is_entry and kind in BELIEFS:
             unheaded = _unheaded_blocks(outline, heading.index + 1, stop)
-            found += (Opening(Heading(index, NO_HEADING, ""), "section", None, "") for index in unheaded)
+            found += (
+                Block(outline, Heading(index, NO_HEADING, ""), "section", None, "") for index in unheaded
+            )
     return found
 
 

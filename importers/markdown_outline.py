@@ -39,10 +39,8 @@ class Outline:
 
     def spans(self, headings: list[Heading]) -> list[tuple[Heading, int]]:
         """Each of these headings, with the line at which the next one starts."""
-        return list(zip(headings, self.stops(headings), strict=False))
-
-    def stops(self, headings: list[Heading]) -> list[int]:
-        return [*(heading.index for heading in headings[1:]), len(self.lines)]
+        stops = [*(heading.index for heading in headings[1:]), len(self.lines)]
+        return list(zip(headings, stops, strict=False))
 
 
 def outline_of(source: Source) -> Outline:

@@ -2,6 +2,7 @@
 
 import json
 import math
+from collections.abc import Iterator
 from typing import Any
 
 from epistemic.importers.references import Written, references_in
@@ -15,18 +16,24 @@ from epistemic.model.fields import (
 )
 
 
+def prediction_lines(source: Source) -> Iterator[tuple[int, str | None, dict[str, Any], bool]]:
+    """Each record, with its line, its id, and whether it settles an earlier prediction."""
+    made = set()
+    for line, text in enumerate(source.lines, 1):
+        if text.strip() and (record := _record(source, text, line)):
+            id = as_text(record.get("id"))
+            yield line, id, record, id is not None and id in made and "statement" not in record
+            made.add(id)
+
+
 def read_predictions(source: Source) -> list[Chunk]:
     made: list[tuple[int, dict[str, Any], list[Written]]] = []
     by_id: dict[str | None, int] = {}
-    for line, text in enumerate(source.lines, 1):
-        if not text.strip() or not (record := _record(source, text, line)):
-            continue
-        id = as_text(record.get("id"))
-        if id is None or id not in by_id or "statement" in record:
+    for line, id, record, settling in prediction_lines(source):
+        if not settling:
             by_id[id] = len(made)
             made.append((line, {}, []))
         _, fields, parts = made[by_id[id]]
-        settling = bool(fields)
         for key, value in record.items():
             known = yaml_field(key)
             name = known.name if known else key

@@ -4,11 +4,16 @@ Reading, editing and merging all start from this model, so they agree on what an
 Lines are counted from 1.
 """
 
+import re
+from bisect import bisect_right
+from collections.abc import Iterator
 from functools import cached_property
 
 from epistemic.importers.source_text import Source
 from epistemic.importers.yaml_layout import Item, Layout, children_of, layout_of
 from epistemic.importers.yaml_values import Parsed, Value
+
+_COMMENT_START = re.compile(r"(?<!\S)#")
 
 
 class YamlDocument:
@@ -16,6 +21,7 @@ class YamlDocument:
 
     def __init__(self, source: Source, kind: str, parsed: Parsed) -> None:
         self.source, self.kind, self.parsed = source, kind, parsed
+        parsed.hashed.sort()
 
     @cached_property
     def layout(self) -> Layout:
@@ -35,6 +41,16 @@ class YamlDocument:
         """The entry that starts on this line; of several, the one with this id. Raises LookupError."""
         found = [item for item in self.items if first_line(self.source, item.value) == line]
         return next((item for item in found if item.written_id == id), None) or found[0]
+
+    def comments(self, start: int, end: int) -> Iterator[tuple[int, str]]:
+        """Each comment that starts between these offsets, with its own offset."""
+        source, scalars = self.source, self.parsed.hashed
+        while mark := _COMMENT_START.search(source.text, start, end):
+            at, start = mark.span()
+            scalar = bisect_right(scalars, (at, at)) - 1
+            if scalar < 0 or scalars[scalar][1] <= at:
+                start = source.end_of_line(source.line_at(at))
+                yield at, source.text[at:start]
 
 
 def first_line(source: Source, value: Value) -> int:

@@ -27,14 +27,13 @@ _REPORT_EVERY = 200
 
 
 def read_yaml_list(source: Source, kind: str) -> list[Chunk]:
-    parsed = parse_leniently(source)
-    document = YamlDocument(source, kind, parsed)
+    document = YamlDocument(source, kind, parse_leniently(source))
     layout, items = document.layout, document.items
     for value in layout.not_entries:
         source.warn("not-an-entry", f"this item is no {kind}: it has no fields.", source.line_at(value.start))
     cuts, below = list(_cuts(source, layout)), []
     if items and "#" in source.text:
-        below = share_out_comments(source, parsed, [(first_line(source, i.value), i) for i in items], cuts)
+        below = share_out_comments(document, cuts)
     beside = {"top": layout.other, "edges": layout.edges}
     entries = [_section(source, name, values) for name, values in beside.items() if values]
     for number, item in enumerate(items, 1):

@@ -108,7 +108,7 @@ class _Assembler:
             stop = next((n for n in range(first + 1, stop) if _STRUCTURE.match(source.lines[n])), stop)
             problem = self._parse_value(piece, start, stop)
         if problem:
-            text = source.text[start : self._end_of(stop - 1)]
+            text = source.text[start : self._source.end_of_line(stop)]
             piece.value = Value(_as_written(text), start, start + len(text), size=len(text))
             self._parsed.hashed.append((start, piece.value.end))
             self._doubt(f"{problem}; this value was read as plain text.", start)
@@ -129,7 +129,7 @@ class _Assembler:
     def _parse_value(self, piece: _Piece, start: int, stop: int) -> str | None:
         """Under a key of its own, where nothing can be taken for more structure. Gives the problem."""
         key = "k: "
-        text = self._source.text[start : self._end_of(stop - 1)]
+        text = self._source.text[start : self._source.end_of_line(stop)]
         parsed = parse(key + text, self._source, start - len(key))
         if parsed.fault:
             return parsed.fault[0]
@@ -137,9 +137,6 @@ class _Assembler:
         self._parsed.hashed += parsed.hashed
         self._parsed.doubts += parsed.doubts
         return None
-
-    def _end_of(self, number: int) -> int:
-        return self._source.line_starts[number] + len(self._source.lines[number])
 
     def _place(self, piece: _Piece) -> None:
         value = piece.value or Value(None, piece.start, piece.start)

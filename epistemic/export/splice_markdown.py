@@ -17,8 +17,9 @@ from epistemic.export.splice_rows import on_one_line, set_cells
 from epistemic.export.splice_style import prefix_of, style_of, with_tags_as_in
 from epistemic.export.splice_terms import add_term, replace_term
 from epistemic.export.text_patches import Patch, after_line, at_end, without_lines
-from epistemic.importers.markdown_document import RULES, Block, MarkdownDocument
+from epistemic.importers.markdown_document import RULES, MarkdownDocument
 from epistemic.importers.markdown_fields import Labelled
+from epistemic.importers.markdown_headings import Block
 from epistemic.model.entities import Entry
 from epistemic.model.fields import MARKDOWN_FIELDS, Shape
 from epistemic.model.ids import match_key

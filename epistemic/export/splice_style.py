@@ -3,8 +3,8 @@
 import re
 
 from epistemic.export.markdown_text import OFFICIAL, Style
-from epistemic.importers.markdown_document import Block
 from epistemic.importers.markdown_fields import Labelled
+from epistemic.importers.markdown_headings import Block
 from epistemic.importers.markdown_outline import Outline
 
 

@@ -4,7 +4,8 @@ from textwrap import indent
 
 from epistemic.export.markdown_text import entry_text, escape
 from epistemic.export.text_patches import Patch, after_line
-from epistemic.importers.markdown_document import Block, MarkdownDocument
+from epistemic.importers.markdown_document import MarkdownDocument
+from epistemic.importers.markdown_headings import Block
 from epistemic.importers.markdown_terms import Term
 from epistemic.model.entities import Entry
 

@@ -10,8 +10,9 @@ from epistemic.export.splice_markdown import MarkdownEditor
 from epistemic.export.text_patches import Patch
 from epistemic.importers.ara_file import entries_in
 from epistemic.importers.field_shapes import shaped
-from epistemic.importers.markdown_document import RULES, Block, MarkdownDocument
+from epistemic.importers.markdown_document import RULES, MarkdownDocument
 from epistemic.importers.markdown_fields import Labelled
+from epistemic.importers.markdown_headings import Block
 from epistemic.importers.markdown_rows import Row
 from epistemic.importers.markdown_tables import cell_spans
 from epistemic.importers.source_text import Source
@@ -90,7 +91,7 @@ class MarkdownParts(Document):
     def insertion(self, parent: Part, after: Part | None, other: Self, new: Part) -> Patch:
         if isinstance(parent.node, Row) or (isinstance(new.node, _Leaf) and not new.node.has_own_lines):
             raise UnmergeableError
-        text = other.lines_with_gap(new)
+        text = other.gap_above(new) + other.text(new)
         if isinstance(new.node, Block) and not new.node.term:
             text = "\n\n" + (self._restyled(other, new) or text).strip("\n")
         if after is None:

@@ -79,17 +79,20 @@ class Document(ABC):
         """As it would be if these entries stood elsewhere. Only a nested tree needs it."""
         return self
 
-    def lines_with_gap(self, part: Part) -> str:
-        """A part that starts its line, with the line end and any blank line above it."""
-        source, line = self.source, self.source.line_at(part.start)
-        gap = "\n" * (1 + (line > 1 and not source.lines[line - 2].strip()))
-        return gap + source.text[source.line_starts[line - 1] : part.end]
+    def starts_line(self, offset: int) -> bool:
+        return not self.source.text[offset - self.source.column_at(offset) : offset].strip()
+
+    def gap_above(self, part: Part) -> str:
+        """One line end, or two if a blank line stands above the part."""
+        line = self.source.line_at(part.start)
+        return "\n" * (
+            1 + (self.starts_line(part.start) and line > 1 and not self.source.lines[line - 2].strip())
+        )
 
     def removal(self, part: Part) -> Patch:
-        start = part.start - self.source.column_at(part.start)
-        if self.source.text[start : part.start].strip():
+        if not self.starts_line(part.start):
             raise UnmergeableError
-        return Patch(max(start - 1, 0), part.end, "")
+        return Patch(max(part.start - self.source.column_at(part.start) - 1, 0), part.end, "")
 
     def is_list(self, part: Part) -> bool:
         """Whether its children are items, where another version's might be fields."""

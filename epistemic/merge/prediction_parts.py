@@ -1,13 +1,12 @@
 """The parts of `predictions.jsonl`: a line makes a prediction, and a later one settles it."""
 
-import json
 from collections.abc import Iterator
 from typing import Any, Self
 
 from epistemic.export.text_patches import Patch
+from epistemic.importers.predictions import prediction_lines
 from epistemic.importers.source_text import Source
 from epistemic.merge.parts import Document, Part, Role, UnmergeableError, numbered
-from epistemic.model.fields import as_text
 from epistemic.model.ids import match_key
 
 
@@ -15,9 +14,8 @@ class PredictionParts(Document):
     def __init__(self, source: Source) -> None:
         super().__init__(source)
         self.root = Part(Role.RECORD, "", "", 0, len(source.text))
-        self._made: list[Part] = []
         self._lines = numbered(self._read())
-        self.entries = {part.key: part for part in self._made}
+        self.entries = {part.key: part for part in self._lines if part.name and "id" in part.node}
 
     def children(self, part: Part) -> list[Part] | None:
         return self._lines if part is self.root else None
@@ -36,24 +34,16 @@ class PredictionParts(Document):
         raise UnmergeableError
 
     def _read(self) -> Iterator[Part]:
-        made = set()
-        for number, (start, line) in enumerate(
-            zip(self.source.line_starts, self.source.lines, strict=True), 1
-        ):
-            if not line.strip():
-                continue
-            try:
-                record = dict(json.loads(line))
-            except (ValueError, TypeError, RecursionError):
-                self.source.warn("invalid-json", "this line is not a JSON object.", number)
-                continue
-            id, span = as_text(record.get("id")), (start, start + len(line))
+        for line, id, record, settles in prediction_lines(self.source):
+            span = self.source.line_starts[line - 1], self.source.end_of_line(line)
             if id is None:
                 yield Part(Role.RECORD, "", repr(sorted(record.items())), *span, record)
-            elif id not in made or "statement" in record:
-                made.add(id)
-                self._made.append(Part(Role.ENTRY, id, match_key(id), *span, record))
-                yield self._made[-1]
-            else:  # two sides that settle it alike agree, whenever and why they did
-                outcome = {"outcome": record["outcome"]} if "outcome" in record else record
-                yield Part(Role.ENTRY, id, (match_key(id), "settled"), *span, outcome)
+            elif settles:  # two sides that give the same outcome agree, whenever and why they did
+                said = (
+                    {"outcome": record["outcome"]}
+                    if "outcome" in record
+                    else {k: v for k, v in record.items() if k != "id"}
+                )
+                yield Part(Role.ENTRY, id, (match_key(id), "settled"), *span, said)
+            else:
+                yield Part(Role.ENTRY, id, match_key(id), *span, record)

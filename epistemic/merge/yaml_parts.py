@@ -32,7 +32,7 @@ class YamlParts(Document):
         documents = parsed.documents or [Value(None, 0, 0)]
         top = documents[0] if len(documents) == 1 else Value(documents, 0, len(source.text), "---")
         self.root = Part(Role.RECORD, "", "", 0, len(source.text), top)
-        document = YamlDocument(source, kind or "section", parsed)
+        self._document = document = YamlDocument(source, kind or "section", parsed)
         self._editor = YamlEditor(document)
         found = list(self._entries_in(document.items)) if kind else []
         self.entries = {part.key: part for part in numbered(part for part, _ in found)}
@@ -50,7 +50,7 @@ class YamlParts(Document):
         pieces, done = [], part.start
         for inner in self._left_out:
             if done <= inner.start and inner.end <= part.end and inner is not part:
-                start, end, _ = self._cut(inner)
+                start, end, _ = self._removal_of_lines(inner)
                 pieces.append(self.source.text[done:start])
                 done = end
         return "".join([*pieces, self.source.text[done : part.end]])
@@ -59,12 +59,13 @@ class YamlParts(Document):
         if part.role is Role.COMMENT or not _has_parts(value := part.node):
             return None
         if value.style == "---":
-            ends = (self.source.end_of_line(last_line_with_comments(self.source, one)) for one in value.data)
-            spans = enumerate(zip(value.data, ends, strict=True))
-            return [Part(Role.RECORD, "", n, one.start, end, one) for n, (one, end) in spans]
+            return [
+                Part(Role.RECORD, "", n, one.start, self._span(one)[1], one)
+                for n, one in enumerate(value.data)
+            ]
         parts = [self._entry_of.get(id(member)) or self._part(member) for member in _members(value)]
         if not value.style:
-            parts = list(self._with_comments(part, parts))
+            parts = self._with_comments(part, parts)
         numbered(child for child in parts if child.role is not Role.ENTRY)
         return [child for child in parts if not self._is_left_out(child)] if self._left_out else parts
 
@@ -78,13 +79,8 @@ class YamlParts(Document):
         return type(part.node.data) is list
 
     def remark(self, part: Part) -> str:
-        if part.role is Role.COMMENT or "#" not in self.text(part):
-            return ""
-        value, text = part.node, self.source.text
-        scalars = value.data if type(value.data) is list and value.style != "*" else [value]
-        starts, ends = [part.start, *(s.end for s in scalars)], [*(s.start for s in scalars), part.end]
-        between = "\n".join(text[start:end] for start, end in zip(starts, ends, strict=True))
-        return " ".join(filter(None, (line.partition("#")[2].strip() for line in between.split("\n"))))
+        comments = self._document.comments(part.start, part.end) if part.role is not Role.COMMENT else ()
+        return " ".join(filter(None, (comment[1:].strip() for _, comment in comments)))
 
     def insertion(self, parent: Part, after: Part | None, other: Self, new: Part) -> Patch:
         siblings, source = parent.node, self.source
@@ -97,7 +93,7 @@ class YamlParts(Document):
             text = self._as_flow(other, new)
             return Patch(after.end, after.end, f", {text}") if after else Patch(first, first, f"{text}, ")
         column = source.column_at(first)
-        gap, text = other._gap_above(new), other._as_block(new, column)
+        gap, text = other.gap_above(new), other._as_block(new, column)
         if after:
             return Patch(after.end, after.end, f"{gap}{' ' * column}{text}")
         return Patch(first, first, f"{text}\n{' ' * column}")
@@ -114,13 +110,9 @@ class YamlParts(Document):
     def rewriting(self, part: Part, value: Any) -> Patch:
         held, label = part.node, part.node.key
         column = self.source.column_at(part.start)
-        if (
-            type(held.data) is list
-            and held.data
-            and held.style != "*"
-            and value[: len(held.data)] == held.plain()
-        ):
-            return self._editor.append(held, value[len(held.data) :])
+        items = held.plain() if type(held.data) is list and held.style != "*" else []
+        if items and value[: len(items)] == items:
+            return self._editor.append(held, value[len(items) :])
         if label is None:
             raise UnmergeableError
         if held.in_flow or held.style == "[":
@@ -135,7 +127,7 @@ class YamlParts(Document):
         if entry is None or source is None or entry.node.key is not None:
             raise UnmergeableError
         is_emptied = self.children(source) == [entry] and self.parents[key] in self.entries
-        cut = self._cut(source if is_emptied else entry)
+        cut = self._removal_of_lines(source if is_emptied else entry)
         if target and (siblings := self.children(target)):
             if not self.is_list(target):
                 raise UnmergeableError
@@ -155,7 +147,7 @@ class YamlParts(Document):
             return self.root
         return next((part for part in self.children(owner) or () if part.name == name), None)
 
-    def _cut(self, part: Part) -> Patch:
+    def _removal_of_lines(self, part: Part) -> Patch:
         if part.node.in_flow:
             raise UnmergeableError
         return self.removal(part)
@@ -201,34 +193,26 @@ class YamlParts(Document):
         end = value.end if value.in_flow else source.end_of_line(last_line_with_comments(source, value))
         return start_of(source, value), end
 
-    def _with_comments(self, parent: Part, parts: list[Part]) -> Iterator[Part]:
-        source, text = self.source, self.source.text
-        done = parent.start
-        for part in [*parts, None]:
-            stop = part.start if part else parent.end
-            if text.find("#", done, stop) >= 0:
-                for line in range(source.line_at(done), source.line_at(stop) + 1):
-                    if (comment := source.lines[line - 1].strip()).startswith("#"):
-                        start, end = text.index("#", source.line_starts[line - 1]), source.end_of_line(line)
-                        if start >= done:
-                            yield Part(Role.COMMENT, comment, comment, start, end)
-            if part:
-                yield part
-                done = part.end
-
-    def _gap_above(self, part: Part) -> str:
-        line = self.source.line_at(part.start)
-        starts_line = not self.source.lines[line - 1][: self.source.column_at(part.start)].strip()
-        return "\n" * (1 + (starts_line and line > 1 and not self.source.lines[line - 2].strip()))
+    def _with_comments(self, parent: Part, parts: list[Part]) -> list[Part]:
+        """The parts, and the comments on lines of their own between them."""
+        starts, ends = [parent.start, *(part.end for part in parts)], [*(p.start for p in parts), parent.end]
+        found = (
+            comment for gap in zip(starts, ends, strict=True) for comment in self._document.comments(*gap)
+        )
+        comments = [
+            Part(Role.COMMENT, c.strip(), c.strip(), at, at + len(c))
+            for at, c in found
+            if self.starts_line(at)
+        ]
+        return sorted([*parts, *comments], key=lambda part: part.start) if comments else parts
 
     def _as_flow(self, other: Self, part: Part) -> str:
         """The other version's part, to stand between this file's brackets."""
         value = part.node
         if value.in_flow:
             return other.text(part)
-        return self._editor.inline([value.plain()] if value.key is None else {value.key: value.plain()}, 0)[
-            1:-1
-        ].strip()
+        alone = [value.plain()] if value.key is None else {value.key: value.plain()}
+        return self._editor.inline(alone, 0)[1:-1].strip()
 
     def _as_block(self, part: Part, column: int) -> str:
         """Its text, to start at this column."""
