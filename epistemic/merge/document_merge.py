@@ -62,7 +62,7 @@ class DocumentMerge:
         if data == self._ours.source.data:
             return data
         merged = document_of(File(self._path, data))
-        if merged is None or merged.fault:
+        if merged is None or merged.fault or not merged.keeps_layout_of(self._ours, self._theirs):
             return None
         ours, theirs, base, found = map(_ids, (self._ours, self._theirs, self._base, merged))
         return data if ours | (theirs - base) <= found <= ours | theirs else None

@@ -85,6 +85,14 @@ class MarkdownParts(Document):
     def is_flat(self, entry: Part) -> bool:
         return isinstance(entry.node, Row) or entry.node.kind != "section"
 
+    def keeps_layout_of(self, ours: Self, theirs: Self) -> bool:
+        """A row must stay under the same columns, a term must stay a term, and no entry may be doubled."""
+        known = theirs.entries | ours.entries
+        return all(
+            _layout(part) == _layout(known[key]) if key in known else key == (part.name, 1)
+            for key, part in self.entries.items()
+        )
+
     def remark(self, part: Part) -> str:
         return " ".join(_COMMENT.findall(self.text(part))) if part.role is Role.FIELD else ""
 
@@ -210,6 +218,10 @@ class MarkdownParts(Document):
     @cached_property
     def _entries_by_line(self) -> dict[int, Entry]:
         return {entry.line: entry for entry in entries_in(File(self.source.path, self.source.data))}
+
+
+def _layout(entry: Part) -> object:
+    return entry.node.columns if isinstance(entry.node, Row) else entry.node.term is not None
 
 
 def _value(shape: Shape, text: str) -> Any:

@@ -102,6 +102,10 @@ class Document(ABC):
         """Whether it can hold no other entry, so that another version's text may stand in for it."""
         return False
 
+    def keeps_layout_of(self, ours: Self, theirs: Self) -> bool:
+        """For the result of a merge: whether each entry's text still means what it did where it came from."""
+        return True
+
     def remark(self, part: Part) -> str:
         """The comments within a part that has no children."""
         return ""

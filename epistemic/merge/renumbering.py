@@ -15,10 +15,11 @@ from epistemic.merge.text_merge import table_spans
 from epistemic.model.ara_files import File, Mode
 from epistemic.model.diagnostics import Diagnostic
 from epistemic.model.fields import YAML_KEYS, Field, Shape, field_name
-from epistemic.model.ids import match_key
+from epistemic.model.ids import NUMBERED_SLUG, match_key
 from epistemic.model.vocabulary import TREE, Syntax, home_of, some_of
 
 _SOURCE_OF_QUOTE = re.compile(r"(?:←[^←»]*|\S+\s*)$")
+_SLUG = re.compile(NUMBERED_SLUG)
 _YAML_KEY = re.compile(r"[\s-]*([\w ]+):")
 _DEFINITION = re.compile(r"[#\s-]*(id:)?[\s\"']*")
 
@@ -146,6 +147,8 @@ class Renumbering:
             known = id if id in self._by_id else self._by_key.get(match_key(id))
             if known is None:
                 return id
+            if (slug := _SLUG.match(line, at)) and self._is_id_of_entry(slug[0]):
+                return id
             field = _field_on(path, line)
             if (field and field.shape is Shape.CODE) or (known != id and not (field and field.link)):
                 return id  # a clause speaks of data; and in prose, H1 is seldom H01
@@ -159,6 +162,11 @@ class Renumbering:
             return choices[0].new if choices else id
 
         return with_ids_replaced(line, visible, renamed)
+
+    def _is_id_of_entry(self, word: str) -> bool:
+        """`N02-baseline` may be an id of its own, or N02 followed by a word."""
+        documents = filter(None, map(self._theirs.document, self._theirs.files))
+        return any((match_key(word), 1) in document.entries for document in documents)
 
     def _names_any(self, text: str) -> bool:
         return not self._by_id.keys().isdisjoint(ID.findall(text))
