@@ -14,5 +14,7 @@ def normalize_node_fields(fields: dict[str, Any]) -> None:
     for name in DEAD_END_FIELDS:
         if fields.get(name) == NOT_RECORDED:
             del fields[name]
-    if isinstance(fields.get("builds_on"), list) and isinstance(fields.get("depends_on", []), list):
-        fields["depends_on"] = [*fields.get("depends_on", []), *fields.pop("builds_on")]
+    if "builds_on" in fields and "depends_on" not in fields:
+        fields["depends_on"] = fields.pop("builds_on")
+    elif isinstance(fields.get("builds_on"), list) and isinstance(fields["depends_on"], list):
+        fields["depends_on"] = [*fields["depends_on"], *fields.pop("builds_on")]

@@ -7,7 +7,7 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from epistemic.discipline.key_aliases import respelled
+from epistemic.discipline.key_aliases import with_standard_keys
 from epistemic.discipline.operations import OPERATIONS, PERSONS_PROVENANCES, PERSONS_SIGNALS, Operation
 from epistemic.model.diagnostics import EpistemicError, did_you_mean
 from epistemic.model.fields import MARKDOWN_LABELS, YAML_KEYS, Shape, field_name
@@ -16,7 +16,7 @@ MAX_OPERATIONS = 10_000
 MAX_TEXT = 100_000
 MAX_NESTING = 12
 
-# Only here does "$1" stand for an id. Elsewhere it is a dollar.
+# "$1" stands for an id only under these keys and in fields that link. Elsewhere it is an amount of money.
 _ID_KEYS = ("id", "ids", "observation", "because", "premise", "same_as", "ruled_out")
 _PLACEHOLDER = re.compile(r"«[^»]*»|(?:^|(?<=[:#\[])|(?<=,\s)|(?<=,))\$(\d{1,6})(?=$|[\],;]|\s«|\s\[)")
 
@@ -34,7 +34,7 @@ def members_of(batch: Any) -> Sequence[Any]:
 
 
 def operation_from(member: Any, ids: Sequence[str], *, as_person: bool) -> Operation:
-    """`ids` are those of the operations before it."""
+    """The checked operation. `ids` holds what each earlier operation of the batch reported, for `$1`."""
     if not isinstance(member, Mapping) or not isinstance(name := member.get("op"), str):
         raise EpistemicError(
             "invalid-operation", "this operation has no `op`.", f"Give one of {', '.join(OPERATIONS)}."
@@ -45,7 +45,7 @@ def operation_from(member: Any, ids: Sequence[str], *, as_person: bool) -> Opera
         hint = did_you_mean(name, OPERATIONS, f"There are {', '.join(OPERATIONS)}.")
         raise EpistemicError("invalid-operation", f"there is no operation `{name}`.", hint)
     given = {key: value for key, value in member.items() if key != "op" and value is not None}
-    given = respelled(OPERATIONS[name], given)
+    given = with_standard_keys(OPERATIONS[name], given)
     if name != "attach":
         given = _checked(given, ids, 0, False)
     try:
@@ -119,7 +119,7 @@ def _malformed(name: str, error: ValidationError) -> EpistemicError:
 
 
 def _refuse_a_persons_word(operation: Operation) -> None:
-    """A provenance within `set` or `fields` needs a person's signal, so it is caught by that."""
+    """A person's provenance under `set` or `fields` needs no check here: it needs a person's signal too."""
     signal = getattr(operation, "signal", None)
     claimed = signal if signal in PERSONS_SIGNALS else operation.provenance
     if claimed in (*PERSONS_SIGNALS, *PERSONS_PROVENANCES):

@@ -1,11 +1,11 @@
-"""What speaks against a belief stays open, in a node of its own, until it is resolved."""
+"""Records a contradiction: an `unresolved` decision node, and a Conflict flag on each belief concerned."""
 
 import re
 
 from epistemic.audit.open_contradictions import open_contradictions
 from epistemic.discipline import operations as op
-from epistemic.discipline.changeset_builder import Draft
-from epistemic.discipline.entry_lookup import belief_named, is_belief, serial_of
+from epistemic.discipline.changeset_builder import ChangesetBuilder
+from epistemic.discipline.entry_lookup import belief_named
 from epistemic.importers.id_lists import ids_in_prose
 from epistemic.model.changeset import Changeset
 from epistemic.model.diagnostics import EpistemicError
@@ -19,49 +19,51 @@ from epistemic.store.view import View
 _OPEN = ("unresolved", "open")
 
 
-def contradict(draft: Draft, operation: op.Contradict) -> Changeset:
-    entry = belief_named(draft.view, operation.id)
+def contradict(builder: ChangesetBuilder, operation: op.Contradict) -> Changeset:
+    entry = belief_named(builder.view, operation.id)
     if entry.status in FALLEN:
         raise EpistemicError(
             "final-status", f"{entry.id} is {entry.status} already.", "Log the finding instead."
         )
-    if entry.id in draft.grounds:
+    if entry.id in builder.because_ids:
         raise EpistemicError(
             "invalid-operation", f"{entry.id} can't contradict itself.", "Name the other side."
         )
-    node, flag = open_contradiction(draft, entry, operation.reason)
-    draft.change(entry, flag, "contested")
-    return draft.done(node.id)
+    node, flag = open_contradiction(builder, entry, operation.reason)
+    builder.change(entry, flag, "contested")
+    return builder.finish(node.id)
 
 
-def open_contradiction(draft: Draft, entry: Entry, reason: str | None) -> tuple[Entry, dict[str, str]]:
-    """Gives the node, and the flag that the caller is to set on the entry. Other beliefs are flagged here."""
-    others = draft.view.entries(
-        [head.serial for head in draft.because if is_belief(head) and head.id != entry.id]
+def open_contradiction(
+    builder: ChangesetBuilder, entry: Entry, reason: str | None
+) -> tuple[Entry, dict[str, str]]:
+    """Logs the node, and flags the beliefs in `because`. Gives the node, and the flag to set on `entry`."""
+    others = builder.view.entries(
+        [head.serial for head in builder.because if head.is_revisable and head.id != entry.id]
     )
     sides = [entry.id, *(other.id for other in others)]
-    unresolved = unresolved_against(draft.view, entry)
+    unresolved = unresolved_against(builder.view, entry)
     for node in unresolved:
-        if set(draft.grounds) <= {*node.names(LinkType.CITES), *node.names(LinkType.CONTRADICTS)}:
-            draft.warn("no-change", f"{node.id} records this contradiction already.", node)
+        if set(builder.because_ids) <= {*node.names(LinkType.CITES), *node.names(LinkType.CONTRADICTS)}:
+            builder.warn("no-change", f"{node.id} records this contradiction already.", node)
             return node, {}
-    against = ", ".join(draft.grounds) or "An unnamed finding"
+    against = ", ".join(builder.because_ids) or "An unnamed finding"
     fields = {
         "description": reason
         or f"{against} speaks against {entry.id}, which stays {entry.status or 'as it is'}.",
         "contradicts": sides,
-        "evidence": [id for id in draft.grounds if id not in sides],
+        "evidence": [id for id in builder.because_ids if id not in sides],
         "status": "unresolved",
     }
-    node = draft.log("decision", f"Does {entry.id} hold? {against} contradicts it", fields)
+    node = builder.log("decision", f"Does {entry.id} hold? {against} contradicts it", fields)
     for other in others:
-        draft.change(other, _flag([*unresolved_against(draft.view, other), node]), "contested")
+        builder.change(other, _flag([*unresolved_against(builder.view, other), node]), "contested")
     return node, _flag([*unresolved, node])
 
 
 def unresolved_against(view: View, entry: Entry) -> list[Entry]:
-    """The nodes that contest it: by a link or, as people write it, named in its flag."""
-    own = serial_of(view, entry)
+    """The open nodes that link to it as a contradiction, or that its Conflict flag or comment names."""
+    own = entry.serial
     against = view.heads(walk(view, [LinkType.CONTRADICTS], [own], forward=False, directly=True).depth)
     serials = [head.serial for head in against if head.kind == "node" and head.status in _OPEN]
     if flagged := _named_in_flags(entry):
@@ -75,11 +77,11 @@ def contested_by(view: View, node: Entry) -> list[Entry]:
     """The beliefs whose contradiction this node keeps open."""
     if node.status not in _OPEN:
         return []
-    own = serial_of(view, node)
+    own = node.serial
     linked = [head for id in node.names(LinkType.CONTRADICTS) for head in view.find(id)]
     naming = view.heads({link.source for link in view.links([LinkType.MENTIONS], targets=[own])})
     serials = dict.fromkeys(
-        head.serial for head in (*linked, *naming) if is_belief(head) and not head.duplicate
+        head.serial for head in (*linked, *naming) if head.is_revisable and not head.duplicate
     )
     beliefs = (view.entries([serial])[0] for serial in serials)
     return [belief for belief in beliefs if node in unresolved_against(view, belief)]

@@ -1,30 +1,42 @@
-"""What counts as evidence, and when two pieces are the same."""
+"""What counts as evidence, and when two entries report the same finding."""
 
+import hashlib
 from collections.abc import Iterable
 
-from epistemic.model.entities import Entry
+from epistemic.audit.recorded_verdicts import recorded_files
+from epistemic.model.entities import Entry, EntryHeader
+from epistemic.model.fields import Role, as_text, fields_with
 from epistemic.model.vocabulary import LinkType
-from epistemic.store.view import Head, View
+from epistemic.store.view import View
 
-_KINDS = ("node", "evidence", "observation", "prediction", "experiment")
-_NO_FINDING = ("question", "handoff")
-_RETELLINGS = ("decision", "dead_end", "insight", "pivot")
+_EVIDENCE_KINDS = ("node", "evidence", "observation", "prediction", "experiment")
+_TYPES_WITHOUT_A_FINDING = ("question", "handoff")
+_TYPES_THAT_RETELL = ("decision", "dead_end", "insight", "pivot")
+# A retry gets a new time, new ids and perhaps a new status.
+_DIFFER_IN_A_RETRY = {
+    *fields_with(Role.BOOKKEEPING),
+    "resolved_by",
+    "same_as",
+    "settled_timestamp",
+    "because",
+}
 
 
-def is_evidence(head: Head) -> bool:
-    """A belief is none, and nor is what only asks or expects."""
+def is_evidence(head: EntryHeader) -> bool:
+    """False for a belief, a question, a handoff, an unresolved node and an open prediction."""
     pending = (head.kind, head.status) in (("node", "unresolved"), ("prediction", "open"))
-    return head.kind in _KINDS and head.type not in _NO_FINDING and not pending
+    return head.kind in _EVIDENCE_KINDS and head.type not in _TYPES_WITHOUT_A_FINDING and not pending
 
 
 def entries_named(view: View, ids: Iterable[str]) -> list[Entry]:
     return view.entries([head.serial for id in ids for head in view.find(id)])
 
 
-def pieces(view: View, entries: Iterable[Entry]) -> set[str]:
-    """The different findings behind these entries.
+def distinct_findings(view: View, entries: Iterable[Entry]) -> set[str]:
+    """A key for each different finding behind these entries.
 
-    An observation or a decision only retells what it rests on, and the same files are the same finding.
+    An observation or a decision counts as the findings that it rests on. Entries that hold the same
+    evidence files, or that say the same word for word, are one finding.
     """
     found, seen, pending = set(), set(), list(entries)
     while pending:
@@ -32,22 +44,34 @@ def pieces(view: View, entries: Iterable[Entry]) -> set[str]:
         if (entry.file, entry.id) in seen:
             continue
         seen.add((entry.file, entry.id))
-        if retold := _retold(view, entry):
+        if retold := _entries_retold_by(view, entry):
             pending += retold
         else:
-            found.add(_hashes(entry) or entry.id)
+            found.add(_file_hashes(view, entry) or _words(view, entry) or entry.id)
     return found
 
 
-def _retold(view: View, entry: Entry) -> list[Entry]:
+def _entries_retold_by(view: View, entry: Entry) -> list[Entry]:
     if entry.kind == "observation":
         ids = entry.names(LinkType.BOUND_TO)
     else:
-        ids = entry.names(LinkType.CITES) if getattr(entry, "type", None) in _RETELLINGS else []
-    return [other for other in entries_named(view, ids) if other.kind in _KINDS and other.id != entry.id]
+        ids = entry.names(LinkType.CITES) if entry.type in _TYPES_THAT_RETELL else []
+    named = entries_named(view, ids)
+    return [other for other in named if other.kind in _EVIDENCE_KINDS and other.id != entry.id]
 
 
-def _hashes(entry: Entry) -> str:
-    files = entry.fields.get("evidence_files")
-    listed = files if isinstance(files, list) else []
-    return "+".join(sorted(str(file.get("sha256")) for file in listed if isinstance(file, dict)))
+def _file_hashes(view: View, entry: Entry) -> str:
+    if entry.kind == "evidence" and (own := view.file(entry.file)):
+        return hashlib.sha256(own.data).hexdigest()
+    return "+".join(sorted(file.sha256 for file in recorded_files(entry) if file.sha256))
+
+
+def _words(view: View, entry: Entry) -> str:
+    """All that it says and the files that it cites, whatever the spacing and letter case."""
+    said = (as_text(value) for name, value in sorted(entry.fields.items()) if name not in _DIFFER_IN_A_RETRY)
+    cited = (
+        place
+        for place in entry.names(LinkType.CITES)
+        if not any(head.kind == "node" for head in view.find(place.rpartition("#")[2]))
+    )
+    return " ".join(" ".join(filter(None, (entry.title, *said, entry.body, *cited))).casefold().split())

@@ -1,4 +1,4 @@
-"""The fields that a write gives an entry: in shape, linking to what exists, quoting what is there."""
+"""Checks the fields that a write gives an entry: their names and shapes, their links and their quotes."""
 
 import re
 from collections.abc import Iterable
@@ -6,7 +6,7 @@ from difflib import get_close_matches
 from typing import Any
 
 from epistemic.audit.quote_verification import check_source
-from epistemic.discipline.entry_lookup import head_named, serial_of
+from epistemic.discipline.entry_lookup import head_named
 from epistemic.importers.id_lists import read_id_list
 from epistemic.importers.references import PLACE
 from epistemic.model.diagnostics import EpistemicError
@@ -18,20 +18,20 @@ from epistemic.query.language.parser import parse_falsifier, parse_scope
 from epistemic.store.link_traversal import walk
 from epistemic.store.view import View
 
-# Each is kept by an operation of its own, so that none can be forged.
-_KEPT_BY_THE_WRITER = (
+# Only the operations that maintain these may set them, so that none can be forged.
+_RESERVED_FIELDS = (
     "id", "kind", "timestamp", "children", "promoted", "promoted_to", "crystallized_via", "stale",
     "contradicts", "refutes", "conflict", "acknowledged", "superseded_by", "last_revised", "taste",
     "earlier_status", "resolved_by",
 )  # fmt: skip
 _CLAUSES = {"holds_when": parse_scope, "falsified_when": parse_falsifier}
-_NEAR_MISS = 0.85
+_TYPO_SIMILARITY = 0.85
 _CITED_ID = rf"(?=[A-Za-z]{{1,2}}\d+-[a-z]){NUMBERED_SLUG}|{NUMBERED_ID}"
 
 
 def logic_fields(view: View, given: dict[str, Any], entry: Entry | None = None) -> dict[str, Any]:
-    """For an entry under logic/. What `entry` already says is not checked again."""
-    fields = _named(given, MARKDOWN_LABELS, entry)
+    """The checked fields for an entry under logic/. What `entry` already says is not checked again."""
+    fields = _by_field_name(given, MARKDOWN_LABELS, entry)
     for name, value in fields.items():
         known = MARKDOWN_LABELS.get(name)
         if value is not None:
@@ -41,8 +41,10 @@ def logic_fields(view: View, given: dict[str, Any], entry: Entry | None = None) 
 
 
 def trace_fields(view: View, given: dict[str, Any]) -> dict[str, Any]:
-    """For a node or an observation. These may hold any JSON."""
-    fields = {name: value for name, value in _named(given, YAML_KEYS, None).items() if value is not None}
+    """The checked fields for a node or an observation. A value may be any JSON."""
+    fields = {
+        name: value for name, value in _by_field_name(given, YAML_KEYS, None).items() if value is not None
+    }
     for name, value in fields.items():
         if name in YAML_KEYS and YAML_KEYS[name].shape in (Shape.IDS, Shape.WORDS):
             fields[name] = _in_shape(name, value, YAML_KEYS[name].shape)
@@ -65,12 +67,12 @@ def check_clauses(fields: dict[str, Any]) -> None:
             ) from None
 
 
-def _named(given: dict[str, Any], labels: dict[str, Field], entry: Entry | None) -> dict[str, Any]:
+def _by_field_name(given: dict[str, Any], labels: dict[str, Field], entry: Entry | None) -> dict[str, Any]:
     fields = {}
     for key, value in given.items():
         name = labels[field_name(key)].name if field_name(key) in labels else field_name(key)
-        if name in _KEPT_BY_THE_WRITER:
-            hint = "The operations keep it: see contradict, refute, acknowledge, merge and taste."
+        if name in _RESERVED_FIELDS:
+            hint = "Other operations set it: see contradict, refute, acknowledge, merge and taste."
             raise EpistemicError("reserved-field", f"`{key}` can't be set directly.", hint)
         if not name or name in fields:
             raise EpistemicError(
@@ -79,17 +81,17 @@ def _named(given: dict[str, Any], labels: dict[str, Field], entry: Entry | None)
         if (
             name not in labels
             and not (entry and name in entry.fields)
-            and (meant := _near_miss(name, labels))
+            and (meant := _likely_typo_for(name, labels))
         ):
             raise EpistemicError("unknown-field", f"there is no field `{key}`.", f"Did you mean {meant}?")
         fields[name] = value
     return fields
 
 
-def _near_miss(name: str, labels: dict[str, Field]) -> str | None:
-    """Any name may be a field, but one that is nearly a known one is a slip."""
+def _likely_typo_for(name: str, labels: dict[str, Field]) -> str | None:
+    """The known name that this one nearly is. Any other unknown name is a field of the user's own."""
     names = [*(field.name for field in labels.values()), "title", "because", "signal"]
-    return None if name in names else next(iter(get_close_matches(name, names, 1, _NEAR_MISS)), None)
+    return None if name in names else next(iter(get_close_matches(name, names, 1, _TYPO_SIMILARITY)), None)
 
 
 def _in_shape(name: str, value: Any, shape: Shape) -> Any:
@@ -169,7 +171,7 @@ def _check_quotes(view: View, source: str) -> None:
 
 
 def _refuse_cycle(view: View, entry: Entry, premises: list[int]) -> None:
-    own = serial_of(view, entry)
+    own = entry.serial
     reach = walk(view, [LinkType.DEPENDS_ON], premises, forward=True)
     if own not in premises and own not in reach.depth:
         return

@@ -31,8 +31,11 @@ _OWN: dict[type[op.Operation], dict[str, str]] = {
 _SIDES_OF_A_MERGE = ("ids", "id", "from", "into", "with")
 
 
-def respelled(operation: type[op.Operation], given: dict[str, Any]) -> dict[str, Any]:
-    """Where any other key is a field of the new entry, few words can stand for a key."""
+def with_standard_keys(operation: type[op.Operation], given: dict[str, Any]) -> dict[str, Any]:
+    """The operation with each alias replaced by its key.
+
+    An operation that takes unknown keys as fields of a new entry has only its own few aliases.
+    """
     if operation is op.Merge:
         given = _with_all_sides(given)
     spellings = ({} if issubclass(operation, op.WithFields) else _ANYWHERE) | _OWN.get(operation, {})

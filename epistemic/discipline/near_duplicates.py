@@ -1,68 +1,56 @@
 """Warns of a new entry that nearly repeats an old one.
 
-The cost does not grow with the ARA: each of a few long words brings only its newest matches, which
-for a rare word is all of them, and only the entries that most words brought are read.
+The cost does not grow with the ARA. It looks up the newest matches for each of a few long words, which
+for a rare word are all of them, and compares only the entries that matched the most words.
 """
 
 from collections import Counter
 
-from epistemic.discipline.entry_lookup import placed_in
+from epistemic.discipline.entry_lookup import entries_with_id
 from epistemic.model.diagnostics import Diagnostic
 from epistemic.model.entities import Entry
-from epistemic.model.fields import as_text
-from epistemic.store.database import Bindings
 from epistemic.store.text_index import searchable, words_of
-from epistemic.store.view import SERIALS_PER_ARA, View
+from epistemic.store.view import View
+from epistemic.store.where import Where
 
-_TELLING = ("statement", "content", "rationale", "hypothesis", "result", "description", "choice")
-_PROBES = 8
-_MATCHES_PER_PROBE = 40
-_READ = 12
-_ALIKE = 0.6  # the share of their words that two texts have in common
+_MAIN_FIELDS = ("statement", "content", "rationale", "hypothesis", "result", "description", "choice", "body")
+_WORDS_LOOKED_UP = 8
+_MATCHES_PER_WORD = 40
+_ENTRIES_COMPARED = 12
+_LEAST_OVERLAP = 0.6  # the share of their words that two texts have in common
 _FEWEST_WORDS = 3
 
 
-def echo_of(view: View, entry: Entry) -> Diagnostic | None:
-    """`entry` is in the store by now, and only those from before it count."""
-    own = _word_sets(entry.title, [as_text(entry.fields.get(name)) for name in _TELLING] + [entry.body])
-    stored = placed_in(view, entry.file, id=entry.id)
+def find_near_duplicate(view: View, entry: Entry) -> Diagnostic | None:
+    """`entry` must be in the store already. It is compared with the entries that were stored before it."""
+    own = _word_sets(entry)
+    stored = entries_with_id(view, entry.file, entry.id)
     if not own or not stored:
         return None
-    bind = Bindings()
-    columns = ", ".join(f"e.{name}" for name in ("id", "status", "title", *_TELLING, "body"))
-    candidates = view.db.among("e.serial", _candidates(view, own[-1], stored[-1].serial), bind)
-    rows = view.select(f"e.kind, e.file, {view.line()}, {columns}", candidates, bind)
+    longest = sorted(own[-1], key=lambda word: (-len(word), word))[:_WORDS_LOOKED_UP]
+    matches = Counter(view.newest_matches(longest, stored[-1].serial, _MATCHES_PER_WORD))
+    candidates = Where(serial=[serial for serial, _ in matches.most_common(_ENTRIES_COMPARED)])
     scored = [
-        (len(ours & theirs) / len(ours | theirs), -line, id, status, title, file)
-        for kind, file, line, id, status, title, *texts in rows
-        if kind == entry.kind
-        for theirs in _word_sets(title, texts)
+        (len(ours & theirs) / len(ours | theirs), other)
+        for other in view.read(candidates, only=_MAIN_FIELDS)
+        if other.kind == entry.kind
+        for theirs in _word_sets(other)
         for ours in own
     ]
-    if not scored or (best := max(scored, key=lambda score: score[:3]))[0] < _ALIKE:
+    overlap, old = max(scored, key=lambda pair: (pair[0], -pair[1].line, pair[1].id), default=(0, entry))
+    if overlap < _LEAST_OVERLAP:
         return None
-    _, line, id, status, title, file = best
-    message = f"{entry.id} nearly repeats {id}{f' ({status})' if status else ''}: “{title[:120]}”."
-    return Diagnostic("near-duplicate", message, file, -line, hint="If they say the same, build on that one.")
+    status = f" ({old.status})" if old.status else ""
+    message = f"{entry.id} nearly repeats {old.id}{status}: “{old.title[:120]}”."
+    hint = "If they say the same, build on that one."
+    return Diagnostic("near-duplicate", message, old.file, old.line, hint=hint)
 
 
-def _word_sets(title: str, texts: list[str | None]) -> list[frozenset[str]]:
-    """The words of its main text, and those with its title's."""
-    main = next(filter(None, texts), "")[:2000]
+def _word_sets(entry: Entry) -> list[frozenset[str]]:
+    """The words of its main text, without and then with those of its title."""
+    main = next(filter(None, map(entry.text, _MAIN_FIELDS)), "")[:2000]
     sets = [
-        frozenset(w.removesuffix("s") or w for w in words_of(searchable(t)).split())
-        for t in (main, f"{title} {main}")
+        frozenset(word.removesuffix("s") or word for word in words_of(searchable(text)).split())
+        for text in (main, f"{entry.title} {main}")
     ]
     return [words for words in dict.fromkeys(sets) if len(words) >= _FEWEST_WORDS]
-
-
-def _candidates(view: View, words: frozenset[str], before: int) -> list[int]:
-    bind = Bindings()
-    first, last = bind(before - before % SERIALS_PER_ARA), bind(before - 1)
-    probes = (
-        f"SELECT serial FROM (SELECT serial FROM ({view.db.holding(word, bind)}) AS found"
-        f" WHERE serial BETWEEN {first} AND {last} ORDER BY serial DESC LIMIT {_MATCHES_PER_PROBE}) AS newest"
-        for word in sorted(words, key=lambda word: (-len(word), word))[:_PROBES]
-    )
-    votes = Counter(view.db.column(" UNION ALL ".join(probes), bind))
-    return [serial for serial, _ in votes.most_common(_READ)]

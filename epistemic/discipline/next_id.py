@@ -4,18 +4,18 @@ import re
 from collections.abc import Iterator
 from itertools import count
 
-from epistemic.discipline.entry_lookup import last_in
+from epistemic.discipline.entry_lookup import last_entry_in
 from epistemic.model.fields import as_text
 from epistemic.model.ids import index_key, match_key
-from epistemic.model.vocabulary import KINDS, LinkType
-from epistemic.store.database import Bindings
+from epistemic.model.vocabulary import LinkType, kind_of
 from epistemic.store.view import View
+from epistemic.store.where import Where
 
 _NUMBERED = re.compile(r"(\D+)(\d{1,18})\D?")
 
 
 def free_ids(view: View, kind: str, path: str) -> Iterator[str]:
-    """Above the highest in use, and past any that the record shows was once taken."""
+    """Ids above the highest in use, skipping any that the record shows was once taken."""
     prefix = _prefix(view, kind, path)
     highest = _highest(view, prefix)
     digits = highest[2] if highest else "00"
@@ -31,12 +31,12 @@ def has_numbered_ids(view: View, path: str) -> bool:
 
 
 def _last_id(view: View, path: str) -> str:
-    last = last_in(view, path, but="section")
-    return last.entry.id if last else ""
+    last = last_entry_in(view, path, except_kind="section")
+    return last.id if last else ""
 
 
 def _prefix(view: View, kind: str, path: str) -> str:
-    usual = (KINDS[kind].prefix if kind in KINDS else "") or kind[0].upper()
+    usual = kind_of(kind).prefix or kind[0].upper()
     last = _NUMBERED.fullmatch(_last_id(view, path))
     if not last or last[1] == usual or not re.fullmatch(r"[A-Za-z]+([-_][A-Za-z]*)?", last[1]):
         return usual
@@ -46,32 +46,24 @@ def _prefix(view: View, kind: str, path: str) -> str:
 
 
 def _highest(view: View, prefix: str) -> re.Match[str] | None:
-    """Among entries of any kind: a node may be O01 too."""
+    """The highest id with this prefix, among entries of any kind: a node may be called O01 too."""
     stem, below = index_key(prefix), ":"  # the character after the digits
     while True:
-        bind = Bindings()
-        within = f"e.key >= {bind(stem + '0')} AND e.key < {bind(stem + below)}"
-        rows = view.select("e.id, e.key", within, bind, "ORDER BY e.key DESC LIMIT 20")
-        for id, _ in rows:
+        ids = view.column("id", Where(key_between=(f"{stem}0", stem + below)), "highest id", 20)
+        for id in ids:
             if (match := _NUMBERED.fullmatch(id)) and match[1].casefold() == prefix.casefold():
                 return match
-        if not rows:
+        if not ids:
             return None
-        below = rows[-1][1][len(stem) :]
+        below = index_key(ids[-1])[len(stem) :]
 
 
 def _was_taken(view: View, id: str) -> bool:
-    """Something links to it, or a day's record lists it, though the entry was removed by hand."""
-    bind = Bindings()
-    rows = view.db.rows(
-        "SELECT r.type, e.kind, e.serial FROM reference AS r CROSS JOIN entry AS e"
-        f" WHERE {view.scope('r', bind)} AND r.target_key = {bind(index_key(id))}"
-        " AND e.ara = r.ara AND e.serial = r.owner",
-        bind,
-    )
-    if any(link != LinkType.MENTIONS or kind == "revision" for link, kind, _ in rows):
+    """Whether an entry links to this id or a day's record lists it, as after a removal by hand."""
+    stated = view.references_to(id)
+    if any(reference.type != LinkType.MENTIONS or owner.kind == "revision" for owner, reference in stated):
         return True
-    records = view.entries([serial for _, kind, serial in rows if kind == "session"])
+    records = view.entries([owner.serial for owner, _ in stated if owner.kind == "session"])
     items = (
         item
         for record in records

@@ -1,4 +1,4 @@
-"""The rule for each operation."""
+"""Maps each operation to the function that works out its changeset."""
 
 from collections.abc import Callable
 from typing import Any
@@ -13,12 +13,12 @@ from epistemic.discipline import (
     trace_operations,
 )
 from epistemic.discipline import operations as op
-from epistemic.discipline.changeset_builder import Draft
+from epistemic.discipline.changeset_builder import ChangesetBuilder
 from epistemic.discipline.session_record import Turn
 from epistemic.model.changeset import Changeset
 from epistemic.store.view import View
 
-_RULES: dict[type[op.Operation], Callable[[Draft, Any], Changeset]] = {
+_RULES: dict[type[op.Operation], Callable[[ChangesetBuilder, Any], Changeset]] = {
     op.Log: trace_operations.log,
     op.Observe: trace_operations.observe,
     op.Crystallize: crystallize.crystallize,
@@ -42,5 +42,5 @@ _RULES: dict[type[op.Operation], Callable[[Draft, Any], Changeset]] = {
 
 
 def changes_for(view: View, turn: Turn, operation: op.Operation) -> Changeset:
-    """Reads, and writes nothing. A refusal is an `EpistemicError` that names the rule."""
-    return _RULES[type(operation)](Draft(view, turn, operation), operation)
+    """Only reads the store. A refusal is an `EpistemicError` whose code names the rule."""
+    return _RULES[type(operation)](ChangesetBuilder(view, turn, operation), operation)

@@ -13,9 +13,9 @@ Signal: TypeAlias = Literal[
     Closure, "user-directive", "verbal-declaration", "dependency-change", "terminology-drift"
 ]
 
-PERSONS_WORD = ("user-directive", "verbal-declaration")
-"""These may make any move."""
-PERSONS_SIGNALS = (*PERSONS_WORD, "verbal-affirmation")
+OVERRIDING_SIGNALS = ("user-directive", "verbal-declaration")
+"""A person's word. With one of these signals, a status may change in any way."""
+PERSONS_SIGNALS = (*OVERRIDING_SIGNALS, "verbal-affirmation")
 PERSONS_PROVENANCES = ("user", "user-revised")
 
 Text: TypeAlias = Annotated[str, StringConstraints(pattern=r"\S")]
@@ -44,7 +44,7 @@ class Operation(BaseModel):
 
 
 class WithFields(Operation):
-    """Any other key is a field of the entry that it makes, as is all under `fields`."""
+    """An operation that makes an entry. Unknown keys, and all under `fields`, become the entry's fields."""
 
     model_config = ConfigDict(extra="allow")
 
@@ -87,7 +87,7 @@ class Crystallize(WithFields):
 
 
 class Change(Operation):
-    """A change to a belief, with the signal that licenses it and the entries that show it."""
+    """A change to a belief. `signal` says what allows it, and `because` names the evidence."""
 
     signal: Signal
     because: Ids = []
@@ -100,7 +100,7 @@ class Revise(Change):
     id: Text
     set: dict[str, Any] = Field(min_length=1)
     lesson: Text | None = None
-    """For the dead end, if this refutes it."""
+    """The lesson of the dead end that is logged if this refutes the entry."""
 
 
 class Refute(Change):
@@ -176,7 +176,7 @@ class Session(Operation):
 
 
 class Handoff(Operation):
-    """A will for the next context."""
+    """What the next context should know: the current hypothesis, what to try, and what is ruled out."""
 
     hypothesis: Text
     next_tries: Texts = []
@@ -185,11 +185,13 @@ class Handoff(Operation):
 
 
 class Taste(Operation):
-    """A person's reaction to an entry."""
+    """A person's reaction to an entry. `tag` is their attitude, and `object` is what it is about."""
 
     provenance: Provenance = "user"
     id: Text
     text: Text
+    tag: Literal["endorse", "uncertain", "reject"] = "uncertain"
+    object: Literal["claim", "evidence", "framing", "priority"] = "claim"
 
 
 class Predict(Operation):

@@ -1,4 +1,4 @@
-"""The day's record and its index, kept up by every batch."""
+"""Enters each batch in the day's record, and that record in the index of days."""
 
 import re
 from collections import defaultdict
@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from datetime import datetime
 from typing import Any, NamedTuple
 
-from epistemic.discipline.entry_lookup import last_in, placed_in
+from epistemic.discipline.entry_lookup import entries_with_id, last_entry_in
 from epistemic.model.changeset import AddToLog, Changeset, ExtendRecord, SetFields
 from epistemic.model.diagnostics import Diagnostic
 from epistemic.model.entities import Entry
@@ -15,29 +15,29 @@ from epistemic.store.view import View
 
 INDEX = f"{SESSIONS}/session_index.yaml"
 TURNS_PER_RECORD = 40
-"""Then the day gets another record, so that a write never parses more than this."""
+"""After this many batches a day gets another record, so that a write never parses a long one."""
 _ITEMS_PER_RECORD = 120
 
 
 class Index(NamedTuple):
-    """What the index of days holds for a turn."""
+    """What the index of days says of the record that a batch goes into."""
 
     own: Entry | None
     """The item for this record."""
     model: Entry | None
-    """That item or else the last, whose keys a new one follows."""
+    """The item whose keys a new item copies: `own`, or else the last."""
     fault: Diagnostic | None
 
 
 class Turn(NamedTuple):
-    """One batch, as the day's record knows it."""
+    """A batch's place in the day's record."""
 
     now: datetime
     session: str
     path: str
     number: int
     record: Entry | None
-    """None if this turn opens it."""
+    """The day's record so far. None if this batch starts a new one."""
     index_of_days: Index
 
     @property
@@ -54,6 +54,7 @@ class Turn(NamedTuple):
 
 
 def open_turn(view: View, now: datetime) -> Turn:
+    """The next turn of today's last record or, if that is full or unreadable, the first of a new one."""
     day = now.date().isoformat()
     numbered = (
         re.fullmatch(rf".*/{day}_(\d{{1,9}})\.ya?ml", path) for path in view.paths_from(f"{SESSIONS}/{day}_")
@@ -73,6 +74,7 @@ def open_turn(view: View, now: datetime) -> Turn:
 
 
 def close_turn(turn: Turn, notes: Iterable[tuple[str, Any]]) -> Changeset:
+    """The edits that put a batch's notes in the day's record, and bring the index up to date."""
     lists: dict[str, list[Any]] = defaultdict(list)
     for name, item in notes:
         lists[name].append(item)
@@ -90,7 +92,7 @@ def close_turn(turn: Turn, notes: Iterable[tuple[str, Any]]) -> Changeset:
     if turn.record:
         head = {name: value for name, value in head.items() if name in held}
     else:
-        summary = summary or _first_words(lists)
+        summary = summary or _default_summary(lists)
         head = {"id": turn.session, **dated, "started": turn.timestamp, **head}
     changes.edits.append(
         ExtendRecord(turn.path, head | ({"summary": summary} if summary else {}), dict(lists))
@@ -112,19 +114,18 @@ def close_turn(turn: Turn, notes: Iterable[tuple[str, Any]]) -> Changeset:
 
 
 def _index(view: View, session: str | None) -> Index:
-    listed = placed_in(view, INDEX, id=f"{INDEX}#{session}") if session else []
-    own = listed[-1].entry if listed else None
+    listed = entries_with_id(view, INDEX, f"{INDEX}#{session}") if session else []
+    own = listed[-1] if listed else None
     return Index(own, own or _entry_in(view, INDEX), view.fault_in(INDEX))
 
 
 def _entry_in(view: View, path: str) -> Entry | None:
-    """A record's session, or the index's last item."""
-    last = last_in(view, path, but="revision")
-    return last.entry if last else None
+    """The session of a day's record, or the last item of the index."""
+    return last_entry_in(view, path, except_kind="revision")
 
 
-def _first_words(lists: dict[str, list[Any]]) -> str:
-    """Stands until a `session` operation gives the day a summary."""
+def _default_summary(lists: dict[str, list[Any]]) -> str:
+    """The day's summary until a `session` operation gives one."""
     for event in lists.get("events_logged", ()):
         return f"Began with {event['id']}: {event['summary']}"
     touched = [revision["entry"] for revision in lists.get("logic_revisions", ())]

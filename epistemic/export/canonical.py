@@ -1,10 +1,10 @@
-"""A file in the official dialect, from its entries' typed fields alone."""
+"""Renders a file in the official dialect, from its entries' typed fields alone."""
 
-from collections import Counter
 from collections.abc import Sequence
-from itertools import zip_longest
+from itertools import takewhile, zip_longest
 from typing import Any
 
+from epistemic.export.canonical_tree import official_tree
 from epistemic.export.markdown_text import entry_text, section_text
 from epistemic.export.yaml_text import ROOT_KEYS, entry_mapping, item_text, mapping_text
 from epistemic.importers.ara_file import entries_in
@@ -16,10 +16,11 @@ _SESSION_HEAD = ("date", "timestamp", "started", "last_turn", "turn_count", "sum
 
 
 def has_dialect(path: str, entries: Sequence[Entry]) -> bool:
-    """Notes, logs, figures and code have no official form."""
+    """Whether the file has an official form. Notes, logs, figures and code have none."""
     home = home_of(path)
     rendered = home is not None and home.syntax in (Syntax.ENTRIES, Syntax.LIST, Syntax.RECORD)
-    return rendered and any(entry.kind != "section" for entry in entries)
+    is_tree = home is not None and home.kind == "node"
+    return is_tree or (rendered and any(entry.kind != "section" for entry in entries))
 
 
 def canonical_file(path: str, entries: Sequence[Entry]) -> tuple[File, Entry | None]:
@@ -27,24 +28,26 @@ def canonical_file(path: str, entries: Sequence[Entry]) -> tuple[File, Entry | N
     home = home_of(path)
     assert home
     if home.syntax is Syntax.LIST:
-        entries = _with_parents(entries)
-        text = _list_text(entries, ROOT_KEYS[home.kind])
+        text, entries = _list_text(entries, home.kind)
     elif home.syntax is Syntax.RECORD:
         text = _session_text(entries[0])
     else:
         text = _markdown_text(entries)
     file = File(path, text.encode())
     pairs = zip_longest(entries, entries_in(file))
-    altered = (was or now for was, now in pairs if not (was and now) or _gist(was) != _gist(now))
+    altered = (was or now for was, now in pairs if not (was and now) or _content(was) != _content(now))
     return file, next(altered, None)
 
 
-def _gist(entry: Entry) -> tuple[object, ...]:
-    return entry.id, entry.kind, entry.title, entry.fields, entry.body, entry.comments
+def _content(entry: Entry) -> tuple[object, ...]:
+    fields = dict(entry.fields)
+    if entry.kind != "node" and isinstance(entry.dependencies, list):  # those of other ARAs are written last
+        fields["depends_on"] = sorted(entry.dependencies, key=str)
+    return entry.id, entry.kind, entry.title, fields, entry.body, entry.comments
 
 
 def _markdown_text(entries: Sequence[Entry]) -> str:
-    # A heading among concepts would become one, were it at their level.
+    # Among concepts, a section's heading at the concepts' level would be read as one of them.
     lower = 1 if any(entry.kind == "concept" for entry in entries) else 2
     parts: list[str] = []
     for entry in entries:
@@ -53,35 +56,22 @@ def _markdown_text(entries: Sequence[Entry]) -> str:
     return "\n".join(parts)
 
 
-def _list_text(entries: Sequence[Entry], root: str) -> str:
-    """Flat, with `parent`: nesting would change the order of the entries."""
-    first = next(entry for entry in entries if entry.kind != "section")
-    parts = []
-    for entry in entries:
-        comments = [f"# {comment}\n" for comment in entry.comments]
-        if entry.kind == "section":
-            parts.append("".join(comments) + (mapping_text(entry.fields) if entry.fields else ""))
-        else:
-            above = f"{root}:\n" if entry is first else "\n"
-            parts.append("  ".join([above, *comments]) + item_text(entry_mapping(entry), 2))
-    return "".join(parts)
+def _list_text(entries: Sequence[Entry], kind: str) -> tuple[str, list[Entry]]:
+    """The text, and the entries that it should read back as. Sections stay above or below the list."""
+    items = [entry for entry in entries if entry.kind != "section"]
+    above = list(takewhile(lambda entry: entry.kind == "section", entries))
+    below = [entry for entry in entries[len(above) :] if entry.kind == "section"]
+    if kind == "node":
+        listed, items = official_tree(items)
+    else:
+        listed = "\n".join(_comments(item, "  ") + item_text(entry_mapping(item), 2) for item in items)
+    top, end = ("".join(_comments(s, "") + mapping_text(s.fields) for s in part) for part in (above, below))
+    root = f"{ROOT_KEYS[kind]}:{'' if items else ' []'}\n"
+    return f"{top}{root}{listed}{end}", [*above, *items, *below]
 
 
-def _with_parents(entries: Sequence[Entry]) -> list[Entry]:
-    """Officially `children` nests nodes. A child that is named by its id gets a `parent` instead."""
-    counts = Counter(entry.id for entry in entries)
-    fields = {entry.id: dict(entry.fields) for entry in entries if counts[entry.id] == 1}
-    for id, own in fields.items():
-        if not isinstance(own.get("children"), list):
-            continue
-        kept = []
-        for child in own.pop("children"):
-            adoptable = isinstance(child, str) and child in fields
-            if not adoptable or fields[child].setdefault("parent", [id]) != [id]:
-                kept.append(child)
-        if kept:
-            own["children"] = kept
-    return [entry.model_copy(update={"fields": fields.get(entry.id, entry.fields)}) for entry in entries]
+def _comments(entry: Entry, margin: str) -> str:
+    return "".join(f"{margin}# {comment}\n" for comment in entry.comments)
 
 
 def _session_text(session: Entry) -> str:

@@ -1,4 +1,4 @@
-"""Entries and fields as markdown that reads back as it went in."""
+"""Renders entries and fields as markdown, escaped just enough to read back the same."""
 
 import re
 from collections.abc import Iterator
@@ -13,6 +13,14 @@ from epistemic.model.ids import slug
 from epistemic.model.vocabulary import CLAIMS, KINDS
 
 _FIELDS = {field.name: field for field in MARKDOWN_FIELDS}
+# The official labels that depend on the kind of entry, or that no known field has.
+_LABELS_BY_KIND = {
+    "claim": {"falsification": "Falsification criteria"},
+    "concept": {"conditions": "Boundary conditions"},
+    "experiment": {"proof": "Evidence"},
+    "problem": {"proof": "Evidence"},
+    "related_work": {"doi": "DOI"},
+}
 _HARMLESS = re.compile(r"[^\W_][^\x00-\x1f<&*|:：\\`\ufeff]*(?<!\s)")
 _HARMLESS_TITLE = re.compile(r"[A-Za-z][\w ,]*(?<!\s)")
 
@@ -42,16 +50,23 @@ OFFICIAL = Style()
 
 
 def escape(text: str, pattern: str = _UNSAFE) -> str:
-    """Character references mean nothing to a reader of structure, and a viewer shows the character."""
+    """Writes each match as a character reference: no parser takes it for markup, and viewers show it."""
     return re.sub(pattern, _reference, text)
 
 
 def _reference(match: re.Match[str]) -> str:
     code = ord(match[0])
-    return f"&#{code:02};" if code <= 0xFFFF else match[0]  # no mark of structure lies beyond
+    return f"&#{code:02};" if code <= 0xFFFF else match[0]  # no markup lies above U+FFFF
 
 
-def label_of(name: str) -> str:
+def official_style(kind: str) -> Style:
+    return Style(heading="### {id}: {title}") if kind == "problem" else OFFICIAL
+
+
+def label_of(name: str, kind: str = "") -> str:
+    """The official label of a field, on an entry of this kind."""
+    if own := _LABELS_BY_KIND.get(kind, {}).get(name):
+        return own
     return _FIELDS[name].label if name in _FIELDS else name.replace("_", " ").capitalize()
 
 
@@ -76,26 +91,37 @@ def field_text(name: str, value: Any, prefix: str, style: Style = OFFICIAL) -> s
     return None
 
 
-def entry_text(entry: Entry, style: Style = OFFICIAL, labels: dict[str, str] | None = None) -> str:
+def entry_text(entry: Entry, style: Style | None = None, labels: dict[str, str] | None = None) -> str:
     """`labels` holds the file's own word for a field, where that is not the official one."""
-    fields = []
-    for name in in_official_order(entry.fields):
-        value, label = entry.fields[name], (labels or {}).get(name) or label_of(name)
-        own = field_text(name, value, style.label.format(label=label), style)
-        fields.append(own or field_text(name, value, OFFICIAL.label.format(label=label_of(name))) or "")
+    style, fields = style or official_style(entry.kind), []
+    for name, official, value in _labelled_values(entry):
+        own = field_text(name, value, style.label.format(label=(labels or {}).get(name) or official), style)
+        fields.append(own or field_text(name, value, OFFICIAL.label.format(label=official)) or "")
     text = heading_text(entry, style) + "\n" * style.below_heading
     if entry.body:
         text += _body_text(entry) + "\n" * bool(fields)
     return text + ("\n" if style.spaced else "").join(fields) + _comments_text(entry)
 
 
+def _labelled_values(entry: Entry) -> Iterator[tuple[str, str, Any]]:
+    """Each field's name, official label and value, in the official order."""
+    for name in in_official_order(entry.fields):
+        value, label = entry.fields[name], label_of(name, entry.kind)
+        listed = value if name == "depends_on" and isinstance(value, list) else []
+        # Under Dependencies, the official tools would take `other:C05` for this ARA's own C05.
+        if foreign := [id for id in listed if ":" in id]:
+            yield name, label, [id for id in listed if id not in foreign]
+            value, label = foreign, "Builds on"
+        yield name, label, value
+
+
 def heading_text(entry: Entry, style: Style) -> str:
-    """An id that only follows from the title is left to follow again."""
+    """An id that the reader would derive from the title is not written."""
     named = entry.id != slug(entry.title)
     template = style.heading if named else f"{style.heading.split()[0]} {{title}}"
     for pattern in (_UNSAFE, _FIRST_LETTER, _STRUCTURE, _EVERYTHING):
         heading = template.format(id=entry.id, title=escape(entry.title, pattern)).rstrip(" ") + "\n"
-        if (named and _HARMLESS_TITLE.fullmatch(entry.title)) or _heads(heading, entry):
+        if (named and _HARMLESS_TITLE.fullmatch(entry.title)) or _heading_reads_back(heading, entry):
             break
     return heading
 
@@ -111,7 +137,7 @@ def _comments_text(entry: Entry) -> str:
     return "".join(f"<!-- {comment} -->\n" for comment in comments)
 
 
-def _heads(heading: str, entry: Entry) -> bool:
+def _heading_reads_back(heading: str, entry: Entry) -> bool:
     """Whether this heading gives the entry's id and title, and no status that it lacks."""
     home = KINDS[entry.kind].home if entry.kind in KINDS else f"logic/{entry.kind}.md"
     fields = {"statement": "x", "rationale": "x"}
@@ -155,7 +181,7 @@ def _spellings(name: str, value: Any, style: Style) -> Iterator[str]:
 
 
 def _reads_back(text: str, name: str, value: Any, style: Style) -> bool:
-    """Between two other fields, so that it is seen to swallow neither."""
+    """Whether the field reads back with this value between two other fields, and swallows neither."""
     before, after = (style.label.format(label=label) + "x\n" for label in _neighbours(name))
     read = _read(f"## C1: t\n{before}{text}{after}")
     return read is not None and not read.body and read.fields.get(name) == value and len(read.fields) == 3
@@ -166,7 +192,7 @@ def _neighbours(name: str) -> list[str]:
 
 
 def _read(text: str, path: str = CLAIMS) -> Entry | None:
-    """The entry that this text is, if it is one and nothing more."""
+    """The entry in this text, if the text reads as exactly one entry with no fault and no comment."""
     chunks = read_chunks(File(path, text.encode()))
     faultless = not any(found.code in FAULTS for found in chunks[0].diagnostics)
     alone = len(chunks) == 1 and len(chunks[0].entries) == 1 and not chunks[0].entries[0].comments

@@ -163,6 +163,8 @@ class KnownFields:
     source_refs = Items(link=L.CITES, yaml="source_refs", role=BOOKKEEPING)
     parent = Value("", Shape.IDS, L.CHILD_OF, yaml="parent|parents|parent id|parentid|parent ids",
                    role=BOOKKEEPING)
+    builds_on = Value("", Shape.IDS, L.DEPENDS_ON, yaml="builds_on", role=BOOKKEEPING)
+    support_level = Text(yaml="support_level", role=BOOKKEEPING)
     refutes = Value("", Shape.IDS, L.CONTRADICTS, yaml="refutes")
     same_as = Text(yaml="same_as")
     bound_to = Value("", Shape.IDS, L.BOUND_TO, yaml="bound_to", role=BOOKKEEPING)
@@ -186,17 +188,16 @@ class KnownFields:
     holds_regardless = Text()
     split_into = Text()
     source = Text(role=BOOKKEEPING)
-    support_level = Text(role=BOOKKEEPING)
     verdicts = Value(role=BOOKKEEPING)
     evidence_files = Value(role=BOOKKEEPING)
 # fmt: on
 
 
 # The official order of keys. A key that is not listed goes at the `*`.
-_YAML_ORDER = """id type title timestamp provenance statement falsification description hypothesis result
-failure_mode lesson choice alternatives from to trigger content context potential_type evidence basis
-source_refs status parent depends_on contradicts refutes supersedes verifies same_as bound_to promoted
-promoted_to crystallized_via stale tags * children"""
+_YAML_ORDER = """id type title timestamp provenance support_level statement falsification description
+hypothesis result failure_mode lesson choice alternatives from to trigger content context potential_type
+evidence basis source_refs status parent depends_on builds_on contradicts refutes supersedes verifies
+same_as bound_to promoted promoted_to crystallized_via stale tags * children"""
 _YAML_PLACES = {name: place for place, name in enumerate(_YAML_ORDER.split())}
 _DECLARED = [field for field in vars(KnownFields).values() if isinstance(field, Value)]
 

@@ -11,6 +11,7 @@ CLAIMS = "logic/claims.md"
 TREE = "trace/exploration_tree.yaml"
 STAGING = "staging/observations.yaml"
 SESSIONS = "trace/sessions"
+TASTE_LOG = "trace/taste_log.yaml"
 PREDICTIONS = "predictions.jsonl"
 
 

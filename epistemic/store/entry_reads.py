@@ -111,6 +111,11 @@ class EntryReads(Snapshot):
         """A tuple of these columns for each entry, for a read so large that records would be slow."""
         return self._rows(", ".join(f"e.{name}" for name in names), where)
 
+    def node_lines(self, path: str, position: int) -> list[tuple[int, int]]:
+        """The line and serial of each node in one chunk, in order."""
+        rows = self._rows(f"{self.line()}, e.serial, e.kind", Where(file=path, position=position))
+        return sorted((line, serial) for line, serial, kind in rows if kind == "node")
+
     def count(self, where: Where = EVERYTHING, up_to: int | None = None) -> int:
         if up_to is None:
             return int(self._rows("count(*)", where)[0][0])

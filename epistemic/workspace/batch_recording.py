@@ -6,7 +6,7 @@ from datetime import datetime
 from typing import Any, TypeAlias
 
 from epistemic.discipline.batch_validation import members_of, operation_from
-from epistemic.discipline.near_duplicates import echo_of
+from epistemic.discipline.near_duplicates import find_near_duplicate
 from epistemic.discipline.operation_rules import changes_for
 from epistemic.discipline.operations import WithFields
 from epistemic.discipline.session_record import close_turn, open_turn
@@ -20,7 +20,7 @@ from epistemic.workspace.transaction import Transaction, writing
 from epistemic.workspace.workspace import Workspace
 
 Batch: TypeAlias = Sequence[Mapping[str, Any]] | Mapping[str, Any]
-_FEW = 10  # with more to look up, a batch would be slow to say that it has landed
+_MOST_COMPARED_AFTER_COMMIT = 10  # with more, a batch that has landed would be slow to say so
 
 
 def record(
@@ -35,8 +35,13 @@ def record(
     def attempt() -> Receipt:
         with writing(workspace, dry_run=dry_run) as transaction:
             members = members_of(batch(transaction.view) if callable(batch) else batch)
-            receipt, findings = _record(transaction, members, as_person)
-            _warn_of_echoes(transaction.view, findings, receipt, at_once=dry_run or len(findings) > _FEW)
+            receipt, new_entries = apply_batch(transaction, members, as_person)
+            _warn_of_near_duplicates(
+                transaction.view,
+                new_entries,
+                receipt,
+                at_once=dry_run or len(new_entries) > _MOST_COMPARED_AFTER_COMMIT,
+            )
             if dry_run:
                 receipt = receipt._replace(diff=transaction.diff())
         return receipt
@@ -44,11 +49,13 @@ def record(
     return despite_outside_edits(attempt)
 
 
-def _record(transaction: Transaction, members: Sequence[Any], as_person: bool) -> tuple[Receipt, list[Entry]]:
-    """Each operation sees what those before it did. Also gives the entries made in the writer's own words."""
+def apply_batch(
+    transaction: Transaction, members: Sequence[Any], as_person: bool = True
+) -> tuple[Receipt, list[Entry]]:
+    """Applies the operations in turn. Also gives the new entries whose text the caller wrote."""
     receipt = Receipt([], [])
     turn = open_turn(transaction.view, datetime.now())
-    notes, findings = [], []
+    notes, new_entries = [], []
 
     def apply(changes: Changeset) -> None:
         for edit in changes.edits:
@@ -66,18 +73,20 @@ def _record(transaction: Transaction, members: Sequence[Any], as_person: bool) -
         receipt.ids.append(changes.id)
         notes += changes.notes
         if isinstance(operation, WithFields):
-            findings += [
+            new_entries += [
                 e.entry for e in changes.edits if isinstance(e, AddEntry) and e.entry.id == changes.id
             ]
     apply(close_turn(turn, notes))
-    return receipt, findings
+    return receipt, new_entries
 
 
-def _warn_of_echoes(view: View, findings: list[Entry], receipt: Receipt, *, at_once: bool) -> None:
-    """The search decides nothing, so other writers need not wait for it: it can follow the commit."""
+def _warn_of_near_duplicates(
+    view: View, new_entries: list[Entry], receipt: Receipt, *, at_once: bool
+) -> None:
+    """Unless `at_once`, the search follows the commit, so that other writers need not wait for it."""
 
     def warn(view: View) -> None:
-        receipt.diagnostics.extend(filter(None, (echo_of(view, entry) for entry in findings)))
+        receipt.diagnostics.extend(filter(None, (find_near_duplicate(view, entry) for entry in new_entries)))
 
     def warn_later() -> None:
         with suppress(EpistemicError), view.db.reading():  # a batch that has landed must not seem refused
@@ -85,5 +94,5 @@ def _warn_of_echoes(view: View, findings: list[Entry], receipt: Receipt, *, at_o
 
     if at_once:
         warn(view)
-    elif findings:
+    elif new_entries:
         view.db.afterwards(warn_later)

@@ -6,11 +6,13 @@ from typing import NamedTuple
 
 from epistemic.export.canonical import canonical_file, has_dialect
 from epistemic.export.destination import real_place, refuse_inside, write_export
+from epistemic.export.empty_ara import EMPTY_TREE
 from epistemic.export.personal_paths import personal_paths
 from epistemic.export.secret_warnings import secret_warning
 from epistemic.importers.folder import SKIPPED
 from epistemic.model.ara_files import File, Mode
 from epistemic.model.diagnostics import Diagnostic, EpistemicError
+from epistemic.model.vocabulary import home_of
 from epistemic.query.run import heads_selected
 from epistemic.store.view import View
 from epistemic.store.where import Where
@@ -93,6 +95,8 @@ def _warning_of_private_text(files: Iterable[File], found: list[Diagnostic]) -> 
 
 def _canonical(view: View, files: Iterable[File], found: list[Diagnostic]) -> Iterator[File]:
     """A file is kept as it is, with a warning, wherever rewriting it would lose something."""
+    if not any((home := home_of(path)) and home.kind == "node" for path in view.paths()):
+        yield EMPTY_TREE  # the official parser reads no ARA without one
     faults = {fault.file: fault.line for fault in reversed(found) if fault.code in _UNREAD}
     for file in files:
         entries = view.entries_where(Where(file=file.path))

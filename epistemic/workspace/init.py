@@ -1,4 +1,4 @@
-"""A new ARA."""
+"""Creates a new ARA in an empty folder."""
 
 import os
 
@@ -9,7 +9,7 @@ from epistemic.model.diagnostics import EpistemicError
 
 
 def start_ara(path: str, title: str | None) -> str:
-    """Gives the folder. The default title is its name or, for `ara`, that of the project around it."""
+    """Gives the folder's path. The default title is its name or, if that is `ara`, its parent's name."""
     folder = real_place(path)
     if os.path.isfile(folder) or folder.lower().endswith(".zip"):
         raise EpistemicError("dest-not-empty", f"{path} is not a folder.", "Name a new or empty one.")

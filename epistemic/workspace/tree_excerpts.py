@@ -5,12 +5,12 @@ child and so on. Those lines are a small tree of their own, which ends where a n
 """
 
 import re
+from dataclasses import replace
 from typing import NamedTuple
 
 from epistemic.importers.ara_file import entries_in
 from epistemic.model.ara_files import Chunk, File
 from epistemic.model.entities import Entry
-from epistemic.store.tree_reads import node_lines
 from epistemic.store.view import View
 from epistemic.store.writer import ChunkPatch
 
@@ -51,13 +51,13 @@ class Excerpt(NamedTuple):
             span.stop,
             len(text.splitlines()) - len(span),
             self.serials[changed],
-            [node.model_copy(update={"line": node.line + shift}) for node in rewritten],
+            [replace(node, line=node.line + shift) for node in rewritten],
         )
 
 
 def excerpt_around(view: View, path: str, position: int, serial: int) -> Excerpt | None:
     """None if the chunk is small, or if the excerpt does not read as the store has its nodes."""
-    stored = node_lines(view, path, position)
+    stored = view.node_lines(path, position)
     if len(stored) < FEWEST_NODES:
         return None
     data, first_line = view.chunk(path, position)

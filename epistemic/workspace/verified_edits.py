@@ -1,25 +1,27 @@
-"""Works out the chunks that an edit leaves, and proves that they say what was meant and no more.
+"""Splices an edit into a file's text, reads the result back, and keeps it only if it says what was meant.
 
-The edit is first tried on the one chunk that it concerns, so that its cost does not grow with the
-file. Where that chunk does not read the same by itself, it is tried on the whole file.
+So that its cost does not grow with the file, an edit is tried on the least text first: an excerpt of a long
+subtree, then the one chunk that it concerns. If these read differently by themselves, the whole file is used.
 """
 
 from collections import Counter
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import Any, NamedTuple
 
-from epistemic.discipline.entry_lookup import Placed, last_in, placed_in, refuse_unparsed
+from epistemic.discipline.entry_lookup import entries_with_id, last_entry_in, refuse_unparsed
 from epistemic.export.splice import spliced, unwritable
 from epistemic.export.splice_markdown import SUMMARISED
 from epistemic.importers.ara_file import read_chunks
+from epistemic.importers.official_spellings import normalize_node_fields
 from epistemic.model.ara_files import Chunk, File, Mode
 from epistemic.model.changeset import AddEntry, AddToLog, Edit, ExtendRecord, SetFields
 from epistemic.model.diagnostics import FAULTS, EpistemicError
 from epistemic.model.entities import Entry, implied_title
 from epistemic.model.fields import as_text
 from epistemic.model.vocabulary import LinkType, home_of
-from epistemic.store.database import Bindings
 from epistemic.store.view import View
+from epistemic.store.where import Where
 from epistemic.store.writer import ChunkPatch
 from epistemic.workspace.tree_excerpts import excerpt_around
 
@@ -41,16 +43,16 @@ def rewrite(view: View, edit: Edit) -> Rewrite | ChunkPatch:
     refuse_unparsed(view, path)
     position = now = None
     if isinstance(edit, SetFields):  # an earlier edit of the same operation may have moved it
-        now = _as_it_now_is(view, edit.entry)
-        edit = edit._replace(entry=now.entry)
+        now = _current_version(view, edit.entry)
+        edit = edit._replace(entry=now)
         position = None if _has_a_summary_row(view, edit, now.serial) else now.position
     elif isinstance(edit, AddEntry) and edit.under:
-        now = _as_it_now_is(view, edit.under)
-        edit, position = edit._replace(under=now.entry), now.position
+        now = _current_version(view, edit.under)
+        edit, position = edit._replace(under=now), now.position
     elif isinstance(edit, AddEntry | AddToLog):
-        last = last_in(view, path, but="section" if isinstance(edit, AddEntry) else "")
+        last = last_entry_in(view, path, except_kind="section" if isinstance(edit, AddEntry) else "")
         position = last.position if last else None
-    if now and now.entry.kind == "node" and (patch := _within_excerpt(view, edit, now)):
+    if now and now.kind == "node" and (patch := _within_excerpt(view, edit, now)):
         return patch
     home = home_of(path)
     # Which headings are terms depends on the whole file.
@@ -58,15 +60,15 @@ def rewrite(view: View, edit: Edit) -> Rewrite | ChunkPatch:
     if is_local and position is not None and (near := _within_chunk(view, edit, position)):
         return near
     file = view.file(path) or File(path, b"")
-    chunks = _attempt(file, edit, None if isinstance(edit, ExtendRecord) else _entries(view, path))
+    chunks = _splice_and_verify(file, edit, None if isinstance(edit, ExtendRecord) else _entries(view, path))
     if chunks is None or file.mode not in (Mode.FILE, Mode.EXECUTABLE):
         raise unwritable(path, edit.entry.line if isinstance(edit, SetFields) else None)
     return Rewrite(0, None, chunks)
 
 
-def _as_it_now_is(view: View, entry: Entry) -> Placed:
-    if alike := placed_in(view, entry.file, id=entry.id):
-        return min(alike, key=lambda found: abs(found.entry.line - entry.line))
+def _current_version(view: View, entry: Entry) -> Entry:
+    if alike := entries_with_id(view, entry.file, entry.id):
+        return min(alike, key=lambda found: abs(found.line - entry.line))
     raise unwritable(entry.file, entry.line)
 
 
@@ -75,21 +77,19 @@ def _has_a_summary_row(view: View, edit: SetFields, serial: int) -> bool:
     path = edit.entry.file
     if not path.lower().endswith(".md") or not SUMMARISED & edit.fields.keys() - {"last_revised"}:
         return False
-    bind = Bindings()
-    links = view.links([LinkType.MENTIONS], targets=[serial])
-    naming = view.db.among("e.serial", {link.source for link in links}, bind)
-    tables = f"{naming} AND e.file = {bind(path)} AND e.kind = 'section' AND e.body LIKE {bind('%|%')}"
-    return bool(view.select("e.serial", tables, bind, "LIMIT 1"))
+    naming = {link.source for link in view.links([LinkType.MENTIONS], targets=[serial])}
+    mentions = view.columns(("kind", "file", "body"), Where(serial=naming)) if naming else []
+    return any((kind, file) == ("section", path) and "|" in (body or "") for kind, file, body in mentions)
 
 
-def _within_excerpt(view: View, edit: Edit, node: Placed) -> ChunkPatch | None:
+def _within_excerpt(view: View, edit: Edit, node: Entry) -> ChunkPatch | None:
     """`node` is the one that the edit changes, or nests a new node in."""
-    excerpt = excerpt_around(view, node.entry.file, node.position, node.serial)
+    excerpt = excerpt_around(view, node.file, node.position, node.serial)
     if excerpt is None:
         return None
     try:
         edit = _at_line(edit, excerpt.nodes[excerpt.target].line)
-        chunks = _attempt(excerpt.file, edit, excerpt.nodes)
+        chunks = _splice_and_verify(excerpt.file, edit, excerpt.nodes)
     except EpistemicError:
         return None
     changed = excerpt.target if isinstance(edit, SetFields) else len(excerpt.nodes) - 1
@@ -104,9 +104,9 @@ def _existing_entry(edit: Edit) -> Entry | None:
 def _at_line(edit: Edit, line: int) -> Edit:
     """The same edit, for a piece of the file in which its existing entry starts on this line."""
     if isinstance(edit, SetFields):
-        return edit._replace(entry=edit.entry.model_copy(update={"line": line}))
+        return edit._replace(entry=replace(edit.entry, line=line))
     if isinstance(edit, AddEntry) and edit.under:
-        return edit._replace(under=edit.under.model_copy(update={"line": line}))
+        return edit._replace(under=replace(edit.under, line=line))
     return edit
 
 
@@ -117,7 +117,7 @@ def _within_chunk(view: View, edit: Edit, position: int) -> Rewrite | None:
     if existing := _existing_entry(edit):
         edit = _at_line(edit, existing.line - line + 1)
     try:
-        chunks = _attempt(File(path, data), edit, before)
+        chunks = _splice_and_verify(File(path, data), edit, before)
     except EpistemicError:
         return None
     # A comment below the last item of a list is that item's, though it stands in the next chunk.
@@ -137,54 +137,61 @@ def _comments(entries: Iterable[Entry]) -> set[str]:
 
 
 def _entries(view: View, path: str, position: int | None = None) -> list[Entry]:
-    return [found.entry for found in placed_in(view, path, position=position)]
+    return view.read(Where(file=path, position=position), "first in file")
 
 
-def _attempt(file: File, edit: Edit, before: list[Entry] | None) -> list[Chunk] | None:
+def _splice_and_verify(file: File, edit: Edit, before: list[Entry] | None) -> list[Chunk] | None:
     chunks = read_chunks(spliced(file, edit))
     after = [entry for chunk in chunks for entry in chunk.entries]
     if any(found.code in FAULTS for chunk in chunks for found in chunk.diagnostics):
         return None
     if before is None:
-        return chunks if isinstance(edit, ExtendRecord) and after and _holds(after[0], edit) else None
-    return chunks if _is_just(edit, before, after) else None
+        return (
+            chunks
+            if isinstance(edit, ExtendRecord) and after and _ends_with_new_items(after[0], edit)
+            else None
+        )
+    return chunks if _is_the_only_change(edit, before, after) else None
 
 
-def _holds(record: Entry, edit: ExtendRecord) -> bool:
+def _ends_with_new_items(record: Entry, edit: ExtendRecord) -> bool:
     ends = {
         name: as_text((record.fields.get(name) or [])[-len(items) :]) for name, items in edit.lists.items()
     }
     return ends == {name: as_text(items) for name, items in edit.lists.items()}
 
 
-def _is_just(edit: Edit, before: list[Entry], after: list[Entry]) -> bool:
+def _is_the_only_change(edit: Edit, before: list[Entry], after: list[Entry]) -> bool:
     """Whether the one difference between the entries is the one asked for."""
     concerns_a_section = isinstance(edit, AddToLog) or (
         isinstance(edit, SetFields) and edit.entry.kind == "section"
     )
     if not concerns_a_section:  # prose around an entry may shift, and a table holds its rows
         before, after = ([e for e in entries if e.kind != "section"] for entries in (before, after))
-    lost, gained = _beyond(before, after), _beyond(after, before)
+    lost, gained = _without(before, after), _without(after, before)
     if isinstance(edit, SetFields):
-        only_it = all(_gist(entry) == _gist(edit.entry) for entry in lost) and len(gained) == len(lost)
-        return only_it and _says(gained[0] if gained else edit.entry, edit.entry, edit.fields)
+        only_it = all(_content(entry) == _content(edit.entry) for entry in lost) and len(gained) == len(lost)
+        return only_it and _reads_as_meant(gained[0] if gained else edit.entry, edit.entry, edit.fields)
     if lost or len(gained) != 1:
         return False
-    return not isinstance(edit, AddEntry) or _says(gained[0], edit.entry, {})
+    return not isinstance(edit, AddEntry) or _reads_as_meant(gained[0], edit.entry, {})
 
 
-def _beyond(entries: list[Entry], others: list[Entry]) -> list[Entry]:
-    """Those that have no like among the others. Each of those is the like of one."""
-    unmatched, beyond = Counter(map(_gist, others)), []
+def _without(entries: list[Entry], others: list[Entry]) -> list[Entry]:
+    """The entries that are left when each of the others cancels one with the same content."""
+    unmatched, left = Counter(map(_content, others)), []
     for entry in entries:
-        unmatched[gist := _gist(entry)] -= 1
+        unmatched[gist := _content(entry)] -= 1
         if unmatched[gist] < 0:
-            beyond.append(entry)
-    return beyond
+            left.append(entry)
+    return left
 
 
-def _says(read: Entry, entry: Entry, changes: dict[str, Any]) -> bool:
+def _reads_as_meant(read: Entry, entry: Entry, changes: dict[str, Any]) -> bool:
     meant = {"title": entry.title, "body": entry.body} | entry.fields | changes
+    if entry.kind == "node":
+        meant = {name: value for name, value in meant.items() if value is not None}
+        normalize_node_fields(meant)
     said = {"title": read.title, "body": read.body} | read.fields
     if "title" not in changes and entry.title == implied_title(entry.fields):
         del meant["title"], said["title"]
@@ -198,6 +205,6 @@ def _says(read: Entry, entry: Entry, changes: dict[str, Any]) -> bool:
     )
 
 
-def _gist(entry: Entry) -> tuple[object, ...]:
+def _content(entry: Entry) -> tuple[object, ...]:
     fields = frozenset((name, as_text(value)) for name, value in entry.fields.items())
     return entry.id, entry.kind, entry.title, fields, entry.body

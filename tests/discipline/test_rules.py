@@ -1,3 +1,5 @@
+from contextlib import nullcontext
+
 import pytest
 
 from epistemic import EpistemicError
@@ -235,6 +237,37 @@ def test_a_contest_with_no_evidence_takes_two_pieces_to_demote(store):
     assert store.get("C01").status == "refuted"
 
 
+@pytest.mark.parametrize(
+    ("first", "second", "is_new"),
+    [
+        ({}, {}, False),
+        ({}, {"result": " same  CRUST.", "provenance": "ai-executed", "parent": "N01"}, False),
+        ({"evidence": ["N01"]}, {"evidence": ["N02"]}, False),
+        ({}, {"result": "Same crust again."}, True),
+        ({"seed": 1}, {"seed": 2}, True),
+        ({"evidence": ["runs/a.csv"]}, {"evidence": ["runs/b.csv"]}, True),
+    ],
+)
+def test_a_retried_write_is_no_second_evidence(store, first, second, is_new):
+    run = {"op": "log", "type": "experiment", "title": "Baked two loaves", "result": "Same crust."}
+    opening, offered = store.record([run | first, run | second]).ids
+    store.refute("C01", because=opening)
+    with nullcontext() if is_new else pytest.raises(EpistemicError, match="same-evidence"):
+        store.record([RESOLVE | {"because": offered}])
+    assert store.get("C01").status == ("refuted" if is_new else "supported")
+
+
+def test_a_retried_observation_or_attachment_is_no_second_evidence(store):
+    said, kept = {"op": "observe", "content": "No gap."}, {"op": "attach", "text": "gap\n0\n"}
+    copies = store.record(
+        [said, said, kept | {"path": "evidence/a.csv"}, kept | {"path": "evidence/b.csv"}]
+    ).ids
+    store.record([revise("C01", because=None, status="refuted")])
+    for pair in (copies[:2], copies[2:]):
+        with pytest.raises(EpistemicError, match="same-evidence"):
+            store.record([RESOLVE | {"because": pair}])
+
+
 def test_a_claim_may_fall_with_its_premise(store):
     store.record(
         [revise("C02", status="testing"), revise("C02", "dependency-change", "C01", status="weakened")]
@@ -377,7 +410,7 @@ def test_a_batch_that_has_landed_is_not_failed_by_its_warnings(store, monkeypatc
     def cut_off(view, entry):
         raise EpistemicError("store-error", "the connection was lost.")
 
-    monkeypatch.setattr("epistemic.workspace.batch_recording.echo_of", cut_off)
+    monkeypatch.setattr("epistemic.workspace.batch_recording.find_near_duplicate", cut_off)
     assert store.get(store.observe("Porcelain holds heat.").id).content == "Porcelain holds heat."
 
 
