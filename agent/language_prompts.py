@@ -1,6 +1,10 @@
 """What a model is told of the two languages. Tests run every example."""
 
-QUERIES = """\
+from epistemic.model.vocabulary import KINDS, Trait
+
+_KINDS = ", ".join(kind.plural for kind in KINDS.values() if Trait.UNNAMED not in kind.traits)
+
+QUERIES = f"""\
 Ask the project's research record (an ARA). Read-only. One call gives the whole answer, with file:line.
 Before you act:
   has "longer warmup" been tried    dead ends and refuted claims, with their lessons
@@ -11,8 +15,7 @@ Before you act:
   which claims hold when layers = 24
   what should I test next
   track record    of the predictions
-Lists. Kinds: claims, heuristics, concepts, recipes, observations, nodes, dead ends, experiments, \
-decisions, predictions, evidence, entries (any):
+Lists. Kinds: {_KINDS}, dead ends, decisions, evidence, entries (any):
   refuted claims    or live, supported, undermined, contested, open
   dead ends about "warmup" with lesson    `about` searches; `with` adds fields
   claims where status = supported and provenance != user order by id desc limit 5

@@ -21,7 +21,7 @@ def baseline_text(findings: list[Diagnostic]) -> str:
 
 
 def new_findings(findings: list[Diagnostic], baseline: bytes, path: str) -> list[Diagnostic]:
-    """A known finding excuses one like it, wherever in its file that now is."""
+    """Each finding in the baseline hides one equal finding, on any line of its file."""
     try:
         listed = json.loads(baseline)["diagnostics"]
         # One ARA's name is its folder's, which differs from one checkout to the next.

@@ -9,7 +9,7 @@ from epistemic.audit.open_contradictions import open_contradictions
 from epistemic.audit.reference_rules import changed_evidence, dangling_references, false_sources
 from epistemic.audit.stale_observations import IDLE_DAYS, stale_observations
 from epistemic.audit.standing import with_standing
-from epistemic.audit.ungrounded import groundless
+from epistemic.audit.ungrounded import find_ungrounded
 from epistemic.model.diagnostics import Diagnostic, EpistemicError
 from epistemic.model.status import FALLEN
 from epistemic.query.language.parser import parse_falsifier, parse_scope
@@ -85,8 +85,8 @@ def contradictions(view: View) -> Iterator[Diagnostic]:
 
 
 def ungrounded_claims(view: View) -> Iterator[Diagnostic]:
-    """A hypothesis needs no grounds yet."""
-    found = groundless(view)
+    """Only a supported claim is reported: a hypothesis needs no grounds yet."""
+    found = find_ungrounded(view)
     for head in view.heads(found):
         if head.status == "supported":
             hint = "Cite the experiment or the evidence, in Proof or Sources."

@@ -54,8 +54,9 @@ class ParsedSource(NamedTuple):
 
 
 def parse_source(text: str) -> ParsedSource:
-    pending = is_pending(text)
-    return ParsedSource(text, label_of_source(text), pending, [] if pending else list(citations_in(text)))
+    pending, arrow = is_pending(text), _last_arrow(text)
+    label = text[: arrow.start()].strip() if arrow else ""
+    return ParsedSource(text, label, pending, [] if pending else list(citations_in(text)))
 
 
 def is_pending(source: str) -> bool:
@@ -107,12 +108,6 @@ def places_in(text: str) -> list[Place]:
 
 def without_quotes(text: str) -> str:
     return _QUOTE.sub(" ", text)
-
-
-def label_of_source(source: str) -> str:
-    """What stands before the arrow; empty if there is no arrow."""
-    arrow = _last_arrow(source)
-    return source[: arrow.start()].strip() if arrow else ""
 
 
 def _after_label(source: str) -> str:

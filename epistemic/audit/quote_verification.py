@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import Literal, NamedTuple
 
-from epistemic.audit.citation_parser import Citation, Place, parse_source, without_quotes
+from epistemic.audit.citation_parser import Citation, ParsedSource, Place, parse_source, without_quotes
 from epistemic.audit.citation_resolver import Location, Places
 from epistemic.audit.quote_matching import Passage, fragments_of
 from epistemic.model.entities import EntryHeader
@@ -32,7 +32,7 @@ class QuoteCheck(NamedTuple):
 
 def check_source(view: View, source: str) -> list[QuoteCheck]:
     """One result for each quote in a source or, if it has none, for each place. `view` holds one ARA."""
-    return Verifier(view).check(source)
+    return Verifier(view).check(parse_source(source))
 
 
 class Verifier:
@@ -42,8 +42,7 @@ class Verifier:
         self._view, self._places = view, Places(view)
         self._passage = lru_cache(_FILES_KEPT)(self._read)
 
-    def check(self, text: str) -> list[QuoteCheck]:
-        source = parse_source(text)
+    def check(self, source: ParsedSource) -> list[QuoteCheck]:
         if source.is_pending:
             return [QuoteCheck("", None, "pending")]
         return [self._check(citation) for citation in source.citations]

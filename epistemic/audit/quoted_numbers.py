@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Iterator
 from itertools import permutations
 
-from epistemic.audit.citation_parser import citations_in, label_of_source
+from epistemic.audit.citation_parser import ParsedSource
 
 _NUMBER = r"(?P<digits>(?:\d{1,30}(?:[,_]\d{3}(?!\d))*(?:\.\d{1,30})?|\.\d{1,30})(?:[eE][-+]?\d{1,2})?)"
 _SCALE = r"(?P<scale>\s?(?:%|percent\b|thousand\b|million\b|billion\b|万|亿)|[kKMB]\b)?"
@@ -26,11 +26,11 @@ _INTRODUCES_A_VALUE = re.compile(r"(?:^[\W_]*|[=:≈~]\s?[-+]?)$")
 _MOST_COMBINED = 6  # numbers in a quote; among more, some pair would give any difference by chance
 
 
-def numbers_not_quoted(source: str) -> list[str]:
+def numbers_not_quoted(source: ParsedSource) -> list[str]:
     """As the label spells them. A number may be rounded, a percentage, or a difference or ratio of two."""
-    label = _normalized(label_of_source(source))
+    label = _normalized(source.label)
     reported = list(filter(_is_reported_value, _IN_LABEL.finditer(label)))
-    quotes = [citation.quote for citation in citations_in(source) if citation.quote] if reported else []
+    quotes = [citation.quote for citation in source.citations if citation.quote] if reported else []
     if not quotes:
         return []
     quote = " ".join(quotes)

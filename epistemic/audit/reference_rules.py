@@ -1,25 +1,30 @@
 """The rules about what entries point to: ids, sources and recorded evidence."""
 
 import hashlib
-import json
 import re
 from collections.abc import Iterator
 
-from epistemic.audit.beliefs import beliefs_where
 from epistemic.audit.check_codes import finding
-from epistemic.audit.citation_parser import Place, citations_in, is_pending, places_in, without_quotes
+from epistemic.audit.citation_parser import (
+    ParsedSource,
+    Place,
+    is_pending,
+    parse_source,
+    places_in,
+    without_quotes,
+)
 from epistemic.audit.citation_resolver import Places
 from epistemic.audit.quote_verification import QuoteCheck, Verifier
 from epistemic.audit.quoted_numbers import numbers_not_quoted
 from epistemic.audit.recorded_verdicts import recorded_files
 from epistemic.model.diagnostics import Diagnostic
-from epistemic.model.fields import as_text
+from epistemic.model.entities import Entry
 from epistemic.model.ids import NUMBERED_ID
-from epistemic.store.database import Bindings
-from epistemic.store.view import Head, View
-from epistemic.store.where import Where
+from epistemic.model.text import shortened
+from epistemic.store.view import View
+from epistemic.store.where import BELIEF, Not, Where
 
-_LONGEST_QUOTE = 80
+_LONGEST_QUOTE = 81
 _VERBS = {"depends_on": "depends on", "child_of": "is a child of", "bound_to": "is bound to"}
 _VERBS |= {"promoted_to": "was promoted to"}
 _ENTRY_PLACE = re.compile(rf"(trace|logic/.*\.md|.*(exploration_tree|observations)\.yaml)[:#]{NUMBERED_ID}")
@@ -27,46 +32,40 @@ _ENTRY_PLACE = re.compile(rf"(trace|logic/.*\.md|.*(exploration_tree|observation
 
 def dangling_references(view: View) -> Iterator[Diagnostic]:
     """An id in a proof counts only if it is spelt as this ARA's are, since `L2` may be no id at all."""
-    bind = Bindings()
-    rows = view.db.rows(
-        f"SELECT {view.head_columns}, r.type, r.source, r.target, r.line_offset, r.required"
-        f" FROM reference AS r CROSS JOIN entry AS e WHERE {view.scope('r', bind)} AND r.type <> 'mentions'"
-        " AND NOT EXISTS (SELECT 1 FROM link AS l WHERE l.ara = r.ara AND l.owner = r.owner"
-        " AND l.number = r.number) AND e.ara = r.ara AND e.serial = r.owner",
-        bind,
-    )
-    for *row, link, source, target, offset, required in rows:
-        head, name = Head(*row), target if source and target and view.find(source) else source or target
+    for entry, (link, target, offset, source, required) in view.dangling_references():
+        name = (target if source and target and view.find(source) else source or target) or ""
         id = name.rpartition("#")[2]
-        if ":" in name or any(other.serial == head.serial for other in view.find(id)):
+        if ":" in name or any(other.serial == entry.serial for other in view.find(id)):
             continue  # in another ARA, or the entry itself
-        if required or (link in ("cites", "promoted_to") and not view.find(id) and _is_ours(view, name)):
+        if required or (
+            link in ("cites", "promoted_to") and not view.find(id) and _is_spelt_like_an_id(view, name)
+        ):
             verb = "names" if source else _VERBS.get(link, link)
             elsewhere = view.find(id)
             hint = (
                 f"There is one in {elsewhere[0].file}." if elsewhere else "Correct the id, or add the entry."
             )
             message = f"{verb} {name.replace('#', ':')}, which does not exist."
-            found = finding("dangling-ref", head, message, hint, head.line + offset)
+            found = finding("dangling-ref", entry, message, hint, entry.line + offset)
             yield found if required else found._replace(severity="warning")
 
 
-def _is_ours(view: View, name: str) -> bool:
+def _is_spelt_like_an_id(view: View, name: str) -> bool:
     if not (spelt := re.fullmatch(r"([A-Z]+)[0-9]{2,}", name)):
         return False
-    bind, prefix = Bindings(), spelt[1].lower()
-    alike = f"e.key > {bind(f'{prefix}0')} AND e.key < {bind(f'{prefix}9')} AND e.kind <> 'section'"
-    return bool(view.select("1", alike, bind, "LIMIT 1"))
+    prefix = spelt[1].lower()
+    return view.count(Where(Not("section"), key_between=(f"{prefix}00", f"{prefix}9")), up_to=1) > 0
 
 
 def false_sources(view: View) -> Iterator[Diagnostic]:
     verifier, places = Verifier(view), Places(view)
-    citing = "(e.proof LIKE '%/%' OR e.extra LIKE '%\"sources\":%')"
-    for _, *row, proof, extra in beliefs_where(view, f"{view.head_columns}, e.proof, e.extra", None, citing):
-        head, sources = Head(*row), json.loads(extra or "{}").get("sources")
-        texts = list(filter(None, map(as_text, sources if isinstance(sources, list) else [sources])))
-        yield from _unquoted_numbers(view, head, texts)
-        checks = [check for text in texts for check in verifier.check(text)]
+    citing = ("proof", "sources")
+    for entry in view.read(Where(BELIEF, has=citing), only=citing):
+        proof, sources = entry.proof or "", list(map(parse_source, entry.sources))
+        if not sources and "/" not in proof:
+            continue
+        yield from _unquoted_numbers(view, entry, sources)
+        checks = [check for source in sources for check in verifier.check(source)]
         cited = places_in(without_quotes(proof)) if proof and not is_pending(proof) else []
         checks += [
             QuoteCheck(place.text, None, "missing-place")
@@ -74,29 +73,28 @@ def false_sources(view: View) -> Iterator[Diagnostic]:
             if place.path and places.locate(place).kind == "missing"
         ]
         for check in dict.fromkeys(checks):
-            if told := _told(check):
-                yield finding(told[0], head, *told[1:], _line_of(view, head, check))
+            if problem := _describe(check):
+                yield finding(problem[0], entry, *problem[1:], _line_of(view, entry, check))
 
 
-def _unquoted_numbers(view: View, head: Head, sources: list[str]) -> Iterator[Diagnostic]:
+def _unquoted_numbers(view: View, entry: Entry, sources: list[ParsedSource]) -> Iterator[Diagnostic]:
     for source in sources:
         if numbers := numbers_not_quoted(source):
-            place, quote = next((c.places[0].text, c.quote) for c in citations_in(source) if c.quote)
+            place, quote = next((c.places[0].text, c.quote) for c in source.citations if c.quote)
             message = f"reports {', '.join(numbers)}, which is not in its quote from {place or 'no place'}."
             hint = "Correct the number, or quote the words that hold it."
-            line = _line_of(view, head, QuoteCheck(place, quote, "verified"))
-            yield finding("number-not-in-quote", head, message, hint, line)
+            line = _line_of(view, entry, QuoteCheck(place, quote, "verified"))
+            yield finding("number-not-in-quote", entry, message, hint, line)
 
 
-def _told(check: QuoteCheck) -> tuple[str, str, str] | None:
+def _describe(check: QuoteCheck) -> tuple[str, str, str] | None:
     """The code, message and hint for a source that is not in order."""
-    quote = check.quote or ""
-    quote = f"«{quote if len(quote) <= _LONGEST_QUOTE else f'{quote[:_LONGEST_QUOTE]}…'}»"
+    quote = f"«{shortened(check.quote or '', _LONGEST_QUOTE)}»"
     instead = check.found_at and f"The words stand in {check.found_at}."
     if check.outcome == "not-found":
         hint = instead or "Copy the exact words; `...` skips some."
         return "quote-not-found", f"quotes {quote}, which is not in {check.place}.", hint
-    if check.outcome == "missing-place" and not _ENTRY_PLACE.fullmatch(check.place):  # that one dangles
+    if check.outcome == "missing-place" and not _ENTRY_PLACE.fullmatch(check.place):  # that is a dangling-ref
         hint = instead or "Correct the path, or add the file."
         return "missing-source", f"cites {check.place}, which is not in the ARA.", hint
     if check.outcome == "external" and check.quote:
@@ -105,24 +103,18 @@ def _told(check: QuoteCheck) -> tuple[str, str, str] | None:
     return None
 
 
-def _line_of(view: View, head: Head, check: QuoteCheck) -> int:
-    bind = Bindings()
-    first, data = view.db.rows(
-        f"SELECT {view.line('c')}, c.data FROM entry AS e CROSS JOIN chunk AS c WHERE {view.scope('e', bind)}"
-        f" AND e.serial = {bind(head.serial)}"
-        " AND c.ara = e.ara AND c.file = e.file AND c.position = e.position",
-        bind,
-    )[0]
+def _line_of(view: View, entry: Entry, check: QuoteCheck) -> int:
+    data, first = view.chunk(entry.file, entry.position)
     lines = [line.decode(errors="replace") for line in bytes(data).splitlines()]
     for sought in (f"«{(check.quote or '»')[:20]}", check.place):
         for number, line in enumerate(lines, first):
-            if number >= head.line and sought in line:
+            if number >= entry.line and sought in line:
                 return number
-    return head.line
+    return entry.line
 
 
 def changed_evidence(view: View) -> Iterator[Diagnostic]:
-    """A verdict was reached on certain bytes. Lines added after them change nothing."""
+    """Recorded evidence whose bytes have changed. Lines that were only appended are no change."""
     places = Places(view)
     intact: dict[tuple[str, str], bool] = {}
     for node in view.entries_where(Where(kind="node", has=("evidence_files",))):

@@ -4,10 +4,10 @@ from collections.abc import Collection
 from itertools import takewhile
 from typing import NamedTuple
 
-from epistemic.audit.beliefs import FALSE_PREMISES
 from epistemic.audit.open_contradictions import open_contradictions
-from epistemic.audit.undermining import Weakness, weaknesses
-from epistemic.audit.ungrounded import groundless
+from epistemic.audit.undermining import FallenPremise, fallen_premises
+from epistemic.audit.ungrounded import find_ungrounded
+from epistemic.model.status import FALSE_PREMISES
 from epistemic.store.view import View
 from epistemic.store.where import BELIEF, HELD, Where
 
@@ -35,7 +35,7 @@ def standings(view: View, among: Collection[int] | None = None) -> dict[int, Sta
 
 
 def with_standing(view: View, word: str, among: Collection[int] | None = None) -> dict[int, Standing]:
-    """Those of one standing other than `sound`. What outranks it is looked for only among them."""
+    """The beliefs with this standing, which is not `sound`, and with none that takes precedence."""
     found = _TESTS[word](view, among)
     for earlier in takewhile(word.__ne__, _TESTS):
         outranked = _TESTS[earlier](view, found) if found else {}
@@ -50,26 +50,26 @@ def is_contested(view: View, serial: int) -> bool:
 
 def would_undermine(view: View, serials: Collection[int]) -> dict[int, Standing]:
     """The beliefs still held that would be undermined if these entries were refuted, nearest first."""
-    found = weaknesses(view, supposed=serials)
+    found = fallen_premises(view, supposed=serials)
     held = set(view.column("serial", Where(BELIEF, status=HELD, serial=found)))
     return {
-        serial: _undermined(weakness, "would be")
-        for serial, weakness in sorted(found.items(), key=lambda item: item[1].depth)
+        serial: _undermined(premise, "would be")
+        for serial, premise in sorted(found.items(), key=lambda item: item[1].depth)
         if serial in held and serial not in serials
     }
 
 
-def _undermined(weakness: Weakness, verb: str) -> Standing:
-    root = weakness.root
+def _undermined(premise: FallenPremise, verb: str) -> Standing:
+    root = premise.root
     status = root.status if root.status in FALSE_PREMISES else "refuted"
-    through = f", through {weakness.via_id}" if weakness.depth > 1 else ""
-    rests = "rests on" if weakness.by_dependency else "leans on"
+    through = f", through {premise.via_id}" if premise.depth > 1 else ""
+    rests = "rests on" if premise.by_dependency else "leans on"
     reason = f"{rests} {root.id}, which {verb} {status}{through}"
-    return Standing("undermined", reason, root.serial, weakness.via, weakness.depth)
+    return Standing("undermined", reason, root.serial, premise.via, premise.depth)
 
 
 def _find_undermined(view: View, among: Collection[int] | None) -> dict[int, Standing]:
-    return {serial: _undermined(weakness, "is") for serial, weakness in weaknesses(view, among).items()}
+    return {serial: _undermined(premise, "is") for serial, premise in fallen_premises(view, among).items()}
 
 
 def _find_contested(view: View, among: Collection[int] | None) -> dict[int, Standing]:
@@ -78,7 +78,7 @@ def _find_contested(view: View, among: Collection[int] | None) -> dict[int, Stan
 
 
 def _find_ungrounded(view: View, among: Collection[int] | None) -> dict[int, Standing]:
-    return {serial: Standing("ungrounded", reason) for serial, reason in groundless(view, among).items()}
+    return {serial: Standing("ungrounded", reason) for serial, reason in find_ungrounded(view, among).items()}
 
 
 _TESTS = {"undermined": _find_undermined, "contested": _find_contested, "ungrounded": _find_ungrounded}

@@ -5,9 +5,9 @@ from collections import defaultdict
 from collections.abc import Collection
 from typing import NamedTuple
 
-from epistemic.audit.beliefs import FALSE_PREMISES
 from epistemic.model.fields import as_text
 from epistemic.model.ids import match_key
+from epistemic.model.status import FALSE_PREMISES
 from epistemic.model.vocabulary import LinkType, Trait, kinds_with
 from epistemic.store.link_traversal import closure, walk
 from epistemic.store.view import View
@@ -28,7 +28,7 @@ class Root(NamedTuple):
     status: str | None
 
 
-class Weakness(NamedTuple):
+class FallenPremise(NamedTuple):
     root: Root
     via: int
     via_id: str
@@ -42,16 +42,16 @@ class _Belief(NamedTuple):
     status: str | None
 
 
-def weaknesses(
+def fallen_premises(
     view: View, among: Collection[int] | None = None, *, supposed: Collection[int] | None = None
-) -> dict[int, Weakness]:
+) -> dict[int, FallenPremise]:
     """The beliefs that rest on a fallen entry or, if some are `supposed` to fall, on those."""
     within = None if among is None else _with_premises(view, among)
     fallen = Where(status=FALSE_PREMISES, serial=within) if supposed is None else Where(serial=supposed)
     roots = sorted(Root(*row) for row in view.columns(Root._fields, fallen))
     if not roots:
         return {}
-    graph = _Support(view, roots, within)
+    graph = _RelianceGraph(view, roots, within)
 
     # Roots that no belief supersedes or acknowledges are followed together, and each other one alone.
     excused = {premise for premises in graph.excuses.values() for premise in premises}
@@ -60,8 +60,8 @@ def weaknesses(
     found = dict(settled)
     for root in roots:
         if match_key(root.id) in excused:
-            for serial, weakness in graph.spread([root], settled).items():
-                found.setdefault(serial, weakness)
+            for serial, cause in graph.spread([root], settled).items():
+                found.setdefault(serial, cause)
     return found if among is None else {serial: found[serial] for serial in among if serial in found}
 
 
@@ -77,7 +77,7 @@ def _with_premises(view: View, serials: Collection[int]) -> set[int]:
     return within
 
 
-class _Support:
+class _RelianceGraph:
     """Who rests on whom, below some roots or `within` some entries."""
 
     def __init__(self, view: View, roots: list[Root], within: set[int] | None) -> None:
@@ -143,11 +143,11 @@ class _Support:
         sentences = (part for text in texts for part in re.split(r"(?<=[.!?])\s+(?=[A-Z])|\n\n", text or ""))
         return any(id in sentence and _WARNING.search(sentence) for sentence in sentences)
 
-    def spread(self, roots: list[Root], settled: Collection[int]) -> dict[int, Weakness]:
+    def spread(self, roots: list[Root], settled: Collection[int]) -> dict[int, FallenPremise]:
         """Breadth first, so that each belief gets its nearest cause. Nothing is undermined by itself."""
-        found: dict[int, Weakness] = {}
+        found: dict[int, FallenPremise] = {}
         frontier = [(root, root.serial, root.id) for root in roots]
-        # Each entry passes on two causes, since one of them may come back round to itself.
+        # Each entry passes on two causes, since in a cycle the first may be the dependent itself.
         first_cause = {root.serial: root.serial for root in roots}
         done = set[int]()
         depth = 0
@@ -165,7 +165,7 @@ class _Support:
                         if first_cause.setdefault(serial, root.serial) != root.serial:
                             done.add(serial)
                         if serial not in found:
-                            found[serial] = Weakness(root, premise, premise_id, depth, by_dependency)
+                            found[serial] = FallenPremise(root, premise, premise_id, depth, by_dependency)
                         following.append((root, serial, self._beliefs[serial].id))
             frontier = following
         return found

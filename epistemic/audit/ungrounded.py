@@ -17,7 +17,7 @@ _PATH_IN_PROSE = re.compile(
 )
 
 
-def groundless(view: View, among: Collection[int] | None = None) -> dict[int, str]:
+def find_ungrounded(view: View, among: Collection[int] | None = None) -> dict[int, str]:
     """Why, by serial. A proof in words, or one outside the ARA, is taken on trust."""
     places = {ara: Places(view.within(ara)) for ara in view.aras}
     found = {}

@@ -20,6 +20,9 @@ STATUSES = tuple(
 )
 FALLEN = ("refuted", "withdrawn", "superseded", "retired")
 """A belief with one of these is no longer held."""
+FALSE_PREMISES = ("refuted", "withdrawn", "superseded")
+"""What depends on a belief with one of these is undermined."""
+STANDINGS = ("undermined", "contested", "ungrounded", "sound")
 PROVENANCES = ("user", "user-revised", "ai-suggested", "ai-executed")
 
 _TRANSLATIONS = {

@@ -1,7 +1,7 @@
 """Follows links through the store, a level at a time.
 
 A recursive query that carries a depth never ends on a cycle, and one that does not can't give the
-shortest. So each level is one indexed query, and the cost follows the answer, not the store.
+shortest. So each level is one indexed query, and the cost depends on the answer's size only.
 """
 
 from collections import defaultdict, deque
@@ -11,7 +11,7 @@ from typing import Any, NamedTuple, TypeAlias
 from epistemic.store.view import View
 
 Step: TypeAlias = tuple[int, str, int, int]
-"""Of the entry that a link is followed from: its id's length, its id and its serial. Then where it leads."""
+"""A link as it is followed: the near entry's id length, id and serial, and the far entry's serial."""
 
 
 class Reach(NamedTuple):
@@ -66,7 +66,7 @@ def _reached_by_others(starts: set[int], steps: Iterable[Step]) -> dict[int, tup
     onward = defaultdict(list)
     for step in steps:
         onward[step[2]].append(step)
-    heard = defaultdict(list, {start: [start] for start in starts})
+    origins = defaultdict(list, {start: [start] for start in starts})
     pending = deque((start, start, 1) for start in starts)
     found: dict[int, tuple[int, Step]] = {}
     while pending:
@@ -75,7 +75,7 @@ def _reached_by_others(starts: set[int], steps: Iterable[Step]) -> dict[int, tup
             far = step[3]
             if far in starts and far != origin:
                 found[far] = min(found.get(far, (depth, step)), (depth, step))
-            if len(heard[far]) < 2 and origin not in heard[far]:
-                heard[far].append(origin)
+            if len(origins[far]) < 2 and origin not in origins[far]:
+                origins[far].append(origin)
                 pending.append((far, origin, depth + 1))
     return found

@@ -2,8 +2,10 @@
 
 from typing import Any
 
-from sqlalchemy import BigInteger, Index, LargeBinary, MetaData, Text, text
+from sqlalchemy import BigInteger, Column, Index, LargeBinary, MetaData, String, Text, text
 from sqlmodel import Field, SQLModel
+
+from epistemic.model.fields import TEXT_COLUMNS
 
 # PostgreSQL would otherwise sort by locale, and SQLite sorts by code point.
 _BINARY_TEXT: Any = Text().with_variant(Text(collation="C"), "postgresql")
@@ -67,6 +69,8 @@ class ChunkRow(Table, table=True):
 
 
 class EntryRow(Table, table=True):
+    """It also has a column for each field in `TEXT_COLUMNS`."""
+
     __tablename__ = "entry"
     __table_args__ = (
         Index("entry_by_key", "ara", "key"),
@@ -85,32 +89,16 @@ class EntryRow(Table, table=True):
     position: int
     line: int
     status: str | None
-    type: str | None
     title: str
-    provenance: str | None
-    timestamp: str | None
-    statement: str | None
-    conditions: str | None
-    falsification: str | None
-    holds_when: str | None
-    falsified_when: str | None
-    tested_on: str | None
-    proof: str | None
-    rationale: str | None
-    description: str | None
-    result: str | None
-    hypothesis: str | None
-    failure_mode: str | None
-    lesson: str | None
-    choice: str | None
-    content: str | None
-    context: str | None
-    summary: str | None
     extra: str | None
     """A JSON object: the fields that have no column, and those that say more than their column does."""
     body: str | None
     comments: str | None
     """A JSON array."""
+
+
+for _column in TEXT_COLUMNS:
+    Table.metadata.tables["entry"].append_column(Column(_column, String))
 
 
 class TagRow(Table, table=True):
@@ -205,8 +193,8 @@ class SharedTextRow(Table, table=True):
     data: bytes = Field(sa_type=LargeBinary)
 
 
-class MemoryRow(Table, table=True):
-    """Hashes of the values that merges took from a partner or, for the empty one, that are outgrown."""
+class SyncHashesRow(Table, table=True):
+    """Hashes of the field values merged from each sync peer. The peer "" holds values since overwritten."""
 
     __tablename__ = "memory"
 

@@ -1,9 +1,9 @@
 """All that the page tells of one entry. Each part is the answer to a query."""
 
 from collections import defaultdict
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from epistemic.audit.beliefs import JOURNEY
+from epistemic.audit.citation_parser import parse_source
 from epistemic.audit.quote_verification import QuoteCheck, Verifier
 from epistemic.audit.recorded_verdicts import RecordedVerdict, recorded_verdicts
 from epistemic.audit.standing import Standing, standings
@@ -11,8 +11,6 @@ from epistemic.export.answer_rendering import LINK_WORDS
 from epistemic.model.answer import Answer
 from epistemic.model.diagnostics import Span
 from epistemic.model.entities import Entry
-from epistemic.model.fields import as_text
-from epistemic.model.status import FALLEN
 from epistemic.model.vocabulary import LinkType
 from epistemic.query.engine.history.changes import history_of
 from epistemic.query.foresight.what_if import what_if
@@ -55,7 +53,7 @@ def entry_pages_of(view: View, heads: list[Head]) -> list[EntryPage]:
 
 
 def _entry_page(view: View, head: Head) -> EntryPage:
-    view = View(view.db, [head.ara], view.folder, view.root)
+    view = view.within(head.ara)
     entry = view.entries([head.serial])[0]
     ends: dict[tuple[str, bool], dict[int, None]] = defaultdict(dict)
     for link in view.links(sources=[head.serial]):
@@ -71,16 +69,15 @@ def _entry_page(view: View, head: Head) -> EntryPage:
     proofs = view.entries(list(ends[LinkType.CITES, False])[:_MOST_LINKS])
     evidence += [e for e in proofs if e.kind in ("experiment", "node")]
     verifier = Verifier(view)
-    texts = [as_text(source) or "" for source in _listed(entry.fields.get("sources"))]
     return EntryPage(
         head,
         entry,
         standings(view, [head.serial]).get(head.serial),
-        head.kind not in JOURNEY and head.status not in FALLEN,
+        head.is_belief and not head.is_fallen,
         _last_verdict(head, tests),
         [
-            CheckedSource(text, verifier.check(text) if at < _MOST_SOURCES else [])
-            for at, text in enumerate(texts)
+            CheckedSource(text, verifier.check(parse_source(text)) if at < _MOST_SOURCES else [])
+            for at, text in enumerate(entry.sources)
         ],
         figures_of(view, entry, evidence),
         _links(view, ends),
@@ -98,10 +95,6 @@ def consequences_of(view: View, pages: list[EntryPage]) -> Answer | None:
 
 def named(key: str) -> s.Constant:
     return s.Constant(key, key, Span(0, len(key)))
-
-
-def _listed(value: Any) -> list[Any]:
-    return value if isinstance(value, list) else [value] if value else []
 
 
 def _last_verdict(head: Head, tests: list[Entry]) -> RecordedVerdict | None:

@@ -11,6 +11,7 @@ from markdown_it.rules_core import StateCore
 from markupsafe import Markup
 
 from epistemic.export.table_rendering import cell, cut, plain, text_of
+from epistemic.model.fields import MARKDOWN_FIELDS, Role, Shape, fields_with
 from epistemic.model.vocabulary import (
     LOGIC_KINDS,
     Trait,
@@ -112,4 +113,6 @@ _TEMPLATES.globals |= {
     "CHART": (growth_charts.WIDTH, growth_charts.HEIGHT),
     "COUNTED_KINDS": kinds_with(Trait.COUNTED),
     "LOGIC_KINDS": LOGIC_KINDS,
+    "FIELD_GROUPS": {"Scope": fields_with(Role.SCOPE), "Falsifier": fields_with(Role.FALSIFIER)},
+    "CODE_FIELDS": [field.name for field in MARKDOWN_FIELDS if field.shape is Shape.CODE],
 }

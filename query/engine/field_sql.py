@@ -6,14 +6,14 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from epistemic.model.diagnostics import EpistemicError, did_you_mean
-from epistemic.model.fields import MARKDOWN_LABELS, TEXT_COLUMNS, YAML_KEYS, field_name
+from epistemic.model.fields import MARKDOWN_LABELS, YAML_KEYS, field_name
 from epistemic.query.engine.standing_field import StandingField
 from epistemic.query.language import syntax as s
 from epistemic.query.language.functions import NUMBER, TEXT, ValueType
 from epistemic.store.database import Bind
 from epistemic.store.view import View
+from epistemic.store.where import COLUMNS
 
-_OWN_COLUMNS = ("id", "kind", "title", "status", "file", "ara", "body", "comments", *TEXT_COLUMNS)
 _ONLY_SOMETIMES = {
     "depth": "Only `depend on` gives a depth.",
     "via": "`via` is shown for `depend on`, and can't be filtered or sorted on.",
@@ -54,9 +54,9 @@ class Fields:
             return self.derived[first]()
         if first == "line":
             return Term(self._view.line(), NUMBER, first)
-        if len(meanings) == 1 and first in _OWN_COLUMNS:
+        if len(meanings) == 1 and first in COLUMNS:
             return Term(f"e.{first}", TEXT, first)
-        texts = [f"e.{meaning}" if meaning in _OWN_COLUMNS else self._extra(meaning) for meaning in meanings]
+        texts = [f"e.{meaning}" if meaning in COLUMNS else self._extra(meaning) for meaning in meanings]
         return Term(
             texts[0] if len(texts) == 1 else f"coalesce({', '.join(texts)})", TEXT, first, listed=True
         )
@@ -68,7 +68,7 @@ class Fields:
         meanings = self._meanings(name)
         if meanings == ["comments"]:
             return "e.comments", lambda text: json.loads(text or "[]")
-        if any(meaning in self.derived or meaning in (*_OWN_COLUMNS, "line") for meaning in meanings):
+        if any(meaning in self.derived or meaning in (*COLUMNS, "line") for meaning in meanings):
             term = self.term(name)
             return term.sql, _list_or_text if term.listed else lambda value: value
         keys = ["status" if meaning == "status_text" else meaning for meaning in meanings]
@@ -86,7 +86,7 @@ class Fields:
     def _meanings(self, name: s.Name) -> list[str]:
         """Usually one. `evidence` is a node's own field, and another word for a claim's proof."""
         word = field_name(name.text)
-        if word in self.derived or word in (*_OWN_COLUMNS, "line", "status_text"):
+        if word in self.derived or word in (*COLUMNS, "line", "status_text"):
             return [word]
         known = [labels[word].name for labels in (YAML_KEYS, MARKDOWN_LABELS) if word in labels]
         if word in known:

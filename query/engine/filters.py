@@ -3,12 +3,11 @@
 import json
 import re
 
-from epistemic.audit.beliefs import STANDINGS
 from epistemic.importers.evidence.cell_types import _YES as TRUE_WORDS
 from epistemic.model.diagnostics import EpistemicError, did_you_mean
 from epistemic.model.fields import MARKDOWN_FIELDS, YAML_FIELDS, Shape, field_name
 from epistemic.model.ids import index_key
-from epistemic.model.status import PROVENANCES, STATUSES
+from epistemic.model.status import PROVENANCES, STANDINGS, STATUSES
 from epistemic.model.vocabulary import KINDS, NODE_TYPES
 from epistemic.query.engine.entry_names import EarlierView, entries_named
 from epistemic.query.engine.expressions import StoreCompiler
@@ -116,13 +115,12 @@ class Filter(StoreCompiler):
 
     def _listing(self, name: str, id: s.Constant, as_written: str) -> str:
         """`dependencies = c6` finds C06, and an id that dangles is found as it is written."""
-        field, bind = _LINKS[name], Bindings()
-        stated = f"{self.view.scope('r', bind)} AND r.target_key = {bind(index_key(id.text))}"
+        field = _LINKS[name]
         try:
             named = [head.serial for head in entries_named(self.view, id, in_one_ara=False)]
         except EpistemicError:
             present = self.view.present if isinstance(self.view, EarlierView) else self.view
-            if present.db.value(f"SELECT 1 FROM reference AS r WHERE {stated} LIMIT 1", bind):
+            if present.references_to(id.text):
                 return as_written
             raise
         types = [str(field.link)]

@@ -78,7 +78,7 @@ def list_entries(view: View, selection: s.Selection) -> Answer:
             columns.insert(0, "via")
     answer = Answer(rows, columns_for(view, rows, before, columns), summary, notes)
     if not rows:
-        answer.notes += _ways_forward(view, plan, selection)
+        answer.notes += _notes_on_empty_answer(view, plan, selection)
     if duplicates := [row[0] for row in found if row[9]] + [h.serial for h in plan.named if h.duplicate]:
         answer.diagnostics += view.duplicates(duplicates)
     return answer
@@ -99,7 +99,7 @@ def _add_depths(rows: list[Row], reach: Reach, found: list[Any]) -> int:
     return indirect
 
 
-def _ways_forward(view: View, plan: Plan, selection: s.Selection) -> list[str]:
+def _notes_on_empty_answer(view: View, plan: Plan, selection: s.Selection) -> list[str]:
     """Why an answer is empty, where the reason may be how the ARA is written."""
     notes = []
     for linked, named in plan.links:

@@ -3,10 +3,9 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from epistemic.audit.beliefs import STANDINGS
 from epistemic.model.diagnostics import EpistemicError, did_you_mean
 from epistemic.model.fields import field_name
-from epistemic.model.status import FALLEN
+from epistemic.model.status import FALLEN, STANDINGS
 from epistemic.model.vocabulary import KINDS, NODE_TYPES, plural_of
 from epistemic.query.engine.filters import Filter
 from epistemic.query.language import syntax as s

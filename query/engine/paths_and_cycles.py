@@ -40,7 +40,7 @@ def _shortest_chain(view: View, starts: list[EntryHeader], ends: list[EntryHeade
     chain = [min(reached, key=reach.depth.__getitem__)]
     for _ in range(reach.depth[chain[0]]):
         chain.append(reach.via[chain[-1]][0])
-    heads = {head.serial: head for head in view.heads(chain)}
+    heads = view.heads_by_serial(chain)
     return [heads[serial] for serial in reversed(chain)]
 
 

@@ -6,8 +6,9 @@ Links are followed first, level by level, and what they reach joins the statemen
 from collections.abc import Sequence
 from typing import Any
 
-from epistemic.audit.beliefs import STANDINGS
 from epistemic.model.diagnostics import EpistemicError, Span, did_you_mean
+from epistemic.model.entities import EntryHeader
+from epistemic.model.status import STANDINGS
 from epistemic.model.vocabulary import LinkType
 from epistemic.query.engine.entry_names import EarlierView, entries_named
 from epistemic.query.engine.field_sql import Term
@@ -17,7 +18,8 @@ from epistemic.query.language import syntax as s
 from epistemic.query.language.functions import NUMBER, TEXT
 from epistemic.store.database import Bindings
 from epistemic.store.link_traversal import Reach, walk
-from epistemic.store.view import FILE_ORDER, Head, View
+from epistemic.store.snapshot import FILE_ORDER
+from epistemic.store.view import View
 
 _APPLIES = ("yes", "no", "unknown")
 _FEW = 2000
@@ -38,9 +40,9 @@ class Plan:
         self.order: list[str] = []
         self.limit: int | None = None
         self.fields: list[s.Name] = []
-        self.named: list[Head] = []
+        self.named: list[EntryHeader] = []
         """The entries that the query names by id."""
-        self.links: list[tuple[s.Linked, list[Head]]] = []
+        self.links: list[tuple[s.Linked, list[EntryHeader]]] = []
         self.notes: list[str] = []
         self._add(selection)
 
@@ -184,7 +186,7 @@ class Plan:
             self.filter.fields.derived["depth"] = lambda: Term("r.rank", NUMBER, "depth")
         return "TRUE"
 
-    def _heads(self, target: s.Target) -> list[Head]:
+    def _heads(self, target: s.Target) -> list[EntryHeader]:
         heads = heads_of(self.view, target)
         if not isinstance(target, s.Selection):
             self.named += heads
@@ -214,19 +216,19 @@ class Plan:
         return [f"{key} {'DESC' if order.descending else 'ASC'} NULLS LAST" for key in keys]
 
 
-def heads_of(view: View, target: s.Target) -> list[Head]:
+def heads_of(view: View, target: s.Target) -> list[EntryHeader]:
     """What an id, a title or a query in their place stands for."""
     if isinstance(target, s.Selection):
         plan = Plan(view, target)
         if plan.view is view:
-            return [Head(*row) for row in plan.rows(view.head_columns)]
+            return [EntryHeader(*row) for row in plan.rows(view.head_columns)]
         serials = plan.serials()  # chosen at a time of its own
-        heads = {head.serial: head for head in view.heads(serials)}
+        heads = view.heads_by_serial(serials)
         return [heads[serial] for serial in serials if serial in heads]
     return entries_named(view, target)
 
 
-def heads_in(view: View, targets: Sequence[s.Target]) -> list[Head]:
+def heads_in(view: View, targets: Sequence[s.Target]) -> list[EntryHeader]:
     return list(dict.fromkeys(head for target in targets for head in heads_of(view, target)))
 
 

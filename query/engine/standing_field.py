@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection
 from typing import TYPE_CHECKING
 
-from epistemic.audit.beliefs import STANDINGS
+from epistemic.model.status import STANDINGS
 from epistemic.model.vocabulary import JOURNEY
 from epistemic.store.database import Bind
 from epistemic.store.view import View
@@ -22,7 +22,7 @@ class StandingField:
         """A standing that every row has, so that no other needs working out."""
 
     def _deciding(self, word: str) -> dict[int, "Standing"]:
-        """Enough to tell which entries have this standing. To tell the sound takes all the others."""
+        """The standings that tell which entries have this one. For `sound`, all the others are needed."""
         from epistemic.audit.standing import standings, with_standing
 
         if word not in self._known and word == "sound":

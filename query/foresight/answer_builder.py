@@ -13,10 +13,10 @@ from epistemic.query.engine.listing import row_of
 from epistemic.query.language import syntax as s
 from epistemic.store.view import View
 
-# The most characters of one passage. Passages are shortened before any row is given up.
-_ROOMS = (700, 500, 380, 300, 240, 190, 150)
-_LEADING_ROWS = 2  # these keep twice the room of the rest
-_NOTE_ROOM = 220
+# The most characters of one passage. Passages are shortened before any row is left out.
+_PASSAGE_LENGTHS = (700, 500, 380, 300, 240, 190, 150)
+_LEADING_ROWS = 2  # these keep twice the length of the rest
+_NOTE_LENGTH = 220
 _MOST_LISTED = 6
 
 
@@ -34,9 +34,9 @@ class AnswerItem(NamedTuple):
     passages: dict[str, Any]
     """Text, or lists of text or of rows, which are shortened to fit."""
     facts: dict[str, Any] = {}  # noqa: RUF012
-    """Values for programs. The reason says the same in words."""
+    """Extra keys for the row. `reason` says the same in words."""
     priority: float = 0
-    """The highest is the first to be left out; of equals, the last."""
+    """Items with higher numbers are left out first, and among equal ones, the later."""
 
 
 def build_answer(
@@ -50,13 +50,13 @@ def build_answer(
 ) -> Answer:
     """`unread` counts, by role, the entries that ranked too low to be read."""
     ranked = sorted(range(len(items)), key=lambda at: items[at].priority)[: most_rows(query, size)]
-    spare = size.characters - len(summary) - sum(len(note) + 1 for note in notes) - _NOTE_ROOM
+    spare = size.characters - len(summary) - sum(len(note) + 1 for note in notes) - _NOTE_LENGTH
     several = len(view.aras) > 1
 
     def rows_at(room: int) -> dict[int, Row]:
         return {at: _row(items[at], room * (1 + (n < _LEADING_ROWS))) for n, at in enumerate(ranked)}
 
-    for room in _ROOMS:
+    for room in _PASSAGE_LENGTHS:
         rows = rows_at(room)
         lengths = [len(grounds_text(row, items[at].passages, several)) + 1 for at, row in rows.items()]
         if query.limit is not None or sum(lengths) <= spare:

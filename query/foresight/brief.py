@@ -1,4 +1,4 @@
-"""What a fresh context must know of an ARA, within a budget of tokens."""
+"""The brief: what a reader with no context must know of an ARA, within a budget of tokens."""
 
 from collections import Counter
 from typing import NamedTuple
@@ -34,7 +34,7 @@ _ON_THE_TASK = 8
 class Brief(NamedTuple):
     text: str
     ids: list[str]
-    """The entries that it speaks of. Over several ARAs each is `name:id`."""
+    """The entries that it shows. Over several ARAs each is `name:id`."""
 
 
 def brief(view: View, *, tokens: int = DEFAULT_TOKENS, about: str | None = None) -> Brief:

@@ -1,4 +1,4 @@
-"""What became of a step of the journey. A trace is append-only, so only later steps can tell."""
+"""Finds the later entries that continue or overturn a step. The step itself is never edited to say so."""
 
 import re
 from collections import defaultdict
@@ -42,7 +42,7 @@ class FollowUp(NamedTuple):
 
 
 def follow_ups(view: View, steps: Sequence[Entry]) -> dict[int, list[FollowUp]]:
-    """For each step, what overturns it, then the later nodes that took it up; newest first."""
+    """For each step, what overturns it, then the later nodes that continue it; newest first."""
     earlier = {step.serial: step for step in steps}
     naming: dict[int, dict[int, set[str]]] = defaultdict(lambda: defaultdict(set))
     types = (*BUILDS_ON, LinkType.MENTIONS, LinkType.CITES, LinkType.SUPERSEDES, LinkType.CONTRADICTS)
@@ -50,7 +50,9 @@ def follow_ups(view: View, steps: Sequence[Entry]) -> dict[int, list[FollowUp]]:
         naming[link.target][link.source].add(link.type)
     latest = {target: list(sources)[-_MOST_PER_STEP:] for target, sources in naming.items()}
     for target, sources in naming.items():
-        latest[target] += [source for source, links in sources.items() if _is_formal(links)][:_MOST_PER_STEP]
+        latest[target] += [source for source, links in sources.items() if _is_explicit_reversal(links)][
+            :_MOST_PER_STEP
+        ]
     entries = view.read_by_serial(source for sources in latest.values() for source in sources)
     found: dict[int, list[FollowUp]] = {}
     for target, serials in latest.items():
@@ -77,7 +79,7 @@ def settlements(view: View, entries: Sequence[Entry]) -> list[tuple[int, int]]:
 
 
 def continued_steps(view: View, steps: Collection[int]) -> set[int]:
-    """The steps from which work went on to a result."""
+    """Those of these steps that have a resolved node a few generations below them."""
     passed = set()
     trails = {step: {step} for step in steps}
     for _ in range(_GENERATIONS):
@@ -103,13 +105,13 @@ def is_later(step: Entry, other: Entry) -> bool:
     return bool(others and own > others) or index_key(step.id) > index_key(other.id)
 
 
-def _is_formal(links: set[str]) -> bool:
+def _is_explicit_reversal(links: set[str]) -> bool:
     return LinkType.SUPERSEDES in links or LinkType.CONTRADICTS in links
 
 
 def _follow_up(step: Entry, later: Entry, links: set[str]) -> FollowUp | None:
     text = later.main_text
-    if _is_formal(links) and not later.is_fallen:
+    if _is_explicit_reversal(links) and not later.is_fallen:
         return FollowUp(later, True, text or later.title)
     if later.kind != "node" or later.type == "handoff" or not is_later(later, step):
         return None

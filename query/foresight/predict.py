@@ -1,4 +1,4 @@
-"""`predict "…"`: the grounds for a forecast, and how far they reach. It makes no forecast itself."""
+"""`predict "…"`: the entries that bear on a forecast, and how much of the question they cover."""
 
 from collections import Counter
 from itertools import pairwise
@@ -34,7 +34,7 @@ POOLS = (
 )
 
 _SETTLED = (None, "supported", "active", "confirmed")
-_KEPT = 3  # of each side, whatever the other scores
+_KEPT = 3  # warnings, and supporting entries, are shown however well the others score
 _TAIL = 0.35
 _INSIDE, _NEARBY = 0.6, 0.35
 _COVERAGE = {
@@ -81,14 +81,18 @@ def predict(view: View, query: s.Foresight) -> Answer:
 
 
 def _coverage(found: SearchResult) -> str:
-    """One entry must speak to the question: words that are scattered over many are no ground."""
+    """Judged by the best single entry: words that are scattered over many entries don't count."""
     cosine = max((match.similarity for match in found.matches if match.similarity is not None), default=None)
     strange = len(found.unknown) / len(found.words)
     if cosine is not None and cosine < UNRELATED and all(match.share < _INSIDE for match in found.matches):
         return "thin"
     for match in found.matches if len(found.words) > 1 and not strange else ():
         needed = _NEARBY if (match.similarity or 0) >= REWORDED else _INSIDE
-        if match.share >= needed and _is_grounded(match.entry) and _has_numbers(match.entry, found.words):
+        if (
+            match.share >= needed
+            and _role(match.entry, None) != "context"
+            and _has_numbers(match.entry, found.words)
+        ):
             return "in-artifact"
     for match in found.matches if strange < 0.5 else ():
         exact = sum(word in found.words for word in match.words)
@@ -98,7 +102,7 @@ def _coverage(found: SearchResult) -> str:
 
 
 def _has_numbers(entry: Entry, asked: list[str]) -> bool:
-    """Each must have a neighbour that it has in the question: `8 cells` says nothing of `level 8`."""
+    """Whether it has each number of the question beside the same word: `8 cells` is not `level 8`."""
     numbers = [word for word in asked if word[0].isdigit()]
     if not numbers:
         return True
@@ -106,10 +110,6 @@ def _has_numbers(entry: Entry, asked: list[str]) -> bool:
     stems = stems_of({*asked, *text})
     shared = set(pairwise(map(stems.get, asked))) & set(pairwise(map(stems.get, text)))
     return all(any(number in pair for pair in shared) for number in numbers)
-
-
-def _is_grounded(entry: Entry) -> bool:
-    return _role(entry, None) != "context"
 
 
 def _role(entry: Entry, standing: Standing | None) -> str:

@@ -17,7 +17,7 @@ from epistemic.store.view import View
 class Premises(NamedTuple):
     subjects: list[Entry]
     premises: list[Entry]
-    """Nearest first. What no longer holds is among them, however far down it lies."""
+    """Nearest first. Fallen and weakened premises are included at any depth."""
     reach: Reach
     unread: int
 
@@ -31,7 +31,7 @@ def names_of(view: View, heads: Sequence[EntryHeader]) -> str:
 
 
 def doubts_of(view: View, serials: Collection[int]) -> dict[int, Standing]:
-    """Those of these beliefs that something speaks against."""
+    """The standing of those of these beliefs that are contested or undermined."""
     return with_standing(view, "contested", serials) | with_standing(view, "undermined", serials)
 
 
@@ -41,10 +41,7 @@ def premises_of(view: View, subjects: Sequence[EntryHeader], most: int) -> Premi
     heads = view.heads(reach.depth.keys() - set(serials))
     heads.sort(key=lambda head: (reach.depth[head.serial], head.place))
     doubted = [head for head in heads[most:] if head.status in (*FALLEN, "weakened")]
-    entries = list(
-        view.read_by_serial(
-            [*serials[:most], *(head.serial for head in heads[:most] + doubted[:most])]
-        ).values()
-    )
+    shown = [head.serial for head in heads[:most] + doubted[:most]]
+    entries = list(view.read_by_serial([*serials[:most], *shown]).values())
     read = min(len(serials), most)
     return Premises(entries[:read], entries[read:], reach, len(serials) + len(heads) - len(entries))

@@ -1,7 +1,7 @@
 """Where the work on one ARA stands: its problem, its newest steps, and what is really still open.
 
-A trace is append-only, and writers seldom go back to close things. So `open` in a file is believed only
-where no later work has passed it by.
+Writers seldom go back to close things. So a node marked `open` counts as open only if no later work
+has settled it.
 """
 
 import re
@@ -31,14 +31,14 @@ _CLOSED = re.compile(
 
 class Threads(NamedTuple):
     record: Entry
-    """The newest that has a list."""
+    """The newest session that lists threads."""
     open: list[str]
     outdated: bool
     """There has been work since this list was written."""
 
 
 def problem_of(view: View) -> list[tuple[Entry, str]]:
-    """From the first place that states it. Passages on progress go stale, so they are avoided."""
+    """From the first place that states it. Passages on progress are avoided, since they go out of date."""
     stated, paper = (
         view.read(Where(file=path), "first in file", 40) for path in (KINDS["problem"].home, "PAPER.md")
     )
@@ -69,9 +69,9 @@ def last_handoff(view: View) -> Entry | None:
 
 
 def newest_steps(view: View) -> list[Entry]:
-    """The last stretch of the journey, newest first.
+    """The last few steps of the journey, newest first.
 
-    Times pick it. Within it ids give the order, since clocks in real traces run backwards at times.
+    They are chosen by time, and then ordered by id, since clocks in real traces run backwards at times.
     A node with no time is newer than those with one only if its id is higher.
     """
     timed = view.read(STEPS._replace(has=("timestamp",)), "newest", _RECENT_STEPS)
@@ -86,7 +86,7 @@ def steps_since(view: View, entry: Entry) -> int:
 
 
 def open_nodes(view: View, most: int) -> tuple[list[Entry], list[Entry]]:
-    """Those that are still open, and those that only say so."""
+    """Of the nodes marked open: those that really are, and those that later work has settled."""
     marked = view.read(STEPS._replace(status=("open", "unresolved")), "newest", most)
     serials = [entry.serial for entry in marked]
     later, passed = follow_ups(view, marked), continued_steps(view, serials)
@@ -189,5 +189,5 @@ def _thread_key(thread: str) -> str:
 
 
 def _turn(key: str) -> int:
-    """Records grow keys such as `turn9_open_threads`."""
+    """The number in a key such as `turn9_open_threads`."""
     return int(number[0]) if (number := re.search(r"\d{1,9}", key)) else 0

@@ -1,4 +1,4 @@
-"""Ranks entries by how closely they speak of an idea that is put in other words.
+"""Ranks entries by their similarity to an idea, which may be put in other words.
 
 The text index only finds the candidates. They are scored in Python, so that every engine gives the
 same order. With the `semantic` extra, meaning adds to the score.
@@ -25,7 +25,8 @@ WHOLE_POOL = 500
 """A pool of up to this many entries is read whole. From a larger one, the text index picks."""
 
 _PICKED, _FEW = 150, 15
-_COMMON = 2000  # a word in more entries than this tells them apart no better than any other such word
+_COMMON = 2000  # all words that are in at least this many entries count as equally common
+_LARGEST_COLLECTION = 10 * _COMMON  # among so many entries, even a common word is rare
 _LONGEST_TEXT = 4000
 _IDEA = ("hypothesis", "statement", "question", "choice", "alternatives", "from", "content", "definition")
 _NOT_SEARCHED = frozenset((*_IDEA, *fields_with(Role.BOOKKEEPING)))
@@ -71,7 +72,7 @@ class SearchResult(NamedTuple):
 
     @property
     def is_unrelated(self) -> bool:
-        """Most of its words are unknown here, and what matches does so by chance."""
+        """Most of the question's words are in no entry, so any match is by chance."""
         unknown = 2 * len(self.unknown) > len(self.words)
         titled = (set(match.words) & set(words_in(match.entry.title)) for match in self.matches)
         return unknown and all(match.closeness < PARTIAL for match in self.matches) and not any(titled)
@@ -92,13 +93,11 @@ def find_similar(view: View, question: str, pools: Sequence[Where], span: Span |
     )
     entries.sort(key=lambda entry: entry.place)
     if not entries:
-        return SearchResult([], words, [word for word in words if not index.holding(word)], notes)
+        return SearchResult([], words, [word for word in words if not index.entries_with(word)], notes)
     texts = list(map(text_of, entries))
     scorer = Scorer(spoken[: 4 * MOST_WORDS], words, texts)
     if index.sampled:
-        scorer.judge_rarity_by(
-            index.holding, view.count(up_to=10 * _COMMON)
-        )  # among so many, even a common word is rare
+        scorer.judge_rarity_by(index.entries_with, view.count(up_to=_LARGEST_COLLECTION))
     scores = dict(zip(entries, scorer.scores(), strict=True))
     cosines: dict[Entry, float] = {}
     if embeddings.is_enabled():
@@ -114,7 +113,7 @@ def find_similar(view: View, question: str, pools: Sequence[Where], span: Span |
             matches.append(Match(entry, score, share, shared, cosines.get(entry), question))
     matches.sort(key=lambda match: -match.score)
     return SearchResult(
-        matches, words, [word for word in scorer.unmatched() if not index.holding(word)], notes
+        matches, words, [word for word in scorer.unmatched() if not index.entries_with(word)], notes
     )
 
 
@@ -128,7 +127,7 @@ def text_of(entry: Entry) -> Text:
 
 
 def _cosines(question: str, ranked: Sequence[Entry]) -> dict[Entry, float]:
-    """For the best by words, so that a first search is never long; failures get the most places.
+    """Embeds only the best matches by words, mostly failures, so that a first search is quick.
 
     What an entry proposes and what came of it are compared apart: together, each blurs the other.
     """
@@ -141,7 +140,7 @@ def _cosines(question: str, ranked: Sequence[Entry]) -> dict[Entry, float]:
 
 
 class _Index:
-    """The store's text index. No count that it is asked for runs past a bound."""
+    """The store's text index. Every count stops at a limit."""
 
     def __init__(self, view: View) -> None:
         self._view = view
@@ -159,11 +158,11 @@ class _Index:
                 pool, [other for stem in stems_of(words).values() for other in alike(stem)]
             )
         if len(serials) < _FEW:
-            common = " ".join(word for word in words if self.holding(word) == _COMMON)
+            common = " ".join(word for word in words if self.entries_with(word) == _COMMON)
             serials += self._view.matches(common, pool, every=False, best=True, limit=_PICKED)
         return list(self._view.read_by_serial(serials).values())
 
-    def holding(self, word: str) -> int:
+    def entries_with(self, word: str) -> int:
         """The entries that hold a word, up to `_COMMON`."""
         if word not in self._counts:
             self._counts[word] = len(self._view.matches(word, every=False, limit=_COMMON))
@@ -173,7 +172,7 @@ class _Index:
         """Ranked here, since PostgreSQL's own rank takes no account of how rare a word is."""
         weights: dict[int, float] = defaultdict(float)
         for word in words:
-            if 0 < (count := self.holding(word)) < _COMMON:
+            if 0 < (count := self.entries_with(word)) < _COMMON:
                 for serial in self._view.matches(word, pool, every=False):
                     weights[serial] += math.log(2 * _COMMON / count)
         return sorted(weights, key=lambda serial: (-weights[serial], serial))[:_PICKED]

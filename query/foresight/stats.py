@@ -32,7 +32,7 @@ class Stats(NamedTuple):
     growth: list[Row]
     """For each day on which something was added (month or year, in a long project), the totals by its end."""
     undated: dict[str, int]
-    """What no record gives a date, and so is in no row of `growth`."""
+    """The entries that have no recorded date, and so are in no row of `growth`."""
 
     def to_json(self) -> dict[str, Any]:
         return self._asdict()

@@ -26,16 +26,12 @@ class Line(NamedTuple):
     order: tuple[object, ...] = ()
     """Where it stands among those that are shown."""
     headline: str = ""
-    """Its shortest form, where that is whole in itself."""
+    """A complete short form, to show in place of a cut one."""
     aside: bool = False
-    """It speaks of the section, and is not counted among its lines."""
+    """It is a note about the section, and is not counted among its lines."""
 
     def cut(self, room: int) -> str:
-        return (
-            self.headline
-            if room == self.least and self.headline
-            else shortened(self.text, room, at_word=True)
-        )
+        return (room == self.least and self.headline) or shortened(self.text, room, at_word=True)
 
 
 @dataclass
@@ -81,8 +77,8 @@ def fit(sections: Sequence[Section], size: int) -> tuple[str, list[str]]:
     sections = [section for section in sections if section.lines]
     _fill(sections, size)
     if not all(section.rooms for section in sections):
-        _fill(sections, size - min(size_of(_absence(sections)) + 1, size // 4))
-        if not sections[0].rooms:  # what leads matters more than saying what is missing
+        _fill(sections, size - min(size_of(_left_out_note(sections)) + 1, size // 4))
+        if not sections[0].rooms:  # the first section matters more than the note on what is missing
             _fill(sections, size)
     absent = [section for section in sections if not section.rooms]
     lines: list[str] = []
@@ -92,12 +88,12 @@ def fit(sections: Sequence[Section], size: int) -> tuple[str, list[str]]:
             lines += [section.heading(len(shown)), *(text for _, text in shown)]
             ids += [id for line, text in shown for id in line.ids if id.rpartition(":")[2] in text]
     text = "\n".join(lines)
-    if absent and (note := clipped(_absence(absent), size - size_of(text) - bool(text))):
+    if absent and (note := clipped(_left_out_note(absent), size - size_of(text) - bool(text))):
         text = f"{text}\n{note}".lstrip()
     return text, list(dict.fromkeys(ids))
 
 
-def _absence(sections: Sequence[Section]) -> str:
+def _left_out_note(sections: Sequence[Section]) -> str:
     return f"Left out: {'; '.join(section.name.lower() for section in sections)}."
 
 
@@ -105,7 +101,7 @@ def _fill(sections: Sequence[Section], size: int) -> None:
     spent = [0] * len(sections)
     for section in sections:
         section.rooms = []
-    for steps in (_admissions, _extensions):
+    for steps in (_shortest_forms, _longer_forms):
         queues = {
             at: steps(section, int(size * section.share / sum(other.share for other in sections)))
             for at, section in enumerate(sections)
@@ -119,12 +115,12 @@ def _fill(sections: Sequence[Section], size: int) -> None:
             spent[at] += cost or 0
 
 
-def _admissions(section: Section, due: int) -> Iterator[tuple[int, int]]:
-    """In a small budget, no line starts out longer than its whole section is due."""
+def _shortest_forms(section: Section, due: int) -> Iterator[tuple[int, int]]:
+    """In a small budget, no line starts out longer than its whole section's share."""
     return ((number, min(line.least, max(due, _READABLE))) for number, line in enumerate(section.lines))
 
 
-def _extensions(section: Section, _due: int) -> Iterator[tuple[int, int]]:
+def _longer_forms(section: Section, _due: int) -> Iterator[tuple[int, int]]:
     """Every line grows by a part before any grows by more."""
     for part in (0, 0.25, 0.5, 1):
         for number, line in enumerate(section.lines[: len(section.rooms)]):

@@ -20,7 +20,7 @@ SIZE = Size(rows=8, characters=4000)
 SHORTLIST = 300
 MOST_COUNTED = 500
 
-_STRIDE = 20  # a whole level at once would read far past the bound
+_STRIDE = 20  # entries expanded at a time; a whole level could read far more than MOST_COUNTED
 _SETTLED = ("supported", "active")
 _ACTIVE_FROM_THE_START = tuple(kind.name for kind in KINDS.values() if kind.statuses[:1] == ("active",))
 _TESTABLE = Where(kinds_with(Trait.TESTABLE), status=Not(*FALLEN, "confirmed"))
@@ -37,12 +37,12 @@ def what_to_test(view: View, query: s.Foresight) -> Answer:
     )
     entries = list(view.read_by_serial(shortlist).values())
     entries.sort(key=lambda entry: entry.place)
-    testing, loads = testing_of(view, entries), _loads(view, shortlist)
+    testing, counts = testing_of(view, entries), _dependent_counts(view, shortlist)
     doubts = doubts_of(view, shortlist)
     items = []
     for entry in entries:
         serial = entry.serial
-        items.append(_item(entry, shortlist[serial], loads[serial], testing[serial], doubts.get(serial)))
+        items.append(_item(entry, shortlist[serial], counts[serial], testing[serial], doubts.get(serial)))
     items.sort(key=lambda item: (item.role == "settled", -item.facts["score"]))
     unread = Counter(open=view.count(unsettled), settled=sum(map(view.count, _SETTLED_BELIEFS)))
     unread -= Counter("settled" if settled else "open" for settled in shortlist.values())
@@ -56,11 +56,11 @@ def what_to_test(view: View, query: s.Foresight) -> Answer:
     )
 
 
-def _item(entry: Entry, settled: bool, load: int, testing: Testing, doubt: Standing | None) -> AnswerItem:
-    resting = {0: "nothing depends", 1: "1 belief depends", MOST_COUNTED: f"{load} or more beliefs depend"}
-    reason = f"{resting.get(load, f'{load} beliefs depend')} on it; {testing}"
+def _item(entry: Entry, settled: bool, count: int, testing: Testing, doubt: Standing | None) -> AnswerItem:
+    resting = {0: "nothing depends", 1: "1 belief depends", MOST_COUNTED: f"{count} or more beliefs depend"}
+    reason = f"{resting.get(count, f'{count} beliefs depend')} on it; {testing}"
     reason += f"; {doubt.word}: it {doubt.reason}" if doubt else ""
-    facts = {"dependents": load, "score": round((1 + load) / (1 + testing.weight), 3)} | testing.facts()
+    facts = {"dependents": count, "score": round((1 + count) / (1 + testing.weight), 3)} | testing.facts()
     return AnswerItem(
         entry,
         "settled" if settled and not doubt else "open",
@@ -70,11 +70,11 @@ def _item(entry: Entry, settled: bool, load: int, testing: Testing, doubt: Stand
     )
 
 
-def _loads(view: View, serials: Iterable[int]) -> dict[int, int]:
+def _dependent_counts(view: View, serials: Iterable[int]) -> dict[int, int]:
     """How many held beliefs depend on each, up to `MOST_COUNTED`. The walks share their queries."""
     dependents: dict[int, dict[int, bool]] = {}
     seen = {serial: {serial} for serial in serials}
-    loads = dict.fromkeys(seen, 0)
+    counts = dict.fromkeys(seen, 0)
     waiting = {serial: [serial] for serial in seen}
     while waiting:
         steps = {start: queue[:_STRIDE] for start, queue in waiting.items()}
@@ -86,11 +86,11 @@ def _loads(view: View, serials: Iterable[int]) -> dict[int, int]:
                 far: held for near in step for far, held in dependents[near].items() if far not in seen[start]
             }
             seen[start].update(arrivals)
-            loads[start] = min(loads[start] + sum(arrivals.values()), MOST_COUNTED)
+            counts[start] = min(counts[start] + sum(arrivals.values()), MOST_COUNTED)
             waiting[start] = [*waiting[start][len(step) :], *arrivals]
-            if not waiting[start] or loads[start] == MOST_COUNTED:
+            if not waiting[start] or counts[start] == MOST_COUNTED:
                 del waiting[start]
-    return loads
+    return counts
 
 
 def _dependents(view: View, serials: set[int]) -> dict[int, dict[int, bool]]:

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
+from epistemic.audit.citation_parser import parse_source
 from epistemic.audit.quote_verification import Verifier
 from epistemic.audit.recorded_verdicts import recorded_verdicts
 from epistemic.audit.standing import Standing, standings
@@ -163,7 +164,7 @@ class _Argument:
         if ara not in self._verifiers:
             self._verifiers[ara] = Verifier(self._view.within(ara))
         for text in map(one_line, entry.sources):
-            for check in self._verifiers[ara].check(text):
+            for check in self._verifiers[ara].check(parse_source(text)):
                 quote = {"place": check.place or text, "quote": check.quote, "outcome": check.outcome}
                 yield quote | ({"found_at": check.found_at} if check.found_at else {})
 

@@ -1,7 +1,7 @@
 import pytest
 
 import epistemic
-from epistemic.audit.citation_parser import is_pending
+from epistemic.audit.citation_parser import is_pending, parse_source
 from epistemic.audit.quoted_numbers import numbers_not_quoted
 
 
@@ -29,7 +29,7 @@ from epistemic.audit.quoted_numbers import numbers_not_quoted
     ],
 )
 def test_the_numbers_of_a_label_are_looked_for_in_its_quote(label, quote, missing):
-    assert numbers_not_quoted(f"{label} ← trace:N02 «{quote}» [result]") == missing
+    assert numbers_not_quoted(parse_source(f"{label} ← trace:N02 «{quote}» [result]")) == missing
 
 
 def test_check_reports_the_number_with_its_line(make_ara):

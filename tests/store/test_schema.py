@@ -27,7 +27,7 @@ def test_the_migrations_give_the_declared_schema(store_url):
         assert compare_metadata(MigrationContext.configure(connection, opts=options), Table.metadata) == []
         found = inspect(connection)
         for name, table in Table.metadata.tables.items():
-            assert [column["name"] for column in found.get_columns(name)] == table.columns.keys()
+            assert {column["name"] for column in found.get_columns(name)} == set(table.columns.keys())
             assert found.get_pk_constraint(name)["constrained_columns"] == table.primary_key.columns.keys()
     db.close()
 

@@ -13,7 +13,7 @@ from epistemic.query.engine.entry_names import EarlierView
 from epistemic.query.engine.history.events import CREATED, Event, events_of
 from epistemic.query.engine.history.past_tables import Overlay
 from epistemic.query.engine.history.timestamps import moment_of, time_in
-from epistemic.query.engine.history.undo_revisions import Undoing
+from epistemic.query.engine.history.undo_revisions import EntryRollback
 from epistemic.query.language import syntax as s
 from epistemic.store.link_resolution import LINK_COLUMNS
 from epistemic.store.rows import entry_values, tags_of
@@ -32,7 +32,7 @@ class Past(EarlierView):
         self.moment = moment_of(present, when)
         self._absent: set[int] = set()
         self._dated: set[int] = set()
-        self._undone: dict[int, Undoing] = {}
+        self._rollbacks: dict[int, EntryRollback] = {}
         self._read(events_of(present))
         super().__init__(self._overlay().database(), present.aras, present.folder, present.root)
 
@@ -59,20 +59,20 @@ class Past(EarlierView):
         serials = [serial for serial in later if serial not in self._absent]
         self._entries = dict(zip(serials, self.present.entries(serials), strict=True))
         for serial, entry in self._entries.items():
-            undoing = self._undone[serial] = Undoing(entry)
+            rollback = self._rollbacks[serial] = EntryRollback(entry)
             for event, surely in reversed(later[serial]):
-                undoing.undo(event, surely_later=surely)
+                rollback.undo(event, surely_later=surely)
 
     def _overlay(self) -> Overlay:
         db = self.present.db
         overlay = Overlay(db)
-        places = self.present.columns(_PLACE, Where(serial=self._undone))
+        places = self.present.columns(_PLACE, Where(serial=self._rollbacks))
         entries, tags, links = [], [], []
         restated: dict[tuple[str, bool], set[int]] = defaultdict(set)
         for place in places:
             row = dict(zip(_PLACE, place, strict=True))
             serial = row["serial"]
-            then, now = self._undone[serial].entry_at(self.moment), self._entries[serial]
+            then, now = self._rollbacks[serial].entry_at(self.moment), self._entries[serial]
             entries.append(entry_values(then) | row)
             tags += [{"ara": then.ara, "serial": serial, "tag": tag} for tag in tags_of(then)]
             for name, field in _LINKING.items():
@@ -83,7 +83,7 @@ class Past(EarlierView):
         def among(column: str, serials: Iterable[int]) -> str:
             return db.among(column, serials, overlay.bind)
 
-        replaced = self._absent | self._undone.keys()
+        replaced = self._absent | self._rollbacks.keys()
         dropped = [among("source", self._absent), among("target", self._absent)]
         dropped += [
             f"(type = '{link}' AND {'target' if inverse else 'source'} = owner AND {among('owner', owners)})"
@@ -123,28 +123,24 @@ class Past(EarlierView):
                 ends = [(serial, then.id), (other.serial, other.id)]
                 (source, source_id), (target, target_id) = ends[::-1] if reference.source else ends
                 if other.serial not in self._absent:
-                    values = (
-                        then.ara,
-                        serial,
-                        -1 - len(rows),
-                        source,
-                        target,
-                        str(reference.type),
-                        source_id,
-                        target_id,
-                    )
+                    stated = then.ara, serial, -1 - len(rows)
+                    values = *stated, source, target, str(reference.type), source_id, target_id
                     rows.append(dict(zip(LINK_COLUMNS, values, strict=True)))
         return rows
 
     def caveats(self, serials: Iterable[int], kinds: Collection[str] = ()) -> list[str]:
         shown = set(serials)
         near = {
-            s: undoing for s, undoing in self._undone.items() if s in shown or self._entries[s].kind in kinds
+            s: rollback
+            for s, rollback in self._rollbacks.items()
+            if s in shown or self._entries[s].kind in kinds
         }
         unknown = [
             f"{self._entries[s].id} ({', '.join(sorted(u.unknown))})" for s, u in near.items() if u.unknown
         ]
-        unrecorded = [self._entries[s].id for s, undoing in near.items() if undoing.unrecorded and s in shown]
+        unrecorded = [
+            self._entries[s].id for s, rollback in near.items() if rollback.unrecorded and s in shown
+        ]
         notes = [f"The records can't restore {some_of(unknown)}, so these are `unknown`."] * bool(unknown)
         notes += [f"No record says what has since changed in {some_of(unrecorded)}."] * bool(unrecorded)
         if undated := len(shown - self._dated):

@@ -106,7 +106,7 @@ class _Records:
                 yield Event(head, change, when, *recorded, details, revision)
 
     def _sessions(self) -> Iterator[Event]:
-        """Records grow keys such as `turn9_claims_touched`."""
+        """The events that sessions list, also under keys such as `turn9_claims_touched`."""
         for record in self._records("session"):
             day = time_in(record.timestamp)
             for key, items in record.fields.items():
@@ -127,7 +127,7 @@ class _Records:
                         )
 
     def _stamps(self) -> Iterator[Event]:
-        """What an entry says of its own past."""
+        """The events that an entry's own timestamps and dated comments record."""
         dated = Where(
             Not("section", "revision"), serial=None if self._wanted is None else self._heads, has=_STAMPS
         )
@@ -146,7 +146,7 @@ class _Records:
                     yield Event(head, "commented", when, *place, details={"note": one_line(comment)})
 
     def _promoted(self, events: list[Event]) -> list[Event]:
-        """A promotion has no time of its own. It is dated only if it made its target."""
+        """A promotion has no timestamp. It takes that of its target, if it created the target."""
         born = {event.head.serial: event for event in events if event.change == CREATED}
         found = []
         for link in dict.fromkeys(self._promotions):
@@ -196,7 +196,7 @@ def _change(head: EntryHeader, item: dict[str, Any], *, touched: bool) -> str:
 
 
 def _without_repeats(events: Iterable[Event]) -> list[Event]:
-    """One thing is often recorded twice: the fuller record stands, and takes what the other adds."""
+    """One event is often recorded twice. The fuller record is kept, with what the other adds."""
     by_entry: dict[int, list[Event]] = defaultdict(list)
     for event in events:
         by_entry[event.head.serial].append(event)

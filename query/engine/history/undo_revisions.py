@@ -17,7 +17,7 @@ _ABSENT = re.compile(r"\W*(none|null|absent|did not exist)?\W*", re.I)
 _LEAVE_STATUS = ("created", "observed", "commented", "revised", "logged", "deferred", "reacted to")
 
 
-class Undoing:
+class EntryRollback:
     def __init__(self, entry: Entry) -> None:
         self._entry = entry
         self._labels = MARKDOWN_LABELS if entry.file.lower().endswith(".md") else YAML_KEYS
