@@ -65,7 +65,7 @@ def recorded_files(node: Entry) -> list[RecordedFile]:
             str(file.get("sha256") or "").lower(),
             _count(file.get("bytes")),
         )
-        for file in _items(node.fields.get("evidence_files"), dict)
+        for file in _items(node.evidence_files, dict)
     ]
 
 
@@ -84,7 +84,7 @@ def recorded_verdicts(node: Entry, id: str | None = None) -> list[RecordedVerdic
             proposed=_items(item.get("proposed"), str),
             includes=_items(item.get("includes"), str),
         )
-        for item in _items(node.fields.get("verdicts"), dict)
+        for item in _items(node.verdicts, dict)
         if id is None or match_key(str(item.get("id"))) == match_key(id)
     ]
 

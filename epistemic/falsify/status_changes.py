@@ -5,7 +5,8 @@ from typing import Any, NamedTuple
 from epistemic.discipline.status_transitions import is_supported
 from epistemic.falsify.verdicts import Change, Proposal, Verdict
 from epistemic.model.entities import Entry
-from epistemic.model.status import CLAIM_STATUSES, FALLEN, HEURISTIC_STATUSES
+from epistemic.model.status import CLAIM_STATUSES, FALLEN
+from epistemic.model.vocabulary import kind_of
 
 _UNTRIED = (None, "hypothesis", "untested")
 
@@ -30,10 +31,11 @@ def status_change_for(entry: Entry, falsified: bool, grounds: str) -> StatusChan
     if not falsified:
         return _to("testing") if entry.kind == "claim" and entry.status in _UNTRIED else StatusChange()
     # A status in the authors' own words may mean support, and a refutation can't be taken back.
-    known = HEURISTIC_STATUSES if entry.kind == "heuristic" else CLAIM_STATUSES
+    kind = kind_of(entry.kind)
+    known = kind.statuses or CLAIM_STATUSES
     if is_supported(entry) or entry.status not in (None, *known):
         return StatusChange("contested", {"op": "contradict", "reason": grounds})
-    if entry.kind == "heuristic":
+    if kind.when_refuted == "retired":
         return _to("retired" if entry.status == "weakened" else "weakened")
     return StatusChange("refuted", {"op": "refute", "lesson": grounds})
 
@@ -41,7 +43,7 @@ def status_change_for(entry: Entry, falsified: bool, grounds: str) -> StatusChan
 def rescoping(entry: Entry, verdict: Verdict, proposal: Proposal) -> StatusChange:
     """A scope means nothing without its falsifier, so one from a checks file is written with it."""
     fields = {"holds_when": None if proposal.holds_when == "true" else proposal.holds_when}
-    if entry.fields.get("falsified_when") != verdict.falsified_when:
+    if entry.falsified_when != verdict.falsified_when:
         fields["falsified_when"] = verdict.falsified_when
     return StatusChange("narrowed" if proposal.direction == "narrower" else "widened", _revision(fields))
 

@@ -20,7 +20,7 @@ from epistemic.falsify.verdicts import Effect, Proposal, Recorded, Report, Verdi
 from epistemic.model.diagnostics import EpistemicError
 from epistemic.model.entities import Entry
 from epistemic.model.status import FALLEN
-from epistemic.model.vocabulary import some_of
+from epistemic.model.vocabulary import kind_of, some_of
 from epistemic.store.view import View
 from epistemic.workspace.batch_recording import record
 from epistemic.workspace.workspace import Workspace
@@ -182,7 +182,7 @@ def _resolution(entry: Entry, new: NewResult, earlier: Sequence[RecordedVerdict]
     if entry.status in FALLEN or not new.hashes.difference(*(each.hashes for each in earlier)):
         return None
     if new.outcome == "falsified":
-        return "retired" if entry.kind == "heuristic" else "refuted"
+        return kind_of(entry.kind).when_refuted
     scope, falsifier = new.verdict.holds_when, new.verdict.falsified_when
     unchanged = [e.has_scope(scope) and e.has_falsifier(falsifier) for e in earlier if e.falsified]
     return "stands" if unchanged and not any(unchanged) else None

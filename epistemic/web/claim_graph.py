@@ -6,8 +6,9 @@ from typing import NamedTuple
 
 from epistemic.audit.standing import Standing, standings
 from epistemic.export.table_rendering import cut, wrap
+from epistemic.model.entities import EntryHeader
 from epistemic.model.vocabulary import LinkType
-from epistemic.store.view import Head, View
+from epistemic.store.view import View
 from epistemic.web.answer_subgraph import STATED, latest, links_among, neighbourhood
 from epistemic.web.graph_layout import Layout, Point, lay_out
 from epistemic.web.template_rendering import phrase
@@ -25,7 +26,7 @@ _HEADING, _LINE, _PADDING, _LETTER = 35, 16, 22, 6.3  # in pixels
 
 
 class ClaimBox(NamedTuple):
-    head: Head
+    head: EntryHeader
     corner: Point
     lines: list[str]
     standing: Standing | None
@@ -33,8 +34,8 @@ class ClaimBox(NamedTuple):
 
 class Edge(NamedTuple):
     type: str
-    source: Head
-    target: Head
+    source: EntryHeader
+    target: EntryHeader
     path: str
 
 
@@ -49,8 +50,8 @@ class Graph(NamedTuple):
 
 def claim_graph(
     view: View,
-    focus: Sequence[Head] = (),
-    answer: Sequence[Head] = (),
+    focus: Sequence[EntryHeader] = (),
+    answer: Sequence[EntryHeader] = (),
     types: Sequence[str] = STATED,
     most: int = WHOLE,
 ) -> Graph:

@@ -10,12 +10,12 @@ from epistemic.audit.standing import Standing, standings
 from epistemic.export.answer_rendering import LINK_WORDS
 from epistemic.model.answer import Answer
 from epistemic.model.diagnostics import Span
-from epistemic.model.entities import Entry
+from epistemic.model.entities import Entry, EntryHeader
 from epistemic.model.vocabulary import LinkType
 from epistemic.query.engine.history.changes import history_of
 from epistemic.query.foresight.what_if import what_if
 from epistemic.query.language import syntax as s
-from epistemic.store.view import Head, View
+from epistemic.store.view import View
 from epistemic.web.figures import figures_of
 
 _MOST_LINKS = 30  # of each type and direction
@@ -25,7 +25,7 @@ _TIMELESS = ("section", "evidence", "revision", "session")
 
 class LinkGroup(NamedTuple):
     words: str
-    heads: list[Head]
+    heads: list[EntryHeader]
     total: int
     is_mention: bool
 
@@ -36,7 +36,7 @@ class CheckedSource(NamedTuple):
 
 
 class EntryPage(NamedTuple):
-    head: Head
+    head: EntryHeader
     entry: Entry
     standing: Standing | None
     can_fall: bool
@@ -47,12 +47,12 @@ class EntryPage(NamedTuple):
     history: Answer
 
 
-def entry_pages_of(view: View, heads: list[Head]) -> list[EntryPage]:
+def entry_pages_of(view: View, heads: list[EntryHeader]) -> list[EntryPage]:
     """Of entries that share an id."""
     return [_entry_page(view, head) for head in heads[:_MOST_DUPLICATES]]
 
 
-def _entry_page(view: View, head: Head) -> EntryPage:
+def _entry_page(view: View, head: EntryHeader) -> EntryPage:
     view = view.within(head.ara)
     entry = view.entries([head.serial])[0]
     ends: dict[tuple[str, bool], dict[int, None]] = defaultdict(dict)
@@ -97,7 +97,7 @@ def named(key: str) -> s.Constant:
     return s.Constant(key, key, Span(0, len(key)))
 
 
-def _last_verdict(head: Head, tests: list[Entry]) -> RecordedVerdict | None:
+def _last_verdict(head: EntryHeader, tests: list[Entry]) -> RecordedVerdict | None:
     in_order = sorted(tests, key=lambda test: (test.timestamp or "", test.line))
     found = [verdict for test in in_order for verdict in recorded_verdicts(test, head.id)]
     return found[-1] if found else None

@@ -13,8 +13,8 @@ from epistemic.export.personal_paths import personal_paths
 from epistemic.export.secret_warnings import secret_warning
 from epistemic.model.ara_files import File
 from epistemic.model.diagnostics import Diagnostic
-from epistemic.store.database import Bindings
-from epistemic.store.view import Head, View
+from epistemic.model.entities import EntryHeader
+from epistemic.store.view import View
 from epistemic.web.claim_graph import claim_graph
 from epistemic.web.entry_page import consequences_of, entry_pages_of
 from epistemic.web.figures import media_type
@@ -71,13 +71,13 @@ class _SingleFile:
         heads = [card.head for card in graph.cards] + [step.head for step in tree.steps]
         total = sum(counts.total() for counts in status_counts.values())
         if total <= MOST_ENTRIES:
-            heads = view.heads_where("TRUE", Bindings())
+            heads = view.heads_where()
         if total > MOST_ENTRIES or not (graph.whole and tree.whole):
             held = "all" if len(heads) == total else f"{len(heads):,} of"
             message = f"the page draws only the latest part, and holds {held} {total:,} entries."
             hint = "Choose another part with --select, or use `epistemic serve`."
             self.warnings.append(Diagnostic("page-partial", message, hint=hint))
-        sharing: dict[str, list[Head]] = {}
+        sharing: dict[str, list[EntryHeader]] = {}
         for head in heads:
             sharing.setdefault(head.id, []).append(head)
         entries = {key: self._entry(heads) for key, heads in sharing.items()}
@@ -107,7 +107,7 @@ class _SingleFile:
             " form-action 'none'; base-uri 'none'",
         )
 
-    def _entry(self, heads: list[Head]) -> Markup:
+    def _entry(self, heads: list[EntryHeader]) -> Markup:
         pages = entry_pages_of(self._view, heads)
         html = self._parts.entry(pages, consequences_of(self._view, pages))
         self._warn_of_private_text(

@@ -1,14 +1,17 @@
 """The answers without the understanding: the control arm of an ablation."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from epistemic.export.canonical import canonical_file
 from epistemic.export.markdown_text import escape
 from epistemic.model.ara_files import File
 from epistemic.model.diagnostics import EpistemicError
+from epistemic.model.entities import EntryHeader
 from epistemic.model.fields import MARKDOWN_FIELDS
 from epistemic.model.vocabulary import KINDS
-from epistemic.store.view import Head, View
+from epistemic.store.view import View
+from epistemic.store.where import Where
 
 # The official fields that say why, or lead to what does. A recipe's own, such as its steps, all stay.
 _REASONS = {field.name for field in MARKDOWN_FIELDS} - {
@@ -20,9 +23,9 @@ _REASONS = {field.name for field in MARKDOWN_FIELDS} - {
 }
 
 
-def recipe_files(view: View, chosen: list[Head] | None) -> Iterator[File]:
+def recipe_files(view: View, chosen: list[EntryHeader] | None) -> Iterator[File]:
     """Every recipe, or those among the entries chosen. It refuses at once if there is none."""
-    recipes = view.entries_where("e.kind = 'recipe'")
+    recipes = view.entries_where(Where("recipe"))
     if chosen is not None:
         recipes = view.entries([head.serial for head in chosen if head.kind == "recipe"])
     if not recipes:
@@ -31,6 +34,6 @@ def recipe_files(view: View, chosen: list[Head] | None) -> Iterator[File]:
     bare = []
     for recipe in recipes:
         fields = {name: value for name, value in recipe.fields.items() if name not in _REASONS}
-        bare.append(recipe.model_copy(update={"fields": fields, "comments": ()}))
+        bare.append(replace(recipe, fields=fields, comments=()))
     note = f"# The recipes of {escape(view.only_ara())}\n\nThis is what worked. Why it works is left out.\n"
     return iter([canonical_file(KINDS["recipe"].home, bare)[0], File("PAPER.md", note.encode())])

@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from itertools import groupby
 
 from epistemic.export.canonical import canonical_file, has_dialect
@@ -11,15 +12,15 @@ from epistemic.importers.id_lists import read_id_list
 from epistemic.model.ara_files import File, Mode
 from epistemic.model.code_refs import code_refs
 from epistemic.model.diagnostics import Diagnostic
-from epistemic.model.entities import Entry
+from epistemic.model.entities import Entry, EntryHeader
 from epistemic.model.fields import YAML_FIELDS, Shape, as_text
 from epistemic.model.ids import index_key, match_key
 from epistemic.model.vocabulary import LinkType, Syntax, home_of, plural_of
-from epistemic.store.database import Bindings
 from epistemic.store.link_traversal import closure, walk
 from epistemic.store.rows import indexed_text
 from epistemic.store.text_index import searchable, words_of
-from epistemic.store.view import Head, View
+from epistemic.store.view import View
+from epistemic.store.where import Where
 
 NOTE = "PAPER.md"
 _MOST_IDS = 60
@@ -33,11 +34,11 @@ _RESTS_ON = (LinkType.DEPENDS_ON, LinkType.CITES)
 _SPEAKS_OF = (LinkType.PROMOTED_TO, LinkType.VERIFIES, LinkType.CONTRADICTS, LinkType.SUPERSEDES)
 
 
-def slice_files(view: View, query: str, chosen: list[Head], found: list[Diagnostic]) -> Iterator[File]:
+def slice_files(view: View, query: str, chosen: list[EntryHeader], found: list[Diagnostic]) -> Iterator[File]:
     needed = _needed(view, chosen)
     kept = view.heads(needed | _terms_used(view, needed))
     serials = {head.serial for head in kept}
-    left = [head for head in view.heads_where("TRUE", Bindings()) if head.serial not in serials]
+    left = [head for head in view.heads_where() if head.serial not in serials]
     absent = {match_key(head.id) for head in left} - {match_key(head.id) for head in kept}
     edges = _edges(view)
     entries = [
@@ -73,7 +74,7 @@ def slice_files(view: View, query: str, chosen: list[Head], found: list[Diagnost
     yield File(NOTE, note.encode())
 
 
-def _needed(view: View, chosen: list[Head]) -> set[int]:
+def _needed(view: View, chosen: list[EntryHeader]) -> set[int]:
     needed = closure(view, [LinkType.DEPENDS_ON], [head.serial for head in chosen], forward=True)
     _add_grounds(view, needed, needed | _one_step(view, _RESTS_ON, needed))
     speaking = walk(view, _SPEAKS_OF, needed, forward=False, directly=True).depth.keys() - needed
@@ -89,7 +90,7 @@ def _terms_used(view: View, serials: set[int]) -> set[int]:
     """
     texts = (text for entry in view.entries(list(serials)) for text in indexed_text(entry))
     used = f" {' | '.join(map(_words, texts))} "
-    heads = view.heads_where("e.kind = 'concept'", Bindings())
+    heads = view.heads_where(Where("concept"))
     terms = {
         head.serial
         for head in heads
@@ -122,29 +123,20 @@ def _one_step(view: View, types: Iterable[LinkType], serials: set[int]) -> set[i
 
 def _named_in_prose(view: View, serials: set[int]) -> set[int]:
     """The ends of links that can't be cut out of a list: `trace:N08` in a source, `superseded by C09`."""
-    bind = Bindings()
-    rows = view.db.rows(
-        "SELECT l.source, l.target FROM link AS l CROSS JOIN reference AS r"
-        f" WHERE {view.scope('l', bind)} AND {view.db.among('l.owner', serials, bind)}"
-        " AND r.ara = l.ara AND r.owner = l.owner AND r.number = l.number AND r.required"
-        f" AND (l.type = {bind(LinkType.CITES.value)}"
-        f" OR (l.type = {bind(LinkType.SUPERSEDES.value)} AND l.target = l.owner))",
-        bind,
-    )
-    return {serial for row in rows for serial in row}
+    return {
+        end
+        for link, source, target, _, owner, required in view.links_stated_by(serials)
+        if required and (link == LinkType.CITES or (link == LinkType.SUPERSEDES and target == owner))
+        for end in (source, target)
+    }
 
 
 def _edges(view: View) -> dict[int, list[tuple[str, str]]]:
     """By its source, the field and id for each link in a tree's list of `edges`, which stays behind."""
-    bind = Bindings()
     lists = [head.serial for head in view.find("#edges")]
     edges = defaultdict(list)
-    for source, link, id in view.db.rows(
-        f"SELECT l.source, l.type, l.target_id FROM link AS l WHERE {view.scope('l', bind)}"
-        f" AND {view.db.among('l.owner', lists, bind)} ORDER BY l.owner, l.number",
-        bind,
-    ):
-        edges[source].append((_FIELD_FOR.get(link, link), id))
+    for link, source, _, id, *_ in view.links_stated_by(lists):
+        edges[source].append((_FIELD_FOR.get(LinkType(link), link), id))
     return edges
 
 
@@ -154,7 +146,7 @@ def _stating(entry: Entry, edges: list[tuple[str, str]]) -> Entry:
         ids = fields.get(name) or []
         ids = ids if isinstance(ids, list) else [ids]
         fields[name] = ids if id in ids else [*ids, id]
-    return entry.model_copy(update={"fields": fields})
+    return replace(entry, fields=fields)
 
 
 def _without_links_to(entry: Entry, absent: set[str]) -> Entry:
@@ -172,7 +164,7 @@ def _without_links_to(entry: Entry, absent: set[str]) -> Entry:
         fields.setdefault("promoted", True)
     if dropped:
         fields["left_out"] = ", ".join(sorted(set(dropped), key=index_key))
-    return entry.model_copy(update={"fields": fields})
+    return replace(entry, fields=fields)
 
 
 def _with_figures(path: str, paths: dict[str, Mode]) -> list[str]:
@@ -184,7 +176,9 @@ def _with_figures(path: str, paths: dict[str, Mode]) -> list[str]:
     return [other for other in alike if paths[other] is not Mode.UNREAD]
 
 
-def _note(view: View, query: str, chosen: list[Head], kept: list[Head], left: list[Head]) -> str:
+def _note(
+    view: View, query: str, chosen: list[EntryHeader], kept: list[EntryHeader], left: list[EntryHeader]
+) -> str:
     picked = set(chosen)
     parts = [
         f"# A slice of {escape(view.only_ara())}\n",
@@ -204,7 +198,7 @@ def _titled(view: View) -> str:
     return f", “{escape(title)}”" if title else ""
 
 
-def _listing(heading: str, heads: list[Head]) -> str:
+def _listing(heading: str, heads: list[EntryHeader]) -> str:
     by_kind = defaultdict(list)
     for head in heads:
         by_kind[head.kind].append(head.id)

@@ -150,8 +150,9 @@ def writing(workspace: Workspace, *, dry_run: bool = False) -> Iterator[Transact
 
 def _note_digests(view: View, files: dict[str, File | None]) -> None:
     """So that the next look at the folder finds these files known, and does not parse them again."""
-    rows = [(digest_of(file), view.only_ara(), path) for path, file in files.items() if file]
-    view.db.run_many("UPDATE file SET digest = ? WHERE ara = ? AND path = ?", rows)
+    for path, file in files.items():
+        if file:
+            view.db.set_digest(view.only_ara(), path, digest_of(file))
 
 
 def _diff(path: str, before: File | None, after: File | None) -> str:

@@ -60,7 +60,7 @@ class Workspace:
         """For use within a transaction."""
         if self.origin:
             return View(self.db, [self.origin.name], self.folder, self.root)
-        names = self.db.column("SELECT name FROM ara ORDER BY name")
+        names = self.db.ara_names()
         if self.name is not None and self.name not in names:
             hint = did_you_mean(self.name, names, f"It holds {', '.join(names) or 'none'}.")
             raise EpistemicError("unknown-ara", f"this store holds no ARA named {self.name}.", hint)

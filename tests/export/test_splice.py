@@ -1,6 +1,7 @@
 """A write changes the lines that it concerns, in the file's own dialect, and any text stays text."""
 
 import difflib
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -88,7 +89,7 @@ def text_of(path):
 
 def compare_with_a_fresh_read(store, folder):
     """What the store holds after a splice is what reading the files again would give, lines and all."""
-    fresh = [entry.model_copy(update={"ara": folder.name}) for entry in read_folder(folder)]
+    fresh = [replace(entry, ara=folder.name) for entry in read_folder(folder)]
     assert store.entries() == list(map(public_entry, fresh))
 
 
