@@ -11,14 +11,15 @@ from epistemic.agent.answer_text import answer_text
 from epistemic.agent.ara_tools import briefing_text, query_tool
 from epistemic.agent.claude_client import Claude, Dialogue, as_data
 from epistemic.api import Store
-from epistemic.audit.citation_resolver import Places
+from epistemic.audit.citation_resolver import CitationResolver
 from epistemic.audit.quote_matching import Passage, fragments_of
 from epistemic.audit.standing import standings
 from epistemic.model.answer import Answer
 from epistemic.model.diagnostics import EpistemicError, Span
+from epistemic.model.entities import EntryHeader
 from epistemic.query.engine.entry_names import entries_named
 from epistemic.query.language.syntax import Name
-from epistemic.store.view import Head, View
+from epistemic.store.view import View
 
 MAX_QUESTION = 3_000
 MAX_TURNS = 8
@@ -135,12 +136,12 @@ def _checked_citation(view: View, citation: Citation) -> CheckedCitation:
         return CheckedCitation(
             citation.id, citation.quote, "ambiguous-id" if error.code == "ambiguous-id" else "unknown-id"
         )
-    own = View(view.db, [heads[0].ara], view.folder, view.root)
-    fragments, places = fragments_of(citation.quote), Places(own)
+    own = view.within(heads[0].ara)
+    fragments, resolver = fragments_of(citation.quote), CitationResolver(own)
     holding = [
         head
         for head in heads
-        if fragments and any(Passage(text).find(fragments) for text in places.texts_of(head))
+        if fragments and any(Passage(text).find(fragments) for text in resolver.texts_of(head))
     ]
     head = (holding or heads)[0]
     standing = standings(own, [head.serial]).get(head.serial)
@@ -170,5 +171,5 @@ def _unknown_ids(view: View, forecast: Forecast) -> Iterator[str]:
                 yield id
 
 
-def _entries_with_id(view: View, id: str) -> list[Head]:
+def _entries_with_id(view: View, id: str) -> list[EntryHeader]:
     return entries_named(view, Name(id.strip(), False, Span(0, len(id))))

@@ -5,7 +5,6 @@ from contextlib import suppress
 from epistemic.model.answer import Answer
 from epistemic.model.diagnostics import Diagnostic, EpistemicError
 from epistemic.model.entities import Entry, EntryHeader
-from epistemic.model.text import shortened
 from epistemic.query.engine.listing import count_entries, list_entries
 from epistemic.query.engine.selection_compiler import heads_in, heads_of, moment_in, view_as_of
 from epistemic.query.language import syntax as s
@@ -13,7 +12,6 @@ from epistemic.query.language.parser import parse_query
 from epistemic.store.view import View
 
 MOST_DIAGNOSTICS = 50
-_LONGEST_PARAMETER = 81
 _LONGEST_REWORDED = 200
 _MISWORDED = ("syntax", "unknown-kind", "unknown-status", "unknown-id")
 
@@ -98,26 +96,6 @@ def _run(view: View, query: s.Query) -> Answer:
 
             return foresee(view, query)
         case s.Explain():
-            return _explain(view, query.query)
+            from epistemic.query.engine.explain import explain
 
-
-def _explain(view: View, query: s.Query) -> Answer:
-    """Runs the query, since each level of a walk follows from the last, and gives each statement once."""
-    view.line()  # what the view asks once for itself is no part of the query
-    outer, view.db.trace = view.db.trace, []
-    try:
-        _run(view, query)
-        trace = view.db.trace
-    finally:
-        view.db.trace = outer
-    rows: dict[str, dict[str, object]] = {}
-    runs = [sql for sql, _ in trace]
-    for sql, parameters in trace:
-        named = parameters if isinstance(parameters, dict) else dict(enumerate(parameters, 1))
-        shown = {str(name): _shortened(value) for name, value in named.items()}
-        rows.setdefault(sql, {"sql": sql, "parameters": shown, "runs": runs.count(sql)})
-    return Answer(list(rows.values()), ("sql", "parameters", "runs"), form="sql")
-
-
-def _shortened(value: object) -> object:
-    return shortened(str(value), _LONGEST_PARAMETER) if len(str(value)) > _LONGEST_PARAMETER else value
+            return explain(view, lambda: _run(view, query.query))

@@ -30,8 +30,8 @@ class Location(NamedTuple):
     heads: tuple[EntryHeader, ...] = ()
 
 
-class Places:
-    """The places of one ARA. Each look-up costs in step with the place, not with the ARA."""
+class CitationResolver:
+    """Looks up places in one ARA. The cost depends on the size of the place, and not of the ARA."""
 
     def __init__(self, view: View) -> None:
         self.view = view

@@ -5,7 +5,7 @@ from functools import lru_cache
 from typing import Literal, NamedTuple
 
 from epistemic.audit.citation_parser import Citation, ParsedSource, Place, parse_source, without_quotes
-from epistemic.audit.citation_resolver import Location, Places
+from epistemic.audit.citation_resolver import CitationResolver, Location
 from epistemic.audit.quote_matching import Passage, fragments_of
 from epistemic.model.entities import EntryHeader
 from epistemic.store.view import View
@@ -39,7 +39,7 @@ class Verifier:
     """Checks the sources of one ARA, and remembers the last few files that it read."""
 
     def __init__(self, view: View) -> None:
-        self._view, self._places = view, Places(view)
+        self._view, self._resolver = view, CitationResolver(view)
         self._passage = lru_cache(_FILES_KEPT)(self._read)
 
     def check(self, source: ParsedSource) -> list[QuoteCheck]:
@@ -52,7 +52,7 @@ class Verifier:
         fragments = fragments_of(citation.quote or "")
         checks = []
         for place in citation.places:
-            location = self._places.locate(place)
+            location = self._resolver.locate(place)
             inside = location.kind in ("entries", "file", "missing")
             outcome = self._outcome(place, location, fragments)
             check = QuoteCheck(place.text, citation.quote, outcome, None, inside, location.heads)
@@ -72,14 +72,14 @@ class Verifier:
         if not fragments:
             return "unquoted"
         if location.kind == "entries":
-            texts = (text for head in location.heads for text in self._places.texts_of(head))
+            texts = (text for head in location.heads for text in self._resolver.texts_of(head))
             return "verified" if any(Passage(text).find(fragments) for text in texts) else "not-found"
         if (passage := self._passage(location, place.lines)) is None:
             return "external"
         return "verified" if passage.find(fragments, place.lines) else "not-found"
 
     def _read(self, location: Location, lines: tuple[int, int] | None) -> Passage | None:
-        read = self._places.read(location, lines)
+        read = self._resolver.read(location, lines)
         return Passage(*read) if read else None
 
     def _elsewhere(self, place: Place, location: Location, fragments: list[str]) -> Iterator[str]:
@@ -91,7 +91,7 @@ class Verifier:
         phrase = "-".join(filter(str.isalnum, _longest_run(fragments)))
         heads = self._view.heads(self._view.matches(phrase, limit=_MOST_CANDIDATES))
         for head in sorted(heads, key=lambda head: (head.file != place.path, head.kind != "node")):
-            if Passage(without_quotes(next(self._places.texts_of(head)))).find(fragments):
+            if Passage(without_quotes(next(self._resolver.texts_of(head)))).find(fragments):
                 by_line = head.kind in ("section", "evidence", "session", "revision")
                 yield head.file if by_line else f"{head.file}:{head.id}"
 

@@ -13,7 +13,7 @@ from epistemic.audit.citation_parser import (
     places_in,
     without_quotes,
 )
-from epistemic.audit.citation_resolver import Places
+from epistemic.audit.citation_resolver import CitationResolver
 from epistemic.audit.quote_verification import QuoteCheck, Verifier
 from epistemic.audit.quoted_numbers import numbers_not_quoted
 from epistemic.audit.recorded_verdicts import recorded_files
@@ -58,7 +58,7 @@ def _is_spelt_like_an_id(view: View, name: str) -> bool:
 
 
 def false_sources(view: View) -> Iterator[Diagnostic]:
-    verifier, places = Verifier(view), Places(view)
+    verifier, resolver = Verifier(view), CitationResolver(view)
     citing = ("proof", "sources")
     for entry in view.read(Where(BELIEF, has=citing), only=citing):
         proof, sources = entry.proof or "", list(map(parse_source, entry.sources))
@@ -70,7 +70,7 @@ def false_sources(view: View) -> Iterator[Diagnostic]:
         checks += [
             QuoteCheck(place.text, None, "missing-place")
             for place in cited
-            if place.path and places.locate(place).kind == "missing"
+            if place.path and resolver.locate(place).kind == "missing"
         ]
         for check in dict.fromkeys(checks):
             if problem := _describe(check):
@@ -115,11 +115,11 @@ def _line_of(view: View, entry: Entry, check: QuoteCheck) -> int:
 
 def changed_evidence(view: View) -> Iterator[Diagnostic]:
     """Recorded evidence whose bytes have changed. Lines that were only appended are no change."""
-    places = Places(view)
+    resolver = CitationResolver(view)
     intact: dict[tuple[str, str], bool] = {}
     for node in view.entries_where(Where(kind="node", has=("evidence_files",))):
         for path, digest in ((f.path, f.sha256) for f in recorded_files(node) if f.path and f.sha256):
-            location = places.locate(Place(path, path))
+            location = resolver.locate(Place(path, path))
             if location.kind == "file" and (path, digest) not in intact:
                 file = view.file(location.path)
                 intact[path, digest] = file is not None and _starts_with(file.data, digest)

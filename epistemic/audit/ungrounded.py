@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection
 
 from epistemic.audit.citation_parser import ParsedSource, parse_source
-from epistemic.audit.citation_resolver import Places
+from epistemic.audit.citation_resolver import CitationResolver
 from epistemic.model.ids import NUMBERED_ID, NUMBERED_SLUG
 from epistemic.store.view import View
 from epistemic.store.where import Where
@@ -19,7 +19,7 @@ _PATH_IN_PROSE = re.compile(
 
 def find_ungrounded(view: View, among: Collection[int] | None = None) -> dict[int, str]:
     """Why, by serial. A proof in words, or one outside the ARA, is taken on trust."""
-    places = {ara: Places(view.within(ara)) for ara in view.aras}
+    resolver = {ara: CitationResolver(view.within(ara)) for ara in view.aras}
     found = {}
     unlinked = Where(serial=view.without_linked_grounds(among))
     for belief in view.read(
@@ -29,7 +29,7 @@ def find_ungrounded(view: View, among: Collection[int] | None = None) -> dict[in
         grounds = [source for source in map(parse_source, written) if not source.is_pending]
         prose = f"{belief.statement or ''}\n{belief.body}"
         grounds = grounds or list(map(parse_source, _PATH_IN_PROSE.findall(prose)))
-        missing = [_missing(places[belief.ara], source) for source in grounds]
+        missing = [_missing(resolver[belief.ara], source) for source in grounds]
         if not grounds:
             found[belief.serial] = "cites nothing"
         elif all(missing):
@@ -40,12 +40,12 @@ def find_ungrounded(view: View, among: Collection[int] | None = None) -> dict[in
     return found
 
 
-def _missing(places: Places, source: ParsedSource) -> list[str]:
+def _missing(resolver: CitationResolver, source: ParsedSource) -> list[str]:
     """The places in this source, if all of them should be here and are not."""
     cited = [place for citation in source.citations for place in citation.places]
     if folder := _ONLY_A_FOLDER.fullmatch(source.text):
-        return [folder[1]] if places.is_missing_folder(folder[1]) else []
+        return [folder[1]] if resolver.is_missing_folder(folder[1]) else []
     if _ONLY_IDS.fullmatch(source.text):
-        return [place.text for place in cited if not places.view.find(place.text)]
+        return [place.text for place in cited if not resolver.view.find(place.text)]
     files = [place for place in cited if place.path or "://" in place.text]
-    return [place.text for place in files] if all(places.locate(p).kind == "missing" for p in files) else []
+    return [place.text for place in files] if all(resolver.locate(p).kind == "missing" for p in files) else []

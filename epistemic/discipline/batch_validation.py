@@ -10,7 +10,7 @@ from pydantic import ValidationError
 from epistemic.discipline.key_aliases import with_standard_keys
 from epistemic.discipline.operations import OPERATIONS, PERSONS_PROVENANCES, PERSONS_SIGNALS, Operation
 from epistemic.model.diagnostics import EpistemicError, did_you_mean
-from epistemic.model.fields import MARKDOWN_LABELS, YAML_KEYS, Shape, field_name
+from epistemic.model.fields import MARKDOWN_LABELS, Shape, field_name, known_field
 
 MAX_OPERATIONS = 10_000
 MAX_TEXT = 100_000
@@ -82,7 +82,7 @@ def _checked(value: Any, ids: Sequence[str], depth: int, holds_ids: bool) -> Any
 
 
 def _holds_ids(key: str) -> bool:
-    known = YAML_KEYS.get(field_name(key)) or MARKDOWN_LABELS.get(field_name(key))
+    known = known_field(key)
     return key in _ID_KEYS or (known is not None and (known.link is not None or known.shape is Shape.IDS))
 
 

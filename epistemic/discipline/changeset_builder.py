@@ -59,7 +59,7 @@ class ChangesetBuilder:
         self.changes.edits.append(
             node_addition(self.view, entry) if entry.kind == "node" else AddEntry(entry)
         )
-        self.note_event(entry.fields.get("type", entry.kind), entry, routing)
+        self.note_event(entry.written_type or entry.kind, entry, routing)
         return entry
 
     def log(self, type: str, title: str, fields: dict[str, Any]) -> Entry:
@@ -106,7 +106,7 @@ class ChangesetBuilder:
         for name, value in fields.items():
             self._note_revision(entry, label_of(name), held.get(name), value)
         self._note_claim_touched(entry, action)
-        bare_date = re.fullmatch(r"[\d-]+\.?", str(entry.fields.get("last_revised", "")))
+        bare_date = re.fullmatch(r"[\d-]+\.?", entry.last_revised or "")
         revised = self.turn.day if bare_date else f"{self.turn.day} ({self.turn.label})"
         self.changes.edits.append(SetFields(entry, fields | {"last_revised": revised}))
 

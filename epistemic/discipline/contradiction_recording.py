@@ -10,7 +10,6 @@ from epistemic.importers.id_lists import ids_in_prose
 from epistemic.model.changeset import Changeset
 from epistemic.model.diagnostics import EpistemicError
 from epistemic.model.entities import Entry
-from epistemic.model.fields import as_text
 from epistemic.model.status import FALLEN
 from epistemic.model.vocabulary import LinkType
 from epistemic.store.link_traversal import walk
@@ -89,7 +88,7 @@ def contested_by(view: View, node: Entry) -> list[Entry]:
 
 def _named_in_flags(entry: Entry) -> list[str]:
     comments = [comment for comment in entry.comments if re.search("conflict|contradict", comment, re.I)]
-    flags = " ".join([*comments, as_text(entry.fields.get("conflict")) or ""])
+    flags = " ".join([*comments, entry.conflict or ""])
     return [id for id, _ in ids_in_prose(flags.replace(":", " "))]
 
 

@@ -13,9 +13,9 @@ from epistemic.discipline.trace_operations import new_observation, staged_observ
 from epistemic.model.changeset import Changeset, SetFields
 from epistemic.model.diagnostics import EpistemicError
 from epistemic.model.entities import Entry, implied_title
-from epistemic.model.fields import as_text, field_name
+from epistemic.model.fields import field_name
 from epistemic.model.status import PROVENANCES
-from epistemic.model.vocabulary import LinkType
+from epistemic.model.vocabulary import LinkType, kind_of
 
 _PARTS_OF_A_CLAIM = {
     "statement": "what it asserts",
@@ -34,7 +34,7 @@ def crystallize(builder: ChangesetBuilder, operation: op.Crystallize) -> Changes
 
 def _potential_kind(builder: ChangesetBuilder, observation: Entry) -> str:
     """The observation's `potential_type` if that names a kind, and otherwise claim."""
-    potential = as_text(observation.fields.get("potential_type")) or "claim"
+    potential = observation.potential_type or "claim"
     try:
         return potential if field_name(potential) == "dead_end" else kind_named(builder.view, potential)
     except EpistemicError:
@@ -70,7 +70,7 @@ def _promotion(made: Entry, signal: str) -> dict[str, Any]:
 def _promote(
     builder: ChangesetBuilder, operation: op.WithFields, observation: Entry, kind: str, title: str | None
 ) -> Entry:
-    content = as_text(observation.fields.get("content")) or observation.title
+    content = observation.content or observation.title
     bound = [id for id in observation.names(LinkType.BOUND_TO) if builder.view.find(id)]
     behind = list(dict.fromkeys([*builder.because_ids, *bound]))
     provenance = _provenance(builder, operation, observation)
@@ -96,9 +96,9 @@ def _promote(
             "proof": f"[{', '.join(behind or [observation.id])}]",
             "depends_on": [],
         }
-    elif kind == "heuristic":
-        known_status(kind, fields.get("status") or "active")
-        defaults = {"status": "active", "rationale": None if fields.get("statement") else content}
+    elif statuses := kind_of(kind).statuses:
+        known_status(kind, fields.get("status") or statuses[0])
+        defaults = {"status": statuses[0], "rationale": None if fields.get("statement") else content}
     else:
         defaults, body = {}, body or ("" if fields else content)
     made = builder.new_entry(kind, title, defaults | fields | {"provenance": provenance}, body.strip())

@@ -7,7 +7,7 @@ from typing import Any, get_origin
 
 from pydantic import BaseModel
 
-from epistemic.model.fields import MARKDOWN_LABELS, YAML_KEYS, Shape, field_name
+from epistemic.model.fields import Shape, known_field
 
 _HOLDING_FIELDS = ("set", "fields", "parts")
 
@@ -46,7 +46,7 @@ def _decoded_lists(fields: Any) -> Any:
 
 
 def _holds_a_list(name: str) -> bool:
-    known = YAML_KEYS.get(field_name(name)) or MARKDOWN_LABELS.get(field_name(name))
+    known = known_field(name)
     if known is None:
         return False
     return known.link is not None or known.shape in (Shape.IDS, Shape.WORDS) or known.name == "alternatives"

@@ -16,7 +16,6 @@ from epistemic.discipline.status_transitions import (
 from epistemic.model.changeset import Changeset
 from epistemic.model.diagnostics import EpistemicError
 from epistemic.model.entities import Entry
-from epistemic.model.fields import as_text
 from epistemic.model.ids import slug
 from epistemic.model.status import FALLEN
 from epistemic.model.vocabulary import kind_of
@@ -41,12 +40,12 @@ def acknowledge(builder: ChangesetBuilder, operation: op.Acknowledge) -> Changes
     if not builder.view.links(sources=[own], targets=[premise.serial]):
         hint = f"Acknowledge it on the entry that names it: ask `path from {entry.id} to {premise.id}`."
         raise EpistemicError("not-a-premise", f"{entry.id} does not rest directly on {premise.id}.", hint)
-    held = entry.fields.get("acknowledged")
+    held = entry.acknowledged
     fields: dict[str, Any] = {
         "acknowledged": list(dict.fromkeys([*(held if isinstance(held, list) else []), premise.id]))
     }
     if operation.reason:
-        reasons = (as_text(entry.fields.get("holds_regardless")), f"- {premise.id}: {operation.reason}")
+        reasons = (entry.holds_regardless, f"- {premise.id}: {operation.reason}")
         fields["holds_regardless"] = "\n".join(filter(None, reasons))
     builder.change(entry, fields, "acknowledged")
     return builder.finish(entry.id)
@@ -91,7 +90,7 @@ def log_refutation(builder: ChangesetBuilder, entry: Entry, lesson: str | None) 
     by = ", ".join(f"{head.id} ({head.title})" for head in builder.because) or unnamed
     why = f" {builder.reason}" if builder.reason and builder.reason != lesson else ""
     fields = {
-        "hypothesis": as_text(entry.fields.get("statement")) or entry.title,
+        "hypothesis": entry.statement or entry.title,
         "failure_mode": f"Refuted by {by}.{why}",
         "lesson": lesson or f"{entry.id} does not hold; do not build on it.",
         "evidence": builder.because_ids,

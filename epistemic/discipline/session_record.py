@@ -63,7 +63,7 @@ def open_turn(view: View, now: datetime) -> Turn:
     if count and not view.fault_in(path) and (record := _entry_in(view, path)):
         items = [item for value in record.fields.values() if isinstance(value, list) for item in value]
         turns = [
-            record.fields.get("turn_count"),
+            record.turn_count,
             *(item.get("turn") for item in items if isinstance(item, dict)),
         ]
         last = max((turn for turn in turns if type(turn) is int), default=0)

@@ -43,7 +43,7 @@ def split(builder: ChangesetBuilder, operation: op.Split) -> Changeset:
         }
         parts.append(builder.new_entry(entry.kind, title.strip(), fields, body.strip()))
     changes = _refuse_status_and_provenance(checked_changes(builder, entry, operation.set))
-    earlier = [str(entry.fields["split_into"])] if "split_into" in entry.fields else []
+    earlier = [entry.split_into] if entry.split_into else []
     builder.change(
         entry, changes | {"split_into": ", ".join([*earlier, *(part.id for part in parts)])}, "split"
     )

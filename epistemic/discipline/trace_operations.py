@@ -11,10 +11,10 @@ from epistemic.discipline.field_validation import trace_fields
 from epistemic.model.ara_files import MAX_FILE_BYTES, Mode
 from epistemic.model.changeset import AddToLog, Changeset, PutBytes, SetFields
 from epistemic.model.diagnostics import EpistemicError, did_you_mean
-from epistemic.model.entities import Entry, column_value
-from epistemic.model.fields import as_text
+from epistemic.model.entities import Entry
+from epistemic.model.fields import column_value
 from epistemic.model.status import NODE_STATUSES
-from epistemic.model.vocabulary import TASTE_LOG
+from epistemic.model.vocabulary import TASTE_LOG, Trait, kinds_with
 from epistemic.query.foresight.project_state import last_threads
 from epistemic.store.view import View
 from epistemic.store.where import Where
@@ -26,7 +26,7 @@ _ATTACHABLE = re.compile(r"(evidence|src)(/(?!\.)[^/\\\x00-\x1f\ud800-\udfff]{1,
 def log(builder: ChangesetBuilder, operation: op.Log) -> Changeset:
     fields = _with_because_ids(builder, trace_fields(builder.view, operation.entry_fields), "evidence")
     node_type = column_value("type", operation.type) or "note"
-    if node_type.removesuffix("s") in ("claim", "heuristic", "observation"):
+    if node_type.removesuffix("s") in (*kinds_with(Trait.GRADED), "observation"):
         hint = "Stage it with `observe`, and `crystallize` it at closure."
         raise EpistemicError("not-a-fact", "an interpretation does not go straight to the trace.", hint)
     if (status := fields.get("status", "open")) not in NODE_STATUSES:
@@ -131,7 +131,7 @@ def _log_reasoning(builder: ChangesetBuilder, note: str) -> None:
 def staged_observation(builder: ChangesetBuilder, id: str) -> Entry:
     observation = entry_named(builder.view, id, "observation")
     if observation.status == "promoted":
-        became = as_text(observation.fields.get("promoted_to")) or "an entry"
+        became = observation.promoted_to or "an entry"
         message = f"{id} has crystallized already, into {became}."
         raise EpistemicError("already-promoted", message, "Revise that, or stage a new observation.")
     return observation
@@ -171,9 +171,7 @@ def taste(builder: ChangesetBuilder, operation: op.Taste) -> Changeset:
     builder.note_event("taste", entry, "direct")
     if entry.is_revisable:
         builder.signal = "verbal-declaration"
-        remarks = filter(
-            None, (as_text(entry.fields.get("taste")), f"- {builder.turn.day}: {operation.text}")
-        )
+        remarks = filter(None, (entry.taste, f"- {builder.turn.day}: {operation.text}"))
         builder.change(entry, {"taste": "\n".join(remarks)}, "taste")
     return builder.finish(entry.id)
 

@@ -5,8 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
-from epistemic.model.fields import KnownFields, as_text
-from epistemic.model.fields import column_value as column_value
+from epistemic.model.fields import KnownFields, as_text, column_value
 from epistemic.model.status import FALLEN, leading_words, status_of
 from epistemic.model.text import one_line, shortened
 from epistemic.model.vocabulary import JOURNEY, LinkType, Trait, kind_of

@@ -24,7 +24,6 @@ class Role(Flag):
     NONE = 0
     SCOPE = auto()  # says where a belief holds
     FALSIFIER = auto()  # says what would show it wrong
-    GROUNDS = auto()  # cites what it rests on
     INHERITED = auto()  # is copied to the parts of a belief that is split
     BOOKKEEPING = auto()  # says nothing about the subject, so similarity search ignores it
 
@@ -99,7 +98,7 @@ class KnownFields:
         "|边界|边界条件|condições|escopo", role=Role.SCOPE | Role.INHERITED, column=5)
     holds_when = Text("Holds when", Shape.CODE, role=Role.SCOPE, column=7)
     sources = Items(
-        "Sources|source|来源|fontes|fonte", Shape.SOURCES, L.CITES, role=Role.GROUNDS | BOOKKEEPING)
+        "Sources|source|来源|fontes|fonte", Shape.SOURCES, L.CITES, role=BOOKKEEPING)
     status_text = Text(
         "Status|current status|claim status|状态|狀態|当前状态|estado|situação", Shape.WORD,
         yaml="status", role=BOOKKEEPING, name="status")
@@ -117,12 +116,12 @@ class KnownFields:
     tested_on = Text("Tested on", Shape.CODE, role=Role.FALSIFIER, column=9)
     proof = Text(
         "Proof|evidence|proof pointer|proof pointers|证明|证据|prova|provas|evidência|evidências",
-        link=L.CITES, role=Role.GROUNDS | Role.INHERITED | BOOKKEEPING, column=10)
+        link=L.CITES, role=Role.INHERITED | BOOKKEEPING, column=10)
     evidence_basis = Text(
-        "Evidence basis|证据基础|证据依据|base de evidência", link=L.CITES, role=Role.GROUNDS)
+        "Evidence basis|证据基础|证据依据|base de evidência", link=L.CITES)
     sensitivity = Text("Sensitivity|敏感度|sensibilidade", Shape.WORD, role=BOOKKEEPING)
     bounds = Text("Bounds", role=Role.SCOPE)
-    code_ref = Text("Code ref|code refs|code reference", role=Role.GROUNDS | BOOKKEEPING)
+    code_ref = Text("Code ref|code refs|code reference", role=BOOKKEEPING)
     dependencies = Value(
         "Dependencies|dependency|dependence|depends|depends upon|deps|also depends on|claim dependencies"
         "|builds on|premises|prerequisites|依赖|依赖于|依赖关系|依赖项|前置依赖|依賴|依賴關係"
@@ -183,10 +182,12 @@ class KnownFields:
     next_tries = Items()
     ruled_out = Items()
     last_turn = Text()
-    turn_count = Text()
+    turn_count = Value()
     threads_closed = Items()
     holds_regardless = Text()
     split_into = Text()
+    history = Text()
+    history_head = Text()
     source = Text(role=BOOKKEEPING)
     verdicts = Value(role=BOOKKEEPING)
     evidence_files = Value(role=BOOKKEEPING)
@@ -255,6 +256,11 @@ def labelled_field(label: str) -> Field | None:
 def yaml_field(key: str) -> Field | None:
     """The field that a YAML or JSON key names."""
     return YAML_KEYS.get(field_name(key))
+
+
+def known_field(key: str) -> Field | None:
+    """The field that a key or a markdown label names."""
+    return yaml_field(key) or MARKDOWN_LABELS.get(field_name(key))
 
 
 def column_value(name: str, value: Any) -> str | None:

@@ -1,10 +1,10 @@
 """Turns an entry into the values of its rows."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import Any
 
-from epistemic.model.entities import Entry, make_entry
+from epistemic.model.entities import Entry
 from epistemic.model.fields import TEXT_COLUMNS, as_text, column_value
 from epistemic.model.ids import index_key
 from epistemic.store.text_index import searchable
@@ -51,19 +51,3 @@ def indexed_text(entry: Entry) -> tuple[str, str]:
     return searchable(entry.title), searchable(
         " ".join(" ".join((*values, entry.body, *entry.comments)).split())
     )
-
-
-READ_COLUMNS = ("ara", "kind", "id", "title", "file", "extra", "body", "comments", *TEXT_COLUMNS)
-
-
-def entry_from(row: Sequence[Any], line: int, references: Sequence[Sequence[Any]]) -> Entry:
-    ara, kind, id, title, file, extra, body, comments, *texts = row
-    fields = {name: text for name, text in zip(TEXT_COLUMNS, texts, strict=True) if text is not None}
-    rest = {
-        "ara": ara,
-        "file": file,
-        "line": line,
-        "body": body or "",
-        "comments": json.loads(comments or "[]"),
-    }
-    return make_entry(kind, id, title, fields | json.loads(extra or "{}"), **rest)

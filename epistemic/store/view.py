@@ -1,15 +1,10 @@
 """`View`: all the named reads, over one snapshot of one or more ARAs."""
 
-from epistemic.model.entities import EntryHeader
 from epistemic.store.entry_reads import EntryReads
 from epistemic.store.file_reads import FileReads
 from epistemic.store.link_reads import Link as Link
 from epistemic.store.link_reads import LinkReads
 from epistemic.store.search_reads import SearchReads
-from epistemic.store.snapshot import FILE_ORDER as FILE_ORDER
-from epistemic.store.snapshot import SERIALS_PER_ARA as SERIALS_PER_ARA
-
-Head = EntryHeader
 
 
 class View(EntryReads, LinkReads, FileReads, SearchReads):

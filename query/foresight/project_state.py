@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from epistemic.audit.stale_observations import is_marked_stale
 from epistemic.model.entities import Entry
-from epistemic.model.fields import texts_in
+from epistemic.model.fields import as_text, texts_in
 from epistemic.model.ids import index_key
 from epistemic.model.text import one_line
 from epistemic.model.vocabulary import KINDS, LinkType
@@ -141,7 +141,7 @@ def last_threads(view: View) -> Threads | None:
             if _thread_key(text) not in closed and not _CLOSED.search(text)
         ]
         by_name = "threads_closed" in record.fields
-        outdated = _turn(name) in range(1, _turn(record.turn_count or "")) or (
+        outdated = _turn(name) in range(1, _turn(as_text(record.turn_count) or "")) or (
             not by_name and _has_gone_on(view, records[: at + 1])
         )
         if found is None:
