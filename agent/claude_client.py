@@ -3,6 +3,7 @@
 import os
 import re
 import time
+from base64 import b64encode
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -126,6 +127,13 @@ def _whole_message(body: bytes) -> "anthropic.types.Message":
     raise EpistemicError("bad-reply", "the response is not a message from Claude.", hint)
 
 
+def _content_of(reply: Reply) -> str | list[dict[str, Any]]:
+    if reply.image is None:
+        return as_data(reply.text)
+    source = {"type": "base64", "media_type": "image/png", "data": b64encode(reply.image).decode()}
+    return [{"type": "text", "text": as_data(reply.text)}, {"type": "image", "source": source}]
+
+
 def as_data(text: str) -> str:
     """Wraps untrusted text in <data> tags, and escapes any such tag within it."""
     return f"<data>\n{_TAG.sub('&lt;', text)}\n</data>"
@@ -189,7 +197,7 @@ class Dialogue:
                 replies.append(reply := call(self._tools, block.name, block.input))
                 if watch:
                     watch(block.name, reply)
-                result = {"tool_use_id": block.id, "content": as_data(reply.text), "is_error": reply.refused}
+                result = {"tool_use_id": block.id, "content": _content_of(reply), "is_error": reply.refused}
                 self._unsent.append({"type": "tool_result", **result})
         return replies
 

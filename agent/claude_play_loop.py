@@ -174,7 +174,7 @@ class _Context:
     def _refused_after_level(self, tool: Tool) -> Tool:
         """Refuses the tool once this context has won a level or begun its handoff."""
 
-        def run(arguments: Any) -> str:
+        def run(arguments: Any) -> str | Reply:
             if self._closing or self._player.levels > self._levels:
                 raise EpistemicError("handoff-due", "this context may act no more.", "Record a handoff.")
             return tool.run(arguments)
@@ -182,7 +182,7 @@ class _Context:
         return replace(tool, run=run)
 
     def _noting_handoffs(self, tool: Tool) -> Tool:
-        def run(given: Recording) -> str:
+        def run(given: Recording) -> str | Reply:
             reply = tool.run(given)
             if not given.dry_run and any(operation["op"] == "handoff" for operation in given.operations):
                 self._handed_off = self._closing or self._reason_to_end() is not None  # else it will be stale

@@ -5,6 +5,7 @@ and these tools serve Claude too.
 """
 
 import logging
+from base64 import b64encode
 from collections.abc import Sequence
 from importlib.metadata import version
 from typing import Any
@@ -36,7 +37,10 @@ def server_for(tools: Sequence[Tool], method: str = "") -> Server[Any]:
     ) -> types.CallToolResult:
         async with one_at_a_time:
             reply = await anyio.to_thread.run_sync(_reply, tools, request)
-        return types.CallToolResult(content=[types.TextContent(text=reply.text)], is_error=reply.refused)
+        content: list[types.ContentBlock] = [types.TextContent(text=reply.text)]
+        if reply.image:
+            content.append(types.ImageContent(data=b64encode(reply.image).decode(), mime_type="image/png"))
+        return types.CallToolResult(content=content, is_error=reply.refused)
 
     return Server(
         "epistemic",

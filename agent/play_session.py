@@ -7,23 +7,26 @@ import json
 import re
 from collections.abc import Sequence
 
-from epistemic.agent.answer_text import answer_text
-from epistemic.agent.ask import as_words
-from epistemic.agent.observation_text import changes_text, observation_text
+from epistemic.agent.stuck_hint import stuck_hint
 from epistemic.agent.tool_definition import clipped
+from epistemic.agent.world_tool_hints import diagnostic_text, tool_hint
 from epistemic.api import Store
 from epistemic.model.diagnostics import EpistemicError, did_you_mean
-from epistemic.world.backtesting import backtest
+from epistemic.world.arc_score import score
+from epistemic.world.backtesting import Backtest, backtest
+from epistemic.world.commit_result import Commit
 from epistemic.world.driver_launch import check_program
 from epistemic.world.environments.arc_adapter import ArcEnvironment
 from epistemic.world.environments.gymnasium_adapter import GymnasiumEnvironment
-from epistemic.world.history import Transition
 from epistemic.world.observation_diff import short_json
+from epistemic.world.observation_image import as_png
+from epistemic.world.observation_text import changes_text, observation_text, transition_text
 from epistemic.world.planning import distinguish, plan
 from epistemic.world.playthrough import Playthrough
 from epistemic.world.program import Json, Limits, Program
 from epistemic.world.program_storage import keep, kept_program
-from epistemic.world.result_recording import record_backtest, record_plan
+from epistemic.world.result_recording import credit_warnings, record_backtest, record_plan
+from epistemic.world.search_result import Search
 
 SETBACKS_WHEN_STUCK = 3
 _FOLDER = "src/world/"
@@ -40,11 +43,6 @@ class Player:
         limits.check()
         self.store, self.game = store, game
         self.task, self._max_actions, self._limits = task, max_actions, limits
-        rows = game.history.transitions
-        resumed = game.position.episode
-        self._first = (
-            next(at for at, row in enumerate(rows) if row.run == rows[-1].run) if resumed else len(rows)
-        )
         self._setbacks = 0
         self._idea = task
 
@@ -59,21 +57,25 @@ class Player:
     @property
     def levels(self) -> int:
         """How many were won in this run."""
-        return sum(map(_is_win, self.game.history.transitions[self._first :]))
+        rows = self.game.history.rows
+        return (
+            sum(row.is_win for row in self.game.history.transitions if row.run == rows[-1].run)
+            if self.game.has_begun
+            else 0
+        )
 
     @property
     def has_won(self) -> bool:
-        return self.game.over and _is_win(self.game.history.transitions[-1])
+        return self.game.over and self.game.history.transitions[-1].is_win
 
     def situation(self) -> str:
         rows = self.game.history.transitions[-_RECENT:]
-        recent = "; ".join(
-            f"{row.line}: {short_json(row.action, 60)}{' (won)' * _is_win(row)}" for row in rows
-        )
+        recent = "; ".join(f"{row.line}: {short_json(row.action, 60)}{' (won)' * row.is_win}" for row in rows)
         lines = (
             self.task and f"Task: {self.task}",
             self._actions_text(),
             self._status_line(),
+            *map(diagnostic_text, self.game.warnings),
             f"Programs: {', '.join(self._names()) or 'none yet'}.",
             recent and f"The history's last lines: {recent}",
             f"Observation: {observation_text(self.game.observation)}",
@@ -81,14 +83,14 @@ class Player:
         return "\n".join(filter(None, lines))
 
     def transition(self, line: int) -> str:
-        row = next((row for row in self.game.history.transitions if row.line == line), None)
-        if row is None:
-            hint = f"It has {self.actions:,} transitions."
-            raise EpistemicError("unknown-line", f"the history has no transition at line {line}.", hint)
-        action = f"Action: {json.dumps(row.action)}{' (won)' * _is_win(row)}"
-        return (
-            f"Before: {observation_text(row.before)}\n{action}\nAfter: {changes_text(row.before, row.after)}"
-        )
+        return transition_text(self.game.history.transition_at(line))
+
+    def image(self, line: int) -> bytes:
+        """The observation after this line of the history or, for line 0, the present one."""
+        return as_png(self.game.history.transition_at(line).after if line else self.game.observation)
+
+    def score(self, baselines: Sequence[int]) -> str:
+        return str(score(self.game.history, baselines or None))
 
     def program(self, name: str) -> Program:
         if (file := _file_name(name)) not in (names := self._names()):
@@ -106,26 +108,32 @@ class Player:
             source = held.replace(replacing, source)
         program = Program(_FOLDER + _file_name(name), source.encode(errors="replace").decode())
         check_program(program, self._limits)
-        keep(self.store, program, encodes=encodes)
+        result, outcome = None, "There is nothing yet to test it on."
         try:
-            outcome = self.backtest(name) if self.actions else "There is nothing yet to test it on."
+            result = backtest(program, self.game.history, limits=self._limits) if self.actions else None
         except EpistemicError as fault:
+            fault.hint = tool_hint(fault.code, fault.hint)
             outcome = f"Its backtest does not run: {fault}{self._note_progress(well=False)}"
-        return f"Kept {program.name}. {outcome}"
+        keep(self.store, program, encodes=encodes, backtest=result)
+        return f"Kept {program.name}. {self._backtest_text(result) if result else outcome}"
 
     def backtest(self, name: str, record: bool = False) -> str:
         result = backtest(self.program(name), self.game.history, limits=self._limits)
-        recorded = _recorded_line(record_backtest(self.store, result)) if record else ""
+        if not record:
+            return self._backtest_text(result)
+        recorded = _recorded_line(record_backtest(self.store, result))
+        result = result._replace(diagnostics=[*result.diagnostics, *credit_warnings(self.store, result)])
+        return self._backtest_text(result, recorded)
+
+    def _backtest_text(self, result: Backtest, recorded: str = "") -> str:
         return _result_text(result) + recorded + ("" if result.passed else self._note_progress(well=False))
 
-    def plan(self, name: str, actions: Sequence[Json], record: bool) -> str:
-        search = plan(self.program(name), self.game.position, actions=actions or None, limits=self._limits)
+    def plan(self, name: str, actions: Sequence[Json], goals: Sequence[str], record: bool) -> str:
+        program, position = self.program(name), self.game.position
+        search = plan(program, position, actions=actions or None, goals=goals, limits=self._limits)
         recorded = _recorded_line(record_plan(self.store, search)) if record else ""
-        return (
-            _result_text(search)
-            + recorded
-            + ("" if search.outcome == "found" else self._note_progress(well=False))
-        )
+        advice = "" if search.outcome == "found" else self._note_progress(well=False)
+        return _result_text(search) + recorded + advice
 
     def distinguish(self, names: Sequence[str]) -> str:
         return _result_text(
@@ -133,27 +141,32 @@ class Player:
         )
 
     def commit(
-        self, name: str, actions: Sequence[Json], reason: str, tests: Sequence[str], probe: bool
+        self, name: str, actions: Sequence[Json] | None, reason: str, tests: Sequence[str], probe: bool
     ) -> str:
         self._check_can_act()
-        before, allowed = self.game.observation, actions[: self.actions_left]
+        before, allowed = self.game.observation, self.actions_left
         self._idea = reason
         program = self.program(name) if name else None
         try:
             commit = self.game.commit(
-                program, allowed, reason=reason, tests=tests, probe=probe, limits=self._limits
+                program,
+                actions,
+                reason=reason,
+                tests=tests,
+                probe=probe,
+                limits=self._limits,
+                max_actions=allowed,
             )
         except EpistemicError as refusal:
             if refusal.code == "backtest-failed":
-                refusal.hint = (
-                    f"Repair it with `theorize`, or commit with `probe`.{self._note_progress(well=False)}"
-                )
-            elif refusal.code == "episode-over":
-                refusal.hint = "Call `reset`."
+                refusal.add_note(self._note_progress(well=False))
             elif refusal.code == "environment-failed":  # the actions before this one were still sent
                 refusal.hint = f"{self._status_line()} `look` shows where you are."
             raise
-        cut = f"\nThe budget allowed only {len(allowed):,} of them." if len(allowed) < len(actions) else ""
+        spent = commit.outcome == "done" and commit.unsent and not self.actions_left
+        cut = f"\nThe budget allowed only {allowed:,} of them." if spent else ""
+        if commit.won:
+            self._idea = self.task
         advice = ""
         if commit.won or commit.surprise or commit.over or commit.program:  # a blind probe shows neither
             advice = self._note_progress(well=commit.won or not (commit.surprise or commit.over))
@@ -164,8 +177,7 @@ class Player:
     def reset(self) -> str:
         """In an ARC game, a reset at the opening of a level would restart the whole game."""
         self._check_can_act()
-        episode = self.game.position.episode
-        if not episode or episode[-1].new_level:
+        if self.game.is_at_level_start:
             raise EpistemicError("nothing-to-reset", "you are at the start already.", "Act first.")
         return f"Observation: {observation_text(self.game.reset())}"
 
@@ -188,13 +200,8 @@ class Player:
         if self._setbacks < SETBACKS_WHEN_STUCK:
             return ""
         self._setbacks = 0
-        words = as_words(self._idea[:500])
-        queries = [
-            *[f'has "{words}" been tried limit 3'] * any(map(str.isalnum, words)),
-            "what should I test next limit 3",
-        ]
-        answers = (f"> {query}\n{clipped(answer_text(self.store.query(query)), 2_500)}" for query in queries)
-        return "\n".join(("", f"That is {SETBACKS_WHEN_STUCK} setbacks in a row. From the ARA:", *answers))
+        hint = stuck_hint(self.store, self.levels + 1, self._idea)
+        return f"\nThat is {SETBACKS_WHEN_STUCK} setbacks in a row. {hint}"
 
     def _names(self) -> list[str]:
         with self.store.workspace.reading() as view:
@@ -219,12 +226,8 @@ def _file_name(name: str) -> str:
     return f"{plain[1]}.py"
 
 
-def _is_win(row: Transition) -> bool:
-    return bool(row.won or row.new_level)
-
-
-def _result_text(result: object) -> str:
-    return clipped(str(result), _MAX_RESULT_TEXT)
+def _result_text(result: Backtest | Search | Commit) -> str:
+    return "\n".join([clipped(str(result), _MAX_RESULT_TEXT), *map(diagnostic_text, result.diagnostics)])
 
 
 def _recorded_line(ids: Sequence[str]) -> str:

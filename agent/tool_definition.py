@@ -24,6 +24,8 @@ class Arguments(BaseModel):
 class Reply(NamedTuple):
     text: str
     refused: bool = False
+    image: bytes | None = None
+    """A PNG."""
 
 
 @dataclass(frozen=True)
@@ -31,7 +33,7 @@ class Tool:
     name: str
     description: str
     arguments: type[Arguments]
-    run: Callable[[Any], str]
+    run: Callable[[Any], str | Reply]
     writes: bool = False
     room: int = MAX_REPLY
     narrowing: str = ""
@@ -56,7 +58,9 @@ def call(tools: Iterable[Tool], name: str, given: Mapping[str, Any]) -> Reply:
                 "unknown-tool", f"there is no tool {name}.", f"There are {', '.join(named)}."
             )
         tool = named[name]
-        return Reply(clipped(plain(tool.run(_validated_arguments(tool, given))), tool.room, tool.narrowing))
+        result = tool.run(_validated_arguments(tool, given))
+        reply = result if isinstance(result, Reply) else Reply(result)
+        return reply._replace(text=clipped(plain(reply.text), tool.room, tool.narrowing))
     except EpistemicError as refusal:
         return Reply(clipped(plain(str(refusal))), refused=True)
     except OSError as fault:

@@ -1,11 +1,12 @@
-"""The tools of the loop: look, theorize, backtest, plan, distinguish, commit and reset."""
+"""The tools of the loop: look, theorize, backtest, plan, distinguish, commit, reset and score."""
 
 from typing import Any
 
 from pydantic import Field
 
 from epistemic.agent.play_session import Player
-from epistemic.agent.tool_definition import Arguments, Tool
+from epistemic.agent.tool_definition import Arguments, Reply, Tool
+from epistemic.agent.world_tool_hints import with_tool_wording
 
 MAX_WORLD_REPLY = 24_000
 """Characters, of a reply that may hold observations or a program."""
@@ -19,12 +20,18 @@ are free. The loop:
 4. `plan` in the program, and `commit` the plan. It stops at the first surprise; then go back to 2.
 5. `record` what you found: rules as claims, linked to the program by `encodes`, and dead ends with their \
 lessons. When stuck, `query` whether your idea has been tried.
+A program may also define is_over(state); reward(state, action, after); claims_at_risk(state, action), \
+the ids of the claims that a step tests, which alone get trials; and, for a quicker search, \
+state_key(state), the part that changes, and actions_left(state), a lower bound. For chance, set \
+STOCHASTIC = True, have step return [(weight, state), ...], and `commit` with no actions. What a program \
+prints comes back to you.
 After each level, record a `handoff`: whoever goes on may have only the ARA."""
 
 
 class LookArguments(Arguments):
     line: int = 0
     program: str = ""
+    image: bool = False
 
 
 class TheorizeArguments(Arguments):
@@ -41,6 +48,7 @@ class BacktestArguments(Arguments):
 
 class PlanArguments(BacktestArguments):
     actions: list[Any] = Field([])
+    goals: list[str] = Field([])
 
 
 class DistinguishArguments(Arguments):
@@ -48,23 +56,29 @@ class DistinguishArguments(Arguments):
 
 
 class CommitArguments(Arguments):
-    actions: list[Any]
+    actions: list[Any] | None = None
     reason: str
     program: str = ""
     probe: bool = False
     tests: list[str] = Field([])
 
 
+class ScoreArguments(Arguments):
+    baselines: list[int] = Field([])
+
+
 def world_tools(player: Player) -> list[Tool]:
-    def look(given: LookArguments) -> str:
+    def look(given: LookArguments) -> str | Reply:
         if given.program:
             return player.program(given.program).source
-        return player.transition(given.line) if given.line else player.situation()
+        text = player.transition(given.line) if given.line else player.situation()
+        return Reply(text, image=player.image(given.line)) if given.image else text
 
-    return [
+    tools = [
         Tool(
             "look",
-            "The task, observation and budget; or one `line` of the history; or a `program`'s source.",
+            "The task, observation and budget; or one `line` of the history; or a `program`'s source."
+            " `image` adds a picture of a grid.",
             LookArguments,
             look,
             room=MAX_WORLD_REPLY,
@@ -90,9 +104,10 @@ def world_tools(player: Player) -> list[Tool]:
         ),
         Tool(
             "plan",
-            "A shortest plan from here. `actions` confines it; `record` keeps the result.",
+            "A shortest plan from here. `actions` confines it; `goals` names functions to reach on the way;"
+            " `record` keeps the result.",
             PlanArguments,
-            lambda given: player.plan(given.program, given.actions, given.record),
+            lambda given: player.plan(given.program, given.actions, given.goals, given.record),
             writes=True,
             room=MAX_WORLD_REPLY,
         ),
@@ -105,7 +120,7 @@ def world_tools(player: Player) -> list[Tool]:
         Tool(
             "commit",
             "Spend real actions, until a surprise or a win. Needs a program that passes its backtest,"
-            " unless it is a `probe`. `tests`: claim ids.",
+            " unless it is a `probe`. With no `actions` it plans them. `tests`: claim ids.",
             CommitArguments,
             lambda given: player.commit(given.program, given.actions, given.reason, given.tests, given.probe),
             writes=True,
@@ -119,4 +134,11 @@ def world_tools(player: Player) -> list[Tool]:
             writes=True,
             room=MAX_WORLD_REPLY,
         ),
+        Tool(
+            "score",
+            "Action efficiency (RHAE) so far. `baselines`: a human's actions for each level, unless known.",
+            ScoreArguments,
+            lambda given: player.score(given.baselines),
+        ),
     ]
+    return list(map(with_tool_wording, tools))

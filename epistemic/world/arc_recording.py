@@ -1,6 +1,6 @@
 """The ARC toolkit's recordings: a line for each action, with what was seen after it."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from epistemic.model.diagnostics import EpistemicError
@@ -18,6 +18,10 @@ class Move(NamedTuple):
     """The last grid of the animation. None if the recording was made without frames."""
     levels_completed: int
     full_reset: bool
+    over: bool | None = None
+    """Whether the game was won or lost. None if the recording does not say."""
+    frames: Sequence[Json] = ()
+    """The grids of the animation before the last."""
 
 
 def is_recording(record: dict[str, Json]) -> bool:
@@ -39,7 +43,14 @@ def moves_in(file: str, records: Iterable[tuple[int, dict[str, Json]]]) -> Itera
             grid = data["frame"][-1] if "frame" in data else None
             levels = int(data["levels_completed"])
             yield Move(
-                line, str(data.get("game_id", "")), action, grid, levels, data.get("full_reset") is True
+                line,
+                str(data.get("game_id", "")),
+                action,
+                grid,
+                levels,
+                full_reset=data.get("full_reset") is True,
+                over=over if "state" in data else None,
+                frames=data.get("frame", [])[:-1],
             )
         except (KeyError, TypeError, ValueError, AttributeError):
             hint = 'A line reads {"data": {"action_input": {"id": …}, "frame": […], "levels_completed": …}}.'

@@ -11,27 +11,31 @@ import json
 from time import monotonic
 from typing import Any
 
+from epistemic.world.driver_planning import deciding_experiment, find_plan
 from epistemic.world.driver_program import PROGRESS, LoadedProgram
 from epistemic.world.driver_replay import predict_steps, replay
-from epistemic.world.driver_search import deciding_experiment, shortest_plan
 
 
-def serve(request: dict[str, Any], load: Any, spell: Any) -> str:
-    """`load(number, source)` gives a program's names. `spell(state)` differs for any two states that do."""
+def serve(request: dict[str, Any], load: Any, report: Any, fingerprint: Any = None) -> str:
+    """`load(number, source)` gives a program's names, and `report(states)` shows a search's progress.
+
+    `fingerprint(state)` is a quick key that differs for any two states that differ, where there is one.
+    """
     request["deadline"] = monotonic() + request["seconds"]
-    theories = []
+    request["report"] = report
+    request["fingerprint"] = fingerprint
+    programs = []
     for number, source in enumerate(request["sources"]):
         PROGRESS["program"] = number
-        theories.append(LoadedProgram(number, load(number, source)))
+        programs.append(LoadedProgram(number, load(number, source), request["ignored"][number]))
     task = {
         "check": _check,
         "replay": replay,
         "predict_steps": predict_steps,
-        "plan": shortest_plan,
+        "plan": find_plan,
         "distinguish": deciding_experiment,
     }
-    request["spell"] = spell
-    return json.dumps(task[request["task"]](theories, request))
+    return json.dumps(task[request["task"]](programs, request))
 
 
 def load_in_sandbox(number: int, source: str) -> dict[str, Any]:
@@ -41,13 +45,14 @@ def load_in_sandbox(number: int, source: str) -> dict[str, Any]:
 
 
 def progress() -> str:
+    """Where the work stood, for the host to read after a failure."""
     known = {key: PROGRESS.get(key) for key in ("program", "line", "refusal")}
     known["state"] = repr(PROGRESS["state"])[:200] if "state" in PROGRESS else None
-    known["states"] = len(PROGRESS.get("seen", []))
+    known["states"] = PROGRESS.get("searched", 0) + len(PROGRESS.get("seen", []))
     return json.dumps(known)
 
 
-def _check(theories: list[LoadedProgram], request: dict[str, Any]) -> None:
-    theories[0].need("step")
-    theories[0].need("is_goal")
-    theories[0].need("actions" if "actions" in theories[0].names else "ACTIONS")
+def _check(programs: list[LoadedProgram], request: dict[str, Any]) -> None:
+    programs[0].need("step")
+    programs[0].need("is_goal")
+    programs[0].need("actions" if "actions" in programs[0].names else "ACTIONS")

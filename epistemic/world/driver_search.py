@@ -1,217 +1,236 @@
-"""The driver's search, breadth first: for a plan, or for an experiment that tells programs apart."""
+"""The driver's search for a shortest path: breadth first, or A* where there is an estimate.
+
+A visited state leaves only a digest, its parent and its action. Whole states are stored while they wait to be
+expanded, in up to a third of the memory. Past that, a state is rebuilt from the start when its turn comes.
+"""
 
 from __future__ import annotations
 
 import json
+from bisect import insort
+from collections import deque
 from copy import deepcopy
+from math import ceil
 from time import monotonic
 from typing import Any
 
-from epistemic.world.driver_program import (
-    PROGRESS,
-    LoadedProgram,
-    as_json,
-    check_returned,
-    meets,
-    name_of,
-    refuse,
-    same,
+from epistemic.world.driver_program import PROGRESS, as_json, check_returned, checked_number, meets, refuse
+from epistemic.world.driver_states import (
+    DEEP_COPY,
+    LONGEST_KEY,
+    NO_COPY,
+    SHALLOW_COPY,
+    SharingCopier,
+    canonical_key,
+    copy_needed,
+    estimated_bytes,
+    json_digest,
+    safe_state_key,
 )
-from epistemic.world.driver_replay import current_state
 
-_PLAIN, _TEXT = {int, str}, {str}
-_NO_COPY, _SHALLOW, _DEEP = 0, 1, 2
-
-
-def _identity(state: Any, spelling: Any, spell: Any) -> tuple[Any, int]:
-    """A key that ignores the order of keys and tells no tuple from a list; and how deep a copy must go.
-
-    Python holds 1, 1.0 and True to be one key, so only integers and text stand for themselves.
-    """
-    kind = type(state)
-    if kind is list or kind is tuple:
-        if _PLAIN.issuperset(map(type, state)):
-            return (spelling, _SHALLOW) if kind is list else (spell(list(state)), _NO_COPY)
-    elif kind is dict:
-        if _PLAIN.issuperset(map(type, state.values())) and _TEXT.issuperset(map(type, state)):
-            return frozenset(state.items()), _SHALLOW
-    elif isinstance(state, (list, tuple, dict)):  # a named tuple or a Counter is its plain self
-        plain = json.loads(as_json(state))
-        return _identity(plain, spell(plain), spell)[0], _DEEP
-    return (as_json(state),), _DEEP
+PROGRESS_SECONDS = 0.25
+_FAR = 10**15
+_NOT_STORED, _ENDED = 3, 4  # beside the kinds of copy that a stored state needs
+_SIZE_SAMPLE_INTERVAL = 256
+_TUPLE_SAMPLE = 100
 
 
-def _search(start: Any, offered: Any, step: Any, is_goal: Any, request: dict[str, Any]) -> dict[str, Any]:
-    """Breadth first. `offered` is a list of actions, or a function of the state.
+class SearchRules:
+    """What a search explores. `offered` is a list of actions, or a function of the state."""
 
-    A program may change its arguments, so it only ever gets copies. This loop is the cost of planning.
-    """
-    most, deadline, spell = request["max_states"], request["deadline"], request["spell"]
-    atoms, known = set(), set()
-    if type(start) in _PLAIN:
-        atoms.add(start)
-    else:
-        known.add(_identity(start, spell(start), spell)[0])
-    states, depths, parents, moves = [start], [_DEEP], [0], [None]
-    PROGRESS["seen"] = states
+    def __init__(self, offered: Any, step: Any, is_goal: Any) -> None:
+        self.offered = offered
+        self.step = step
+        self.is_goal = is_goal
+        self.is_over: Any = None
+        self.state_key: Any = None
+        self.actions_left: Any = None
+
+
+class _SearchTree:
+    """Each node's parent, action and depth. Node 0 is the start."""
+
+    def __init__(self, start: Any, rules: SearchRules) -> None:
+        self.parents = [0]
+        self.moves: list[Any] = [None]
+        self.depths = [0]
+        self.step = rules.step
+        self.for_program: Any = deepcopy
+        self.for_storage: Any = deepcopy
+        if rules.state_key:
+            copier = SharingCopier()
+            self.for_program = lambda state: copier.for_program(state)
+            self.for_storage = lambda state: copier.for_storage(state)
+        self.last_path = [(0, start)]
+
+    def plan_to(self, node: int) -> Any:
+        plan = []
+        while node:
+            plan.append(self.moves[node])
+            node = self.parents[node]
+        return plan[::-1]
+
+    def rebuild(self, node: int) -> Any:
+        """The node's state, from its nearest ancestor on the path that was last rebuilt."""
+        path, depths, missing = self.last_path, self.depths, []
+        while depths[node] >= len(path) or path[depths[node]][0] != node:
+            missing.append(node)
+            node = self.parents[node]
+        while path[-1][0] != node:
+            path.pop()
+        for node in missing[::-1]:
+            after = self.step(self.for_program(path[-1][1]), self.moves[node])
+            path.append((node, self.for_storage(after)))
+        return path[-1][1]
+
+
+class _RankedQueue:
+    """Gives nodes by least estimated plan length, then least estimate. The sandbox lacks heapq."""
+
+    def __init__(self) -> None:
+        self.ranks: list[tuple[int, int]] = []
+        self.nodes: dict[tuple[int, int], Any] = {}
+
+    def add(self, node: int, depth: int, estimate: Any) -> None:
+        # At least 1, since the node is no goal. That lets a search stop as soon as it generates a goal.
+        left = ceil(max(1, min(checked_number("actions_left", estimate), _FAR)) - 1e-9)
+        rank = (-depth - left, -left)
+        if rank not in self.nodes:
+            insort(self.ranks, rank)
+            self.nodes[rank] = deque()
+        self.nodes[rank].append(node)
+
+    def take(self) -> Any:
+        waiting = self.nodes[self.ranks[-1]]
+        node = waiting.popleft()
+        if not waiting:
+            self.nodes.pop(self.ranks.pop())
+        return node
+
+
+def stopped(limit: str, states: int) -> dict[str, Any]:
+    return {"outcome": "limit", "limit": limit, "plan": [], "states": states}
+
+
+def search(start: Any, rules: SearchRules, request: dict[str, Any]) -> dict[str, Any]:
+    """The `outcome`, `plan` and number of `states`. This loop is the cost of planning, so it is inlined."""
+    tree = _SearchTree(start, rules)
+    parents, moves, depths = tree.parents, tree.moves, tree.depths
+    for_program, for_storage = tree.for_program, tree.for_storage
+    offered, step, is_goal, is_over = rules.offered, rules.step, rules.is_goal, rules.is_over
+    actions_left, fixed = rules.actions_left, isinstance(offered, list)
+    state_key = safe_state_key(rules.state_key, start) if rules.state_key else None
+    fingerprint = request["fingerprint"] or json_digest
+    earlier = PROGRESS.get("searched", 0)
+    most = request["max_states"] - earlier
+    PROGRESS["seen"] = parents
     if is_goal(deepcopy(start)):
-        return _found(0, parents, moves)
-    fixed = isinstance(offered, list)
-    at, count = 0, 1
-    while at < count:
-        if monotonic() > deadline:
-            return {"outcome": "limit", "limit": "seconds", "plan": [], "states": count}
-        state = PROGRESS["state"] = states[at]
-        depth = depths[at]
+        return {"outcome": "found", "plan": [], "states": 1}
+
+    # The least depth at which each state was reached. Short text and integers are their own keys.
+    plain_seen: dict[Any, int] = {}
+    seen: dict[Any, int] = {}
+    value = state_key(deepcopy(start)) if state_key else start
+    if type(value) is int or (type(value) is str and len(value) <= LONGEST_KEY):
+        plain_seen[value] = 0
+    elif fingerprint is json_digest:
+        seen[json_digest(value)] = 0
+    else:
+        seen[canonical_key(value, copy_needed(value), fingerprint)] = 0
+
+    stored, copyings, first = [start], [DEEP_COPY], None
+    queue = _RankedQueue()
+    queue.add(0, 0, 1)
+    nodes, states, expanded, room, holding, next_sample = 1, 1, 0, 0, 1, 1
+    # Looking for tuples costs more than a step, so a search with state_key gives up if it finds none early.
+    tuples_until = _TUPLE_SAMPLE if state_key else _FAR
+    next_report = min(monotonic() + PROGRESS_SECONDS, request["deadline"])
+    while expanded < nodes:
+        if monotonic() > next_report:
+            if next_report == request["deadline"]:
+                return stopped("seconds", states)
+            request["report"](earlier + states)
+            next_report = min(monotonic() + PROGRESS_SECONDS, request["deadline"])
+        node = queue.take() if actions_left else expanded
+        expanded += 1
+        state, copying = stored[node], copyings[node]
+        if copying <= DEEP_COPY:
+            stored[node] = None
+            holding -= 1
+        elif copying == _ENDED:
+            continue
+        else:
+            state, copying = tree.rebuild(node), DEEP_COPY
+        PROGRESS["state"] = state
+        depth = depths[node] + 1
         for action in offered if fixed else offered(state):
-            after = step(state if not depth else state.copy() if depth == 1 else deepcopy(state), action)
-            kind = type(after)
-            if kind is str or kind is int:
-                if after in atoms:
+            after = step(
+                state if not copying else state.copy() if copying == 1 else for_program(state), action
+            )
+            value = state_key(after) if state_key and after is not None else after
+            kind = type(value)
+            if (kind is str and len(value) <= LONGEST_KEY) or kind is int:
+                before = plain_seen.get(value, _FAR)
+                if before <= depth:
                     continue
-                atoms.add(after)
-                kept, deep = after, 0
+                plain_seen[value] = depth
+                needs = NO_COPY
             else:
-                # Most steps lead somewhere known, and a spelling is far cheaper than a key.
-                spelling = spell(after)
-                if spelling in known:
+                key = fingerprint(value)
+                before = seen.get(key, _FAR)
+                if before <= depth:
                     continue
-                key, deep = _identity(after, spelling, spell)
-                if key is not spelling:
-                    if after is None:
-                        check_returned(after, state)
-                    met = key in known
-                    known.add(key)
-                    if met:
-                        known.add(spelling)
+                if after is None:
+                    check_returned(after, state)
+                needs = copy_needed(value)
+                if fingerprint is not json_digest and (kind is not list or needs != SHALLOW_COPY):
+                    canonical = canonical_key(value, needs, fingerprint)
+                    before = seen.get(canonical, _FAR)
+                    if before <= depth:
+                        seen[key] = before
                         continue
-                known.add(spelling)
-                kept = after if not deep else after.copy() if deep == 1 else deepcopy(after)
-            if count == most:
-                return {"outcome": "limit", "limit": "states", "plan": [], "states": count}
-            states.append(kept)
-            depths.append(deep)
-            parents.append(at)
+                    seen[canonical] = depth
+                seen[key] = depth
+            if state_key:
+                needs = DEEP_COPY
+            kept = after if not needs else after.copy() if needs == 1 else for_storage(after)
+            if before == _FAR:  # otherwise A* has found a shorter way to a known state
+                if states >= most:
+                    return stopped("states", states)
+                states += 1
+            if nodes == next_sample:
+                first = kept if nodes == 1 else first
+                room = request["megabytes"] * 2**20 // 3 // (estimated_bytes(kept) + 1)
+                next_sample += min(nodes, _SIZE_SAMPLE_INTERVAL)
+            parents.append(node)
             moves.append(action)
-            count += 1
-            if is_goal(after):
-                return _found(count - 1, parents, moves)
-        at += 1
-    if count > 1 and as_json(step(deepcopy(start), moves[1])) != as_json(states[1]):
+            depths.append(depth)
+            won = is_goal(after)
+            if (
+                (needs == DEEP_COPY or kind is tuple)
+                and nodes < tuples_until
+                and not won
+                and "(" in repr(kept)
+            ):
+                tuples_until = _FAR
+                won = meets(is_goal, json.loads(as_json(kept)) if needs else list(kept))
+            if won:
+                return {"outcome": "found", "plan": tree.plan_to(nodes), "states": states}
+            if is_over and is_over(for_program(kept)):
+                stored.append(None)
+                copyings.append(_ENDED)
+            elif holding < room:
+                holding += 1
+                stored.append(kept)
+                copyings.append(needs)
+            else:
+                stored.append(None)
+                copyings.append(_NOT_STORED)
+            if actions_left:
+                queue.add(nodes, depth, 1 if copyings[-1] == _ENDED else actions_left(for_program(kept)))
+            nodes += 1
+    if nodes > 1 and as_json(step(deepcopy(start), moves[1])) != as_json(first):
         hint = "Keep all that changes in the state, and nothing in global variables."
         PROGRESS["state"] = start
         raise refuse("program-impure", "step gave two results for the same state and action.", hint)
-    # A goal written as a list is met by a tuple too, which Python's == does not see.
-    for at, state in enumerate(states if known else []):
-        if type(state) is tuple and not depths[at]:
-            if meets(is_goal, list(state)):
-                return _found(at, parents, moves)
-        elif depths[at] == _DEEP and "(" in repr(state) and meets(is_goal, json.loads(as_json(state))):
-            return _found(at, parents, moves)
-    return {"outcome": "unreachable", "plan": [], "states": count}
-
-
-def _found(at: int, parents: list[int], moves: list[Any]) -> dict[str, Any]:
-    plan = []
-    while at:
-        plan.append(moves[at])
-        at = parents[at]
-    return {"outcome": "found", "plan": json.loads(as_json(plan[::-1])), "states": len(parents)}
-
-
-def _search_among(
-    start: Any, offered: Any, step: Any, is_goal: Any, request: dict[str, Any]
-) -> dict[str, Any]:
-    """A search with only the actions asked for. A slip in their names must not pass for an impossibility."""
-    wanted = request["actions"]
-    if wanted is None:
-        return _search(start, offered, step, is_goal, request)
-    names: set[str] = set()
-
-    def allowed(actions: list[Any]) -> list[Any]:
-        names.update([name_of(action) for action in actions])
-        return [action for action in actions if name_of(action) in wanted]
-
-    fixed = isinstance(offered, list)
-    among = allowed(offered) if fixed else lambda state: allowed(offered(state))
-    if fixed and not set(wanted) <= names:
-        raise _unknown_action(wanted, names)
-    result = _search(start, among, step, is_goal, request)
-    if result["outcome"] == "unreachable" and not set(wanted) & names:
-        raise _unknown_action(wanted, names)
-    result["never_offered"] = [] if result["outcome"] == "found" else [n for n in wanted if n not in names]
-    return result
-
-
-def _unknown_action(wanted: list[str], names: set[str]) -> Exception:
-    unknown = ", ".join([name for name in wanted if name not in names])
-    hint = f"Its actions are {', '.join(sorted(names)[:20])}."
-    return refuse("unknown-action", f"the program has no action {unknown}.", hint)
-
-
-def shortest_plan(theories: list[LoadedProgram], request: dict[str, Any]) -> dict[str, Any]:
-    theory = theories[0]
-    start = current_state(theory, request)
-    offered = theory.offered if "actions" in theory.names else theory.offered(start)
-    step = theory.need("step")
-
-    def guarded_step(state: Any, action: Any) -> Any:
-        return step(state, action if isinstance(action, str) else deepcopy(action))
-
-    plain = isinstance(offered, list) and _PLAIN.issuperset(map(type, offered))
-    is_goal = theory.need("is_goal")
-    result = _search_among(start, offered, step if plain else guarded_step, is_goal, request)
-    # The start came as JSON, so it has lists where the program, and its goal, may have tuples.
-    if result["states"] > 1 and meets(is_goal, _shaped(deepcopy(start), PROGRESS["seen"][1])):
-        return _found(0, [0], [None])
-    return result
-
-
-def _shaped(value: Any, model: Any) -> Any:
-    """The value, with tuples wherever the model has them."""
-    if isinstance(value, dict) and isinstance(model, dict):
-        return {key: _shaped(item, model.get(key)) for key, item in value.items()}
-    if isinstance(value, list) and isinstance(model, (list, tuple)) and model:
-        items = [_shaped(item, model[min(at, len(model) - 1)]) for at, item in enumerate(value)]
-        return tuple(items) if isinstance(model, tuple) else items
-    return value
-
-
-def deciding_experiment(theories: list[LoadedProgram], request: dict[str, Any]) -> dict[str, Any]:
-    """Searches the theories' states side by side. An action that one does not offer changes nothing in it."""
-
-    def each(function: Any, states: list[Any]) -> list[Any]:
-        results = []
-        for theory in theories:
-            PROGRESS["program"] = theory.number
-            results.append(function(theory, states[theory.number]))
-        return results
-
-    def offered(states: list[Any]) -> list[Any]:
-        lists = each(lambda theory, state: theory.offered(state), states)
-        return list({as_json(action): action for actions in lists for action in actions}.values())
-
-    def step(states: list[Any], action: Any) -> list[Any]:
-        def one(theory: LoadedProgram, state: Any) -> Any:
-            known = as_json(action) in [as_json(own) for own in theory.offered(state)]
-            after = theory.advance(state, action) if known else state
-            as_json(after)
-            return after
-
-        return each(one, states)
-
-    def predictions(states: list[Any]) -> list[Any]:
-        return each(lambda theory, state: theory.prediction(state), states)
-
-    def disagree(states: list[Any]) -> bool:
-        first, *others = predictions(states)
-        return not all(same(first, other) for other in others)
-
-    states = [current_state(theory, request) for theory in theories]
-    varying = any("actions" in theory.names for theory in theories)
-    result = _search_among(states, offered if varying else offered(states), step, disagree, request)
-    if result["outcome"] == "found":
-        for action in result["plan"]:
-            states = step(states, action)
-        result["predictions"] = predictions(states)
-    return result
+    return {"outcome": "unreachable", "plan": [], "states": states}

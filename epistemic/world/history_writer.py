@@ -5,9 +5,10 @@ import os
 from collections.abc import Callable
 from functools import partial
 
+from epistemic.export.ownership import give_to_folder_owner
 from epistemic.model.ara_files import MAX_FILE_BYTES
 from epistemic.model.diagnostics import EpistemicError
-from epistemic.world.history import CHAIN, History, Transition, add_row, chain_hash, read_history
+from epistemic.world.history import CHAIN, History, add_row, chain_hash, read_history
 from epistemic.world.program import Json
 
 
@@ -18,6 +19,10 @@ class HistoryWriter:
         if self.history.is_recording:
             hint = "Name a new file for the history."
             raise EpistemicError("not-a-history", "only the toolkit adds to its recordings.", hint, file=file)
+        if file.endswith(".gz") and self.history.data and os.path.getsize(file) != len(self.history.data):
+            raise EpistemicError(
+                "not-a-history", "rows can't be added to a packed file.", "Unpack it.", file=file
+            )
         self._append, self._is_own = append or partial(append_to, file), append is None
         self._lines = len(self.history.data.splitlines())
 
@@ -32,7 +37,7 @@ class HistoryWriter:
         if self._is_own:
             self._append(b"")
 
-    def add(self, row: dict[str, Json]) -> Transition:
+    def add(self, row: dict[str, Json]) -> None:
         history = self.history
         row = {**row, CHAIN: chain_hash(history.head, row)}
         unended = history.data[-1:] not in b"\r\n"
@@ -41,13 +46,15 @@ class HistoryWriter:
         history.data += data
         self._lines += 1
         add_row(history, self._lines, row)
-        return history.transitions[-1]
 
 
 def append_to(file: str, data: bytes) -> None:
     """It is on disk when this returns."""
     try:
+        is_new = not os.path.lexists(file)
         with open(file, "ab") as stream:
+            if is_new:
+                give_to_folder_owner(file)
             stream.write(data)
             stream.flush()
             os.fsync(stream.fileno())

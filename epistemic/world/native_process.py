@@ -1,6 +1,7 @@
 """Runs the driver and trusted programs in a Python process of their own, so that they can be stopped.
 
-The request comes on stdin and the reply goes to stdout. What a program prints goes to stderr.
+The request comes on stdin. On stdout go lines of progress, which start with `#`, and then the reply, which
+starts with `!` if it is a failure. What a program prints goes to stderr.
 """
 
 import io
@@ -10,11 +11,12 @@ import os
 import pickle
 import sys
 from copy import deepcopy
+from hashlib import sha256
 from threading import Timer, main_thread
 from types import FrameType, ModuleType, TracebackType
 from typing import Any, NoReturn
 
-from epistemic.world import driver, driver_program, driver_replay, driver_search
+from epistemic.world import driver, driver_states
 
 
 class _CappedOutput(io.TextIOWrapper):
@@ -34,8 +36,12 @@ def main() -> NoReturn:
     replies = os.fdopen(os.dup(1), "w", encoding="utf-8")
     os.dup2(2, 1)
     sys.stdout = sys.stderr = _CappedOutput(sys.stderr.buffer, encoding="utf-8", errors="replace")
-    for part in (driver_program, driver_replay, driver_search):
-        vars(part)["deepcopy"] = _copy
+    for name, module in list(sys.modules.items()):
+        if name.startswith("epistemic.world.driver_"):
+            vars(module)["deepcopy"] = _copy
+
+    def report(states: int) -> None:
+        print(f"#{states}", file=replies, flush=True)
 
     def reply(text: str) -> NoReturn:
         replies.write(text)
@@ -58,19 +64,20 @@ def main() -> NoReturn:
 
     Timer(float(sys.argv[1]), time_out).start()
     try:
-        reply(driver.serve(request, load, _spell))
+        reply(driver.serve(request, load, report, _fingerprint))
     except SyntaxError as fault:
         fail("SyntaxError", fault.msg, fault.lineno if fault.filename in files else None)
     except BaseException as fault:
         fail(type(fault).__name__, str(fault), _failing_line(fault.__traceback__, files))
 
 
-def _spell(state: Any) -> bytes | str:
-    """Several times as quick as repr. Version 2 writes equal values alike, shared or not."""
+def _fingerprint(state: Any) -> bytes | str:
+    """Several times as quick as JSON. Version 2 of marshal writes equal values alike, shared or not."""
     try:
-        return marshal.dumps(state, 2)
+        data = marshal.dumps(state, 2)
     except ValueError:  # it holds a subclass, such as a named tuple
-        return driver_program.as_json(state)
+        return driver_states.json_digest(state)
+    return data if len(data) <= driver_states.LONGEST_KEY else sha256(data).digest()
 
 
 def _copy(state: Any) -> Any:

@@ -4,10 +4,10 @@ import json
 import math
 from collections.abc import Iterator
 from itertools import islice
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 from epistemic.world.driver_program import same
-from epistemic.world.driver_replay import matches_prediction
+from epistemic.world.driver_replay import matches_prediction, rewards_agree
 from epistemic.world.history import Transition
 from epistemic.world.program import Json
 
@@ -45,6 +45,12 @@ class Mismatch(NamedTuple):
     differences: list[Difference]
     """The first 50."""
     differing: int
+    over: tuple[bool, bool] | None = None
+    """Whether the episode ended, as observed and as predicted, if those differ."""
+    reward: tuple[float, float] | None = None
+    """The reward, as observed and as predicted, if those differ."""
+    outcomes: int = 1
+    """How many outcomes the program held to be possible. `predicted` is the nearest."""
 
     def to_json(self) -> dict[str, Json]:
         return {**self._asdict(), "differences": [difference._asdict() for difference in self.differences]}
@@ -58,22 +64,45 @@ class Mismatch(NamedTuple):
         lines = []
         if self.won is not None and self.won != self.goal:
             lines.append(f"it was {'' if self.won else 'not '}won, and is_goal says {self.goal}")
+        if self.over:
+            ended = (
+                "ended" if self.over[0] is True else "went on" if not self.over[0] else f"is {self.over[0]!r}"
+            )
+            lines.append(f"the episode {ended}, and is_over says {self.over[1]}")
+        if self.reward:
+            lines.append(f"the reward was {self.reward[0]:g}, and reward says {self.reward[1]:g}")
         lines += map(str, self.differences[:most])
         if self.differing > most:
             lines.append(f"… and {self.differing - most:,} more")
+        if self.outcomes > 1:
+            lines.append(
+                f"that is the nearest of {self.outcomes} possible outcomes, and none of them matches"
+            )
         return lines
 
 
 def mismatch_of(transition: Transition, prediction: dict[str, Json]) -> Mismatch | None:
-    if matches_prediction(prediction, transition._asdict()):
+    facts = transition.judged_facts()
+    if matches_prediction(prediction, facts):
         return None
-    line, before, action, observed, won, new_level, *_ = transition
-    found = iter(()) if new_level else differences(observed, prediction["observation"])
+    new_level, predicted = transition.new_level, prediction["observation"]
+    found = iter(()) if new_level else differences(transition.after, predicted)
     listed = list(islice(found, MOST_LISTED))
-    count = len(listed) + sum(1 for _ in found)
-    won = True if new_level else won
+    over = (facts["over"], prediction.get("over"))
+    reward = (facts["reward"], prediction.get("reward"))
     return Mismatch(
-        line, before, action, observed, prediction["observation"], won, prediction["goal"], listed, count
+        transition.line,
+        transition.before,
+        transition.action,
+        observed=transition.after,
+        predicted=predicted,
+        won=True if new_level else transition.won,
+        goal=prediction["goal"],
+        differences=listed,
+        differing=len(listed) + sum(1 for _ in found),
+        over=None if new_level or None in over or over[0] == over[1] else cast(tuple[bool, bool], over),
+        reward=None if rewards_agree(*reward) else cast(tuple[float, float], reward),
+        outcomes=prediction.get("outcomes", 1),
     )
 
 
@@ -84,11 +113,11 @@ def differences(observed: Json, predicted: Json, path: tuple[str | int, ...] = (
         for key in {**observed, **predicted}:
             yield from differences(observed.get(key, ABSENT), predicted.get(key, ABSENT), (*path, key))
     elif isinstance(observed, list) and isinstance(predicted, list) and len(observed) == len(predicted):
-        drawn = _is_drawn_grid(observed + predicted)
-        for index, (seen, foreseen) in enumerate(zip(observed, predicted, strict=True)):
-            if drawn:
-                seen, foreseen = list(seen), list(foreseen)
-            yield from differences(seen, foreseen, (*path, index))
+        is_grid = is_text_grid(observed + predicted)
+        for index, (seen, expected) in enumerate(zip(observed, predicted, strict=True)):
+            if is_grid:
+                seen, expected = list(seen), list(expected)
+            yield from differences(seen, expected, (*path, index))
     else:
         yield Difference(path, observed, predicted)
 
@@ -107,6 +136,6 @@ def _is_rounding(one: Json, other: Json) -> bool:
     )
 
 
-def _is_drawn_grid(rows: list[Json]) -> bool:
+def is_text_grid(rows: list[Json]) -> bool:
     """Several rows of text, all of one length, with a character for each cell."""
     return len(rows) > 2 and all(isinstance(row, str) and len(row) == len(rows[0]) > 1 for row in rows)

@@ -1,16 +1,17 @@
-"""Searches inside a theory: for a plan, or for an experiment that tells theories apart."""
+"""Searches inside a program: for a plan, or for an experiment that tells programs apart."""
 
-import json
+import os
 from collections.abc import Sequence
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
-from epistemic.model.diagnostics import EpistemicError
-from epistemic.model.vocabulary import counted
+from epistemic.model.diagnostics import Diagnostic, EpistemicError
+from epistemic.world.backtesting import backtest_warnings
 from epistemic.world.driver_launch import run
 from epistemic.world.driver_program import name_of
-from epistemic.world.history import History, Transition, driver_rows, last_episode
-from epistemic.world.observation_diff import differences, short_json
+from epistemic.world.history import History, Reset, Transition, driver_rows, last_episode
 from epistemic.world.program import DEFAULT_LIMITS, Json, Limits, Program
+from epistemic.world.program_signatures import signature_warnings
+from epistemic.world.search_result import Search
 
 _LIMIT_FLAGS = {"states": "--max-states", "seconds": "--seconds", "megabytes": "--megabytes"}
 
@@ -20,64 +21,20 @@ class Position(NamedTuple):
 
     observation: Json
     episode: Sequence[Transition] = ()
+    history: History | None = None
+    """If there is one, a search first backtests its programs on it."""
+
+    @property
+    def over(self) -> bool:
+        return bool(self.episode) and self.episode[-1].over is True
 
 
-class Search(NamedTuple):
-    programs: list[Program]
-    start: Json
-    """The observation that the search began from."""
-    actions: list[str] | None
-    """The names of the only actions that it used, if it was so confined."""
-    outcome: Literal["found", "unreachable", "limit"]
-    plan: list[Json]
-    states: int
-    limit: str | None = None
-    """Which was hit: `states`, `seconds` or `megabytes`."""
-    predictions: Sequence[dict[str, Json]] = ()
-    """For an experiment: each program's `observation` and `goal` at its end."""
-    never_offered: Sequence[str] = ()
-
-    def to_json(self) -> dict[str, Json]:
-        reply: dict[str, Json] = {
-            "outcome": self.outcome,
-            "plan": self.plan,
-            "states": self.states,
-            "limit": self.limit,
-        }
-        if self.never_offered:
-            reply["never_offered"] = self.never_offered
-        if len(self.programs) > 1:
-            named = zip(self.programs, self.predictions, strict=False)
-            reply["predictions"] = [{"program": program.file, **prediction} for program, prediction in named]
-        return reply
-
-    def __str__(self) -> str:
-        rivals = len(self.programs) > 1
-        states = counted(self.states, "state")
-        if self.outcome == "found":
-            what = "The cheapest deciding experiment" if rivals else "A shortest plan"
-            lines = [f"{what}, {counted(len(self.plan), 'action')} ({states} searched):"]
-            lines += [f"  {plan_text(self.plan) or '(none: it is so at the start)'}", *self._disagreement()]
-        elif self.outcome == "unreachable":
-            what = "they agree in every one" if rivals else "none is the goal"
-            lines = [f"Unreachable: {states} can be reached, and {what}."]
-        else:
-            lines = [f"Undecided: stopped by {_LIMIT_FLAGS[self.limit or 'states']} after {states}."]
-        if self.never_offered:
-            lines.append(f"Never on offer: {', '.join(self.never_offered)}.")
-        return "\n".join(lines)
-
-    def _disagreement(self) -> list[str]:
-        seen = [prediction["observation"] for prediction in self.predictions]
-        lines = []
-        for program, prediction in zip(self.programs, self.predictions, strict=False):
-            shown = short_json(prediction["observation"])
-            if shown.endswith("…"):  # too large to show whole, so only the first places in dispute
-                apart = (each for other in seen for each in differences(prediction["observation"], other))
-                places = {each.place: short_json(each.observed, 40) for each in apart}
-                shown = ", ".join(f"{place} = {value}" for place, value in list(places.items())[:5]) or shown
-            lines.append(f"{program.file} predicts {shown}{', the goal' * prediction['goal']}")
-        return lines
+def end_of(history: History) -> Position:
+    if not history.rows:
+        hint = "Give an observation with --start, or write the first one with `world reset`."
+        raise EpistemicError("empty-history", "this history holds no transitions.", hint, file=history.file)
+    last = history.rows[-1]
+    return Position(last.after, () if isinstance(last, Reset) else last_episode(history.transitions), history)
 
 
 def plan(
@@ -85,10 +42,14 @@ def plan(
     start: Json | History | Position,
     *,
     actions: Sequence[Json] | None = None,
+    goals: Sequence[str] = (),
     limits: Limits = DEFAULT_LIMITS,
 ) -> Search:
-    """A shortest plan from an observation, or from the end of a history with its hidden state."""
-    return _search("plan", [program], start, actions, limits)
+    """A shortest plan from an observation, or from the end of a history with its hidden state.
+
+    `goals` names functions of the program. The plan reaches each in turn, and then `is_goal`.
+    """
+    return _search("plan", [program], start, actions, goals, limits)
 
 
 def distinguish(
@@ -98,25 +59,16 @@ def distinguish(
     actions: Sequence[Json] | None = None,
     limits: Limits = DEFAULT_LIMITS,
 ) -> Search:
-    """A shortest sequence of actions after which the programs differ, in what they render or in `is_goal`."""
+    """A shortest sequence of actions after which the programs predict different things."""
     if len(programs) < 2:
         raise EpistemicError("usage", "it takes two programs to disagree.", "Name at least two.")
-    return _search("distinguish", list(programs), start, actions, limits)
+    return _search("distinguish", list(programs), start, actions, (), limits)
 
 
-def predict_steps(
-    program: Program, start: Position, plan: list[Json], limits: Limits
-) -> list[dict[str, Json]]:
-    """The `observation` and `goal` that the program predicts after each action."""
+def predict_steps(program: Program, start: Position, plan: Sequence[Json], limits: Limits) -> dict[str, Json]:
+    """The prediction for each action, as `steps`; the functions `used`; and `stochastic`."""
     rows = driver_rows(start.episode)
-    return list(run("predict_steps", [program], limits, start=start.observation, rows=rows, plan=plan))
-
-
-def plan_text(actions: Sequence[Json]) -> str:
-    """A list of actions as --plan and --actions take it."""
-    if all(isinstance(each, str) and each.isidentifier() for each in actions):
-        return ",".join(actions)
-    return json.dumps(actions, ensure_ascii=False, separators=(",", ":"))
+    return dict(run("predict_steps", [program], limits, start=start.observation, rows=rows, plan=plan))
 
 
 def _search(
@@ -124,18 +76,53 @@ def _search(
     programs: list[Program],
     start: Json | History | Position,
     actions: Sequence[Json] | None,
+    goals: Sequence[str],
     limits: Limits,
 ) -> Search:
     if isinstance(start, History):
-        if not start.transitions:
-            hint = "Give an observation with --start."
-            raise EpistemicError("empty-history", "this history holds no transitions.", hint, file=start.file)
-        start = Position(start.transitions[-1].after, last_episode(start.transitions))
-    start, episode = start if isinstance(start, Position) else Position(start)
-    rows = driver_rows(episode)
+        start = end_of(start)
+    position = start if isinstance(start, Position) else Position(start)
+    history = position.history
     if actions is not None and not actions:
         raise EpistemicError("usage", "the list of actions is empty.", "Name some, or leave it out.")
     names = None if actions is None else [name_of(action) for action in actions]
-    return Search(
-        programs, start, names, **run(task, programs, limits, start=start, rows=rows, actions=names)
+    reply = run(
+        task,
+        programs,
+        limits,
+        start=position.observation,
+        rows=driver_rows(position.episode),
+        over=position.over,
+        actions=names,
+        goals=[goals] if isinstance(goals, str) else list(goals),
     )
+    if reply["outcome"] == "over":
+        raise _episode_over(position)
+    warnings = [
+        warning
+        for program in programs
+        for warning in (
+            backtest_warnings(program, history, limits) if history else signature_warnings(program)
+        )
+    ]
+    if overestimate := reply.pop("overestimate", None):
+        message = "actions_left says {:g} in a state from which this plan needs {}.".format(*overestimate)
+        hint = "For a shortest plan, it must never say more than are needed."
+        warnings.append(Diagnostic("estimate-too-high", message, programs[0].file, hint=hint))
+    if flag := _LIMIT_FLAGS.get(reply.get("limit")):
+        hint = f"Raise {flag}, define state_key or actions_left, or plan by way of a --goal."
+        warnings.append(Diagnostic("search-limit", "the search did not finish.", severity="note", hint=hint))
+    if history and history.rows and history.rows[-1].after is position.observation:
+        reply["origin"] = f"line {history.rows[-1].line} of {os.path.basename(history.file)}"
+        reply["level"] = won + 1 if (won := history.levels_won()) else None
+    return Search(programs, position.observation, names, **reply, diagnostics=list(dict.fromkeys(warnings)))
+
+
+def _episode_over(position: Position) -> EpistemicError:
+    hint = "Start another with `world reset`, or give an observation with --start."
+    if position.over and position.history:
+        message = "the episode ended here, so no action can follow."
+        return EpistemicError(
+            "episode-over", message, hint, file=position.history.file, line=position.episode[-1].line
+        )
+    return EpistemicError("episode-over", "the episode is over at the start, so no action can follow.", hint)

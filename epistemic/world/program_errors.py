@@ -33,7 +33,7 @@ _UNSUPPORTED = (
     (r"name '(callable|globals|locals|vars|compile|input|dir)' is not", "{}()", "Do without it."),
     (r"(?:does not yet support|[Mm]onty does not support) (.+)", "{}", "Write it more plainly."),
 )
-_OR_TRUST = "Or, if the program is your own, run it with --trusted."
+OR_TRUST = "Or, if the program is your own, run it with --trusted."
 
 
 def refusal_for(failure: Failure, programs: Sequence[Program], limits: Limits) -> EpistemicError:
@@ -64,13 +64,13 @@ def _explained(failure: Failure, program: Program, limits: Limits) -> tuple[str,
             hint = "A value may nest up to 200 deep, and its text must be valid Unicode."
             return "not-json", f"the sandbox can't read a state ({failure.message}).", hint
         if "urandom" in failure.message:
-            hint = "The same state and action must give the same result: keep a seed in the state."
-            return "program-random", "a program can't draw on chance.", hint
+            hint = "Set STOCHASTIC = True and return [(weight, state), …], or keep a seed in the state."
+            return "program-random", "a program can't draw unseeded random numbers.", hint
         if failure.exception == "PermissionError" or "not supported in this environment" in failure.message:
             message = f"the sandbox has no files, network or environment ({said})."
-            return "program-denied", message, f"Put the data in the program. {_OR_TRUST}"
+            return "program-denied", message, f"Put the data in the program. {OR_TRUST}"
         for pattern, what, way_round in _UNSUPPORTED:
             if found := re.search(pattern, failure.message):
                 message = f"the sandbox lacks {what.format(*found.groups())}."
-                return "program-unsupported", message, f"{way_round} {_OR_TRUST}"
+                return "program-unsupported", message, f"{way_round} {OR_TRUST}"
     return "program-failed", f"{said}.", None

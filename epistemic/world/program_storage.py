@@ -12,10 +12,11 @@ from epistemic.model.code_refs import code_refs
 from epistemic.model.diagnostics import EpistemicError, did_you_mean
 from epistemic.model.entities import Entry
 from epistemic.model.fields import as_text
-from epistemic.store.database import Bindings
 from epistemic.store.view import View
+from epistemic.store.where import Where
 from epistemic.workspace.batch_recording import record
 from epistemic.workspace.workspace import Workspace
+from epistemic.world.backtesting import Backtest
 from epistemic.world.history import History, history_in
 from epistemic.world.program import Json, Program, source_of
 
@@ -34,12 +35,19 @@ class SavedProgram(NamedTuple):
     encodes: list[str]
 
 
-def keep(store: HasWorkspace, program: Program, *, encodes: Sequence[str] = ()) -> SavedProgram:
-    """Puts the program in the ARA, in place of any of its name. `encodes`, if given, replaces its links."""
+def keep(
+    store: HasWorkspace, program: Program, *, encodes: Sequence[str] = (), backtest: Backtest | None = None
+) -> SavedProgram:
+    """Puts the program in the ARA, in place of any of its name. `encodes`, if given, replaces its links.
+
+    The result of a `backtest` of it is noted for the brief, and is no evidence on its claims.
+    """
     kept = []
 
     def operations(view: View) -> list[Operation]:
         batch, claims = save_operations(view, program, encodes, replace=True)
+        if batch and backtest:
+            batch[0]["fields"] |= program_fields(program_path(view, program), program, backtest)
         kept.append(SavedProgram(program_path(view, program), [claim.id for claim in claims]))
         return batch
 
@@ -71,13 +79,30 @@ def program_path(view: View, program: Program) -> str:
     return _path_in_ara(view, program.file, "src")
 
 
+def program_fields(path: str, program: Program, backtest: Backtest | None) -> dict[str, Json]:
+    """Node fields from which the brief names the current program, and says how its backtest stands."""
+    fields = {"world_program": path, "program_sha256": program.sha256}
+    if backtest:
+        history = os.path.basename(backtest.history.file)
+        result = f"predicts {backtest.matched:,} of {backtest.total:,} transitions of {history}"
+        first = backtest.first_mismatch
+        fields["backtest"] = f"{result}, and first fails at line {first.line}" if first else result
+    return fields
+
+
+def is_saved(view: View, program: Program) -> bool:
+    """Whether the ARA holds this very program under src/."""
+    held = view.file(path := program_path(view, program))
+    return held is not None and source_of(path, held.data) == program.source
+
+
 def save_operations(
     view: View, program: Program, encodes: Sequence[str], *, replace: bool = False
 ) -> tuple[list[Operation], list[Entry]]:
     """The operations that save and link this program, and its claims. They must come first in a batch."""
     path = program_path(view, program)
     held = view.file(path)
-    changed = held is None or source_of(path, held.data) != program.source
+    changed = not is_saved(view, program)
     if changed and held and not (replace or encodes):
         hint = "Replace it with `world keep`, or give this program another name."
         raise EpistemicError("program-differs", f"the ARA holds another program as {path}.", hint)
@@ -114,7 +139,7 @@ def beliefs(view: View, ids: Sequence[str]) -> list[Entry]:
         if len(heads) > 1:
             raise EpistemicError("duplicate-id", f"{id} names {len(heads)} entries.", "Give one a new id.")
         if not heads:
-            hint = did_you_mean(id, (row[0] for row in view.select("e.id", "e.kind = 'claim'")))
+            hint = did_you_mean(id, view.column("id", Where("claim")))
             raise EpistemicError("unknown-id", f"there is no claim {id} in {view.only_ara()}.", hint)
         found.append(heads[0].serial)
     return view.entries(list(dict.fromkeys(found)))
@@ -153,7 +178,7 @@ def appender_for(store: HasWorkspace, file: str) -> Callable[[bytes], object] | 
 def history_operations(view: View, history: History) -> tuple[list[Operation], str]:
     """The operations that copy this history into the ARA, and its path there."""
     check_not_truncated(view, history)
-    path = _path_in_ara(view, history.file, "evidence")
+    path = _history_path(view, history)
     held = view.file(path)
     if held is None or (history.data.startswith(held.data) and held.data != history.data):
         return [_attach(path, history.data[len(held.data) if held else 0 :], append=bool(held))], path
@@ -169,18 +194,23 @@ def snapshot(name: str, data: bytes) -> tuple[list[Operation], str]:
 
 def history_seal_fields(view: View, history: History) -> dict[str, Json]:
     """Node fields that hold the history's last hash. The chain alone can't show that rows were cut off."""
-    if not history.transitions[-1].chain:
+    if not history.rows[-1].chain:
         return {}
-    return {"history": _path_in_ara(view, history.file, "evidence"), "history_head": history.head}
+    return {"history": _history_path(view, history), "history_head": history.head}
 
 
 def check_not_truncated(view: View, history: History) -> None:
-    path, seals = _path_in_ara(view, history.file, "evidence"), {row.chain for row in history.transitions}
+    path, seals = _history_path(view, history), {row.chain for row in history.rows}
     for node in with_field(view, "history_head"):
         if node.fields.get("history") == path and node.fields["history_head"] not in seals:
             message = f"this history no longer holds the rows that {node.id} recorded."
             hint = f"Restore it, from {path} or from version control. A new history needs a new file name."
             raise EpistemicError("history-rewritten", message, hint, file=history.file)
+
+
+def _history_path(view: View, history: History) -> str:
+    """A packed history is stored unpacked."""
+    return _path_in_ara(view, history.file, "evidence").removesuffix(".gz")
 
 
 def _attach(path: str, data: bytes, *, append: bool = False) -> Operation:
@@ -213,5 +243,4 @@ def _safe_name(file: str) -> str:
 
 
 def with_field(view: View, name: str) -> list[Entry]:
-    bind = Bindings()
-    return view.entries_where(f"{view.db.json_text('e.extra', name, bind)} IS NOT NULL", bind)
+    return view.entries_where(Where(has=(name,)))

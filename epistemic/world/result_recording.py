@@ -6,38 +6,47 @@ from collections.abc import Sequence
 from textwrap import shorten
 
 from epistemic.export.table_rendering import plain
-from epistemic.model.diagnostics import EpistemicError
+from epistemic.model.diagnostics import Diagnostic, EpistemicError
 from epistemic.model.entities import Entry
+from epistemic.model.ids import match_key
 from epistemic.model.status import FALLEN
 from epistemic.model.vocabulary import counted
 from epistemic.store.view import View
-from epistemic.world.backtesting import Backtest
+from epistemic.world.backtesting import Backtest, ClaimTrials
 from epistemic.world.commit_result import Commit
 from epistemic.world.history import History
 from epistemic.world.observation_diff import Mismatch, short_json
-from epistemic.world.planning import Search, plan_text
 from epistemic.world.program import Json, Program
 from epistemic.world.program_storage import (
     HasWorkspace,
     Operation,
     history_operations,
     history_seal_fields,
+    is_saved,
+    program_fields,
     program_path,
     save_operations,
     snapshot,
     with_field,
     write,
 )
+from epistemic.world.search_result import Search, plan_text
 
 _RESULT_DIGEST = "finding_sha256"
 _LONGEST_TITLE = 200
 _LONGEST_START = 500
+_LONGEST_START_IN_TITLE = 30
 _LONGEST_TEXT = 5000
 
 
 def record_backtest(store: HasWorkspace, result: Backtest, *, encodes: Sequence[str] = ()) -> list[str]:
-    """Logs an experiment. A mismatch can't tell which claim is wrong, so it contests each one."""
+    """Logs an experiment. A claim gets a trial for each transition for which `claims_at_risk` names it.
+
+    A mismatch contradicts the claims named for it. Without `claims_at_risk` there are no trials, and a
+    mismatch contradicts every claim, since nothing says which one is wrong.
+    """
     program, history, first = result.program, result.history, result.first_mismatch
+    names_claims = "claims_at_risk" in result.used
 
     def operations(view: View) -> list[Operation]:
         batch, claims = save_operations(view, program, encodes)
@@ -49,26 +58,33 @@ def record_backtest(store: HasWorkspace, result: Backtest, *, encodes: Sequence[
         if _is_recorded(view, mark):
             return batch
         copied, copy = _program_snapshot(program)
-        outcome = f"{program.name} predicts {result.matched:,} of {result.total:,} transitions."
+        outcome = f"{result.summary}."
         if first:
             outcome += f" It first fails at {path}:{first.line}, {_describe(first)}"
-        counts = {"trials": result.total, "counterexamples": result.total - result.matched}
-        verdict = {"verdict": "falsified" if first else "survived", **counts}
+        named = {match_key(each.id): each for each in result.claims}
+        tried = {claim.id: named[key] for claim in claims if (key := match_key(claim.id)) in named}
+        if names_claims:
+            failed = [id for id, counts in tried.items() if counts.counterexamples]
+            survived = [id for id in tried if id not in failed]
+        else:
+            failed = _ids(claims) if first else []
+            survived = [] if first else _ids(claims)
         fields = {
             "code_ref": program_path(view, program),
             "evidence_files": [{"path": path, "sha256": hashlib.sha256(history.data).hexdigest()}],
-            "verdicts": [{"id": claim.id, **verdict} for claim in claims],
+            "verdicts": [_verdict(id, counts) for id, counts in tried.items()],
+            **program_fields(program_path(view, program), program, result),
             **history_seal_fields(view, history),
             _RESULT_DIGEST: mark,
         }
         title = f"Backtest {program.name} on {path.rpartition('/')[2]}"
         batch += [*attached, *copied]
-        batch.append(
-            _log("experiment", title, fields, result=outcome, evidence=[path, copy], verifies=_ids(claims))
-        )
+        # A falsified claim is cited, and not verified: its counterexamples are found through that link.
+        evidence = [path, copy, *(id for id in tried if id in failed)]
+        batch.append(_log("experiment", title, fields, result=outcome, evidence=evidence, verifies=survived))
         node = f"${len(batch)}"
         for claim in claims:
-            if first and claim.status not in FALLEN:
+            if claim.id in failed and claim.status not in FALLEN:
                 batch.append(
                     {"op": "contradict", "id": claim.id, "because": node, "reason": _truncated(outcome)}
                 )
@@ -77,27 +93,60 @@ def record_backtest(store: HasWorkspace, result: Backtest, *, encodes: Sequence[
     return write(store, operations)
 
 
+def _verdict(id: str, counts: ClaimTrials) -> dict[str, Json]:
+    word = "falsified" if counts.counterexamples else "survived"
+    return {"id": id, "verdict": word, "trials": counts.trials, "counterexamples": counts.counterexamples}
+
+
+def credit_warnings(store: HasWorkspace, result: Backtest) -> list[Diagnostic]:
+    """After `record_backtest`: the claims that got no trial, and why."""
+    with store.workspace.reading() as view:
+        encoded = {match_key(claim.id): claim.id for claim in save_operations(view, result.program, ())[1]}
+    named = {match_key(each.id): each.id for each in result.claims}
+    file, found = result.program.file, []
+    if untried := ", ".join(id for key, id in encoded.items() if key not in named):
+        if "claims_at_risk" in result.used:
+            message, hint = f"no transition put {untried} at risk, so no trial is credited.", None
+        else:
+            message = f"no trial is credited to {untried}, since the program does not say what a step tests."
+            hint = "Define claims_at_risk(state, action), which returns their ids."
+        found.append(Diagnostic("no-trials", message, file, severity="note", hint=hint))
+    if strangers := ", ".join(id for key, id in named.items() if key not in encoded):
+        message = (
+            f"claims_at_risk names {strangers}, which the program does not encode, so no trial is credited."
+        )
+        found.append(
+            Diagnostic("claim-not-encoded", message, file, hint="Correct the id, or link the claim.")
+        )
+    return found
+
+
 def record_plan(
     store: HasWorkspace, search: Search, *, encodes: Sequence[str] = (), title: str | None = None
 ) -> list[str]:
     """Keeps a plan as a recipe, and an impossibility as a dead end. Both rest on the program's claims.
 
-    A search that hit a limit shows nothing, and nothing is recorded.
+    Nothing is recorded if the search hit a limit, or if the history refutes the program.
     """
     if len(search.programs) != 1:
         raise EpistemicError("usage", "an experiment is not a plan.", "Commit it as a probe.")
-    if search.outcome == "limit":
+    if search.outcome == "limit" or any(each.code == "backtest-failed" for each in search.diagnostics):
         return []
     program = search.programs[0]
     using = f" with only {', '.join(search.actions)}" if search.actions else ""
-    start = short_json(search.start, _LONGEST_START)
-    setting = f"{using} from {short_json(search.start, 60)}"
+    start = (
+        _start_text(search, _LONGEST_START) or f"an observation that begins {short_json(search.start, 60)}"
+    )
+    short_start = _start_text(search, _LONGEST_START_IN_TITLE)
+    setting = (
+        f" on level {search.level}" * bool(search.level) + using + f" from {short_start}" * bool(short_start)
+    )
+    goal = search.missed_goal if search.missed_goal not in (None, "is_goal") else "the goal"
 
     def operations(view: View) -> list[Operation]:
         batch, claims = save_operations(view, program, encodes)
-        mark = _result_digest(
-            program, claims, search.start, search.actions, search.plan, search.states, title
-        )
+        inputs = (search.start, search.actions, search.plan, search.states, title)
+        mark = _result_digest(program, claims, *inputs, *filter(None, [search.missed_goal]))
         if _is_recorded(view, mark):
             return batch
         copied, copy = _program_snapshot(program)
@@ -105,22 +154,33 @@ def record_plan(
         code = {"code_ref": program_path(view, program)}
         fields = {**code, _RESULT_DIGEST: mark}
         grounds = {"evidence": [copy], "depends_on": _ids(claims)}
-        states = counted(search.states, "state")
+        states = counted(search.states, "state") + " (told apart by state_key)" * ("state_key" in search.used)
         if search.outcome == "unreachable":
             dead_end = {
-                "hypothesis": f"The goal can be reached{using} from {start}.",
-                "failure_mode": f"In {program.name}, {states} can be reached, and none is the goal.",
+                "hypothesis": f"There is a way to {goal}{using} from {start}.",
+                "failure_mode": f"In {program.name}, {states} can be reached, and none is {goal}.",
                 "lesson": "If the program is right, no sequence of these actions is worth trying from there.",
             }
-            heading = title or f"No way to the goal of {program.name}{setting}"
+            heading = title or f"No way to {goal} of {program.name}{setting}"
             return [*batch, _log("dead_end", heading, fields, **dead_end, **grounds)]
         steps = plan_text(search.plan) or "none"
-        result = f"A shortest plan{using} from {start} is {steps}, found among {states}."
+        if search.chance is not None:
+            result = (
+                f"The best play{using} from {start} wins with probability {search.chance:g}, over {states}."
+            )
+            return [
+                *batch,
+                _log(
+                    "experiment", title or f"Search {program.name}{setting}", fields, result=result, **grounds
+                ),
+            ]
+        what = "A shortest plan" if search.shortest else "A plan, not known to be shortest,"
+        result = f"{what}{using} from {start} is {steps}, found among {states}."
         batch.append(_log("experiment", f"Search {program.name}{setting}", fields, result=result, **grounds))
         recipe = {
             "op": "add",
             "kind": "recipe",
-            "title": title or f"Reach the goal{setting}",
+            "title": title or f"Reach the goal{setting} in {counted(len(search.plan), 'action')}",
             "fields": {"start": start, "steps": steps, **code, "depends_on": _ids(claims)},
             "because": f"${len(batch)}",
             "signal": "empirical-resolution",
@@ -130,21 +190,39 @@ def record_plan(
     return write(store, operations)
 
 
-def record_commit(store: HasWorkspace, commit: Commit, history: History) -> list[str]:
-    """Logs an experiment, and stages a surprise: what it means is for later."""
+def _start_text(search: Search, room: int) -> str | None:
+    """The first observation if it fits, and otherwise its place in the history if it has one."""
+    text = json.dumps(search.start, ensure_ascii=False)
+    return text if len(text) <= room else search.origin
+
+
+def record_commit(
+    store: HasWorkspace, commit: Commit, history: History, backtest: Backtest | None
+) -> list[str]:
+    """Logs an experiment, and stages any surprise as an observation.
+
+    The experiment verifies a claim only if a program predicted all of it, and put that claim at risk.
+    """
+    at_risk = set(map(match_key, commit.tests if commit.at_risk is None else commit.at_risk))
+    verified = [id for id in commit.tests if commit.predicted and match_key(id) in at_risk]
+    result = str(commit)
+    if unverified := [id for id in commit.tests if id not in verified]:
+        result += f"\nIt was meant to test {', '.join(unverified)}, and does not count as support."
 
     def operations(view: View) -> list[Operation]:
         batch, path = history_operations(view, history)
-        evidence = [path]
-        if commit.program:
-            copied, copy = _program_snapshot(commit.program)
+        evidence, fields = [path], history_seal_fields(view, history)
+        if program := commit.program:
+            copied, copy = _program_snapshot(program)
             batch += copied
             evidence.append(copy)
+            fields |= program_fields(
+                program_path(view, program) if is_saved(view, program) else copy, program, backtest
+            )
         title = f"{'Probe' if commit.probe else 'Plan'}: {commit.reason}"
-        told = {"result": str(commit), "evidence": evidence, "verifies": list(commit.tests)}
-        batch.append(_log("experiment", title, history_seal_fields(view, history), **told))
-        if commit.surprise and commit.program:
-            content = _truncated(f"{commit.program.name} was wrong {_describe(commit.surprise)}")
+        batch.append(_log("experiment", title, fields, result=result, evidence=evidence, verifies=verified))
+        if commit.surprise and program:
+            content = _truncated(f"{program.name} was wrong {_describe(commit.surprise)}")
             context = f"{path}:{commit.surprise.line}"
             batch.append(
                 {"op": "observe", "content": content, "context": context, "bound_to": [f"${len(batch)}"]}

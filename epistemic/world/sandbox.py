@@ -16,13 +16,22 @@ from pydantic_monty import (
     ResourceLimits,
 )
 
+from epistemic.world.driver_search import PROGRESS_SECONDS
 from epistemic.world.program_errors import Failure
 
 # Unseeded chance asks the host, which refuses: with it, `unreachable` would prove nothing.
 _POLICY: OSPolicy = {"random_start": "call_host", "sleep": "zero"}
 _PROGRAM = "<string>"  # what a traceback calls text given to exec
 _PLACE = re.compile(r" \(<string>, line (\d+)\)$")
-_DRIVER = ("driver_program.py", "driver_replay.py", "driver_search.py", "driver.py")
+_DRIVER = (
+    "driver_program.py",
+    "driver_states.py",
+    "driver_replay.py",
+    "driver_search.py",
+    "driver_chance.py",
+    "driver_planning.py",
+    "driver.py",
+)
 _NEEDLESS_IMPORT = re.compile(
     r"^from (epistemic\.world\.driver_\w+|__future__) import (\([^)]*\)|.*)", re.MULTILINE
 )
@@ -34,16 +43,20 @@ def driver_text() -> str:
     return "from __future__ import annotations\n" + _NEEDLESS_IMPORT.sub("", "\n".join(parts))
 
 
-def run_sandboxed(request: str, seconds: float, megabytes: int, echo: Callable[[str], None]) -> str | Failure:
+def run_sandboxed(
+    request: str, seconds: float, megabytes: int, echo: Callable[[str], None], report: Callable[[int], None]
+) -> str | Failure:
     limits: ResourceLimits = {"max_feed_duration_secs": seconds, "max_memory": megabytes << 20}
     # Each collection of cycles walks every state found so far, so they are as rare as the memory allows.
     limits["gc_interval"] = megabytes * 4096
+    limits["max_suspensions"] = 1000 + int(seconds / PROGRESS_SECONDS)
     progress = {}
     with Monty(max_processes=1) as pool, pool.checkout(limits=limits, os_policy=_POLICY) as session:
         try:
             session.feed_run(driver_text())
             reply = session.feed_run(
-                "serve(json.loads(request), load_in_sandbox, repr)",
+                "serve(json.loads(request), load_in_sandbox, report_progress)",
+                external_lookup={"report_progress": report},
                 inputs={"request": request},
                 print_callback=lambda stream, text: echo(text),
             )

@@ -12,9 +12,9 @@ import epistemic
 from epistemic import world
 from epistemic.agent.ara_tools import ara_tools
 from epistemic.agent.claude_play_loop import HANDOFF_TURNS, MOST_IDLE_TURNS
-from epistemic.agent.observation_text import changes_text, observation_text
 from epistemic.agent.play_session import Player
 from epistemic.agent.world_tools import MAX_WORLD_REPLY, world_tools
+from epistemic.world.observation_text import changes_text, observation_text
 
 # Two levels of a line: walk to the flag. Left of the start is a pit, and the rope ends the process.
 LINE = """
@@ -186,7 +186,8 @@ def test_an_agent_wins_the_rink_over_mcp(connect, project):
         StdioServerParameters(command=sys.executable, args=arguments, env=dict(os.environ), cwd=project)
     )
     listed = [tool.model_dump(by_alias=True, exclude_none=True) for tool in server.tools.values()]
-    assert len(json.dumps(listed)) <= 8000
+    world_only = [tool for tool in listed if tool["name"] not in ("query", "brief", "validate", "record")]
+    assert len(world_only) == 8 and len(json.dumps(world_only)) <= 3500
     assert '"#@~.~~.#"' in server.call("look")
     server.call("commit", actions=["right"], reason="What does ice do?", probe=True)
     for name in ("skid", "glide"):
@@ -227,7 +228,7 @@ def test_setbacks_in_a_row_bring_the_dead_ends(seat):
         replies.append(server.call("commit", actions=["left"], reason='A longer "warmup"', probe=True))
         assert "Call `reset`" in server.call("commit", actions=["left"], reason="x", probe=True, refused=True)
         server.call("reset")
-    assert ["been tried" in reply for reply in replies] == [False, False, True] and "N03" in replies[2]
+    assert ["setbacks in a row" in reply for reply in replies] == [False, False, True] and "N03" in replies[2]
 
 
 def test_a_reset_at_the_start_of_a_level_is_refused(seat):

@@ -71,7 +71,7 @@ def test_a_refuted_version_stays_on_file(store):
     wrong = world.Program("ice.py", world.load_program("walk.py").source)
     world.record_backtest(store, world.backtest(wrong, world.read_history("moves.jsonl")), encodes=["C01"])
     world.keep(store, world.Program("ice.py", world.load_program("glide.py").source))
-    copy = store.entries("which nodes verify C01")[0].fields["evidence"][1]
+    copy = store.entries("nodes where type = experiment")[-1].fields["evidence"][1]
     assert world.kept_program(store, copy).source == wrong.source
 
 
@@ -102,7 +102,7 @@ def test_without_recipes_there_is_no_control_arm(store, rink):
 def test_a_surprise_is_staged_and_bound_to_its_experiment(store):
     skid = world.load_program("skid.py")
     node, observation = playthrough(store).commit(skid, ["right"] * 3, reason="far", tests=["C02"]).recorded
-    assert ids(store, "open observations") == [observation] and ids(store, "which nodes verify C02") == [node]
+    assert ids(store, "open observations") == [observation] and ids(store, "which nodes verify C02") == []
     assert store.get(observation).fields["bound_to"] == [node]
 
 

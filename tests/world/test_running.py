@@ -119,6 +119,6 @@ def test_a_file_saved_on_windows_is_the_same_program(tmp_path):
 def test_the_drivers_files_can_share_the_sandboxs_one_namespace():
     body = ast.parse(driver_text()).body
     defined = [node.name for node in body if isinstance(node, ast.FunctionDef | ast.ClassDef)]
-    assert {"serve", "replay", "shortest_plan", "LoadedProgram"} <= set(defined)
+    assert {"serve", "replay", "find_plan", "LoadedProgram"} <= set(defined)
     assert len(defined) == len(set(defined))
     assert not [node for node in body if isinstance(node, ast.ImportFrom) and "epistemic" in node.module]

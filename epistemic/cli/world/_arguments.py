@@ -1,24 +1,20 @@
-"""The options that the subcommands share, and how their results are printed."""
+"""The options that the subcommands share."""
 
 import os
 import re
 from argparse import ArgumentParser, Namespace
-from collections.abc import Sequence
-from typing import TYPE_CHECKING, Protocol
+from typing import TYPE_CHECKING
 
 from epistemic.cli.ara_options import add_store_options, open_store
-from epistemic.cli.output import plain, print_json, say
 from epistemic.model.diagnostics import EpistemicError
 from epistemic.world.json_lines import parse_json
 from epistemic.world.program import DEFAULT_LIMITS, Json, Limits, Program, load_program
 
 if TYPE_CHECKING:
+    from epistemic.api import Store
     from epistemic.world.environments.protocol import Environment
     from epistemic.world.history import History
-
-
-class Result(Protocol):
-    def to_json(self) -> dict[str, Json]: ...
+    from epistemic.world.playthrough import Playthrough
 
 
 def add_program_options(parser: ArgumentParser, *, searches: bool = False) -> None:
@@ -59,8 +55,15 @@ def add_environment_options(parser: ArgumentParser, *, required: bool = True) ->
     add = parser.add_argument
     add("--env", required=required, help="FILE.py:CLASS, gym:ID or arc:FOLDER. It runs natively")
     add("--env-options", metavar="JSON", help="keyword arguments for the class, or for gymnasium.make")
-    add("--seed", type=int, default=0, metavar="N", help="for gym: and arc: (0)")
+    add("--seed", type=int, metavar="N", help="for gym: and arc: (0, or on resuming the history's)")
+    add("--win", metavar="CONDITION", help="for gym: which steps win, as in 'terminated and reward > 0'")
     add("--recordings", metavar="DIR", help="for arc: have the toolkit save its own recording here")
+
+
+def add_run_options(parser: ArgumentParser) -> None:
+    add = parser.add_mutually_exclusive_group().add_argument
+    add("--resume", action="store_true", help="first replay the history's last run, to go on from its end")
+    add("--restart", action="store_true", help="start a new run, although the last one is unfinished")
 
 
 def limits_of(options: Namespace) -> Limits:
@@ -93,13 +96,31 @@ def start_of(options: Namespace) -> Json:
     )
 
 
-def environment_of(options: Namespace) -> "Environment":
+def environment_of(options: Namespace, *, resume: bool = False) -> "Environment":
+    """The history supplies a missing --win, and on resuming a missing --seed. It never supplies code."""
     from epistemic.world.environments.loader import open_environment
+    from epistemic.world.history import read_history
 
     given = json_of("--env-options", options.env_options or "{}")
     if not isinstance(given, dict):
         raise EpistemicError("usage", "--env-options is a JSON object.", 'As in {"is_slippery": false}.')
-    return open_environment(options.env, seed=options.seed, options=given, recordings=options.recordings)
+    seed, win = options.seed, options.win
+    if options.env.startswith(("gym:", "arc:")) and options.history and os.path.exists(options.history):
+        recorded = read_history(options.history).environment or {}
+        if seed is None and resume and type(recorded.get("seed")) is int:
+            seed = recorded["seed"]
+        if win is None and options.env.startswith("gym:") and isinstance(recorded.get("win"), str):
+            win = recorded["win"]
+    return open_environment(
+        options.env, seed=seed or 0, options=given, recordings=options.recordings, win=win
+    )
+
+
+def playthrough_of(options: Namespace, store: "Store | None", *, resume: bool) -> "Playthrough":
+    from epistemic.world.playthrough import Playthrough
+
+    environment = environment_of(options, resume=resume)
+    return Playthrough(environment, options.history, store, resume=resume, restart=options.restart)
 
 
 def json_of(option: str, text: str) -> Json:
@@ -128,15 +149,6 @@ def encoded_ids(options: Namespace) -> list[str]:
     if options.encodes is not None and not options.record:
         raise EpistemicError("usage", "--encodes writes to the ARA.", "Add --record.")
     return ids_of(options.encodes)
-
-
-def report(result: Result, options: Namespace, recorded: Sequence[str] | None = None) -> None:
-    if options.json:
-        print_json(result.to_json() | ({} if recorded is None else {"recorded": recorded}))
-        return
-    say(plain(str(result)))
-    if recorded is not None:
-        say(plain(f"Recorded {', '.join(recorded) or 'nothing new'}."))
 
 
 def _is_in_ara(path: str) -> bool:

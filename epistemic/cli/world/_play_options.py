@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
+from epistemic.cli.output import print_diagnostics
 from epistemic.cli.world import _arguments as arguments
 from epistemic.model.diagnostics import EpistemicError
 from epistemic.world.program import Limits
@@ -19,7 +20,7 @@ def add_player_options(parser: ArgumentParser, *, required: bool = True) -> None
     arguments.add_environment_options(parser, required=required)
     add = parser.add_argument
     add("--task", default="", metavar="TEXT", help="what the player is told: the goal, and the actions")
-    add("--resume", action="store_true", help="first replay the history's last run, to go on from its end")
+    arguments.add_run_options(parser)
     add("--max-actions", type=int, default=500, metavar="N", help="of the whole history (%(default)s)")
     arguments.add_limit_options(parser, Limits(seconds=30), searches=True)
 
@@ -33,15 +34,13 @@ def check_positive(options: Namespace, *names: str) -> None:
 @contextmanager
 def open_player(store: "Store", options: Namespace) -> Iterator["Player"]:
     from epistemic.agent.play_session import Player
-    from epistemic.world.playthrough import Playthrough
 
     check_positive(options, "max_actions")
     limits = arguments.limits_of(options)
     limits.check()
     _refuse_writable_environment(store, options.env)
-    with Playthrough(
-        arguments.environment_of(options), options.history, store, resume=options.resume
-    ) as game:
+    with arguments.playthrough_of(options, store, resume=options.resume) as game:
+        print_diagnostics(game.warnings)
         yield Player(store, game, task=options.task, max_actions=options.max_actions, limits=limits)
 
 

@@ -7,6 +7,7 @@ from argparse import ArgumentParser, Namespace
 
 from epistemic.cli.ara_options import open_store
 from epistemic.cli.world import _arguments as arguments
+from epistemic.cli.world import _display as display
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -26,9 +27,10 @@ def run(options: Namespace) -> int:
     history = arguments.history_at(options.history, options)
     result = backtest(program, history, limits=arguments.limits_of(options))
     if options.record:
-        from epistemic.world.result_recording import record_backtest
+        from epistemic.world.result_recording import credit_warnings, record_backtest
 
         with open_store(options) as store:
             recorded = record_backtest(store, result, encodes=encodes)
-    arguments.report(result, options, recorded)
+            result = result._replace(diagnostics=[*result.diagnostics, *credit_warnings(store, result)])
+    display.report(result, options, recorded)
     return 0 if result.passed else 1

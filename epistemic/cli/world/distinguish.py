@@ -6,6 +6,7 @@ Exits 1 if there is none, or if a limit ends the search.
 from argparse import ArgumentParser, Namespace
 
 from epistemic.cli.world import _arguments as arguments
+from epistemic.cli.world import _display as display
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -16,11 +17,10 @@ def configure(parser: ArgumentParser) -> None:
 def run(options: Namespace) -> int:
     from epistemic.world.planning import distinguish
 
-    result = distinguish(
-        [arguments.program_at(path, options) for path in options.programs],
-        arguments.start_of(options),
-        actions=arguments.actions_of("--actions", options.actions),
-        limits=arguments.limits_of(options),
-    )
-    arguments.report(result, options)
+    programs = [arguments.program_at(path, options) for path in options.programs]
+    start, limits = arguments.start_of(options), arguments.limits_of(options)
+    actions = arguments.actions_of("--actions", options.actions)
+    with display.showing_progress(limits):
+        result = distinguish(programs, start, actions=actions, limits=limits)
+    display.report(result, options)
     return 0 if result.outcome == "found" else 1

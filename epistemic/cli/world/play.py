@@ -11,7 +11,7 @@ from argparse import ArgumentParser, Namespace
 from epistemic.cli.ara_options import add_store_options, open_store
 from epistemic.cli.claude_options import add_model_option
 from epistemic.cli.output import say, terminal_width
-from epistemic.cli.world import _arguments as arguments
+from epistemic.cli.world import _display as display
 from epistemic.cli.world._play_options import add_player_options, check_positive, open_player
 from epistemic.export.table_rendering import cut, plain
 from epistemic.model.diagnostics import EpistemicError
@@ -43,7 +43,7 @@ def run(options: Namespace) -> int:
         except EpistemicError as error:
             error.hint = f"{error.hint or ''} What was played is kept: go on with --resume.".lstrip()
             raise
-    arguments.report(result, options)
+    display.report(result, options)
     return int(result.outcome != "won")
 
 

@@ -23,3 +23,12 @@ def step(at: list[int], action: str) -> list[int]:
         if MAP[row][column] != "~":
             break
     return [row, column]
+
+
+def is_over(at: list[int]) -> bool:
+    return is_goal(at)
+
+
+def claims_at_risk(at: list[int], action: str) -> list[str]:
+    down, right = ACTIONS[action]
+    return ["C02"] if MAP[at[0] + down][at[1] + right] == "~" else []

@@ -12,9 +12,17 @@ from epistemic.world.program import Json
 class ArcEnvironment:
     """Wraps what `Arcade.make` gives. Observations and actions are as in a backtest of a recording."""
 
-    def __init__(self, game: Any) -> None:
-        self.game = game
+    def __init__(self, game: Any, seed: int | None = None) -> None:
+        """`seed` is the one that the game was made with, for the history to record."""
+        self.game, self._seed = game, seed
         self._untouched = True
+        self.restarted = False
+        """Whether the last reset restarted the whole game, and not only the level."""
+
+    @property
+    def epistemic_identity(self) -> dict[str, Json]:
+        seed = {} if self._seed is None else {"seed": self._seed}
+        return {"name": f"arc:{self.game.info.game_id}", "baselines": self.baselines, **seed}
 
     @property
     def baselines(self) -> list[int]:
@@ -24,7 +32,9 @@ class ArcEnvironment:
         # The toolkit has reset the game in making it, and its scorecard would count another as a play.
         opening = self.game.observation_space if self._untouched else None
         self._untouched = False
-        return _checked(opening or self.game.reset()).frame[-1]
+        now = _checked(opening or self.game.reset())
+        self.restarted = bool(now.full_reset)
+        return now.frame[-1]
 
     def step(self, action: Json) -> Step:
         from arcengine import GameAction
@@ -40,7 +50,8 @@ class ArcEnvironment:
         now = _checked(self.game.step(GameAction[name], data))
         won = now.levels_completed > levels_before
         info = {"state": now.state.name, "levels_completed": now.levels_completed, "actions": offered}
-        return Step(now.frame[-1], won, now.state.name in ("WIN", "GAME_OVER"), new_level=won, info=info)
+        over = now.state.name in ("WIN", "GAME_OVER")
+        return Step(now.frame[-1], won, over, new_level=won, info=info, frames=list(now.frame[:-1]))
 
 
 def open_game(folder: str, seed: int, recordings: str | None) -> ArcEnvironment:
@@ -63,7 +74,7 @@ def open_game(folder: str, seed: int, recordings: str | None) -> ArcEnvironment:
         raise EpistemicError("which-game", f"{folder} holds {', '.join(games) or 'no game'}.", hint)
     game = arcade.make(games[0], seed=seed, save_recording=recordings is not None)
     _checked(game and game.observation_space)
-    return ArcEnvironment(game)
+    return ArcEnvironment(game, seed)
 
 
 def _checked(frames: Any) -> Any:

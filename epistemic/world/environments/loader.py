@@ -12,6 +12,7 @@ from importlib.util import find_spec
 from typing import Any
 
 from epistemic.model.diagnostics import EpistemicError
+from epistemic.world.environments.identity import remember_origin
 from epistemic.world.environments.protocol import Environment
 from epistemic.world.program import Json
 
@@ -19,14 +20,25 @@ _FORMS = "Name FILE.py:CLASS, gym:ID or arc:FOLDER."
 
 
 def open_environment(
-    name: str, *, seed: int = 0, options: dict[str, Json] | None = None, recordings: str | None = None
+    name: str,
+    *,
+    seed: int = 0,
+    options: dict[str, Json] | None = None,
+    recordings: str | None = None,
+    win: str | None = None,
 ) -> Environment:
-    """`FILE.py:CLASS` or `gym:ID`, called with `options`; or `arc:FOLDER`, which may save `recordings`."""
+    """`FILE.py:CLASS` or `gym:ID`, called with `options`; or `arc:FOLDER`, which may save `recordings`.
+
+    `win` says what a win is in a Gymnasium environment.
+    """
     kind, _, rest = name.partition(":")
     if (options and kind == "arc") or (recordings and kind != "arc"):
         raise EpistemicError(
             "usage", "an ARC game takes --recordings, and any other environment --env-options."
         )
+    if win is not None and kind != "gym":
+        hint = "A class of your own reports a win with Step(observation, won=True)."
+        raise EpistemicError("usage", "--win is for a Gymnasium environment.", hint)
     if kind == "arc":
         _need("arc_agi", "arc", " It needs Python 3.12 or later.")
         from epistemic.world.environments.arc_adapter import open_game
@@ -40,7 +52,7 @@ def open_environment(
         from epistemic.world.environments.gymnasium_adapter import GymnasiumEnvironment
 
         with environment_errors():
-            return GymnasiumEnvironment(gymnasium.make(rest, **options or {}), seed)
+            return GymnasiumEnvironment(gymnasium.make(rest, **options or {}), seed, win)
     return _from_file(name, options or {})
 
 
@@ -84,6 +96,7 @@ def _from_file(name: str, options: dict[str, Json]) -> Environment:
     if not (hasattr(environment, "reset") and hasattr(environment, "step")):
         message = f"{factory} needs the methods reset() and step(action)."
         raise EpistemicError("unknown-environment", message, file=file)
+    remember_origin(environment, file, options)
     return environment
 
 

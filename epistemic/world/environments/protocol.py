@@ -16,7 +16,12 @@ class Step(NamedTuple):
     new_level: bool = False
     """A level was won, and the observation opens the next."""
     info: dict[str, Json] | None = None
-    """Kept in the history, and never judged."""
+    """Anything else, to be kept in the history."""
+    reward: float | None = None
+    truncated: bool = False
+    """The episode was ended from outside, as by a time limit, and not by the rules."""
+    frames: list[Json] | None = None
+    """The observations of an animation that came before `observation`."""
 
 
 class Environment(Protocol):

@@ -1,0 +1,43 @@
+"""A short hint for a player who is stuck: what the ARA holds on this level, and on the idea at hand."""
+
+import re
+
+from epistemic.agent.ask import as_words
+from epistemic.api import Store
+from epistemic.model.text import one_line, shortened
+
+_MOST_ENTRIES = 3
+_LINE_ROOM = 200
+_LEVEL = re.compile(r"\b(?:level[ _-]?|L)(\d{1,4})\b", re.IGNORECASE)
+
+
+def stuck_hint(store: Store, level: int, idea: str) -> str:
+    """Entries about this level come first, led by failures. Those about other levels are left out."""
+    words = as_words(idea[:500])
+    questions = [*[words] * any(map(str.isalnum, words)), f"level {level} L{level}"]
+    on_level, general = {}, {}
+    for question in questions:
+        for row in store.query(f'has "{question}" been tried limit 20'):
+            title = one_line(row.get("title"))
+            if levels := _levels_in(title) or _levels_in(" ".join(map(str, row.values()))):
+                if level in levels:
+                    on_level[row["id"]] = row
+            elif question == words:
+                general[row["id"]] = row
+    rows = [*sorted(on_level.values(), key=lambda row: row.get("role") != "failed"), *general.values()]
+    if not rows:
+        return f"The ARA holds nothing on level {level} or on this idea. Probe what you have not tried."
+    lines = (
+        shortened(
+            " — ".join(
+                filter(None, [f"{row['id']} {one_line(row.get('title'))}", one_line(row.get("lesson"))])
+            ),
+            _LINE_ROOM,
+        )
+        for row in rows[:_MOST_ENTRIES]
+    )
+    return "\n".join([f"This has been tried, for level {level} (`query` can show more):", *lines])
+
+
+def _levels_in(text: str) -> set[int]:
+    return set(map(int, _LEVEL.findall(text)))
