@@ -5,6 +5,8 @@ import os
 from typing import NamedTuple
 
 from epistemic.importers.evidence.file_discovery import EvidenceFile, copy_bytes
+from epistemic.importers.evidence.table import Table
+from epistemic.importers.evidence.trackers.run_tables import RunTable
 
 _BLOCK = 1 << 20
 
@@ -14,6 +16,8 @@ class Snapshot(NamedTuple):
     copy: str
     sha256: str
     size: int
+    suffix: str = ""
+    """That of the copy's format, where the copy holds a tracker's rows and not a file's bytes."""
 
     def starts_with(self, sha256: str, size: int) -> bool:
         if size >= self.size:
@@ -30,6 +34,7 @@ class Snapshots:
     def __init__(self, folder: str) -> None:
         self._folder = folder
         self.by_path: dict[str, Snapshot] = {}
+        self._rows: dict[RunTable, str] = {}
 
     def take(self, file: EvidenceFile) -> str:
         """Gives the copy's path."""
@@ -37,7 +42,21 @@ class Snapshots:
             return self.by_path[file.path].copy
         copy = os.path.join(self._folder, str(len(self.by_path)))
         copy_bytes(file, copy)
+        self._add(file, copy)
+        return copy
+
+    def paths_of(self, table: Table) -> list[str]:
+        """The keys in `by_path` of the copies behind a table. A tracker's rows are written out for this."""
+        if not isinstance(table, RunTable):
+            return table.source_paths
+        if table not in self._rows:
+            copy = self._rows[table] = os.path.join(self._folder, str(len(self.by_path)))
+            with open(copy, "w", encoding="utf-8", errors="replace", newline="") as out:
+                table.write_rows(out)
+            self._add(EvidenceFile(table.file, copy), copy, table.suffix)
+        return [self._rows[table]]
+
+    def _add(self, file: EvidenceFile, copy: str, suffix: str = "") -> None:
         with open(copy, "rb") as data:
             digest = hashlib.file_digest(data, "sha256").hexdigest()
-        self.by_path[file.path] = Snapshot(file, copy, digest, os.path.getsize(copy))
-        return copy
+        self.by_path[file.path] = Snapshot(file, copy, digest, os.path.getsize(copy), suffix)

@@ -23,20 +23,16 @@ from epistemic.importers.evidence.cell_types import (
     read_as,
 )
 from epistemic.importers.evidence.duckdb_connection import Database
-from epistemic.importers.evidence.table import Table, column_key
+from epistemic.importers.evidence.table import Place, Table
+from epistemic.importers.evidence.table_selection import FILE as FILE
+from epistemic.importers.evidence.table_selection import has_column as has_column
 from epistemic.model.diagnostics import EpistemicError
 
-FILE = "file"  # a column of every table, unless it has its own
 _EXACT_DIGITS = 15
 # Padded times of day, and stamps that start with the year, are in order letter by letter.
 _CLOCK = r"[0-2]\d:\d\d|\d\d:\d\d:\d\d(?:[.,]\d+)?"
 _STAMP = r"(?:19|20)\d\d(?:[-_/][01]\d(?:[-_/]\d\d[-_:T\d]*)?|-?(?:Q\d|W\d\d)|\d{4}[-_T]\d{4,}Z?)"
 _MEASURE = re.compile(rf"(?!(?:{_CLOCK}|{_STAMP})$)\W*\d")
-
-
-class RowLocation(NamedTuple):
-    file: str
-    line: int
 
 
 class ColumnProfile(NamedTuple):
@@ -61,10 +57,6 @@ class ColumnProfile(NamedTuple):
         )
 
 
-def has_column(table: Table, name: str) -> bool:
-    return column_key(name) == FILE or bool(table.spellings(name))
-
-
 class EvidenceTable:
     def __init__(self, database: Database, tables: Sequence[Table]) -> None:
         self.database = database
@@ -87,10 +79,12 @@ class EvidenceTable:
             kinds, *(any(flags) for flags in zip(*(profile[1:] for profile in each), strict=True))
         )
 
-    def reading(self, name: str, kind: CellType, tables: Sequence[Table]) -> TypedColumn:
-        """Asks for a column of these tables."""
+    def reading(
+        self, name: str, kind: CellType, tables: Sequence[Table], spread: bool = False
+    ) -> TypedColumn:
+        """Asks for a column of these tables or, with `spread`, for the number after ± in it."""
         spellings = [table.column(name) for table in tables if table.spellings(name)]
-        reading = TypedColumn(spellings[0] if len(set(spellings)) == 1 else name, kind)
+        reading = TypedColumn(spellings[0] if len(set(spellings)) == 1 else name, kind, spread)
         if self.sizes and not all(reading in self.wanted[table] for table in tables):
             raise EpistemicError("not-computable", f"{name} was not read as {kind}.")
         self.slots.setdefault(reading, f"s{len(self.slots)}")
@@ -146,7 +140,7 @@ class EvidenceTable:
         return (
             f"INSERT INTO evidence ({', '.join(('t', *values))}) "
             f"SELECT {', '.join((str(self.numbers[table]), *values.values()))} "
-            f"FROM (SELECT *{numbers} FROM ({table.cells(own)}))"
+            f"FROM (SELECT *{numbers} FROM ({table.cells_with_plain_numbers(own)}))"
         )
 
     # After loading
@@ -160,16 +154,22 @@ class EvidenceTable:
     def is_unparsable(self, reading: TypedColumn) -> str:
         return f"{self.slots[reading]} = {UNPARSABLE[reading.kind]}"
 
-    def places(self, rows: Collection[int]) -> dict[int, RowLocation]:
+    def places(self, rows: Collection[int]) -> dict[int, tuple[str, int]]:
+        return {row: (place.file, place.line) for row, place in self.places_of(rows).items()}
+
+    def places_of(self, rows: Collection[int]) -> dict[int, Place]:
         within: dict[Table, dict[int, int]] = {}
         for row in rows:
             table, position = self._locate(row)
             within.setdefault(table, {})[position] = row
         return {
-            positions[position]: RowLocation(table.file, line)
+            positions[position]: place
             for table, positions in within.items()
-            for position, line in table.lines(positions).items()
+            for position, place in table.places(positions).items()
         }
+
+    def first_row_of(self, table: Table) -> int:
+        return next((start for start, each in self._starts if each is table), 0)
 
     def as_written(self, row: int, column: str) -> str:
         table, position = self._locate(row)

@@ -11,7 +11,8 @@ from typing import Any
 
 from epistemic.falsify.evidence_snapshots import Snapshot
 from epistemic.falsify.verdicts import Example, Source
-from epistemic.importers.evidence.file_discovery import EXCERPT_SUFFIX, FORMATS, KEPT_DIGITS, KEPT_FOLDER
+from epistemic.importers.evidence.file_discovery import EXCERPT_SUFFIX, KEPT_DIGITS, KEPT_FOLDER
+from epistemic.importers.evidence.folder_contents import FORMATS, PACKED_SUFFIXES
 from epistemic.model.ara_files import Mode
 from epistemic.store.view import View
 
@@ -50,9 +51,9 @@ class EvidenceArchive:
 
     def name_of(self, snapshot: Snapshot) -> str:
         """With no folder, which could be personal, and with a suffix that tells its format."""
-        stem, suffix = os.path.splitext(name := os.path.basename(snapshot.file.name))
-        if suffix.lower() not in FORMATS:
-            stem, suffix = name, self._suffixes[snapshot.file.path]
+        stem, suffix = os.path.splitext(name := os.path.basename(snapshot.file.name.rstrip(os.sep)))
+        if snapshot.suffix or suffix.lower() not in (*FORMATS, *PACKED_SUFFIXES):
+            stem, suffix = name, snapshot.suffix or self._suffixes.get(snapshot.file.path, "")
         return _plain_name(stem) + suffix
 
     def _held(self, snapshot: Snapshot) -> str | None:

@@ -60,13 +60,14 @@ class NewResult:
 
     def examples(self, archive: EvidenceArchive) -> list[tuple[Example, bool]]:
         """Each under the name that its file has in the ARA, and with whether that file is kept."""
-        files = {file.file.name: file for file in self.files}
-        return [
-            (replace(example, file=(path := archive.place(file)) or archive.name_of(file)), path is not None)
-            for result in self.file_results
-            for example in result.examples
-            for file in [files[example.file]]
-        ]
+        examples = []
+        for result in self.file_results:
+            files = {file.file.name: file for file in map(self.snapshots.by_path.__getitem__, result.paths)}
+            for example in result.examples:
+                path = archive.place(files[example.file])
+                name = path or archive.name_of(files[example.file])
+                examples.append((replace(example, file=name), path is not None))
+        return examples
 
     def first_examples(self, archive: EvidenceArchive, most: int | None = _SHOWN) -> list[dict[str, Any]]:
         return [

@@ -117,9 +117,9 @@ class IgnoredFiles:
             posixpath.dirname(path), is_folder=True
         ):
             return False
-        from epistemic.importers.evidence.file_discovery import FORMATS
+        from epistemic.importers.evidence.folder_contents import PLAIN_FORMATS
 
-        return posixpath.splitext(path)[1].lower() in FORMATS
+        return posixpath.splitext(path)[1].lower() in PLAIN_FORMATS
 
     @cached_property
     def _entries(self) -> list[Entry]:

@@ -1,28 +1,43 @@
-"""CSV and TSV, with any usual separator, and perhaps a title above the header."""
+"""Reads CSV and TSV, with any usual separator, and perhaps a title above the header."""
 
 import csv
 import os
+import re
 from collections import Counter
 from collections.abc import Iterator
+from functools import cached_property
 from itertools import islice
 
 from epistemic.importers.evidence.cell_types import CellType, cell_type_of
-from epistemic.importers.evidence.duckdb_connection import Database
+from epistemic.importers.evidence.duckdb_connection import MAX_LINE_BYTES, Database
+from epistemic.importers.evidence.header_rows import (
+    OPENING_RECORDS,
+    Record,
+    header_candidates,
+    main_header_row,
+)
 from epistemic.importers.evidence.number_formats import Mark, is_number
-from epistemic.importers.evidence.table import MAX_LINE_BYTES, cut_off, not_utf8
-from epistemic.importers.evidence.text_tables import Record, TextTable
+from epistemic.importers.evidence.table import Layouts, cut_off, not_utf8
+from epistemic.importers.evidence.text_tables import TextTable
 from epistemic.model.diagnostics import EpistemicError
 
 # In order of preference: a comma is the likeliest to be there for another reason.
 _USUAL_MARKS: dict[str, Mark | None] = {"\t": None, ";": ",", "|": ".", ",": "."}
 _NO_SEPARATOR = "\x1f"
-_OPENING_RECORDS = 50
+_NUMBERED_NAME = re.compile(r"#\d")
+
+
+def delimited_layouts(database: Database, file: str, path: str) -> Layouts:
+    """One table for each row that could be the header."""
+    yield [table := DelimitedTable(database, file, path)]
+    if table.has_another_header:
+        yield [DelimitedTable(database, file, path, header_choice=1)]
 
 
 class DelimitedTable(TextTable):
     suffix = ".csv"
 
-    def __init__(self, database: Database, file: str, path: str) -> None:
+    def __init__(self, database: Database, file: str, path: str, header_choice: int = 0) -> None:
         super().__init__(database, file, path)
         csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE_BYTES // 4))
         self._separator = max((*_USUAL_MARKS, _NO_SEPARATOR), key=self._fitness)
@@ -30,30 +45,25 @@ class DelimitedTable(TextTable):
         opening = self._opening(self._separator)
         if not opening:
             raise self.refusal("no-table", "this file is empty.")
-        self._header_line, self.columns = _header_among(opening)
-        if all(map(is_number, filter(None, self.columns))):
-            message = "the first row holds numbers, not the names of columns."
-            raise self.refusal("no-header", message, "Add a header row.", self._header_line)
-        if self._header_line > opening[0][0]:
-            self.warn(
-                "title-rows", "this is the header; what is above it is left out.", self._header_line, "note"
-            )
+        headers = header_candidates(opening)
+        self.has_another_header = len(headers) > 1
+        self.use_header(headers[header_choice], opening[0][0])
+        self.refuse_numbers_as_header()
 
     def records(self) -> Iterator[Record]:
         width = len(self.columns)
         first_short = line = 0
         for line, cells in self._parse(self._separator):
-            if line <= self._header_line:
+            if line <= self.header_end:
                 continue
             if len(cells) != width:
-                if cells[0].startswith(("#", "```")) and (len(cells) < width or any(cells[width:])):
+                if _is_comment(cells) and (len(cells) < width or any(cells[width:])):
                     continue
                 if any(cells[width:]):
                     message = f"this row has {len(cells)} cells, but the header has {width}."
-                    raise self.refusal(
-                        "ragged-row", message, "Quote any cell that holds the separator.", line
-                    )
-                if any(self.columns[len(cells) :]):
+                    hint = "Quote any cell that holds the separator. Give a second table its own file."
+                    raise self.refusal("ragged-row", message, hint, line)
+                if any(cells) and set(self.columns[len(cells) :]) - self.unnamed - {""}:
                     first_short = first_short or line
                 cells = (cells + [""] * width)[:width]
             yield line, cells
@@ -65,30 +75,38 @@ class DelimitedTable(TextTable):
             )
 
     def _parse(self, separator: str) -> Iterator[Record]:
+        """Every record but blank lines."""
+        header_is_known = check_quotes = bool(self.columns)
         with open(self.path, encoding="utf-8-sig", newline="") as text:
-            ended = False
+            ended, last_line = False, ""
 
             def lines() -> Iterator[str]:
-                nonlocal ended
-                yield from text
+                nonlocal ended, last_line
+                is_from_r = header_is_known and self._quotes_all_text
+                for each in _with_bare_na_as_nan(text, separator) if is_from_r else text:
+                    yield (last_line := each)
                 ended = True
 
             reader = csv.reader(lines(), delimiter=separator, skipinitialspace=True)
-            line, watching = 1, bool(self.columns)  # once the header is known
+            line = 1
             try:
                 for record in reader:
                     if ended:
                         message = "a quote opens here and is never closed."
                         raise self.refusal("cut-off", message, "Close it, or remove the line.", line)
-                    if reader.line_num > line and watching and self._reads_as_rows(separator.join(record)):
+                    if (
+                        reader.line_num > line
+                        and check_quotes
+                        and self._reads_as_rows(separator.join(record))
+                    ):
                         message = (
                             f"a quote joins lines {line} to {reader.line_num} into one row, "
                             "though they look like rows of their own. If they are, remove it."
                         )
                         self.warn("stray-quote", message, line)
-                        watching = False
+                        check_quotes = False
                     cells = list(map(str.strip, record))
-                    if any(cells):
+                    if any(cells) or (header_is_known and (len(cells) > 1 or last_line.strip())):
                         yield line, cells
                     line = reader.line_num + 1
             except UnicodeDecodeError:
@@ -96,24 +114,32 @@ class DelimitedTable(TextTable):
             except csv.Error as error:
                 raise self.refusal("unreadable-evidence", f"{error}.", line=line) from None
 
+    @cached_property
+    def _quotes_all_text(self) -> bool:
+        """Whether the header and all text are in quotes, as R writes them. A bare NA is then no value."""
+        with open(self.path, encoding="utf-8-sig", errors="replace") as text:
+            opening = "".join(islice(text, self.header_end - 1, self.header_end + OPENING_RECORDS))
+        unquoted = re.split(f"[{self._separator}\n]", "".join(opening.split('"')[::2]))
+        return opening.startswith('"') and CellType.TEXT not in map(cell_type_of, unquoted)
+
     def _reads_as_rows(self, record: str) -> bool:
-        """Without its quotes, nearly every line of it is as wide as the header."""
+        """Whether, without its quotes, nearly every line of it is as wide as the header."""
         widths = [line.count(self._separator) + 1 for line in record.splitlines() if line.strip()]
         return len(widths) > 1 and 4 * widths.count(len(self.columns)) >= 3 * len(widths)
 
     def _opening(self, separator: str) -> list[Record]:
-        records = list(islice(self._parse(separator), _OPENING_RECORDS))
-        return [record for record in records if not _is_remark(record[1])] or records
+        records = list(islice(self._parse(separator), OPENING_RECORDS))
+        return [record for record in records if not _is_preamble(record[1])] or records
 
     def _fitness(self, separator: str) -> float:
-        """The share of the opening records that this separator cuts as it cuts the header."""
+        """The share of the opening records that this separator splits into as many cells as the header."""
         try:
             opening = self._opening(separator)
         except EpistemicError:
-            return 0.02  # as yet the likeliest separator, if no other fits: reading will tell the fault
+            return 0.02  # chosen only if no other fits, and then reading the rows reports the error
         if separator == _NO_SEPARATOR or not opening:
             return 0.01
-        line, header = _header_among(opening)
+        line, header = main_header_row(opening)
         if len(header) == 1 or all(map(is_number, filter(None, header))):
             return 0.015 * (len(header) > 1 and line == opening[0][0])
         widths = Counter(len(cells) for at, cells in opening if at >= line)
@@ -125,33 +151,24 @@ class DelimitedTable(TextTable):
             return data.read() in b"\r\n"
 
 
-def _is_remark(cells: list[str]) -> bool:
+def _is_preamble(cells: list[str]) -> bool:
     """A comment, or the `sep=;` line that Excel understands."""
     return cells[0].startswith(("#", "sep=")) and sum(map(bool, cells)) == 1
 
 
-def _header_among(opening: list[Record]) -> Record:
-    """The fullest record before the data starts. Titles above it are shorter, or set apart."""
-    lines = [line for line, _ in opening]
-    fullness = [1 + sum(map(bool, cells[1:])) for _, cells in opening]  # the first name is often blank
-    valued = [
-        any(cell and cell_type_of(cell) in (CellType.NUMBER, None) for cell in cells) for _, cells in opening
-    ]
-    fullest, count = max(fullness), len(opening)
+def _is_comment(cells: list[str]) -> bool:
+    """For a record that is not as wide as the header. One called `#2`, or with a number in it, is a row."""
+    is_a_row = _NUMBERED_NAME.match(cells[0]) or any(map(is_number, cells[1:]))
+    return cells[0].startswith("```") or (cells[0].startswith("#") and not is_a_row)
 
-    def starts_data(n: int) -> bool:
-        under_names = 0 < n < count - 1 and not valued[n - 1] and valued[n + 1] and fullness[n - 1] > 1
-        return valued[n] and (fullness[n] * 2 > fullest + (fullest > 2) or under_names)
 
-    def is_set_apart(n: int) -> bool:
-        """It has an empty line above, and values straight below."""
-        between = 0 < n < count - 1 and lines[n - 1] + 1 < lines[n] == lines[n + 1] - 1
-        return between and not valued[n] and valued[n + 1] and fullness[n] == fullest
-
-    start = next(filter(starts_data, range(count)), count)
-    most = max(fullness[:start], default=0)
-    if start < count and most <= 1 < fullest:  # lines such as `Seeds,3`, or a header such as `model,2025`
-        return opening[next(filter(is_set_apart, range(start, count)), start)]
-    candidates = [n for n in range(start) if fullness[n] == most] or [0]
-    candidates = [n for n in candidates if not opening[n][1][0].startswith("#")] or candidates
-    return opening[candidates[1] if len(candidates) == 2 and is_set_apart(candidates[1]) else candidates[0]]
+def _with_bare_na_as_nan(lines: Iterator[str], separator: str) -> Iterator[str]:
+    """The csv module does not tell which cells had quotes, so a bare NA is replaced before it parses."""
+    bare_na = re.compile(f"(?<![^{separator}])NA(?![^{separator}\r\n])")
+    in_quotes = False
+    for line in lines:
+        parts = line.split('"')
+        if "NA" in line:
+            parts[in_quotes::2] = [bare_na.sub("NaN", part) for part in parts[in_quotes::2]]
+        in_quotes ^= len(parts) % 2 == 0
+        yield '"'.join(parts)

@@ -1,10 +1,11 @@
-"""A throw-away DuckDB database, with a folder for what does not fit in memory."""
+"""A temporary DuckDB database, with a folder for scratch files and for what does not fit in memory."""
 
+import csv
 import glob
 import itertools
 import os
 import tempfile
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from typing import Any, Self
 
@@ -12,6 +13,8 @@ import duckdb
 import duckdb.sqltypes
 
 MEMORY_LIMIT = "1GB"
+MAX_LINE_BYTES = 16 << 20
+_BATCH_ROWS = 10_000
 _MOST_THREADS = 8  # each holds read buffers, which count against the limit
 
 
@@ -64,6 +67,25 @@ class Database:
     def path(self, path: str) -> str:
         """SQL for this one file, whatever its name: DuckDB takes any path for a pattern."""
         return self.text(glob.escape(os.path.abspath(path)))
+
+    def stage(self, rows: Iterable[Iterable[object]], width: int) -> str:
+        """SQL for rows that come from Python, in order, as the text columns `c0`, `c1`, … and one spare."""
+        path = self.scratch_file()
+        with open(path, "w", encoding="utf-8", errors="replace", newline="") as out:
+            # The spare column keeps a row without values from being taken for a blank line.
+            csv.writer(out, quoting=csv.QUOTE_ALL, lineterminator="\n").writerows((*row, ".") for row in rows)
+        types = ", ".join(f"c{n}: 'VARCHAR'" for n in range(width + 1))
+        return (
+            f"SELECT * FROM read_csv({self.path(path)}, columns = {{{types}}}, "
+            f"""auto_detect = false, header = false, delim = ',', quote = '"', escape = '"', """
+            f"new_line = '\\n', max_line_size = {MAX_LINE_BYTES}, buffer_size = {MAX_LINE_BYTES * 2})"
+        )
+
+    def stream(self, sql: str) -> Iterator[tuple[Any, ...]]:
+        """The rows of a query, a batch in memory at a time. No other query may run until they are read."""
+        result = self._connection.execute(sql)
+        while batch := result.fetchmany(_BATCH_ROWS):
+            yield from batch
 
     def rows(self, sql: str) -> list[tuple[Any, ...]]:
         return self._connection.execute(sql).fetchall()

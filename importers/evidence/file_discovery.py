@@ -1,42 +1,35 @@
-"""From what the user names (files, folders, patterns, standard input) to tables."""
+"""Finds the evidence files that the user names: files, folders, patterns and standard input."""
 
 import glob
 import os
 import re
 import shutil
 import sys
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import islice, product
+from collections.abc import Iterable, Sequence
+from itertools import product
 from pathlib import Path
 from typing import NamedTuple
 
-from epistemic.importers.evidence.delimited import DelimitedTable
 from epistemic.importers.evidence.duckdb_connection import Database
-from epistemic.importers.evidence.json_layouts import json_table
-from epistemic.importers.evidence.markdown import markdown_tables
+from epistemic.importers.evidence.folder_contents import FORMATS, MAX_FILES, FolderContents, Role
 from epistemic.importers.evidence.number_formats import Mark
-from epistemic.importers.evidence.parquet import ParquetTable
-from epistemic.importers.evidence.table import Table, not_utf8
-from epistemic.importers.evidence.text_tables import TextTable
-from epistemic.importers.markdown_tables import is_rule
+from epistemic.importers.evidence.table import Table
+from epistemic.importers.evidence.trackers.detection import is_database, is_tracker_log
 from epistemic.model.diagnostics import Diagnostic, EpistemicError, did_you_mean
 from epistemic.model.vocabulary import some_of
 
 STANDARD_INPUT = "-"
-MAX_FILES = 10_000
 KEPT_FOLDER = "evidence/recorded"
 """Within an ARA. Each kept file lies in a folder named by the first digits of its hash."""
 KEPT_DIGITS = 12
 EXCERPT_SUFFIX = ".counterexamples.jsonl"
 _KEPT = re.compile(rf"/{KEPT_FOLDER}/[0-9a-f]{{{KEPT_DIGITS}}}/[^/]+$")
-FORMATS = {
-    ".jsonl": "json", ".ndjson": "json", ".json": "json", ".csv": "delimited", ".tsv": "delimited",
-    ".tab": "delimited", ".parquet": "parquet", ".pq": "parquet", ".md": "markdown", ".markdown": "markdown",
-}  # fmt: skip
-_UNREAD_SUFFIXES = (".gz", ".bz2", ".xz", ".zst", ".zip", ".xlsx", ".xls", ".ods", ".feather", ".arrow")
-_FORMATS_HINT = (
-    "Evidence is JSON Lines, JSON, CSV, TSV, Parquet or a markdown table, in UTF-8 and not compressed."
+FORMATS_HINT = (
+    "Evidence is CSV, TSV, JSON, JSON Lines, YAML or a markdown table, in UTF-8; or Parquet, .xlsx, .ods, "
+    "JUnit XML, or the files of MLflow, TensorBoard, Optuna or W&B."
 )
+_SUFFIX_THEN_STAR = re.compile(rf"(?:{'|'.join(map(re.escape, FORMATS))})\.?\*$")  # as in `*.csv*`
+_SQLITE_URL = "sqlite:///"
 
 
 class EvidenceFile(NamedTuple):
@@ -46,6 +39,11 @@ class EvidenceFile(NamedTuple):
     """Where it really is: the same for every name of one file."""
     found: bool = False
     """It lay in a folder or matched a pattern, so it need not hold a table."""
+    role: Role = Role.MAIN
+    is_tracker: bool = False
+    """It is a tracker's database, log or folder. Its rows are kept as evidence, and not its bytes."""
+    members: tuple[str, ...] = ()
+    """The files that a tracker's folder is read from."""
 
 
 def named_files(arguments: Iterable[str], within: str | None, unread: set[str]) -> list[EvidenceFile]:
@@ -56,14 +54,19 @@ def named_files(arguments: Iterable[str], within: str | None, unread: set[str]) 
     """
     files: dict[str, EvidenceFile] = {}
     for argument in arguments:
+        argument = argument.removeprefix(_SQLITE_URL)  # as MLflow and Optuna name their databases
         if argument == STANDARD_INPUT and not within:
             matches = [EvidenceFile("<stdin>", STANDARD_INPUT)]
         else:
             place = confined(argument, within) if within else os.path.expanduser(argument)
-            if not (matches := _live(_matches(argument if within else place, within or "", within, unread))):
+            if not (
+                matches := _without_kept_copies(
+                    _matches(argument if within else place, within or "", within, unread)
+                )
+            ):
                 raise _nothing_at(argument, place)
         for file in matches:
-            files.setdefault(file.path, file)
+            _add_once(files, file)
     return list(files.values())
 
 
@@ -75,13 +78,14 @@ def matching_files(
     for pattern, base in product(patterns, bases):
         if not within or _lies_in(os.path.join(base or within, pattern), within):
             for file in _matches(pattern, base or within or "", within, unread):
-                files.setdefault(file.path, file)
-    return _live(list(files.values()))
+                _add_once(files, file)
+    return _without_kept_copies(list(files.values()))
 
 
 def passed_over(unread: set[str]) -> Diagnostic:
-    message = f"passed over, since the format is not read: {some_of(sorted(unread))}."
-    return Diagnostic("unread-format", message, severity="warning", hint=_FORMATS_HINT)
+    message = f"passed over: {some_of(sorted(unread))}."
+    hint = "A workbook or compressed file is read if you name it, or match its suffix as in runs/*.gz."
+    return Diagnostic("unread-format", message, severity="warning", hint=hint)
 
 
 def confined(name: str, within: str) -> str:
@@ -104,68 +108,77 @@ def copy_bytes(file: EvidenceFile, destination: str) -> None:
         raise EpistemicError("unreadable-evidence", f"{error.strerror}.", file=file.name) from None
 
 
-def read_tables(
-    database: Database, file: EvidenceFile, decimal: Mark | None = None, copy: str | None = None
-) -> Sequence[Table]:
-    """With `copy`, the bytes are read from there."""
-    path = copy or file.path
-    if path == STANDARD_INPUT or not os.path.isfile(path):  # a pipe can be read only once
-        copy_bytes(file, path := database.scratch_file())
-    try:
-        tables = _read(database, file.name, path)
-        for table in tables:
-            if isinstance(table, TextTable):
-                table.stated_mark = decimal
-                table.read_head()
-    except UnicodeDecodeError:
-        raise not_utf8(file.name, path) from None
-    except OSError as error:
-        raise EpistemicError("unreadable-evidence", f"{error.strerror}.", file=file.name) from None
-    return tables
-
-
-def _read(database: Database, name: str, path: str) -> Sequence[Table]:
-    with open(path, "rb") as data:
-        head = data.read(1 << 16)
-    format = FORMATS.get(os.path.splitext(name)[1].lower())
-    if format == "parquet" or (not format and head.startswith(b"PAR1")):
-        return [ParquetTable(database, name, path)]
-    if b"\0" in head:
-        raise EpistemicError("unreadable-evidence", "this is not UTF-8 text.", _FORMATS_HINT, file=name)
-    text = head.decode("utf-8-sig", errors="replace").lstrip()
-    if format == "json" or (not format and text.startswith(("{", "["))):
-        return [json_table(database, name, path)]
-    if format == "markdown" or (
-        not format and any("|" in line and is_rule(line) for line in text.splitlines())
-    ):
-        return markdown_tables(database, name, path)
-    return [DelimitedTable(database, name, path)]
+def _add_once(files: dict[str, EvidenceFile], file: EvidenceFile) -> None:
+    """A file that is both found in a folder and named is read as a named one."""
+    if files.setdefault(file.path, file).role is not Role.MAIN and file.role is Role.MAIN:
+        files[file.path] = file
 
 
 def _matches(pattern: str, base: str, within: str | None, unread: set[str]) -> list[EvidenceFile]:
     def name_of(path: str) -> str:
         return _shortened(path, within) if base else path
 
-    literal, others = os.path.join(base, pattern), list[str]()
+    literal, contents = os.path.join(base, pattern), FolderContents()
     if exact := os.path.exists(literal) and not os.path.isdir(literal):
-        paths = [literal]
+        if is_tracker_log(literal):
+            contents.tracker_files[literal] = [literal]
+        else:
+            contents.roles[literal] = Role.MAIN
+    elif os.path.isdir(literal):
+        contents.add_folder(literal)
     else:
-        places = (
-            [literal]
-            if os.path.isdir(literal)
-            else glob.iglob(os.path.join(glob.escape(base), pattern), recursive=True)
-        )
-        found = (path for place in places for path in _files_at(place, pattern, others))
-        paths = list(islice(found, MAX_FILES + 1))
-    if len(paths) > MAX_FILES:
+        _add_glob_matches(contents, glob.escape(base), pattern)
+    if contents.is_too_large:
         raise EpistemicError("too-large", f"{pattern} holds more than {MAX_FILES:,} files.", "Name fewer.")
-    if within and any(not _lies_in(path, within) or _is_stream(path) for path in paths):
-        raise _outside(pattern)
-    unread.update(name_of(path) for path in others if not within or _lies_in(path, within))
-    return [EvidenceFile(name_of(path), os.path.realpath(path), not exact) for path in sorted(set(paths))]
+    roles = _final_roles(contents)
+    if within:
+        paths = [*roles, *(path for paths in contents.tracker_files.values() for path in paths)]
+        for path in {path for path in paths if not _lies_in(path, within) or _is_stream(path)}:
+            if roles.get(path) is not Role.SETTINGS or paths.count(path) > 1:
+                raise _outside(pattern)
+            del roles[path]
+    unread.update(name_of(path) for path in contents.unread if not within or _lies_in(path, within))
+    return [
+        _evidence_file(name_of(path), path, not exact, role, contents.tracker_files.get(path, ()))
+        for path, role in sorted(roles.items())
+    ]
 
 
-def _live(files: list[EvidenceFile]) -> list[EvidenceFile]:
+def _add_glob_matches(contents: FolderContents, escaped_base: str, pattern: str) -> None:
+    suffix_is_open = pattern.endswith("*") and not _SUFFIX_THEN_STAR.search(pattern)
+    walked: set[Path] = set()
+    for place in glob.iglob(os.path.join(escaped_base, pattern), recursive=True):
+        was_walked = not walked.isdisjoint(
+            Path(place).parents
+        )  # `**` matches a folder, and all that is in it
+        if os.path.isfile(place) and not (was_walked and is_tracker_log(place)):
+            contents.add_match(place, suffix_is_open)
+        elif os.path.isdir(place) and not (was_walked and not os.path.islink(place)):
+            walked.add(Path(place))
+            contents.add_folder(place)
+        if contents.is_too_large:
+            break
+
+
+def _final_roles(contents: FolderContents) -> dict[str, Role]:
+    """Where there are no ordinary tables, whatever else was found is read in their place."""
+    roles = contents.roles | dict.fromkeys(contents.tracker_files, Role.FALLBACK)
+    if len(roles) > MAX_FILES:
+        roles = {path: role for path, role in roles.items() if role is not Role.ARTIFACT}
+    if {Role.MAIN, Role.ARTIFACT}.isdisjoint(roles.values()):
+        return {path: Role.MAIN if role is Role.FALLBACK else role for path, role in roles.items()}
+    return roles
+
+
+def _evidence_file(name: str, path: str, found: bool, role: Role, members: Sequence[str]) -> EvidenceFile:
+    real = os.path.realpath(path)
+    real_members = tuple(os.path.normpath(os.path.join(real, os.path.relpath(m, path))) for m in members)
+    has_no_format = os.path.splitext(name)[1].lower() not in FORMATS
+    is_tracker = bool(members) or (has_no_format and os.path.isfile(real) and is_database(real))
+    return EvidenceFile(name, real, found, role, is_tracker, real_members)
+
+
+def _without_kept_copies(files: list[EvidenceFile]) -> list[EvidenceFile]:
     """Without the copies that `--record` kept, unless there is nothing else: they would count twice."""
     kept = {file for file in files if file.found and _KEPT.search(file.path.replace(os.sep, "/"))}
     live = [file for file in files if file not in kept]
@@ -185,25 +198,6 @@ def _outside(name: str) -> EpistemicError:
     return EpistemicError("outside-folder", message, "Copy the file into that folder.")
 
 
-def _files_at(place: str, pattern: str, unread: list[str]) -> Iterator[str]:
-    """A folder, or a pattern that leaves the suffix open, gives only the files of known formats."""
-    if os.path.isfile(place) and (_has_known_suffix(place) or not pattern.endswith("*")):
-        yield place
-    elif place.lower().endswith(_UNREAD_SUFFIXES) and os.path.isfile(place):
-        unread.append(place)
-    for folder, inner, names in os.walk(place):
-        inner[:] = [name for name in inner if not name.startswith(".")]
-        for path in (os.path.join(folder, name) for name in names if not name.startswith(".")):
-            if _has_known_suffix(path) and os.path.isfile(path):
-                yield path
-            elif path.lower().endswith(_UNREAD_SUFFIXES):
-                unread.append(path)
-
-
-def _has_known_suffix(name: str) -> bool:
-    return os.path.splitext(name)[1].lower() in FORMATS
-
-
 def _shortened(path: str, start: str | None) -> str:
     relative = os.path.relpath(path, start)
     return os.path.abspath(path) if relative.startswith(os.path.join(os.pardir, os.pardir)) else relative
@@ -211,7 +205,7 @@ def _shortened(path: str, start: str | None) -> str:
 
 def _nothing_at(argument: str, place: str) -> EpistemicError:
     if os.path.isdir(place):
-        return EpistemicError("no-evidence", f"there is no evidence in {argument}.", _FORMATS_HINT)
+        return EpistemicError("no-evidence", f"there is no evidence in {argument}.", FORMATS_HINT)
     folder, name = os.path.split(place)
     neighbours = (
         os.listdir(folder or ".")
@@ -219,3 +213,13 @@ def _nothing_at(argument: str, place: str) -> EpistemicError:
         else []
     )
     return EpistemicError("no-evidence", f"there is no file {argument}.", did_you_mean(name, neighbours))
+
+
+def read_tables(
+    database: "Database", file: EvidenceFile, decimal: "Mark | None" = None, copy: str | None = None
+) -> "Sequence[Table]":
+    """The file's tables, in its usual layout."""
+    from epistemic.importers.evidence.file_formats import read_layouts
+
+    is_read = file.role in (Role.MAIN, Role.ARTIFACT)
+    return next(read_layouts(database, file, decimal, copy)) if is_read else []

@@ -1,4 +1,4 @@
-"""JSON Lines, ARC toolkit recordings among them."""
+"""Reads JSON Lines, including ARC toolkit recordings. Other formats of records are copied into this one."""
 
 import json
 import os
@@ -9,19 +9,30 @@ from typing import Any
 import duckdb
 
 from epistemic.importers.evidence.cell_types import TypedColumn
-from epistemic.importers.evidence.duckdb_connection import Database
-from epistemic.importers.evidence.table import MAX_LINE_BYTES, SAMPLE_ROWS, Table, column_key, cut_off
+from epistemic.importers.evidence.duckdb_connection import MAX_LINE_BYTES, Database
+from epistemic.importers.evidence.table import (
+    SAMPLE_ROWS,
+    Either,
+    Place,
+    Table,
+    cell_text,
+    column_key,
+    cut_off,
+)
 from epistemic.model.diagnostics import EpistemicError
 
 MAX_COLUMNS = 5000
 _DEEPEST_PATH = 8
 _HEAD_BYTES = 2 << 20
-_SURVEYED_WHOLE = 16 << 20
+_LARGEST_SEARCHED_WHOLE = 16 << 20
 _PLAIN_KEY = re.compile(r"/[\w .-]+")
 
 
 class JsonTable(Table):
     """A record a line. Nested keys are columns too, with dots in their names."""
+
+    is_one_record = False
+    """Whether the file is one object, such as a run's settings, and not a list that has one record so far."""
 
     def __init__(self, database: Database, file: str, path: str, starts: list[int] | None = None) -> None:
         super().__init__(database, file, path)
@@ -29,25 +40,31 @@ class JsonTable(Table):
         self.suffix = ".json" if starts else ".jsonl"
         self._pointers: dict[str, list[str]] = {}
         self._values: dict[str, list[str]] = {}
-        self._side_by_side: set[str] = set()
-        self._is_recording = self._surveyed = False
+        self._spelt_twice: set[str] = set()  # the keys of spellings that occur together in a record
+        self._first_record: dict[str, Any] = {}
+        self._selected: set[str] = set()  # the columns whose cells were asked for
+        self._is_recording = self._knows_all_columns = False
         read = 0
         for row, (line, text) in enumerate(self._lines()):
             record = self._decode(text, line)
             if row == 0:
+                self._first_record = record
                 data = record.get("data")
                 self._is_recording = isinstance(data, dict) and bool({"frame", "action_input"} & data.keys())
-            self._learn(record)
+            self._add_columns(record)
             if row >= SAMPLE_ROWS or (read := read + len(text)) > _HEAD_BYTES:
                 break
         else:
-            self._surveyed = True
+            self._knows_all_columns = True
 
     def find_late_columns(self, names: Iterable[str]) -> None:
-        if self._surveyed:
+        if self._knows_all_columns:
             return
+        names = [each for name in names for each in (name.names if isinstance(name, Either) else [name])]
         mentions = "true"
-        if os.path.getsize(self.path) > _SURVEYED_WHOLE:
+        if os.path.getsize(self.path) > _LARGEST_SEARCHED_WHOLE:
+            for name in names:
+                self._add_other_nesting(name)
             absent = [name for name in names if not self.spellings(name)]
             if not absent:
                 return
@@ -56,23 +73,28 @@ class JsonTable(Table):
                 re.escape(name.rpartition(".")[2]) if name.isascii() else r"\\u|[^ -~]" for name in absent
             )
             mentions = f"regexp_matches(json, {self.database.text('|'.join(words))}, 'i')"
-        self._learn_from(
+        self._add_columns_from(
             f"SELECT min(json::VARCHAR) AS shape FROM {self._objects()} WHERE {mentions} "
             f"GROUP BY json_structure(json) ORDER BY shape LIMIT {MAX_COLUMNS}"
         )
 
-    def spellings(self, name: str) -> list[str]:
-        found = super().spellings(name)
-        return found or (super().spellings(name.removeprefix("data.")) if self._is_recording else [])
+    def columns_named(self, name: str) -> list[str]:
+        found = super().columns_named(name)
+        return found or (super().columns_named(name.removeprefix("data.")) if self._is_recording else [])
 
     def column(self, name: str) -> str:
         found = self.spellings(name)
-        return super().column(name) if column_key(found[0]) in self._side_by_side else found[0]
+        keys = set(map(column_key, found))
+        return super().column(name) if len(keys) > 1 or keys & self._spelt_twice else found[0]
+
+    def first_record(self) -> list[tuple[str, str]]:
+        """The column and the text of each cell in it."""
+        return [(name, cell_text(value)) for name, _, value in _flattened(self._first_record)]
 
     def sample(self, column: str) -> list[str]:
-        if not self._surveyed and not any(self._values[name] for name in self._aliases(column)):
+        if not self._knows_all_columns and not any(self._values[name] for name in self._aliases(column)):
             value = f"json_extract_string(json, {self.database.text(self._pointers[column][0])})"
-            self._learn_from(
+            self._add_columns_from(
                 f"SELECT json FROM {self._objects()} WHERE {value} IS NOT NULL LIMIT {SAMPLE_ROWS}"
             )
         return self.first_values(column)
@@ -80,49 +102,67 @@ class JsonTable(Table):
     def first_values(self, column: str) -> list[str]:
         return [value for name in self._aliases(column) for value in self._values[name]]
 
-    def cells(self, readings: Sequence[TypedColumn]) -> str:
-        wanted = [
-            [
-                pointer
-                for name in self._aliases(self.column(reading.column))
-                for pointer in self._pointers[name]
-            ]
-            for reading in readings
+    def cells(self, wanted: Sequence[TypedColumn]) -> str:
+        columns = [self.column(each.column) for each in wanted]
+        self._selected = set(columns) - self.columns_no_clause_names
+        by_column = [
+            [p for name in self._aliases(column) for p in self._pointers[name]] for column in columns
         ]
-        pointers = tuple(dict.fromkeys(pointer for each in wanted for pointer in each)) or ("/",)
+        pointers = tuple(dict.fromkeys(pointer for each in by_column for pointer in each)) or ("/",)
         if all(map(_PLAIN_KEY.fullmatch, pointers)) and len(set(map(str.lower, pointers))) == len(pointers):
             # A quarter faster, but it knows neither nested keys nor letter case.
-            columns = self.database.text_columns([pointer[1:] for pointer in pointers])
-            place, source = "#{}", f"read_json({self._options()}, records = true, columns = {columns})"
+            types = self.database.text_columns([pointer[1:] for pointer in pointers])
+            place, source = "#{}", f"read_json({self._options()}, records = true, columns = {types})"
         else:
             place, source = "found[{}]", (
                 f"(SELECT json_extract_string(json, {self.database.text(pointers)}) AS found "
                 f"FROM {self._objects()} "
                 "WHERE CASE WHEN prefix(json, '{') THEN true ELSE error('no record') END)"
             )  # fmt: skip
-        cells = "".join(
-            f"coalesce({', '.join(place.format(pointers.index(pointer) + 1) for pointer in each)}) AS c{n}, "
-            for n, each in enumerate(wanted)
-        )
+        cells = ""
+        for n, (column, own) in enumerate(zip(columns, by_column, strict=True)):
+            values = ", ".join(place.format(pointers.index(pointer) + 1) for pointer in own)
+            cell = f"coalesce({values})"
+            if len(own) > 1 and column in self._selected:  # `fault` then finds the line
+                differ = f"least({values}) != greatest({values})"
+                cell = f"CASE WHEN {differ} THEN error('two keys give one column') ELSE {cell} END"
+            cells += f"{cell} AS c{n}, "
         return f"SELECT {cells} 1 FROM {source}"
 
-    def lines(self, rows: Collection[int]) -> dict[int, int]:
+    def places(self, rows: Collection[int]) -> dict[int, Place]:
         wanted = set(rows)
         lines = zip(range(max(wanted, default=-1) + 1), self._lines(), strict=False)
-        return {row: line for row, (line, _) in lines if row in wanted}
+        return {row: Place(self.file, line) for row, (line, _) in lines if row in wanted}
 
     def fault(self, complaint: str) -> EpistemicError:
         # DuckDB's own line numbers leave out blank lines.
         try:
             for line, text in self._lines():
-                self._decode(text, line)
+                self._refuse_two_values(self._decode(text, line), line)
         except EpistemicError as error:
             return error
         return super().fault(complaint)
 
+    def _refuse_two_values(self, record: dict[str, Any], line: int) -> None:
+        """`{"a.b": 1, "a": {"b": 9}}` gives one column two values."""
+        seen: dict[str, str] = {}
+        for name, _, value in _flattened(record):
+            name = name.removeprefix("data.") if self._is_recording else name
+            text = cell_text(value)
+            if name in self._selected and text and seen.setdefault(name, text) != text:
+                message = f"two keys here are the column {name}: one has {seen[name]}, the other {text}."
+                raise self.refusal("ambiguous-column", message, "Rename one of them.", line)
+
+    def _add_other_nesting(self, name: str) -> None:
+        """In a file too large to search whole, `a.b` is read both as one key and as a key within a key."""
+        for column in self.columns_named(name) if "." in name and not self._is_recording else ():
+            key = column.replace("~", "~0").replace("/", "~1")
+            others = {f"/{key}", f"/{key.replace('.', '/')}"}.difference(self._pointers[column])
+            self._pointers[column] += sorted(others)
+
     def _aliases(self, column: str) -> list[str]:
         """`Loss` in some records and `loss` in others are one column."""
-        return [column] if column_key(column) in self._side_by_side else self.spellings(column)
+        return [column] if column_key(column) in self._spelt_twice else self.columns_named(column)
 
     def _objects(self) -> str:
         return f"read_json_objects({self._options()})"
@@ -161,20 +201,20 @@ class JsonTable(Table):
             )
         return record
 
-    def _learn_from(self, sql: str) -> None:
+    def _add_columns_from(self, sql: str) -> None:
         try:
             records = [json.loads(text) for (text,) in self.database.rows(sql)]
         except (duckdb.Error, ValueError, RecursionError) as error:
             raise self.fault(str(error)) from None
         for record in records:
-            self._learn(record if isinstance(record, dict) else {})
+            self._add_columns(record if isinstance(record, dict) else {})
 
-    def _learn(self, record: dict[str, Any]) -> None:
+    def _add_columns(self, record: dict[str, Any]) -> None:
         seen: set[str] = set()
         for name, pointer, value in _flattened(record):
             name = name.removeprefix("data.") if self._is_recording else name
             if (key := column_key(name)) in seen:
-                self._side_by_side.add(key)
+                self._spelt_twice.add(key)
             seen.add(key)
             if name not in self._pointers:
                 if len(self.columns) == MAX_COLUMNS:
@@ -190,6 +230,23 @@ class JsonTable(Table):
                 value = "[…]"
             if value is not None:
                 self._values[name].append(str(value).lower() if isinstance(value, bool) else str(value))
+
+
+def table_of_records(
+    database: Database, file: str, records: Iterable[tuple[int, dict[str, Any]]]
+) -> JsonTable:
+    """A table of records that were read from another format. Each comes with its line."""
+    return table_of_texts(database, file, ((line, json.dumps(record)) for line, record in records))
+
+
+def table_of_texts(database: Database, file: str, records: Iterable[tuple[int, str]]) -> JsonTable:
+    """The same, for records that are JSON text already, without line breaks."""
+    lines = []
+    with open(path := database.scratch_file(), "w", encoding="utf-8") as out:
+        for line, text in records:
+            lines.append(line)
+            out.write(text + "\n")
+    return JsonTable(database, file, path, lines)
 
 
 def _flattened(record: dict[str, Any], name: str = "", pointer: str = "") -> Iterator[tuple[str, str, Any]]:

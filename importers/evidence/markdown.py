@@ -1,12 +1,15 @@
-"""The tables of a markdown file, each on its own."""
+"""Reads each table of a markdown file."""
 
 import html
 import re
 from collections.abc import Iterator
+from itertools import islice
 
+from epistemic.importers.evidence.cell_types import CellType, cell_type_of
 from epistemic.importers.evidence.duckdb_connection import Database
+from epistemic.importers.evidence.header_rows import OPENING_RECORDS, Record, header_from_the_top
 from epistemic.importers.evidence.table import read_document
-from epistemic.importers.evidence.text_tables import Record, TextTable
+from epistemic.importers.evidence.text_tables import TextTable
 from epistemic.importers.markdown_tables import is_rule, split_row
 from epistemic.model.diagnostics import EpistemicError
 
@@ -24,16 +27,36 @@ class MarkdownTable(TextTable):
     suffix = ".md"
     percent_is_a_unit = True
 
-    def __init__(self, database: Database, file: str, path: str, header: str) -> None:
+    def __init__(self, database: Database, file: str, path: str, line: int, header: str) -> None:
         super().__init__(database, file, path)
-        self.columns = _cells(header)
+        self.use_header([(line, _cells(header))], line)
         self._closed = header.rstrip().endswith("|")
         self.source: dict[int, str] = {}
         """Its rows as written, by line."""
 
+    def find_more_header_rows(self) -> None:
+        """Markdown has one header row, so authors put a second one first among the rows."""
+        opening = [(self.header_end, self.columns), *islice(self.records(), OPENING_RECORDS)]
+        self.use_header(header_from_the_top(opening), self.header_end)
+
+    def rows(self) -> Iterator[Record]:
+        """A blank label in the first column repeats the one above."""
+        label = ""
+        for line, cells in super().rows():
+            if cells[0] or split_row(self.source[line])[0]:
+                label = (
+                    cells[0] if cells[0].isdigit() or cell_type_of(cells[0]) is not CellType.NUMBER else ""
+                )
+            elif label:
+                cells[0] = label
+                self.warn("blank-label", "a blank label repeats the one above it.", self.header_end, "note")
+            yield line, cells
+
     def records(self) -> Iterator[Record]:
         width = len(self.columns)
         for line, text in self.source.items():
+            if line <= self.header_end:
+                continue
             cells = ["" if cell in ("—", "–") else cell for cell in _cells(text)]
             if any(cells[width:]):
                 message = f"this row has {len(cells)} cells, but the header has {width}."
@@ -66,7 +89,7 @@ def markdown_tables(database: Database, file: str, path: str) -> list[MarkdownTa
         elif "|" not in line or (_BLOCK.match(line) and not table):
             table = None
         elif "|" in following and is_rule(following) and (after_gap or not table or "---" in following):
-            tables.append(table := MarkdownTable(database, file, path, line))
+            tables.append(table := MarkdownTable(database, file, path, number, line))
             if len(table.columns) != len(split_row(following)):
                 message = "this header and the rule under it have different numbers of cells."
                 table.warn("ragged-row", message, number)
@@ -81,6 +104,8 @@ def markdown_tables(database: Database, file: str, path: str) -> list[MarkdownTa
     if not tables:
         hint = "A table needs a header row, and a rule such as |---|---| under it."
         raise EpistemicError("no-table", "there is no table in this file.", hint, file=file)
+    for table in tables:
+        table.find_more_header_rows()
     return tables
 
 

@@ -1,4 +1,4 @@
-"""Numbers as people and spreadsheets write them: −0.5, 591,978, 3,2, 1 234,5, 1.8×10⁹."""
+"""Parses numbers as people and spreadsheets write them: −0.5, 591,978, 3,2, 1 234,5, 1.8×10⁹."""
 
 import re
 from typing import Literal, TypeAlias
@@ -33,7 +33,7 @@ def plain_number(cell: str, mark: Mark) -> str | None:
 
 
 def marks_that_fit(cell: str) -> list[Mark]:
-    """One mark for `3,2`; both for `12` and for `1,234`; none for what is no number."""
+    """One mark for `3,2`; both for `12` and for `1,234`; none for a cell that is not a number."""
     return [mark for mark in MARKS if plain_number(cell, mark)]
 
 

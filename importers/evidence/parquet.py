@@ -1,4 +1,4 @@
-"""Parquet, which has no lines: a row's number, from 1, stands for its line."""
+"""Reads Parquet. It has no lines, so a row's number, from 1, stands for its line."""
 
 from collections.abc import Collection, Sequence
 
@@ -6,7 +6,7 @@ import duckdb
 
 from epistemic.importers.evidence.cell_types import TypedColumn
 from epistemic.importers.evidence.duckdb_connection import Database
-from epistemic.importers.evidence.table import SAMPLE_ROWS, Table
+from epistemic.importers.evidence.table import SAMPLE_ROWS, Place, Table
 
 
 class ParquetTable(Table):
@@ -28,9 +28,9 @@ class ParquetTable(Table):
                 names.append(name)
             within = max(within - 1, 0) + (children or 0)
         for position, (name, type) in enumerate(zip(names, types, strict=True), 1):
-            self._learn(name, f"#{position}", type)
+            self._add_column(name, f"#{position}", type)
 
-    def _learn(self, name: str, access: str, type: duckdb.sqltypes.DuckDBPyType) -> None:
+    def _add_column(self, name: str, access: str, type: duckdb.sqltypes.DuckDBPyType) -> None:
         self.columns.append(name)
         self._access[name] = f"CAST({access} AS VARCHAR)"
         if type.id == "varchar":
@@ -39,18 +39,18 @@ class ParquetTable(Table):
             self.nested.add(name)
         for field, inner in type.children if type.id == "struct" else ():
             if isinstance(inner, duckdb.sqltypes.DuckDBPyType):
-                self._learn(
+                self._add_column(
                     f"{name}.{field}", f"struct_extract({access}, {self.database.text(field)})", inner
                 )
 
-    def cells(self, readings: Sequence[TypedColumn]) -> str:
+    def cells(self, wanted: Sequence[TypedColumn]) -> str:
         cells = "".join(
-            f"{self._access[self.column(each.column)]} AS c{n}, " for n, each in enumerate(readings)
+            f"{self._access[self.column(each.column)]} AS c{n}, " for n, each in enumerate(wanted)
         )
         return f"SELECT {cells} 1 FROM {self._source}"
 
-    def lines(self, rows: Collection[int]) -> dict[int, int]:
-        return {row: row + 1 for row in rows}
+    def places(self, rows: Collection[int]) -> dict[int, Place]:
+        return {row: Place(self.file, row + 1) for row in rows}
 
     def first_values(self, column: str) -> list[str]:
         cell = self._access[column]

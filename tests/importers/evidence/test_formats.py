@@ -122,9 +122,9 @@ def test_columns_that_differ_only_in_case(tmp_path):
         assert fault(verdict_of("ab > 4", path))[0] == "ambiguous-column"
 
 
-@pytest.mark.parametrize("surveyed_whole", [0, 1 << 30])
-def test_a_key_that_first_appears_late(tmp_path, monkeypatch, surveyed_whole):
-    monkeypatch.setattr(json_records, "_SURVEYED_WHOLE", surveyed_whole)
+@pytest.mark.parametrize("searched_whole", [0, 1 << 30])
+def test_a_key_that_first_appears_late(tmp_path, monkeypatch, searched_whole):
+    monkeypatch.setattr(json_records, "_LARGEST_SEARCHED_WHOLE", searched_whole)
     path = write(tmp_path, "a.jsonl", [{"step": 1}] * 3000 + [{"eval": {"Loss": 9}}])
     assert figures(verdict_of("eval.loss > 4", path)) == ("falsified", 1, 1, 3000, 3001)
 
