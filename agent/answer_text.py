@@ -1,4 +1,4 @@
-"""Answers and receipts as a model reads them: no padding, a bounded size, and word of what is left out."""
+"""Formats answers and receipts for a model: unpadded, of bounded size, and saying what was left out."""
 
 from bisect import bisect_right
 from collections import Counter
@@ -15,20 +15,20 @@ from epistemic.model.vocabulary import counted
 
 _MOST_DIAGNOSTICS = 5
 _LONGEST_DIAGNOSTIC = 300
-_CLOSING_ROOM = 3_000
-_PAGING_ROOM = 250
+_MAX_SUMMARY_LENGTH = 3_000
+_PAGING_NOTE_LENGTH = 250
 
 
 def answer_text(answer: Answer, skip: int = 0) -> str:
-    """As many whole rows as fit, from `skip` on. The summary and notes are never crowded out."""
-    said = (cell(answer.summary), *map(cell, answer.notes), *warnings(answer.diagnostics))
-    closing = clipped("\n".join(filter(None, said)), _CLOSING_ROOM)
-    room, rows = MAX_REPLY - len(closing) - _PAGING_ROOM, answer.rows[skip:]
+    """As many whole rows as fit, from `skip` on. The summary and notes always fit."""
+    summary_lines = (cell(answer.summary), *map(cell, answer.notes), *warnings(answer.diagnostics))
+    summary = clipped("\n".join(filter(None, summary_lines)), _MAX_SUMMARY_LENGTH)
+    room, rows = MAX_REPLY - len(summary) - _PAGING_NOTE_LENGTH, answer.rows[skip:]
     counts = range(1, min(len(rows), MAX_REPLY // 4) + 1)
     fitting = bisect_right(counts, room, key=lambda count: len(_rows_text(answer, rows[:count])))
     shown = rows[: max(fitting, 1)]
     body = clipped(_rows_text(answer, shown), room, "Ask for single fields with `with`, or read the file.")
-    return "\n".join(filter(None, (body, closing, _paging(answer, skip, len(shown)))))
+    return "\n".join(filter(None, (body, summary, _paging_note(answer, skip, len(shown)))))
 
 
 def receipt_text(receipt: Receipt) -> str:
@@ -46,23 +46,23 @@ def warnings(diagnostics: Sequence[Diagnostic]) -> Iterator[str]:
 def _rows_text(answer: Answer, rows: list[Row]) -> str:
     if answer.form != "table" or not rows:
         return render_answer(replace(answer, rows=rows, summary="", notes=[]))
-    placed = "file" in rows[0] and "line" in rows[0] and "file" not in answer.columns
-    lines: list[list[object]] = [[*answer.columns, *["at"] * placed]]
+    has_location = "file" in rows[0] and "line" in rows[0] and "file" not in answer.columns
+    lines: list[list[object]] = [[*answer.columns, *["at"] * has_location]]
     for row in rows:
-        place = [f"{row['file']}:{row['line']}"] if placed else []
+        place = [f"{row['file']}:{row['line']}"] if has_location else []
         lines.append([*(row.get(column) for column in answer.columns), *place])
     return "\n".join("|".join(cell(value).replace("|", r"\|") for value in line) for line in lines)
 
 
-def _paging(answer: Answer, skip: int, shown: int) -> str:
+def _paging_note(answer: Answer, skip: int, shown: int) -> str:
     total, rest = len(answer), answer.rows[skip + shown :]
     if shown == total:
         return ""
     if not shown:
         return f"The answer has only {counted(total, 'row')}: give a lower `skip`."
-    told = f"These are rows {skip + 1:,} to {skip + shown:,} of {total:,}."
+    page = f"These are rows {skip + 1:,} to {skip + shown:,} of {total:,}."
     if not rest:
-        return told
+        return page
     roles = Counter(row["role"] for row in rest) if answer.form == "grounds" else Counter()
     among = f" ({', '.join(f'{role} {count:,}' for role, count in roles.most_common(4))})" if roles else ""
-    return f"{told} Left out {len(rest):,}{among}: narrow the query, or repeat it with skip={skip + shown}."
+    return f"{page} Left out {len(rest):,}{among}: narrow the query, or repeat it with skip={skip + shown}."

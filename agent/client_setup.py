@@ -30,14 +30,14 @@ _SERVER_LISTS = {".mcp.json": "mcpServers", ".codex/config.toml": "mcp_servers"}
 _FORWARDED_VARIABLES = ("XDG_CACHE_HOME", "PGPASSWORD", "PGPASSFILE", "PGUSER", "PGSERVICEFILE", "PGSSLMODE")
 
 _BEGIN, _END = "<!-- epistemic:begin -->", "<!-- epistemic:end -->"
-_SKILL = """\
+_SKILL_HEADER = """\
 ---
 name: epistemic
 description: This project's research record. Use it when starting work, before trying an idea, \
 and after any experiment, decision or failure.
 ---
 """
-_READING = """\
+_GUIDE_TO_READING = """\
 ## The research record
 
 What this project believes, has tried and has ruled out is in its ARA. Ask the `epistemic` MCP tools, and
@@ -47,7 +47,7 @@ don't read or grep its files. With no MCP, `epistemic brief` and `epistemic quer
 - Before you try an idea, `query`: `has "the idea" been tried`. Before you rely on a claim: `why C07`.
 - When results come in, `validate` the file: it says which claims they falsify.
 """
-_WRITING = """\
+_GUIDE_TO_WRITING = """\
 - `record` each experiment, decision and dead end as it happens. Stage what you make of it with `observe`,
   and `crystallize` only at closure. Don't edit the ARA's files by hand.
 - Before your context ends, `record` a `handoff`.
@@ -57,14 +57,14 @@ _WRITING = """\
 class Change(NamedTuple):
     file: str
     outcome: Literal["created", "updated", "unchanged", "kept"]
-    """`kept` is an entry of ours that differs, and was left as it is."""
+    """`kept` means that the file has a different epistemic entry, which was left as it is."""
     data: bytes
 
 
 class _Edit(NamedTuple):
     text: str
     overwrites: bool
-    """It replaces an entry of ours that was already there."""
+    """Whether it changes an epistemic entry that was already in the file."""
 
 
 def client_named(word: str) -> str:
@@ -76,7 +76,11 @@ def client_named(word: str) -> str:
 
 
 def found_clients(project: Path) -> list[str]:
-    return [client for client, marks in CLIENTS.items() if any((project / mark).exists() for mark in marks)]
+    return [
+        client
+        for client, markers in CLIENTS.items()
+        if any((project / marker).exists() for marker in markers)
+    ]
 
 
 def installed_command() -> list[str]:
@@ -132,7 +136,7 @@ def changes_for(
     project: Path, clients: Iterable[str], launch: Sequence[str], *, read_only: bool, replace: bool
 ) -> list[Change]:
     """Every file is parsed before any is written. `{project}` in `launch` is the project's folder."""
-    guide = f"{_BEGIN}\n{_READING}{'' if read_only else _WRITING}{_END}"
+    guide = f"{_BEGIN}\n{_GUIDE_TO_READING}{'' if read_only else _GUIDE_TO_WRITING}{_END}"
 
     def server(folder: str) -> dict[str, Any]:
         command, *arguments = (word.replace("{project}/", folder) for word in launch)
@@ -141,7 +145,7 @@ def changes_for(
     files: dict[str, dict[str, Callable[[str], _Edit]]] = {
         "claude": {
             ".mcp.json": lambda text: _in_json(text, server("")),
-            ".claude/skills/epistemic/SKILL.md": lambda text: _in_markdown(text or _SKILL, guide),
+            ".claude/skills/epistemic/SKILL.md": lambda text: _in_markdown(text or _SKILL_HEADER, guide),
         },
         "codex": {
             ".codex/config.toml": lambda text: _in_toml(text, server("")),
@@ -178,9 +182,9 @@ def _change(project: Path, file: str, edit: Callable[[str], _Edit], replace: boo
     if not path.resolve().is_relative_to(project.resolve()):
         hint = "Nothing was changed. Add the server there by hand."
         raise EpistemicError("outside-project", "this is a link that leaves the project.", hint, file=file)
-    held = path.read_bytes() if path.exists() else b""
+    existing = path.read_bytes() if path.exists() else b""
     try:
-        text = held.decode("utf-8-sig")
+        text = existing.decode("utf-8-sig")
         new, overwrites = edit(text)
     except (ValueError, RecursionError) as fault:
         reason = "it is not UTF-8" if isinstance(fault, UnicodeError) else str(fault)
@@ -190,31 +194,31 @@ def _change(project: Path, file: str, edit: Callable[[str], _Edit], replace: boo
         line = getattr(fault, "lineno", None)
         raise EpistemicError("invalid-config", f"{reason}.", hint, file=file, line=line) from None
     if new == text or (overwrites and not replace):
-        return Change(file, "unchanged" if new == text else "kept", held)
-    data = new.encode("utf-8-sig" if held.startswith(b"\xef\xbb\xbf") else "utf-8")
+        return Change(file, "unchanged" if new == text else "kept", existing)
+    data = new.encode("utf-8-sig" if existing.startswith(b"\xef\xbb\xbf") else "utf-8")
     return Change(file, "updated" if path.exists() else "created", data)
 
 
 def _in_json(text: str, server: dict[str, Any]) -> _Edit:
-    config = json.loads(text, object_pairs_hook=_without_repeats) if text.strip() else {}
-    held = _entry_in(config, "mcpServers")
-    if held | server == held:
+    config = json.loads(text, object_pairs_hook=_refusing_repeated_keys) if text.strip() else {}
+    existing = _entry_in(config, "mcpServers")
+    if existing | server == existing:
         return _Edit(text, False)
-    config.setdefault("mcpServers", {})[NAME] = held | server
+    config.setdefault("mcpServers", {})[NAME] = existing | server
     indent = re.search(r"^[ \t]+", text, re.MULTILINE)
     new = json.dumps(config, indent=indent[0] if indent else 2, ensure_ascii=False)
-    return _Edit(_with_line_ends_of(text, f"{new}\n"), bool(held))
+    return _Edit(_with_line_ends_of(text, f"{new}\n"), bool(existing))
 
 
 def _in_toml(text: str, server: dict[str, Any]) -> _Edit:
     """The standard library can't write TOML, so the lines are spliced in, and the result is read back."""
     config = tomllib.loads(text)
-    held = _entry_in(config, "mcp_servers")
-    overwrites = bool(held) and held | server != held
-    forwarded = held.get("env_vars", [])
+    existing = _entry_in(config, "mcp_servers")
+    overwrites = bool(existing) and existing | server != existing
+    forwarded = existing.get("env_vars", [])
     if isinstance(forwarded, list) and all(isinstance(name, str) for name in forwarded):
         server = server | {"env_vars": list(dict.fromkeys([*forwarded, *_FORWARDED_VARIABLES]))}
-    if held | server == held:
+    if existing | server == existing:
         return _Edit(text, False)
     lines = "".join(f"{key} = {json.dumps(value, ensure_ascii=False)}\n" for key, value in server.items())
     if table := re.search(rf"^\[mcp_servers\.{NAME}\].*\n((?:(?!\[).*\n?)*)", text, re.MULTILINE):
@@ -224,7 +228,7 @@ def _in_toml(text: str, server: dict[str, Any]) -> _Edit:
         new = text[: table.start(1)] + _with_line_ends_of(text, lines) + rest + text[table.end(1) :]
     else:
         new = _appended(text, f"[mcp_servers.{NAME}]\n{lines}")
-    config.setdefault("mcp_servers", {})[NAME] = held | server
+    config.setdefault("mcp_servers", {})[NAME] = existing | server
     try:
         if tomllib.loads(new) == config:
             return _Edit(new, overwrites)
@@ -250,7 +254,7 @@ def _entry_in(config: Any, key: str) -> dict[str, Any]:
     return config
 
 
-def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+def _refusing_repeated_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     if len(members := dict(pairs)) < len(pairs):
         raise ValueError("a key is given twice in one object, and one of them would be lost")
     return members

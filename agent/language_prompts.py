@@ -1,4 +1,4 @@
-"""What a model is told of the two languages. Tests run every example."""
+"""The prompt texts that teach a model queries, clauses and operations. Tests run every example."""
 
 from epistemic.model.vocabulary import KINDS, Trait
 

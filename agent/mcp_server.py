@@ -25,18 +25,18 @@ INSTRUCTIONS = (
 
 
 def server_for(tools: Sequence[Tool], method: str = "") -> Server[Any]:
-    one_at_a_time = anyio.Lock()  # in the order of their coming, so a query sees the write before it
+    one_at_a_time = anyio.Lock()  # calls run in the order received, so a query sees the write before it
 
     async def list_tools(
         _context: ServerRequestContext[Any], _page: types.PaginatedRequestParams | None
     ) -> types.ListToolsResult:
-        return types.ListToolsResult(tools=list(map(_listed, tools)))
+        return types.ListToolsResult(tools=list(map(_as_mcp_tool, tools)))
 
     async def call_tool(
         _context: ServerRequestContext[Any], request: types.CallToolRequestParams
     ) -> types.CallToolResult:
         async with one_at_a_time:
-            reply = await anyio.to_thread.run_sync(_reply, tools, request)
+            reply = await anyio.to_thread.run_sync(_run_tool, tools, request)
         content: list[types.ContentBlock] = [types.TextContent(text=reply.text)]
         if reply.image:
             content.append(types.ImageContent(data=b64encode(reply.image).decode(), mime_type="image/png"))
@@ -61,14 +61,14 @@ def serve(server: Server[Any]) -> None:
     anyio.run(run)
 
 
-def _listed(tool: Tool) -> types.Tool:
+def _as_mcp_tool(tool: Tool) -> types.Tool:
     hints = types.ToolAnnotations(read_only_hint=not tool.writes)
     return types.Tool(
         name=tool.name, description=tool.description, input_schema=tool.schema, annotations=hints
     )
 
 
-def _reply(tools: Sequence[Tool], request: types.CallToolRequestParams) -> Reply:
+def _run_tool(tools: Sequence[Tool], request: types.CallToolRequestParams) -> Reply:
     try:
         return call(tools, request.name, request.arguments or {})
     except Exception as fault:

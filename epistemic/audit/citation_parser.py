@@ -8,13 +8,14 @@ from epistemic.model.ids import NAMED_ID, NUMBERED_ID, NUMBERED_SLUG, SLUG
 
 _ID = rf"(?:(?=[A-Za-z]{{1,4}}\d+[-_][a-z]){NUMBERED_SLUG}|{NUMBERED_ID}|{NAMED_ID})(?!\w)"
 _LONE_SLUG = re.compile(rf"[\s`]*+({SLUG})[\s`]*+(?:\[\w+\]\s*)?")
-_RANGE = r"L?\d{1,9}(?:[-–]L?\d{1,9})?"
-_WITHIN = rf"(?:\s?[:#]\s?(?:(?P<lines>{_RANGE}(?:,\s?{_RANGE})*)(?![\w-])|(?P<anchor>\w(?:[\w.-]*\w)?)))?"
+_LINE_RANGE = r"L?\d{1,9}(?:[-–]L?\d{1,9})?"
+_LINES = rf"{_LINE_RANGE}(?:,\s?{_LINE_RANGE})*"
+_LINES_OR_ANCHOR = rf"(?:\s?[:#]\s?(?:(?P<lines>{_LINES})(?![\w-])|(?P<anchor>\w(?:[\w.-]*\w)?)))?"
 _PLACE = re.compile(
     r"(?P<url>\b[a-z]{2,9}://[^\s`)\]>]+)"
     r"|(?<![\w./\\~*…-])(?P<path>(?<=`)[\w./-]+/[\w ./-]*\.\w{1,8}(?=[:#`])"
     r"|[\w./\\~*…-]*[\w*…]\.[A-Za-z]\w{0,7}(?![\w/])|trace(?=[:#]\s?\w)"
-    rf"|[\w.-]+(?=:{_ID})){_WITHIN}"
+    rf"|[\w.-]+(?=:{_ID})){_LINES_OR_ANCHOR}"
     rf"|(?<![\w./-])(?P<id>{_ID})"
 )
 _QUOTE = re.compile(r"«((?:[^«»]|«[^«»]*»)*)»")
@@ -26,7 +27,7 @@ _PENDING = (
     "|ожидается|待定|待[补補]|待[验驗][证證]|待[确確][认認]|待完成|待添加|待提供|待填|未定|保留中|미정|보류"
 )
 _NONE = "none(?: yet)?|nenhuma?|ningun[oa]|aucune?|keine|нет|[暂暫尚]?[无無]|なし|없음"
-_NOTHING = re.compile(rf"[\W_]*(?:(?:{_PENDING})(?![a-z/]|\.\w)|(?:{_NONE})(?!\s*\w)|$)", re.I)
+_PLACEHOLDER = re.compile(rf"[\W_]*(?:(?:{_PENDING})(?![a-z/]|\.\w)|(?:{_NONE})(?!\s*\w)|$)", re.I)
 
 
 class Place(NamedTuple):
@@ -40,7 +41,7 @@ class Place(NamedTuple):
 
 class Citation(NamedTuple):
     places: list[Place]
-    """Usually one. The words may stand in any."""
+    """Usually one. The quote may be in any of them."""
     quote: str | None
 
 
@@ -60,13 +61,13 @@ def parse_source(text: str) -> ParsedSource:
 
 
 def is_pending(source: str) -> bool:
-    """It promises a source, or says that there is none."""
-    return _NOTHING.match(_after_label(source)) is not None and not _QUOTE.search(source)
+    """Whether the source is only a placeholder, such as `pending` or `none`."""
+    return _PLACEHOLDER.match(_after_label(source)) is not None and not _QUOTE.search(source)
 
 
 def is_blank(text: str | None) -> bool:
     """A field that is empty, or holds only a word such as `TBD`."""
-    return _NOTHING.fullmatch((text or "").rstrip(" .])*`")) is not None
+    return _PLACEHOLDER.fullmatch((text or "").rstrip(" .])*`")) is not None
 
 
 def citations_in(source: str) -> Iterator[Citation]:

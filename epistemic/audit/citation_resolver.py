@@ -19,7 +19,7 @@ from epistemic.store.where import Where
 
 LARGEST_FILE = 16 * 2**20
 _OWN_FOLDERS = ("logic", "trace", "staging", "evidence")
-_WRAPPING = 20  # lines that a quote may run over the ones cited
+_EXTRA_LINES = 20  # lines that a quote may run over the ones cited
 
 
 class Location(NamedTuple):
@@ -42,45 +42,46 @@ class CitationResolver:
             heads = tuple(self.view.find(place.anchor) if place.anchor else ())
             return Location("entries", heads=heads) if heads else Location("external")
         path = self._within_ara(place.path)
-        if heads := self._entries(path, place.anchor):
+        if heads := self._entries_named(path, place.anchor):
             return Location("entries", heads=heads)
         # In markdown, `#c01-flat-loaf` is the anchor of a heading, and no id.
         id_pattern = NUMBERED_ID if path.endswith(".md") else f"{NUMBERED_ID}|{NUMBERED_SLUG}"
         names_entry = re.fullmatch(id_pattern, place.anchor or "") is not None
-        if held := self._held(path):
-            lost = names_entry and held.startswith(("logic/", "trace/exploration_tree", "staging/"))
-            return Location("missing" if lost else "file", held)
-        if outside := self._outside(place.path):
+        if stored := self._stored_file(path):
+            is_missing = names_entry and stored.startswith(("logic/", "trace/exploration_tree", "staging/"))
+            return Location("missing" if is_missing else "file", stored)
+        if outside := self._repository_file(place.path):
             return Location("outside", outside)
-        ours = path.partition("/")[0] in _OWN_FOLDERS and not re.search(r"\*|…|\.\.\.", path)
-        return Location("missing" if ours and not self.view.mode_of(path) else "external")
+        belongs_in_ara = path.partition("/")[0] in _OWN_FOLDERS and not re.search(r"\*|…|\.\.\.", path)
+        return Location("missing" if belongs_in_ara and not self.view.mode_of(path) else "external")
 
     def is_missing_folder(self, path: str) -> bool:
         """Whether a cited folder should be in the ARA, and is neither there nor in the repository."""
         inner = self._within_ara(path)
         if inner.partition("/")[0] not in _OWN_FOLDERS or self.view.mode_of(inner):
             return False
-        beside = self._root is not None and os.path.isdir(os.path.join(self._root, inner))
-        return not beside and not self.view.paths_from(f"{inner}/")
+        start = f"{inner}/" if path.endswith("/") else inner  # `evidence/table2` may be table2.md
+        in_repository = self._root is not None and os.path.isdir(os.path.join(self._root, inner))
+        return not in_repository and not self.view.paths_from(start)
 
     def _within_ara(self, path: str) -> str:
-        """People cite from wherever they stand: `../evidence/a.md`, `ara/evidence/a.md`."""
+        """The path from the ARA's root: `../evidence/a.md` and `ara/evidence/a.md` are `evidence/a.md`."""
         path = posixpath.normpath(path)
         inner = re.sub(rf"^(\.\./)*((ara|{re.escape(self._ara)})/)?", "", path)
         return inner if inner.partition("/")[0] in (*_OWN_FOLDERS, "PAPER.md") else path
 
-    def _entries(self, path: str, anchor: str | None) -> tuple[EntryHeader, ...]:
+    def _entries_named(self, path: str, anchor: str | None) -> tuple[EntryHeader, ...]:
         if anchor is None:
             return ()
         for id in dict.fromkeys((anchor, anchor.rpartition(".")[0])):  # `N08.result`
             alike = self.view.heads_where(Where(key=[index_key(id)]))
             heads = [head for head in alike if len(path) <= len(head.file) and same_place(path, head.file)]
-            # A heading's section stops at the next heading, though a citation means all beneath it.
+            # Sections are skipped: one ends at the next heading, but a citation includes its subheadings.
             if heads := [head for head in heads if head.kind != "section"]:
                 return tuple([head for head in heads if head.id == id] or heads)
         return ()
 
-    def _held(self, path: str) -> str | None:
+    def _stored_file(self, path: str) -> str | None:
         if self.view.mode_of(path) in (Mode.FILE, Mode.EXECUTABLE):
             return path
         if path.lower().endswith("readme.md") and "/" not in path:
@@ -97,8 +98,8 @@ class CitationResolver:
             folder = None if os.path.dirname(folder) == folder else os.path.dirname(folder)
         return folder
 
-    def _outside(self, path: str) -> str | None:
-        """A plain file under the root. No link or `..` leads out of it."""
+    def _repository_file(self, path: str) -> str | None:
+        """The real path of a file under the root. None if a link or `..` leads out of the root."""
         if root := self._root:
             for start in filter(None, (self.view.folder, root)):
                 real = os.path.realpath(os.path.join(start, path))
@@ -107,14 +108,14 @@ class CitationResolver:
         return None
 
     def texts_of(self, head: EntryHeader) -> Iterator[str]:
-        """An entry's own words: its values, and then its lines as they stand in the file."""
+        """The texts in which to look for a quote: the entry's values, and then its raw lines."""
         (entry,) = self.view.read(Where(serial=[head.serial]))
         values = entry.title, *map(as_text, entry.fields.values()), entry.body
         title, *texts = dict.fromkeys(value or "" for value in values)
         is_implied = any(one_line(text).startswith(title.rstrip("…")) for text in texts)
         yield "\n".join(texts if is_implied else [title, *texts])
         if entry.kind == "session" or self.view.count(Where(file=entry.file, position=entry.position)) == 1:
-            yield _text(self.view.chunk(entry.file, entry.position)[0]) or ""
+            yield _decoded_text(self.view.chunk(entry.file, entry.position)[0]) or ""
 
     def read(self, location: Location, lines: tuple[int, int] | None = None) -> tuple[str, int] | None:
         """A file's text around `lines`, and its first line. None if it is not text, or too large."""
@@ -125,24 +126,24 @@ class CitationResolver:
             except OSError:
                 return None
         else:
-            data, first = self._chunks(location.path, lines)
-        text = _text(data) if len(data) <= LARGEST_FILE else None
+            data, first = self._stored_bytes(location.path, lines)
+        text = _decoded_text(data) if len(data) <= LARGEST_FILE else None
         if text is None or lines is None:
             return None if text is None else (text, first)
-        skipped = max(0, lines[0] - _WRAPPING - first)
-        kept = re.split(r"\r\n?|\n", text)[skipped : max(0, lines[1] + _WRAPPING - first)]
+        skipped = max(0, lines[0] - _EXTRA_LINES - first)
+        kept = re.split(r"\r\n?|\n", text)[skipped : max(0, lines[1] + _EXTRA_LINES - first)]
         return "\n".join(kept), first + skipped
 
-    def _chunks(self, path: str, lines: tuple[int, int] | None) -> tuple[bytes, int]:
+    def _stored_bytes(self, path: str, lines: tuple[int, int] | None) -> tuple[bytes, int]:
         if lines is None:
             file = self.view.file(path)
             return file.data if file else b"", 1
-        low, first = self.view.chunk_at(path, lines[0] - _WRAPPING)
-        high, _ = self.view.chunk_at(path, lines[1] + _WRAPPING)
+        low, first = self.view.chunk_at(path, lines[0] - _EXTRA_LINES)
+        high, _ = self.view.chunk_at(path, lines[1] + _EXTRA_LINES)
         return b"".join(data for _, data in self.view.chunks(path, low, high)), first
 
 
-def _text(data: bytes) -> str | None:
+def _decoded_text(data: bytes) -> str | None:
     try:
         return None if b"\0" in data else data.decode("utf-8-sig")
     except UnicodeDecodeError:

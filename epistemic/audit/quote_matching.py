@@ -18,8 +18,8 @@ _TOKEN = re.compile(
 _MARKUP = re.compile(r"\]\([^\s()]*\)|<!--|-->|</?(?:b|i|u|em|strong|code|br|sub|sup) ?/?>|\\[nt]")
 _EMPHASIS = re.compile(r"[*`]")
 _SYMBOLS = {"->": "→", "=>": "→", "<-": "←", "<=": "≤", ">=": "≥", "!=": "≠", "−": "-", "–": "-"}
-_SPELT = re.compile("|".join(_SYMBOLS))
-_SKIP = re.compile(r"\[?(?:\.{3,}|…|\. \. \.)\]?")
+_SYMBOL_SPELLING = re.compile("|".join(_SYMBOLS))
+_ELLIPSIS = re.compile(r"\[?(?:\.{3,}|…|\. \. \.)\]?")
 _BLOCK_QUOTE = re.compile(r"^[ \t>]+", re.MULTILINE)
 
 
@@ -28,12 +28,12 @@ def tokens_of(text: str) -> list[str]:
         text = re.sub(r"\\u([0-9a-fA-F]{4})", lambda code: chr(int(code[1], 16)), text)
     text = unicodedata.normalize("NFKC", html.unescape(text)).casefold()
     text = _EMPHASIS.sub(" ", _MARKUP.sub(" ", text))
-    return _TOKEN.findall(_SPELT.sub(lambda symbol: _SYMBOLS[symbol[0]], text))
+    return _TOKEN.findall(_SYMBOL_SPELLING.sub(lambda symbol: _SYMBOLS[symbol[0]], text))
 
 
 def fragments_of(quote: str) -> list[str]:
-    """The runs of words between its `...`. A space at either end stands for the edge of a word."""
-    parts = _SKIP.split(quote)
+    """The quote's parts between `...`, as tokens joined by spaces. A part cut mid-word has no last space."""
+    parts = _ELLIPSIS.split(quote)
     fragments = []
     for number, part in enumerate(parts):
         if tokens := tokens_of(part):
@@ -43,16 +43,16 @@ def fragments_of(quote: str) -> list[str]:
 
 
 class Passage:
-    """A text, which starts at `first_line` of its file."""
+    """A text in which to look for quotes. It starts at `first_line` of its file."""
 
     def __init__(self, text: str, first_line: int = 1) -> None:
         self._first_line = first_line
         # A `>` that starts a line is markup, or a comparison that was wrapped.
         readings = dict.fromkeys((_BLOCK_QUOTE.sub("", text), text) if ">" in text else (text,))
-        self._readings = [self._read(reading) for reading in readings]
+        self._readings = [self._joined_tokens(reading) for reading in readings]
 
     @staticmethod
-    def _read(text: str) -> tuple[str, list[int]]:
+    def _joined_tokens(text: str) -> tuple[str, list[int]]:
         lines = ["".join(f" {token}" for token in tokens_of(line)) for line in re.split(r"\r\n?|\n", text)]
         return f"{''.join(lines)} ", list(accumulate(map(len, lines)))
 

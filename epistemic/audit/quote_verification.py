@@ -1,4 +1,4 @@
-"""Whether a source's words stand in the place that it cites."""
+"""Checks that a source's quote is in the place that it cites."""
 
 from collections.abc import Iterator
 from functools import lru_cache
@@ -13,8 +13,8 @@ from epistemic.store.view import View
 Outcome = Literal["verified", "not-found", "missing-place", "external", "pending", "unquoted"]
 
 _MOST_CANDIDATES = 20
-_NEARBY = 2000  # lines either side, searched for a quote that has moved
-_FILES_KEPT = 8
+_NEARBY_LINES = 2000  # lines either side, searched for a quote that has moved
+_CACHED_FILES = 8
 
 
 class QuoteCheck(NamedTuple):
@@ -23,7 +23,7 @@ class QuoteCheck(NamedTuple):
     outcome: Outcome
     """`external` is a place that can't be reached or read; `unquoted` is one that exists."""
     found_at: str | None = None
-    """Where the words stand instead, written as a place."""
+    """Another place that holds the quote, if the cited one does not."""
     inside: bool = False
     """The place is in the ARA, or should be."""
     heads: tuple[EntryHeader, ...] = ()
@@ -40,7 +40,7 @@ class Verifier:
 
     def __init__(self, view: View) -> None:
         self._view, self._resolver = view, CitationResolver(view)
-        self._passage = lru_cache(_FILES_KEPT)(self._read)
+        self._passage = lru_cache(_CACHED_FILES)(self._read)
 
     def check(self, source: ParsedSource) -> list[QuoteCheck]:
         if source.is_pending:
@@ -48,7 +48,7 @@ class Verifier:
         return [self._check(citation) for citation in source.citations]
 
     def _check(self, citation: Citation) -> QuoteCheck:
-        """The first place is the one reported, unless the words are in another that is named with it."""
+        """Verified if any of the citation's places holds the quote. Otherwise it reports on the first."""
         fragments = fragments_of(citation.quote or "")
         checks = []
         for place in citation.places:
@@ -62,7 +62,7 @@ class Verifier:
         check, location = checks[0]
         if fragments and check.outcome in ("not-found", "missing-place"):
             return check._replace(
-                found_at=next(self._elsewhere(citation.places[0], location, fragments), None)
+                found_at=next(self._other_places_with_quote(citation.places[0], location, fragments), None)
             )
         return check
 
@@ -82,21 +82,25 @@ class Verifier:
         read = self._resolver.read(location, lines)
         return Passage(*read) if read else None
 
-    def _elsewhere(self, place: Place, location: Location, fragments: list[str]) -> Iterator[str]:
-        """Nearby lines of the file, then other entries. Words that are only quoted there don't count."""
+    def _other_places_with_quote(
+        self, place: Place, location: Location, fragments: list[str]
+    ) -> Iterator[str]:
+        """Searches nearby lines of the file, then other entries, apart from their own quotes."""
         if place.lines and location.kind in ("file", "outside"):
-            passage = self._passage(location, (place.lines[0] - _NEARBY, place.lines[1] + _NEARBY))
+            passage = self._passage(
+                location, (place.lines[0] - _NEARBY_LINES, place.lines[1] + _NEARBY_LINES)
+            )
             if line := passage and passage.find(fragments):
                 yield f"{place.path}:{line}"
-        phrase = "-".join(filter(str.isalnum, _longest_run(fragments)))
+        phrase = "-".join(filter(str.isalnum, _words_of_longest_fragment(fragments)))
         heads = self._view.heads(self._view.matches(phrase, limit=_MOST_CANDIDATES))
         for head in sorted(heads, key=lambda head: (head.file != place.path, head.kind != "node")):
             if Passage(without_quotes(next(self._resolver.texts_of(head)))).find(fragments):
-                by_line = head.kind in ("section", "evidence", "session", "revision")
-                yield head.file if by_line else f"{head.file}:{head.id}"
+                has_no_own_id = head.kind in ("section", "evidence", "session", "revision")
+                yield head.file if has_no_own_id else f"{head.file}:{head.id}"
 
 
-def _longest_run(fragments: list[str]) -> list[str]:
-    """Whole words, as the text index cuts them."""
+def _words_of_longest_fragment(fragments: list[str]) -> list[str]:
+    """Its whole words, split as the text index splits them."""
     whole = (fragment if fragment.endswith(" ") else fragment.rpartition(" ")[0] for fragment in fragments)
     return max(whole, key=len).replace(".", " ").replace("-", " ").split()

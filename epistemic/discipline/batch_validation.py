@@ -7,6 +7,7 @@ from typing import Any
 
 from pydantic import ValidationError
 
+from epistemic.discipline.json_strings import decoded, with_decoded_arguments, with_decoded_fields
 from epistemic.discipline.key_aliases import with_standard_keys
 from epistemic.discipline.operations import OPERATIONS, PERSONS_PROVENANCES, PERSONS_SIGNALS, Operation
 from epistemic.model.diagnostics import EpistemicError, did_you_mean
@@ -35,6 +36,7 @@ def members_of(batch: Any) -> Sequence[Any]:
 
 def operation_from(member: Any, ids: Sequence[str], *, as_person: bool) -> Operation:
     """The checked operation. `ids` holds what each earlier operation of the batch reported, for `$1`."""
+    member = decoded(member)
     if not isinstance(member, Mapping) or not isinstance(name := member.get("op"), str):
         raise EpistemicError(
             "invalid-operation", "this operation has no `op`.", f"Give one of {', '.join(OPERATIONS)}."
@@ -46,6 +48,7 @@ def operation_from(member: Any, ids: Sequence[str], *, as_person: bool) -> Opera
         raise EpistemicError("invalid-operation", f"there is no operation `{name}`.", hint)
     given = {key: value for key, value in member.items() if key != "op" and value is not None}
     given = with_standard_keys(OPERATIONS[name], given)
+    given = with_decoded_fields(with_decoded_arguments(OPERATIONS[name], given))
     if name != "attach":
         given = _checked(given, ids, 0, False)
     try:

@@ -6,18 +6,25 @@ from collections.abc import Callable
 from contextlib import suppress
 from importlib.resources import files
 
-from pydantic_monty import (
-    Monty,
-    MontyCrashedError,
-    MontyError,
-    MontyRuntimeError,
-    MontySyntaxError,
-    OSPolicy,
-    ResourceLimits,
-)
-
+from epistemic.model.extras import missing_extra
 from epistemic.world.driver_search import PROGRESS_SECONDS
 from epistemic.world.program_errors import Failure
+
+try:
+    from pydantic_monty import (
+        Monty,
+        MontyCrashedError,
+        MontyError,
+        MontyRuntimeError,
+        MontySyntaxError,
+        OSPolicy,
+        ResourceLimits,
+    )
+except ImportError:
+    _ADVICE = "Give --trusted for a program that you trust. Building the sandbox from source takes Rust."
+    raise missing_extra(
+        "sandbox", "running a program in the sandbox needs pydantic-monty.", _ADVICE
+    ) from None
 
 # Unseeded chance asks the host, which refuses: with it, `unreachable` would prove nothing.
 _POLICY: OSPolicy = {"random_start": "call_host", "sleep": "zero"}

@@ -59,44 +59,44 @@ def run_ask(
         check_writable(store)
     if sys.stderr.isatty():
         say(paint(cell(f"Asking {claude.model}…"), "aside", sys.stderr), sys.stderr)
-    finding = ask(store, question, claude)
+    answer = ask(store, question, claude)
     if not as_json:
-        say("\n".join(_lines(finding, terminal_width())))
-    receipt = store.record([finding.as_prediction()]) if record else None
+        say("\n".join(_lines(answer, terminal_width())))
+    receipt = store.record([answer.as_prediction()]) if record else None
     if as_json:
-        print_json(finding.to_json() | {"model": claude.model, "recorded": receipt and receipt.id})
+        print_json(answer.to_json() | {"model": claude.model, "recorded": receipt and receipt.id})
     elif receipt:
-        say(f"Recorded as {cell(receipt.id)}{', without the false citations' * finding.has_false_citations}.")
+        say(f"Recorded as {cell(receipt.id)}{', without the false citations' * answer.has_false_citations}.")
         print_diagnostics(receipt.diagnostics)
-    return int(finding.has_false_citations)
+    return int(answer.has_false_citations)
 
 
-def _lines(finding: "CheckedAnswer", width: int | None) -> Iterator[str]:
-    said = finding.forecast
-    yield from (paint(line, "heading") for line in wrap(cell(said.answer), width))
+def _lines(answer: "CheckedAnswer", width: int | None) -> Iterator[str]:
+    forecast = answer.forecast
+    yield from (paint(line, "heading") for line in wrap(cell(forecast.answer), width))
     for label, text in (
-        ("inference", said.inference),
-        ("speculative leap", said.leap or "none"),
-        (f"confidence {said.confidence:g}", said.confidence_reason),
-        ("wrong if", said.falsifier),
+        ("inference", forecast.inference),
+        ("speculative leap", forecast.leap or "none"),
+        (f"confidence {forecast.confidence:g}", forecast.confidence_reason),
+        ("wrong if", forecast.falsifier),
     ):
         yield from labelled(label, cell(text), width, paint, "  ")
-    yield f"  {paint('basis:', 'aside')}{'' if finding.basis else ' none; it cites nothing in the ARA'}"
-    for ground in finding.basis:
-        yield from _ground(ground, width)
-    if finding.unknown_ids:
-        yield paint(cell(f"It names {', '.join(finding.unknown_ids)}: NO SUCH ENTRY."), "error")
-    for contradiction in said.contradictions:
-        told = f"Claude sees a contradiction in {', '.join(contradiction.ids)} (not recorded)"
-        yield from wrap(cell(f"{told}: {contradiction.reason}"), width)
+    yield f"  {paint('basis:', 'aside')}{'' if answer.basis else ' none; it cites nothing in the ARA'}"
+    for citation in answer.basis:
+        yield from _citation_lines(citation, width)
+    if answer.unknown_ids:
+        yield paint(cell(f"It names {', '.join(answer.unknown_ids)}: NO SUCH ENTRY."), "error")
+    for contradiction in forecast.contradictions:
+        heading = f"Claude sees a contradiction in {', '.join(contradiction.ids)} (not recorded)"
+        yield from wrap(cell(f"{heading}: {contradiction.reason}"), width)
 
 
-def _ground(ground: "CheckedCitation", width: int | None) -> Iterator[str]:
-    states = ", ".join(paint(cell(word), word) for word in (ground.status, ground.standing) if word)
-    place = cell(f"({ground.file}:{ground.line})") if ground.file else ""
-    mark = paint(_MARKS[ground.outcome], "error" if ground.is_false else "aside")
+def _citation_lines(citation: "CheckedCitation", width: int | None) -> Iterator[str]:
+    states = ", ".join(paint(cell(word), word) for word in (citation.status, citation.standing) if word)
+    place = cell(f"({citation.file}:{citation.line})") if citation.file else ""
+    mark = paint(_MARKS[citation.outcome], "error" if citation.is_false else "aside")
     yield "    " + " ".join(
-        filter(None, (paint(cell(ground.id), "id"), states and f"[{states}]", place, mark))
+        filter(None, (paint(cell(citation.id), "id"), states and f"[{states}]", place, mark))
     )
-    if ground.quote.strip():
-        yield from wrap(f"«{cell(ground.quote)}»", width, " " * 6)
+    if citation.quote.strip():
+        yield from wrap(f"«{cell(citation.quote)}»", width, " " * 6)

@@ -12,6 +12,7 @@ from importlib.util import find_spec
 from typing import Any
 
 from epistemic.model.diagnostics import EpistemicError
+from epistemic.model.extras import missing_extra
 from epistemic.world.environments.identity import remember_origin
 from epistemic.world.environments.protocol import Environment
 from epistemic.world.program import Json
@@ -102,5 +103,4 @@ def _from_file(name: str, options: dict[str, Json]) -> Environment:
 
 def _need(module: str, extra: str, also: str = "") -> None:
     if find_spec(module) is None:
-        hint = f"Install it: pip install 'epistemic-store[{extra}]'.{also}"
-        raise EpistemicError("missing-extra", f"{module} is not installed.", hint)
+        raise missing_extra(extra, f"{module} is not installed.", also)
