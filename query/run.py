@@ -9,6 +9,7 @@ from epistemic.query.engine.listing import count_entries, list_entries
 from epistemic.query.engine.selection_compiler import heads_in, heads_of, moment_in, view_as_of
 from epistemic.query.language import syntax as s
 from epistemic.query.language.parser import parse_query
+from epistemic.store.slice_notice import slice_notice
 from epistemic.store.view import View
 
 MOST_DIAGNOSTICS = 50
@@ -31,6 +32,8 @@ def answer(view: View, text: str) -> Answer:
             Diagnostic("more-diagnostics", message, first.file, first.line, ara=first.ara)
         ]
     result.diagnostics[:0] = unread
+    if notice := slice_notice(view):
+        result.notes.append(notice)
     return result
 
 

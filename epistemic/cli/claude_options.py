@@ -3,6 +3,7 @@
 import os
 from argparse import ArgumentParser
 
+from epistemic.export.ownership import opener_for_owner
 from epistemic.model.diagnostics import EpistemicError
 
 
@@ -20,5 +21,5 @@ def check_new(file: str, option: str) -> None:
 
 
 def write_new(file: str, text: str) -> None:
-    with open(file, "x", encoding="utf-8") as out:
+    with open(file, "x", encoding="utf-8", opener=opener_for_owner) as out:
         out.write(text)

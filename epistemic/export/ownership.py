@@ -23,6 +23,15 @@ def give_to_folder_owner(path: str | os.PathLike[str]) -> None:
         copy_owner(os.path.realpath(os.path.dirname(path)), path)
 
 
+def opener_for_owner(path: str, flags: int) -> int:
+    """An `opener` for `open`, with which a new file goes to the owner of its folder."""
+    is_new = not os.path.lexists(path)
+    handle = os.open(path, flags, 0o666)
+    if is_new:
+        give_to_folder_owner(path)
+    return handle
+
+
 def make_folders(path: str | os.PathLike[str]) -> None:
     """Like `os.makedirs`, but each new folder goes to the owner of the one above it."""
     path = os.path.abspath(path)

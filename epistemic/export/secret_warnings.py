@@ -31,7 +31,7 @@ _ASSIGNED_SECRETS = [
     + rb"[\"']? {0,3}[:=] {0,3}[\"']?(?=[\w+/-]{0,99}\d)(?=[\w+/-]{0,99}[a-z])[\w+/-]{16,200}(?![\w(.\[])"
     for name in (rb"api[_-]?key", rb"access[_-]?key", rb"secret(?:_key)?", rb"token", rb"password")
 ]
-_HINT = "Take it out before you share the export. A file that the ARA's .gitignore lists is left out."
+_HINT = "Take it out before you share the export, or list the file in the ARA's .gitignore."
 
 
 def secret_warning(file: File) -> Diagnostic | None:

@@ -1,13 +1,11 @@
 """What to test: each belief's clauses, from its own fields or from a checks file."""
 
 import os
-import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import lru_cache
-from pathlib import Path
 from typing import Any, TypeAlias
 
+from epistemic.importers.tested_on import tested_on_bases, tested_on_patterns
 from epistemic.model.diagnostics import EpistemicError, did_you_mean
 from epistemic.model.entities import Entry
 from epistemic.model.fields import field_name
@@ -18,7 +16,6 @@ ChecksSource: TypeAlias = str | os.PathLike[str] | Mapping[str, Mapping[str, Any
 
 KEYS = ("holds_when", "falsified_when", "tested_on")
 MAX_CHECKS_BYTES = 4 << 20
-_PATTERN = re.compile(r"`([^`]+)`|((?:\[[^\]]*\]|[^,;`\n])+)")
 
 
 @dataclass(frozen=True)
@@ -36,28 +33,17 @@ class Check:
 
     @classmethod
     def of(cls, belief: Entry, folder: str | None = None) -> "Check":
-        bases = _bases_of(os.path.abspath(folder)) if folder else ("",)
+        bases = tested_on_bases(os.path.abspath(folder)) if folder else ("",)
         return cls(
-            belief, belief.holds_when, belief.falsified_when, patterns_in(belief.tested_on or ""), bases
+            belief,
+            belief.holds_when,
+            belief.falsified_when,
+            tested_on_patterns(belief.tested_on or ""),
+            bases,
         )
 
     def origin(self, key: str) -> tuple[str | None, int | None]:
         return self.origins.get(key, (self.belief.file, self.belief.line))
-
-
-@lru_cache(maxsize=16)
-def _bases_of(folder: str) -> tuple[str, ...]:
-    """The ARA, its evidence, its parent and its repository. Not the current folder, which varies."""
-    ara = Path(folder)
-    repository = next((parent for parent in ara.parents if (parent / ".git").exists()), ara)
-    return tuple(map(str, dict.fromkeys((ara, ara / "evidence", ara.parent, repository))))
-
-
-def patterns_in(text: str) -> tuple[str, ...]:
-    """The patterns of a `Tested on`. If any are in backticks, the rest is prose."""
-    found = _PATTERN.findall(text)
-    quoted = [code.strip() for code, _ in found if code]
-    return tuple(quoted or filter(None, (re.sub(r"^\s*[-*] ", "", bare).strip() for _, bare in found)))
 
 
 def places_of(
@@ -113,7 +99,9 @@ def overridden(checks: Sequence[Check], source: ChecksSource) -> list[Check]:
 def _with(check: Check, key: str, value: Any, file: str | None, line: int | None) -> Check:
     check = replace(check, named=True, origins={**check.origins, key: (file, line)})
     if key == "tested_on" and not isinstance(value, dict):
-        patterns = tuple(map(str, value)) if isinstance(value, list | tuple) else patterns_in(str(value))
+        patterns = (
+            tuple(map(str, value)) if isinstance(value, list | tuple) else tested_on_patterns(str(value))
+        )
         beside = (os.path.dirname(os.path.abspath(file)),) if file else ()
         return replace(check, tested_on=patterns, bases=beside + check.bases)
     if isinstance(value, list | dict):

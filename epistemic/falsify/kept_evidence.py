@@ -13,12 +13,9 @@ from epistemic.falsify.evidence_snapshots import Snapshot
 from epistemic.falsify.verdicts import Example, Source
 from epistemic.importers.evidence.file_discovery import EXCERPT_SUFFIX, KEPT_DIGITS, KEPT_FOLDER
 from epistemic.importers.evidence.folder_contents import FORMATS, PACKED_SUFFIXES
-from epistemic.model.ara_files import Mode
+from epistemic.model.ara_files import LARGEST_KEPT, MOST_KEPT_BYTES, MOST_KEPT_FILES, Mode
 from epistemic.store.view import View
 
-LARGEST_KEPT = 16 << 20
-MOST_KEPT_BYTES = 256 << 20  # in one run
-MOST_KEPT_FILES = 2000
 _LONGEST_NAME = 60
 
 

@@ -18,6 +18,7 @@ from epistemic.model.diagnostics import EpistemicError
 from epistemic.model.vocabulary import Trait, kinds_with
 from epistemic.query.language.unparse import unparse_value
 from epistemic.query.run import answer
+from epistemic.store.slice_notice import missing_evidence_warnings
 from epistemic.store.where import Where
 
 if TYPE_CHECKING:
@@ -40,7 +41,7 @@ def validate(
         if record:
             view.only_ara()
         entries = [e for kind in kinds_with(Trait.TESTABLE) for e in view.entries_where(Where(kind))]
-        unread = answer(view, "claims limit 1").diagnostics
+        unread = answer(view, "claims limit 1").diagnostics + missing_evidence_warnings(view)
     known = [Check.of(entry, workspace.folder) for entry in entries]
     accepting, _, column = (accept or "").partition("=")
     chosen = _chosen(known, checks, settings.only if accept is None else accepting)

@@ -10,6 +10,11 @@ from epistemic.model.entities import Entry
 MAX_FILE_BYTES = 256 * 2**20
 OWN_FOLDER = ".epistemic"
 
+# The limits on evidence that one command copies into an ARA: for a file, and for all of them.
+LARGEST_KEPT = 16 << 20
+MOST_KEPT_BYTES = 256 << 20
+MOST_KEPT_FILES = 2000
+
 
 class Mode(StrEnum):
     FILE = "file"

@@ -12,6 +12,7 @@ from epistemic.model.diagnostics import EpistemicError
 from epistemic.model.entities import EntryHeader
 from epistemic.query.foresight.project_state import last_handoff, newest_steps
 from epistemic.query.foresight.stats import stats
+from epistemic.store.slice_notice import slice_notice
 from epistemic.store.view import View
 from epistemic.web.answer_subgraph import AnsweredQuery
 from epistemic.web.claim_graph import Graph
@@ -33,6 +34,7 @@ class PageSections:
     def __init__(self, view: View, figure_source: Callable[[str, str], Markup], *, served: bool) -> None:
         """`figure_source` gives the attribute that tells an <img> its picture, from an ARA and a path."""
         self._view, self._figure_source, self._served = view, figure_source, served
+        self._slice_notice = slice_notice(view)
 
     def graph(
         self,
@@ -95,6 +97,7 @@ class PageSections:
         return f"{'?' if self._served else '#'}{urlencode(changes, errors='replace')}"
 
     def _render(self, template: str, **values: Any) -> Markup:
+        values["slice_notice"] = self._slice_notice
         return render(
             template, key=self.key, to=self.to, served=self._served, source=self._figure_source, **values
         )

@@ -45,10 +45,11 @@ def export(view: View, origin: Origin | None, dest: str, options: ExportOptions)
     else:
         view = view.within(*sorted({head.ara for head in chosen}))
     ara, found = view.only_ara(), view.diagnostics()
+    files: Iterable[File]
     if options.recipes_only:
         files = recipe_files(view, chosen)
     elif chosen:
-        files = slice_files(view, options.select or "", chosen, found)
+        files = slice_files(view, options.select or "", chosen, options.include_ignored, found)
     else:
         files = _all_files(view, origin) if options.include_ignored else _unignored_files(view, found)
         files = _canonical(view, files, found) if options.canonical else files

@@ -1,9 +1,10 @@
-"""The answers without the understanding: the control arm of an ablation."""
+"""Exports the recipes without the reasons behind them, as the control arm of an ablation."""
 
 from collections.abc import Iterator
 from dataclasses import replace
 
 from epistemic.export.canonical import canonical_file
+from epistemic.export.empty_ara import EMPTY_TREE, PAPER
 from epistemic.export.markdown_text import escape
 from epistemic.model.ara_files import File
 from epistemic.model.diagnostics import EpistemicError
@@ -13,7 +14,7 @@ from epistemic.model.vocabulary import KINDS
 from epistemic.store.view import View
 from epistemic.store.where import Where
 
-# The official fields that say why, or lead to what does. A recipe's own, such as its steps, all stay.
+# The official fields that give or cite reasons. A recipe's own fields, such as its steps, are all kept.
 _REASONS = {field.name for field in MARKDOWN_FIELDS} - {
     "statement",
     "conditions",
@@ -36,4 +37,4 @@ def recipe_files(view: View, chosen: list[EntryHeader] | None) -> Iterator[File]
         fields = {name: value for name, value in recipe.fields.items() if name not in _REASONS}
         bare.append(replace(recipe, fields=fields, comments=()))
     note = f"# The recipes of {escape(view.only_ara())}\n\nThis is what worked. Why it works is left out.\n"
-    return iter([canonical_file(KINDS["recipe"].home, bare)[0], File("PAPER.md", note.encode())])
+    return iter([canonical_file(KINDS["recipe"].home, bare)[0], File(PAPER, note.encode()), EMPTY_TREE])

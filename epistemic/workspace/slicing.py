@@ -1,148 +1,143 @@
-"""A part of an ARA that stands alone: the entries chosen, and all that their argument needs."""
+"""Makes the files of a slice: a part of an ARA that stands alone, and holds only what its PAPER.md lists."""
 
-import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 from itertools import groupby
+from urllib.parse import quote
 
-from epistemic.export.canonical import canonical_file, has_dialect
-from epistemic.export.markdown_text import escape, section_text
+from epistemic.export.empty_ara import EVIDENCE_INDEX, PAPER, required_files
+from epistemic.export.partial_files import partial_file, session_stub
 from epistemic.importers.id_lists import read_id_list
 from epistemic.model.ara_files import File, Mode
 from epistemic.model.code_refs import code_refs
 from epistemic.model.diagnostics import Diagnostic
 from epistemic.model.entities import Entry, EntryHeader
-from epistemic.model.fields import YAML_FIELDS, Shape, as_text
+from epistemic.model.fields import MARKDOWN_FIELDS, YAML_FIELDS, Shape, as_text
 from epistemic.model.ids import index_key, match_key
-from epistemic.model.vocabulary import LinkType, Syntax, home_of, plural_of
-from epistemic.store.link_traversal import closure, walk
-from epistemic.store.rows import indexed_text
-from epistemic.store.text_index import searchable, words_of
+from epistemic.model.vocabulary import TREE, LinkType, some_of
 from epistemic.store.view import View
 from epistemic.store.where import Where
+from epistemic.workspace.slice_evidence import SliceEvidence
+from epistemic.workspace.slice_paper import SliceContents, slice_paper
+from epistemic.workspace.slice_selection import entries_needed
 
-NOTE = "PAPER.md"
-_MOST_IDS = 60
-_ID_FIELDS = {field.name for field in YAML_FIELDS if field.shape is Shape.IDS} | {"promoted_to"}
+_ID_FIELDS = {f.name for f in (*YAML_FIELDS, *MARKDOWN_FIELDS) if f.shape is Shape.IDS} | {"promoted_to"}
 _FIELD_FOR = {f.link: f.name for f in reversed(YAML_FIELDS) if f.shape is Shape.IDS and not f.inverse}
 
-_NAMES_OF_A_TERM = re.compile(r" / |\s*[(（].*")  # `Bin / Step count (the metric)` goes by either
 
-# What an argument rests on, and what speaks for or against it.
-_RESTS_ON = (LinkType.DEPENDS_ON, LinkType.CITES)
-_SPEAKS_OF = (LinkType.PROMOTED_TO, LinkType.VERIFIES, LinkType.CONTRADICTS, LinkType.SUPERSEDES)
-
-
-def slice_files(view: View, query: str, chosen: list[EntryHeader], found: list[Diagnostic]) -> Iterator[File]:
-    needed = _needed(view, chosen)
-    kept = view.heads(needed | _terms_used(view, needed))
-    serials = {head.serial for head in kept}
-    left = [head for head in view.heads_where() if head.serial not in serials]
-    absent = {match_key(head.id) for head in left} - {match_key(head.id) for head in kept}
-    edges = _edges(view)
-    entries = [
-        _without_links_to(_stating(entry, edges[head.serial]), absent)
-        for head, entry in zip(kept, view.entries([head.serial for head in kept]), strict=True)
-    ]
-    paths = view.paths()
-    written = {NOTE}
-    note = _note(view, query, chosen, kept, left)
-    for path, within in groupby(entries, lambda entry: entry.file):
-        own, home = list(within), home_of(path)
-        assert home
-        if has_dialect(path, own) and home.syntax is not Syntax.RECORD:
-            file, altered = canonical_file(path, own)
-            if altered:
-                message = f"{altered.id} has no official form, so it may read differently in the slice."
-                found.append(Diagnostic("not-canonical", message, path, altered.line))
-            yield file
-        elif home.syntax in (Syntax.ENTRIES, Syntax.PROSE):
-            text = "\n".join(section_text(entry, 2) for entry in own)
-            if path == NOTE:
-                note += f"\n{text}"
-            else:
-                yield File(path, text.encode())
-        else:
-            for whole in _with_figures(path, paths):
-                if whole not in written and (copy := view.file(whole)):
-                    written.add(whole)
-                    yield copy
-    for path in sorted({path for entry in entries for path in code_refs(entry.fields)} - written):
-        if paths.get(path) in (Mode.FILE, Mode.EXECUTABLE) and (code := view.file(path)):
-            yield code
-    yield File(NOTE, note.encode())
+def slice_files(
+    view: View, query: str, chosen: list[EntryHeader], include_ignored: bool, found: list[Diagnostic]
+) -> list[File]:
+    """Warnings are added to `found`."""
+    edge_lists = {head.serial for head in view.find("#edges") if not head.file.lower().endswith(".md")}
+    entries = view.entries([head.serial for head in view.heads(entries_needed(view, chosen) - edge_lists)])
+    evidence = SliceEvidence(view, include_ignored)
+    entries = [_with_field(entry, "tested_on", evidence.add(entry)) for entry in entries]
+    whole = _whole_files(view, entries) | evidence.files
+    entries = _with_entries_implied(view, entries, whole)
+    kept, picked = {entry.serial for entry in entries}, {head.serial for head in chosen}
+    left = [head for head in view.heads_where() if head.serial not in kept]
+    absent = {match_key(head.id) for head in left} - {match_key(entry.id) for entry in entries}
+    edges = _links_in_edge_lists(view, edge_lists)
+    entries = [_without_links_to(_with_links(entry, edges[entry.serial]), absent) for entry in entries]
+    contents = SliceContents(
+        query,
+        chosen=[entry for entry in entries if entry.serial in picked],
+        brought=[entry for entry in entries if entry.serial not in picked],
+        files=sorted(whole.keys() - {entry.file for entry in entries}),
+        left=left,
+        cited=_cited_among(left, entries),
+        evidence_left=evidence.left,
+    )
+    paper = slice_paper(view, contents, [entry for entry in entries if entry.file == PAPER])
+    files = [File(PAPER, paper.encode()), *whole.values()]
+    files += _partial_files(
+        [entry for entry in entries if entry.file != PAPER and entry.file not in whole], found
+    )
+    for default in (_evidence_index(view, entries), *required_files("")):
+        if default.path.lower() not in {file.path.lower() for file in files}:
+            files.append(default)
+    if evidence.left:
+        message = f"the slice lacks evidence that its entries are tested on: {some_of(list(evidence.left))}."
+        found.append(Diagnostic("evidence-left-out", message, hint=f"Its {PAPER} says why."))
+    return files
 
 
-def _needed(view: View, chosen: list[EntryHeader]) -> set[int]:
-    needed = closure(view, [LinkType.DEPENDS_ON], [head.serial for head in chosen], forward=True)
-    _add_grounds(view, needed, needed | _one_step(view, _RESTS_ON, needed))
-    speaking = walk(view, _SPEAKS_OF, needed, forward=False, directly=True).depth.keys() - needed
-    _add_grounds(view, needed, speaking)
-    _add_grounds(view, needed, _one_step(view, [LinkType.BOUND_TO], needed) - needed)
-    return needed
+def _whole_files(view: View, entries: list[Entry]) -> dict[str, File]:
+    """The evidence that is kept, and the code that kept entries refer to."""
+    paths = {entry.file for entry in entries if entry.kind == "evidence"}
+    paths |= {path for entry in entries for path in code_refs(entry.fields)}
+    files = filter(None, map(view.file, sorted(paths)))
+    return {file.path: file for file in files if file.mode in (Mode.FILE, Mode.EXECUTABLE)}
 
 
-def _terms_used(view: View, serials: set[int]) -> set[int]:
-    """The concepts that these entries name, without which a stranger can't read them.
+def _with_entries_implied(view: View, entries: list[Entry], whole: dict[str, File]) -> list[Entry]:
+    """Adds what the files would hold anyway: all the entries of a whole file, and a revision's session."""
+    by_serial = {entry.serial: entry for entry in entries}
+    for path in whole:
+        for entry in view.entries_where(Where(file=path)):
+            by_serial.setdefault(entry.serial, entry)
+    for path in {entry.file for entry in entries if entry.kind == "revision"}:
+        for session in view.entries_where(Where("session", file=path)):
+            by_serial.setdefault(session.serial, session_stub(session))
+    return [by_serial[head.serial] for head in view.heads(by_serial)]
 
-    One that rests on something stays behind, or a word would bring a whole argument along.
-    """
-    texts = (text for entry in view.entries(list(serials)) for text in indexed_text(entry))
-    used = f" {' | '.join(map(_words, texts))} "
-    heads = view.heads_where(Where("concept"))
-    terms = {
-        head.serial
-        for head in heads
-        if any(f" {name} " in used for name in map(_words, _NAMES_OF_A_TERM.split(head.title)) if name)
+
+def _partial_files(entries: list[Entry], found: list[Diagnostic]) -> Iterator[File]:
+    for path, own in groupby(entries, lambda entry: entry.file):
+        file, altered = partial_file(path, list(own))
+        if altered:
+            message = f"{altered.id} has no official form, so it may read differently in the slice."
+            found.append(Diagnostic("not-canonical", message, path, altered.line))
+        # The official tools look for the tree under this one name.
+        yield file._replace(path=TREE) if path.lower().startswith(TREE.removesuffix("aml")) else file
+
+
+def _evidence_index(view: View, entries: list[Entry]) -> File:
+    """An index of the evidence that is kept, with the kept entries that each file verifies."""
+    ids = {entry.serial: entry.id for entry in entries}
+    paths = {entry.serial: entry.file for entry in entries if entry.kind == "evidence"}
+    verified = defaultdict(list)
+    for link in view.links([LinkType.VERIFIES], sources=paths):
+        if link.target in ids:
+            verified[link.source].append(ids[link.target])
+    lines = ["# Evidence\n\n| File | Claims |\n|---|---|\n"]
+    for serial, path in paths.items():
+        name = (
+            quote(path.partition("/")[2]) if "|" in path or not path.isprintable() else path.partition("/")[2]
+        )
+        lines.append(f"| {name} | {', '.join(dict.fromkeys(verified[serial]))} |\n")
+    return File(EVIDENCE_INDEX, "".join(lines).encode())
+
+
+def _cited_among(left: list[EntryHeader], entries: list[Entry]) -> list[EntryHeader]:
+    """The entries left out that a kept one links to. Its references still name them."""
+    keys = {
+        match_key(name.rpartition("#")[2])
+        for entry in entries
+        for reference in entry.references
+        if reference.type is not LinkType.MENTIONS
+        for name in filter(None, (reference.target, reference.source))
     }
-    grounded = view.links(set(LinkType) - {LinkType.MENTIONS}, sources=terms)
-    return terms - {link.source for link in grounded}
+    return [head for head in left if match_key(head.id) in keys and head.kind != "section"]
 
 
-def _words(text: str) -> str:
-    return " ".join(word.removesuffix("s") for word in words_of(searchable(text)).split())
-
-
-def _add_grounds(view: View, needed: set[int], new: set[int]) -> None:
-    """Beliefs bring all that they rest on. A node brings only what it can't be read without.
-
-    Were it to bring its premises too, the whole journey would come along.
-    """
-    while new:
-        needed |= new
-        beliefs = {head.serial for head in view.heads(new) if head.file.lower().startswith("logic/")}
-        cited = view.heads(_one_step(view, [LinkType.CITES], new - beliefs))
-        files = {head.serial for head in cited if head.kind == "evidence"}
-        new = (_one_step(view, _RESTS_ON, beliefs) | files | _named_in_prose(view, new)) - needed
-
-
-def _one_step(view: View, types: Iterable[LinkType], serials: set[int]) -> set[int]:
-    return set(walk(view, types, serials, forward=True, directly=True).depth)
-
-
-def _named_in_prose(view: View, serials: set[int]) -> set[int]:
-    """The ends of links that can't be cut out of a list: `trace:N08` in a source, `superseded by C09`."""
-    return {
-        end
-        for link, source, target, _, owner, required in view.links_stated_by(serials)
-        if required and (link == LinkType.CITES or (link == LinkType.SUPERSEDES and target == owner))
-        for end in (source, target)
-    }
-
-
-def _edges(view: View) -> dict[int, list[tuple[str, str]]]:
-    """By its source, the field and id for each link in a tree's list of `edges`, which stays behind."""
-    lists = [head.serial for head in view.find("#edges")]
+def _links_in_edge_lists(view: View, edge_lists: set[int]) -> dict[int, list[tuple[str, str]]]:
+    """A tree's list of `edges` stays behind. This gives, by its source, the field and id for each link."""
     edges = defaultdict(list)
-    for link, source, _, id, *_ in view.links_stated_by(lists):
-        edges[source].append((_FIELD_FOR.get(LinkType(link), link), id))
+    for link, source, _, target_id, _, _ in view.links_stated_by(edge_lists):
+        edges[source].append((_FIELD_FOR.get(LinkType(link), link), target_id))
     return edges
 
 
-def _stating(entry: Entry, edges: list[tuple[str, str]]) -> Entry:
+def _with_field(entry: Entry, name: str, value: str | None) -> Entry:
+    return entry if value is None else replace(entry, fields=entry.fields | {name: value})
+
+
+def _with_links(entry: Entry, links: list[tuple[str, str]]) -> Entry:
     fields = dict(entry.fields)
-    for name, id in edges:
+    for name, id in links:
         ids = fields.get(name) or []
         ids = ids if isinstance(ids, list) else [ids]
         fields[name] = ids if id in ids else [*ids, id]
@@ -150,7 +145,7 @@ def _stating(entry: Entry, edges: list[tuple[str, str]]) -> Entry:
 
 
 def _without_links_to(entry: Entry, absent: set[str]) -> Entry:
-    """A link to what stays behind would dangle, so its id moves to `left_out`."""
+    """A link to an entry that stays behind would dangle, so its id moves to `left_out`."""
     fields, dropped = dict(entry.fields), []
     for name in fields.keys() & _ID_FIELDS:
         items = fields[name] if isinstance(fields[name], list) else [fields[name]]
@@ -160,52 +155,14 @@ def _without_links_to(entry: Entry, absent: set[str]) -> Entry:
             fields[name] = [id for id in ids if id not in gone]
             if not fields[name]:
                 del fields[name]
+    if entry.kind == "node" and (evidence := fields.get("evidence")):  # it may list claims beside its prose
+        items = evidence if isinstance(evidence, list) else str(evidence).split(", ")
+        if gone := [item for item in items if isinstance(item, str) and match_key(item) in absent]:
+            dropped += gone
+            fields["evidence"] = [item for item in items if item not in gone]
     if entry.status == "promoted" and "promoted_to" not in fields:
         fields.setdefault("promoted", True)
     if dropped:
+        dropped += filter(None, (as_text(fields.get("left_out")) or "").split(", "))  # a slice of a slice
         fields["left_out"] = ", ".join(sorted(set(dropped), key=index_key))
     return replace(entry, fields=fields)
-
-
-def _with_figures(path: str, paths: dict[str, Mode]) -> list[str]:
-    """A figure and its description share a name."""
-    stem = path.rpartition(".")[0] + "."
-    alike = [
-        other for other in paths if other == path or (path.startswith("evidence/") and other.startswith(stem))
-    ]
-    return [other for other in alike if paths[other] is not Mode.UNREAD]
-
-
-def _note(
-    view: View, query: str, chosen: list[EntryHeader], kept: list[EntryHeader], left: list[EntryHeader]
-) -> str:
-    picked = set(chosen)
-    parts = [
-        f"# A slice of {escape(view.only_ara())}\n",
-        f"This is part of a larger ARA{_titled(view)}. It was cut with the query\n",
-        f"    {escape(' '.join(query.split()))}\n",
-        "It holds the entries chosen, their premises, the nodes, observations and evidence behind them, and\n"
-        "the concepts that they use. An id under `left_out` was a link to an entry that stayed behind.\n",
-        _listing("Chosen", chosen),
-        _listing("Brought along", [head for head in kept if head not in picked]),
-        _listing("Left out", left),
-    ]
-    return "\n".join(parts)
-
-
-def _titled(view: View) -> str:
-    title = view.title()
-    return f", “{escape(title)}”" if title else ""
-
-
-def _listing(heading: str, heads: list[EntryHeader]) -> str:
-    by_kind = defaultdict(list)
-    for head in heads:
-        by_kind[head.kind].append(head.id)
-    lines = []
-    for kind, ids in by_kind.items():
-        named = "" if kind in ("section", "revision") else ": " + escape(", ".join(ids[:_MOST_IDS]))
-        lines.append(
-            f"- {plural_of(kind)} ({len(ids)}){named}{', …' if named and len(ids) > _MOST_IDS else ''}\n"
-        )
-    return f"## {heading}\n\n" + ("".join(lines) or "Nothing.\n")

@@ -18,6 +18,7 @@ from epistemic.query.foresight import project_state
 from epistemic.query.foresight.answer_builder import listed
 from epistemic.query.foresight.follow_ups import follow_ups
 from epistemic.query.foresight.token_budget import BYTES_PER_TOKEN, Line, Section, clipped, fit, size_of
+from epistemic.store.slice_notice import slice_notice
 from epistemic.store.view import View
 from epistemic.store.where import DEAD_ENDS, Order, Where
 
@@ -53,6 +54,8 @@ def brief(view: View, *, tokens: int = DEFAULT_TOKENS, about: str | None = None)
     for at, name in enumerate(names):
         share = size // (len(names) - at)
         heading = clipped(f"# {name}", share // 3) + "\n" if several else ""
+        if notice := slice_notice(view.within(name)):
+            heading += clipped(notice, share // 3) + "\n"
         sections = _Briefing(view.within(name), share, about).sections()
         text, found = fit(sections, share - size_of(heading) - several)
         parts.append(

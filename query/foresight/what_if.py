@@ -12,6 +12,7 @@ from epistemic.model.vocabulary import (
 from epistemic.query.foresight.answer_builder import AnswerItem, Size, build_answer, most_rows
 from epistemic.query.foresight.premises import names_of, subjects_of
 from epistemic.query.language import syntax as s
+from epistemic.store.slice_notice import left_out_counts
 from epistemic.store.view import View
 
 SIZE = Size(rows=60, characters=12_000)
@@ -37,7 +38,8 @@ def what_if(view: View, query: s.Foresight) -> Answer:
     losses = ", ".join(
         f"{count:,} {kind if count == 1 else plural_of(kind)}" for kind, count in kinds.items()
     )
-    summary = f"Refuting {names_of(view, supposed) or 'nothing'} would undermine {losses or 'nothing'}."
+    losses = (losses or "nothing") + (" in this slice" if left_out_counts(view) else "")
+    summary = f"Refuting {names_of(view, supposed) or 'nothing'} would undermine {losses}."
     notes = [f"{head.id} is already {head.status}." for head in supposed[:3] if head.status in FALLEN]
     if not heads and view.links(
         [LinkType.MENTIONS, LinkType.CITES], targets=[head.serial for head in supposed[:1]]

@@ -284,7 +284,7 @@ def test_a_slice_says_what_it_is_of_and_defines_its_terms(make_ara, tmp_path):
         "logic/concepts.md": "".join(f"## {term}\n{text}\n" for term, text in concepts.items()),
     }
     kept = check_slice(epistemic.open(make_ara(files)), "show C01", tmp_path / "out")
-    assert {id for id in kept if "#" not in id} == {"C01", "lid-a-cover", "mug-beaker"}
+    assert {id for id in kept if ".md" not in id} == {"C01", "lid-a-cover", "mug-beaker"}
     assert "“Why tea cools”" in (tmp_path / "out/PAPER.md").read_text()
 
 

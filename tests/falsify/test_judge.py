@@ -1,9 +1,10 @@
 import pytest
 
 from epistemic.falsify import judge as judging
-from epistemic.falsify.checks import Check, patterns_in
+from epistemic.falsify.checks import Check
 from epistemic.falsify.judge import judge
 from epistemic.falsify.verdicts import Tally
+from epistemic.importers import tested_on
 from tests.conformance import CASES, COLUMN_CASES, ROW
 from tests.falsify.judging import CLAIM, fault, figures, report_of, verdict_of, write
 
@@ -168,7 +169,7 @@ class TestBinding:
         "text", ["a b.csv, r/*.md", "`a b.csv` and `r/*.md` (nightly)", "- a b.csv\n- r/*.md"]
     )
     def test_several_patterns(self, text):
-        assert patterns_in(text) == ("a b.csv", "r/*.md")
+        assert tested_on.tested_on_patterns(text) == ("a b.csv", "r/*.md")
 
 
 class TestProposals:

@@ -17,6 +17,7 @@ from epistemic.cli.ara_options import add_only_option, add_store_options, open_s
 from epistemic.cli.output import paint, plain, print_first_diagnostics, print_json, say, terminal_width
 from epistemic.cli.progress import progress_line
 from epistemic.cli.write_options import print_receipt
+from epistemic.export.ownership import make_folders, opener_for_owner
 from epistemic.model.diagnostics import EpistemicError
 from epistemic.model.receipt import Receipt
 
@@ -140,7 +141,7 @@ def _write_draft(report: "Report", file: str, as_json: bool) -> int:
     draft = draft_checks(report)
     if file != "-":
         try:
-            with open(file, "x", encoding="utf-8") as out:
+            with open(file, "x", encoding="utf-8", opener=opener_for_owner) as out:
                 out.write(draft)
         except FileExistsError:
             hint = (
@@ -159,8 +160,8 @@ def _write_draft(report: "Report", file: str, as_json: bool) -> int:
 def _write_junit(report: "Report", file: str) -> None:
     from epistemic.falsify.junit_report import as_junit
 
-    os.makedirs(os.path.dirname(file) or ".", exist_ok=True)
-    with open(file, "w", encoding="utf-8") as out:
+    make_folders(os.path.dirname(file))
+    with open(file, "w", encoding="utf-8", opener=opener_for_owner) as out:
         out.write(as_junit(report))
 
 

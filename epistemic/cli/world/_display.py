@@ -9,6 +9,7 @@ from typing import Protocol
 
 from epistemic.cli.output import plain, print_diagnostics, print_json, say, terminal_width, wants_colour
 from epistemic.cli.progress import progress_line
+from epistemic.export.ownership import opener_for_owner
 from epistemic.model.diagnostics import Diagnostic
 from epistemic.world.program import Json, Limits
 
@@ -38,7 +39,7 @@ def save_png(observation: Json, options: Namespace) -> None:
 
     if options.png:
         image = as_png(observation)
-        with open(options.png, "wb") as file:
+        with open(options.png, "wb", opener=opener_for_owner) as file:
             file.write(image)
 
 
