@@ -4,7 +4,7 @@
 """
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Literal, Self, TypeAlias
 
 from epistemic.model.answer import Answer
@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from epistemic.falsify.verdicts import Report
     from epistemic.merge.merge_report import MergeReport
     from epistemic.model.public_entries import Entry
-    from epistemic.model.receipt import Receipt
+    from epistemic.model.receipt import FixReport, Receipt
     from epistemic.query.foresight.brief import Brief
     from epistemic.query.foresight.stats import Stats
 
@@ -122,12 +122,24 @@ class Store:
         with self.workspace.reading() as view:
             return stats(view)
 
-    def check(self) -> list[Diagnostic]:
-        """What is wrong with the ARA: dangling ids, cycles, false quotes and the like."""
+    def check(self, *, official: bool = False) -> list[Diagnostic]:
+        """What is wrong with the ARA: dangling ids, cycles, false quotes and the like.
+
+        `official` adds what the official ARA checklist and parser would refuse.
+        """
         from epistemic.audit.check_rules import check
 
         with self.workspace.reading() as view, no_collection():
-            return check(view)
+            return check(view, official=official)
+
+    def fix(
+        self, *, official: bool = False, ignore: Iterable[str] = (), dry_run: bool = False
+    ) -> "FixReport":
+        """Mends the findings of `check` that need no judgement, but for those with a code in `ignore`."""
+        from epistemic.workspace.fixing import fix
+
+        codes = {ignore} if isinstance(ignore, str) else set(ignore)
+        return fix(self.workspace, official=official, dry_run=dry_run, ignored=codes)
 
     def validate(
         self,

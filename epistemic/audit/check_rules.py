@@ -19,9 +19,14 @@ from epistemic.store.where import BELIEF, HELD, Where
 _MOST_NAMED = 12
 
 
-def check(view: View) -> list[Diagnostic]:
-    """Every finding, in the order of the files."""
-    findings = [found for own in map(view.within, view.aras) for rule in RULES for found in rule(own)]
+def check(view: View, *, official: bool = False) -> list[Diagnostic]:
+    """Every finding, in the order of the files. `official` adds what the official ARA tools would refuse."""
+    rules = RULES
+    if official:
+        from epistemic.audit.official_rules import official_findings
+
+        rules += (official_findings,)
+    findings = [found for own in map(view.within, view.aras) for rule in rules for found in rule(own)]
     return sorted(findings, key=lambda found: (found.ara or "", found.file or "", found.line or 0))
 
 

@@ -60,10 +60,14 @@ def print_receipt(receipt: Receipt, *, as_json: bool) -> None:
         for id in receipt.ids:
             say(plain(id))
     else:
-        for line in plain(receipt.diff).splitlines():
-            say(paint(line, _DIFF_COLOURS.get(line[:1], "")))
+        print_diff(receipt.diff)
         say(f"A dry run: nothing was written. It would give {plain(', '.join(receipt.ids))}.", sys.stderr)
     print_diagnostics(receipt.diagnostics)
+
+
+def print_diff(diff: str) -> None:
+    for line in plain(diff).splitlines():
+        say(paint(line, _DIFF_COLOURS.get(line[:1], "")))
 
 
 def _ids(text: str) -> list[str]:

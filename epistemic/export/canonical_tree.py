@@ -83,7 +83,10 @@ def _containers(nodes: list[Entry]) -> dict[int, int | None]:
         parent = parents[index]
         if parent is not None and nodes[parent].is_dead_end:
             parent = container[parent]
-        if parent is not None and (depth[parent] + 1 < MAX_GENERATIONS or is_nested(nodes[index])):
+        if parent is None:
+            continue
+        was_nested = is_nested(nodes[index]) and nodes[index].position == nodes[parent].position
+        if was_nested or depth[parent] + 1 < MAX_GENERATIONS:
             container[index], depth[index] = parent, depth[parent] + 1
     return container
 
