@@ -1,4 +1,4 @@
-"""Any file of an ARA to its chunks and entries."""
+"""Reads any file of an ARA into chunks and entries, by the syntax that its path calls for."""
 
 import os
 from collections.abc import Callable, Iterator
@@ -19,7 +19,7 @@ from epistemic.model.vocabulary import Syntax, home_of
 def read_chunks(file: File, report: Callable[[float], None] = lambda share: None) -> list[Chunk]:
     """Never raises: what can't be read is kept as it is, with a diagnostic.
 
-    `report` is told now and then what share of a long file has been read.
+    `report` is called now and then with the fraction of a long file that has been read.
     """
     path, data, mode = file
     if mode is Mode.UNREAD:

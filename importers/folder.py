@@ -65,7 +65,7 @@ def stamps(folder: str, skip: Callable[[str], bool] = lambda path: False) -> dic
 
 
 def stamp_of(status: os.stat_result, now: int) -> str:
-    """UNSURE for a file so fresh that a second edit could fall within the same tick of its clock."""
+    """A file's stamp. UNSURE if it is so new that a second edit could get the same modification time."""
     changed = status.st_ctime_ns
     if abs(now - changed) < (_FINE_TICK if changed % 1_000_000_000 else _COARSE_TICK):
         return UNSURE

@@ -89,7 +89,7 @@ def ids_in_prose(text: str) -> list[tuple[str, int]]:
 
 
 def looks_like_id(word: str) -> bool:
-    """Whether a word can hardly be anything but an id, so that naming no entry is a fault."""
+    """Whether a word is surely meant as an id, so that it is an error if no entry has it."""
     return _LEADING_ID.fullmatch(word) is not None
 
 

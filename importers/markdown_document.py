@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from functools import cached_property
 from itertools import pairwise
 
-from epistemic.importers.markdown_fields import Labelled
+from epistemic.importers.markdown_fields import ParsedField
 from epistemic.importers.markdown_headings import BELIEFS, NO_HEADING, Block, blocks_in
 from epistemic.importers.markdown_outline import TOP, Heading, outline_of
 from epistemic.importers.markdown_rows import Row, rows_in
@@ -59,14 +59,14 @@ class MarkdownDocument:
         written = (n for n in reversed(range(first, block.stop)) if lines[n].strip() not in ("", *skipping))
         return next(written, first - 1)
 
-    def value_span(self, found: Labelled) -> tuple[int, int]:
+    def value_span(self, found: ParsedField) -> tuple[int, int]:
         """From the end of a field's label to the end of its value."""
         start, end = self.span(found.first, found.last)
         return start + found.label.end, end if found.stop is None else self.span(found.last, 0)[
             0
         ] + found.stop
 
-    def shares_line(self, found: Labelled) -> bool:
+    def shares_line(self, found: ParsedField) -> bool:
         """Whether another field stands before or after it on the same line."""
         before = self.outline.lines[found.first][: found.label.end]
         return found.stop is not None or re.search("[:：].*[:：]", before) is not None

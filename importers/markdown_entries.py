@@ -1,4 +1,4 @@
-"""Markdown files to entries: one for each heading, row of a table of claims, or term of a glossary."""
+"""Reads a markdown file into entries: one for each heading, table row with an id, or glossary term."""
 
 import re
 from collections.abc import Iterator
@@ -8,16 +8,16 @@ from epistemic.importers.markdown_document import RULES, MarkdownDocument
 from epistemic.importers.markdown_fields import unescape
 from epistemic.importers.markdown_headings import BELIEFS, NO_HEADING, Block, alias_in
 from epistemic.importers.markdown_outline import Outline
-from epistemic.importers.markdown_rows import NEVER_MISSED, Row, read_row, warn_of_unread_table
-from epistemic.importers.markdown_values import Values
-from epistemic.importers.references import Written, references_in
+from epistemic.importers.markdown_rows import ESSENTIAL_FIELDS, Row, read_row, warn_of_unread_table
+from epistemic.importers.markdown_values import FieldCollector
+from epistemic.importers.references import RawField, references_in
 from epistemic.importers.source_text import Source
 from epistemic.model.ara_files import Chunk
 from epistemic.model.entities import Entry, make_entry
 from epistemic.model.ids import match_key, slug
 from epistemic.model.vocabulary import KINDS, plural_of
 
-_ESSAY = 200  # characters of prose; a file of claims that has fewer is only a template
+_MOST_TEMPLATE_PROSE = 200  # characters; a file with no entries and less prose than this is only a template
 _REPORT_EVERY = 200
 
 
@@ -33,9 +33,9 @@ def read_markdown(source: Source, kind: str) -> list[Chunk]:
             entries.append(entry)
         if not number % _REPORT_EVERY:
             source.report(number / len(document.blocks))
-    entries += (entry for alike in rows.values() for entry in _tabled(source, kind, alike))
+    entries += (entry for alike in rows.values() for entry in _entries_of_rows(source, kind, alike))
     if kind in (*BELIEFS, "concept"):
-        _warn_of_essay(source, kind, entries)
+        _warn_of_no_entries(source, kind, entries)
     if kind == "section":  # notes hold nothing but prose, and all of it was read
         source.diagnostics = [found for found in source.diagnostics if found.code != "unclosed-block"]
     else:
@@ -45,12 +45,12 @@ def read_markdown(source: Source, kind: str) -> list[Chunk]:
 
 
 def _entry(source: Source, block: Block, rows: list[Row]) -> Entry | None:
-    """`rows` are those that sum it up in the file's tables."""
+    """The entry of one block, if it is not empty. `rows` are the table rows that have the same id."""
     outline, heading, kind, id, title = block.outline, block.heading, block.kind, block.id, block.title
     line = max(block.start + 1, 1)
     labelled, prose = block.read()
-    values = Values(source)
-    values.parts.append(Written(title, line, None, title))
+    values = FieldCollector(source)
+    values.parts.append(RawField(title, line, None, title))
     for found in labelled:
         values.add(found.name, found.label.known, found.text, found.first + 1, "\n".join(found.lines))
     for row in rows:
@@ -67,12 +67,12 @@ def _entry(source: Source, block: Block, rows: list[Row]) -> Entry | None:
         id = f"{source.path}#no-heading"
     if body := _body([outline.lines[index] for index in prose if index not in outline.hidden]):
         values.parts += _prose_parts(outline, prose)
-    if kind in BELIEFS and not values.fields.keys() >= NEVER_MISSED:
+    if kind in BELIEFS and not values.fields.keys() >= ESSENTIAL_FIELDS:
         warn_of_unread_table(source, outline, range(block.text_start, block.stop), values)
     comments: list[str] = []
     for index in range(line - 1, block.stop) if outline.comments else ():
         comments += outline.comments.get(index, ())
-        values.parts += (Written(comment, index + 1) for comment in outline.comments.get(index, ()))
+        values.parts += (RawField(comment, index + 1) for comment in outline.comments.get(index, ()))
     if not (id or title or body or comments or values.fields):
         return None
     fields = values.joined()
@@ -93,7 +93,7 @@ def _implied_id(source: Source, kind: str, title: str, line: int) -> str:
 
 
 def _body(lines: list[str]) -> str:
-    """Without the blank lines and rules that only part it from its neighbours."""
+    """Joins prose lines, without the blank lines and rules at the end."""
     while lines and lines[-1].strip() in ("", *RULES):
         lines.pop()
     if not lines:
@@ -102,28 +102,32 @@ def _body(lines: list[str]) -> str:
     return unescape(re.sub(r"\n{3,}", "\n\n", text).lstrip("\n"))
 
 
-def _prose_parts(outline: Outline, prose: list[int]) -> Iterator[Written]:
+def _prose_parts(outline: Outline, prose: list[int]) -> Iterator[RawField]:
     breaks = [n for n in range(1, len(prose)) if prose[n] != prose[n - 1] + 1]
     for first, stop in pairwise([0, *breaks, len(prose)]):
         text = "\n".join(outline.lines[prose[first] : prose[stop - 1] + 1])
-        yield Written(text, prose[first] + 1, None, text)
+        yield RawField(text, prose[first] + 1, None, text)
 
 
-def _tabled(source: Source, kind: str, rows: list[Row]) -> Iterator[Entry]:
+def _entries_of_rows(source: Source, kind: str, rows: list[Row]) -> Iterator[Entry]:
     """The rows of one id. In the first table that has it, each is an entry; later tables only add fields."""
     own = [(row, *read_row(source, row)) for row in rows if row.table == rows[0].table]
     for later in rows[len(own) :]:
         own[0][2].fill_from(read_row(source, later)[1], rows[0].line)
     for row, title, values in own:
         id, line = row.id, row.line
-        references = references_in([Written(title, line), *values.parts], id, line, source)
+        references = references_in([RawField(title, line), *values.parts], id, line, source)
         yield make_entry(kind, id, title, values.joined(), file=source.path, line=line, references=references)
 
 
-def _warn_of_essay(source: Source, kind: str, entries: list[Entry]) -> None:
+def _warn_of_no_entries(source: Source, kind: str, entries: list[Entry]) -> None:
     if any(entry.kind != "section" for entry in entries):
         return
     prefix, prose = KINDS[kind].prefix, "".join(entry.title + entry.body for entry in entries)
-    if len(prose) > _ESSAY or len(entries) > 1 or re.search(rf"(?<![A-Za-z]){prefix}\d|\*\*", prose):
+    if (
+        len(prose) > _MOST_TEMPLATE_PROSE
+        or len(entries) > 1
+        or re.search(rf"(?<![A-Za-z]){prefix}\d|\*\*", prose)
+    ):
         message = f"no {plural_of(kind)} were found in this file; its text is kept as sections."
         source.warn("no-entries", message, 1, f"Head each one `## {f'{prefix}01: ' if prefix else ''}title`.")

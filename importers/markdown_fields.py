@@ -64,7 +64,7 @@ class Label(NamedTuple):
 
 
 @dataclass(slots=True)
-class Labelled:
+class ParsedField:
     """A field as it stands in the file."""
 
     label: Label
@@ -111,11 +111,11 @@ def _character(match: re.Match[str]) -> str:
     return match[0] if code == 0 or 0xD800 <= code <= 0xDFFF else chr(code)
 
 
-def read_fields(outline: Outline, start: int, stop: int, kind: str) -> tuple[list[Labelled], list[int]]:
+def read_fields(outline: Outline, start: int, stop: int, kind: str) -> tuple[list[ParsedField], list[int]]:
     """The fields within these lines of an entry of this kind, and the lines that stand in none."""
-    fields: list[Labelled] = []
+    fields: list[ParsedField] = []
     prose: list[int] = []
-    current: Labelled | None = None
+    current: ParsedField | None = None
     gap = False
     for index in range(start, stop):
         line = outline.lines[index]
@@ -131,7 +131,7 @@ def read_fields(outline: Outline, start: int, stop: int, kind: str) -> tuple[lis
             label = None
         if label and _starts_field(label, current, gap) and not _is_nested_repeat(label, current, fields):
             value = line[label.end :].rstrip(" |") if label.style == "table" else line[label.end :]
-            fields.append(Labelled(label, index, index, [value]))
+            fields.append(ParsedField(label, index, index, [value]))
             current = _split_shared_line(fields)
         elif current and (
             (fenced and len(current.lines) - 1 in current.fenced) or _continues(current, line, gap)
@@ -152,8 +152,8 @@ def read_fields(outline: Outline, start: int, stop: int, kind: str) -> tuple[lis
 
 
 def _with_paragraph_as_statement(
-    outline: Outline, fields: list[Labelled], prose: list[int]
-) -> tuple[list[Labelled], list[int]]:
+    outline: Outline, fields: list[ParsedField], prose: list[int]
+) -> tuple[list[ParsedField], list[int]]:
     """A claim with no Statement states itself in its first paragraph, unless that is under a subheading."""
     paragraph: list[int] = []
     for index in prose:
@@ -168,7 +168,7 @@ def _with_paragraph_as_statement(
         return fields, prose
     first, last = paragraph[0], paragraph[-1]
     label = Label("Statement", labelled_field("statement"), "paragraph", 0, False, 0)
-    statement = Labelled(label, first, last, outline.lines[first : last + 1])
+    statement = ParsedField(label, first, last, outline.lines[first : last + 1])
     in_order = sorted([statement, *fields], key=lambda found: found.first)
     return in_order, [index for index in prose if not first <= index <= last]
 
@@ -231,7 +231,7 @@ def _could_name_a_field(match: re.Match[str]) -> bool:
     return words != [""] and len(words) <= 4 and not numbered and not match["qualifier"]
 
 
-def _is_wrapped_text(label: Label, current: Labelled | None, line_above: str) -> bool:
+def _is_wrapped_text(label: Label, current: ParsedField | None, line_above: str) -> bool:
     """Whether bold words and a colon open this line only because a sentence was wrapped there."""
     if label.style != "bold" or label.bulleted or (current and current.shape is not Shape.TEXT):
         return False
@@ -246,7 +246,7 @@ def _is_wrapped_text(label: Label, current: Labelled | None, line_above: str) ->
     return current is not None and current.label.bulleted and above[-1:].isalnum()
 
 
-def _starts_field(label: Label, current: Labelled | None, gap: bool) -> bool:
+def _starts_field(label: Label, current: ParsedField | None, gap: bool) -> bool:
     """Whether a line that looks labelled starts a field, or is part of the current one's value."""
     if current is None:
         return bool(label.known) or label.style == "bold" or (label.bulleted and not label.indent)
@@ -267,13 +267,13 @@ def _starts_field(label: Label, current: Labelled | None, gap: bool) -> bool:
     return (short and capital) or bool(label.known and alike and (label.bulleted or (capital and gap)))
 
 
-def _is_nested_repeat(label: Label, current: Labelled | None, fields: list[Labelled]) -> bool:
+def _is_nested_repeat(label: Label, current: ParsedField | None, fields: list[ParsedField]) -> bool:
     """A `Status` indented under `Proof` is the proof's, where the entry has one already."""
     nested = current is not None and label.indent > current.label.indent + 1
     return nested and any(found.label.known is label.known for found in fields[:_MOST_ON_A_LINE])
 
 
-def _continues(current: Labelled, line: str, gap: bool) -> bool:
+def _continues(current: ParsedField, line: str, gap: bool) -> bool:
     if (
         _RULE.fullmatch(line)
         or (line.startswith("#") and re.match(r"#+\s", line))
@@ -291,8 +291,8 @@ def _continues(current: Labelled, line: str, gap: bool) -> bool:
     return current.shape not in _SHORT and (bool(current.label.known) or _BLOCK.match(line) is not None)
 
 
-def _split_shared_line(fields: list[Labelled]) -> Labelled:
-    """`**Status:** supported. Provenance: user` is two fields. Gives the last."""
+def _split_shared_line(fields: list[ParsedField]) -> ParsedField:
+    """`**Status:** supported. Provenance: user` is two fields. Splits them, and returns the last."""
     for _ in range(_MOST_ON_A_LINE):
         current = fields[-1]
         value = current.lines[-1]
@@ -304,12 +304,12 @@ def _split_shared_line(fields: list[Labelled]) -> Labelled:
         current.stop = column + len(current.lines[-1])
         text, end = match["label"], column + match.end()
         label = current.label._replace(text=text, known=labelled_field(text), end=end, qualifier=None)
-        fields.append(Labelled(label, current.last, current.last, [value[match.end() :]]))
+        fields.append(ParsedField(label, current.last, current.last, [value[match.end() :]]))
     return fields[-1]
 
 
-def _next_label(current: Labelled, value: str) -> re.Match[str] | None:
-    """After a word or a list, more is taken for a label than within a sentence."""
+def _next_label(current: ParsedField, value: str) -> re.Match[str] | None:
+    """The next label on the same line. Within prose it must be bold; after a word or list it need not."""
     brief = current.shape in _BRIEF
     found = []
     for pattern in (_INLINE_BOLD, _INLINE_PLAIN) if brief else (_INLINE_BOLD,):

@@ -1,4 +1,4 @@
-"""Which headings of a markdown file open entries, and with what ids."""
+"""Decides which headings of a markdown file start entries, and what their ids are."""
 
 import re
 from collections import Counter
@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import cache, cached_property
 
 from epistemic.importers.id_lists import half_width
-from epistemic.importers.markdown_fields import Labelled, label_of, read_fields
+from epistemic.importers.markdown_fields import ParsedField, label_of, read_fields
 from epistemic.importers.markdown_outline import Heading, Outline
 from epistemic.importers.markdown_terms import Term, glossary, term_level
 from epistemic.model.fields import MARKDOWN_LABELS
@@ -70,14 +70,14 @@ class Block:
     def text_start(self) -> int:
         return self.start + (self.heading.level != NO_HEADING)
 
-    def read(self) -> tuple[list[Labelled], list[int]]:
+    def read(self) -> tuple[list[ParsedField], list[int]]:
         """Its fields, and the lines that belong to no field."""
         if self.kind == "section":
             return [], list(range(self.text_start, self.stop))
         return read_fields(self.outline, self.text_start, self.stop, self.kind)
 
     @cached_property
-    def fields(self) -> list[Labelled]:
+    def fields(self) -> list[ParsedField]:
         return self.read()[0]
 
     @cached_property
@@ -89,7 +89,7 @@ class Block:
 
 
 def blocks_in(outline: Outline, kind: str) -> list[Block]:
-    """Headings below an entry's own are part of it, and are left out."""
+    """A block for each heading that starts an entry or a section. An entry's subheadings start none."""
     headings = outline.headings
     if kind == "section":
         return [Block(outline, heading, kind, None, heading.text) for heading in headings]
@@ -183,7 +183,7 @@ def _own_id(prefix: str) -> re.Pattern[str]:
 
 
 def _named(outline: Outline, kind: str, prefix: str) -> Named:
-    """`RQ1: …` among claims is a group's heading, and `# GPT-2: …` a title, unless it has fields."""
+    """The headings that have ids. `RQ1: …` among claims, or `# GPT-2: …`, counts only if it has fields."""
     named: Named = {}
     others = []
     for heading, stop in outline.spans(outline.headings):
@@ -232,7 +232,7 @@ def _listed(outline: Outline, named: Named, prefix: str) -> list[Heading]:
 
 
 def _is_lost_heading(outline: Outline, index: int) -> bool:
-    """A wrapped value may start a line with an id too, but not in bold or below a blank line."""
+    """Whether a line with an id is a heading that lost its `#`: bold or after a blank, with fields below."""
     set_off = not index or not outline.lines[index - 1].strip() or outline.lines[index].startswith("**")
     return set_off and bool(_labels(outline, Heading(index, 0, ""), index + 3))
 

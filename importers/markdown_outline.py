@@ -44,10 +44,10 @@ class Outline:
 
 
 def outline_of(source: Source) -> Outline:
-    scanner = _Scanner(source, wary=False)
+    scanner = _Scanner(source, stops_at_entries=False)
     outline = scanner.scan()
-    if scanner.open_until:  # then some fence lacks its end, and may have borrowed the start of the next
-        scanner = _Scanner(source, wary=True)
+    if scanner.open_until:  # some fence is not closed, so the start of the next may have been read as its end
+        scanner = _Scanner(source, stops_at_entries=True)
         outline = scanner.scan()
     for mark, index in scanner.unclosed:
         message = f"this {mark} is never closed; what follows was read as ordinary text."
@@ -56,12 +56,12 @@ def outline_of(source: Source) -> Outline:
 
 
 class _Scanner:
-    def __init__(self, source: Source, wary: bool) -> None:
-        """If `wary`, no fence reaches past a heading with an id."""
-        self._wary = wary
+    def __init__(self, source: Source, stops_at_entries: bool) -> None:
+        """With `stops_at_entries`, no fence reaches past a heading with an id."""
+        self._stops_at_entries = stops_at_entries
         self._outline = Outline([line.lstrip("\ufeff\u200b") for line in source.lines])
         self.open_until: dict[str, int] = {}
-        """For each fence, the line up to which its end was looked for in vain."""
+        """For each kind of fence, the last line that was searched without finding its end."""
         self.unclosed: list[tuple[str, int]] = []
 
     def scan(self) -> Outline:
@@ -83,7 +83,7 @@ class _Scanner:
         return self._outline
 
     def _unwrap(self) -> None:
-        """A file pasted from a chat may stand in one fence from end to end."""
+        """Ignores a fence around the whole file, as a file pasted from a chat may have."""
         lines = self._outline.lines
         first = next((index for index, line in enumerate(lines) if line.strip()), 0)
         if lines[first].strip() in _WRAPPER:
@@ -102,7 +102,7 @@ class _Scanner:
                 self._outline.headings.append(Heading(index, len(marks), text))
 
     def _underlined_heading(self, index: int) -> None:
-        """Dashes under prose are far more often a rule than an underline."""
+        """Reads a heading that is underlined. Dashes under ordinary prose count as a rule."""
         text, major = self._outline.lines[index - 1].strip(), self._outline.lines[index][0] == "="
         alone = index == 1 or not self._outline.lines[index - 2].strip()
         if text and text[0] != "#" and ((major and alone) or _STARTS_WITH_ID.match(text)):
@@ -120,7 +120,11 @@ class _Scanner:
                 line = lines[last].strip()
                 if line.startswith(mark) and not line.strip(mark[0]):
                     return last
-                if self._wary and line.startswith("#") and _STARTS_WITH_ID.match(line.lstrip("# ")):
+                if (
+                    self._stops_at_entries
+                    and line.startswith("#")
+                    and _STARTS_WITH_ID.match(line.lstrip("# "))
+                ):
                     break
             self.open_until[mark] = last
         self.unclosed.append((mark, index))

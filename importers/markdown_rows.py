@@ -1,4 +1,4 @@
-"""Entries that are the rows of a table."""
+"""Finds and reads the table rows that are entries."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -7,11 +7,11 @@ from typing import NamedTuple
 from epistemic.importers.markdown_headings import is_own_id, split_heading
 from epistemic.importers.markdown_outline import Outline
 from epistemic.importers.markdown_tables import is_rule, split_row
-from epistemic.importers.markdown_values import Values
+from epistemic.importers.markdown_values import FieldCollector
 from epistemic.importers.source_text import Source
 from epistemic.model.fields import Field, field_name, labelled_field
 
-NEVER_MISSED = frozenset({"status", "depends_on"})
+ESSENTIAL_FIELDS = frozenset({"status", "depends_on"})
 _TITLE_COLUMNS = ("title", "name", "标题", "名称", "título")
 
 
@@ -50,15 +50,15 @@ def rows_in(outline: Outline, prefix: str, indexes: Iterable[int]) -> Iterator[R
             yield Row(index + 1, table, header, cells, *named)
 
 
-def warn_of_unread_table(source: Source, outline: Outline, indexes: range, values: Values) -> None:
-    """Within an entry, a table with one row may hold the entry's own status, or that of a run."""
+def warn_of_unread_table(source: Source, outline: Outline, indexes: range, values: FieldCollector) -> None:
+    """Warns of a one-row table with a Status column inside an entry: it may be the entry's or a run's."""
     lines = outline.lines
     for rule in indexes[1:-1]:
         if "|" not in lines[rule] or rule in outline.fenced or not is_rule(lines[rule]):
             continue
         if "|" in lines[rule + 1] and not (rule + 2 in indexes and "|" in lines[rule + 2]):
             columns = (column.known for column in columns_in(lines[rule - 1]) if column.known)
-            for known in (c for c in columns if c.name in NEVER_MISSED and c.name not in values.fields):
+            for known in (c for c in columns if c.name in ESSENTIAL_FIELDS and c.name not in values.fields):
                 message = f"this table's {known.label} is kept as text, and not read as the entry's."
                 source.warn("unread-table", message, rule, f"If it is, write `- **{known.label}**: …`.")
 
@@ -72,12 +72,12 @@ def columns_in(line: str) -> list[Column]:
     return columns
 
 
-def read_row(source: Source, row: Row) -> tuple[str, Values]:
+def read_row(source: Source, row: Row) -> tuple[str, FieldCollector]:
     """Its title and its fields."""
     if len(row.cells) > len(row.columns):
         message = f"the row of {row.id} has more cells than the header, so its fields may be misplaced."
         source.warn("ragged-row", message, row.line, r"Write a bar within a cell as `\|`.")
-    title, values = row.title, Values(source)
+    title, values = row.title, FieldCollector(source)
     for number, (column, cell) in enumerate(zip(row.columns, row.cells, strict=False)):
         if number != row.id_column and column.name in _TITLE_COLUMNS:
             title = cell
@@ -87,7 +87,7 @@ def read_row(source: Source, row: Row) -> tuple[str, Values]:
 
 
 def _id_cell(prefix: str, header: list[Column], cells: list[str]) -> tuple[int, str, str] | None:
-    """Its column, and the id and title that it gives."""
+    """The column of the row's id, the id, and any title in the same cell."""
     for number, (column, cell) in enumerate(zip(header, cells, strict=False)):
         may_hold_it = number < 3 or column.name.endswith("id")
         names_others = column.known is not None and column.known.link is not None

@@ -1,4 +1,4 @@
-"""The rows of markdown tables."""
+"""Splits the rows of markdown tables into cells."""
 
 import re
 from itertools import pairwise

@@ -100,7 +100,7 @@ def _is_group(outline: Outline, heading: int, terms: list[Term], uses: Counter[s
 
 
 def _without_fields(terms: list[Term]) -> list[Term]:
-    """`Evidence` is a field, unless it stands once among many other terms."""
+    """Drops terms that are field labels. `Evidence` counts as a term only once, among many others."""
     uses = Counter(term.title for term in terms)
     many = 2 * sum(not _is_part(term.title) for term in terms) > len(terms)
     return [

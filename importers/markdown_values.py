@@ -1,4 +1,4 @@
-"""Gathers the fields of one markdown entry, and tells of those that look mistaken."""
+"""Collects the fields of one markdown entry, and warns of misspelt and repeated labels."""
 
 import re
 from difflib import get_close_matches
@@ -8,13 +8,13 @@ from typing import Any
 
 from epistemic.importers.field_shapes import shaped
 from epistemic.importers.markdown_fields import unescape
-from epistemic.importers.references import Written
+from epistemic.importers.references import RawField
 from epistemic.importers.source_text import Source
 from epistemic.model.fields import MARKDOWN_LABELS, Field, Shape, as_text
 from epistemic.model.status import CLAIM_STATUSES, status_of
 
 _PROSE = (Shape.TEXT, Shape.WORD)
-_MUST_NOT_BE_MISSED = ("status", "dependencies", "depends_on", "statement", "falsification")
+_SPELLCHECKED = ("status", "dependencies", "depends_on", "statement", "falsification")
 _STATUS_IN_TITLE = re.compile(
     rf"""(?: [(\[] | (?P<label>\bstatus[*_]*[:：][*_\ ]*) ) (?P<word>{"|".join(CLAIM_STATUSES)})
     (?(label) [*_.)\]]*$ | [)\]] )""",
@@ -22,12 +22,12 @@ _STATUS_IN_TITLE = re.compile(
 )
 
 
-class Values:
+class FieldCollector:
     def __init__(self, source: Source) -> None:
         self._source = source
         self.fields: dict[str, Any] = {}
-        self.parts: list[Written] = []
-        """Where links are looked for."""
+        self.parts: list[RawField] = []
+        """The fields and prose in which links are looked for."""
         self._repeats: dict[str, list[Any]] = {}
 
     def add(self, name: str, known: Field | None, text: str, line: int, written: str) -> None:
@@ -35,8 +35,8 @@ class Values:
         value = text if not known or known.shape in _PROSE else shaped(known.shape, text)
         if "&#" in text:
             value = list(map(unescape, value)) if isinstance(value, list) else unescape(value)
-        self.parts.append(Written(value, line, known, written or " "))
-        if not known and (meant := _slip_for(name)):
+        self.parts.append(RawField(value, line, known, written or " "))
+        if not known and (meant := _misspelt_label(name)):
             message = f"`{name}` is kept as a field of its own, and not read as {meant}."
             self._source.warn("unknown-label", message, line, f"Did you mean {meant}?")
         if name in self.fields:
@@ -44,8 +44,8 @@ class Values:
         else:
             self.fields[name] = value
 
-    def fill_from(self, other: "Values", line: int) -> None:
-        """Takes the short fields that only a table's row gives, as if they stood on this line."""
+    def fill_from(self, other: "FieldCollector", line: int) -> None:
+        """Adds the fields other than prose that a summary row has and the entry lacks, at this line."""
         for part in other.parts:
             if part.field and part.field.shape is not Shape.TEXT and part.field.name not in self.fields:
                 self.fields[part.field.name] = part.value
@@ -83,6 +83,6 @@ class Values:
 
 
 @lru_cache(maxsize=1024)
-def _slip_for(name: str) -> str | None:
-    near = get_close_matches(name, _MUST_NOT_BE_MISSED, n=1, cutoff=0.82)
+def _misspelt_label(name: str) -> str | None:
+    near = get_close_matches(name, _SPELLCHECKED, n=1, cutoff=0.82)
     return MARKDOWN_LABELS[near[0]].label if near and not name.startswith(f"{near[0]}_") else None

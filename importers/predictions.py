@@ -5,7 +5,7 @@ import math
 from collections.abc import Iterator
 from typing import Any
 
-from epistemic.importers.references import Written, references_in
+from epistemic.importers.references import RawField, references_in
 from epistemic.importers.source_text import Source
 from epistemic.importers.yaml_values import MAX_FIELD_NESTING
 from epistemic.model.ara_files import Chunk
@@ -27,7 +27,7 @@ def prediction_lines(source: Source) -> Iterator[tuple[int, str | None, dict[str
 
 
 def read_predictions(source: Source) -> list[Chunk]:
-    made: list[tuple[int, dict[str, Any], list[Written]]] = []
+    made: list[tuple[int, dict[str, Any], list[RawField]]] = []
     by_id: dict[str | None, int] = {}
     for line, id, record, settling in prediction_lines(source):
         if not settling:
@@ -40,7 +40,7 @@ def read_predictions(source: Source) -> list[Chunk]:
             if settling and name in ("timestamp", "provenance"):
                 name = f"settled_{name}"
             fields[name] = value
-            parts.append(Written(value, line, known))
+            parts.append(RawField(value, line, known))
     entries = []
     for line, fields, parts in made:
         id, title = as_text(fields.pop("id", None)), as_text(fields.pop("title", None))

@@ -35,7 +35,7 @@ _BEFORE_SUCCESSOR = re.compile(
 )
 
 
-class Written(NamedTuple):
+class RawField(NamedTuple):
     """A field or stretch of prose, as it stands in its entry."""
 
     value: Any
@@ -46,7 +46,7 @@ class Written(NamedTuple):
 
 
 def references_in(
-    parts: Iterable[Written], own_id: str | None, first_line: int, source: Source
+    parts: Iterable[RawField], own_id: str | None, first_line: int, source: Source
 ) -> tuple[Reference, ...]:
     """Typed links, then a mention for each other id in the text."""
     links: dict[tuple[object, ...], Reference] = {}
@@ -77,7 +77,7 @@ def _line_counter(written: str | None) -> Callable[[int], int]:
     return lambda at: bisect_left(breaks, at)
 
 
-def _links(part: Written, field: Field, text: str, offset: int, source: Source) -> Iterator[Reference]:
+def _links(part: RawField, field: Field, text: str, offset: int, source: Source) -> Iterator[Reference]:
     if field.link is None:
         for id in _successors(" ".join(text.split())):
             yield Reference(LinkType.SUPERSEDES, None, offset, id, looks_like_id(id))
@@ -105,7 +105,7 @@ def _successors(status: str) -> list[str]:
     return next(filter(None, found), [])
 
 
-def _listed(part: Written, field: Field, source: Source) -> Iterator[str]:
+def _listed(part: RawField, field: Field, source: Source) -> Iterator[str]:
     in_yaml_list = isinstance(part.value, list) and part.text is None
     for item in part.value if isinstance(part.value, list) else [part.value]:
         text = as_text(item.get("id", item) if isinstance(item, dict) else item) or ""

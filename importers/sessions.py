@@ -1,10 +1,10 @@
-"""A day's record, and the revisions that it holds."""
+"""Reads a day's record, and the revisions that it holds."""
 
 import re
 from collections.abc import Iterator
 from typing import Any
 
-from epistemic.importers.references import Written, references_in
+from epistemic.importers.references import RawField, references_in
 from epistemic.importers.source_text import Source
 from epistemic.importers.yaml_document import first_line
 from epistemic.importers.yaml_entries import warn_of_dates
@@ -31,7 +31,7 @@ def read_session(source: Source) -> list[Chunk]:
     if not fields.get("timestamp") and (day := _DAY.search(f"{fields.get('date')} {id} {source.path}")):
         fields["timestamp"] = day[0]
     parts = [
-        Written(fields[name], first_line(source, value)) for name, value in values.items() if name in fields
+        RawField(fields[name], first_line(source, value)) for name, value in values.items() if name in fields
     ]
     title = as_text(fields.pop("title", None))
     session = make_entry(
@@ -54,7 +54,7 @@ def _gather(values: dict[str, Value], mapping: dict[str, Value]) -> None:
 
 
 def _revisions(source: Source, session: Entry, values: dict[str, Value]) -> Iterator[Entry]:
-    """Records grow keys such as `turn9_logic_revisions`, so any list with those words counts."""
+    """The items of each list whose key contains `logic_revisions`, such as `turn9_logic_revisions`."""
     lists = (
         value.data for name, value in values.items() if "logic_revisions" in name and type(value.data) is list
     )
@@ -65,6 +65,6 @@ def _revisions(source: Source, session: Entry, values: dict[str, Value]) -> Iter
         fields.setdefault("session", session.id)
         line = source.line_at(item.start)
         title = " ".join(filter(None, (as_text(fields.get(key)) for key in ("entry", "field"))))
-        references = references_in([Written(fields.get("entry"), line)], None, line, source)
+        references = references_in([RawField(fields.get("entry"), line)], None, line, source)
         id = f"{session.id}.{number}"
         yield make_entry("revision", id, title, fields, file=source.path, line=line, references=references)

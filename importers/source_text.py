@@ -18,7 +18,7 @@ class Source:
         self.path = path
         self.data = data
         self.report = report
-        """Told now and then what share of a long file has been read."""
+        """Called now and then with the fraction of a long file that has been read."""
         self.diagnostics: list[Diagnostic] = []
         text = data.decode("utf-8-sig", errors="replace")
         self.text = text.replace("\r\n", "\n").replace("\r", "\n").replace("\0", "\ufffd")

@@ -1,4 +1,4 @@
-"""Which entry of a YAML list each comment belongs to."""
+"""Decides which entry of a YAML list each comment belongs to."""
 
 from bisect import bisect_right
 
@@ -7,8 +7,8 @@ from epistemic.importers.yaml_document import YamlDocument, first_line
 _RULING = "#=-─ "
 
 
-def share_out_comments(document: YamlDocument, cuts: list[int]) -> list[tuple[str, int]]:
-    """Gives each to the entry that its own line or the next line of YAML is part of, within one chunk.
+def assign_comments(document: YamlDocument, cuts: list[int]) -> list[tuple[str, int]]:
+    """Gives each comment to the entry of its own line or of the next line of YAML, within one chunk.
 
     Comments below the last list belong to no item, or each new item would take them over. Those are
     returned, with their lines.

@@ -11,7 +11,7 @@ from functools import cached_property
 
 from epistemic.importers.source_text import Source
 from epistemic.importers.yaml_layout import Item, Layout, children_of, layout_of
-from epistemic.importers.yaml_values import Parsed, Value
+from epistemic.importers.yaml_values import ParsedYaml, Value
 
 _COMMENT_START = re.compile(r"(?<!\S)#")
 
@@ -19,9 +19,9 @@ _COMMENT_START = re.compile(r"(?<!\S)#")
 class YamlDocument:
     """`kind` is the kind of entry that the file holds."""
 
-    def __init__(self, source: Source, kind: str, parsed: Parsed) -> None:
+    def __init__(self, source: Source, kind: str, parsed: ParsedYaml) -> None:
         self.source, self.kind, self.parsed = source, kind, parsed
-        parsed.hashed.sort()
+        parsed.scalars_with_hash.sort()
 
     @cached_property
     def layout(self) -> Layout:
@@ -44,7 +44,7 @@ class YamlDocument:
 
     def comments(self, start: int, end: int) -> Iterator[tuple[int, str]]:
         """Each comment that starts between these offsets, with its own offset."""
-        source, scalars = self.source, self.parsed.hashed
+        source, scalars = self.source, self.parsed.scalars_with_hash
         while mark := _COMMENT_START.search(source.text, start, end):
             at, start = mark.span()
             scalar = bisect_right(scalars, (at, at)) - 1

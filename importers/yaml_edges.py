@@ -21,11 +21,11 @@ _VERBS = {link.value: link for link in LinkType} | {
 
 
 def edge_links(source: Source, lists: Iterable[Value], first_line: int) -> Iterator[Reference]:
-    """One warning tells of all the edges that make no link."""
+    """The links that these edges state. One warning covers all the edges that can't be read."""
     unread = []
     for edge in (edge for listed in lists for edge in listed.data):
         line = source.line_at(edge.start)
-        if found := _sentence(edge):
+        if found := _edge_as_link(edge):
             subject, link, target = found
             yield Reference(link, target, line - first_line, subject)
         else:
@@ -37,8 +37,8 @@ def edge_links(source: Source, lists: Iterable[Value], first_line: int) -> Itera
         source.warn("unread-edges", message, unread[0], hint)
 
 
-def _sentence(edge: Value) -> tuple[str, LinkType, str] | None:
-    """Subject, verb and object."""
+def _edge_as_link(edge: Value) -> tuple[str, LinkType, str] | None:
+    """The id that the link starts from, its type, and its target."""
     pairs = edge.data.items() if type(edge.data) is dict else ()
     words = {
         field_name(k): str(v.data) for k, v in pairs if type(v.data) in (str, int, float) and v.data != ""

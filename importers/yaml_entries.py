@@ -1,4 +1,4 @@
-"""YAML lists to entries: the exploration tree, staged observations and the logs."""
+"""Reads YAML lists into entries: the exploration tree, staged observations and the logs."""
 
 import re
 from collections.abc import Iterator
@@ -6,9 +6,9 @@ from typing import Any
 
 from epistemic.importers.field_shapes import shaped
 from epistemic.importers.official_spellings import normalize_node_fields
-from epistemic.importers.references import Written, references_in
+from epistemic.importers.references import RawField, references_in
 from epistemic.importers.source_text import Source
-from epistemic.importers.yaml_comments import share_out_comments
+from epistemic.importers.yaml_comments import assign_comments
 from epistemic.importers.yaml_document import YamlDocument, first_line, last_line_with_comments
 from epistemic.importers.yaml_edges import edge_links
 from epistemic.importers.yaml_layout import Item, Layout, children_of
@@ -17,7 +17,7 @@ from epistemic.importers.yaml_values import Value, free_name
 from epistemic.model.ara_files import Chunk
 from epistemic.model.diagnostics import EpistemicError
 from epistemic.model.entities import Entry, Reference, implied_id, implied_title, make_entry
-from epistemic.model.fields import YAML_KEYS, Field, as_text, field_name
+from epistemic.model.fields import Field, as_text, field_name, yaml_field
 from epistemic.model.ids import slug
 from epistemic.model.vocabulary import LinkType, plural_of
 
@@ -33,7 +33,7 @@ def read_yaml_list(source: Source, kind: str) -> list[Chunk]:
         source.warn("not-an-entry", f"this item is no {kind}: it has no fields.", source.line_at(value.start))
     cuts, below = list(_cuts(source, layout)), []
     if items and "#" in source.text:
-        below = share_out_comments(document, cuts)
+        below = assign_comments(document, cuts)
     beside = {"top": layout.other, "edges": layout.edges}
     entries = [_section(source, name, values) for name, values in beside.items() if values]
     for number, item in enumerate(items, 1):
@@ -52,7 +52,7 @@ def read_yaml_list(source: Source, kind: str) -> list[Chunk]:
 
 
 def warn_of_dates(source: Source, entries: list[Entry]) -> None:
-    """`01/02/2026` could be either of two days, so no such date is guessed at. One warning for a file."""
+    """Warns, once for a file, of a date such as `01/02/2026`, which could be either of two days."""
     for entry in entries:
         if entry.timestamp and not entry.timestamp.isdigit() and _OTHER_DATE.match(entry.timestamp):
             message = f"`{entry.timestamp}` is kept as text; history places only dates such as 2026-01-31."
@@ -63,12 +63,12 @@ def warn_of_dates(source: Source, entries: list[Entry]) -> None:
 def _entry(source: Source, kind: str, item: Item) -> Entry:
     line = first_line(source, item.value)
     fields: dict[str, Any] = {}
-    parts = [Written(comment, line) for comment in item.comments]
+    parts = [RawField(comment, line) for comment in item.comments]
     for key, value, plain in _own_values(source, kind, item):
         name, known = _name_of(key, item.value, fields)
         fields[name] = shaped(known.shape, plain) if known else plain
         if name != "id":
-            parts.append(Written(fields[name], max(line, source.line_at(value.key_start)), known))
+            parts.append(RawField(fields[name], max(line, source.line_at(value.key_start)), known))
     id, title = as_text(fields.pop("id", item.id)), as_text(fields.pop("title", None))
     id, title = id and id.strip(), title and title.strip()
     if kind == "section":
@@ -89,7 +89,7 @@ def _entry(source: Source, kind: str, item: Item) -> Entry:
 
 
 def _names_its_one_parent(item: Item) -> bool:
-    """Then that is its parent, wherever it is nested: the child of a dead end stands beside it."""
+    """Whether it has a single `parent`. That overrides nesting, since a dead end's child stands beside it."""
     parent = item.value.data.get("parent")
     return parent is not None and isinstance(parent.data, str) and bool(parent.data.strip())
 
@@ -108,10 +108,8 @@ def _own_values(source: Source, kind: str, item: Item) -> Iterator[tuple[str, Va
 
 
 def _name_of(key: str, mapping: Value, taken: dict[str, Any]) -> tuple[str, Field | None]:
-    name, known = field_name(key) or key, YAML_KEYS.get(field_name(key))
-    if name == "builds_on":
-        known = YAML_KEYS["depends_on"]
-    elif known and (known.name in taken or (known.label != name and known.label in mapping.data)):
+    name, known = field_name(key) or key, yaml_field(key)
+    if known and (known.name in taken or (known.label != name and known.label in mapping.data)):
         # `outcome` beside `result` is a field of its own, and not another word for it.
         known = known if known.link else None
     elif known:
@@ -126,7 +124,7 @@ def _beside_children(value: Value) -> list[Any]:
 
 
 def _section(source: Source, name: str, values: dict[str, Value]) -> Entry:
-    """Keys that stand beside the entries."""
+    """A section for the keys that are outside any entry."""
     fields = {key: value.plain() for key, value in values.items()}
     title, line = ", ".join(fields)[:200], min(first_line(source, value) for value in values.values())
     links = tuple(edge_links(source, values.values(), line)) if name == "edges" else ()
@@ -136,7 +134,7 @@ def _section(source: Source, name: str, values: dict[str, Value]) -> Entry:
 
 def _footer(source: Source, comments: list[tuple[str, int]]) -> Entry:
     line = comments[0][1]
-    references = references_in((Written(*comment) for comment in comments), None, line, source)
+    references = references_in((RawField(*comment) for comment in comments), None, line, source)
     rest = {"comments": [text for text, _ in comments], "references": references}
     return make_entry("section", f"{source.path}#end", "", {}, file=source.path, line=line, **rest)
 

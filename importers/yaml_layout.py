@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from epistemic.importers.yaml_values import Parsed, Value, free_name
+from epistemic.importers.yaml_values import ParsedYaml, Value, free_name
 from epistemic.model.fields import YAML_KEYS, as_text, field_name, yaml_field
 
 _ROOTS = ("tree", "root", "roots", "nodes", "research_dag", "exploration_tree", "observations")
@@ -42,8 +42,8 @@ class Layout:
     """Items of its lists that have no fields."""
 
 
-def layout_of(parsed: Parsed, kind: str) -> Layout:
-    search = _Search(kind)
+def layout_of(parsed: ParsedYaml, kind: str) -> Layout:
+    search = _EntrySearch(kind)
     for document in parsed.documents:
         search.look_in("text", document, expected=True, depth=0)
     return search.layout
@@ -69,7 +69,7 @@ def children_of(item: Item) -> Iterator[tuple[str, Item]]:
                 yield key, _item(child, item)
 
 
-class _Search:
+class _EntrySearch:
     def __init__(self, kind: str) -> None:
         self._kind = kind
         self.layout = Layout()

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from epistemic.importers.source_text import Source
-from epistemic.importers.yaml_values import MAX_NESTING, Parsed, Value, keep_repeated, parse
+from epistemic.importers.yaml_values import MAX_NESTING, ParsedYaml, Value, keep_repeated, parse
 
 _LINE = re.compile(
     r"""(?P<indent>[ \t]*)
@@ -26,15 +26,15 @@ _MOST_WARNINGS = 20
 _HINT = "Check its quotes, colons and indentation."
 
 
-def parse_leniently(source: Source) -> Parsed:
+def parse_leniently(source: Source) -> ParsedYaml:
     parsed = parse(source.text, source)
     if parsed.fault or parsed.swallows_entries:
         fault, parsed = parsed.fault, _Assembler(source).run()
-        if fault and not parsed.doubts:
-            parsed.doubts.append(("invalid-yaml", f"{fault[0]}; it was read by its indentation.", fault[1]))
-    for code, message, at in parsed.doubts[:_MOST_WARNINGS]:
+        if fault and not parsed.warnings:
+            parsed.warnings.append(("invalid-yaml", f"{fault[0]}; it was read by its indentation.", fault[1]))
+    for code, message, at in parsed.warnings[:_MOST_WARNINGS]:
         source.warn(code, message, source.line_at(at), _HINT if code == "invalid-yaml" else None)
-    if rest := parsed.doubts[_MOST_WARNINGS:]:
+    if rest := parsed.warnings[_MOST_WARNINGS:]:
         source.warn("invalid-yaml", f"{len(rest)} more faults follow from here.", source.line_at(rest[0][2]))
     return parsed
 
@@ -54,7 +54,7 @@ class _Piece:
 
 
 @dataclass
-class _Open:
+class _OpenCollection:
     """A block collection that can still grow."""
 
     value: Value
@@ -69,18 +69,18 @@ class _Assembler:
     def __init__(self, source: Source) -> None:
         self._source = source
         root = Value(None, 0, 0)
-        self._parsed = Parsed([root])
-        self._open: list[_Open] = []
-        self._awaiting: _Open | None = _Open(root, -1)
-        """The empty value that the next piece fills, if that stands deeper."""
+        self._parsed = ParsedYaml([root])
+        self._open: list[_OpenCollection] = []
+        self._awaiting: _OpenCollection | None = _OpenCollection(root, -1)
+        """The empty value that the next piece fills, if that piece is indented further."""
 
-    def run(self) -> Parsed:
+    def run(self) -> ParsedYaml:
         for piece in self._pieces():
             self._place(piece)
         return self._parsed
 
-    def _doubt(self, message: str, at: int) -> None:
-        self._parsed.doubts.append(("invalid-yaml", message, at))
+    def _warn(self, message: str, at: int) -> None:
+        self._parsed.warnings.append(("invalid-yaml", message, at))
 
     def _pieces(self) -> Iterator[_Piece]:
         lines, number = self._source.lines, 0
@@ -99,7 +99,7 @@ class _Assembler:
             yield piece
 
     def _read_value(self, piece: _Piece, first: int, column: int) -> int:
-        """Gives the line that follows the value."""
+        """Reads a piece's value, and returns the line that follows it."""
         source = self._source
         start = source.line_starts[first] + column
         stop = self._value_stop(piece, first)
@@ -110,8 +110,8 @@ class _Assembler:
         if problem:
             text = source.text[start : self._source.end_of_line(stop)]
             piece.value = Value(_as_written(text), start, start + len(text), size=len(text))
-            self._parsed.hashed.append((start, piece.value.end))
-            self._doubt(f"{problem}; this value was read as plain text.", start)
+            self._parsed.scalars_with_hash.append((start, piece.value.end))
+            self._warn(f"{problem}; this value was read as plain text.", start)
         return stop
 
     def _value_stop(self, piece: _Piece, first: int) -> int:
@@ -127,15 +127,15 @@ class _Assembler:
         return stop
 
     def _parse_value(self, piece: _Piece, start: int, stop: int) -> str | None:
-        """Under a key of its own, where nothing can be taken for more structure. Gives the problem."""
+        """Parses the value alone under a dummy key. Returns the error message, if any."""
         key = "k: "
         text = self._source.text[start : self._source.end_of_line(stop)]
         parsed = parse(key + text, self._source, start - len(key))
         if parsed.fault:
             return parsed.fault[0]
         piece.value = parsed.documents[0].data["k"]
-        self._parsed.hashed += parsed.hashed
-        self._parsed.doubts += parsed.doubts
+        self._parsed.scalars_with_hash += parsed.scalars_with_hash
+        self._parsed.warnings += parsed.warnings
         return None
 
     def _place(self, piece: _Piece) -> None:
@@ -149,12 +149,14 @@ class _Assembler:
         else:
             placed = self._add_item(piece, value) if piece.is_item else self._add_key(piece, value)
         if not placed:
-            self._doubt("this line belongs to nothing above it, and was not read.", piece.start)
+            self._warn("this line belongs to nothing above it, and was not read.", piece.start)
         for collection in self._open if placed else ():
             collection.value.end = max(collection.value.end, value.end)
             collection.value.size += value.size
         awaits = placed and piece.value is None
-        self._awaiting = _Open(value, piece.column if piece.key else piece.indent) if awaits else None
+        self._awaiting = (
+            _OpenCollection(value, piece.column if piece.key else piece.indent) if awaits else None
+        )
 
     def _place_text(self, piece: _Piece, value: Value) -> None:
         awaiting = self._awaiting
@@ -163,7 +165,7 @@ class _Assembler:
             awaiting.value.data, awaiting.value.end = value.data, value.end
             self._awaiting = None
         else:
-            self._doubt("this text stands under no key, and was not read.", piece.start)
+            self._warn("this text stands under no key, and was not read.", piece.start)
 
     def _add_item(self, piece: _Piece, item: Value) -> bool:
         if not self._begin([], piece.indent, piece):
@@ -178,7 +180,7 @@ class _Assembler:
         if piece.key or piece.value is None:
             self._close_within(listed)
         if piece.key:
-            self._open.append(_Open(item, piece.column))
+            self._open.append(_OpenCollection(item, piece.column))
         return True
 
     def _add_key(self, piece: _Piece, value: Value) -> bool:
@@ -187,14 +189,14 @@ class _Assembler:
         if mapping is None or piece.key is None:
             return False
         if piece.key == "id" and "id" in mapping.value.data:
-            self._doubt("a second `id`: is a `- ` missing here?", piece.start)
+            self._warn("a second `id`: is a `- ` missing here?", piece.start)
             listed = self._make_item(mapping)
             self._close_within(listed)
-            mapping = _Open(Value({}, piece.start, value.end), piece.column)
+            mapping = _OpenCollection(Value({}, piece.start, value.end), piece.column)
             listed.value.data.append(mapping.value)
             self._open.append(mapping)
         if piece.key in mapping.value.data:
-            self._parsed.doubts.append(keep_repeated(mapping.value, piece.key, value))
+            self._parsed.warnings.append(keep_repeated(mapping.value, piece.key, value))
         else:
             mapping.value.data[piece.key] = value
         if piece.value is None:  # but a stray `note: x` at the margin must not end the list around it
@@ -202,7 +204,7 @@ class _Assembler:
         return True
 
     def _begin(self, data: list[Value] | dict[str, Value], column: int, piece: _Piece) -> bool:
-        """Makes the awaited value a collection, if this piece can be its first."""
+        """Turns the empty value above into a collection, if this piece can be its first member."""
         awaiting, self._awaiting = self._awaiting, None
         if not awaiting or len(self._open) >= MAX_NESTING:
             return False
@@ -210,30 +212,30 @@ class _Assembler:
         if column + flush_list <= awaiting.column:
             return False
         awaiting.value.data, awaiting.value.start = data, piece.start
-        self._open.append(_Open(awaiting.value, column))
+        self._open.append(_OpenCollection(awaiting.value, column))
         return True
 
-    def _at(self, column: int, is_list: bool) -> _Open | None:
+    def _at(self, column: int, is_list: bool) -> _OpenCollection | None:
         return next((o for o in reversed(self._open) if (o.column, o.is_list) == (column, is_list)), None)
 
-    def _nearest(self, column: int, is_list: bool, piece: _Piece) -> _Open | None:
+    def _nearest(self, column: int, is_list: bool, piece: _Piece) -> _OpenCollection | None:
         alike = (collection for collection in reversed(self._open) if collection.is_list == is_list)
         nearest = min(alike, key=lambda collection: abs(collection.column - column), default=None)
         if nearest and nearest.column != column:
-            self._doubt("this line is indented unlike its neighbours, and was put beside them.", piece.start)
+            self._warn("this line is indented unlike its neighbours, and was put beside them.", piece.start)
             nearest.column = column
         return nearest
 
-    def _close_within(self, collection: _Open) -> None:
+    def _close_within(self, collection: _OpenCollection) -> None:
         while self._open[-1] is not collection:
             self._open.pop()
 
-    def _make_item(self, mapping: _Open) -> _Open:
-        """Gives the list that a mapping stands in, making one if its dash was forgotten."""
+    def _make_item(self, mapping: _OpenCollection) -> _OpenCollection:
+        """Returns the list that a mapping stands in, making one if its dash was forgotten."""
         depth = next(depth for depth, collection in enumerate(self._open) if collection is mapping)
         if depth and self._open[depth - 1].is_list:
             return self._open[depth - 1]
-        listed = _Open(mapping.value, mapping.column - 2)
+        listed = _OpenCollection(mapping.value, mapping.column - 2)
         mapping.value = Value(listed.value.data, listed.value.start, listed.value.end)
         listed.value.data = [mapping.value]
         self._open.insert(depth, listed)

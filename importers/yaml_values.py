@@ -1,4 +1,4 @@
-"""YAML to values that know where they stand, within stated limits.
+"""Parses YAML into values with their offsets, within limits of nesting and size.
 
 Scalars are read as people mean them: `no`, `010` and `1.10` are text. Only `true`, `false`, `null`
 and numbers that would be written back the same way are anything else.
@@ -54,14 +54,14 @@ class Value:
 
 
 @dataclass
-class Parsed:
+class ParsedYaml:
     documents: list[Value] = field(default_factory=list)
-    hashed: list[tuple[int, int]] = field(default_factory=list)
-    """Where the scalars stand that hold a `#`, which is then no comment."""
+    scalars_with_hash: list[tuple[int, int]] = field(default_factory=list)
+    """The spans of the scalars that contain a `#`, which starts no comment there."""
     swallows_entries: bool = False
     """A quote runs over what looks like an entry, as when two stray quotes pair up."""
-    doubts: list[tuple[str, str, int]] = field(default_factory=list)
-    """Code, message and place of what is valid YAML, but can't be what was meant."""
+    warnings: list[tuple[str, str, int]] = field(default_factory=list)
+    """The code, message and offset of each thing that is valid YAML but surely a mistake."""
     fault: tuple[str, int] | None = None
     """What stopped the parser, and where. `documents` then holds what came before."""
 
@@ -76,7 +76,7 @@ def load(path: str, data: bytes) -> tuple[Value | None, Source]:
         problem_text, at = parsed.fault
         hint = "Put text that holds `: `, `#`, brackets or quotes between single quotes."
         raise EpistemicError("invalid-yaml", f"{problem_text}.", hint, file=path, line=source.line_at(at))
-    for code, message, at in parsed.doubts:
+    for code, message, at in parsed.warnings:
         raise EpistemicError(code, message, file=path, line=source.line_at(at))
     for extra in parsed.documents[1:]:
         message = "a second document starts here."
@@ -86,7 +86,7 @@ def load(path: str, data: bytes) -> tuple[Value | None, Source]:
     return (parsed.documents[0] if parsed.documents else None), source
 
 
-def parse(text: str, source: Source, offset: int = 0) -> Parsed:
+def parse(text: str, source: Source, offset: int = 0) -> ParsedYaml:
     """`text` is the source's own, or a piece that starts `offset` characters in. Raises only past a limit."""
     if "\xa0" in text:  # copied from a web page; YAML would not take these for spaces
         text = _LINE_START.sub(lambda start: start[0].replace("\xa0", " "), text)
@@ -124,7 +124,7 @@ class _Composer:
     """Builds values from the C parser's events, without recursion."""
 
     def __init__(self, text: str, source: Source, offset: int) -> None:
-        self.parsed = Parsed()
+        self.parsed = ParsedYaml()
         self.at = self._offset = self._reported = offset
         self._text, self._source = text, source
         self._open: list[Value] = []
@@ -152,7 +152,7 @@ class _Composer:
             self.parsed.swallows_entries = True
         start, end = self._offset + start, self._offset + end
         if "#" in text:
-            self.parsed.hashed.append((start, end))
+            self.parsed.scalars_with_hash.append((start, end))
         if not event.style:
             data = _scalar(text)
         else:
@@ -201,7 +201,7 @@ class _Composer:
         self.at = self._offset + event.start_mark.index
         original = self._anchors.get(event.anchor)
         if original is None:
-            self.parsed.doubts.append(("invalid-yaml", f"*{event.anchor} names no anchor.", self.at))
+            self.parsed.warnings.append(("invalid-yaml", f"*{event.anchor} names no anchor.", self.at))
             original = Value(f"*{event.anchor}", 0, 0)
         self._aliased += original.size
         if self._aliased > MAX_ALIASED:
@@ -232,12 +232,14 @@ class _Composer:
         if name not in mapping.data:
             mapping.data[name] = value
         elif name == "id" and len(self._open) > 1 and type(self._open[-2].data) is list:
-            self.parsed.doubts.append(("duplicate-key", "a second `id`: is a `- ` missing here?", key.start))
+            self.parsed.warnings.append(
+                ("duplicate-key", "a second `id`: is a `- ` missing here?", key.start)
+            )
             self._finish(mapping.end)
             mapping = Value({name: value}, key.start, value.end)
             self._push(mapping, None)
         else:
-            self.parsed.doubts.append(keep_repeated(mapping, name, value))
+            self.parsed.warnings.append(keep_repeated(mapping, name, value))
         return mapping
 
 
@@ -249,7 +251,7 @@ def free_name(name: str, taken: Collection[str]) -> str:
 
 
 def keep_repeated(mapping: Value, name: str, value: Value) -> tuple[str, str, int]:
-    """Keeps the value of a key that is given again, and gives the doubt to be told."""
+    """Keeps the value of a key that is given again, and returns the warning for it."""
     mapping.data[free_name(name, mapping.data)] = value
     return (
         "duplicate-key",

@@ -18,7 +18,7 @@ from epistemic.export.splice_style import prefix_of, style_of, with_tags_as_in
 from epistemic.export.splice_terms import add_term, replace_term
 from epistemic.export.text_patches import Patch, after_line, at_end, without_lines
 from epistemic.importers.markdown_document import RULES, MarkdownDocument
-from epistemic.importers.markdown_fields import Labelled
+from epistemic.importers.markdown_fields import ParsedField
 from epistemic.importers.markdown_headings import Block
 from epistemic.model.entities import Entry
 from epistemic.model.fields import MARKDOWN_FIELDS, Shape
@@ -26,7 +26,7 @@ from epistemic.model.ids import match_key
 from epistemic.model.vocabulary import plural_of
 
 SUMMARISED = frozenset(field.name for field in MARKDOWN_FIELDS if field.shape is not Shape.TEXT)
-"""The fields that a summary table repeats. Prose there is in its own words."""
+"""The fields that are updated in a summary table too. Its prose cells are left alone."""
 
 
 class MarkdownEditor:
@@ -103,21 +103,21 @@ class MarkdownEditor:
         return [f"<!-- {comment} -->" for index in lines for comment in self.outline.comments.get(index, ())]
 
     def _in_place_of(self, first: int, last: int, text: str) -> Patch:
-        """Comments within these lines are kept, below the new text."""
+        """Replaces these lines. Comments within them are kept, below the new text."""
         kept = filter(None, [text, *self._comments(first, last)])
         return Patch(*self.document.span(first, self._past_comment(first, last)), "\n".join(kept))
 
-    def _remove(self, found: Labelled) -> Patch:
+    def _remove(self, found: ParsedField) -> Patch:
         if self._comments(found.first, found.last):
             return self._in_place_of(found.first, found.last, "")
         return without_lines(self.source, found.first + 1, found.last + 1)
 
-    def _replace(self, block: Block, found: Labelled, value: Any, style: Style) -> Patch:
+    def _replace(self, block: Block, found: ParsedField, value: Any, style: Style) -> Patch:
         label = found.label
         if label.style != "table" and not self.document.shares_line(found):
             if label.style == "paragraph" and any(self.outline.lines[n].strip() for n in block.prose):
                 style = OFFICIAL  # without a bullet, the field would take in the paragraphs below it
-            plain = style.label.format(label=label_of(found.name))
+            plain = style.label.format(label=label_of(found.name, block.kind))
             prefix = (
                 plain if label.qualifier or label.style == "paragraph" else prefix_of(self.outline, found)
             )
@@ -130,8 +130,8 @@ class MarkdownEditor:
         return Patch(start, end, on_one_line(found.name, value, bracketed=style.bracketed))
 
     def _insert(self, block: Block, name: str, value: Any, style: Style) -> Patch:
-        text = field_text(name, value, style.label.format(label=label_of(name)), style)
-        text = text or field_text(name, value, OFFICIAL.label.format(label=label_of(name))) or ""
+        text = field_text(name, value, style.label.format(label=label_of(name, block.kind)), style)
+        text = text or field_text(name, value, OFFICIAL.label.format(label=label_of(name, block.kind))) or ""
         order = in_official_order(dict.fromkeys([*(found.name for found in block.fields), name]))
         earlier = [found for found in block.fields if order.index(found.name) < order.index(name)]
         if block.fields:

@@ -15,7 +15,7 @@ _BREAKS_A_LINE = r"[\n|:：]|^\s|\s$|&(?=#)|<(?=!--)|(?<=--)>|\\$"
 
 
 def set_cells(source: Source, row: Row, fields: dict[str, Any]) -> Iterator[Patch]:
-    """A cell that holds the id stays, whatever its column is called."""
+    """Patches the row's cells for these fields. The cell that holds the id is never changed."""
     line, start = source.lines[row.line - 1], source.line_starts[row.line - 1]
     for column, (left, right) in zip(row.columns, cell_spans(line), strict=False):
         if column.name in fields and line[left:right].strip(" *`") != row.id:

@@ -3,7 +3,7 @@
 import re
 
 from epistemic.export.markdown_text import OFFICIAL, Style
-from epistemic.importers.markdown_fields import Labelled
+from epistemic.importers.markdown_fields import ParsedField
 from epistemic.importers.markdown_headings import Block
 from epistemic.importers.markdown_outline import Outline
 
@@ -32,8 +32,8 @@ def style_of(block: Block) -> Style:
     )
 
 
-def prefix_of(outline: Outline, found: Labelled) -> str:
-    """What stands before the value of a field."""
+def prefix_of(outline: Outline, found: ParsedField) -> str:
+    """The bullet and label that stand before the value of a field."""
     prefix = outline.lines[found.first][: found.label.end]
     if found.lines[0].strip():
         return prefix
@@ -42,7 +42,7 @@ def prefix_of(outline: Outline, found: Labelled) -> str:
 
 
 def with_tags_as_in(model: Block, text: str, tags: object) -> str:
-    """Puts plain tags between brackets, if the model's are."""
+    """Puts the tags in `text` between brackets, if those of the `model` entry are."""
     if not isinstance(tags, list) or not (model.text_of("tags") or "").startswith("["):
         return text
     listed = ", ".join(map(str, tags))

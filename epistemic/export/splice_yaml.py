@@ -42,7 +42,7 @@ class YamlEditor:
         return cls(YamlDocument(source, kind, parse(text, source)))
 
     def add_entry(self, edit: AddEntry) -> Iterator[Patch]:
-        """Uses the keys that the neighbouring entries use."""
+        """Adds an entry, with the spellings of keys that its neighbours use."""
         entry, layout = edit.entry, self.document.layout
         parent = self.document.item_at(edit.under.line, edit.under.id) if edit.under else None
         neighbours = [parent, *(child for _, child in children_of(parent))] if parent else layout.roots

@@ -4,11 +4,18 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from epistemic.merge.ara_version import ALIASES, CONFLICTS, Copy
-from epistemic.merge.entry_matching import Identities
-from epistemic.merge.field_history import Mark, Memory, differences, file_value, mark, unseen_revisions
-from epistemic.merge.field_resolution import Conflict, Judge, Side
-from epistemic.merge.file_merge import merge_file, set_aside
+from epistemic.merge.ara_version import ALIASES, CONFLICTS, AraVersion
+from epistemic.merge.entry_matching import EntryMatcher
+from epistemic.merge.field_history import (
+    MergeMemory,
+    ValueHash,
+    differences,
+    file_value,
+    unseen_revisions,
+    value_hash,
+)
+from epistemic.merge.field_resolution import Conflict, FieldResolver, Side
+from epistemic.merge.file_merge import conflict_copy_path, merge_file
 from epistemic.merge.line_citations import LineCitations
 from epistemic.merge.merge_log import (
     BOTH,
@@ -22,7 +29,7 @@ from epistemic.merge.merge_log import (
     with_aliases,
     with_conflicts,
 )
-from epistemic.merge.parts import Place
+from epistemic.merge.parts import FieldAddress
 from epistemic.merge.renumbering import Renumbering
 from epistemic.merge.session_index import recounted
 from epistemic.model.ara_files import File, Mode
@@ -31,11 +38,11 @@ from epistemic.model.vocabulary import some_of
 
 
 class Incoming(NamedTuple):
-    """The other copy, whose ids give way."""
+    """The other copy. Where an id collides, its entry is the one that is renumbered."""
 
-    copy: Copy
+    copy: AraVersion
     key: str
-    """Tells it from other copies, from one merge to the next."""
+    """Identifies this copy from one merge to the next."""
     label: str
 
 
@@ -43,9 +50,9 @@ class Incoming(NamedTuple):
 class Merged:
     files: dict[str, File]
     """The whole result, with our side of each open conflict."""
-    base: Copy
-    theirs: Copy
-    """With `base`, in our numbering."""
+    base: AraVersion
+    theirs: AraVersion
+    """Both this and `base` have been renumbered to our ids."""
     their_side: dict[str, File] = field(default_factory=dict)
     """The files with open conflicts, with their side of each."""
     renumbered: dict[str, str] = field(default_factory=dict)
@@ -58,31 +65,31 @@ class Merged:
 
 
 def three_way(
-    base: Copy | None,
-    ours: Copy,
+    base: AraVersion | None,
+    ours: AraVersion,
     incoming: Incoming,
     *,
     keep: Mapping[str, Side] | None = None,
-    memory: Memory | None = None,
+    memory: MergeMemory | None = None,
     both_ways: bool = False,
     name: str = "ara",
 ) -> Merged:
-    """With `both_ways` the incoming copy is to get the result too, so `their_side` is worked out.
+    """`both_ways` is for a sync: the incoming copy gets the result too, so `their_side` is filled in.
 
     `name` is the ARA's own, with which a source may start a path.
     """
-    memory = memory or Memory()
-    identities = Identities(base, ours, incoming.copy, incoming.key, memory)
-    base = identities.our_base
-    renumbering = Renumbering(identities.their_base, incoming.copy, identities.renamings)
+    memory = memory or MergeMemory()
+    matcher = EntryMatcher(base, ours, incoming.copy, incoming.key, memory)
+    base = matcher.our_base
+    renumbering = Renumbering(matcher.their_base, incoming.copy, matcher.renamings)
     theirs = renumbering.renumbered()
     on_record = conflicts_on_record(ours)
     disputes = disputes_with(incoming.key, ours) if both_ways else {}
-    judge = Judge(
+    resolver = FieldResolver(
         memory,
-        ours_left=unseen_revisions(ours, theirs),
-        theirs_left=unseen_revisions(theirs, ours),
-        is_behind=identities.is_behind,
+        our_past_values=unseen_revisions(ours, theirs),
+        their_past_values=unseen_revisions(theirs, ours),
+        is_stale=matcher.is_stale,
         open={value for value, kept in on_record.items() if not kept},
         declined={value for value, kept in on_record.items() if kept == Side.OURS and not both_ways},
         disputed=disputes.keys(),
@@ -92,86 +99,96 @@ def three_way(
     )
     if citations := LineCitations(base, ours, theirs, (name, incoming.label)):
         blanked = citations.without_numbers()
-        base, ours, theirs = citations.moved_to(_merged_files(blanked, judge.afresh(), []), blanked)
-    undeleted = [Place(path) for path, file in base.files.items() if _is_missed(file, ours, theirs)]
-    files = _merged_files([base, ours, theirs], judge, undeleted)
-    warnings = [*renumbering.doubts, *citations.warnings, *judge.warnings]
-    merged = Merged(files, base, theirs, conflicts=judge.conflicts, diagnostics=warnings)
-    merged.renumbered = {renaming.old: renaming.new for renaming in identities.renamings}
+        base, ours, theirs = citations.moved_to(_merged_files(blanked, resolver.restarted(), []), blanked)
+    undeleted = [
+        FieldAddress(path) for path, file in base.files.items() if _is_missing_from_theirs(file, ours, theirs)
+    ]
+    files = _merged_files([base, ours, theirs], resolver, undeleted)
+    warnings = [*renumbering.warnings, *citations.warnings, *resolver.warnings]
+    merged = Merged(files, base, theirs, conflicts=resolver.conflicts, diagnostics=warnings)
+    merged.renumbered = {renaming.old: renaming.new for renaming in matcher.renamings}
     if both_ways:
-        other = judge.afresh(undecided=Side.THEIRS)
+        other = resolver.restarted(undecided=Side.THEIRS)
         paths = {conflict.file for conflict in merged.open_conflicts}
         merged.their_side = {
             path: merge_file(path, base, ours, theirs, other, []) or ours.files[path] for path in paths
         }
-    _record_aliases(merged, ours, identities, incoming)
-    _record_joined_rows(merged, judge, incoming)
-    if both_ways:  # each folder's disputes are its own, though another may hold the same value
-        news = [c for c in merged.conflicts if c.kept or c.place not in disputes]
+    _record_aliases(merged, ours, matcher, incoming)
+    _record_joined_rows(merged, resolver, incoming)
+    if both_ways:  # conflicts are recorded for each folder, even if another folder has the same value
+        unrecorded = [c for c in merged.conflicts if c.kept or c.place not in disputes]
     else:
-        news = [c for c in merged.conflicts if on_record.get(mark(c.place, c.theirs), "unknown") != c.kept]
-    _record_conflicts(merged, ours, news, disputes, incoming)
+        unrecorded = [
+            c for c in merged.conflicts if on_record.get(value_hash(c.place, c.theirs), "unknown") != c.kept
+        ]
+    _record_conflicts(merged, ours, unrecorded, disputes, incoming)
     merged.files |= {file.path: file for file in recounted(ours, theirs, merged.files)}
     merged.diagnostics += _not_deleted(undeleted, incoming.label)
     _check_paths(merged.files)
     return merged
 
 
-def _merged_files(versions: list[Copy], judge: Judge, undeleted: list[Place]) -> dict[str, File]:
+def _merged_files(
+    versions: list[AraVersion], resolver: FieldResolver, undeleted: list[FieldAddress]
+) -> dict[str, File]:
     base, ours, theirs = versions
-    changed = (merge_file(path, base, ours, theirs, judge, undeleted) for path in sorted(theirs.files))
+    changed = (merge_file(path, base, ours, theirs, resolver, undeleted) for path in sorted(theirs.files))
     return ours.files | {file.path: file for file in changed if file}
 
 
-def brought_in(merged: Merged) -> Iterator[Mark]:
-    """For `Memory.brought`: what the incoming copy had changed."""
+def hashes_merged_in(merged: Merged) -> Iterator[ValueHash]:
+    """For `MergeMemory.merged_in`: the hashes of the values that the incoming copy had changed."""
     base = merged.base
     refused = {conflict.file for conflict in merged.conflicts if conflict.kept is not Side.THEIRS}
     for path, file in merged.theirs.files.items():
         if file != base.files.get(path):
             if path not in refused:
-                yield mark(Place(path), file_value(file))
-            if document := merged.theirs.document(path):
-                changes = differences(base.document(path), document, within_new=True)
-                yield from (mark(place, value) for place, _, value in changes)
+                yield value_hash(FieldAddress(path), file_value(file))
+            if document := merged.theirs.parts(path):
+                changes = differences(base.parts(path), document, within_new=True)
+                yield from (value_hash(place, value) for place, _, value in changes)
 
 
-def _record_aliases(merged: Merged, ours: Copy, identities: Identities, incoming: Incoming) -> None:
-    listed = {(alias.original, alias.target) for alias in aliases_in(ours)} if identities.renamings else set()
+def _record_aliases(merged: Merged, ours: AraVersion, matcher: EntryMatcher, incoming: Incoming) -> None:
+    listed = {(alias.original, alias.target) for alias in aliases_in(ours)} if matcher.renamings else set()
     aliases = [
-        Alias(incoming.key, incoming.label, r.old, r.new, identities.fingerprint_of(r.path, r.old))
-        for r in identities.renamings
+        Alias(incoming.key, incoming.label, r.old, r.new, matcher.fingerprint_of(r.path, r.old))
+        for r in matcher.renamings
         if (r.old, r.new) not in listed
     ]
     if aliases:
         merged.files[ALIASES] = with_aliases(merged.files.get(ALIASES), aliases)
 
 
-def _record_joined_rows(merged: Merged, judge: Judge, incoming: Incoming) -> None:
-    runs = ((joiner.path, digest) for joiner in judge.joiners for digest in joiner.joined)
+def _record_joined_rows(merged: Merged, resolver: FieldResolver, incoming: Incoming) -> None:
+    runs = ((joiner.path, digest) for joiner in resolver.joiners for digest in joiner.joined)
     if items := [joined_rows_item(*run, incoming.key, incoming.label) for run in runs]:
         merged.files[CONFLICTS] = with_conflicts(merged.files.get(CONFLICTS), items)
 
 
 def _record_conflicts(
-    merged: Merged, ours: Copy, news: list[Conflict], disputes: Mapping[Place, Item], incoming: Incoming
+    merged: Merged,
+    ours: AraVersion,
+    unrecorded: list[Conflict],
+    disputes: Mapping[FieldAddress, Item],
+    incoming: Incoming,
 ) -> None:
     files, clashing = merged.files, {conflict.place for conflict in merged.conflicts}
-    items = [conflict_item(conflict, incoming.key, incoming.label) for conflict in news]
+    items = [conflict_item(conflict, incoming.key, incoming.label) for conflict in unrecorded]
     items += [item | {"kept": "agreed"} for place, item in disputes.items() if place not in clashing]
     if items:
         files[CONFLICTS] = with_conflicts(files.get(CONFLICTS), items)
-    for conflict in news:
+    for conflict in unrecorded:
         loser = (ours if conflict.kept is Side.THEIRS else merged.theirs).files.get(conflict.file)
-        if loser and conflict.place == Place(conflict.file):
-            files[set_aside(loser)] = loser._replace(path=set_aside(loser))
+        if loser and conflict.place == FieldAddress(conflict.file):
+            files[conflict_copy_path(loser)] = loser._replace(path=conflict_copy_path(loser))
 
 
-def _is_missed(file: File, ours: Copy, theirs: Copy) -> bool:
+def _is_missing_from_theirs(file: File, ours: AraVersion, theirs: AraVersion) -> bool:
     return file.path in ours.files and file.path not in theirs.files and file.mode is not Mode.FOLDER
 
 
-def _not_deleted(places: list[Place], label: str) -> Iterator[Diagnostic]:
+def _not_deleted(places: list[FieldAddress], label: str) -> Iterator[Diagnostic]:
     names = list(dict.fromkeys(place.entry for place in places))
     if names:
         message = f"{label} lacks all or part of {some_of(names)}. Nothing was deleted."
@@ -179,7 +196,7 @@ def _not_deleted(places: list[Place], label: str) -> Iterator[Diagnostic]:
 
 
 def _check_paths(files: dict[str, File]) -> None:
-    """An empty folder that has gained a file is no longer listed; a file can't gain one."""
+    """Unlists an empty folder that has gained a file, and refuses a path that is both file and folder."""
     for path in list(files):
         while path := path.rpartition("/")[0]:
             if path in files and files.pop(path).mode is not Mode.FOLDER:

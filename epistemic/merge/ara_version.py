@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from epistemic.importers.source_text import Source
 from epistemic.merge.markdown_parts import MarkdownParts
-from epistemic.merge.parts import Document
+from epistemic.merge.parts import FileParts
 from epistemic.merge.prediction_parts import PredictionParts
 from epistemic.merge.yaml_parts import YamlParts
 from epistemic.model.ara_files import File, Mode
@@ -14,26 +14,26 @@ ALIASES = "trace/aliases.yaml"
 CONFLICTS = "trace/merge_conflicts.yaml"
 
 
-class Copy:
+class AraVersion:
     def __init__(self, files: Iterable[File] = ()) -> None:
         self.files = {file.path: file for file in files}
-        self._documents: dict[str, Document | None] = {}
+        self._documents: dict[str, FileParts | None] = {}
 
-    def document(self, path: str) -> Document | None:
+    def parts(self, path: str) -> FileParts | None:
         if path not in self._documents:
             file = self.files.get(path)
-            self._documents[path] = document_of(file) if file else None
+            self._documents[path] = parts_of(file) if file else None
         return self._documents[path]
 
-    def with_files(self, files: Iterable[File]) -> "Copy":
+    def with_files(self, files: Iterable[File]) -> "AraVersion":
         changed = {file.path: file for file in files}
-        copy = Copy((self.files | changed).values())
+        copy = AraVersion((self.files | changed).values())
         copy._documents = {path: parsed for path, parsed in self._documents.items() if path not in changed}
         return copy
 
 
-def document_of(file: File) -> Document | None:
-    """None for a file that has no parts: code, data, figures."""
+def parts_of(file: File) -> FileParts | None:
+    """The file divided into parts. None for code, data and figures, which have none."""
     home = home_of(file.path)
     if not is_text(file):
         return None

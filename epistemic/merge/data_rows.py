@@ -14,8 +14,8 @@ from dataclasses import dataclass, field
 from typing import TypeAlias
 
 from epistemic.importers.markdown_tables import split_row
-from epistemic.merge.field_history import Mark, mark
-from epistemic.merge.parts import Place
+from epistemic.merge.field_history import ValueHash, value_hash
+from epistemic.merge.parts import FieldAddress
 from epistemic.model.ara_files import File
 
 Rows: TypeAlias = Sequence[str]
@@ -45,9 +45,9 @@ class RowJoiner:
     """Joins the rows that both sides appended to one file."""
 
     path: str
-    joined_here: Set[Mark]
+    joined_here: Set[ValueHash]
     """Runs of incoming rows that earlier merges joined to ours."""
-    joined_there: Set[Mark]
+    joined_there: Set[ValueHash]
     """The same, from the incoming copy's own log of merges."""
     was_taken: bool
     """An earlier merge took this very version of their file."""
@@ -79,11 +79,13 @@ class RowJoiner:
                 joined.append(row)
         return joined
 
-    def _known_rows(self, rows: list[str], on_record: Set[Mark]) -> list[str]:
+    def _known_rows(self, rows: list[str], on_record: Set[ValueHash]) -> list[str]:
         """The longest start of these rows that a merge has already given to the other side."""
-        place = Place(self.path, "rows")
+        place = FieldAddress(self.path, "rows")
         hashes = enumerate(_running_hashes(rows) if on_record else (), 1)
-        return rows[: max((count for count, digest in hashes if mark(place, digest) in on_record), default=0)]
+        return rows[
+            : max((count for count, digest in hashes if value_hash(place, digest) in on_record), default=0)
+        ]
 
     def _fit_header(self, base: Rows, rows: Rows) -> bool:
         path = self.path.lower()

@@ -5,52 +5,59 @@ from collections.abc import Callable, Hashable
 from typing import Any, NamedTuple
 
 from epistemic.export.text_patches import Patch, patched
-from epistemic.merge.ara_version import document_of
+from epistemic.merge.ara_version import parts_of
 from epistemic.merge.data_rows import has_data_tables
-from epistemic.merge.field_resolution import Judge, Side
+from epistemic.merge.field_resolution import FieldResolver, Side
 from epistemic.merge.mergeable_fields import combined, latest_is_theirs
-from epistemic.merge.moved_nodes import Moves
-from epistemic.merge.parts import Document, Part, Place, Role, UnmergeableError, keyed
+from epistemic.merge.moved_nodes import NodeMoves
+from epistemic.merge.parts import FieldAddress, FileParts, Part, Role, UnmergeableError, keyed
 from epistemic.merge.text_merge import merge_prose, table_spans
 from epistemic.model.ara_files import File
 from epistemic.model.diagnostics import Diagnostic
 from epistemic.model.vocabulary import some_of
 
-_LASTING = (Role.ENTRY, Role.RECORD)
+_NEVER_REMOVED = (Role.ENTRY, Role.RECORD)
 
 
 class _Versions(NamedTuple):
-    place: Place
+    place: FieldAddress
     base: Part | None
     ours: Part
     theirs: Part
 
 
 class DocumentMerge:
-    def __init__(self, base: Document | None, ours: Document, theirs: Document, judge: Judge) -> None:
-        self._moves = Moves(base, ours, theirs, judge)
-        theirs = theirs.without(self._moves.strays.values())
-        self._base, self._ours, self._theirs, self._judge = base, ours, theirs, judge
+    def __init__(
+        self, base: FileParts | None, ours: FileParts, theirs: FileParts, resolver: FieldResolver
+    ) -> None:
+        self._moves = NodeMoves(base, ours, theirs, resolver)
+        theirs = theirs.without(self._moves.reparented.values())
+        self._base, self._ours, self._theirs, self._resolver = base, ours, theirs, resolver
         self._path = ours.source.path
         self._in_day_record = "session" in self._path.lower() and self._path.lower().startswith("trace/")
         self._patches: list[tuple[tuple[int, bool], Patch]] = []
         self._fits = True
-        self._joiner = judge.row_joiner(File(self._path, theirs.source.data))
+        self._joiner = resolver.row_joiner(File(self._path, theirs.source.data))
         self.held_back = self._moves.held_back
-        """Something that theirs did was not taken over."""
-        self.undeleted: list[Place] = []
+        """Whether some change of theirs was not applied."""
+        self.undeleted: list[FieldAddress] = []
         # A list, and no recursion, since a tree may be hundreds of generations deep.
-        self._pending = [_Versions(Place(self._path), base.root if base else None, ours.root, theirs.root)]
-        for key, stray in self._moves.strays.items():
+        self._pending = [
+            _Versions(FieldAddress(self._path), base.root if base else None, ours.root, theirs.root)
+        ]
+        for key, moved in self._moves.reparented.items():
             old, held = base.entries.get(key) if base else None, ours.entries[key]
-            self._pending.append(_Versions(Place(stray.name), old, held, stray))
+            self._pending.append(_Versions(FieldAddress(moved.name), old, held, moved))
         try:
-            self._drain()
+            self._merge_pending()
         except UnmergeableError:
             self._fits, self.held_back = False, True
 
     def result(self) -> bytes | None:
-        """Our bytes with their changes. None unless they read back with every entry, and each once."""
+        """Our bytes with their changes.
+
+        None if the result does not read back with each entry exactly once.
+        """
         if not self._fits:
             return None
         # At one spot, a node's new children come before its new siblings: the inner part starts later.
@@ -61,13 +68,13 @@ class DocumentMerge:
             return None
         if data == self._ours.source.data:
             return data
-        merged = document_of(File(self._path, data))
+        merged = parts_of(File(self._path, data))
         if merged is None or merged.fault or not merged.keeps_layout_of(self._ours, self._theirs):
             return None
         ours, theirs, base, found = map(_ids, (self._ours, self._theirs, self._base, merged))
         return data if ours | (theirs - base) <= found <= ours | theirs else None
 
-    def _drain(self, down_to: int = 0) -> None:
+    def _merge_pending(self, down_to: int = 0) -> None:
         while len(self._pending) > down_to:
             self._merge(self._pending.pop())
 
@@ -81,8 +88,8 @@ class DocumentMerge:
             self._merge_flat_entry(versions, our_parts, their_parts)
         elif our_parts and their_parts and self._ours.is_list(ours) == self._theirs.is_list(theirs):
             self._merge_children(versions, our_parts, their_parts)
-        elif our_parts and ours.role in _LASTING and self._theirs.value(theirs) is None:
-            self._keep(place, base)
+        elif our_parts and ours.role in _NEVER_REMOVED and self._theirs.value(theirs) is None:
+            self._note_not_deleted(place, base)
         else:
             side, value = self._decide(place, base, ours, theirs, ours)
             if side is Side.THEIRS:
@@ -91,21 +98,21 @@ class DocumentMerge:
                 self._patch(self._ours.rewriting, ours, value)
 
     def _merge_flat_entry(self, entry: _Versions, our_parts: list[Part], their_parts: list[Part]) -> None:
-        """By field; but as a whole if a change finds no room, as on a line that fields share."""
+        """Merges field by field, or as a whole if a field can't be patched, as when fields share a line."""
         place, base, ours, theirs = entry
-        conflicts, held_back, fits = self._judge.conflicts, self.held_back, self._fits
+        conflicts, held_back, fits = self._resolver.conflicts, self.held_back, self._fits
         waiting, patches, noted = len(self._pending), len(self._patches), len(conflicts)
         self.held_back, self._fits = False, True
         self._merge_children(entry, our_parts, their_parts)
-        self._drain(down_to=waiting)
-        if not self._fits or place in self._judge.disputed:
+        self._merge_pending(down_to=waiting)
+        if not self._fits or place in self._resolver.disputed:
             our_text, their_text = self._ours.text(ours), self._theirs.text(theirs)
             is_untouched = self._base and base and self._base.text(base) == our_text
             del self._patches[patches:], conflicts[noted:]
             side = Side.THEIRS
-            if not is_untouched or self.held_back or place in self._judge.disputed:
+            if not is_untouched or self.held_back or place in self._resolver.disputed:
                 line = self._ours.source.line_at(ours.start)
-                side = self._judge.settle(self._path, line, place, our_text, their_text)
+                side = self._resolver.settle(self._path, line, place, our_text, their_text)
             self.held_back = side is Side.OURS
             if side is Side.THEIRS:
                 self._patch(self._ours.replacement, ours, self._theirs, theirs)
@@ -129,60 +136,62 @@ class DocumentMerge:
             if key in theirs or key not in base or key in self._theirs.entries:
                 continue
             place = parent.place.within(part)
-            if part.role in _LASTING:
-                self._keep(place, base[key])
+            if part.role in _NEVER_REMOVED:
+                self._note_not_deleted(place, base[key])
             elif self._decide(place, base[key], part, None, part)[0] is Side.THEIRS:
                 self._patch(self._ours.removal, part)
 
-    def _is_added(self, place: Place, base: Part | None, theirs: Part, parent: Part) -> bool:
-        """For a part that we lack."""
-        if theirs.role in _LASTING and self._base and base and not self._was_emptied(base, self._ours):
+    def _is_added(self, place: FieldAddress, base: Part | None, theirs: Part, parent: Part) -> bool:
+        """Whether to add a part that theirs has and ours lacks."""
+        if theirs.role in _NEVER_REMOVED and self._base and base and not self._was_emptied(base, self._ours):
             return self._base.value(base) != self._theirs.value(theirs) and self._is_restored(
                 place, theirs, parent
             )
-        if theirs.role in _LASTING or (base is None and self._theirs.value(theirs) is None):
+        if theirs.role in _NEVER_REMOVED or (base is None and self._theirs.value(theirs) is None):
             return True
         return self._decide(place, base, None, theirs, parent)[0] is not Side.OURS
 
-    def _is_restored(self, place: Place, theirs: Part, parent: Part) -> bool:
-        """For an entry or a list that we removed or renamed, and that they edited."""
+    def _is_restored(self, place: FieldAddress, theirs: Part, parent: Part) -> bool:
+        """Whether to bring back an entry or a list that we removed or renamed, and that they edited."""
         line = self._ours.source.line_at(parent.start)
         known = self._base.entries if self._base else {}
         new = (part for key, part in self._theirs.entries.items() if key not in known)
         if added := [part.name for part in new if theirs.start < part.start < theirs.end]:
             name, children = " ".join(filter(None, place)), some_of(added)
             message = f"{name} was removed or renamed here, and is back because {children} came in under it."
-            self._judge.warnings.append(Diagnostic("restored", message, self._path, line, hint="Check it."))
+            self._resolver.warnings.append(
+                Diagnostic("restored", message, self._path, line, hint="Check it.")
+            )
             return True
-        side = self._judge.settle(self._path, line, place, None, self._theirs.text(theirs))
+        side = self._resolver.settle(self._path, line, place, None, self._theirs.text(theirs))
         self.held_back |= side is Side.OURS
         return side is Side.THEIRS
 
     def _decide(
-        self, place: Place, base: Part | None, ours: Part | None, theirs: Part | None, near: Part
+        self, place: FieldAddress, base: Part | None, ours: Part | None, theirs: Part | None, near: Part
     ) -> tuple[Side | None, Any]:
-        """The side whose part stands, or else the value that holds both changes."""
-        (old, old_remark), (our, our_remark), (their, their_remark) = (
-            (document.value(part), document.remark(part)) if document and part else (None, "")
+        """The side whose part wins, or else None and a value that combines both changes."""
+        (old, old_comment), (our, our_comment), (their, their_comment) = (
+            (document.value(part), document.comment_in(part)) if document and part else (None, "")
             for document, part in ((self._base, base), (self._ours, ours), (self._theirs, theirs))
         )
-        they_remarked = their_remark not in (old_remark, our_remark)
+        they_commented = their_comment not in (old_comment, our_comment)
         if our == their:
-            return Side.THEIRS if they_remarked and our_remark == old_remark else Side.OURS, None
+            return Side.THEIRS if they_commented and our_comment == old_comment else Side.OURS, None
         name = place.field.rpartition(".")[2]
         later = latest_is_theirs(name, old, our, their, in_day_record=self._in_day_record)
-        side = self._judge.winner(place, old, our, their) if later is None else _side(later)
+        side = self._resolver.winner(place, old, our, their) if later is None else _side(later)
         value = other_value = None
-        may_combine = place not in self._judge.disputed and not (their_remark and they_remarked)
+        may_combine = place not in self._resolver.disputed and not (their_comment and they_commented)
         if side is None and may_combine and (our != old or self._in_day_record):
             value, other_value = self._combine(name, near.role is Role.PROSE, old, our, their)
-        loses_remark = (
-            their_remark and they_remarked
+        loses_comment = (
+            their_comment and they_commented
             if side is Side.OURS
-            else our_remark not in (old_remark, their_remark)
+            else our_comment not in (old_comment, their_comment)
         )
-        if (side is None and (value is None or value != other_value)) or (side and loses_remark):
-            side = self._judge.settle(self._path, self._ours.source.line_at(near.start), place, our, their)
+        if (side is None and (value is None or value != other_value)) or (side and loses_comment):
+            side = self._resolver.settle(self._path, self._ours.source.line_at(near.start), place, our, their)
             if value is not None:  # lines that do not clash are merged all the same
                 side, value = None, value if side is Side.OURS else other_value
         if side is None and value in (our, their):
@@ -191,25 +200,25 @@ class DocumentMerge:
         return side, value
 
     def _combine(self, name: str, is_prose: bool, base: Any, ours: Any, theirs: Any) -> tuple[Any, Any]:
-        """The value with our side of any clash, and with theirs."""
+        """The combined value twice: with our side of any clash, and with theirs."""
         if not is_prose:
             value = combined(name, base, ours, theirs, in_day_record=self._in_day_record)
             return value, value
         if ours is None or theirs is None:
             return None, None
-        if base is None:  # both began it; the longer stands if it only goes on from the other
+        if base is None:  # both sides added it; the longer text wins if it starts with the shorter
             shorter, longer = sorted((ours, theirs), key=len)
             is_data = has_data_tables(self._path) and any(table_spans(shorter)) and not self._joiner.was_taken
             return (longer, longer) if longer.startswith(shorter + "\n") and not is_data else (None, None)
         return merge_prose(base, ours, theirs, self._joiner)
 
-    def _keep(self, place: Place, old: Part | None) -> None:
-        """For what theirs lacks."""
+    def _note_not_deleted(self, place: FieldAddress, old: Part | None) -> None:
+        """Notes that a part which theirs lacks has been kept."""
         if old and not self._was_emptied(old, self._theirs):
             self.held_back = True
             self.undeleted.append(place)
 
-    def _was_emptied(self, old: Part, side: Document) -> bool:
+    def _was_emptied(self, old: Part, side: FileParts) -> bool:
         """Whether a list of the base is gone from a side only because its entries were all moved."""
         items = self._base.children(old) if self._base and old.role is Role.RECORD else None
         return bool(items) and all(item.key in side.entries for item in items or ())
@@ -226,7 +235,7 @@ def _side(is_theirs: bool) -> Side:
 
 
 def _anchors(ours: dict[Hashable, Part], theirs: dict[Hashable, Part]) -> dict[Hashable, Part]:
-    """For each part that both have, and for the start, the last of our own parts that follow it."""
+    """Where their new parts go: after the last of our own that follows each shared part, or the start."""
     anchors: dict[Hashable, Part] = {}
     shared = None
     for key, part in ours.items():
@@ -236,8 +245,10 @@ def _anchors(ours: dict[Hashable, Part], theirs: dict[Hashable, Part]) -> dict[H
     return anchors
 
 
-def _ids(document: Document | None) -> Counter[Hashable]:
-    """Headings with no id may be reworded, and so are left out."""
+def _ids(document: FileParts | None) -> Counter[Hashable]:
+    """The keys of the entries that have ids. Those without are left out, since their headings may change."""
     return (
-        Counter(key for key, part in document.entries.items() if not part.likeness) if document else Counter()
+        Counter(key for key, part in document.entries.items() if not part.fallback_key)
+        if document
+        else Counter()
     )

@@ -1,4 +1,4 @@
-"""Which incoming entries we already have, and which need an id of their own."""
+"""Decides which incoming entries we already have, and which need a new id."""
 
 import re
 from collections import defaultdict
@@ -6,21 +6,21 @@ from collections.abc import Iterable, Iterator
 from functools import cache
 from typing import NamedTuple
 
-from epistemic.merge.ara_version import Copy, is_index
+from epistemic.merge.ara_version import AraVersion, is_index
 from epistemic.merge.field_history import (
     ANY_VALUE,
     DEFINING,
-    Memory,
-    gist,
-    lasting_fields,
-    lasting_values,
-    mark,
+    MergeMemory,
+    identifying_fields,
+    identifying_values,
+    normalized_value,
     unseen_revisions,
+    value_hash,
 )
 from epistemic.merge.id_mentions import ID, references_in, without_ids
 from epistemic.merge.merge_log import Alias, aliases_in
-from epistemic.merge.parts import Document, Part, Place
-from epistemic.merge.renamed_entries import Lineage, fingerprint
+from epistemic.merge.parts import FieldAddress, FileParts, Part
+from epistemic.merge.renamed_entries import RenumberedBase, fingerprint
 from epistemic.merge.renumbering import Renaming, ids_used
 from epistemic.model.fields import MARKDOWN_LABELS, YAML_KEYS, Shape, as_text
 from epistemic.model.ids import NUMBERED_ID, match_key
@@ -30,45 +30,52 @@ _CLAUSES = {field.name for field in _FIELDS if field.shape is Shape.CODE}
 _LINKS = {field.name for field in _FIELDS if field.link}
 
 
-class _Newcomer(NamedTuple):
+class _AddedEntry(NamedTuple):
     """An entry that the base lacks."""
 
     path: str
     id: str
     words: dict[str, str]
-    """Its lasting fields, with every new id blanked, since those differ from side to side."""
+    """Its identifying fields, with every new id blanked, since those differ from side to side."""
     blanked: list[str]
 
     @property
-    def birthmark(self) -> tuple[object, ...]:
+    def content_key(self) -> tuple[object, ...]:
         return self.path, *self.words.items()
 
-    def resembles(self, other: "_Newcomer") -> bool:
+    def resembles(self, other: "_AddedEntry") -> bool:
         return any(name in self.words and self.words[name] == other.words.get(name) for name in DEFINING)
 
 
-class Identities:
-    """`renamings` takes each incoming id that must change to the id that it has, or gets, on our side."""
+class EntryMatcher:
+    """Works out `renamings`: each incoming id that must change, with its id on our side."""
 
-    def __init__(self, base: Copy | None, ours: Copy, theirs: Copy, source_key: str, memory: Memory) -> None:
-        lineage = Lineage(base or Copy(), ours, theirs)
-        self.our_base, self.their_base = lineage.our_base, lineage.their_base
+    def __init__(
+        self,
+        base: AraVersion | None,
+        ours: AraVersion,
+        theirs: AraVersion,
+        source_key: str,
+        memory: MergeMemory,
+    ) -> None:
+        renumbered = RenumberedBase(base or AraVersion(), ours, theirs)
+        self.our_base, self.their_base = renumbered.our_base, renumbered.their_base
         self._ours, self._theirs = ours, theirs
         self._has_base, self._source_key, self._memory = base is not None, source_key, memory
-        self._reborn: set[tuple[str, str]] = set()
+        self._reused_ids: set[tuple[str, str]] = set()
         self._past: set[tuple[str, str, str]] | None = None
         self._revised_there = cache(lambda: unseen_revisions(theirs, self.their_base))
         missing = self.their_base.files.keys() - theirs.files.keys()
-        self.is_behind = any(self._was_given(path) for path in missing if self.their_base.document(path))
-        self.renamings = lineage.renamings
+        self.is_stale = any(self._was_shared_before(path) for path in missing if self.their_base.parts(path))
+        self.renamings = renumbered.renamings
         # A file that is the same on both sides may still point to entries that are not.
         paths = _changed(theirs, self.their_base)
         if any(theirs.files[path] != ours.files.get(path) for path in paths):
             self._find(paths)
 
     def fingerprint_of(self, path: str, id: str) -> str:
-        """Of an incoming entry."""
-        document = self._theirs.document(path)
+        """The fingerprint of an incoming entry."""
+        document = self._theirs.parts(path)
         entry = document.entries.get((match_key(id), 1)) if document else None
         return fingerprint(document, entry) if document and entry else ""
 
@@ -86,67 +93,67 @@ class Identities:
         matches = self._matches(incoming, list(self._described(self._ours, our_parts)))
         held = [*((path, part.name) for path, part in our_parts), *((r.path, r.new) for r in self.renamings)]
         taken = {(_scope(path), match_key(id)) for path, id in held}
-        numbers = _Numbers(self._ours, self._theirs, self.our_base)
+        numbers = _FreeIds(self._ours, self._theirs, self.our_base)
         for entry in incoming:
             key = (entry.path, entry.id)
             if key in matches:
-                renaming = Renaming(*key, matches[key].id, key in self._reborn)
+                renaming = Renaming(*key, matches[key].id, key in self._reused_ids)
             elif (_scope(entry.path), match_key(entry.id)) in taken:
-                renaming = Renaming(*key, numbers.following(*key), key in self._reborn)
+                renaming = Renaming(*key, numbers.following(*key), key in self._reused_ids)
             else:
                 continue
             if match_key(renaming.new) != match_key(renaming.old):
                 self.renamings.append(renaming)
 
     def _their_new_entries(self, path: str) -> Iterator[Part]:
-        base, theirs = self.their_base.document(path), self._theirs.document(path)
+        base, theirs = self.their_base.parts(path), self._theirs.parts(path)
         if theirs is None:
             return
         known = base.entries if base else {}
-        self.is_behind |= any(
-            self._was_given(known[key].name) for key in known.keys() - theirs.entries.keys()
+        self.is_stale |= any(
+            self._was_shared_before(known[key].name) for key in known.keys() - theirs.entries.keys()
         )
         unread = set(ID.findall(base.source.text)) if base and base.fault else set()
         for key, part in _numbered_entries(theirs):
             if base is None or key not in known:
                 if part.name not in unread:  # a base that does not parse still has its entries
                     yield part
-            elif base.text(known[key]) != theirs.text(part) and self._is_reborn(
+            elif base.text(known[key]) != theirs.text(part) and self._is_id_reused(
                 base, known[key], theirs, part
             ):
-                self._reborn.add((path, part.name))
-                self.is_behind = True
+                self._reused_ids.add((path, part.name))
+                self.is_stale = True
                 yield part
 
-    def _is_reborn(self, base: Document, old: Part, theirs: Document, new: Part) -> bool:
-        """A restored copy gives out again the ids that it has forgotten."""
-        if not self._was_given(old.name) and not self._was_given(base.source.path):
+    def _is_id_reused(self, base: FileParts, old: Part, theirs: FileParts, new: Part) -> bool:
+        """Whether a copy that was restored from a backup gave this id to a different entry."""
+        if not self._was_shared_before(old.name) and not self._was_shared_before(base.source.path):
             return False
-        before, after = lasting_fields(base, old), lasting_fields(theirs, new)
+        before, after = identifying_fields(base, old), identifying_fields(theirs, new)
         changed = [name for name in DEFINING if name in before and before[name] != after.get(name)]
-        if not changed or any(Place(new.name, name) in self._revised_there() for name in changed):
+        if not changed or any(FieldAddress(new.name, name) in self._revised_there() for name in changed):
             return False
         return before.get("timestamp") != after.get("timestamp") or len(changed) == len(
             before.keys() & DEFINING
         )
 
-    def _was_given(self, name: str) -> bool:
-        """Whether this entry or file came after some copy of the ARA was made."""
-        return mark(Place(name), None) in self._memory.outgrown
+    def _was_shared_before(self, name: str) -> bool:
+        """Whether the store once shared a version that lacked this entry or file."""
+        return value_hash(FieldAddress(name), None) in self._memory.superseded
 
     def _our_new_entries(self, path: str) -> Iterator[Part]:
-        if self._ours.files[path] == self.our_base.files.get(path) and path not in dict(self._reborn):
+        if self._ours.files[path] == self.our_base.files.get(path) and path not in dict(self._reused_ids):
             return
-        base, ours = self.our_base.document(path), self._ours.document(path)
+        base, ours = self.our_base.parts(path), self._ours.parts(path)
         for key, part in _numbered_entries(ours) if ours else ():
-            if not base or key not in base.entries or self._reborn:
+            if not base or key not in base.entries or self._reused_ids:
                 yield part
 
-    def _described(self, copy: Copy, parts: list[tuple[str, Part]]) -> Iterator[_Newcomer]:
+    def _described(self, copy: AraVersion, parts: list[tuple[str, Part]]) -> Iterator[_AddedEntry]:
         for path, part in parts:
-            document = copy.document(path)
+            document = copy.parts(path)
             assert document
-            values = sorted(lasting_values(document, part).items())
+            values = sorted(identifying_values(document, part).items())
             texts = ((as_text(value) or "", name in _LINKS) for name, value in values if name not in _CLAUSES)
             named = (
                 (id, self._new_keys.get(match_key(id)), is_link)
@@ -155,19 +162,24 @@ class Identities:
             )
             # As in renumbering, `c2` stands for C02 only in a list of links.
             blanked = [new for id, new, is_link in named if new and (is_link or id == new)]
-            yield _Newcomer(
-                path, part.name, {name: self._blank(gist(value)) for name, value in values}, blanked
+            yield _AddedEntry(
+                path,
+                part.name,
+                {name: self._blank(normalized_value(value)) for name, value in values},
+                blanked,
             )
 
     def _blank(self, text: str) -> str:
         return without_ids(text, lambda id: match_key(id) in self._new_keys)
 
-    def _matches(self, incoming: list[_Newcomer], held: list[_Newcomer]) -> dict[tuple[str, str], _Newcomer]:
+    def _matches(
+        self, incoming: list[_AddedEntry], held: list[_AddedEntry]
+    ) -> dict[tuple[str, str], _AddedEntry]:
         """Entries that came by an earlier merge, in either direction, or that both sides made alike."""
         free = {(entry.path, entry.id): entry for entry in held}
-        matches: dict[tuple[str, str], _Newcomer] = {}
+        matches: dict[tuple[str, str], _AddedEntry] = {}
 
-        def match(entry: _Newcomer, ids: Iterable[str]) -> bool:
+        def match(entry: _AddedEntry, ids: Iterable[str]) -> bool:
             key = (entry.path, entry.id)
             if key not in matches and (id := next((id for id in ids if (entry.path, id) in free), None)):
                 matches[key] = free.pop((entry.path, id))
@@ -182,27 +194,36 @@ class Identities:
         for entry in incoming:
             match(entry, (a.target for a in renamed[entry.id] if self._is_alias_of(entry, a, free)))
         past = self._revised_values()
-        by_birthmark = defaultdict(list)
+        by_content = defaultdict(list)
         for entry in reversed(free.values()):
-            by_birthmark[entry.birthmark].append(entry.id)
+            by_content[entry.content_key].append(entry.id)
         alike = []
         for entry in incoming:
-            namesake = free.get((entry.path, entry.id))
-            if namesake and self._was_brought(entry, namesake):
+            same_id = free.get((entry.path, entry.id))
+            if same_id and self._came_by_earlier_merge(entry, same_id):
                 match(entry, [entry.id])
-            elif namesake and namesake.words == entry.words and match(entry, [entry.id]):
+            elif same_id and same_id.words == entry.words and match(entry, [entry.id]):
                 alike.append(entry)
         for entry in incoming:
-            twins = by_birthmark[entry.birthmark]
-            if match(entry, (twins.pop() for _ in range(len(twins)))):
+            equal_ids = by_content[entry.content_key]
+            if match(entry, (equal_ids.pop() for _ in range(len(equal_ids)))):
                 alike.append(entry)
         for entry in incoming:
-            rivals = (free.get((entry.path, id)) for id in (entry.id, *renamed_there[entry.id]))
-            match(entry, (rival.id for rival in rivals if rival and _differ_by_revisions(entry, rival, past)))
-        _drop_false_twins(alike, matches, {entry.id for entry in incoming}, self.renamings)
+            candidates = (free.get((entry.path, id)) for id in (entry.id, *renamed_there[entry.id]))
+            match(
+                entry,
+                (
+                    candidate.id
+                    for candidate in candidates
+                    if candidate and _differ_by_revisions(entry, candidate, past)
+                ),
+            )
+        _drop_false_matches(alike, matches, {entry.id for entry in incoming}, self.renamings)
         return matches
 
-    def _is_alias_of(self, entry: _Newcomer, alias: Alias, held: dict[tuple[str, str], _Newcomer]) -> bool:
+    def _is_alias_of(
+        self, entry: _AddedEntry, alias: Alias, held: dict[tuple[str, str], _AddedEntry]
+    ) -> bool:
         target = held.get((entry.path, alias.target))
         if target is None or alias.source_key != self._source_key:
             return False
@@ -212,9 +233,9 @@ class Identities:
             or _differ_by_revisions(entry, target, self._revised_values())
         )
 
-    def _was_brought(self, entry: _Newcomer, namesake: _Newcomer) -> bool:
-        came_from_there = mark(Place(entry.id), ANY_VALUE) in self._memory.brought
-        return (came_from_there or not self._has_base) and entry.resembles(namesake)
+    def _came_by_earlier_merge(self, entry: _AddedEntry, same_id: _AddedEntry) -> bool:
+        came_from_there = value_hash(FieldAddress(entry.id), ANY_VALUE) in self._memory.merged_in
+        return (came_from_there or not self._has_base) and entry.resembles(same_id)
 
     def _revised_values(self) -> set[tuple[str, str, str]]:
         if self._past is None:
@@ -227,17 +248,17 @@ class Identities:
         return self._past
 
 
-def _changed(copy: Copy, base: Copy) -> list[str]:
+def _changed(copy: AraVersion, base: AraVersion) -> list[str]:
     return [path for path, file in copy.files.items() if file != base.files.get(path) and not is_index(path)]
 
 
 def _scope(path: str) -> str:
-    """Where an id must be the only one. An observation and a node may share one."""
+    """The file or folder within which an id must be unique. An observation and a node may share an id."""
     return "logic/" if path.startswith("logic/") else path
 
 
-def _differ_by_revisions(one: _Newcomer, other: _Newcomer, past: set[tuple[str, str, str]]) -> bool:
-    """Whether, wherever they differ, one has a recorded revision away from what the other says."""
+def _differ_by_revisions(one: _AddedEntry, other: _AddedEntry, past: set[tuple[str, str, str]]) -> bool:
+    """Whether each difference between two entries is explained by a recorded revision of one of them."""
     differing = [n for n in one.words.keys() | other.words.keys() if one.words.get(n) != other.words.get(n)]
     return bool(differing) and all(
         (one.id, name, other.words.get(name, "")) in past or (other.id, name, one.words.get(name, "")) in past
@@ -245,9 +266,9 @@ def _differ_by_revisions(one: _Newcomer, other: _Newcomer, past: set[tuple[str, 
     )
 
 
-def _drop_false_twins(
-    alike: list[_Newcomer],
-    matches: dict[tuple[str, str], _Newcomer],
+def _drop_false_matches(
+    alike: list[_AddedEntry],
+    matches: dict[tuple[str, str], _AddedEntry],
     incoming_ids: set[str],
     known: list[Renaming],
 ) -> None:
@@ -260,23 +281,23 @@ def _drop_false_twins(
     pending = list(alike)
     while pending:
         entry = pending.pop()
-        twin = matches.get((entry.path, entry.id))
+        matched = matches.get((entry.path, entry.id))
         meant = [becomes.get(id, None if id in incoming_ids else id) for id in entry.blanked]
-        if twin and meant != twin.blanked:
+        if matched and meant != matched.blanked:
             del matches[entry.path, entry.id]
             becomes.pop(entry.id, None)
             pending += naming[entry.id]
 
 
-def _numbered_entries(document: Document) -> Iterator[tuple[object, Part]]:
-    """An entry that goes by a name, such as a concept, is the same entry wherever it has that name."""
+def _numbered_entries(document: FileParts) -> Iterator[tuple[object, Part]]:
+    """The entries that can be renumbered. One with a name, such as a concept, is matched by that name."""
     return ((key, part) for key, part in document.entries.items() if re.fullmatch(NUMBERED_ID, part.name))
 
 
-class _Numbers:
+class _FreeIds:
     """Gives out ids that no version has, and that no text of ours uses for something else."""
 
-    def __init__(self, *copies: Copy) -> None:
+    def __init__(self, *copies: AraVersion) -> None:
         self._copies = copies
         self._last: dict[tuple[str, str], int] = {}
         self._used: set[str] | None = None
@@ -286,7 +307,7 @@ class _Numbers:
         if self._used is None:
             self._used = set().union(*map(ids_used, self._copies[:2]))
         if (path, prefix) not in self._last:
-            documents = filter(None, (copy.document(path) for copy in self._copies))
+            documents = filter(None, (copy.parts(path) for copy in self._copies))
             splits = (_split(part.name) for document in documents for _, part in _numbered_entries(document))
             self._last[path, prefix] = max(int(number) for start, number in splits if start == prefix)
         while True:

@@ -1,4 +1,4 @@
-"""What is known of a field's past, beyond the base. It tells an edit from a stale copy."""
+"""The earlier values of fields, from revisions and stored hashes. They tell an edit from a stale copy."""
 
 import hashlib
 import re
@@ -7,15 +7,15 @@ from collections.abc import Iterator, Set
 from typing import Any, NamedTuple, TypeAlias
 
 from epistemic.importers.ara_file import entries_in
-from epistemic.merge.ara_version import Copy, document_of
-from epistemic.merge.parts import Document, Part, Place, Role, keyed
+from epistemic.merge.ara_version import AraVersion, parts_of
+from epistemic.merge.parts import FieldAddress, FileParts, Part, Role, keyed
 from epistemic.model.ara_files import File
 from epistemic.model.fields import MARKDOWN_LABELS, as_text, field_name
 from epistemic.model.vocabulary import Syntax, home_of
 
-Mark: TypeAlias = bytes
-"""Eight bytes that stand for a value at a place."""
-Past: TypeAlias = dict[Place, set[str]]
+ValueHash: TypeAlias = bytes
+"""An eight-byte hash of a value together with its entry and field."""
+PastValues: TypeAlias = dict[FieldAddress, set[str]]
 
 ANY_VALUE = "\0"
 DEFINING = ("title", "statement", "content", "rationale", "result", "description", "text")
@@ -23,21 +23,21 @@ _CHANGING = ("id", "status", "last_revised", "promoted", "promoted_to", "crystal
              "children", "conflict")  # fmt: skip
 
 
-class Memory(NamedTuple):
+class MergeMemory(NamedTuple):
     """What a store remembers of earlier exchanges. Without it, a merge only reports more conflicts."""
 
-    outgrown: Set[Mark] = frozenset()
-    """Values that some copy was given, and that have since been replaced."""
-    brought: Set[Mark] = frozenset()
-    """Values that earlier merges took from this same source."""
+    superseded: Set[ValueHash] = frozenset()
+    """Hashes of values that the store once shared, and has since replaced."""
+    merged_in: Set[ValueHash] = frozenset()
+    """Hashes of values that earlier merges took from this same source."""
 
 
-def gist(value: Any) -> str:
+def normalized_value(value: Any) -> str:
     """A value as text, the same whether a file or a recorded revision holds it."""
     return " ".join(re.sub(r"[\[\]`;,]", " ", as_text(value) or "").split())
 
 
-def lasting_values(document: Document, entry: Part) -> dict[str, Any]:
+def identifying_values(document: FileParts, entry: Part) -> dict[str, Any]:
     """The fields by which an entry is recognised in another version."""
     parts = document.children(entry)
     if parts is None:
@@ -45,40 +45,46 @@ def lasting_values(document: Document, entry: Part) -> dict[str, Any]:
     else:
         own = (part for part in parts if part.role is not Role.COMMENT and part.name not in _CHANGING)
         values = {part.name: document.value(part) for part in own}
-    return {name: value for name, value in values.items() if name not in _CHANGING and gist(value)}
+    return {
+        name: value for name, value in values.items() if name not in _CHANGING and normalized_value(value)
+    }
 
 
-def lasting_fields(document: Document, entry: Part) -> dict[str, str]:
-    return {name: gist(value) for name, value in lasting_values(document, entry).items()}
+def identifying_fields(document: FileParts, entry: Part) -> dict[str, str]:
+    return {name: normalized_value(value) for name, value in identifying_values(document, entry).items()}
 
 
-def mark(place: Place, value: Any) -> Mark:
-    return hashlib.blake2b("\n".join((*place, gist(value))).encode(errors="replace"), digest_size=8).digest()
+def value_hash(place: FieldAddress, value: Any) -> ValueHash:
+    return hashlib.blake2b(
+        "\n".join((*place, normalized_value(value))).encode(errors="replace"), digest_size=8
+    ).digest()
 
 
 def file_value(file: File | None) -> str | None:
-    """What stands for a whole file in a mark or a conflict."""
+    """The digest that stands for a whole file in a value hash or a conflict."""
     return file and f"sha256:{hashlib.sha256(file.data).hexdigest()}"
 
 
-def outgrown_by(new: File, old_digest: str | None, old: File | None) -> Iterator[Mark]:
-    """The marks of what a copy would hold if it had missed this change. The old bytes may be unknown."""
-    yield mark(Place(new.path), old_digest and f"sha256:{old_digest}")
-    if old and (before := document_of(old)) and (after := document_of(new)):
+def superseded_hashes(new: File, old_digest: str | None, old: File | None) -> Iterator[ValueHash]:
+    """Hashes of the values that this change replaces. `old` is None if its bytes were not kept."""
+    yield value_hash(FieldAddress(new.path), old_digest and f"sha256:{old_digest}")
+    if old and (before := parts_of(old)) and (after := parts_of(new)):
         for place, held, _ in differences(before, after, within_new=False):
-            yield mark(place, held)
-            yield mark(place, ANY_VALUE)
+            yield value_hash(place, held)
+            yield value_hash(place, ANY_VALUE)
     elif old_digest:
-        yield mark(Place(new.path), ANY_VALUE)
+        yield value_hash(FieldAddress(new.path), ANY_VALUE)
 
 
-def differences(old: Document | None, new: Document, *, within_new: bool) -> Iterator[tuple[Place, Any, Any]]:
+def differences(
+    old: FileParts | None, new: FileParts, *, within_new: bool
+) -> Iterator[tuple[FieldAddress, Any, Any]]:
     """Each place where two versions differ, with both values. A new entry has ANY_VALUE."""
     for key, parent in new.parents.items():
         if old and old.parents.get(key, parent) != parent:
-            yield Place(new.entries[key].name, "parent"), old.parent_name(key), new.parent_name(key)
-    pending: list[tuple[Place, Part | None, Part | None]] = [
-        (Place(new.source.path), old.root if old else None, new.root)
+            yield FieldAddress(new.entries[key].name, "parent"), old.parent_name(key), new.parent_name(key)
+    pending: list[tuple[FieldAddress, Part | None, Part | None]] = [
+        (FieldAddress(new.source.path), old.root if old else None, new.root)
     ]
     while pending:
         place, before, after = pending.pop()
@@ -108,9 +114,9 @@ def differences(old: Document | None, new: Document, *, within_new: bool) -> Ite
         ]
 
 
-def unseen_revisions(copy: Copy, other: Copy) -> Past:
-    """The values that one copy has recorded leaving behind, in revisions that the other lacks."""
-    past: Past = defaultdict(set)
+def unseen_revisions(copy: AraVersion, other: AraVersion) -> PastValues:
+    """The `before` values of the revisions that one copy has recorded and the other lacks."""
+    past: PastValues = defaultdict(set)
     for path, file in copy.files.items():
         home, theirs = home_of(path), other.files.get(path)
         if home and home.syntax is Syntax.RECORD and file != theirs:
@@ -119,8 +125,10 @@ def unseen_revisions(copy: Copy, other: Copy) -> Past:
                 if repr(fields) not in seen:
                     name = field_name(as_text(fields.get("field")) or "")
                     name = MARKDOWN_LABELS[name].name if name in MARKDOWN_LABELS else name
-                    place = Place(as_text(fields.get("entry")) or "", "text" if name == "body" else name)
-                    past[place].add(gist(fields.get("before")))
+                    place = FieldAddress(
+                        as_text(fields.get("entry")) or "", "text" if name == "body" else name
+                    )
+                    past[place].add(normalized_value(fields.get("before")))
     return dict(past)
 
 

@@ -3,13 +3,13 @@
 import re
 
 from epistemic.importers.source_text import Source
-from epistemic.merge.ara_version import Copy, is_text
+from epistemic.merge.ara_version import AraVersion, is_text
 from epistemic.merge.data_rows import is_data
 from epistemic.merge.document_merge import DocumentMerge
 from epistemic.merge.field_history import file_value
-from epistemic.merge.field_resolution import Judge, Side
+from epistemic.merge.field_resolution import FieldResolver, Side
 from epistemic.merge.line_merge import merge_lines, with_line_ends_of
-from epistemic.merge.parts import Place
+from epistemic.merge.parts import FieldAddress
 from epistemic.merge.text_merge import merge_prose, table_spans
 from epistemic.model.ara_files import File, Mode
 from epistemic.model.diagnostics import Diagnostic, EpistemicError
@@ -20,9 +20,14 @@ _LISTS_OF_LINES = (".txt", ".gitignore")
 
 
 def merge_file(
-    path: str, base: Copy, ours: Copy, theirs: Copy, judge: Judge, undeleted: list[Place]
+    path: str,
+    base: AraVersion,
+    ours: AraVersion,
+    theirs: AraVersion,
+    resolver: FieldResolver,
+    undeleted: list[FieldAddress],
 ) -> File | None:
-    """For a file that theirs has. None leaves our side as it is."""
+    """Merges a file that theirs has. None means that our side stays as it is."""
     old, our, their = base.files.get(path), ours.files.get(path), theirs.files[path]
     if their in (old, our):
         return None
@@ -36,50 +41,56 @@ def merge_file(
         if old is None or old.mode is Mode.FOLDER:
             return their
         is_edited = with_line_ends_of(old.data, their.data) != old.data
-        return _whole(None, their, judge) if is_edited else None
-    our_document, their_document = ours.document(path), theirs.document(path)
+        return _whole_file_conflict(None, their, resolver) if is_edited else None
+    our_document, their_document = ours.parts(path), theirs.parts(path)
     if our_document and their_document and not (our == old and our_document.fault):
         _refuse_faults(our_document.fault, their_document.fault)
-        if Place(path) in judge.disputed:
-            return _whole(our, their, judge)
-        noted = len(judge.conflicts)
-        merge = DocumentMerge(base.document(path), our_document, their_document, judge)
+        if FieldAddress(path) in resolver.disputed:
+            return _whole_file_conflict(our, their, resolver)
+        noted = len(resolver.conflicts)
+        merge = DocumentMerge(base.parts(path), our_document, their_document, resolver)
         undeleted += merge.undeleted
         # Where only they changed the file, their layout and order come along too.
         wholly_theirs = old and our.data == old.data and not merge.held_back
         data = with_line_ends_of(our.data, their.data) if wholly_theirs else merge.result()
         if data is not None:
             return File(path, data, _mode(old, our, their))
-        del judge.conflicts[noted:]
-        judge.joiners.pop()
-        return _whole(our, their, judge)
+        del resolver.conflicts[noted:]
+        resolver.joiners.pop()
+        return _whole_file_conflict(our, their, resolver)
     if our != old and _holds_entries(path):
         _refuse_faults(*(next(iter(Source(path, file.data).diagnostics), None) for file in (our, their)))
-    return _plain(old, our, their, judge)
+    return _merge_without_parts(old, our, their, resolver)
 
 
-def set_aside(file: File) -> str:
+def conflict_copy_path(file: File) -> str:
     """Where the losing side of a conflict over a whole file is kept."""
     digest = (file_value(file) or "").partition(":")[2]
     return f"trace/conflicts/{digest[:12]}-{file.path.rpartition('/')[2]}.aside"
 
 
-def _plain(old: File | None, our: File, their: File, judge: Judge) -> File | None:
+def _merge_without_parts(old: File | None, our: File, their: File, resolver: FieldResolver) -> File | None:
     if not all(is_text(file) for file in (our, their)):
-        side = judge.winner(Place(our.path), *map(file_value, (old, our, their)))
+        side = resolver.winner(FieldAddress(our.path), *map(file_value, (old, our, their)))
         if their.data == our.data or (side is Side.OURS and old and old.data == their.data):
             return our._replace(mode=_mode(old, our, their))
-        return _whole(our, their, judge) if side is None else their if side is Side.THEIRS else None
+        return (
+            _whole_file_conflict(our, their, resolver)
+            if side is None
+            else their
+            if side is Side.THEIRS
+            else None
+        )
     mode = _mode(old, our, their)
     base_lines, our_lines, their_lines = (_lines(file, our) for file in (old, our, their))
     if their_lines == our_lines or (old and their_lines == base_lines):
         return our._replace(mode=mode)
-    side = judge.winner(Place(our.path), *map(file_value, (old, our, their)))
+    side = resolver.winner(FieldAddress(our.path), *map(file_value, (old, our, their)))
     is_markdown = our.path.lower().endswith(_MARKDOWN)
     holds_data = any(map(is_data, (our, their))) and not is_markdown
     keep_both = our.path.lower().endswith(_LISTS_OF_LINES) and not holds_data
-    joiner = judge.row_joiner(their)
-    if side is None and old is None:  # both began it, and one may only go on from the other
+    joiner = resolver.row_joiner(their)
+    if side is None and old is None:  # both sides added the file, and one version may extend the other
         shorter, longer = sorted((our_lines, their_lines), key=len)
         is_prose = keep_both or (is_markdown and not any(table_spans("".join(shorter))))
         if longer[: len(shorter)] == shorter and (is_prose or (joiner.was_taken and longer is our_lines)):
@@ -88,11 +99,11 @@ def _plain(old: File | None, our: File, their: File, judge: Judge) -> File | Non
         return File(
             our.path, our.data if side is Side.OURS else with_line_ends_of(our.data, their.data), mode
         )
-    if old is None or old.data == our.data or not is_text(old) or Place(our.path) in judge.disputed:
-        return _whole(our, their, judge)
+    if old is None or old.data == our.data or not is_text(old) or FieldAddress(our.path) in resolver.disputed:
+        return _whole_file_conflict(our, their, resolver)
     if holds_data:
         if (rows := joiner.join(base_lines, our_lines, their_lines)) is None:
-            return _whole(our, their, judge)
+            return _whole_file_conflict(our, their, resolver)
         with_ours = with_theirs = "".join(rows)
     elif is_markdown:
         texts = (re.sub(r"\r\n?", "\n", "".join(lines)) for lines in (base_lines, our_lines, their_lines))
@@ -102,14 +113,14 @@ def _plain(old: File | None, our: File, their: File, judge: Judge) -> File | Non
         with_ours, with_theirs = map(
             "".join, merge_lines(base_lines, our_lines, their_lines, keep_both=keep_both)
         )
-    if with_ours != with_theirs and _settle(our, their, judge) is Side.THEIRS:
+    if with_ours != with_theirs and _settle(our, their, resolver) is Side.THEIRS:
         with_ours = with_theirs
     data = with_line_ends_of(our.data, with_ours.encode())
     return File(our.path, data if our.data.endswith((b"\n", b"\r")) else data.rstrip(b"\r\n"), mode)
 
 
 def _lines(file: File | None, model: File) -> list[str]:
-    """Each with its line end, which is the model's."""
+    """The file's lines, each with the line end that `model` uses."""
     data = file.data if file else b""
     if data and not data.endswith((b"\n", b"\r")):
         data = data + with_line_ends_of(data, b"\n")
@@ -119,12 +130,12 @@ def _lines(file: File | None, model: File) -> list[str]:
     ]
 
 
-def _whole(our: File | None, their: File, judge: Judge) -> File | None:
-    return their if _settle(our, their, judge) is Side.THEIRS else None
+def _whole_file_conflict(our: File | None, their: File, resolver: FieldResolver) -> File | None:
+    return their if _settle(our, their, resolver) is Side.THEIRS else None
 
 
-def _settle(our: File | None, their: File, judge: Judge) -> Side:
-    return judge.settle(their.path, 1, Place(their.path), file_value(our), file_value(their))
+def _settle(our: File | None, their: File, resolver: FieldResolver) -> Side:
+    return resolver.settle(their.path, 1, FieldAddress(their.path), file_value(our), file_value(their))
 
 
 def _mode(old: File | None, our: File, their: File) -> Mode:

@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cached_property
 
-from epistemic.merge.ara_version import Copy, is_text
+from epistemic.merge.ara_version import AraVersion, is_text
 from epistemic.merge.id_mentions import masked, verbatim_passages
 from epistemic.merge.renumbering import holds_references
 from epistemic.model.ara_files import File
@@ -21,7 +21,9 @@ _CITATION = re.compile(
 class LineCitations:
     """The citations by line, in three versions of an ARA, of files that differ between the two sides."""
 
-    def __init__(self, base: Copy, ours: Copy, theirs: Copy, folder_names: Iterable[str]) -> None:
+    def __init__(
+        self, base: AraVersion, ours: AraVersion, theirs: AraVersion, folder_names: Iterable[str]
+    ) -> None:
         self._versions = base, ours, theirs
         self._changed = {path for path, file in theirs.files.items() if ours.files.get(path, file) != file}
         self._folder = re.compile(rf"^(\.\.?/)*(({'|'.join(map(re.escape, ('ara', *folder_names)))})/)?")
@@ -31,14 +33,14 @@ class LineCitations:
     def __bool__(self) -> bool:
         return any(self._citing[1:])
 
-    def without_numbers(self) -> list[Copy]:
+    def without_numbers(self) -> list[AraVersion]:
         """The three versions with every cited line set to 0. Merging these shows where the lines end up."""
         return [
             version.with_files(self._rewritten(file, lambda *_: 0) for file in files)
             for version, files in zip(self._versions, self._citing, strict=True)
         ]
 
-    def moved_to(self, merged: Mapping[str, File], blanked: list[Copy]) -> list[Copy]:
+    def moved_to(self, merged: Mapping[str, File], blanked: list[AraVersion]) -> list[AraVersion]:
         """The three versions, each citing the lines as they stand in the merge of `blanked`."""
         maps = [
             {path: _LineMap(copy.files.get(path), merged.get(path)) for path in self._changed}
@@ -64,7 +66,7 @@ class LineCitations:
 
         return self._rewritten(file, new_number)
 
-    def _citing_files(self, version: Copy) -> Iterator[File]:
+    def _citing_files(self, version: AraVersion) -> Iterator[File]:
         names = "|".join({re.escape(path.rpartition("/")[2]) for path in self._changed})
         cited = re.compile(rf"(?:{names})\s?[:#]\s?L?\d".encode())
         for path, file in version.files.items() if names else ():

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import TypeAlias
 
 Lines: TypeAlias = Sequence[str]
-Stretch: TypeAlias = tuple[Lines, Lines, Lines]
+Region: TypeAlias = tuple[Lines, Lines, Lines]
 """Some lines of the base, and what ours and theirs have in their place."""
 MergeBlock: TypeAlias = Callable[[str, str, str], str | None]
 """Merges three versions of one element, such as a table. None if they clash."""
@@ -22,10 +22,10 @@ def merge_lines(
     """
     with_ours: list[str] = []
     with_theirs: list[str] = []
-    for stretch in _stretches(base, ours, theirs):
-        merged = _merged(*stretch, keep_both, merge_block)
-        with_ours += stretch[1] if merged is None else merged
-        with_theirs += stretch[2] if merged is None else merged
+    for region in _regions(base, ours, theirs):
+        merged = _merged(*region, keep_both, merge_block)
+        with_ours += region[1] if merged is None else merged
+        with_theirs += region[2] if merged is None else merged
     return with_ours, with_theirs
 
 
@@ -39,8 +39,8 @@ def with_line_ends_of(model: bytes, data: bytes) -> bytes:
     return data if end in (None, line_end(data)) else re.sub(rb"\r\n|\r|\n", end or b"", data)
 
 
-def _stretches(base: Lines, ours: Lines, theirs: Lines) -> Iterator[Stretch]:
-    """Cut at each line that stands once in every version, and in the same order."""
+def _regions(base: Lines, ours: Lines, theirs: Lines) -> Iterator[Region]:
+    """Splits the versions at each line that occurs once in all three, and in the same order."""
     in_base, in_ours, in_theirs = map(_unique, (base, ours, theirs))
     anchors = [
         (at, in_ours[line], in_theirs[line])
@@ -48,7 +48,7 @@ def _stretches(base: Lines, ours: Lines, theirs: Lines) -> Iterator[Stretch]:
         if line in in_ours and line in in_theirs
     ]
     b = o = t = 0
-    for next_b, next_o, next_t in _rising(_rising(anchors, 1), 2):
+    for next_b, next_o, next_t in _longest_in_order(_longest_in_order(anchors, 1), 2):
         if (b, o, t) != (next_b, next_o, next_t):
             yield from _trimmed(base[b:next_b], ours[o:next_o], theirs[t:next_t])
         yield [base[next_b]], [base[next_b]], [base[next_b]]
@@ -61,8 +61,8 @@ def _unique(lines: Lines) -> dict[str, int]:
     return {line: at for at, line in enumerate(lines) if counts[line] == 1 and line.strip()}
 
 
-def _rising(anchors: list[tuple[int, int, int]], side: int) -> list[tuple[int, int, int]]:
-    """The most anchors that are in order on this side too."""
+def _longest_in_order(anchors: list[tuple[int, int, int]], side: int) -> list[tuple[int, int, int]]:
+    """The longest run of anchors that is in order on this side too."""
     ends: list[int] = []
     lengths = []
     for anchor in anchors:
@@ -76,7 +76,7 @@ def _rising(anchors: list[tuple[int, int, int]], side: int) -> list[tuple[int, i
     return kept[::-1]
 
 
-def _trimmed(base: Lines, ours: Lines, theirs: Lines) -> Iterator[Stretch]:
+def _trimmed(base: Lines, ours: Lines, theirs: Lines) -> Iterator[Region]:
     room = min(len(base), len(ours), len(theirs))
     head = next((n for n in range(room) if not base[n] == ours[n] == theirs[n]), room)
     tail = next((n for n in range(room - head) if not base[~n] == ours[~n] == theirs[~n]), room - head)
@@ -132,7 +132,7 @@ def _rows_of_blocks(lines: Lines) -> set[str]:
 
 
 def _not_yet_in(ours: Lines, theirs: Lines) -> Lines:
-    """An earlier merge may have brought in the first of them."""
+    """Their added lines, without those at the start that an earlier merge already brought in."""
     remaining = iter(ours)
     known = next((n for n, line in enumerate(theirs) if line not in remaining), len(theirs))
     while known and known < len(theirs) and not re.search(r"\w", theirs[known - 1]):

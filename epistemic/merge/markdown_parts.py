@@ -11,12 +11,12 @@ from epistemic.export.text_patches import Patch
 from epistemic.importers.ara_file import entries_in
 from epistemic.importers.field_shapes import shaped
 from epistemic.importers.markdown_document import RULES, MarkdownDocument
-from epistemic.importers.markdown_fields import Labelled
+from epistemic.importers.markdown_fields import ParsedField
 from epistemic.importers.markdown_headings import Block
 from epistemic.importers.markdown_rows import Row
 from epistemic.importers.markdown_tables import cell_spans
 from epistemic.importers.source_text import Source
-from epistemic.merge.parts import Document, Part, Role, UnmergeableError, numbered
+from epistemic.merge.parts import FileParts, Part, Role, UnmergeableError, numbered
 from epistemic.model.ara_files import File
 from epistemic.model.entities import Entry
 from epistemic.model.fields import Shape
@@ -28,7 +28,7 @@ _BRACKETED = re.compile(r"\[[^\[\]()«\n]*\]")
 _WORD = re.compile(r"\w+")
 
 
-class _Leaf(NamedTuple):
+class _ValueSpan(NamedTuple):
     value: Any
     start: int
     """Where the value starts, after its label."""
@@ -36,7 +36,7 @@ class _Leaf(NamedTuple):
     has_own_lines: bool = True
 
 
-class MarkdownParts(Document):
+class MarkdownParts(FileParts):
     def __init__(self, source: Source, kind: str) -> None:
         super().__init__(source)
         self._document = document = MarkdownDocument(source, kind)
@@ -65,7 +65,7 @@ class MarkdownParts(Document):
     def children(self, part: Part) -> list[Part] | None:
         if part is self.root:
             return self._blocks
-        if isinstance(part.node, _Leaf):
+        if isinstance(part.node, _ValueSpan):
             return None
         if isinstance(part.node, Row):
             parts = list(self._cells(part))
@@ -80,7 +80,7 @@ class MarkdownParts(Document):
         return parts
 
     def value(self, part: Part) -> Any:
-        return (part.node.value if isinstance(part.node, _Leaf) else self.text(part).strip()) or None
+        return (part.node.value if isinstance(part.node, _ValueSpan) else self.text(part).strip()) or None
 
     def is_flat(self, entry: Part) -> bool:
         return isinstance(entry.node, Row) or entry.node.kind != "section"
@@ -93,11 +93,11 @@ class MarkdownParts(Document):
             for key, part in self.entries.items()
         )
 
-    def remark(self, part: Part) -> str:
+    def comment_in(self, part: Part) -> str:
         return " ".join(_COMMENT.findall(self.text(part))) if part.role is Role.FIELD else ""
 
     def insertion(self, parent: Part, after: Part | None, other: Self, new: Part) -> Patch:
-        if isinstance(parent.node, Row) or (isinstance(new.node, _Leaf) and not new.node.has_own_lines):
+        if isinstance(parent.node, Row) or (isinstance(new.node, _ValueSpan) and not new.node.has_own_lines):
             raise UnmergeableError
         text = other.gap_above(new) + other.text(new)
         if isinstance(new.node, Block) and not new.node.term:
@@ -108,7 +108,7 @@ class MarkdownParts(Document):
         return Patch(end, end, text)
 
     def replacement(self, part: Part, other: Self, new: Part) -> Patch:
-        if not isinstance(part.node, _Leaf) or not isinstance(new.node, _Leaf):
+        if not isinstance(part.node, _ValueSpan) or not isinstance(new.node, _ValueSpan):
             return Patch(part.start, part.end, other.text(new))
         text = other.source.text[new.node.start : new.end]
         if "\n" in text and not part.node.has_own_lines:
@@ -132,7 +132,7 @@ class MarkdownParts(Document):
             value = f"[{listed}]" if held.startswith("[") else listed
         elif part.role is Role.FIELD:
             value = re.sub(r"\n(?=.)", "\n" + " " * self._indent_of(part), value)
-        return Patch(start, part.end, " ".join(filter(None, (value, self.remark(part)))))
+        return Patch(start, part.end, " ".join(filter(None, (value, self.comment_in(part)))))
 
     def _block(self, block: Block) -> Part:
         first, terms = max(block.start, 0), self._terms.get(block)
@@ -143,7 +143,7 @@ class MarkdownParts(Document):
             return Part(Role.ENTRY, block.id, match_key(block.id), start, end, block)
         name = slug(block.title) if block.start >= 0 else "top"
         name = f"{self.source.path}#{name}" if block.kind == "section" else name
-        # A heading that is reworded keeps its text below it; the file's title keeps its place.
+        # A reworded heading is recognised by the text below it, and the file's title by its position.
         below = start + len(block.term.lead) if block.term else self.source.end_of_line(first + 1)
         text = "title" if block.start == 0 and not block.term else self.source.text[below:end].strip()
         return Part(Role.ENTRY, name, name, start, end, block, text or name)
@@ -153,7 +153,9 @@ class MarkdownParts(Document):
         if block.text_start > block.start >= 0:
             start, line = source.line_starts[block.start], source.lines[block.start]
             at = line.rfind(title) if title and line.rstrip().endswith(title) else 0
-            yield Part(Role.FIELD, "title", "heading", start, start + len(line), _Leaf(title, start + at))
+            yield Part(
+                Role.FIELD, "title", "heading", start, start + len(line), _ValueSpan(title, start + at)
+            )
         yield from map(self._field, block.fields)
         yield from self._terms[block]
         taken = {index for found in block.fields for index in range(found.first, found.last + 1)}
@@ -176,18 +178,18 @@ class MarkdownParts(Document):
     def _run(self, role: Role, start: int, end: int) -> Part:
         text = self.source.text[start:end]
         name = "text" if role is Role.PROSE else " ".join(text.split())
-        return Part(role, name, name, start, end, _Leaf(text if role is Role.PROSE else name, start))
+        return Part(role, name, name, start, end, _ValueSpan(text if role is Role.PROSE else name, start))
 
-    def _field(self, found: Labelled) -> Part:
+    def _field(self, found: ParsedField) -> Part:
         (start, end), own = self._document.value_span(found), not self._document.shares_line(found)
         line_start = self.source.line_starts[found.first]
         while start < end and self.source.text[start].isspace():
             start += 1
-        leaf = _Leaf(_value(found.shape, found.text), start, found.shape, own)
+        leaf = _ValueSpan(_value(found.shape, found.text), start, found.shape, own)
         return Part(Role.FIELD, found.name, found.name, line_start if own else start, end, leaf)
 
     def _indent_of(self, field: Part) -> int:
-        """Of the lines that go on with its value."""
+        """The indentation of the lines on which its value continues."""
         return 2 if self._label(field).rstrip(" ")[-1:] != "\n" else self.source.column_at(field.node.start)
 
     def _label(self, part: Part) -> str:
@@ -198,7 +200,7 @@ class MarkdownParts(Document):
         for (name, known), (left, right) in zip(row.node.columns, cell_spans(text), strict=False):
             content, shape = text[left:right].strip(), known.shape if known else Shape.TEXT
             start = row.start + text.index(content, left)
-            leaf = _Leaf(_value(shape, content), start, shape, has_own_lines=False)
+            leaf = _ValueSpan(_value(shape, content), start, shape, has_own_lines=False)
             yield Part(Role.FIELD, name, name, start, start + len(content), leaf)
 
     def _restyled(self, other: Self, new: Part) -> str | None:
@@ -210,7 +212,7 @@ class MarkdownParts(Document):
 
     @cached_property
     def _dialect(self) -> str | None:
-        """The marks in the heading and the first label of the first entry."""
+        """The punctuation of the first entry's heading and first label, which tells dialects apart."""
         first = next((part for part in self._blocks if part.node.id), None)
         fields = [part for part in self.children(first) or [] if part.role is Role.FIELD] if first else []
         return re.sub(r"[\w\s]", "", "".join(map(self._label, fields[:2]))) or None

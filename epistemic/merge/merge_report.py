@@ -1,4 +1,4 @@
-"""What a merge tells its user."""
+"""The report of a merge: new ids, conflicts with their hints, and the files changed."""
 
 import shlex
 from collections.abc import Iterable
@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from epistemic.merge.ara_merge import Merged
-from epistemic.merge.ara_version import ALIASES, CONFLICTS, Copy
+from epistemic.merge.ara_version import ALIASES, CONFLICTS, AraVersion
 from epistemic.merge.field_resolution import Conflict
 from epistemic.model.diagnostics import Diagnostic
 from epistemic.model.fields import as_text
@@ -15,7 +15,7 @@ CONFLICT = "merge-conflict"
 _LONGEST_SHOWN = 200
 
 
-class Wording(NamedTuple):
+class SideNames(NamedTuple):
     """A command, and its words for the two sides."""
 
     command: str
@@ -26,7 +26,7 @@ class Wording(NamedTuple):
 @dataclass(frozen=True)
 class MergeReport:
     renumbered: dict[str, str]
-    """Each incoming id that is another id now."""
+    """Each incoming id that was changed, with its new id."""
     diagnostics: list[Diagnostic]
     changed: list[str]
     """The paths of the files that were written."""
@@ -43,44 +43,44 @@ class MergeReport:
         return {**reply, "diff": self.diff} if self.diff else dict(reply)
 
 
-def report_of(merged: Merged, changed: Iterable[str], wording: Wording, diff: str) -> MergeReport:
-    conflicts = [_described(conflict, wording) for conflict in merged.open_conflicts]
+def report_of(merged: Merged, changed: Iterable[str], side_names: SideNames, diff: str) -> MergeReport:
+    conflicts = [_described(conflict, side_names) for conflict in merged.open_conflicts]
     conflicts.sort(key=lambda found: (found.file, found.line))
     return MergeReport(merged.renumbered, conflicts + merged.diagnostics, sorted(set(changed)), diff)
 
 
-def unshared_report(merged: Merged, ours: Copy, theirs: Copy, wording: Wording) -> MergeReport:
-    """With no base, nothing tells which side changed; it may even be another ARA. So nothing is written."""
-    found = [_described(conflict, wording) for conflict in merged.open_conflicts]
+def unshared_report(
+    merged: Merged, ours: AraVersion, theirs: AraVersion, side_names: SideNames
+) -> MergeReport:
+    """The report for two sides with no shared base. They may be different ARAs, so nothing is written."""
+    found = [_described(conflict, side_names) for conflict in merged.open_conflicts]
     named = {conflict.file for conflict in found} | {ALIASES, CONFLICTS}
     hint = (
-        f"Add --keep {wording.ours} or --keep {wording.theirs}: both get every entry, and that side wins"
+        f"Add --keep {side_names.ours} or --keep {side_names.theirs}: both get every entry, and that side wins"
         " where a field differs."
     )
     for path in sorted(ours.files.keys() | theirs.files.keys()):
         if ours.files.get(path) != theirs.files.get(path) and (path not in named or not found):
-            message = (
-                f"this file differs, and the {wording.ours} has shared nothing with this {wording.theirs}."
-            )
+            message = f"this file differs, and the {side_names.ours} has shared nothing with this {side_names.theirs}."
             found.append(Diagnostic(CONFLICT, message, path, 1, "error", hint))
     return MergeReport({}, found, [])
 
 
-def _described(conflict: Conflict, wording: Wording) -> Diagnostic:
+def _described(conflict: Conflict, side_names: SideNames) -> Diagnostic:
     entry, field = conflict.place
     if conflict.ours is None and not field:
         subject = "this file" if entry == conflict.file else entry
-        message = f"{subject} was removed or renamed in {wording.ours}, and edited in {wording.theirs}."
+        message = f"{subject} was removed or renamed in {side_names.ours}, and edited in {side_names.theirs}."
         name = entry
     elif (entry, field) == (conflict.file, ""):
         message = "both sides changed this file, and the two versions can't be combined safely."
         name = entry
     else:
-        sides = f"{wording.ours} has {_shown(conflict.ours)}; {wording.theirs} has {_shown(conflict.theirs)}"
+        sides = f"{side_names.ours} has {_shown(conflict.ours)}; {side_names.theirs} has {_shown(conflict.theirs)}"
         message = f"{' '.join(filter(None, (entry, field[:_LONGEST_SHOWN])))}: {sides}."
         name = f"{entry}.{field}" if field.isidentifier() else entry
-    options = (f"--keep {shlex.quote(f'{name}={side}')}" for side in wording[1:])
-    hint = f"Run the {wording.command} again with {' or '.join(options)}."
+    options = (f"--keep {shlex.quote(f'{name}={side}')}" for side in side_names[1:])
+    hint = f"Run the {side_names.command} again with {' or '.join(options)}."
     return Diagnostic(CONFLICT, message, conflict.file, conflict.line, "error", hint)
 
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from epistemic.model.fields import as_text
 
-_RISING = re.compile(r"last_revised|last_turn|last_updated|updated|ended|(\w+_)?count")
+_ONLY_INCREASES = re.compile(r"last_revised|last_turn|last_updated|updated|ended|(\w+_)?count")
 _JOINED = ("summary", "conflict", "taste")
 
 
@@ -17,7 +17,7 @@ def latest_is_theirs(field: str, base: Any, ours: Any, theirs: Any, *, in_day_re
         return None
     if field == "started" or (field == "timestamp" and base is None):  # both sides began the day
         return _numbers(theirs) < _numbers(ours)
-    return _numbers(theirs) > _numbers(ours) if _RISING.fullmatch(field) else None
+    return _numbers(theirs) > _numbers(ours) if _ONLY_INCREASES.fullmatch(field) else None
 
 
 def combined(field: str, base: Any, ours: Any, theirs: Any, *, in_day_record: bool) -> Any:

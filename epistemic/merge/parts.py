@@ -1,4 +1,4 @@
-"""A file as a tree of parts that know where they stand, so that one merge serves every syntax."""
+"""A file as a tree of parts with their spans, so that one merge serves every syntax."""
 
 from abc import ABC, abstractmethod
 from collections import Counter
@@ -28,33 +28,33 @@ class Part:
     role: Role
     name: str
     key: Hashable
-    """What it shares with the same part of another version."""
+    """Matches it with the same part of another version."""
     start: int
     end: int
-    """With `start`, its place in the text, without the line end that follows."""
+    """`start` and `end` are offsets in the text. The line end that follows is not included."""
     node: Any = None
-    """What the parser made of it."""
-    likeness: Hashable = None
-    """What still tells which part it was, once an edit has changed its key."""
+    """The block, row or YAML value that the importer read."""
+    fallback_key: Hashable = None
+    """Matches it with its earlier version if an edit has changed `key`."""
 
 
-class Place(NamedTuple):
+class FieldAddress(NamedTuple):
     """A field, as a conflict names it. Outside any entry, `entry` is the file's path."""
 
     entry: str
     field: str = ""
 
-    def within(self, part: Part) -> "Place":
+    def within(self, part: Part) -> "FieldAddress":
         if part.role is Role.ENTRY:
-            return Place(part.name)
-        return Place(self.entry, ".".join(filter(None, (self.field, part.name))))
+            return FieldAddress(part.name)
+        return FieldAddress(self.entry, ".".join(filter(None, (self.field, part.name))))
 
 
 class UnmergeableError(Exception):
-    """The layout has no room for this change. The file as a whole is then in conflict."""
+    """The change can't be written in the file's layout, so the whole file is in conflict."""
 
 
-class Document(ABC):
+class FileParts(ABC):
     root: Part
     entries: dict[Hashable, Part]
 
@@ -76,7 +76,7 @@ class Document(ABC):
         return self.entries[parent].name if parent in self.entries else str(parent) if parent else None
 
     def without(self, entries: Iterable[Part]) -> Self:
-        """As it would be if these entries stood elsewhere. Only a nested tree needs it."""
+        """The same file with these entries left out. Only a nested tree needs it."""
         return self
 
     def starts_line(self, offset: int) -> bool:
@@ -95,24 +95,24 @@ class Document(ABC):
         return Patch(max(part.start - self.source.column_at(part.start) - 1, 0), part.end, "")
 
     def is_list(self, part: Part) -> bool:
-        """Whether its children are items, where another version's might be fields."""
+        """Whether its children are the items of a list, rather than fields."""
         return False
 
     def is_flat(self, entry: Part) -> bool:
-        """Whether it can hold no other entry, so that another version's text may stand in for it."""
+        """Whether it can hold no other entry, so that another version's text can replace it whole."""
         return False
 
     def keeps_layout_of(self, ours: Self, theirs: Self) -> bool:
         """For the result of a merge: whether each entry's text still means what it did where it came from."""
         return True
 
-    def remark(self, part: Part) -> str:
+    def comment_in(self, part: Part) -> str:
         """The comments within a part that has no children."""
         return ""
 
     @abstractmethod
     def children(self, part: Part) -> list[Part] | None:
-        """None for a part that is merged as one value."""
+        """The parts within a part. None for one that is merged as a single value."""
 
     @abstractmethod
     def value(self, part: Part) -> Any:
@@ -120,7 +120,7 @@ class Document(ABC):
 
     @abstractmethod
     def insertion(self, parent: Part, after: Part | None, other: Self, new: Part) -> Patch:
-        """Adds the other version's part, as the first child if it comes after none."""
+        """Adds the other version's part after `after` or, if that is None, as the first child."""
 
     @abstractmethod
     def replacement(self, part: Part, other: Self, new: Part) -> Patch: ...
@@ -131,7 +131,7 @@ class Document(ABC):
 
 
 def numbered(parts: Iterable[Part]) -> list[Part]:
-    """Parts that share a key, such as entries with one id, are told apart by their order."""
+    """Adds an ordinal to each key, so that parts with the same key are told apart by their order."""
     seen: Counter[Hashable] = Counter()
     listed = list(parts)
     for part in listed:
@@ -141,17 +141,17 @@ def numbered(parts: Iterable[Part]) -> list[Part]:
 
 
 def keyed(parts: list[Part], earlier: dict[Hashable, Part]) -> dict[Hashable, Part]:
-    """By key. A part that was edited takes the key that it had in the earlier version."""
+    """The parts by key. A part that was edited takes the key that it had in the earlier version."""
     keys = {part.key for part in parts}
-    edited = {p.likeness: key for key, p in earlier.items() if p.likeness and key not in keys}
+    edited = {p.fallback_key: key for key, p in earlier.items() if p.fallback_key and key not in keys}
     gone = {before: key for before, key in pairwise([None, *earlier]) if key not in keys}
-    alike = {part.likeness for part in parts if part.key not in earlier}
+    alike = {part.fallback_key for part in parts if part.key not in earlier}
     found: dict[Hashable, Part] = {}
     for part in parts:
-        key = part.key if part.key in earlier else edited.pop(part.likeness, None)
+        key = part.key if part.key in earlier else edited.pop(part.fallback_key, None)
         if key is None:
             key = gone.get(next(reversed(found), None))
-            if key is None or earlier[key].likeness in alike or not _is_reworded(earlier[key], part):
+            if key is None or earlier[key].fallback_key in alike or not _is_reworded(earlier[key], part):
                 key = part.key
         found[key] = part
     return found
@@ -159,7 +159,7 @@ def keyed(parts: list[Part], earlier: dict[Hashable, Part]) -> dict[Hashable, Pa
 
 def _is_reworded(old: Part, new: Part) -> bool:
     """For two sections at one place, under different headings: whether most of their words are the same."""
-    if not isinstance(old.likeness, str) or not isinstance(new.likeness, str):
+    if not isinstance(old.fallback_key, str) or not isinstance(new.fallback_key, str):
         return False
-    before, after = set(old.likeness.split()), set(new.likeness.split())
+    before, after = set(old.fallback_key.split()), set(new.fallback_key.split())
     return len(before & after) > _MOST_WORDS * len(before | after)

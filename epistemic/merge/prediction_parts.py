@@ -6,11 +6,11 @@ from typing import Any, Self
 from epistemic.export.text_patches import Patch
 from epistemic.importers.predictions import prediction_lines
 from epistemic.importers.source_text import Source
-from epistemic.merge.parts import Document, Part, Role, UnmergeableError, numbered
+from epistemic.merge.parts import FileParts, Part, Role, UnmergeableError, numbered
 from epistemic.model.ids import match_key
 
 
-class PredictionParts(Document):
+class PredictionParts(FileParts):
     def __init__(self, source: Source) -> None:
         super().__init__(source)
         self.root = Part(Role.RECORD, "", "", 0, len(source.text))

@@ -8,15 +8,15 @@ from typing import NamedTuple
 
 from epistemic.audit.citation_parser import places_in
 from epistemic.importers.markdown_fields import label_of
-from epistemic.merge.ara_version import ALIASES, CONFLICTS, Copy, is_text
+from epistemic.merge.ara_version import ALIASES, CONFLICTS, AraVersion, is_text
 from epistemic.merge.data_rows import has_data_tables
 from epistemic.merge.id_mentions import ID, Span, masked, verbatim_passages, with_ids_replaced
 from epistemic.merge.text_merge import table_spans
 from epistemic.model.ara_files import File, Mode
 from epistemic.model.diagnostics import Diagnostic
-from epistemic.model.fields import YAML_KEYS, Field, Shape, field_name
+from epistemic.model.fields import Field, Shape, yaml_field
 from epistemic.model.ids import NUMBERED_SLUG, match_key
-from epistemic.model.vocabulary import TREE, Syntax, home_of, some_of
+from epistemic.model.vocabulary import TREE, Syntax, home_of
 
 _SOURCE_OF_QUOTE = re.compile(r"(?:←[^←»]*|\S+\s*)$")
 _SLUG = re.compile(NUMBERED_SLUG)
@@ -29,16 +29,16 @@ class Renaming(NamedTuple):
     old: str
     new: str
     everywhere: bool
-    """The incoming side never saw the base's entry of that id, so even lines like the base's are its own."""
+    """Whether to renumber in lines that the base has too, because the id means another entry there."""
 
 
-def ids_used(copy: Copy) -> set[str]:
+def ids_used(copy: AraVersion) -> set[str]:
     texts = (file.data.decode() for file in copy.files.values() if holds_references(file) and is_text(file))
     return {id for text in texts for id in ID.findall(text)}
 
 
 class Renumbering:
-    def __init__(self, base: Copy, theirs: Copy, renamings: list[Renaming]) -> None:
+    def __init__(self, base: AraVersion, theirs: AraVersion, renamings: list[Renaming]) -> None:
         self._base, self._theirs = base, theirs
         self._by_id: dict[str, list[Renaming]] = defaultdict(list)
         for renaming in renamings:
@@ -48,9 +48,9 @@ class Renumbering:
         self._any_everywhere = any(renaming.everywhere for renaming in renamings)
         self._quotes: set[str] = set()
         """The words of each quote that holds a renumbered id."""
-        self.doubts: list[Diagnostic] = []
+        self.warnings: list[Diagnostic] = []
 
-    def renumbered(self) -> Copy:
+    def renumbered(self) -> AraVersion:
         if not self._by_id:
             return self._theirs
         texts = dict(self._texts())
@@ -63,7 +63,7 @@ class Renumbering:
         rewritten = {path: self._rewritten(path, text) for path, text in texts.items()}
         if self._quotes:
             rewritten = {
-                path: self._with_quotes_true(text, texts, rewritten) for path, text in rewritten.items()
+                path: self._with_quotes_updated(text, texts, rewritten) for path, text in rewritten.items()
             }
         files = self._theirs.files
         return self._theirs.with_files(
@@ -76,9 +76,8 @@ class Renumbering:
         """The files that may hold references to a renumbered entry."""
         tree = self._theirs.files.get(TREE)
         for path, file in self._theirs.files.items():
-            if (file == self._base.files.get(path) and not self._any_everywhere) or not holds_references(
-                file
-            ):
+            is_inherited = file == self._base.files.get(path) and not self._any_everywhere
+            if is_inherited or not holds_references(file):
                 continue
             is_on_record = tree and hashlib.sha256(file.data).hexdigest().encode() in tree.data
             if not is_text(file):
@@ -97,15 +96,10 @@ class Renumbering:
         lines = []
         for number, (line, unquoted, visible) in enumerate(zip(*versions, strict=True), 1):
             is_inherited = line.rstrip("\r\n") in inherited
-            if (
-                not is_inherited
-                and unquoted != visible
-                and self._names_any(unquoted) > self._names_any(visible)
-            ):
-                ids = some_of(sorted(self._by_id.keys() & ID.findall(unquoted)))
-                self._warn(
-                    f"{ids} was renumbered, but not here, where it is part of data or code.", path, number
-                )
+            if not is_inherited and unquoted != visible:
+                left = (set(ID.findall(unquoted)) - set(ID.findall(visible))) & self._by_id.keys()
+                for id in sorted(left):
+                    self._warn(f"{id} was renumbered, but not here, where it may be data.", path, number)
             if self._any_everywhere or not is_inherited:
                 line = self._line(path, number, line, visible, is_inherited)
             lines.append(line)
@@ -119,7 +113,7 @@ class Renumbering:
         spans = [match.span() for matches in quoted for match in matches]
         return [*spans, *table_spans(text)] if has_data_tables(path) else spans
 
-    def _with_quotes_true(self, text: str, before: dict[str, str], after: dict[str, str]) -> str:
+    def _with_quotes_updated(self, text: str, before: dict[str, str], after: dict[str, str]) -> str:
         """A quote changes only if it quotes words of the ARA itself that have just been renumbered."""
         for match in reversed(list(verbatim_passages(text))):
             quote = match["quote"] or match["plain_quote"]
@@ -151,37 +145,34 @@ class Renumbering:
                 return id
             field = _field_on(path, line)
             if (field and field.shape is Shape.CODE) or (known != id and not (field and field.link)):
-                return id  # a clause speaks of data; and in prose, H1 is seldom H01
+                return id  # ids in a clause are data, and in prose H1 seldom means H01
             choices = [r for r in self._by_id[known] if r.everywhere or not is_inherited]
             if choices and known in self._shared and path:
                 choices = [r for r in choices if _points_into(r.path, path, line[:at], field)]
                 if not choices and not _DEFINITION.fullmatch(line[:at]):
-                    self._warn(
-                        f"{id} is the id of entries in two files, so it was left as it is here.", path, number
-                    )
+                    message = f"{id} is the id of entries in two files, so it was left as it is here."
+                    self._warn(message, path, number)
             return choices[0].new if choices else id
 
         return with_ids_replaced(line, visible, renamed)
 
     def _is_id_of_entry(self, word: str) -> bool:
         """`N02-baseline` may be an id of its own, or N02 followed by a word."""
-        documents = filter(None, map(self._theirs.document, self._theirs.files))
+        documents = filter(None, map(self._theirs.parts, self._theirs.files))
         return any((match_key(word), 1) in document.entries for document in documents)
 
     def _names_any(self, text: str) -> bool:
         return not self._by_id.keys().isdisjoint(ID.findall(text))
 
     def _warn(self, message: str, path: str, line: int) -> None:
-        self.doubts.append(Diagnostic("unclear-reference", message, path, line, hint="Check it."))
+        self.warnings.append(Diagnostic("unclear-reference", message, path, line, hint="Check it."))
 
     def _ids_of_two_kinds(self) -> set[str]:
-        """O29 may be an observation and also a node."""
+        """The renumbered ids that two files define, as when O29 is both an observation and a node."""
         homes = defaultdict(set)
         inherited = ids_used(self._base) & self._by_id.keys()
         for path, file in self._theirs.files.items():
-            if (inherited or file != self._base.files.get(path)) and (
-                document := self._theirs.document(path)
-            ):
+            if (inherited or file != self._base.files.get(path)) and (document := self._theirs.parts(path)):
                 for part in document.entries.values():
                     if part.name in self._by_id:
                         homes[part.name].add(path)
@@ -193,7 +184,7 @@ def _is_named(path: str, cited: str) -> bool:
 
 
 def holds_references(file: File) -> bool:
-    """Code and data are never rewritten."""
+    """Whether ids in this file are references. Code and data are never rewritten."""
     home = home_of(file.path) if file.mode in (Mode.FILE, Mode.EXECUTABLE) else None
     is_prose_or_entries = home and (home.syntax is not Syntax.EVIDENCE or file.path.endswith(".md"))
     return bool(is_prose_or_entries) or file.path == CONFLICTS
@@ -204,7 +195,7 @@ def _field_on(path: str, line: str) -> Field | None:
         label = label_of(line)
         return label and label.known
     key = _YAML_KEY.match(line)
-    return YAML_KEYS.get(field_name(key[1])) if key else None
+    return yaml_field(key[1]) if key else None
 
 
 def _points_into(home: str, path: str, before: str, field: Field | None) -> bool:

@@ -1,17 +1,17 @@
-"""Keeps the index of days true, where both sides wrote on one day."""
+"""Corrects the counts in the session index after both sides wrote on the same day."""
 
 from collections.abc import Iterator, Mapping
 
 from epistemic.export.splice import set_fields
 from epistemic.importers.ara_file import entries_in
-from epistemic.merge.ara_version import Copy, is_index
+from epistemic.merge.ara_version import AraVersion, is_index
 from epistemic.model.ara_files import File
 from epistemic.model.vocabulary import Syntax, home_of
 
 _COUNTED = {"events_count": "events_logged", "open_threads": "open_threads"}
 
 
-def recounted(ours: Copy, theirs: Copy, merged: Mapping[str, File]) -> Iterator[File]:
+def recounted(ours: AraVersion, theirs: AraVersion, merged: Mapping[str, File]) -> Iterator[File]:
     """Each count is ours, plus what the merge added to that day's list."""
     gained = {}
     for path, file in merged.items():

@@ -11,20 +11,20 @@ from epistemic.importers.source_text import Source
 from epistemic.importers.yaml_document import YamlDocument, last_line_with_comments, start_of
 from epistemic.importers.yaml_layout import Item, name_of_key
 from epistemic.importers.yaml_values import Value, parse
-from epistemic.merge.parts import Document, Part, Role, UnmergeableError, numbered
+from epistemic.merge.parts import FileParts, Part, Role, UnmergeableError, numbered
 from epistemic.model.fields import as_text
 from epistemic.model.ids import match_key
 
-# An item of a log whose other fields change is still the same item.
-_TELLING = ("id", "turn", "timestamp", "date", "type", "action", "entry", "field")
+# A log item that keeps these keys is the same item, even if its other fields change.
+_IDENTIFYING_KEYS = ("id", "turn", "timestamp", "date", "type", "action", "entry", "field")
 
 
-class YamlParts(Document):
+class YamlParts(FileParts):
     def __init__(self, source: Source, kind: str | None) -> None:
         """`kind` is that of its entries; None for a file whose items are not matched by id."""
         super().__init__(source)
         parsed = parse(source.text, source)
-        for code, message, at in parsed.doubts:
+        for code, message, at in parsed.warnings:
             source.warn(code, message, source.line_at(at))
         if parsed.fault:
             source.warn("invalid-yaml", f"{parsed.fault[0]}.", source.line_at(parsed.fault[1]))
@@ -78,7 +78,7 @@ class YamlParts(Document):
     def is_list(self, part: Part) -> bool:
         return type(part.node.data) is list
 
-    def remark(self, part: Part) -> str:
+    def comment_in(self, part: Part) -> str:
         comments = self._document.comments(part.start, part.end) if part.role is not Role.COMMENT else ()
         return " ".join(filter(None, (comment[1:].strip() for _, comment in comments)))
 
@@ -117,8 +117,8 @@ class YamlParts(Document):
             raise UnmergeableError
         if held.in_flow or held.style == "[":
             return Patch(held.start, held.end, self._editor.inline(value, held.key_start))
-        remark = f"# {self.remark(part)}\n{' ' * column}" if self.remark(part) else ""
-        return Patch(part.start, part.end, f"{remark}{scalar(label)}:{value_text(value, column)}")
+        comment = f"# {self.comment_in(part)}\n{' ' * column}" if self.comment_in(part) else ""
+        return Patch(part.start, part.end, f"{comment}{scalar(label)}:{value_text(value, column)}")
 
     def move(self, key: Hashable, parent: Hashable) -> list[Patch]:
         """Makes an entry the last child of another, or the last item of a list at the top."""
@@ -153,7 +153,7 @@ class YamlParts(Document):
         return self.removal(part)
 
     def _is_left_out(self, part: Part) -> bool:
-        """So is a list of children that holds no others."""
+        """Whether `without` left it out. A list of children is left out if all its items are."""
         if part.role is Role.RECORD and part.name == "children" and _has_parts(part.node):
             return all(self._entry_of.get(id(m)) in self._left_out for m in _members(part.node))
         return part in self._left_out
@@ -184,9 +184,9 @@ class YamlParts(Document):
         plain = value.plain()
         if not isinstance(plain, dict):
             return Part(Role.RECORD, "", repr(plain), *span, value)
-        likeness = tuple((name, repr(plain[name])) for name in _TELLING if name in plain)
+        fallback_key = tuple((name, repr(plain[name])) for name in _IDENTIFYING_KEYS if name in plain)
         name = as_text(plain.get("id") or plain.get("turn")) or ""
-        return Part(Role.RECORD, name, repr(sorted(plain.items())), *span, value, likeness)
+        return Part(Role.RECORD, name, repr(sorted(plain.items())), *span, value, fallback_key)
 
     def _span(self, value: Value) -> tuple[int, int]:
         source = self.source
@@ -215,7 +215,7 @@ class YamlParts(Document):
         return self._editor.inline(alone, 0)[1:-1].strip()
 
     def _as_block(self, part: Part, column: int) -> str:
-        """Its text, to start at this column."""
+        """A part's text in block style, indented to start at this column."""
         if part.role is not Role.COMMENT and part.node.in_flow:
             key, plain = part.node.key, part.node.plain()
             return (item_text(plain, column) if key is None else mapping_text({key: plain}, column)).strip()
@@ -227,7 +227,7 @@ class YamlParts(Document):
 
 
 def _has_parts(value: Value) -> bool:
-    """A list of words is one value."""
+    """Whether a value is merged by its members. A list of scalars is merged as one value."""
     if value.style == "*":
         return False
     if type(value.data) is list:

@@ -22,7 +22,7 @@ def fork_point(folder: str, commit: str) -> str:
 
 
 def files_at(folder: str, commit: str) -> list[File]:
-    """Those under the folder's own path."""
+    """The files that the commit has under the folder's path."""
     listed = []
     for row in _git(folder, "ls-tree", "-r", "-z", commit, otherwise="git can't list it.").split(b"\0")[:-1]:
         facts, _, name = row.partition(b"\t")

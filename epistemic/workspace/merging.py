@@ -8,11 +8,11 @@ from typing import NamedTuple, TypeAlias
 from epistemic.audit.dependency_cycles import dependency_cycles
 from epistemic.discipline.session_record import close_turn, open_turn
 from epistemic.export.markdown_text import label_of
-from epistemic.merge.ara_merge import Incoming, Merged, brought_in, three_way
-from epistemic.merge.ara_version import Copy
-from epistemic.merge.field_history import Memory
+from epistemic.merge.ara_merge import Incoming, Merged, hashes_merged_in, three_way
+from epistemic.merge.ara_version import AraVersion
+from epistemic.merge.field_history import MergeMemory
 from epistemic.merge.field_resolution import Conflict, Side
-from epistemic.merge.merge_report import MergeReport, Wording, report_of
+from epistemic.merge.merge_report import MergeReport, SideNames, report_of
 from epistemic.model.ara_files import File
 from epistemic.model.diagnostics import Diagnostic, EpistemicError
 from epistemic.model.vocabulary import some_of
@@ -31,11 +31,11 @@ PathLike: TypeAlias = str | os.PathLike[str]
 Keep: TypeAlias = str | Mapping[str, str] | None
 """The side that wins every conflict, or the side for each entry, `entry.field` or file."""
 
-_WORDING = Wording("merge", "ours", "theirs")
+_SIDE_NAMES = SideNames("merge", "ours", "theirs")
 
 
-class _Others(NamedTuple):
-    base: Copy
+class _OtherVersions(NamedTuple):
+    base: AraVersion
     incoming: Incoming
 
 
@@ -49,27 +49,27 @@ def merge(
     dry_run: bool = False,
 ) -> MergeReport:
     """`git` alone names the other copy, and git finds the base. Beside `other`, it names the base."""
-    choices = choices_in(keep, _WORDING)
+    choices = choices_in(keep, _SIDE_NAMES)
     others = _read_others(workspace, other, base, git)
 
     def attempt() -> MergeReport:
         with no_collection(), writing(workspace, dry_run=dry_run) as tx:
             bases, key = Bases(workspace.db, tx.view.only_ara()), others.incoming.key
             (old, incoming), notes = _without_ignored(tx.view, others)
-            ours = Copy(tx.view.files())
-            memory = Memory(brought=bases.marks(key))
+            ours = AraVersion(tx.view.files())
+            memory = MergeMemory(merged_in=bases.marks(key))
             merged = three_way(old, ours, incoming, keep=choices, memory=memory, name=tx.view.only_ara())
-            changed = put_changes(tx, ours, merged, _WORDING)
+            changed = put_changes(tx, ours, merged, _SIDE_NAMES)
             apply_ignore_rules_if_any(tx.view)
             merged.diagnostics += notes
-            bases.add_marks(key, brought_in(merged))
-            report = report_of(merged, changed, _WORDING, tx.diff() if dry_run else "")
+            bases.add_marks(key, hashes_merged_in(merged))
+            report = report_of(merged, changed, _SIDE_NAMES, tx.diff() if dry_run else "")
         return report  # noqa: RET504 - a dry run leaves `writing` by an exception, which would drop a return
 
     return journal.despite_outside_edits(attempt)
 
 
-def _without_ignored(view: View, others: _Others) -> tuple[_Others, list[Diagnostic]]:
+def _without_ignored(view: View, others: _OtherVersions) -> tuple[_OtherVersions, list[Diagnostic]]:
     """The other copies without their ignored files, and a note that names those."""
     theirs = others.incoming.copy.files
     ignored = IgnoredFiles.among(theirs, theirs.get)
@@ -79,19 +79,19 @@ def _without_ignored(view: View, others: _Others) -> tuple[_Others, list[Diagnos
     if not left_out:
         return others, []
     base, copy = (
-        Copy(file for file in files.values() if file.path not in left_out)
+        AraVersion(file for file in files.values() if file.path not in left_out)
         for files in (others.base.files, theirs)
     )
     notes = ignored.note(left_out & theirs.keys(), "Each side keeps its own.")
-    return _Others(base, others.incoming._replace(copy=copy)), notes
+    return _OtherVersions(base, others.incoming._replace(copy=copy)), notes
 
 
-def put_changes(tx: Transaction, ours: Copy, merged: Merged, wording: Wording) -> list[str]:
-    """Gives the paths written. `merged` gains what this adds: the day's record, and any warning."""
+def put_changes(tx: Transaction, ours: AraVersion, merged: Merged, side_names: SideNames) -> list[str]:
+    """Writes the merged files and returns their paths. Adds the day's record and any warning to `merged`."""
     changed = [path for path, file in merged.files.items() if file != ours.files.get(path)]
     if changed:
         _put_files(tx, changed, merged)
-        for path in _record_choices(tx, merged.conflicts, wording):
+        for path in _record_choices(tx, merged.conflicts, side_names):
             if file := tx.view.file(path):
                 merged.files[path] = file
                 changed.append(path)
@@ -99,21 +99,21 @@ def put_changes(tx: Transaction, ours: Copy, merged: Merged, wording: Wording) -
 
 
 def _put_files(tx: Transaction, paths: list[str], merged: Merged) -> None:
-    """Two sound edits can together close a cycle. Neither may be dropped, so it is only reported."""
-    old_knots = [{head.id for head in knot} for knot in dependency_cycles(tx.view)]
+    """Writes these files, and warns of any dependency cycle that the two sides' edits close together."""
+    old_cycles = [{head.id for head in cycle} for cycle in dependency_cycles(tx.view)]
     for path in paths:
         tx.put_file(merged.files[path])
-    for knot in dependency_cycles(tx.view):
-        if not any({head.id for head in knot} <= old for old in old_knots):
-            message = f"the merge closes a dependency cycle through {some_of([head.id for head in knot])}."
+    for cycle in dependency_cycles(tx.view):
+        if not any({head.id for head in cycle} <= old for old in old_cycles):
+            message = f"the merge closes a dependency cycle through {some_of([head.id for head in cycle])}."
             hint = "Take one of these dependencies out with `revise`."
             merged.diagnostics.append(
-                Diagnostic("dependency-cycle", message, knot[0].file, knot[0].line, "warning", hint)
+                Diagnostic("dependency-cycle", message, cycle[0].file, cycle[0].line, "warning", hint)
             )
 
 
-def _record_choices(tx: Transaction, conflicts: list[Conflict], wording: Wording) -> list[str]:
-    """A choice between two values of a belief revises it, away from the one that lost."""
+def _record_choices(tx: Transaction, conflicts: list[Conflict], side_names: SideNames) -> list[str]:
+    """Records each `--keep` over a belief's field as a revision from the value that lost."""
     chosen = [c for c in conflicts if c.kept and c.file.startswith("logic/") and c.place.field.isidentifier()]
     if not chosen:
         return []
@@ -121,7 +121,7 @@ def _record_choices(tx: Transaction, conflicts: list[Conflict], wording: Wording
     notes = []
     for _, _, (entry, field), ours, theirs, kept in chosen:
         side, before, after = (
-            (wording.ours, theirs, ours) if kept is Side.OURS else (wording.theirs, ours, theirs)
+            (side_names.ours, theirs, ours) if kept is Side.OURS else (side_names.theirs, ours, theirs)
         )
         revision = {"turn": turn.number, "timestamp": turn.timestamp, "entry": entry}
         revision |= {
@@ -130,26 +130,26 @@ def _record_choices(tx: Transaction, conflicts: list[Conflict], wording: Wording
             "after": after,
         }
         revision |= {"signal": "user-directive", "provenance": "user"}
-        notes.append(("logic_revisions", revision | {"reason": f"{wording.command} --keep {side}"}))
+        notes.append(("logic_revisions", revision | {"reason": f"{side_names.command} --keep {side}"}))
     edits = close_turn(turn, notes).edits
     for edit in edits:
         tx.apply(edit)
     return list(map(path_of, edits))
 
 
-def choices_in(keep: Keep, wording: Wording) -> dict[str, Side]:
-    sides = {wording.ours: Side.OURS, wording.theirs: Side.THEIRS}
+def choices_in(keep: Keep, side_names: SideNames) -> dict[str, Side]:
+    sides = {side_names.ours: Side.OURS, side_names.theirs: Side.THEIRS}
     named = {"": keep} if isinstance(keep, str) else keep or {}
     for side in named.values():
         if side not in sides:
-            hint = f"Write --keep {wording.ours}, or --keep C07={wording.theirs} for one entry."
+            hint = f"Write --keep {side_names.ours}, or --keep C07={side_names.theirs} for one entry."
             raise EpistemicError("usage", f"the side to keep is {' or '.join(sides)}, not `{side}`.", hint)
     return {name: sides[side] for name, side in named.items()}
 
 
 def _read_others(
     workspace: Workspace, other: PathLike | None, base: PathLike | None, git: str | None
-) -> _Others:
+) -> _OtherVersions:
     if (base is None) == (git is None) or (other is None and git is None):
         hint = "Write `merge OTHER --base DIR`, or `merge --git BRANCH`."
         raise EpistemicError(
@@ -157,11 +157,13 @@ def _read_others(
         )
     if other is not None:
         origin = Origin(other)
-        incoming = Incoming(Copy(_read(origin)), partner_key(origin.path), origin.name)
+        incoming = Incoming(AraVersion(_read(origin)), partner_key(origin.path), origin.name)
         if git is None:
-            return _Others(Copy(_read(Origin(base))), incoming)
+            return _OtherVersions(AraVersion(_read(Origin(base))), incoming)
         folder = workspace.folder or origin.path
-        return _Others(Copy(git_source.files_at(folder, git_source.commit_named(folder, git))), incoming)
+        return _OtherVersions(
+            AraVersion(git_source.files_at(folder, git_source.commit_named(folder, git))), incoming
+        )
     if workspace.folder is None or git is None:
         hint = "Use --ara, or give the other copy as a folder."
         raise EpistemicError("usage", "--git needs an ARA that is a folder in a git repository.", hint)
@@ -171,7 +173,7 @@ def _read_others(
     if not theirs:
         raise EpistemicError("no-ara", f"{git} has nothing at this ARA's path.", "Check it out, and name it.")
     shared = git_source.files_at(folder, git_source.fork_point(folder, commit))
-    return _Others(Copy(shared), Incoming(Copy(theirs), partner_key(f"git {git}"), git))
+    return _OtherVersions(AraVersion(shared), Incoming(AraVersion(theirs), partner_key(f"git {git}"), git))
 
 
 def _read(origin: Origin) -> list[File]:

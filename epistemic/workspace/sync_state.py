@@ -15,7 +15,7 @@ _LARGEST_KEPT = 2**20  # bytes of a file that holds no entries; a larger one is 
 
 
 def partner_key(address: str) -> str:
-    """The same path on another machine is another folder. Neither name is stored."""
+    """Identifies a folder by a hash of its machine and path, so that neither name is stored."""
     return hashlib.sha256(f"{platform.node()}\n{address}".encode(errors="replace")).hexdigest()[:16]
 
 
@@ -27,7 +27,7 @@ class Sharing:
         self._texts: dict[str, bytes] = {}
 
     def base(self, *at_hand: Mapping[str, File]) -> list[File] | None:
-        """None if they share nothing. Of a file whose bytes were not kept, a side may still have them."""
+        """The files last shared, or None. Bytes that the store did not keep are looked for in `at_hand`."""
         files = []
         for path, (mode, digest) in self._bases.versions(self.key).items():
             held = (side[path].data for side in at_hand if path in side)
@@ -37,7 +37,7 @@ class Sharing:
         return files or None
 
     def noting(self, files: Iterable[File]) -> Iterator[File]:
-        """Passes the files on, and holds what `record` needs of them."""
+        """Yields the files unchanged, and keeps what `record` needs of them."""
         for file in files:
             digest = _digest(file.data)
             self._versions[file.path] = Version(file.mode, digest)
@@ -46,28 +46,30 @@ class Sharing:
             yield file
 
     def record(self, files: Iterable[File] = ()) -> None:
-        """Within a transaction that has locked the ARA."""
+        """Stores the files as the shared state. Call it in a transaction that has locked the ARA."""
         for _ in self.noting(files):
             pass
-        self._bases.add_marks(EVERYONE, self._outgrown())
+        self._bases.add_marks(EVERYONE, self._superseded_hashes())
         self._bases.share(self.key, self._versions, self._texts)
 
     def record_if_allowed(self) -> None:
-        """Someone who may only read a store can still export from it."""
+        """Like `record`, but skipped if the store is read-only, so that an export still works."""
         with suppress(EpistemicError), self._db.writing():
             self._db.lock_ara(self._ara)
             self.record()
 
-    def _outgrown(self) -> Iterator[bytes]:
+    def _superseded_hashes(self) -> Iterator[bytes]:
         latest = self._bases.versions(EVERYONE)
         for path, (mode, digest) in self._versions.items() if latest else ():
             old = latest.get(path)
             if old is None or old.digest != digest:
-                from epistemic.merge.field_history import outgrown_by
+                from epistemic.merge.field_history import superseded_hashes
 
                 data = old and self._bases.data(old.digest)
                 new = File(path, self._texts.get(digest, b"\0"), mode)
-                yield from outgrown_by(new, old and old.digest, None if data is None else File(path, data))
+                yield from superseded_hashes(
+                    new, old and old.digest, None if data is None else File(path, data)
+                )
 
 
 def _is_worth_keeping(file: File) -> bool:

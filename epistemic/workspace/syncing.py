@@ -7,11 +7,11 @@ the store commits. A crash between the two leaves the old base, and the same mer
 import os
 
 from epistemic.merge.ara_merge import Incoming, Merged, three_way
-from epistemic.merge.ara_version import Copy, is_text
-from epistemic.merge.field_history import Memory
+from epistemic.merge.ara_version import AraVersion, is_text
+from epistemic.merge.field_history import MergeMemory
 from epistemic.merge.field_resolution import Side
 from epistemic.merge.line_merge import line_end, with_line_ends_of
-from epistemic.merge.merge_report import MergeReport, Wording, report_of, unshared_report
+from epistemic.merge.merge_report import MergeReport, SideNames, report_of, unshared_report
 from epistemic.model.ara_files import File
 from epistemic.model.diagnostics import EpistemicError
 from epistemic.store.sync_base import EVERYONE, Bases, aras_shared_with
@@ -24,11 +24,11 @@ from epistemic.workspace.sync_state import Sharing, partner_key
 from epistemic.workspace.transaction import Transaction, writing
 from epistemic.workspace.workspace import Workspace
 
-_WORDING = Wording("sync", "store", "folder")
+_SIDE_NAMES = SideNames("sync", "store", "folder")
 
 
 def sync(workspace: Workspace, path: PathLike, *, keep: Keep = None, dry_run: bool = False) -> MergeReport:
-    choices, origin = choices_in(keep, _WORDING), Origin(path)
+    choices, origin = choices_in(keep, _SIDE_NAMES), Origin(path)
     _check_sides(workspace, origin)
 
     def attempt() -> MergeReport:
@@ -45,27 +45,27 @@ def _exchange(tx: Transaction, origin: Origin, choices: dict[str, Side], dry_run
     db, ara = tx.view.db, tx.view.only_ara()
     ignored, stored, on_disk = IgnoredFiles.in_origin(origin), tx.view.paths(), origin.modes()
     left_out = ignored.left_out_of_both(IgnoredFiles.in_store(tx.view), stored | on_disk)
-    store = Copy(filter(None, (tx.view.file(path) for path in stored if path not in left_out)))
-    folder = Copy(origin.read(on_disk.keys() - left_out))
+    store = AraVersion(filter(None, (tx.view.file(path) for path in stored if path not in left_out)))
+    folder = AraVersion(origin.read(on_disk.keys() - left_out))
     sharing = Sharing(db, ara, origin.path)
     shared = sharing.base(store.files, folder.files)
     shared = [file for file in shared or () if file.path not in left_out]
-    base = Copy(shared) if shared or not folder.files or not store.files else None
-    memory = Memory(outgrown=Bases(db, ara).marks(EVERYONE))
+    base = AraVersion(shared) if shared or not folder.files or not store.files else None
+    memory = MergeMemory(superseded=Bases(db, ara).marks(EVERYONE))
     incoming = Incoming(folder, sharing.key, origin.name)
     merged = three_way(base, store, incoming, keep=choices, memory=memory, both_ways=True, name=ara)
     if base is None and folder.files != store.files and (merged.open_conflicts or not choices):
-        return unshared_report(merged, store, folder, _WORDING)
-    _follow_line_ends(merged, base or Copy(), folder)
-    changed = put_changes(tx, store, merged, _WORDING)
+        return unshared_report(merged, store, folder, _SIDE_NAMES)
+    _follow_line_ends(merged, base or AraVersion(), folder)
+    changed = put_changes(tx, store, merged, _SIDE_NAMES)
     result = merged.files | merged.their_side
-    news = {path: file for path, file in result.items() if file != folder.files.get(path)}
+    to_write = {path: file for path, file in result.items() if file != folder.files.get(path)}
     sharing.record(merged.files.values())
     apply_ignore_rules_if_any(tx.view)
     merged.diagnostics += ignored.note(left_out, "Each side keeps its own.")
-    if news and not dry_run:
-        journal.commit(origin.path, {path: folder.files.get(path) for path in news}, news)
-    return report_of(merged, [*changed, *news], _WORDING, tx.diff() if dry_run else "")
+    if to_write and not dry_run:
+        journal.commit(origin.path, {path: folder.files.get(path) for path in to_write}, to_write)
+    return report_of(merged, [*changed, *to_write], _SIDE_NAMES, tx.diff() if dry_run else "")
 
 
 def _check_sides(workspace: Workspace, origin: Origin) -> None:
@@ -88,7 +88,7 @@ def _name_in_store(workspace: Workspace, origin: Origin) -> str:
         return origin.name if origin.name in view.aras else view.only_ara()
 
 
-def _follow_line_ends(merged: Merged, base: Copy, folder: Copy) -> None:
+def _follow_line_ends(merged: Merged, base: AraVersion, folder: AraVersion) -> None:
     """The merge keeps the store's line ends; but where the folder changed them, that is an edit too."""
     for path, old in base.files.items():
         model: File | None = folder.files.get(path)

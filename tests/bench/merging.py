@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from epistemic.merge.ara_merge import Incoming, three_way
-from epistemic.merge.ara_version import Copy
+from epistemic.merge.ara_version import AraVersion
 from epistemic.model.ara_files import File
 from tests.bench.figures import Figure, at_most
 from tests.bench.generator import generate
@@ -56,7 +56,7 @@ def merge_of(folder, size):
     files = [[File(path, text.encode()) for path, text in texts.items()] for texts in sides]
 
     def merge():
-        base, ours, theirs = map(Copy, files)
+        base, ours, theirs = map(AraVersion, files)
         merged = three_way(base, ours, Incoming(theirs, "theirs", "theirs"))
         assert (len(merged.renumbered), merged.conflicts) == (size // 20, [])
 

@@ -2,7 +2,7 @@
 
 from epistemic.importers.ara_file import entries_in
 from epistemic.merge.ara_merge import Incoming, three_way
-from epistemic.merge.ara_version import Copy
+from epistemic.merge.ara_version import AraVersion
 from epistemic.merge.field_resolution import Side
 from epistemic.model.ara_files import File
 
@@ -12,7 +12,7 @@ ALIASES, CONFLICTS = "trace/aliases.yaml", "trace/merge_conflicts.yaml"
 
 
 def copy_of(files):
-    return Copy(
+    return AraVersion(
         File(path, text if isinstance(text, bytes) else text.encode()) for path, text in files.items()
     )
 

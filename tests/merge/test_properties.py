@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from epistemic.importers.ara_file import entries_in
-from epistemic.merge.ara_version import document_of
+from epistemic.merge.ara_version import parts_of
 from epistemic.merge.line_merge import merge_lines
 from epistemic.model.ara_files import File
 from tests.merge.sides import CLAIMS, TREE, claim, merged, merged_file, node
@@ -126,7 +126,7 @@ def test_every_field_of_real_aras_can_be_changed_beside_another(shared):
     for place in sorted([*shared.glob("aras/*/logic/**/*.md"), *shared.glob("aras/*/[ts]*/**/*.yaml")]):
         path = "/".join(place.relative_to(shared).parts[2:])
         file = File(path, place.read_bytes())
-        document = document_of(file)
+        document = parts_of(file)
         words = re.findall(r" (?:the|and|with) (?=[a-z]{4})", text := file.data.decode())
         if not document or document.fault or len(words) < 2 or len(entries_in(file)) < 3:
             continue

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable
 from typing import Any
 
-from epistemic.importers.references import Written, references_in
+from epistemic.importers.references import RawField, references_in
 from epistemic.importers.source_text import Source
 from epistemic.model.entities import Entry
 from epistemic.model.fields import MARKDOWN_FIELDS, TEXT_COLUMNS, YAML_FIELDS
@@ -109,7 +109,7 @@ class Past(EarlierView):
         """The links that its fields stated then, for each type whose links of today are dropped."""
 
         parts = [
-            Written(then.fields[name], 1, field)
+            RawField(then.fields[name], 1, field)
             for name, field in _LINKING.items()
             if serial in restated.get((str(field.link), field.inverse), ()) and then.fields.get(name)
         ]
