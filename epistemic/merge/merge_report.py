@@ -43,44 +43,42 @@ class MergeReport:
         return {**reply, "diff": self.diff} if self.diff else dict(reply)
 
 
-def report_of(merged: Merged, changed: Iterable[str], side_names: SideNames, diff: str) -> MergeReport:
-    conflicts = [_described(conflict, side_names) for conflict in merged.open_conflicts]
+def report_of(merged: Merged, changed: Iterable[str], words: SideNames, diff: str) -> MergeReport:
+    conflicts = [_described(conflict, words) for conflict in merged.open_conflicts]
     conflicts.sort(key=lambda found: (found.file, found.line))
     return MergeReport(merged.renumbered, conflicts + merged.diagnostics, sorted(set(changed)), diff)
 
 
-def unshared_report(
-    merged: Merged, ours: AraVersion, theirs: AraVersion, side_names: SideNames
-) -> MergeReport:
+def unshared_report(merged: Merged, ours: AraVersion, theirs: AraVersion, words: SideNames) -> MergeReport:
     """The report for two sides with no shared base. They may be different ARAs, so nothing is written."""
-    found = [_described(conflict, side_names) for conflict in merged.open_conflicts]
+    found = [_described(conflict, words) for conflict in merged.open_conflicts]
     named = {conflict.file for conflict in found} | {ALIASES, CONFLICTS}
     hint = (
-        f"Add --keep {side_names.ours} or --keep {side_names.theirs}: both get every entry, and that side wins"
+        f"Add --keep {words.ours} or --keep {words.theirs}: both get every entry, and that side wins"
         " where a field differs."
     )
     for path in sorted(ours.files.keys() | theirs.files.keys()):
         if ours.files.get(path) != theirs.files.get(path) and (path not in named or not found):
-            message = f"this file differs, and the {side_names.ours} has shared nothing with this {side_names.theirs}."
+            message = f"this file differs, and the {words.ours} has shared nothing with this {words.theirs}."
             found.append(Diagnostic(CONFLICT, message, path, 1, "error", hint))
     return MergeReport({}, found, [])
 
 
-def _described(conflict: Conflict, side_names: SideNames) -> Diagnostic:
+def _described(conflict: Conflict, words: SideNames) -> Diagnostic:
     entry, field = conflict.place
     if conflict.ours is None and not field:
         subject = "this file" if entry == conflict.file else entry
-        message = f"{subject} was removed or renamed in {side_names.ours}, and edited in {side_names.theirs}."
+        message = f"{subject} was removed or renamed in {words.ours}, and edited in {words.theirs}."
         name = entry
     elif (entry, field) == (conflict.file, ""):
         message = "both sides changed this file, and the two versions can't be combined safely."
         name = entry
     else:
-        sides = f"{side_names.ours} has {_shown(conflict.ours)}; {side_names.theirs} has {_shown(conflict.theirs)}"
+        sides = f"{words.ours} has {_shown(conflict.ours)}; {words.theirs} has {_shown(conflict.theirs)}"
         message = f"{' '.join(filter(None, (entry, field[:_LONGEST_SHOWN])))}: {sides}."
         name = f"{entry}.{field}" if field.isidentifier() else entry
-    options = (f"--keep {shlex.quote(f'{name}={side}')}" for side in side_names[1:])
-    hint = f"Run the {side_names.command} again with {' or '.join(options)}."
+    options = (f"--keep {shlex.quote(f'{name}={side}')}" for side in words[1:])
+    hint = f"Run the {words.command} again with {' or '.join(options)}."
     return Diagnostic(CONFLICT, message, conflict.file, conflict.line, "error", hint)
 
 
