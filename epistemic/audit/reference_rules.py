@@ -59,11 +59,10 @@ def _is_spelt_like_an_id(view: View, name: str) -> bool:
 
 def false_sources(view: View) -> Iterator[Diagnostic]:
     verifier, resolver = Verifier(view), CitationResolver(view)
-    citing = ("proof", "sources")
-    for entry in view.read(Where(BELIEF, has=citing), only=citing):
-        proof, sources = entry.proof or "", list(map(parse_source, entry.sources))
-        if not sources and "/" not in proof:
-            continue
+    with_sources = view.read(Where(BELIEF, has=("sources",)), only=("proof", "sources"))
+    with_paths = view.read(Where(BELIEF, contains=("proof", "/"), lacks="sources"), only=("proof",))
+    for entry in with_sources + with_paths:
+        proof, sources = entry.proof, list(map(parse_source, entry.sources))
         yield from _unquoted_numbers(view, entry, sources)
         checks = [check for source in sources for check in verifier.check(source)]
         cited = places_in(without_quotes(proof)) if proof and not is_pending(proof) else []

@@ -68,7 +68,8 @@ class Text(Value):
     """A field that is read as text. It is None if it is absent or empty."""
 
     def __get__(self, entry: "KnownFields", owner: type) -> str | None:
-        return column_value(self.name, entry.fields.get(self.name))
+        value = entry.fields.get(self.name)
+        return None if value is None else column_value(self.name, value)
 
 
 class Items(Value):

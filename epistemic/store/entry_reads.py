@@ -16,6 +16,7 @@ from epistemic.store.snapshot import Snapshot
 from epistemic.store.where import COLUMNS, EVERYTHING, ORDERS, Order, Where
 
 _CONTENT = (*TEXT_COLUMNS, "extra", "body", "comments")
+_LINK_TYPES = {link.value: link for link in LinkType}
 _COMPUTED = {"day": "substr(e.timestamp, 1, 10)", "minute": "substr(e.timestamp, 1, 16)"}
 _ALWAYS_THERE = ("id", "kind", "title", "status", "status_text", "file", "line", "ara", "tags", "body")
 
@@ -57,7 +58,10 @@ class EntryReads(Snapshot):
     def read(
         self, where: Where, order: Order | None = None, limit: int | None = None, only: Collection[str] = ()
     ) -> list[Entry]:
-        """Entries without their references. With `only`, they may lack every field that it does not name."""
+        """Entries without their references.
+
+        With `only`, they may lack the fields that it does not name. `extra` names all that have no column.
+        """
         wanted = {name if name in COLUMNS else "extra" for name in only} or _CONTENT
         texts = [name for name in TEXT_COLUMNS if name in wanted]
         others = (f"e.{name}" if name in wanted else "NULL" for name in _CONTENT[-3:])
@@ -91,7 +95,7 @@ class EntryReads(Snapshot):
             " ORDER BY owner, number",
             bind,
         ):
-            references[owner].append(Reference(LinkType(link), target, offset, source, bool(required)))
+            references[owner].append(Reference(_LINK_TYPES[link], target, offset, source, bool(required)))
         found = self.read_by_serial(serials)
         for serial, stated in references.items():
             found[serial].references = tuple(stated)

@@ -40,6 +40,8 @@ class Where(NamedTuple):
     has: tuple[str, ...] = ()
     """At least one of these fields."""
     lacks: str | None = None
+    contains: tuple[str, str] | None = None
+    """A column, and text that must stand in it."""
     unless: tuple[Any, ...] = ()
     """Other `Where`s, none of which it may meet."""
 
@@ -51,7 +53,8 @@ class Where(NamedTuple):
             if isinstance(wanted, Not):
                 yield f"coalesce({column}, '') NOT IN ({', '.join(map(bind, wanted.values))})"
             elif wanted is not None:
-                yield f"{column} IN ({', '.join(map(bind, [wanted] if isinstance(wanted, str) else wanted))})"
+                choices = [wanted] if isinstance(wanted, str) else wanted
+                yield f"{column} IN ({', '.join(map(bind, choices)) or 'NULL'})"
         listed: tuple[tuple[str, Any], ...] = (("e.serial", self.serial), ("e.key", self.key))
         for column, values in listed:
             if values is not None:
@@ -64,6 +67,8 @@ class Where(NamedTuple):
             yield f"({' OR '.join(_has(name, db, bind) for name in self.has)})"
         if self.lacks:
             yield f"{_has(self.lacks, db, bind)} IS NOT TRUE"
+        if self.contains:
+            yield db.call("contains", f"e.{self.contains[0]}", bind(self.contains[1]))
         yield from (f"({other.sql(db, bind)}) IS NOT TRUE" for other in self.unless)
 
 
