@@ -14,9 +14,8 @@ _SESSION_ID, _WORDED_ID = r"\d{4}-\d\d-\d\d_\d+", r"[A-Za-z]{1,3}_[A-Za-z0-9_]+"
 _ID = rf"(?:{NUMBERED_ID}|{NAMED_ID}|{_SESSION_ID}|{_WORDED_ID})"
 _PART_OF_AN_ID = re.compile(r"[-_\d`\[](?<!-(?![A-Z]))")  # a quick look that most prose fails
 _ID_IN_PROSE = re.compile(rf"{_BEFORE}{_ID}{_AFTER}")
-_SLUG_IN_PROSE = re.compile(
-    rf"(?<![A-Za-z0-9_.-]){NUMBERED_SLUG}(?![A-Za-z0-9_]|\.\w)|(?<=[`\[]){SLUG}(?=[`\]])"
-)
+_SLUG_IN_PROSE = re.compile(rf"(?<![A-Za-z0-9_.-]){SLUG}(?!\.\w)")
+_NUMBERED_SLUG = re.compile(NUMBERED_SLUG)
 _NUMBERED_IN_PROSE = re.compile(rf"{_BEFORE}{NUMBERED_ID}{_AFTER}")
 _RANGE = re.compile(
     rf"""{_BEFORE} (?P<prefix>[A-Z]{{1,4}}(?:-[A-Z]{{1,4}})?) (?P<low>\d{{1,9}})
@@ -82,10 +81,16 @@ def ids_in_prose(text: str) -> list[tuple[str, int]]:
     if not _PART_OF_AN_ID.search(text):
         return []
     named = [(match[0], match.start()) for match in _ID_IN_PROSE.finditer(text)]
-    named += ((match[0], match.start()) for match in _SLUG_IN_PROSE.finditer(text))
+    named += ((match[0], match.start()) for match in _SLUG_IN_PROSE.finditer(text) if _may_be_id(match))
     return list(dict.fromkeys(named)) + [
         (id, match.start()) for match in _RANGE.finditer(text) for id in _members(match)
     ]
+
+
+def _may_be_id(slug: re.Match[str]) -> bool:
+    """Most hyphenated words are no ids. One with a number, or between backticks or brackets, may be."""
+    around = slug.string[slug.start() - 1 : slug.start()] + slug.string[slug.end() : slug.end() + 1]
+    return around in ("``", "[]") or _NUMBERED_SLUG.match(slug[0]) is not None
 
 
 def looks_like_id(word: str) -> bool:

@@ -240,7 +240,8 @@ def _is_wrapped_text(label: Label, current: ParsedField | None, line_above: str)
     lower_case = label.text[0].islower() and not (current and current.label.text[0].islower())
     if label.known:
         return lower_case and mid_sentence
-    if mid_sentence or (current and lower_case):
+    in_paragraph = above[-1:].isalnum() and not above.startswith("#")
+    if mid_sentence or (lower_case and (current or in_paragraph)):
         return True
     # Among bulleted fields, a line with no bullet is no field unless the sentence above it has ended.
     return current is not None and current.label.bulleted and above[-1:].isalnum()

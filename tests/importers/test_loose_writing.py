@@ -77,6 +77,11 @@ def test_a_wrapped_line_may_open_in_bold(label, bold):
     assert claim.fields == {"statement": f"Not luck, but {bold} it tears.", "status": "testing"}
 
 
+def test_a_paragraph_may_wrap_before_bold_words_in_lower_case():
+    (claim,) = read(CLAIMS, "## C01: T\nOne cause stands out here\n**over-proving**: it tears.\n").entries
+    assert claim.fields == {"statement": "One cause stands out here **over-proving**: it tears."}
+
+
 def test_an_unknown_label_after_a_whole_sentence_is_a_field():
     (claim,) = read(CLAIMS, "## C01: T\n**Statement**: It tears.\n**Oven**: gas\n").entries
     assert claim.fields == {"statement": "It tears.", "oven": "gas"}
