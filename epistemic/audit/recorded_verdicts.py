@@ -11,6 +11,8 @@ from epistemic.model.entities import Entry
 from epistemic.model.fields import as_text
 from epistemic.model.ids import match_key
 
+WITHIN_NOISE = "within noise"
+
 
 class RecordedFile(NamedTuple):
     """An item of a node's `evidence_files`."""
@@ -38,6 +40,11 @@ class RecordedVerdict(NamedTuple):
     """The scopes that were fitted to its evidence."""
     includes: list[str]
     """Earlier experiments whose evidence is part of its own."""
+    finding: str | None
+    """For a clause with `confidence`, its estimates in a sentence."""
+    needed: int | None
+    """If it was inconclusive, about how many units a side would decide it."""
+    within_noise: bool
 
     @property
     def falsified(self) -> bool:
@@ -49,6 +56,12 @@ class RecordedVerdict(NamedTuple):
 
     def has_falsifier(self, text: str | None) -> bool:
         return _normal_form(self.falsified_when) == _normal_form(text)
+
+    def is_look_at(self, falsifier: str | None) -> bool:
+        """Whether it put an interval on the same comparison, at whatever level and over whatever units."""
+        return bool(self.finding) and _normal_form(self.falsified_when, False) == _normal_form(
+            falsifier, False
+        )
 
     def has_scope(self, text: str | None) -> bool:
         return _normal_form(self.holds_when) == _normal_form(text)
@@ -83,6 +96,9 @@ def recorded_verdicts(node: Entry, id: str | None = None) -> list[RecordedVerdic
             examples=_items(item.get("examples"), dict),
             proposed=_items(item.get("proposed"), str),
             includes=_items(item.get("includes"), str),
+            finding=as_text(item.get("finding")),
+            needed=_count(item.get("needed")),
+            within_noise=any(WITHIN_NOISE in doubt for doubt in _items(item.get("doubts"), str)),
         )
         for item in _items(node.verdicts, dict)
         if id is None or match_key(str(item.get("id"))) == match_key(id)
@@ -98,12 +114,14 @@ def _count(value: Any) -> int | None:
 
 
 @lru_cache(maxsize=1024)
-def _normal_form(clause: str | None) -> str:
+def _normal_form(clause: str | None, with_method: bool = True) -> str:
     """One text for all spellings of a scope or a falsifier: `z == 1`, `Z=1` and `(z = 1.0)`."""
     from epistemic.query.language.parser import parse_falsifier
     from epistemic.query.language.unparse import unparse_falsifier
 
     try:
-        return unparse_falsifier(parse_falsifier((clause or "true").strip("` "))).lower()
+        parsed = parse_falsifier((clause or "true").strip("` "))
     except EpistemicError:
         return str(clause)
+    parsed = parsed if with_method else parsed._replace(confidence=None, over=(), paired_by=())
+    return unparse_falsifier(parsed).lower()

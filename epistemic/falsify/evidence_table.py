@@ -92,13 +92,25 @@ class EvidenceTable:
             self.wanted.setdefault(table, {})[reading] = None
         return reading
 
-    def earlier(self, value: str, rows: int, keys: Sequence[str]) -> str:
-        """Asks for a value as it was some rows before, in the same table and under the same keys."""
-        window = f"lag({value}, {rows}) OVER (PARTITION BY {', '.join(('t', *keys))} ORDER BY rowid)"
-        keyed = " AND ".join(f"{key} IS NOT NULL" for key in keys) or "true"
+    def earlier(
+        self,
+        value: str,
+        rows: int,
+        keys: Sequence[str],
+        along: str | None = None,
+        tables: Sequence[Table] = (),
+    ) -> str:
+        """Asks for a value as it was some rows before under the same keys.
+
+        The order is that of each table or, with `along`, that of this value over all of `tables`.
+        """
+        part = f"t IN ({', '.join(str(self.numbers[table]) for table in tables)})" if along else "t"
+        order = f"{along}, rowid" if along else "rowid"
+        window = f"lag({value}, {rows}) OVER (PARTITION BY {', '.join((part, *keys))} ORDER BY {order})"
+        keyed = " AND ".join(f"{key} IS NOT NULL" for key in (*keys, along) if key) or "true"
         return self._lags.setdefault(f"CASE WHEN {keyed} THEN {window} END", f"p{len(self._lags)}")
 
-    def load(self, progress: Progress) -> None:
+    def load(self, progress: Progress, drop_repeated_rows: bool = False) -> None:
         slots = "".join(f", {slot} {SQL_TYPES[reading.kind]}" for reading, slot in self.slots.items())
         self.database.rows(f"CREATE TABLE evidence (t INTEGER{slots})")
         for done, table in enumerate(self.wanted):
@@ -116,6 +128,8 @@ class EvidenceTable:
         tables = list(self.numbers)
         starts = self.database.rows("SELECT min(rowid), t FROM evidence GROUP BY t ORDER BY 1")
         self._starts = [(start, tables[number]) for start, number in starts]
+        if drop_repeated_rows:
+            self._drop_repeated_rows()
         if typed := [reading for reading in self.slots if reading.kind in UNPARSABLE]:
             tests = ", ".join(f"bool_or({self.is_unparsable(reading)})" for reading in typed)
             found = self.database.row(f"SELECT {tests} FROM evidence")
@@ -144,6 +158,20 @@ class EvidenceTable:
         )
 
     # After loading
+
+    def _drop_repeated_rows(self) -> None:
+        """Of rows that are alike in the columns that all tables share, keeps as many as one table has."""
+        shared = [
+            slot
+            for reading, slot in self.slots.items()
+            if all(
+                reading in wanted and table.spellings(reading.column) for table, wanted in self.wanted.items()
+            )
+        ]
+        if columns := ", ".join(shared):
+            nth = f"SELECT rowid AS r, *, row_number() OVER (PARTITION BY t, {columns}) AS nth FROM evidence"
+            later = f"row_number() OVER (PARTITION BY {columns}, nth ORDER BY t DESC) > 1"
+            self.database.rows(f"DELETE FROM evidence WHERE rowid IN (SELECT r FROM ({nth}) QUALIFY {later})")
 
     def rows(self, tables: Sequence[Table], with_earlier: bool) -> str:
         """SQL for the rows of these tables, in order."""

@@ -21,12 +21,20 @@ class Boundary(NamedTuple):
     """One of `<`, `<=`, `>`, `>=`, `=` and `!=`."""
     value: float
     absolute: bool = False
+    centre: float = 0.0
+    """With `absolute`, the point that the distance is taken from."""
+    scale: float = 1.0
+    shift: float = 0.0
+    """The clause is about `scale * estimate + shift`, as when it gives a share in percent."""
+
+    def rescaled(self, interval: Interval) -> Interval:
+        return Interval(*sorted(self.scale * end + self.shift for end in interval))
 
     def outcome(self, interval: Interval | None) -> Outcome:
         """`falsified` if the whole interval makes the clause true, and `survived` if none of it does."""
         if interval is None:
             return "inconclusive"
-        low, high = interval
+        low, high = (end - self.centre for end in self.rescaled(interval))
         if self.absolute:
             low, high = max(low, -high, 0.0), max(high, -low)
         if self.operator in _COMPARISONS:

@@ -7,16 +7,19 @@ from dataclasses import dataclass, field
 
 import duckdb
 
-from epistemic.falsify import scope_proposals
+from epistemic.falsify.check_verdict import decide
 from epistemic.falsify.checks import Check
 from epistemic.falsify.clause_compiler import CompiledClause
+from epistemic.falsify.column_roles import is_repeat, is_run, is_step
+from epistemic.falsify.estimated_trials import trials_of
 from epistemic.falsify.evidence_snapshots import Snapshots
 from epistemic.falsify.evidence_table import FILE, EvidenceTable, has_column
+from epistemic.falsify.noise_warnings import compares_means
 from epistemic.falsify.parsed_clauses import Clause, clause_of
 from epistemic.falsify.per_file_results import results_by_file
 from epistemic.falsify.settings import DEFAULTS, Settings
-from epistemic.falsify.trial_counting import FAILED, PASSED, UNDECIDED, Counts, Trials, count_together
-from epistemic.falsify.verdict_warnings import duplicate_file_warnings, warnings_for
+from epistemic.falsify.trial_counting import Counts, Trials, count_together
+from epistemic.falsify.verdict_warnings import duplicate_file_warnings
 from epistemic.falsify.verdicts import Report, Skipped, Source, Verdict
 from epistemic.importers.evidence.duckdb_connection import Database
 from epistemic.importers.evidence.file_discovery import (
@@ -28,9 +31,8 @@ from epistemic.importers.evidence.file_discovery import (
 )
 from epistemic.importers.evidence.table import Table
 from epistemic.model.diagnostics import Diagnostic, EpistemicError, nearest
-from epistemic.query.language.unparse import unparse, unparse_column
+from epistemic.query.language.unparse import unparse_column
 
-EXAMPLES = 3
 _FROM_THE_BELIEF = ("id", "ara", "kind", "title", "status", "file", "line", "conditions", "falsification")
 LARGE_EVIDENCE = 32 << 20  # past this many bytes, reading columns that no clause names takes a flag
 _MOST_IN_A_PASS = 32
@@ -45,11 +47,11 @@ class _PendingCheck:
     verdict: Verdict
     clause: Clause | None = None
     files: list[EvidenceFile] = field(default_factory=list)
-    compiled: CompiledClause | None = None
+    trials: Trials | None = None
 
     def fail(self, error: EpistemicError) -> None:
         self.verdict.verdict, self.verdict.error, self.verdict.reason = "error", error, str(error)
-        self.clause = self.compiled = None
+        self.clause = self.trials = None
 
     def leave_untested(self, reason: str) -> None:
         self.verdict.verdict, self.verdict.reason = "untested", reason
@@ -74,10 +76,12 @@ def judge(
         run = _ValidationRun(database, snapshots, settings)
         run.read([*given, *(file for case in pending for file in case.files)])
         run.judge_all([case for case in pending if case.clause])
-        run.diagnostics += duplicate_file_warnings(case.files for case in pending if case.verdict.trials)
+        run.diagnostics += duplicate_file_warnings(case.files for case in pending if case.verdict.is_result)
         if unread:
             run.diagnostics.append(passed_over(unread))
-        return Report([case.verdict for case in pending], run.sources(), run.all_diagnostics())
+        return Report(
+            [case.verdict for case in pending], run.sources(), run.all_diagnostics(), strict=settings.strict
+        )
 
 
 def _prepare(check: Check, given: list[EvidenceFile], within: str | None, unread: set[str]) -> _PendingCheck:
@@ -116,6 +120,7 @@ def _choose_files(
     elif given:
         case.files = given
     elif check.tested_on:
+        verdict.lacks_its_files = True
         case.leave_untested(f"no file matches {', '.join(check.tested_on)}")
     else:
         case.leave_untested("no evidence was named, and it has no Tested on")
@@ -151,7 +156,7 @@ class _ValidationRun:
         for case in pending:
             try:
                 if case.clause and (tables := self._tables_for(case, case.clause)):
-                    case.compiled = CompiledClause(case.clause, evidence, tables)
+                    case.trials = trials_of(CompiledClause(case.clause, evidence, tables))
             except EpistemicError as error:
                 if error.file is None:
                     error.file, error.line = case.check.origin("falsified_when")
@@ -161,20 +166,18 @@ class _ValidationRun:
             self.settings.all_columns
             or sum(os.path.getsize(table.path) for table in evidence.wanted) <= LARGE_EVIDENCE
         )
-        if thorough:
-            _want_other_columns(evidence, [case.compiled for case in pending if case.compiled])
-        evidence.load(self.progress)
-        counted = self._count_rows([case.compiled for case in pending if case.compiled])
+        clauses = [case.trials.compiled for case in pending if case.trials]
+        _want_other_columns(evidence, clauses, thorough)
+        evidence.load(self.progress, self.settings.repeated_rows_count_once)
+        counted = self._count_rows(clauses)
         for done, case in enumerate(pending):
             self.progress(f"testing {case.verdict.id}", done, len(pending))
             try:
-                if case.compiled:
-                    _decide(case.verdict, case.compiled, counted.get(case.compiled))
-                    if self.snapshots and case.verdict.trials:
+                if case.trials:
+                    decide(case.verdict, case.trials, counted.get(case.trials.compiled))
+                    if self.snapshots and case.verdict.is_result:
                         paths = {table: file.path for file in case.files for table in self.tables[file.path]}
-                        case.verdict.file_results = results_by_file(
-                            Trials(case.compiled), case.verdict, paths
-                        )
+                        case.verdict.file_results = results_by_file(case.trials, case.verdict, paths)
             except EpistemicError as error:
                 case.fail(error)
             except duckdb.Error as error:
@@ -190,7 +193,7 @@ class _ValidationRun:
         """Row clauses share a pass over their tables. If it fails, each is left to be counted alone."""
         groups: dict[tuple[Table, ...], list[CompiledClause]] = {}
         for compiled in clauses:
-            if not compiled.clause.is_aggregate:
+            if compiled.is_plain:
                 groups.setdefault(tuple(compiled.tables), []).append(compiled)
         counted: dict[CompiledClause, Counts] = {}
         for group in groups.values():
@@ -258,61 +261,23 @@ class _ValidationRun:
         return [*map(_as_diagnostic, self.faults.values()), *remarks, *self.diagnostics]
 
 
-def _want_other_columns(evidence: EvidenceTable, clauses: Sequence[CompiledClause]) -> None:
-    """Asks for the columns that no clause names, since one of them may explain a counterexample."""
+def _want_other_columns(evidence: EvidenceTable, clauses: Sequence[CompiledClause], thorough: bool) -> None:
+    """Asks for columns that no clause names, since one of them may explain a counterexample.
+
+    Unless `thorough`, it asks only for those that show whether the rows under a mean are independent.
+    """
     for table, wanted in evidence.wanted.items():
         named = {column for reading in wanted for column in table.spellings(reading.column)}
         table.columns_no_clause_names = set(table.columns) - named
-    for tables in dict.fromkeys(tuple(compiled.tables) for compiled in clauses):
+    means = [c for c in clauses if not c.clause.units and (c.clause.confidence or compares_means(c))]
+    for tables in dict.fromkeys(tuple(compiled.tables) for compiled in (clauses if thorough else means)):
         for name in (*tables[0].columns[:_MOST_COLUMNS], *[FILE] * (len(tables) > 1)):
+            if not (thorough or is_run(name) or is_repeat(name) or is_step(name)):
+                continue
             if name and all(
                 has_column(t, name) and len(t.spellings(name)) < 2 and name not in t.nested for t in tables
             ):
                 evidence.reading(name, evidence.profile(name, tables).only, tables)
-
-
-def _decide(verdict: Verdict, compiled: CompiledClause, counts: Counts | None) -> None:
-    evidence, clause = compiled.evidence, compiled.clause
-    verdict.files = list(dict.fromkeys(table.file for table in compiled.tables))
-    for table in compiled.tables:
-        if table in evidence.faults:
-            raise evidence.faults[table]
-    trials = Trials(compiled)
-    trials.refuse_misreadings()
-    counts = counts or trials.count()
-    verdict.doubts = list(warnings_for(trials, counts))
-    verdict.rows, verdict.aggregate = (
-        sum(evidence.sizes[table] for table in compiled.tables),
-        clause.is_aggregate,
-    )
-    verdict.trials, verdict.counterexamples = counts.within.trials, counts.within.counterexamples
-    verdict.undecided, verdict.outside = counts.undecided, counts.outside
-    if counts.undecided:
-        verdict.undecided_examples = trials.first(UNDECIDED, EXAMPLES)
-    if verdict.counterexamples:
-        verdict.verdict, verdict.proposals = "falsified", scope_proposals.narrower(trials, counts)
-        if verdict.proposals and (column := verdict.proposals[0].column) and not clause.is_aggregate:
-            compiled = compiled.showing(column)
-        verdict.examples = Trials(compiled).first(FAILED, EXAMPLES)
-        return
-    if verdict.trials:
-        verdict.verdict = "survived"
-        verdict.measured = trials.first(PASSED, EXAMPLES) if clause.is_aggregate else []
-    else:
-        verdict.verdict, verdict.reason = "untested", _why_untested(trials, counts, verdict.rows)
-    verdict.proposals = scope_proposals.wider(trials, counts)
-
-
-def _why_untested(trials: Trials, counts: Counts, rows: int) -> str:
-    clause = trials.compiled.clause
-    if not rows:
-        return "the evidence has no rows"
-    if clause.scope and not trials.any_in_scope():
-        return f"out of scope: no row has {unparse(clause.scope)}"
-    if clause.trial and not counts.undecided:
-        unit = "group" if clause.is_aggregate else "row"
-        return f"never triggered: no {unit} in scope has {unparse(clause.trial)}"
-    return "no trial could be decided: values are missing"
 
 
 def _column_hint(name: str, table: Table) -> str:

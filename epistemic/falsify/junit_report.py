@@ -10,18 +10,30 @@ _NOT_XML = str.maketrans("\ufffe\uffff", "\ufffd\ufffd")
 
 
 def as_junit(report: Report) -> str:
-    """It fails just when the exit code does. What was never at risk is skipped, not passed."""
+    """It fails just when the exit code does. What is untested or inconclusive is skipped, not passed."""
     suite = Element("testsuite", name="epistemic validate")
     for verdict in report:
         name, ara = cell(f"{verdict.id}: {verdict.title}"), cell(verdict.ara)
         case = SubElement(
             suite, "testcase", name=name, classname=ara, file=cell(verdict.file), line=str(verdict.line)
         )
-        if verdict.verdict == "survived":
+        left_open = report.strict and verdict.left_open
+        if verdict.verdict == "survived" and not (left_open or verdict.scope_fitted_in):
             detail = SubElement(case, "system-out")
         else:
-            tag = "failure" if verdict.is_news else "error" if verdict.verdict == "error" else "skipped"
-            detail = SubElement(case, tag, message=cell(headline(verdict)))
+            tag = (
+                "error"
+                if verdict.verdict == "error"
+                else "failure"
+                if verdict.is_news or left_open
+                else "skipped"
+            )
+            message = (
+                headline(verdict)
+                if verdict.verdict != "inconclusive"
+                else f"Inconclusive: {headline(verdict)}"
+            )
+            detail = SubElement(case, tag, message=cell(message))
         detail.text = render_verdict(verdict)
     for diagnostic in report.diagnostics:
         if diagnostic.severity == "error":

@@ -6,6 +6,7 @@ from typing import Any
 
 from epistemic.audit.recorded_verdicts import RecordedVerdict
 from epistemic.export.table_rendering import cell, cut
+from epistemic.falsify.estimate_text import finding_in_words
 from epistemic.falsify.evidence_snapshots import Snapshot, Snapshots
 from epistemic.falsify.kept_evidence import EvidenceArchive
 from epistemic.falsify.repeated_evidence import counts_changed, has_grown_into, is_same_test
@@ -56,6 +57,8 @@ class NewResult:
 
     @property
     def outcome(self) -> str:
+        if self.verdict.aggregate:
+            return self.verdict.verdict
         return "falsified" if self.tally.counterexamples else "survived"
 
     def examples(self, archive: EvidenceArchive) -> list[tuple[Example, bool]]:
@@ -75,9 +78,16 @@ class NewResult:
             for example, _ in self.examples(archive)[:most]
         ]
 
+    @property
+    def summary(self) -> str:
+        """The outcome and its grounds, with no full stop."""
+        grounds = finding_in_words(self.verdict) or tally_in_words(self.tally)
+        return f"{self.verdict.id} {self.outcome}: {grounds}"
+
     def sentence(self, archive: EvidenceArchive) -> str:
-        text = f"{self.verdict.id} {self.outcome}: {tally_in_words(self.tally)}"
-        for example in self.first_examples(archive, 1):
+        """The summary, with the first counterexample."""
+        text = self.summary
+        for example in self.first_examples(archive, 0 if self.verdict.confidence else 1):
             text += f", first at {example['file']}:{example['line']} ({example['values']})"
         return f"{text}."
 
@@ -94,6 +104,8 @@ class NewResult:
             "holds_when": verdict.holds_when,
             "falsified_when": verdict.falsified_when,
             "examples": self.first_examples(archive),
+            "finding": finding_in_words(verdict),
+            "needed": verdict.needed,
             "doubts": list(map(cell, verdict.doubts)),
             "proposed": [proposal.holds_when for proposal in verdict.proposals],
             "includes": [each.node.id for each in same_test if has_grown_into(each, by_name)],

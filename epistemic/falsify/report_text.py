@@ -7,10 +7,13 @@ from shlex import quote
 from typing import Any
 
 from epistemic.export.table_rendering import Paint, as_table, cell, cut, unpainted, wrap
+from epistemic.falsify.estimate_text import drawn_intervals, estimate_in_words, level_in_words, units_in_words
+from epistemic.falsify.interval_decisions import corrected_level
 from epistemic.falsify.verdicts import (
     OUTCOMES,
     Change,
     Effect,
+    Estimated,
     Example,
     Proposal,
     Recorded,
@@ -54,6 +57,8 @@ def render_report(
     if not checked:
         blocks.append("\n".join(_columns(report, width, paint)))
     closing = list(wrap(cell(summary(report)), width))
+    if left_open := [f"{v.id} ({v.left_open})" for v in report if report.strict and v.left_open]:
+        closing += wrap(cell(f"Strict, so these fail: {some_of(left_open, _MOST_LISTED)}."), width)
     if unchecked and checked:
         closing += wrap(cell(f"Prose only: {some_of([v.id for v in unchecked], _MOST_LISTED)}."), width)
     if unchecked and command and " --checks " not in command:
@@ -69,7 +74,7 @@ def render_report(
 
 
 def _passed_over(report: Report) -> list[str]:
-    return [v.id for v in report if v.trials and v.verdict != "error" and not (v.bound or v.named)]
+    return [v.id for v in report if v.is_result and not (v.bound or v.named)]
 
 
 def _is_offer(verdict: Verdict, change: Change | None) -> bool:
@@ -121,6 +126,8 @@ def _resolving(effect: Effect, place: str | None) -> str:
 
 
 def _effect(effect: Effect) -> str:
+    if effect.reason and effect.verdict:
+        return f"{effect.verdict} and logged, with no move, since {effect.reason}"
     if effect.reason:
         return f"left alone, since {effect.reason}"
     if effect.holds_when:
@@ -151,27 +158,36 @@ def render_verdict(
     for part in _account(verdict):
         if isinstance(part, str):
             lines += wrap(cell(part), width, _INDENT)
+        elif isinstance(part, Estimated):
+            lines += (f"{_INDENT}  {line}" for line in drawn_intervals(verdict.estimates, part, paint))
         else:
             lines += _table(part, paint)
     return "\n".join(lines)
 
 
-def _account(verdict: Verdict) -> Iterator[str | Sequence[Example]]:
+def _account(verdict: Verdict) -> Iterator[str | Estimated | Sequence[Example]]:
     if verdict.verdict == "unchecked":
         yield from _labelled({"Conditions": verdict.conditions, "Falsification": verdict.falsification})
         return
+    if verdict.confidence:
+        yield headline(verdict)
+        yield verdict.confidence
+        yield from _about_estimates(verdict, verdict.confidence)
     if verdict.verdict in ("falsified", "error") or verdict.named:
         yield from _labelled({"Holds when": verdict.holds_when, "Falsified when": verdict.falsified_when})
-    yield headline(verdict)
-    if verdict.examples or verdict.measured:
-        yield verdict.examples or verdict.measured
+    if not verdict.confidence:
+        yield headline(verdict)
+        yield from filter(None, [verdict.examples or verdict.measured])
+    if verdict.failure_rate_at_most:
+        bound = f"{verdict.failure_rate_at_most * 100:.2g}%"
+        yield f"If trials are independent, at most {bound} of them fail (95% bound)."
     if verdict.undecided:
         first = verdict.undecided_examples[0]
         gaps = [label for label, value in first.values.items() if value is None]
         cause = f", which lacks {', '.join(gaps)}" if gaps else ""
         yield f"{verdict.undecided:,} undecided, not passed. The first is {first.file}:{first.line}{cause}."
     yield from verdict.doubts
-    if verdict.outside.trials:
+    if verdict.outside.trials and not verdict.outside_is_pooled:
         yield f"Beyond its scope: {tally_in_words(verdict.outside)}."
     if verdict.skipped and verdict.files:
         yield f"Not run on {some_of([f'{each.file} ({each.reason})' for each in verdict.skipped], 3)}."
@@ -187,8 +203,35 @@ def headline(verdict: Verdict) -> str:
     """The verdict's grounds in a sentence."""
     if verdict.reason:
         return verdict.reason if verdict.error else _sentence(verdict.reason, verdict)
+    if not (about := verdict.confidence):
+        return f"{tally_in_words(verdict).capitalize()}, from {_evidence_in_words(verdict)}."
+    if not verdict.estimates[0].group:
+        return f"{estimate_in_words(verdict.estimates[0], about)}."
+    outcomes = Counter(estimate.outcome for estimate in verdict.estimates)
+    counts = ", ".join(f"{count:,} {outcome}" for outcome, count in sorted(outcomes.items()))
+    groups, units = ", ".join(verdict.estimates[0].group), units_in_words(2, about).removeprefix("2 ")
+    return f"{about.quantity} for each {groups} ({level_in_words(about)}, n {units}): {counts}."
+
+
+def _evidence_in_words(verdict: Verdict) -> str:
     files = " and ".join(verdict.files) if len(verdict.files) <= 2 else _count(len(verdict.files), "file")
-    return f"{tally_in_words(verdict).capitalize()}, from {_count(verdict.rows, 'row')} of {files}."
+    return f"{_count(verdict.rows, 'row')} of {files}"
+
+
+def _about_estimates(verdict: Verdict, about: Estimated) -> Iterator[str]:
+    estimates = verdict.estimates
+    if verdict.needed:
+        needed = units_in_words(verdict.needed, about, with_column=False)
+        yield f"About {needed} in all would decide it, if the estimate and the spread hold."
+    elif verdict.verdict == "inconclusive" and all(estimate.low is not None for estimate in estimates):
+        yield "No number of runs would decide this estimate. To claim equality, write abs(a - b) > MARGIN."
+    reasons = dict.fromkeys(estimate.reason for estimate in estimates if estimate.reason and estimate.group)
+    yield from (f"No interval where {reason}." for reason in reasons)
+    text = f"{' and '.join(dict.fromkeys(e.method for e in estimates))}, from {_evidence_in_words(verdict)}."
+    if len(estimates) > 1 and verdict.verdict != "survived":
+        level = corrected_level(about.percent / 100, len(estimates)) * 100
+        text += f" Among {len(estimates):,} groups, one falsifies only at {level:.4g}%."
+    yield f"Method: {text}"
 
 
 def tally_in_words(tally: Tally | Verdict) -> str:

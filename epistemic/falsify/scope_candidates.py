@@ -5,6 +5,8 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
+from epistemic.falsify.clause_compiler import CompiledClause
+from epistemic.falsify.column_roles import is_label
 from epistemic.falsify.parsed_clauses import NOWHERE, columns_in, comparison
 from epistemic.falsify.trial_counting import FAILED, PASSED, Trials
 from epistemic.falsify.verdicts import Tally
@@ -72,6 +74,12 @@ def _ranked(
     return sorted(scored, key=lambda idea: -idea.score)
 
 
+def can_be_scope(column: TypedColumn, compiled: CompiledClause) -> bool:
+    """A scope on a seed, a run's name, a time stamp or the clause's unit would only hide the bad runs."""
+    units = [column_key(name.text) for name in compiled.clause.units]
+    return not (is_label(column.column) or column.kind is CellType.DATE or column_key(column.column) in units)
+
+
 def _separating_readings(trials: Trials) -> list[TypedColumn]:
     """The columns that a scope could turn on. To scope by the outcome itself would say nothing."""
     compiled, evidence = trials.compiled, trials.evidence
@@ -86,10 +94,11 @@ def _separating_readings(trials: Trials) -> list[TypedColumn]:
         reading
         for reading in sorted(loaded, key=lambda reading: order.get(reading.column, len(order)))
         if (
-            reading in compiled.key_readings
+            reading in compiled.group_columns
             if compiled.clause.is_aggregate
             else column_key(reading.column) not in outcome
         )
+        and can_be_scope(reading, compiled)
         and reading not in evidence.with_unparsable_cells
         and reading.kind is evidence.profile(reading.column, compiled.tables).only
         and reading.column.count("[") == reading.column.count("]")  # or no clause could name it
@@ -137,7 +146,7 @@ def _conditions(
             ideas.append((above, comparison(">=", name, min(above)), 1))
     fold = str.lower if reading.kind is CellType.TEXT else float
     repeats = len(bad.keys() | good.keys()) * 3 <= (bad.total() + good.total()) * 2  # or it numbers the rows
-    excluded = {fold(value): value for value in bad} if repeats and reading.kind is not CellType.DATE else {}
+    excluded = {fold(value): value for value in bad} if repeats else {}
     if 0 < len(excluded) <= _MOST_EXCLUDED:
         others = [value for value in good if fold(value) not in excluded]
         ideas.append((others, _none_of(name, reading.kind, sorted(excluded.values())), len(excluded)))

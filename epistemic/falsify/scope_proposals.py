@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import Any, Literal
 
+from epistemic.falsify.column_roles import is_label
 from epistemic.falsify.parsed_clauses import NOWHERE, columns_in, comparison
 from epistemic.falsify.scope_candidates import rankings
 from epistemic.falsify.trial_counting import Counts, Trials
@@ -82,6 +83,8 @@ def _relaxations(
     if not (bound := _bound(part)) or compiled.clause.is_aggregate:
         return
     name, operator, constants = bound
+    if is_label(name.text):
+        return
     kind = CellType.TEXT if isinstance(constants[0], str) else CellType.NUMBER
     slot = next(
         (

@@ -22,8 +22,11 @@ class Settings(NamedTuple):
     within: str | os.PathLike[str] | None = None
     """Paths start from this folder, and no file outside it is read."""
     all_columns: bool = False
+    strict: bool = False
     as_person: bool = True
     """False if an agent asks, and may not write in a person's name."""
+    repeated_rows_count_once: bool = False
+    """A row that a later file repeats is left out of the earlier one, as when a table was saved again."""
     progress: Progress | None = None
 
     @property

@@ -1,10 +1,12 @@
 """A compiled clause's trials: counted, and the first of each sort picked out."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from functools import cached_property
 from typing import Any, NamedTuple
 
 from epistemic.falsify.clause_compiler import CompiledClause
+from epistemic.falsify.group_sql import GroupSql
 from epistemic.falsify.verdicts import Example, Tally
 from epistemic.importers.evidence.cell_types import CellType, TypedColumn, cell_type_of
 from epistemic.importers.evidence.number_formats import marks_that_fit
@@ -28,60 +30,67 @@ class Trials:
     """A relation with a row for each possible trial: a row of evidence, or a group of them.
 
     It has `r`, `inside`, `trial`, `outcome`, `undecided`, `near_tie`, and the slots of the rows or of the
-    groups' keys.
+    groups' keys. `v0`, `v1`, … are the terms that are shown, and `measured0`, … those that are measured.
     """
 
     def __init__(self, compiled: CompiledClause, scope: str | None = None) -> None:
         self.compiled, self.evidence, self.database = compiled, compiled.evidence, compiled.evidence.database
         self._rows = self.evidence.rows(compiled.tables, compiled.looks_back)
         self.scope = scope or compiled.scope
-        scoped = f"(SELECT *, {self.scope} AS inside FROM {self._rows})"
-        shown = "".join(f", {sql} AS v{n}" for n, sql in enumerate(compiled.shown.values()))
-        judged = f"{compiled.trial} AS trial, {compiled.outcome} AS outcome{shown}"
-        judged += f", {' OR '.join(compiled.near_ties) or 'false'} AS near_tie"
-        unsettled = "((inside AND trial AND outcome) IS NULL)::INTEGER"
-        if not compiled.clause.is_aggregate:
-            self.sql = f"(SELECT *, {unsettled} AS undecided FROM (SELECT *, {judged} FROM {scoped}))"
-            return
-        # A row with no key belongs to no group, so it is as good as neither in scope nor out of it.
-        keyed = " AND ".join(f"{key} IS NOT NULL" for key in compiled.keys) or "true"
-        placed = (
-            f"(SELECT * REPLACE (CASE WHEN {keyed} OR NOT inside THEN inside END AS inside) FROM {scoped})"
+        self.stages = GroupSql(compiled, self.scope)
+
+    @cached_property
+    def sql(self) -> str:
+        """SQL for the relation. Unless the clause is plain, it is computed once and kept as a table."""
+        return f"({self._select({})})" if self.compiled.is_plain else self._table({})
+
+    def _table(self, figures: Mapping[str, str]) -> str:
+        table = self.database.fresh_name("trials")
+        self.database.rows(
+            f"CREATE TABLE {table} AS {self.stages.with_overall(self._select(figures))} ORDER BY r"
         )
-        slots = dict.fromkeys(self.evidence.slots[reading] for reading in compiled.key_readings)
-        self._gap = f"(inside IS NULL OR inside AND ({' OR '.join(compiled.left_out)}))"
-        self._placed = placed
-        self.sql = (
-            f"(SELECT * EXCLUDE (gaps), greatest(gaps, {unsettled}) AS undecided FROM ("
-            f"SELECT min(r) AS r, inside, {''.join(f'min({slot}) AS {slot}, ' for slot in slots)}{judged}, "
-            f"count(*) FILTER ({self._gap}) AS gaps FROM {placed} "
-            f"WHERE inside IS NOT false OR {keyed} "
-            f"GROUP BY {', '.join(('inside', *compiled.keys))}) ORDER BY r)"
-        )
+        return table
+
+    def _select(self, figures: Mapping[str, str]) -> str:
+        """`figures` are further columns, by name."""
+        compiled = self.compiled
+        columns = {"trial": compiled.trial, "outcome": compiled.outcome, **figures}
+        columns["near_tie"] = " OR ".join(compiled.near_ties) or "false"
+        columns |= {f"v{n}": sql for n, sql in enumerate(compiled.shown.values())}
+        columns |= {f"measured{n}": sql for n, sql in enumerate(compiled.measured)}
+        listed = ", ".join(f"{sql} AS {name}" for name, sql in columns.items())
+        undecided = "((inside AND trial AND outcome) IS NULL)::INTEGER"
+        if compiled.clause.is_aggregate:
+            return f"SELECT *, greatest(gaps, {undecided}) AS undecided FROM {self.stages.groups(listed)}"
+        return f"SELECT *, {undecided} AS undecided FROM (SELECT *, {listed} FROM {self.stages.scoped_rows})"
 
     def under(self, scope: s.Expression) -> "Trials":
         """The same trials in another scope, which may use only what is loaded."""
-        return Trials(self.compiled, self.compiled.scope_for(scope))
+        return type(self)(self.compiled, self.compiled.scope_for(scope))
 
     def count(self) -> Counts:
-        if not self.compiled.clause.is_aggregate:
+        if self.compiled.is_plain:
             return count_together([self])[0]
         tallies = _tallies("inside", "trial", "outcome")
         return _counts(self.database.row(f"SELECT {tallies}, sum(undecided) FROM {self.sql}"))
 
     def any_in_scope(self) -> bool:
-        return bool(self.database.rows(f"SELECT 1 FROM {self.sql} WHERE inside IS NOT false LIMIT 1"))
+        rows = self.stages.scoped_rows
+        return bool(self.database.rows(f"SELECT 1 FROM {rows} WHERE inside IS NOT false LIMIT 1"))
 
     def first(self, which: str, limit: int) -> list[Example]:
         labels = list(self.compiled.shown)
         shown = "".join(f", v{n}" for n in range(len(labels)))
         rows = self.database.rows(f"SELECT r{shown} FROM {self.sql} WHERE {which} LIMIT {limit}")
         if which == UNDECIDED and self.compiled.clause.is_aggregate:
-            gaps = self.database.rows(f"SELECT r FROM {self._placed} WHERE {self._gap} LIMIT {limit}")
+            units = f"SELECT r FROM {self.stages.units()} WHERE gaps > 0 AND r IS NOT NULL"
+            gaps = self.database.rows(self.stages.with_overall(f"{units} ORDER BY r LIMIT {limit}"))
             rows, labels = (gaps, []) if gaps else (rows, labels)
-        places = self.evidence.places([row[0] for row in rows])
+        places = self.evidence.places([row[0] for row in rows if row[0] is not None])
+        header = (self.compiled.tables[0].file, 1)  # the place of a group that has no rows
         return [
-            Example(*places[r], dict(zip(labels, map(_as_json, values), strict=True))) for r, *values in rows
+            Example(*places.get(r, header), dict(zip(labels, map(as_json, values), strict=True)))
+            for r, *values in rows
         ]
 
     def refuse_misreadings(self) -> None:
@@ -116,7 +125,7 @@ class Trials:
                 code, problem = "ambiguous-number", "a number that could be read two ways"
                 hint = "In CSV, TSV and markdown, --decimal point or --decimal comma settles it."
             message = (
-                f"{unparse_column(reading.column)} is {unparse_value(_as_json(cell))}, which is {problem}."
+                f"{unparse_column(reading.column)} is {unparse_value(as_json(cell))}, which is {problem}."
             )
             file, line = self.evidence.places([row])[row]
             raise EpistemicError(code, message, hint, file=file, line=line)
@@ -157,7 +166,7 @@ def _counts(figures: Sequence[int | None]) -> Counts:
     return Counts(Tally(failed + passed, failed), beyond, undecided)
 
 
-def _as_json(value: Any) -> Any:
+def as_json(value: Any) -> Any:
     if isinstance(value, float):
         if not math.isfinite(value):
             return None if math.isnan(value) else str(value)

@@ -8,11 +8,11 @@ from epistemic.audit.recorded_verdicts import RecordedVerdict
 from epistemic.audit.standing import is_contested
 from epistemic.falsify.checks import KEYS, Check
 from epistemic.falsify.evidence_snapshots import Snapshots
+from epistemic.falsify.final_moves import FINAL, FinalMoves
 from epistemic.falsify.kept_evidence import EvidenceArchive
 from epistemic.falsify.new_results import NewResult
 from epistemic.falsify.per_file_results import MOST_EXAMPLES
 from epistemic.falsify.repeated_evidence import has_same_counterexamples, is_same_test, verdicts_by_id
-from epistemic.falsify.report_text import tally_in_words
 from epistemic.falsify.settings import Settings
 from epistemic.falsify.status_changes import StatusChange, rescoping, status_change_for
 from epistemic.falsify.verdict_warnings import ALL_ROUNDING
@@ -40,9 +40,9 @@ def record_report(
     plans: list[_Plan] = []
 
     def operations(view: View) -> list[dict[str, Any]]:
-        plans.append(plan := _Plan(view, report, snapshots))
+        plans.append(plan := _Plan(view, report, snapshots, settings))
         for check, verdict in zip(checks, report, strict=True):
-            if verdict.verdict in ("falsified", "survived"):
+            if verdict.is_result:
                 plan.consider(check, verdict, accepted)
         return plan.operations()
 
@@ -62,9 +62,10 @@ class _Step:
 
 
 class _Plan:
-    def __init__(self, view: View, report: Report, snapshots: Snapshots) -> None:
+    def __init__(self, view: View, report: Report, snapshots: Snapshots, settings: Settings) -> None:
         self._view, self._snapshots = view, snapshots
         self._archive, self._earlier = EvidenceArchive(view, report.evidence), verdicts_by_id(view)
+        self._final_moves = FinalMoves(view, self._archive, settings)
         self._steps: list[_Step] = []
 
     def consider(self, check: Check, verdict: Verdict, proposal: Proposal | None) -> None:
@@ -91,14 +92,19 @@ class _Plan:
         if proposal:
             step.move, effect.holds_when = rescoping(entry, verdict, proposal), proposal.holds_when
             effect.reason = None
+        elif step.new and (doubts := [doubt for doubt in verdict.weaknesses if doubt.prevents == "any"]):
+            effect.reason = doubts[0].reason
         elif step.new and (first := self._already_against(new, earlier, in_doubt)):
             effect.reason = f"{first.node.id} holds these counterexamples already"
-        elif step.new:
+        elif step.new and new.outcome != "inconclusive":
             step.move = status_change_for(entry, new.outcome == "falsified", new.sentence(self._archive))
             if effect.was_contested and step.move.change in (None, "contested"):
                 effect.resolves_as = _resolution(entry, new, earlier)
                 if any(each.falsified for each in earlier):  # one open contradiction is enough
                     step.move = StatusChange()
+            is_final = step.move.change in FINAL or effect.resolves_as
+            if is_final and (objection := self._final_moves.objection(check, new, earlier)):
+                step.move, effect.reason, effect.resolves_as = StatusChange(), objection, None
         effect.change = step.move.change
 
     def _already_against(
@@ -116,7 +122,12 @@ class _Plan:
             same_rows = has_same_counterexamples(each, tally, examples) or (
                 in_doubt and hashes <= each.hashes
             )
-            if each.falsified and same_rows and (in_doubt or is_same_test(each, new.verdict)):
+            if (
+                each.falsified
+                and same_rows
+                and not (each.within_noise or each.finding)
+                and (in_doubt or is_same_test(each, new.verdict))
+            ):
                 return each
         return None
 
@@ -151,7 +162,7 @@ class _Plan:
             if unkept := [example for example, kept in new.examples(archive) if not kept]:
                 paths.append(archive.excerpt(new.verdict.id, unkept[:MOST_EXAMPLES]))
         ids = [new.verdict.id for new in results]
-        sentences = [f"{f.verdict.id} {f.outcome}: {tally_in_words(f.tally)}." for f in results]
+        sentences = [f"{new.summary}." for new in results]
         return {
             "op": "log",
             "type": "experiment",

@@ -9,11 +9,13 @@ from difflib import get_close_matches
 from unicodedata import normalize
 
 from epistemic.falsify.clause_compiler import CompiledClause
+from epistemic.falsify.parsed_clauses import columns_in
 from epistemic.falsify.trial_counting import FAILED, Counts, Trials
+from epistemic.falsify.verdicts import Doubt
 from epistemic.importers.evidence.cell_types import MISSING_VALUES, CellType, TypedColumn, truth_of
 from epistemic.importers.evidence.file_discovery import EvidenceFile
 from epistemic.model.diagnostics import Diagnostic
-from epistemic.query.language.unparse import unparse_column, unparse_value
+from epistemic.query.language.unparse import unparse, unparse_column, unparse_value
 
 _ROUNDING = "may be mere rounding, as 0.3 - 0.1 is not 0.2. Use round(x, 9), or a margin."
 ALL_ROUNDING = f"This {_ROUNDING}"
@@ -30,11 +32,37 @@ def warnings_for(trials: Trials, counts: Counts) -> Iterator[str]:
     yield from _gaps_taken_for_text(trials.compiled)
     for column in trials.compiled.measures_in_order:
         yield f'{column} is put in order letter by letter, in which "900" comes after "1000".'
-    if counts.within.counterexamples and trials.compiled.near_ties:
+    if counts.within.counterexamples and trials.compiled.near_ties and not trials.compiled.clause.confidence:
         failed = f"SELECT near_tie FROM {trials.sql} WHERE {FAILED}"
         if trials.database.row(f"SELECT bool_or(near_tie) FROM ({failed} LIMIT {_SAMPLE})")[0]:
             some_are_clear = trials.database.rows(f"{failed} AND near_tie IS NOT true LIMIT 1")
             yield f"Some of them {_ROUNDING}" if some_are_clear else ALL_ROUNDING
+
+
+def order_doubts(trials: Trials) -> Iterator[Doubt]:
+    """Where `along` does not put the rows in one order, or a trend passes over what may be a divergence."""
+    compiled, along = trials.compiled, trials.compiled.along
+    for name in columns_in(*compiled.trend_columns):
+        if any(
+            v.strip().lower() == "nan" for v in _first_values(compiled, TypedColumn(name, CellType.NUMBER))
+        ):
+            column = unparse_column(name)
+            text = f"{column} is NaN in some rows, which are passed over. Did those runs diverge?"
+            yield Doubt(text)
+    if not along:
+        return
+    step = unparse(along.name)
+    labels = _first_values(compiled, along.column) if along.column.kind is CellType.TEXT else []
+    if any(label[:1].isalpha() for label in labels):
+        yield Doubt(f"{step} is put in order letter by letter.", "final", f"{step} has no numeric order")
+    keys = ", ".join(key.sql for key in (*compiled.per, along))
+    differ = " OR ".join(f"min({value}) != max({value})" for value in compiled.values_in_order)
+    rows = f"SELECT 1 FROM {trials.stages.scoped_rows} WHERE inside AND {along.sql} IS NOT NULL"
+    if differ and trials.database.rows(
+        trials.stages.with_overall(f"{rows} GROUP BY {keys} HAVING {differ} LIMIT 1")
+    ):
+        text = f"Several rows have the same {step}. If they are different runs, add `per run`."
+        yield Doubt(text, "final", f"{step} does not put the rows in one order")
 
 
 def duplicate_file_warnings(groups: Iterable[Sequence[EvidenceFile]]) -> Iterator[Diagnostic]:
@@ -54,7 +82,7 @@ def duplicate_file_warnings(groups: Iterable[Sequence[EvidenceFile]]) -> Iterato
 
 def _merged_groups(compiled: CompiledClause) -> Iterator[str]:
     """Versions 1.1 and 1.10 are one number."""
-    for reading in compiled.key_readings:
+    for reading in compiled.group_columns:
         spellings: dict[str, str] = {}
         for value in _first_values(compiled, reading) if reading.kind is CellType.NUMBER else ():
             if "." in value and (other := spellings.setdefault(value.rstrip("0"), value)) != value:

@@ -1,15 +1,16 @@
 """What a validation finds, as data."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, fields
 from typing import Any, Literal, NamedTuple, TypeAlias
 
 from epistemic.audit.recorded_verdicts import RecordedVerdict
+from epistemic.falsify import interval_decisions
 from epistemic.model.diagnostics import Diagnostic, EpistemicError
 from epistemic.model.status import FALLEN
 
-Outcome: TypeAlias = Literal["falsified", "error", "survived", "untested", "unchecked"]
-OUTCOMES: tuple[Outcome, ...] = ("falsified", "error", "survived", "untested", "unchecked")
+Outcome: TypeAlias = Literal["falsified", "error", "inconclusive", "survived", "untested", "unchecked"]
+OUTCOMES: tuple[Outcome, ...] = ("falsified", "error", "inconclusive", "survived", "untested", "unchecked")
 Change: TypeAlias = Literal[
     "testing", "contested", "refuted", "weakened", "retired", "confirmed", "narrowed", "widened"
 ]
@@ -45,6 +46,50 @@ class Proposal:
     trials: int
     counterexamples: int
     outside: Tally
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """What one group's data says of the quantity that a clause with `confidence` compares."""
+
+    group: dict[str, Any]
+    value: float | None
+    low: float | None
+    high: float | None
+    """The interval at the stated level."""
+    units: int
+    """With two sides, those of the smaller."""
+    method: str
+    outcome: interval_decisions.Outcome
+    needed: int | None
+    """If it is inconclusive, about how many units a side would decide it, in all."""
+    reason: str | None
+    """Why there is no interval."""
+
+
+@dataclass(frozen=True)
+class Estimated:
+    """What a verdict's estimates are estimates of."""
+
+    quantity: str
+    """In the data's own terms, such as "svm − rf"."""
+    percent: float
+    anytime: bool
+    boundaries: list[float]
+    """The values of the quantity at which the clause turns from false to true."""
+    sides: int
+    paired: bool
+    unit: str | None
+    """The columns that name a unit. None if each row is one."""
+
+
+class Doubt(NamedTuple):
+    """A reason to distrust a verdict, and which changes of status it prevents when it is recorded."""
+
+    text: str
+    prevents: Literal["any", "final"] | None = None
+    reason: str = ""
+    """The same in a few words, to follow "since"."""
 
 
 @dataclass(frozen=True)
@@ -114,10 +159,43 @@ class Verdict:
     dependents: list[Dependent] = field(default_factory=list)
     doubts: list[str] = field(default_factory=list)
     """Reasons to distrust it, such as text that the evidence spells otherwise."""
+    estimates: list[Estimate] = field(default_factory=list)
+    """For a clause with `confidence`, one for each group."""
+    confidence: Estimated | None = None
+    needed: int | None = None
+    """If it is inconclusive, the most units a side that any group needs."""
+    failure_rate_at_most: float | None = None
+    """For a row clause that survived, the one-sided 95% bound, if its trials are independent."""
+    scope_fitted_in: str | None = None
+    """The experiment that proposed its scope from this same evidence, which is therefore no test of it."""
     reason: str | None = None
     error: EpistemicError | None = None
     file_results: list[FileResult] = field(default_factory=list, repr=False)
     """Worked out only for recording. Files that gave no trial have none."""
+    comparisons: list[interval_decisions.Comparison] = field(default_factory=list, repr=False)
+    weaknesses: list[Doubt] = field(default_factory=list, repr=False)
+    """The doubts that prevent a change of status."""
+    outside_is_pooled: bool = field(default=False, repr=False)
+    """`outside` aggregates rows from unlike conditions, and so says little."""
+
+    lacks_its_files: bool = field(default=False, repr=False)
+    """It was to run on its `Tested on`, which matches no file."""
+
+    @property
+    def left_open(self) -> str | None:
+        """Why `--strict` fails it. Only a live entry that is bound or named can fail."""
+        if self.status in FALLEN or not (self.bound or self.named or self.lacks_its_files):
+            return None
+        if self.verdict in ("untested", "inconclusive", "unchecked"):
+            return self.verdict
+        if self.verdict == "survived" and self.scope_fitted_in:
+            return "untested in its scope"
+        return f"{self.undecided:,} undecided" if self.undecided else None
+
+    @property
+    def is_result(self) -> bool:
+        """The clause ran, and the evidence bore on it."""
+        return self.verdict in ("falsified", "inconclusive", "survived")
 
     @property
     def first(self) -> Example | None:
@@ -125,7 +203,7 @@ class Verdict:
 
     @property
     def is_news(self) -> bool:
-        """Falsified, and not something that its authors have already given up."""
+        """It is falsified, and its authors have not already given it up."""
         return self.verdict == "falsified" and (self.named or self.status not in FALLEN)
 
     @property
@@ -134,11 +212,7 @@ class Verdict:
 
     def to_json(self) -> dict[str, Any]:
         first = self.first and {"file": self.first.file, "line": self.first.line}
-        data = {
-            name: _as_json(value)
-            for name, value in vars(self).items()
-            if name not in ("error", "file_results")
-        }
+        data = {f.name: _as_json(getattr(self, f.name)) for f in fields(self) if f.repr and f.name != "error"}
         return data | {"first": first, "fault": self.error and self.error.to_json()}
 
 
@@ -193,6 +267,7 @@ class Report:
     evidence: list[Source] = field(default_factory=list)
     diagnostics: list[Diagnostic] = field(default_factory=list)
     recorded: Recorded | None = None
+    strict: bool = False
 
     def __iter__(self) -> Iterator[Verdict]:
         return iter(self.verdicts)
@@ -202,12 +277,13 @@ class Report:
 
     @property
     def exit_code(self) -> int:
-        """2 if anything was unusable; else 1 if a live belief was falsified, and not narrowed; else 0."""
+        """2 if anything was unusable. 1 if a live belief was falsified or, with `strict`, left open."""
         if any(v.verdict == "error" for v in self) or any(d.severity == "error" for d in self.diagnostics):
             return 2
         effects = self.recorded.effects if self.recorded else []
         narrowed = {effect.id for effect in effects if effect.change == "narrowed"}
-        return int(any(verdict.is_news and verdict.id not in narrowed for verdict in self))
+        falsified = any(verdict.is_news and verdict.id not in narrowed for verdict in self)
+        return int(falsified or (self.strict and any(verdict.left_open for verdict in self)))
 
     def to_json(self) -> dict[str, Any]:
         return {

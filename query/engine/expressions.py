@@ -88,13 +88,25 @@ class ExpressionCompiler(ABC):
         source = source_of(term)
         return (self.usual_type(source) if isinstance(source, s.Name) else type_of(term)) or NUMBER
 
+    def key_type(self, term: s.Expression) -> ValueType:
+        """The type to read a term as, to tell its values apart."""
+        return self.natural_type(term)
+
+    def ordering_type(self, term: s.Expression) -> ValueType:
+        """The type to read a term as, to put its values in order."""
+        return self.shared_type("<", term, term)
+
     def typed_arguments(self, call: s.Call, type: ValueType) -> list[tuple[s.Expression, ValueType]]:
         """Each argument of a call that must give `type`, with the type to read it as."""
         function, typed = FUNCTIONS[call.function], []
         for n, argument in enumerate(call.arguments):
             place = min(n, len(function.takes) - 1)
-            inherited = type if place == 0 and function.gives is None else None
-            typed.append((argument, function.takes[place] or inherited or self.natural_type(argument)))
+            if wanted := function.takes[place]:
+                typed.append((argument, wanted))
+            elif place == 0:
+                typed.append((argument, type if function.gives is None else self.key_type(argument)))
+            else:
+                typed.append((argument, self.ordering_type(argument)))
         return typed
 
     def operation(self, term: s.Operation) -> str:
@@ -105,6 +117,8 @@ class ExpressionCompiler(ABC):
             return f"(NOT {self.condition(operands[0])})"
         if operator == "missing":
             return self.missing(operands[0])
+        if operator in s.TRENDS:
+            return self.trend(term)
         if operator == "in":
             return self.membership(operands[0], operands[1:])
         if operator == "contains":  # a number stands for its spelling
@@ -124,6 +138,11 @@ class ExpressionCompiler(ABC):
 
     def missing(self, term: s.Expression) -> str:
         return f"({self.compared(term, self.natural_type(term))} IS NULL)"
+
+    def trend(self, term: s.Operation) -> str:
+        raise EpistemicError(
+            self.type_error, f"`{term.operator}` is only for rows of evidence.", span=term.span
+        )
 
     def membership(self, term: s.Expression, members: Sequence[s.Expression]) -> str:
         tests = [self.comparison("=", term, member) for member in members]

@@ -65,7 +65,7 @@ class _ScopeInSituation(StoreCompiler):
 
     def usual_type(self, name: s.Name) -> ValueType | None:
         type = cell_type_of(self._given[name.text.casefold()].text)
-        return type and ValueType(type)
+        return ValueType(type) if type else None
 
     def name(self, name: s.Name, type: ValueType) -> str:
         cell, own = self._given[name.text.casefold()].text.strip(), self.usual_type(name)

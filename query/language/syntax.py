@@ -28,20 +28,26 @@ class Name(NamedTuple):
 
 
 class Call(NamedTuple):
-    """`abs(x)`, `count()` or `mean(loss where arm = "ema")`. The function's name is in lower case."""
+    """`abs(x)`, `count()` or `mean(loss where arm = "ema")`. The function's name is in lower case.
+
+    `count(distinct x)` calls the function `count distinct`.
+    """
 
     function: str
     arguments: tuple["Expression", ...]
     filter: "Expression | None"
     span: Span
+    by: bool = False
+    """The word `by` stands between its two arguments, as in `last(loss by step)`."""
 
 
 Operator: TypeAlias = Literal[
     "or", "and", "not",
-    "=", "!=", "<", "<=", ">", ">=", "in", "contains", "missing",
+    "=", "!=", "<", "<=", ">", ">=", "in", "contains", "missing", "rises", "falls",
     "+", "-", "*", "/", "negative",
 ]  # fmt: skip
 COMPARISONS = ("=", "!=", "<", "<=", ">", ">=")
+TRENDS = ("rises", "falls")
 MIRRORED: dict[str, Operator] = {"=": "=", "!=": "!=", "<": ">", "<=": ">=", ">": "<", ">=": "<="}
 """The comparison that says the same with its sides swapped."""
 
@@ -76,12 +82,27 @@ def walk(expression: Expression) -> Iterator[Expression]:
 # Falsifiers
 
 
+class Confidence(NamedTuple):
+    """`with 95% anytime confidence`."""
+
+    percent: float
+    anytime: bool = False
+
+    @property
+    def level(self) -> float:
+        return self.percent / 100
+
+
 class Falsifier(NamedTuple):
-    """`trial but outcome per group`."""
+    """`trial but outcome`, and the settings that may follow it in any order."""
 
     trial: Expression | None
     outcome: Expression
-    per: tuple[Name, ...]
+    per: tuple[Name, ...] = ()
+    along: Name | None = None
+    over: tuple[Name, ...] = ()
+    paired_by: tuple[Name, ...] = ()
+    confidence: Confidence | None = None
 
 
 class Test(NamedTuple):

@@ -24,19 +24,25 @@ _LARGEST_INTEGER = 2**63 - 1
 
 
 class _Setting(NamedTuple):
-    """A clause that sets one attribute of a selection."""
+    """A clause that sets one attribute of a selection or a falsifier."""
 
     attribute: str
     value: Any
     span: Span
 
 
-def _split(clauses: tuple[Any, ...]) -> tuple[tuple[Any, ...], dict[str, Any]]:
+class _Arguments(NamedTuple):
+    values: tuple[s.Expression, ...]
+    by: bool
+
+
+def _split(
+    clauses: tuple[Any, ...], hint: str = "Give it once, or put the first query in parentheses."
+) -> tuple[tuple[Any, ...], dict[str, Any]]:
     """The settings among some clauses, apart from the rest."""
     settings: dict[str, Any] = {}
     for setting in (clause for clause in clauses if isinstance(clause, _Setting)):
         if setting.attribute in settings:
-            hint = "Give it once, or put the first query in parentheses."
             raise EpistemicError("syntax", "this clause is given twice.", hint, span=setting.span)
         settings[setting.attribute] = setting.value
     return tuple(clause for clause in clauses if not isinstance(clause, _Setting)), settings
@@ -225,9 +231,27 @@ class Builder(Transformer[Token, Any]):
     # Falsifiers
 
     def falsifier(
-        self, trial: s.Expression | None, outcome: s.Expression, *per: s.Name | None
+        self, trial: s.Expression | None, outcome: s.Expression, *settings: _Setting
     ) -> s.Falsifier:
-        return s.Falsifier(trial, outcome, tuple(name for name in per if name))
+        return s.Falsifier(trial, outcome, **_split(settings, "Give it once.")[1])
+
+    def per(self, *columns: s.Name) -> _Setting:
+        return _Setting("per", columns, columns[0].span)
+
+    def along(self, column: s.Name) -> _Setting:
+        return _Setting("along", column, column.span)
+
+    def over(self, *columns: s.Name) -> _Setting:
+        return _Setting("over", columns, columns[0].span)
+
+    def paired_by(self, *columns: s.Name) -> _Setting:
+        return _Setting("paired_by", columns, columns[0].span)
+
+    def confidence(self, percent: Token, anytime: Token | None) -> _Setting:
+        if not 50 <= float(percent) <= 99.9999:
+            message = "a confidence level is from 50% to 99.9999%."
+            raise EpistemicError("syntax", message, "Try: with 95% confidence", span=span_of(percent))
+        return _Setting("confidence", s.Confidence(float(percent), bool(anytime)), span_of(percent))
 
     def scope(self, expression: s.Expression) -> s.Expression:
         return expression
@@ -267,6 +291,9 @@ class Builder(Transformer[Token, Any]):
     def contains(self, whole: s.Expression, negated: Token | None, part: s.Expression) -> s.Expression:
         return _operation("contains", whole, part, negated=negated)
 
+    def trend(self, operand: s.Expression, word: Token) -> s.Expression:
+        return _operation(word.type.lower(), operand)
+
     def missing(self, operand: s.Expression, negated: Token | None, _word: Token) -> s.Expression:
         return _operation("missing", operand, negated=negated)
 
@@ -285,11 +312,17 @@ class Builder(Transformer[Token, Any]):
             return s.Constant(-operand.value, f"-{operand.text}".removeprefix("--"), span)
         return s.Operation("negative", (operand,), span)
 
-    def call(self, name: Token, argument: s.Expression | None, where: s.Expression | None) -> s.Call:
-        return s.Call(name.lower(), (argument,) if argument else (), where, span_of(name))
+    def call(
+        self, name: Token, distinct: Token | None, arguments: _Arguments | None, where: s.Expression | None
+    ) -> s.Call:
+        values, by = arguments or ((), False)
+        return s.Call(name.lower() + " distinct" * bool(distinct), values, where, span_of(name), by)
 
-    def call_of_many(self, name: Token, *arguments: s.Expression) -> s.Call:
-        return s.Call(name.lower(), arguments, None, span_of(name))
+    def arguments(self, *values: s.Expression) -> _Arguments:
+        return _Arguments(values, by=False)
+
+    def arguments_with_by(self, *values: s.Expression) -> _Arguments:
+        return _Arguments(values, by=True)
 
     def field(self, token: Token) -> s.Name:
         bracketed = token.type == "BRACKETED"

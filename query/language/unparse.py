@@ -32,8 +32,10 @@ def unparse(term: s.Expression, within: int = 0) -> str:
         case s.Name():
             return unparse_column(term.text)
         case s.Call():
-            where = f" where {unparse(term.filter)}" if term.filter else ""
-            return f"{term.function}({(', '.join(map(unparse, term.arguments)) + where).strip()})"
+            name, _, distinct = term.function.partition(" ")
+            arguments = (" by " if term.by else ", ").join(map(unparse, term.arguments))
+            where = term.filter and f"where {unparse(term.filter)}"
+            return f"{name}({' '.join(filter(None, (distinct, arguments, where)))})"
     binding = _BINDING.get(term.operator, _COMPARISON)
     first, *rest = term.operands
     match term.operator:
@@ -54,6 +56,8 @@ def unparse(term: s.Expression, within: int = 0) -> str:
 
 def _comparison(term: s.Operation, negation: str) -> str:
     first, *rest = (unparse(operand, _COMPARISON + 1) for operand in term.operands)
+    if term.operator in s.TRENDS:
+        return f"{first} {term.operator}"
     if term.operator == "missing":
         return f"{first} is {negation}missing"
     return f"{first} {negation}{term.operator} " + (
@@ -61,6 +65,18 @@ def _comparison(term: s.Operation, negation: str) -> str:
     )
 
 
+def unparse_confidence(confidence: s.Confidence) -> str:
+    return f"with {unparse_value(confidence.percent)}%{' anytime' * confidence.anytime} confidence"
+
+
 def unparse_falsifier(falsifier: s.Falsifier) -> str:
-    text = " but ".join(unparse(part) for part in (falsifier.trial, falsifier.outcome) if part)
-    return f"{text} per {', '.join(map(unparse, falsifier.per))}" if falsifier.per else text
+    parts = [" but ".join(unparse(part) for part in (falsifier.trial, falsifier.outcome) if part)]
+    parts += [unparse_confidence(falsifier.confidence)] if falsifier.confidence else []
+    settings = {
+        "along": [falsifier.along] if falsifier.along else [],
+        "over": falsifier.over,
+        "paired by": falsifier.paired_by,
+        "per": falsifier.per,
+    }
+    parts += [f"{word} {', '.join(map(unparse, names))}" for word, names in settings.items() if names]
+    return " ".join(parts)

@@ -40,6 +40,9 @@ def configure(parser: ArgumentParser) -> None:
     add_only_option(parser, "test")
     add("--record", action="store_true", help="keep the evidence, log the verdicts, and apply the rules")
     add("--accept", metavar="ID[=COLUMN]", help="give this entry the scope that is proposed, and record why")
+    add(
+        "--strict", action="store_true", help="also exit 1 if an entry is untested, inconclusive or undecided"
+    )
     add("--dry-run", action="store_true", help="show what --record or --accept would change")
     add(
         "--draft",

@@ -1,0 +1,54 @@
+"""Resamples one group's units in DuckDB, so that any aggregate of the language can be bootstrapped."""
+
+import math
+from collections.abc import Sequence
+
+from epistemic.falsify.group_estimators import EstimationPlan
+from epistemic.falsify.intervals import BOOTSTRAP_SEED
+from epistemic.importers.evidence.duckdb_connection import Database
+from epistemic.query.language.functions import FUNCTIONS
+
+MOST_DRAWS = 100_000_000
+"""In all the resamples of one group."""
+_DRAWS_AT_ONCE = 4_000_000
+_RANDOM = f"hash(((round + {BOOTSTRAP_SEED}) << 32) + draw)"
+_ENOUGH_UNITS = 2000
+"""A resample of a larger side draws only about this many, and its error is scaled to the full size."""
+
+
+def resample(
+    database: Database, plan: EstimationPlan, units: str, estimate: float, fewest: int, rounds: int
+) -> Sequence[float]:
+    """The quantity on each resample, in rising order. Empty if that would take more than `MOST_DRAWS`.
+
+    `units` is SQL for the group's units. Each side keeps its size, unless a total makes size the question.
+    The units are numbered in the order of their values, so the order of the rows changes nothing.
+    """
+    columns = ", ".join(plan.all_columns)
+    totals = any(FUNCTIONS[call.function].aggregate == "total" for call in plan.outer_aggregates)
+    side = "0" if totals else f"hash({', '.join(f'{c} IS NULL' for c in plan.sampled_columns)})"
+    used = "true" if totals else " OR ".join(f"{c} IS NOT NULL" for c in plan.sampled_columns)
+    database.rows(
+        f"CREATE OR REPLACE TABLE sample AS SELECT {columns}, {side} AS side, "
+        f"row_number() OVER (ORDER BY side, {columns}) - 1 AS position FROM {units} WHERE {used}"
+    )
+    sides = database.rows("SELECT min(position), count(*) FROM sample GROUP BY side ORDER BY 1")
+    fraction = 1.0 if totals else min(1.0, max(_ENOUGH_UNITS, 10 * fewest) / min(size for _, size in sides))
+    draws = [(start, size, round(size * fraction)) for start, size in sides]
+    each_round = sum(count for *_, count in draws)
+    if each_round * rounds > MOST_DRAWS:
+        return []
+    values, step = [], max(_DRAWS_AT_ONCE // each_round, 1)
+    for first in range(0, rounds, step):
+        picks = " UNION ALL ".join(
+            f"SELECT round, {start} + ({_RANDOM} % {size})::BIGINT AS position "
+            f"FROM range({first}, {min(first + step, rounds)}) AS a(round), "
+            f"range({start}, {start + count}) AS b(draw)"
+            for start, size, count in draws
+        )
+        values += database.rows(
+            f"SELECT {plan.value} FROM ({picks}) JOIN sample USING (position) GROUP BY round"
+        )
+    if any(value is None for (value,) in values):  # the quantity is undefined on some samples like this one
+        return [-math.inf, math.inf]
+    return sorted(estimate + (value - estimate) * math.sqrt(fraction) for (value,) in values)

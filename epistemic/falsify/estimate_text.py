@@ -1,0 +1,149 @@
+"""Estimates as text: a sentence in the data's own terms, and intervals drawn against the boundary."""
+
+import math
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
+
+from epistemic.export.table_rendering import Paint, cell, cut
+from epistemic.falsify.parsed_clauses import NOWHERE
+from epistemic.falsify.verdicts import Estimate, Estimated, Verdict
+from epistemic.model.vocabulary import counted
+from epistemic.query.language import syntax as s
+from epistemic.query.language.unparse import unparse, unparse_value
+
+if TYPE_CHECKING:
+    from epistemic.falsify.estimated_trials import EstimatedTrials
+
+MOST_DRAWN = 20
+_AXIS = 31  # characters
+_WIDEST_GROUP = 24
+_ORDER = ("falsified", "inconclusive", "survived")
+
+
+def describe(trials: "EstimatedTrials") -> Estimated:
+    clause, boundary, quantity = trials.compiled.clause, trials.boundary, trials.plan.quantity
+    text = unparse(quantity.expression)
+    calls = [term.call for term in quantity.terms]
+    for call, label in zip(calls, _side_labels(calls), strict=False):
+        text = text.replace(unparse(call), label)
+    radii = (-boundary.value, boundary.value) if boundary.absolute else (boundary.value,)
+    return Estimated(
+        quantity=text.replace(" - ", " − "),
+        percent=trials.confidence.percent,
+        anytime=trials.confidence.anytime,
+        boundaries=[boundary.centre + radius for radius in radii],
+        sides=min(len(trials.plan.sampled_columns), 2),
+        paired=bool(clause.paired_by),
+        unit=", ".join(map(unparse, clause.paired_by or clause.over)) or None,
+    )
+
+
+def _side_labels(calls: Sequence[s.Call]) -> list[str]:
+    """`svm` and `rf`, for two aggregates that differ only in `model = "svm"` and `model = "rf"`."""
+    if len(calls) != 2 or len({unparse(call._replace(filter=None)) for call in calls}) != 1:
+        return []
+    first, second = ({unparse(part): part for part in _conjuncts(call.filter)} for call in calls)
+    labels = []
+    for own, other in ((first, second), (second, first)):
+        match [part for text, part in own.items() if text not in other]:
+            case [s.Operation("=", (s.Name(), s.Constant(value=str(value))))] if value.strip():
+                labels.append(value)
+            case [s.Operation("=", (s.Name() as name, s.Constant(value=value)))]:
+                labels.append(f"{unparse(name)} {unparse_value(value)}")
+            case _:
+                return []
+    return labels
+
+
+def _conjuncts(term: s.Expression | None) -> Sequence[s.Expression]:
+    if isinstance(term, s.Operation) and term.operator == "and":
+        return term.operands
+    return [term or s.Constant(True, "true", NOWHERE)]
+
+
+def estimate_in_words(estimate: Estimate, about: Estimated, with_group: bool = False) -> str:
+    """ "svm − rf = +0.016 (95%: 0.012 to 0.021), 5 pairs by seed"."""
+    value, interval = _figures(estimate, about)
+    group = ", ".join(f"{name} {cell(value)}" for name, value in estimate.group.items())
+    lead = f"for {group}, " if with_group and group else ""
+    spread = f"{level_in_words(about)}: {interval}" if interval else f"no interval: {estimate.reason}"
+    return f"{lead}{about.quantity} = {value} ({spread}), {units_in_words(estimate.units, about)}"
+
+
+def finding_in_words(verdict: Verdict) -> str | None:
+    """The estimate that decided the verdict or, if it is inconclusive, the one that is furthest from it."""
+    if not verdict.confidence:
+        return None
+    deciding = [estimate for estimate in verdict.estimates if estimate.outcome == verdict.verdict]
+    chosen = max(deciding, key=lambda estimate: estimate.needed or 0)
+    text = cell(estimate_in_words(chosen, verdict.confidence, with_group=True))
+    groups = len(verdict.estimates)
+    return f"{text} ({len(deciding):,} of {groups:,} groups {verdict.verdict})" if groups > 1 else text
+
+
+def level_in_words(about: Estimated) -> str:
+    return f"{about.percent:g}%{' anytime' * about.anytime}"
+
+
+def units_in_words(count: int, about: Estimated, with_column: bool = True) -> str:
+    paired = about.paired and about.sides > 1
+    text = counted(count, "pair" if paired else "unit" if about.unit else "row")
+    text += " a side" * (about.sides > 1 and not paired)
+    return f"{text} by {about.unit}" if about.unit and with_column else text
+
+
+def _figures(estimate: Estimate, about: Estimated) -> tuple[str, str | None]:
+    """The value and its interval, to as many decimals as the interval's width and the boundary call for."""
+    value, low, high = estimate.value, estimate.low, estimate.high
+    sign = "+" if about.sides > 1 and 0 in (*about.boundaries, sum(about.boundaries)) else ""
+    if value is None or low is None or high is None:
+        return "missing" if value is None else f"{value:{sign}.4g}", None
+    size = math.floor(math.log10(max(abs(low), abs(high))))
+    decimals = max(1 - size, -math.floor(math.log10((high - low) / 2 or 1)))
+    for _ in range(3):  # an end that rounds to the boundary would not show which side it is on
+        ends = [(end, boundary) for end in (low, high) for boundary in about.boundaries if end != boundary]
+        decimals += any(round(end, decimals) == round(boundary, decimals) for end, boundary in ends)
+    form = f"z,.{max(decimals, 0)}f" if -5 < size < 12 else f".{max(decimals + size, 1)}e"
+    return f"{value:{sign}{form}}", f"{low:{form}} to {high:{form}}"
+
+
+def drawn_intervals(estimates: Sequence[Estimate], about: Estimated, paint: Paint) -> Iterator[str]:
+    """A line for each group, all on one scale, and under them the boundary's value."""
+    shown = list(estimates)
+    if len(shown) > MOST_DRAWN:
+        shown = sorted(shown, key=lambda estimate: _ORDER.index(estimate.outcome))[:MOST_DRAWN]
+    points = [x for e in shown for x in (e.value, e.low, e.high) if x is not None] + about.boundaries
+    start, span = min(points), (max(points) - min(points)) or 1
+
+    def at(x: float) -> int:
+        return round((x - start) / span * (_AXIS - 1))
+
+    rows = []
+    for estimate in shown:
+        axis = [" "] * _AXIS
+        if estimate.low is not None and estimate.high is not None:
+            low, high = at(estimate.low), at(estimate.high)
+            axis[low : high + 1] = "─" * (high - low + 1)
+        for boundary in about.boundaries:
+            axis[at(boundary)] = "┼" if axis[at(boundary)] == "─" else "│"
+        if estimate.value is not None:
+            axis[at(estimate.value)] = "●"
+        value, interval = _figures(estimate, about)
+        group = cut(", ".join(cell(each) for each in estimate.group.values()), _WIDEST_GROUP)
+        rows.append((group, "".join(axis), value, f"({interval or 'no interval'})", estimate))
+    widths = [max(len(str(row[n])) for row in rows) for n in range(4)]
+    indent = widths[0] + 2 if widths[0] else 0
+    for group, line, value, interval, estimate in rows:
+        text = group.ljust(indent) + paint(line, estimate.outcome)
+        if estimate.group:
+            needs = f", needs about {estimate.needed:,}" if estimate.needed else ""
+            text += f"  {value:>{widths[2]}} {interval:{widths[3]}}"
+            text += f"  n={estimate.units:,}  {estimate.outcome}{needs}"
+        yield text.rstrip()
+    scale = ""
+    for boundary in sorted(about.boundaries):
+        label = f"{boundary:zg}"
+        scale = scale.ljust(max(indent + at(boundary) - len(label) // 2, len(scale) + bool(scale))) + label
+    yield scale
+    if len(estimates) > len(shown):
+        yield f"… and {counted(len(estimates) - len(shown), 'more group')}; --json has them all."

@@ -1,0 +1,97 @@
+"""Whether a verdict's evidence is strong enough for a change of status that can't be undone."""
+
+import hashlib
+import os
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from epistemic.audit.recorded_verdicts import RecordedVerdict, recorded_files
+from epistemic.falsify.checks import Check
+from epistemic.falsify.interval_decisions import (
+    LEVEL_FOR_FINAL_MOVES,
+    Comparison,
+    Outcome,
+    supports_final_move,
+)
+from epistemic.falsify.judge import judge
+from epistemic.falsify.kept_evidence import EvidenceArchive
+from epistemic.falsify.new_results import NewResult
+from epistemic.falsify.settings import Settings
+from epistemic.model.vocabulary import counted, some_of
+from epistemic.store.view import View
+
+FINAL = ("refuted", "retired", "confirmed")
+
+
+class FinalMoves:
+    def __init__(self, view: View, archive: EvidenceArchive, settings: Settings) -> None:
+        self._view, self._archive, self._settings = view, archive, settings
+
+    def objection(self, check: Check, new: NewResult, earlier: Sequence[RecordedVerdict]) -> str | None:
+        """Why the result is too weak, in words that follow "since". None if it is strong enough."""
+        verdict = new.verdict
+        if verdict.weaknesses:
+            return verdict.weaknesses[0].reason
+        if new.outcome == "survived" and verdict.undecided:
+            return f"{counted(verdict.undecided, 'row')} could not be decided"
+        if not verdict.confidence:
+            return None
+        outcome: Outcome = "falsified" if new.outcome == "falsified" else "survived"
+        level, anytime = verdict.confidence.percent / 100, verdict.confidence.anytime
+        if level < LEVEL_FOR_FINAL_MOVES:
+            return f"a final move needs at least {LEVEL_FOR_FINAL_MOVES:.0%} confidence"
+        looks = [
+            e for e in earlier if e.is_look_at(verdict.falsified_when) and e.has_scope(verdict.holds_when)
+        ]
+        if not looks:
+            strong = supports_final_move(verdict.comparisons, outcome, level, anytime=anytime)
+            return None if strong else "the stricter interval that a final move needs does not agree"
+        before = f"it was recorded before ({some_of([look.node.id for look in looks], 3)})"
+        if not all(estimator.anytime_method for estimator, _ in verdict.comparisons):
+            return f"{before}, and {verdict.estimates[0].method} has no interval for repeated looks"
+        comparisons = self._on_all_evidence(check, new, looks)
+        if not comparisons:
+            return f"{before}, on evidence that can't be read with this"
+        if not supports_final_move(comparisons, outcome, level, anytime=True):
+            return f"{before}, and the anytime interval over all its evidence does not agree"
+        return None
+
+    def _on_all_evidence(
+        self, check: Check, new: NewResult, looks: Sequence[RecordedVerdict]
+    ) -> list[Comparison]:
+        """Runs the clause on the earlier and the new files together. Empty if one is lost or unusable."""
+        earlier = {
+            file.sha256: file
+            for look in looks
+            for file in recorded_files(look.node)
+            if not any(now.starts_with(file.sha256, file.size or 0) for now in new.files)
+        }
+        if not earlier:
+            return new.verdict.comparisons
+        kept = [(file, self._view.file(file.path) if file.path else None) for file in earlier.values()]
+        with TemporaryDirectory(prefix="epistemic-") as folder:
+            paths = []
+            for n, (file, stored) in enumerate(kept):
+                # A file under evidence/ is cited where it is, and may have been overwritten since.
+                if (
+                    stored is None
+                    or hashlib.sha256(data := stored.data[: file.size]).hexdigest() != file.sha256
+                ):
+                    return []
+                paths.append(path := _new_file(folder, n, file.name))
+                path.write_bytes(data)
+            for n, snapshot in enumerate(new.files, len(kept)):
+                paths.append(path := _new_file(folder, n, self._archive.name_of(snapshot)))
+                os.link(snapshot.copy, path)
+            settings = Settings(
+                decimal=self._settings.decimal, all_columns=True, repeated_rows_count_once=True
+            )
+            (verdict,) = judge([replace(check, tested_on=())], paths, settings)
+        return [] if verdict.skipped else verdict.comparisons
+
+
+def _new_file(folder: str, number: int, name: str) -> Path:
+    os.mkdir(own := Path(folder, str(number)))
+    return own / name
