@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from unicodedata import normalize
 
 from epistemic.falsify.evidence_table import EvidenceTable
-from epistemic.importers.evidence.cell_types import UNPARSABLE, CellType, TypedColumn
+from epistemic.importers.evidence.cell_types import UNPARSABLE, TypedColumn
 from epistemic.importers.evidence.table import Table
 from epistemic.model.diagnostics import EpistemicError
 from epistemic.query.engine.expressions import ExpressionCompiler, source_of
@@ -57,12 +57,11 @@ class ColumnCompiler(ExpressionCompiler):
 
     def key_type(self, term: s.Expression) -> ValueType:
         if isinstance(term, s.Name):
-            return ValueType(self.evidence.profile(term.text, self.tables).only)
+            return self.evidence.profile(term.text, self.tables).only
         return super().key_type(term)
 
     def usual_type(self, name: s.Name) -> ValueType | None:
-        type = self.evidence.profile(name.text, self.tables).usual
-        return ValueType(type) if type else None
+        return self.evidence.profile(name.text, self.tables).usual
 
     def constant(self, value: str | float) -> str:
         if isinstance(value, str):
@@ -77,7 +76,7 @@ class ColumnCompiler(ExpressionCompiler):
         return function.sql(function.duckdb, [self.sql(*each) for each in self.typed_arguments(call, type)])
 
     def _reading(self, name: s.Name, type: ValueType) -> TypedColumn:
-        reading = self.evidence.reading(name.text, CellType(type), self.tables)
+        reading = self.evidence.reading(name.text, type, self.tables)
         self.readings[reading] = None
         return reading
 
@@ -86,8 +85,8 @@ class ColumnCompiler(ExpressionCompiler):
 
     def _value(self, slot: str, type: ValueType) -> str:
         if type is TRUTH:
-            return f"(nullif({slot}, {UNPARSABLE[CellType(type)]}) = 1)"
-        return f"nullif({slot}, {UNPARSABLE[CellType(type)]})" if type is DATE else slot
+            return f"(nullif({slot}, {UNPARSABLE[type]}) = 1)"
+        return f"nullif({slot}, {UNPARSABLE[type]})" if type is DATE else slot
 
     def _show(self, term: s.Expression, sql: str) -> str:
         if self._showing:
@@ -99,7 +98,7 @@ class ColumnCompiler(ExpressionCompiler):
             return super().missing(term)
         type = self.natural_type(term)
         # An unparsable cell is not missing, and is no error here.
-        reading = self.evidence.reading(term.text, CellType(type), self.tables)
+        reading = self.evidence.reading(term.text, type, self.tables)
         self.tested_for_gaps[reading] = None
         slot = self._slot(reading)
         self._show(term, self._value(slot, type))
@@ -125,7 +124,7 @@ class ColumnCompiler(ExpressionCompiler):
 
     def comparable(self, sql: str, type: ValueType) -> str:
         if type is NUMBER:
-            return f"nullif({sql}, {UNPARSABLE[CellType(type)]})"
+            return f"nullif({sql}, {UNPARSABLE[type]})"
         return f"lower({sql})" if type is TEXT else sql
 
     def types_seen(self, names: Sequence[s.Name], ordering: bool) -> set[ValueType | None]:
@@ -133,7 +132,7 @@ class ColumnCompiler(ExpressionCompiler):
         if not ordering:
             return {TEXT} if any(p.long_digits for p in profiles) else super().types_seen(names, ordering)
         # To put numbers, measures or dates in order as text is never meant.
-        seen: set[ValueType | None] = {ValueType(type) for profile in profiles for type in profile.kinds}
+        seen: set[ValueType | None] = {type for profile in profiles for type in profile.kinds}
         return {NUMBER} if DATE not in seen and any(profile.measures for profile in profiles) else seen
 
     def _note_near_tie(self, x: str, y: str) -> None:
@@ -161,12 +160,10 @@ class ColumnCompiler(ExpressionCompiler):
         profile = self.evidence.profile(name.text, self.tables)
         if profile.measures and operator not in ("=", "!="):
             self.measures_in_order[unparse(name)] = None
-        labels = (
-            profile.textual or profile.only is not CellType.NUMBER or any(map(_is_oddly_spelt_number, texts))
-        )
-        if profile.usual is CellType.NUMBER and not (labels and operator in ("=", "!=")):
+        labels = profile.textual or profile.only is not NUMBER or any(map(_is_oddly_spelt_number, texts))
+        if profile.usual is NUMBER and not (labels and operator in ("=", "!=")):
             self.numbers_taken_for_text[self._reading(name, TEXT)] = texts[0]
-        elif profile.usual in (CellType.TEXT, CellType.TRUTH) and operator in ("=", "!="):
+        elif profile.usual in (TEXT, TRUTH) and operator in ("=", "!="):
             self.texts.update(((self._reading(name, TEXT), text), None) for text in texts)
 
 

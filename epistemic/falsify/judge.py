@@ -63,13 +63,12 @@ def judge(
     evidence: Iterable[str | os.PathLike[str]] = (),
     settings: Settings = DEFAULTS,
     snapshots: Snapshots | None = None,
-    within: str | None = None,
 ) -> Report:
     """With no evidence, each check runs on the files that it is bound to.
 
     With `snapshots`, each file is read from a copy, and each verdict has its `file_results`.
     """
-    unread, within = set[str](), within or settings.folder
+    unread, within = set[str](), settings.folder
     given = named_files((os.fspath(each) for each in evidence), within, unread)
     pending = [_prepare(check, given, within, set() if given else unread) for check in checks]
     with Database() as database:

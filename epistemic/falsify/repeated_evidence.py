@@ -5,7 +5,8 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from epistemic.audit.recorded_verdicts import RecordedVerdict, recorded_files, recorded_verdicts
-from epistemic.falsify.evidence_snapshots import Snapshot
+from epistemic.falsify.checks import Check
+from epistemic.falsify.evidence_snapshots import Snapshot, Snapshots
 from epistemic.falsify.verdicts import Tally, Verdict
 from epistemic.store.view import View
 from epistemic.store.where import Where
@@ -59,3 +60,23 @@ def has_grown_into(recorded: RecordedVerdict, files: Mapping[str, Sequence[Snaps
         and any(file.starts_with(old.sha256, old.size) for file in files.get(old.name, ()))
         for old in recorded_files(recorded.node)
     )
+
+
+def scope_proposers(check: Check, recorded: Mapping[str, Sequence[RecordedVerdict]]) -> list[RecordedVerdict]:
+    """The recorded verdicts that proposed the scope which the check has."""
+    return [
+        each
+        for each in recorded.get(check.belief.id, ())
+        if each.node.ara == check.belief.ara
+        and each.proposed_scope(check.holds_when)
+        and each.has_falsifier(check.falsified_when)
+    ]
+
+
+def mark_fitted_scope(verdict: Verdict, proposers: Sequence[RecordedVerdict], snapshots: Snapshots) -> None:
+    """A scope passes by construction on the evidence that it was proposed from."""
+    hashes = {snapshots.by_path[path].sha256 for result in verdict.file_results for path in result.paths}
+    if node := next((each.node.id for each in proposers if hashes <= each.hashes), None):
+        verdict.scope_fitted_in, verdict.failure_rate_at_most = node, None
+        fitted = f"Its scope was fitted to this evidence in {node}"
+        verdict.doubts.append(f"{fitted}, so it is untested until new evidence has tried it.")

@@ -4,14 +4,13 @@ import os
 from collections.abc import Iterable, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
-from functools import cache
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING
 
 from epistemic.falsify.checks import Check, ChecksSource, only_these, overridden
-from epistemic.falsify.evidence_snapshots import Snapshots, file_sha256
+from epistemic.falsify.evidence_snapshots import Snapshots
 from epistemic.falsify.judge import judge
-from epistemic.falsify.repeated_evidence import verdicts_by_id
+from epistemic.falsify.repeated_evidence import mark_fitted_scope, scope_proposers, verdicts_by_id
 from epistemic.falsify.settings import DEFAULTS, Settings
 from epistemic.falsify.verdicts import Dependent, Proposal, Report, Verdict
 from epistemic.importers.evidence.file_discovery import confined
@@ -43,20 +42,26 @@ def validate(
         if record:
             view.only_ara()
         entries = [e for kind in kinds_with(Trait.TESTABLE) for e in view.entries_where(Where(kind))]
+        recorded = verdicts_by_id(view)
         unread = answer(view, "claims limit 1").diagnostics + missing_evidence_warnings(view)
     known = [Check.of(entry, workspace.folder) for entry in entries]
     accepting, _, column = (accept or "").partition("=")
     chosen = _chosen(known, checks, settings.only if accept is None else accepting)
     evidence = [evidence] if isinstance(evidence, str | os.PathLike) else list(evidence)
+    fitted = [scope_proposers(check, recorded) for check in chosen]
     with ExitStack() as stack:
         snapshots = (
-            Snapshots(stack.enter_context(TemporaryDirectory(prefix="epistemic-"))) if record else None
+            Snapshots(stack.enter_context(TemporaryDirectory(prefix="epistemic-")))
+            if record or any(fitted)
+            else None
         )
         report = to_record = judge(chosen, evidence, settings, snapshots)
         report.diagnostics += [diagnostic._replace(severity="warning") for diagnostic in unread]
         _add_dependents(workspace, report)
-        _mark_fitted_scopes(workspace, report, snapshots)
-        if snapshots:
+        for verdict, proposers in zip(report, fitted, strict=True):
+            if snapshots and verdict.verdict == "survived":
+                mark_fitted_scope(verdict, proposers, snapshots)
+        if snapshots and record:
             from epistemic.falsify.verdict_recording import record_report
 
             proposal = None if accept is None else _accepted(report.verdicts[0], column.strip())
@@ -92,36 +97,6 @@ def _add_dependents(workspace: "Workspace", report: Report) -> None:
                     Dependent(row["id"], row["kind"], row["title"], row["status"], row["depth"])
                     for row in rows
                 ]
-
-
-def _mark_fitted_scopes(workspace: "Workspace", report: Report, snapshots: Snapshots | None) -> None:
-    """A scope that was proposed from some evidence passes on that evidence by construction."""
-    if not (
-        scoped := [verdict for verdict in report if verdict.verdict == "survived" and verdict.holds_when]
-    ):
-        return
-    paths = {source.file: source.path for source in report.evidence}
-
-    @cache
-    def sha256_of(file: str) -> str | None:
-        if snapshots and paths[file] in snapshots.by_path:
-            return snapshots.by_path[paths[file]].sha256
-        return file_sha256(paths[file]) if os.path.isfile(paths[file]) else None
-
-    with workspace.reading() as view:
-        recorded = verdicts_by_id(view)
-    for verdict in scoped:
-        for each in recorded.get(verdict.id, ()):
-            fitted = each.node.ara == verdict.ara and each.has_falsifier(verdict.falsified_when)
-            if (
-                fitted
-                and each.proposed_scope(verdict.holds_when)
-                and set(map(sha256_of, verdict.files)) <= each.hashes
-            ):
-                verdict.scope_fitted_in, verdict.failure_rate_at_most = each.node.id, None
-                fitted_in = f"Its scope was fitted to this evidence in {each.node.id}"
-                verdict.doubts.append(f"{fitted_in}, so it is untested until new evidence has tried it.")
-                break
 
 
 def _accepted(verdict: Verdict, column: str) -> Proposal:

@@ -1,17 +1,12 @@
 """The types that a cell can be read as. Every format supplies text, so DuckDB never guesses a type."""
 
 import re
-from enum import StrEnum
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 from epistemic.importers.evidence.number_formats import is_number
+from epistemic.query.language.functions import ValueType
 
-
-class CellType(StrEnum):
-    NUMBER = "a number"
-    TRUTH = "true or false"
-    DATE = "a date"
-    TEXT = "text"
+CellType: TypeAlias = ValueType
 
 
 class TypedColumn(NamedTuple):
@@ -27,9 +22,9 @@ class TypedColumn(NamedTuple):
 MISSING_VALUES = (
     "", "nan", "-nan", "na", "n/a", "n.a.", "#n/a", "<na>", "nat", "null", "none", "-", "--", "–", "—", "−",
 )  # fmt: skip
-_YES = ("true", "on", "yes", "y", "t", "1", "1.0", "✓", "✔", "✅")
+TRUE_WORDS = ("true", "on", "yes", "y", "t", "1", "1.0", "✓", "✔", "✅")
 _NO = ("false", "off", "no", "n", "f", "0", "0.0", "✗", "✘", "❌")
-_TRUTH_WORDS = frozenset((*_YES, *_NO)) - {"on", "off", "y", "t", "n", "f"}
+_TRUTH_WORDS = frozenset((*TRUE_WORDS, *_NO)) - {"on", "off", "y", "t", "n", "f"}
 _DATE = re.compile(
     r"\d{4}([-/])\d\d?\1\d\d?([T ]\d.*)?|\d\d?([-/.])\d\d?\3\d{4}( \d.*)?"
     r"|(\d\d?[- ][A-Z][a-z]{2,8}|[A-Z][a-z]{2,8} \d\d?,)[- ]\d{4}"
@@ -60,7 +55,7 @@ def cell_type_of(cell: str) -> CellType | None:
 
 
 def truth_of(word: str) -> bool | None:
-    return True if word in _YES else False if word in _NO else None
+    return True if word in TRUE_WORDS else False if word in _NO else None
 
 
 def read_as(kind: CellType, cell: str, number: str) -> str:
@@ -80,7 +75,7 @@ def read_as(kind: CellType, cell: str, number: str) -> str:
         return f"CASE WHEN NOT isnan({number}) THEN {number} ELSE {missing_or_unparsable} END"
     if kind is CellType.TRUTH:
         return (
-            f"CASE WHEN {cell} = 'false' THEN 0 WHEN {cell} = 'true' OR {word} IN {_YES} THEN 1 "
+            f"CASE WHEN {cell} = 'false' THEN 0 WHEN {cell} = 'true' OR {word} IN {TRUE_WORDS} THEN 1 "
             f"WHEN {word} IN {_NO} THEN 0 ELSE {missing_or_unparsable} END"
         )
     instant = f"TRY_CAST({cell} AS TIMESTAMPTZ)::TIMESTAMP"

@@ -3,7 +3,7 @@
 import json
 import re
 
-from epistemic.importers.evidence.cell_types import _YES as TRUE_WORDS
+from epistemic.importers.evidence.cell_types import TRUE_WORDS
 from epistemic.model.diagnostics import EpistemicError, did_you_mean
 from epistemic.model.fields import MARKDOWN_FIELDS, YAML_FIELDS, Shape, field_name
 from epistemic.model.ids import index_key

@@ -64,8 +64,7 @@ class _ScopeInSituation(StoreCompiler):
         return super().condition(term)
 
     def usual_type(self, name: s.Name) -> ValueType | None:
-        type = cell_type_of(self._given[name.text.casefold()].text)
-        return ValueType(type) if type else None
+        return cell_type_of(self._given[name.text.casefold()].text)
 
     def name(self, name: s.Name, type: ValueType) -> str:
         cell, own = self._given[name.text.casefold()].text.strip(), self.usual_type(name)

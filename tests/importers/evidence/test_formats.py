@@ -5,6 +5,7 @@ import pytest
 
 from epistemic.falsify.checks import Check
 from epistemic.falsify.judge import judge
+from epistemic.falsify.settings import Settings
 from epistemic.importers.evidence import json_records
 from epistemic.model.diagnostics import EpistemicError
 from tests.falsify.judging import CLAIM, fault, figures, report_of, verdict_of, write
@@ -268,7 +269,7 @@ def test_packed_files_and_workbooks_are_named_when_passed_over(tmp_path, place):
     bound = Check(CLAIM, None, "loss > 4", tested_on=(place,), bases=(str(tmp_path),))
     for report in (
         report_of("loss > 4", place, within=str(tmp_path)),
-        judge([bound], within=str(tmp_path)),
+        judge([bound], (), Settings(within=tmp_path)),
     ):
         (warning,) = report.diagnostics
         assert report["C01"].trials == 1 and warning.message.endswith(": runs/b.jsonl.gz, runs/deep/c.XLSX.")
