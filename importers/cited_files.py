@@ -7,6 +7,7 @@ from fnmatch import fnmatchcase
 from urllib.parse import unquote
 
 from epistemic.importers.markdown_tables import split_row
+from epistemic.importers.tested_on import tested_on_patterns
 from epistemic.model.entities import Entry
 from epistemic.model.fields import MARKDOWN_FIELDS, YAML_FIELDS, as_text
 from epistemic.model.vocabulary import LinkType
@@ -15,19 +16,11 @@ _CITING_FIELDS = {"code_ref", "evidence_files", "outputs"} | {
     field.name for field in (*MARKDOWN_FIELDS, *YAML_FIELDS) if field.link is LinkType.CITES
 }
 _INDEX_NAMES = ("readme.md", "index.md")
-_TESTED_ON_ITEM = re.compile(r"`([^`]+)`|((?:\[[^\]]*\]|[^,;`\n])+)")
 _QUOTE = re.compile(r"«[^«»]*»")
 _WORD = re.compile(r"[\w./*+=@~%-]+")
 _PHRASE = re.compile(r"[^`\[\](),;:#|←\n]+")  # a path may hold spaces
 _MARKDOWN_LINK = re.compile(r"\]\(<?([^)#>\n]{1,500})")
 _PATH_TO_ARA = re.compile(r"^(?:\.\./)*(?:(?:.*/)?ara/)?")
-
-
-def tested_on_patterns(text: str) -> tuple[str, ...]:
-    """The patterns of a `Tested on`. If any are in backticks, the rest is prose."""
-    found = _TESTED_ON_ITEM.findall(text)
-    quoted = [code.strip() for code, _ in found if code]
-    return tuple(quoted or filter(None, (re.sub(r"^\s*[-*] ", "", bare).strip() for _, bare in found)))
 
 
 def folders_above(path: str) -> Iterator[str]:
@@ -77,7 +70,7 @@ def _positions_after(glob: list[str], path: str) -> set[int]:
 
 def tested_on_paths(entries: Iterable[Entry]) -> PathPatterns:
     """What the entries' `Tested on` fields name within the ARA."""
-    texts = (as_text(entry.fields.get("tested_on")) or "" for entry in entries)
+    texts = (entry.tested_on or "" for entry in entries)
     patterns = (pattern for text in texts for pattern in tested_on_patterns(text))
     return PathPatterns(path for pattern in patterns for path in _paths_meant(pattern, "evidence"))
 

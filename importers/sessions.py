@@ -66,5 +66,7 @@ def _revisions(source: Source, session: Entry, values: dict[str, Value]) -> Iter
         line = source.line_at(item.start)
         title = " ".join(filter(None, (as_text(fields.get(key)) for key in ("entry", "field"))))
         references = references_in([RawField(fields.get("entry"), line)], None, line, source)
-        id = f"{session.id}.{number}"
+        # A slice holds only some of a record's revisions, so there each states its id.
+        states_id = re.fullmatch(rf"{re.escape(session.id)}\.\d+", str(fields.get("id")))
+        id = fields.pop("id") if states_id else f"{session.id}.{number}"
         yield make_entry("revision", id, title, fields, file=source.path, line=line, references=references)

@@ -19,7 +19,7 @@ from pathlib import Path
 from epistemic.cli.ara_options import add_store_options, open_store
 from epistemic.cli.output import plain, print_diagnostics, print_json, say
 from epistemic.cli.write_options import print_diff
-from epistemic.export.ownership import give_to_folder_owner
+from epistemic.export.ownership import give_to_folder_owner, opener_for_owner
 from epistemic.model.diagnostics import Diagnostic, EpistemicError, did_you_mean
 from epistemic.model.receipt import FixReport
 from epistemic.model.vocabulary import counted
@@ -110,7 +110,8 @@ def _write(path: Path, text: str) -> None:
             error.hint = "It was left as it is. Give another name."
             raise
     is_new = not path.exists()
-    path.write_text(text, encoding="utf-8")
+    with open(path, "w", encoding="utf-8", opener=opener_for_owner) as out:
+        out.write(text)
     if is_new:
         give_to_folder_owner(path.absolute())
 
