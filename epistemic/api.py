@@ -94,7 +94,7 @@ class Store:
         """The entries that a query lists, typed and whole."""
         from epistemic.model.public_entries import public_entry
 
-        with self.workspace.reading() as view:
+        with self.workspace.reading() as view, no_collection():
             return list(map(public_entry, entries_of(view, query)))
 
     def get(self, id: str) -> "Entry":

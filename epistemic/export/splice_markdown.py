@@ -42,7 +42,7 @@ class MarkdownEditor:
             return at_end(source, title + entry_text(entry), blank_line=True)
         model = entries[-1]
         labels = {found.name: found.label.text for found in model.fields if "(" not in found.label.text}
-        text = with_tags_as_in(model, entry_text(entry, style_of(model), labels), entry.fields.get("tags"))
+        text = with_tags_as_in(model, entry_text(entry, style_of(model), labels), entry.written_tags)
         end = self.document.last_line(model, skipping=())
         if source.lines[end].strip() in RULES:
             text += f"\n{source.lines[end]}\n"

@@ -10,6 +10,7 @@ from epistemic.merge.ara_version import ALIASES, CONFLICTS, AraVersion
 from epistemic.merge.field_resolution import Conflict
 from epistemic.model.diagnostics import Diagnostic
 from epistemic.model.fields import as_text
+from epistemic.model.text import shortened
 
 CONFLICT = "merge-conflict"
 _LONGEST_SHOWN = 200
@@ -86,4 +87,4 @@ def _shown(value: Any) -> str:
     text = " ".join((as_text(value) or "").split())
     if not text:
         return "nothing"
-    return f"«{text}»" if len(text) <= _LONGEST_SHOWN else f"«{text[: _LONGEST_SHOWN - 1]}…»"
+    return f"«{shortened(text, _LONGEST_SHOWN)}»"

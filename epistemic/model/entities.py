@@ -1,8 +1,9 @@
 """The record of an entry, as every layer below the Python API holds it. It needs no pydantic."""
 
 import hashlib
+import re
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from epistemic.model.fields import KnownFields, as_text, column_value
@@ -91,12 +92,14 @@ class Entry(EntryHeader, KnownFields):
     def __hash__(self) -> int:
         return self.serial or hash(self.id)
 
-    def model_copy(self, update: dict[str, Any]) -> "Entry":
-        return replace(self, **update)
-
     @property
     def day(self) -> str:
         return one_line(self.timestamp)[:10]
+
+    @property
+    def code_files(self) -> list[str]:
+        """The paths under src/ that its `Code ref` names."""
+        return re.findall(r"(?<![\w.-])src/[\w./-]*\w", self.code_ref or "")
 
     @property
     def tags(self) -> list[str]:

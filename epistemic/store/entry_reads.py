@@ -30,10 +30,9 @@ class EntryReads(Snapshot):
         rest += "" if limit is None else f" LIMIT {limit:d}"
         return self.select(columns, where.sql(self.db, bind), bind, rest)
 
-    def heads_where(self, where: Where | str = EVERYTHING, bind: Bindings | None = None) -> list[EntryHeader]:
+    def heads_where(self, where: Where = EVERYTHING) -> list[EntryHeader]:
         """In the files' order. They are sorted here, so that the condition alone picks the index."""
-        columns = f"{self.head_columns}, e.position"
-        rows = self.select(columns, where, bind) if isinstance(where, str) else self._rows(columns, where)
+        rows = self._rows(f"{self.head_columns}, e.position", where)
         rows.sort(key=lambda row: (row[1], row[7], row[10], row[8], row[0]))
         return [EntryHeader(*row[:-1]) for row in rows]
 
@@ -101,9 +100,9 @@ class EntryReads(Snapshot):
             found[serial].references = tuple(stated)
         return [found[serial] for serial in serials]
 
-    def entries_where(self, where: Where | str = EVERYTHING, bind: Bindings | None = None) -> list[Entry]:
+    def entries_where(self, where: Where = EVERYTHING) -> list[Entry]:
         """Whole entries, in the files' order."""
-        return self.entries([head.serial for head in self.heads_where(where, bind)])
+        return self.entries([head.serial for head in self.heads_where(where)])
 
     def column(
         self, name: str, where: Where, order: Order | None = None, limit: int | None = None

@@ -10,7 +10,6 @@ from epistemic.export.empty_ara import EVIDENCE_INDEX, PAPER, required_files
 from epistemic.export.partial_files import partial_file, session_stub
 from epistemic.importers.id_lists import read_id_list
 from epistemic.model.ara_files import File, Mode
-from epistemic.model.code_refs import code_refs
 from epistemic.model.diagnostics import Diagnostic
 from epistemic.model.entities import Entry, EntryHeader
 from epistemic.model.fields import MARKDOWN_FIELDS, YAML_FIELDS, Shape, as_text
@@ -67,7 +66,7 @@ def slice_files(
 def _whole_files(view: View, entries: list[Entry]) -> dict[str, File]:
     """The evidence that is kept, and the code that kept entries refer to."""
     paths = {entry.file for entry in entries if entry.kind == "evidence"}
-    paths |= {path for entry in entries for path in code_refs(entry.fields)}
+    paths |= {path for entry in entries for path in entry.code_files}
     files = filter(None, map(view.file, sorted(paths)))
     return {file.path: file for file in files if file.mode in (Mode.FILE, Mode.EXECUTABLE)}
 

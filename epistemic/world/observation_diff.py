@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import NamedTuple, cast
 
+from epistemic.model.text import shortened
 from epistemic.world.driver_program import same
 from epistemic.world.driver_replay import matches_prediction, rewards_agree
 from epistemic.world.history import Transition
@@ -124,7 +125,7 @@ def differences(observed: Json, predicted: Json, path: tuple[str | int, ...] = (
 
 def short_json(value: Json, most: int = 100) -> str:
     text = ABSENT if value is ABSENT else json.dumps(value, ensure_ascii=False)
-    return text if len(text) <= most else f"{text[: most - 1]}…"
+    return shortened(text, most)
 
 
 def _is_rounding(one: Json, other: Json) -> bool:

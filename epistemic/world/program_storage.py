@@ -8,10 +8,8 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple, Protocol
 
 from epistemic.model.ara_files import Mode
-from epistemic.model.code_refs import code_refs
 from epistemic.model.diagnostics import EpistemicError, did_you_mean
 from epistemic.model.entities import Entry
-from epistemic.model.fields import as_text
 from epistemic.store.view import View
 from epistemic.store.where import Where
 from epistemic.workspace.batch_recording import record
@@ -124,7 +122,7 @@ def save_operations(
     if changed:
         batch.append({"op": "attach", "path": path, "text": program.source})
     for entry in relinked:
-        written = as_text(entry.fields.get("code_ref")) or ""
+        written = entry.code_ref or ""
         others = re.sub(rf"[,; ]*[\[`]*[\w./-]*{re.escape(path)}[\]`]*", "", written).strip(",; ")
         refs = ", ".join(filter(None, [others, path if entry.id in claims else ""]))
         change = {"set": {"code_ref": refs or None}, "signal": "artifact-commitment", "because": "$1"}
@@ -152,9 +150,7 @@ def known_ids(store: HasWorkspace, ids: Sequence[str]) -> list[str]:
 
 def _encoded_by(entry: Entry, path: str) -> bool:
     """Recipes are left out: a recipe names the program that found it, but the program does not encode it."""
-    return (
-        entry.file.lower().startswith("logic/") and entry.kind != "recipe" and path in code_refs(entry.fields)
-    )
+    return entry.file.lower().startswith("logic/") and entry.kind != "recipe" and path in entry.code_files
 
 
 # Histories
@@ -202,7 +198,7 @@ def history_seal_fields(view: View, history: History) -> dict[str, Json]:
 def check_not_truncated(view: View, history: History) -> None:
     path, seals = _history_path(view, history), {row.chain for row in history.rows}
     for node in with_field(view, "history_head"):
-        if node.fields.get("history") == path and node.fields["history_head"] not in seals:
+        if node.history == path and node.history_head not in seals:
             message = f"this history no longer holds the rows that {node.id} recorded."
             hint = f"Restore it, from {path} or from version control. A new history needs a new file name."
             raise EpistemicError("history-rewritten", message, hint, file=history.file)

@@ -3,7 +3,6 @@
 import networkx
 
 from epistemic.query.engine.listing import row_of
-from epistemic.store.database import Bindings
 from epistemic.store.view import View
 
 
@@ -11,7 +10,7 @@ def to_networkx(view: View) -> "networkx.MultiDiGraph[str]":
     """Nodes go by id: `ara:id` among several ARAs, and `id@file:line` for an id that is already taken."""
     graph: networkx.MultiDiGraph[str] = networkx.MultiDiGraph()
     names = {}
-    for head in view.heads_where("TRUE", Bindings()):
+    for head in view.heads_where():
         name = view.name_of(head)
         names[head.serial] = f"{name}@{head.file}:{head.line}" if name in graph else name
         graph.add_node(names[head.serial], **row_of(head))

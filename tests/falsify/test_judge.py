@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import pytest
 
 from epistemic.falsify import judge as judging
@@ -147,7 +149,7 @@ class TestBinding:
     def verdict(self, tmp_path, *given, clause="loss > 4"):
         write(tmp_path, "ara/runs/a.csv", "loss\n1\n")
         write(tmp_path, "other.csv", "loss\n9\n")
-        belief = CLAIM.model_copy(update={"fields": {"falsified_when": clause, "tested_on": "runs/*.csv"}})
+        belief = replace(CLAIM, fields={"falsified_when": clause, "tested_on": "runs/*.csv"})
         return judge([Check.of(belief, str(tmp_path / "ara"))], [tmp_path / name for name in given])["C01"]
 
     def test_with_no_evidence_it_finds_its_own(self, tmp_path):
