@@ -13,7 +13,7 @@ from epistemic.model.diagnostics import EpistemicError
 from epistemic.model.vocabulary import home_of
 
 
-class Origin:
+class AraSource:
     """An ARA's folder or .zip."""
 
     def __init__(self, path: str | os.PathLike[str] | None) -> None:

@@ -16,7 +16,7 @@ from epistemic.model.vocabulary import home_of
 from epistemic.query.run import heads_selected
 from epistemic.store.view import View
 from epistemic.store.where import Where
-from epistemic.workspace.ara_source import Origin
+from epistemic.workspace.ara_source import AraSource
 from epistemic.workspace.ignored_files import IgnoredFiles
 from epistemic.workspace.recipes_only import recipe_files
 from epistemic.workspace.slicing import slice_files
@@ -34,7 +34,7 @@ class ExportOptions(NamedTuple):
     include_ignored: bool = False
 
 
-def export(view: View, origin: Origin | None, dest: str, options: ExportOptions) -> list[Diagnostic]:
+def export(view: View, origin: AraSource | None, dest: str, options: ExportOptions) -> list[Diagnostic]:
     """`origin` is the folder or archive of which the view is a cache, if it is one."""
     refuse_inside(view.folder, dest)
     chosen = None if options.select is None else heads_selected(view, options.select)
@@ -72,7 +72,7 @@ def _unignored_files(view: View, found: list[Diagnostic]) -> Iterator[File]:
     return filter(None, (view.file(path) for path in modes if path not in left_out))
 
 
-def _all_files(view: View, origin: Origin | None) -> Iterator[File]:
+def _all_files(view: View, origin: AraSource | None) -> Iterator[File]:
     """A cache holds an ignored folder as an empty one, so its files are read from the disk."""
     stamps = {path: stamp for path, stamp, _ in view.stamps()}
     skipped = tuple(f"{path}/" for path, stamp in stamps.items() if stamp == SKIPPED)

@@ -16,7 +16,7 @@ from epistemic.store.file_states import (
     file_states,
 )
 from epistemic.store.view import View
-from epistemic.workspace.ara_source import Origin, digest_of
+from epistemic.workspace.ara_source import AraSource, digest_of
 
 if TYPE_CHECKING:
     from epistemic.store.writer import Writer
@@ -30,14 +30,14 @@ _Value = TypeVar("_Value")
 _NEVER_SKIPPED = re.compile(r"(logic|trace|staging|evidence)(/.*)?|src|src/world", re.IGNORECASE)
 
 
-def is_current(db: Database, name: str, origin: Origin) -> bool:
+def is_current(db: Database, name: str, origin: AraSource) -> bool:
     """Whether the cache matches the folder. No .gitignore is parsed: the cache knows what it skipped."""
     known = {path: stamp for path, stamp, _ in View(db, [name]).stamps()}
     stamps = origin.stamps(known, lambda path: known.get(path) == SKIPPED)
     return stamps == known and UNSURE not in stamps.values()
 
 
-def refresh_cache(db: Database, name: str, origin: Origin, progress: Progress | None) -> None:
+def refresh_cache(db: Database, name: str, origin: AraSource, progress: Progress | None) -> None:
     """Brings a folder's cache up to date, within the caller's transaction.
 
     An ignored file is cached with no entries. An ignored folder is not looked into, and is cached as empty.
@@ -68,7 +68,7 @@ def refresh_cache(db: Database, name: str, origin: Origin, progress: Progress | 
 
 
 def import_files(
-    db: Database, name: str, origin: Origin, progress: Progress | None, paths: set[str], keep: set[str]
+    db: Database, name: str, origin: AraSource, progress: Progress | None, paths: set[str], keep: set[str]
 ) -> None:
     """Makes a store's ARA hold these files of the origin. Of the rest that it holds, only `keep` stay."""
     known = file_states(View(db, [name]))
@@ -87,7 +87,7 @@ class _Loader:
         self,
         db: Database,
         name: str,
-        origin: Origin,
+        origin: AraSource,
         progress: Progress | None,
         unparsed: Container[str] = (),
     ) -> None:

@@ -16,7 +16,7 @@ from epistemic.model.entities import Entry
 from epistemic.model.vocabulary import KINDS, Syntax, home_of, some_of
 from epistemic.store.file_states import entries_naming_files, file_states, parsed_paths
 from epistemic.store.view import View
-from epistemic.workspace.ara_source import Origin
+from epistemic.workspace.ara_source import AraSource
 
 _MOST_NAMED = 50
 _HINT = "Add --include-ignored to bring it along."
@@ -47,7 +47,7 @@ class IgnoredFiles:
         return ignored
 
     @classmethod
-    def in_origin(cls, origin: Origin) -> "IgnoredFiles":
+    def in_origin(cls, origin: AraSource) -> "IgnoredFiles":
         return cls.among(origin.stamps({}), origin.file_reader())
 
     def is_ignored(self, path: str, *, is_folder: bool = False) -> bool:

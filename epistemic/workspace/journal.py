@@ -64,7 +64,7 @@ def is_pending(folder: str) -> bool:
 
 
 @contextmanager
-def settled(folder: str, *, shared: bool = False) -> Iterator[None]:
+def locked_and_recovered(folder: str, *, shared: bool = False) -> Iterator[None]:
     """Locks the folder, with any interrupted write finished."""
     while True:
         with locked(folder, shared=shared):

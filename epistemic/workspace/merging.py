@@ -19,7 +19,7 @@ from epistemic.model.vocabulary import some_of
 from epistemic.store.sync_base import Bases
 from epistemic.store.view import View
 from epistemic.workspace import git_source, journal
-from epistemic.workspace.ara_source import Origin
+from epistemic.workspace.ara_source import AraSource
 from epistemic.workspace.folder_import import no_collection
 from epistemic.workspace.ignored_files import IgnoredFiles, apply_ignore_rules_if_any, cache_skipped_files
 from epistemic.workspace.sync_state import partner_key
@@ -156,10 +156,10 @@ def _read_others(
             "usage", "a merge needs the other copy, and the version that both came from.", hint
         )
     if other is not None:
-        origin = Origin(other)
+        origin = AraSource(other)
         incoming = Incoming(AraVersion(_read(origin)), partner_key(origin.path), origin.name)
         if git is None:
-            return _OtherVersions(AraVersion(_read(Origin(base))), incoming)
+            return _OtherVersions(AraVersion(_read(AraSource(base))), incoming)
         folder = workspace.folder or origin.path
         return _OtherVersions(
             AraVersion(git_source.files_at(folder, git_source.commit_named(folder, git))), incoming
@@ -176,6 +176,6 @@ def _read_others(
     return _OtherVersions(AraVersion(shared), Incoming(AraVersion(theirs), partner_key(f"git {git}"), git))
 
 
-def _read(origin: Origin) -> list[File]:
-    with journal.settled(origin.path, shared=True):
+def _read(origin: AraSource) -> list[File]:
+    with journal.locked_and_recovered(origin.path, shared=True):
         return list(origin.read())

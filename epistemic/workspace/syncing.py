@@ -16,7 +16,7 @@ from epistemic.model.ara_files import File
 from epistemic.model.diagnostics import EpistemicError
 from epistemic.store.sync_base import EVERYONE, Bases, aras_shared_with
 from epistemic.workspace import journal
-from epistemic.workspace.ara_source import Origin
+from epistemic.workspace.ara_source import AraSource
 from epistemic.workspace.folder_import import no_collection
 from epistemic.workspace.ignored_files import IgnoredFiles, apply_ignore_rules_if_any
 from epistemic.workspace.merging import Keep, PathLike, choices_in, put_changes
@@ -28,11 +28,11 @@ _SIDE_NAMES = SideNames("sync", "store", "folder")
 
 
 def sync(workspace: Workspace, path: PathLike, *, keep: Keep = None, dry_run: bool = False) -> MergeReport:
-    choices, origin = choices_in(keep, _SIDE_NAMES), Origin(path)
+    choices, origin = choices_in(keep, _SIDE_NAMES), AraSource(path)
     _check_sides(workspace, origin)
 
     def attempt() -> MergeReport:
-        with workspace.turn, no_collection(), journal.settled(origin.path, shared=dry_run):
+        with workspace.turn, no_collection(), journal.locked_and_recovered(origin.path, shared=dry_run):
             one = Workspace(workspace.db, None, _name_in_store(workspace, origin), workspace.progress)
             with writing(one, dry_run=dry_run) as tx:
                 report = _exchange(tx, origin, choices, dry_run)
@@ -41,7 +41,7 @@ def sync(workspace: Workspace, path: PathLike, *, keep: Keep = None, dry_run: bo
     return journal.despite_outside_edits(attempt)
 
 
-def _exchange(tx: Transaction, origin: Origin, choices: dict[str, Side], dry_run: bool) -> MergeReport:
+def _exchange(tx: Transaction, origin: AraSource, choices: dict[str, Side], dry_run: bool) -> MergeReport:
     db, ara = tx.view.db, tx.view.only_ara()
     ignored, stored, on_disk = IgnoredFiles.in_origin(origin), tx.view.paths(), origin.modes()
     left_out = ignored.left_out_of_both(IgnoredFiles.in_store(tx.view), stored | on_disk)
@@ -68,7 +68,7 @@ def _exchange(tx: Transaction, origin: Origin, choices: dict[str, Side], dry_run
     return report_of(merged, [*changed, *to_write], _SIDE_NAMES, tx.diff() if dry_run else "")
 
 
-def _check_sides(workspace: Workspace, origin: Origin) -> None:
+def _check_sides(workspace: Workspace, origin: AraSource) -> None:
     if workspace.origin:
         hint = "Give one with --store. For two folders, use `merge`."
         raise EpistemicError("no-store", "a sync is between a folder and a store.", hint)
@@ -79,7 +79,7 @@ def _check_sides(workspace: Workspace, origin: Origin) -> None:
         raise EpistemicError("store-in-ara", "the store is inside the ARA.", "Keep it beside the ARA.")
 
 
-def _name_in_store(workspace: Workspace, origin: Origin) -> str:
+def _name_in_store(workspace: Workspace, origin: AraSource) -> str:
     """The ARA that the folder was shared with, or else the one of its name, or else the only one."""
     with workspace.reading() as view:
         partners = [ara for ara in aras_shared_with(view.db, partner_key(origin.path)) if ara in view.aras]

@@ -125,7 +125,7 @@ def writing(workspace: Workspace, *, dry_run: bool = False) -> Iterator[Transact
         raise EpistemicError("read-only", "an archive can't be written to.", "Export it to a folder first.")
     with workspace.turn, ExitStack() as stack, suppress(_DryRunError):
         if origin:
-            stack.enter_context(journal.settled(origin.path, shared=dry_run))
+            stack.enter_context(journal.locked_and_recovered(origin.path, shared=dry_run))
             if not is_current(db, origin.name, origin):
                 with db.writing():
                     refresh_cache(db, origin.name, origin, workspace.progress)

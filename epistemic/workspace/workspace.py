@@ -11,7 +11,7 @@ from epistemic.store.database import Database
 from epistemic.store.file_states import aras_with_unstamped_gitignore
 from epistemic.store.view import View
 from epistemic.workspace import journal
-from epistemic.workspace.ara_source import Origin, digest_of
+from epistemic.workspace.ara_source import AraSource, digest_of
 from epistemic.workspace.folder_cache import is_damaged, open_cache
 from epistemic.workspace.folder_import import Progress, import_files, is_current, refresh_cache
 
@@ -20,7 +20,7 @@ class Workspace:
     """Threads may share one: they take turns."""
 
     def __init__(
-        self, db: Database, origin: Origin | None, name: str | None, progress: Progress | None
+        self, db: Database, origin: AraSource | None, name: str | None, progress: Progress | None
     ) -> None:
         self.db, self.origin, self.name, self.progress = db, origin, name, progress
         self.root: str | None = None
@@ -29,7 +29,7 @@ class Workspace:
 
     @classmethod
     def for_ara(cls, path: str | os.PathLike[str] | None, progress: Progress | None = None) -> "Workspace":
-        origin = Origin(path)
+        origin = AraSource(path)
         return cls(open_cache(origin.path), origin, origin.name, progress)
 
     @classmethod
@@ -77,11 +77,11 @@ class Workspace:
         if self.origin:
             hint = "Give one with --store PATH. To ask a folder, --ara is enough."
             raise EpistemicError("no-store", "an import needs a store to go into.", hint)
-        origin = Origin(path)
+        origin = AraSource(path)
         name = name or self.name or origin.name
         if os.path.realpath(self.db.location).startswith(origin.path + os.sep):
             raise EpistemicError("store-in-ara", "the store is inside the ARA.", "Keep it beside the ARA.")
-        with self.turn, journal.settled(origin.path, shared=True), self.db.writing():
+        with self.turn, journal.locked_and_recovered(origin.path, shared=True), self.db.writing():
             add_ara(self.db, name)
             self.db.lock_ara(name)
             view = View(self.db, [name])
@@ -110,7 +110,7 @@ class Workspace:
     def _refresh(self) -> None:
         origin = self.origin
         if origin and (journal.is_pending(origin.path) or not is_current(self.db, origin.name, origin)):
-            with journal.settled(origin.path, shared=True), self.db.writing():
+            with journal.locked_and_recovered(origin.path, shared=True), self.db.writing():
                 refresh_cache(self.db, origin.name, origin, self.progress)
         elif not origin and not self._ignore_rules_checked:
             self._apply_new_ignore_rules()
@@ -136,7 +136,7 @@ def refuse_unread(view: View) -> None:
             raise EpistemicError(found.code, found.message, hint, file=found.file)
 
 
-def _differs(view: View, origin: Origin, paths: set[str], ignored: set[str]) -> bool:
+def _differs(view: View, origin: AraSource, paths: set[str], ignored: set[str]) -> bool:
     """Whether importing these paths would change what the store holds. Either may lack an ignored file."""
     held = {file.path: digest_of(file) for file in view.files()}
     if not held:

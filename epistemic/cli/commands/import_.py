@@ -21,13 +21,13 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(options: Namespace) -> int:
     from epistemic.api import Store
-    from epistemic.workspace.ara_source import Origin
+    from epistemic.workspace.ara_source import AraSource
 
     location = store_location(options)
     if location is None:
         hint = "Add --store research.db, or set EPISTEMIC_STORE. To query a folder as it stands, use --ara."
         raise EpistemicError("usage", "there is no store to import into.", hint)
-    Origin(options.path)  # refuses a wrong path before an empty store is made for it
+    AraSource(options.path)  # refuses a wrong path before an empty store is made for it
     with Store.at(location, create=True, progress=progress_line) as store:
         diagnostics = store.import_ara(
             options.path, name=options.name, replace=options.replace, include_ignored=options.include_ignored
