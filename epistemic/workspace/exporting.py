@@ -57,9 +57,9 @@ def export(view: View, origin: AraSource | None, dest: str, options: ExportOptio
     if view.folder or chosen or options.recipes_only:
         write_export(files, dest)
     else:  # a whole copy of a store's ARA, which may come back by `sync`
-        from epistemic.workspace.sync_state import Sharing
+        from epistemic.workspace.sync_state import SyncBase
 
-        sharing = Sharing(view.db, ara, real_place(dest))
+        sharing = SyncBase(view.db, ara, real_place(dest))
         write_export(sharing.noting(files), dest)
         view.db.afterwards(sharing.record_if_allowed)
     return found

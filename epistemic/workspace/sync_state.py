@@ -19,7 +19,7 @@ def partner_key(address: str) -> str:
     return hashlib.sha256(f"{platform.node()}\n{address}".encode(errors="replace")).hexdigest()[:16]
 
 
-class Sharing:
+class SyncBase:
     def __init__(self, db: Database, ara: str, folder: str) -> None:
         self._db, self._ara, self._bases = db, ara, Bases(db, ara)
         self.key = partner_key(folder)

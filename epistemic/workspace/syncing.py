@@ -20,7 +20,7 @@ from epistemic.workspace.ara_source import AraSource
 from epistemic.workspace.folder_import import no_collection
 from epistemic.workspace.ignored_files import IgnoredFiles, apply_ignore_rules_if_any
 from epistemic.workspace.merging import Keep, PathLike, choices_in, put_changes
-from epistemic.workspace.sync_state import Sharing, partner_key
+from epistemic.workspace.sync_state import SyncBase, partner_key
 from epistemic.workspace.transaction import Transaction, writing
 from epistemic.workspace.workspace import Workspace
 
@@ -47,7 +47,7 @@ def _exchange(tx: Transaction, origin: AraSource, choices: dict[str, Side], dry_
     left_out = ignored.left_out_of_both(IgnoredFiles.in_store(tx.view), stored | on_disk)
     store = AraVersion(filter(None, (tx.view.file(path) for path in stored if path not in left_out)))
     folder = AraVersion(origin.read(on_disk.keys() - left_out))
-    sharing = Sharing(db, ara, origin.path)
+    sharing = SyncBase(db, ara, origin.path)
     shared = sharing.base(store.files, folder.files)
     shared = [file for file in shared or () if file.path not in left_out]
     base = AraVersion(shared) if shared or not folder.files or not store.files else None

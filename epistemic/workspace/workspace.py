@@ -72,7 +72,7 @@ class Workspace:
         from epistemic.store.sync_base import Bases
         from epistemic.store.writer import add_ara
         from epistemic.workspace.ignored_files import IgnoredFiles, apply_ignore_rules
-        from epistemic.workspace.sync_state import Sharing
+        from epistemic.workspace.sync_state import SyncBase
 
         if self.origin:
             hint = "Give one with --store PATH. To ask a folder, --ara is enough."
@@ -98,7 +98,7 @@ class Workspace:
             apply_ignore_rules(view)
             if differs:  # other folders now share nothing with it, so a sync can't drop their entries
                 Bases(self.db, name).forget_all()
-            Sharing(self.db, name, origin.path).record(view.files())
+            SyncBase(self.db, name, origin.path).record(view.files())
             return view.diagnostics() + view.duplicates() + ignored.note(left_out - paths)
 
     def interrupt(self) -> None:
