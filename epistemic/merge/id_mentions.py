@@ -21,6 +21,7 @@ _MENTION = re.compile(
     rf"|{_BEFORE}(?P<id>{NUMBERED_ID}|[a-z]{{1,2}}\d+){_AFTER}"
 )
 _LONGEST_RANGE = 200
+_LONGEST_PLACE = 300  # characters between a source's arrow and its quote
 
 # A mark that is never closed must not hide the entries below it.
 _SAME_ENTRY = rf"\n(?![ \t-]*\"?id\"?:|\#+[ ]+\W*{NUMBERED_ID})"
@@ -28,14 +29,15 @@ _SAME_PARAGRAPH = r"\n(?![ \t]*(?:\n|[-*+][ ]|\#|\||\*\*|\"?\w+\"?:(?:\s|$)))"
 _OPEN, _CLOSE = r"(?:«|\\u00[aA][bB]|\\xAB)", r"(?:»|\\u00[bB]{2}|\\xBB)"
 _QUOTED = rf"(?:(?!{_OPEN}|{_CLOSE}).|{_SAME_ENTRY})"
 _VERBATIM = re.compile(
-    rf"""(?P<fence>^[ \t>]*+(?P<marks>```++|~~~++)(?!markdown|md)[^`\n]*+
+    rf"""(?<![`~])(?P<fence>(?P<marks>```++|~~~++)(?!markdown|md)[^`\n]*+
         (?:{_SAME_ENTRY}.*+)*?\n[ \t>]*+(?P=marks))
     | {_OPEN}(?P<quote>(?:{_QUOTED}|{_OPEN}{_QUOTED}*+{_CLOSE})*+){_CLOSE}
     | (?<!`)(?P<ticks>``?)(?!`)(?P<code>(?:.|{_SAME_PARAGRAPH}){{1,1000}}?)(?<!`)(?P=ticks)(?!`)
-    | (?P<url>\b(?:[a-z]{{2,9}}://|www\.|doi:)[^\s<>"'`«»)\]}}]+)
+    | (?P<url>(?:://|(?<=www)\.|(?<=doi):)[^\s<>"'`«»)\]}}]+)
     | (?<=[^\s,:\[-][ ])["“](?P<plain_quote>[^"“”\n←]++)["”]""",
-    re.VERBOSE | re.MULTILINE,
+    re.VERBOSE,
 )
+_MAY_START_VERBATIM = re.compile(r'[`~«"“\\:.](?<![:.](?!\S))')  # much quicker to search for
 # People set references in code type too: `C02`, `[C01, C02]`, `logic/claims.md#C02`, `N02.result`.
 _ONLY_IDS = re.compile(
     rf"(?:[\w./-]+[:#] ?)?(?:[\s,;/\[\]–~.-]*+(?>{NUMBERED_ID}))+(?:\.[a-z_]+|[–-]\d+|\])?"
@@ -45,12 +47,18 @@ _ONLY_IDS = re.compile(
 def verbatim_passages(text: str) -> Iterator[re.Match[str]]:
     """Quotes, URLs, inline code and fenced blocks. A "plain quote" counts only within a source."""
     at = 0
-    while match := _VERBATIM.search(text, at):
+    while start := _MAY_START_VERBATIM.search(text, at):
+        at, match = start.end(), _VERBATIM.match(text, start.start())
+        if match is None or (match["plain_quote"] and not _follows_arrow(text, match.start())):
+            continue
         at = match.end()
-        if match["plain_quote"] and not re.search("←|<-", text[text.rfind("\n", 0, at) + 1 : match.start()]):
-            at = match.start() + 1
-        elif not (match["code"] and _ONLY_IDS.fullmatch(match["code"])):
+        if not (match["code"] and _ONLY_IDS.fullmatch(match["code"])):
             yield match
+
+
+def _follows_arrow(text: str, offset: int) -> bool:
+    line = text[max(offset - _LONGEST_PLACE, 0) : offset].rpartition("\n")[2]
+    return "←" in line or "<-" in line
 
 
 def masked(text: str, spans: Iterable[Span]) -> str:
