@@ -4,6 +4,7 @@ import posixpath
 import re
 from collections.abc import Iterable, Iterator
 from fnmatch import fnmatchcase
+from functools import lru_cache
 from urllib.parse import unquote
 
 from epistemic.importers.markdown_tables import split_row
@@ -106,7 +107,8 @@ def _looks_like_path(word: str) -> bool:
     return ("/" in word or "." in word) and "*" not in word.partition("/")[0]
 
 
-def _paths_meant(place: str, *folders: str) -> set[str]:
+@lru_cache(maxsize=4096)
+def _paths_meant(place: str, *folders: str) -> tuple[str, ...]:
     """People write a path from the ARA's top, from the project around it, or from one of these folders."""
     from_top = _PATH_TO_ARA.sub("", posixpath.normpath(place))
-    return {from_top, *(posixpath.normpath(posixpath.join(folder, place)) for folder in ("", *folders))}
+    return from_top, *(posixpath.normpath(posixpath.join(folder, place)) for folder in ("", *folders))
