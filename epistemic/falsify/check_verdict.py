@@ -9,9 +9,11 @@ from epistemic.falsify.interval_decisions import overall_outcome
 from epistemic.falsify.intervals import failure_rate_at_most
 from epistemic.falsify.noise_warnings import noise_doubts, unit_doubts
 from epistemic.falsify.parsed_clauses import columns_in, terms
+from epistemic.falsify.repeated_runs import repeated_run_doubts
 from epistemic.falsify.trial_counting import FAILED, PASSED, UNDECIDED, Counts, Trials
+from epistemic.falsify.unit_checks import printed_number_warnings, refuse_mixed_units
 from epistemic.falsify.verdict_warnings import order_doubts, warnings_for
-from epistemic.falsify.verdicts import Doubt, Verdict
+from epistemic.falsify.verdicts import Doubt, Example, Verdict
 from epistemic.importers.evidence.table import column_key
 from epistemic.query.language import syntax as s
 from epistemic.query.language.unparse import unparse
@@ -27,8 +29,10 @@ def decide(verdict: Verdict, trials: Trials, counts: Counts | None) -> None:
         if table in evidence.faults:
             raise evidence.faults[table]
     trials.refuse_misreadings()
+    refuse_mixed_units(compiled)
     counts = counts or trials.count()
-    verdict.doubts = list(warnings_for(trials, counts))
+    verdict.doubts = [*warnings_for(trials, counts), *printed_number_warnings(compiled)]
+    _add_doubts(verdict, repeated_run_doubts(compiled))
     _add_doubts(verdict, order_doubts(trials))
     verdict.rows = sum(evidence.sizes[table] for table in compiled.tables)
     verdict.aggregate = clause.is_aggregate
@@ -40,6 +44,9 @@ def decide(verdict: Verdict, trials: Trials, counts: Counts | None) -> None:
     )
     if verdict.undecided:
         verdict.undecided_examples = trials.first(UNDECIDED, EXAMPLES)
+    empty_rows = [table.place_of_line(line) for table in compiled.tables for line in table.empty_lines]
+    verdict.undecided += len(empty_rows)
+    verdict.undecided_examples += [Example.at(place, {}) for place in empty_rows[:EXAMPLES]]
     verdict.verdict = "falsified" if verdict.counterexamples else "survived" if verdict.trials else "untested"
     if isinstance(trials, EstimatedTrials):
         _add_estimates(verdict, trials)

@@ -72,11 +72,13 @@ class ColumnCompiler(ExpressionCompiler):
         return f"contains({whole}, {part})"
 
     def call(self, call: s.Call, type: ValueType) -> str:
+        if call.function == "spread" and isinstance(name := call.arguments[0], s.Name):
+            return self._show(call, self._slot(self._reading(name, NUMBER, spread=True)))
         function = FUNCTIONS[call.function]
         return function.sql(function.duckdb, [self.sql(*each) for each in self.typed_arguments(call, type)])
 
-    def _reading(self, name: s.Name, type: ValueType) -> TypedColumn:
-        reading = self.evidence.reading(name.text, type, self.tables)
+    def _reading(self, name: s.Name, type: ValueType, spread: bool = False) -> TypedColumn:
+        reading = self.evidence.reading(name.text, type, self.tables, spread)
         self.readings[reading] = None
         return reading
 

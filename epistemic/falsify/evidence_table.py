@@ -7,7 +7,7 @@ A row's `t` is its table's number, and `r` its place in the evidence.
 import re
 from bisect import bisect_right
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from functools import cache
 from typing import NamedTuple
 
@@ -23,9 +23,8 @@ from epistemic.importers.evidence.cell_types import (
     read_as,
 )
 from epistemic.importers.evidence.duckdb_connection import Database
-from epistemic.importers.evidence.table import Place, Table
-from epistemic.importers.evidence.table_selection import FILE as FILE
-from epistemic.importers.evidence.table_selection import has_column as has_column
+from epistemic.importers.evidence.places import Place
+from epistemic.importers.evidence.table import Table
 from epistemic.model.diagnostics import EpistemicError
 
 _EXACT_DIGITS = 15
@@ -120,7 +119,7 @@ class EvidenceTable:
 
             watch(0)
             try:
-                (self.sizes[table],) = self.database.run_watched(self._insertion(table), watch)
+                (self.sizes[table],) = self._insert(table, watch)
             except EpistemicError as error:
                 self.faults[table] = error
             except duckdb.Error as error:
@@ -142,6 +141,14 @@ class EvidenceTable:
                 f"CREATE TABLE earlier AS SELECT {lags} FROM evidence ORDER BY rowid",
                 lambda share: progress("pairing each row with the one before", int(share * 1000), 1000),
             )
+
+    def _insert(self, table: Table, watch: Callable[[float], None]) -> tuple[int]:
+        try:
+            return self.database.run_watched(self._insertion(table), watch)
+        except duckdb.Error:
+            if not table.switch_to_slower_reader():
+                raise
+            return self.database.run_watched(self._insertion(table), watch)
 
     def _insertion(self, table: Table) -> str:
         own = [reading for reading in self.wanted[table] if table.spellings(reading.column)]
@@ -182,10 +189,7 @@ class EvidenceTable:
     def is_unparsable(self, reading: TypedColumn) -> str:
         return f"{self.slots[reading]} = {UNPARSABLE[reading.kind]}"
 
-    def places(self, rows: Collection[int]) -> dict[int, tuple[str, int]]:
-        return {row: (place.file, place.line) for row, place in self.places_of(rows).items()}
-
-    def places_of(self, rows: Collection[int]) -> dict[int, Place]:
+    def places(self, rows: Collection[int]) -> dict[int, Place]:
         within: dict[Table, dict[int, int]] = {}
         for row in rows:
             table, position = self._locate(row)

@@ -13,7 +13,7 @@ from epistemic.falsify.clause_compiler import CompiledClause
 from epistemic.falsify.column_roles import is_repeat, is_run, is_step
 from epistemic.falsify.estimated_trials import trials_of
 from epistemic.falsify.evidence_snapshots import Snapshots
-from epistemic.falsify.evidence_table import FILE, EvidenceTable, has_column
+from epistemic.falsify.evidence_table import EvidenceTable
 from epistemic.falsify.noise_warnings import compares_means
 from epistemic.falsify.parsed_clauses import Clause, clause_of
 from epistemic.falsify.per_file_results import results_by_file
@@ -27,11 +27,10 @@ from epistemic.importers.evidence.file_discovery import (
     matching_files,
     named_files,
     passed_over,
-    read_tables,
 )
 from epistemic.importers.evidence.table import Table
-from epistemic.model.diagnostics import Diagnostic, EpistemicError, nearest
-from epistemic.query.language.unparse import unparse_column
+from epistemic.importers.evidence.table_selection import FILE, EvidenceReader, has_column
+from epistemic.model.diagnostics import Diagnostic, EpistemicError
 
 _FROM_THE_BELIEF = ("id", "ara", "kind", "title", "status", "file", "line", "conditions", "falsification")
 LARGE_EVIDENCE = 32 << 20  # past this many bytes, reading columns that no clause names takes a flag
@@ -73,13 +72,16 @@ def judge(
     pending = [_prepare(check, given, within, set() if given else unread) for check in checks]
     with Database() as database:
         run = _ValidationRun(database, snapshots, settings)
-        run.read([*given, *(file for case in pending for file in case.files)])
+        run.reader.open_all([*given, *(file for case in pending for file in case.files)], run.progress)
         run.judge_all([case for case in pending if case.clause])
         run.diagnostics += duplicate_file_warnings(case.files for case in pending if case.verdict.is_result)
-        if unread:
+        if unread := unread - {table.file for table in run.reader.tables()}:
             run.diagnostics.append(passed_over(unread))
         return Report(
-            [case.verdict for case in pending], run.sources(), run.all_diagnostics(), strict=settings.strict
+            [case.verdict for case in pending],
+            run.sources(),
+            [*run.reader.diagnostics(), *run.diagnostics],
+            strict=settings.strict,
         )
 
 
@@ -129,32 +131,15 @@ class _ValidationRun:
     def __init__(self, database: Database, snapshots: Snapshots | None, settings: Settings) -> None:
         self.database, self.snapshots, self.settings = database, snapshots, settings
         self.progress = settings.progress or (lambda what, done, total: None)
-        self.tables: dict[str, Sequence[Table]] = {}
-        self.faults: dict[str, EpistemicError] = {}
+        self.reader = EvidenceReader(database, settings.decimal, snapshots.take if snapshots else None)
         self.diagnostics: list[Diagnostic] = []
 
-    def read(self, files: Sequence[EvidenceFile]) -> None:
-        for done, file in enumerate(files):
-            if file.path not in self.tables:
-                self.progress(f"opening {file.name}", done, len(files))
-                self.tables[file.path] = []
-                try:
-                    copy = self.snapshots.take(file) if self.snapshots else None
-                    self.tables[file.path] = read_tables(self.database, file, self.settings.decimal, copy)
-                except EpistemicError as error:
-                    if error.code != "no-table":
-                        self.faults[file.path] = error
-                    elif not file.found:
-                        self.diagnostics.append(_as_diagnostic(error)._replace(severity="warning"))
-
     def judge_all(self, pending: Sequence[_PendingCheck]) -> None:
-        evidence = EvidenceTable(
-            self.database, [table for tables in self.tables.values() for table in tables]
-        )
-        self._look_for_columns(pending)
-        for case in pending:
+        selected = [(case, self._tables_for(case)) for case in pending]
+        evidence = EvidenceTable(self.database, self.reader.tables())
+        for case, tables in selected:
             try:
-                if case.clause and (tables := self._tables_for(case, case.clause)):
+                if case.clause:
                     case.trials = trials_of(CompiledClause(case.clause, evidence, tables))
             except EpistemicError as error:
                 if error.file is None:
@@ -163,7 +148,7 @@ class _ValidationRun:
                 case.fail(error)
         thorough = (
             self.settings.all_columns
-            or sum(os.path.getsize(table.path) for table in evidence.wanted) <= LARGE_EVIDENCE
+            or sum(table.size_in_bytes for table in evidence.wanted) <= LARGE_EVIDENCE
         )
         clauses = [case.trials.compiled for case in pending if case.trials]
         _want_other_columns(evidence, clauses, thorough)
@@ -175,8 +160,7 @@ class _ValidationRun:
                 if case.trials:
                     decide(case.verdict, case.trials, counted.get(case.trials.compiled))
                     if self.snapshots and case.verdict.is_result:
-                        paths = {table: file.path for file in case.files for table in self.tables[file.path]}
-                        case.verdict.file_results = results_by_file(case.trials, case.verdict, paths)
+                        case.verdict.file_results = results_by_file(case.trials, case.verdict, self.snapshots)
             except EpistemicError as error:
                 case.fail(error)
             except duckdb.Error as error:
@@ -203,61 +187,29 @@ class _ValidationRun:
                     counted.update(zip(batch, count_together(list(map(Trials, batch))), strict=True))
         return counted
 
-    def _look_for_columns(self, pending: Sequence[_PendingCheck]) -> None:
-        names: dict[str, set[str]] = {}
-        for case in pending:
-            for file in case.files if case.clause else ():
-                names.setdefault(file.path, set()).update(case.clause.columns if case.clause else ())
-        for path, wanted in names.items():
-            try:
-                for table in self.tables[path]:
-                    table.find_late_columns(wanted - {FILE})
-            except EpistemicError as error:
-                self.faults[path] = error
-
-    def _tables_for(self, case: _PendingCheck, clause: Clause) -> list[Table]:
-        """The tables that have all the clause's columns."""
-        chosen: list[Table] = []
-        misses: list[tuple[int, str]] = []
-        for file in case.files:
-            if file.path in self.faults:
-                raise self.faults[file.path]
-            tables = self.tables[file.path]
-            lacking = [[name for name in clause.columns if not has_column(table, name)] for table in tables]
-            chosen += [table for table, names in zip(tables, lacking, strict=True) if not names]
-            if tables and all(lacking):
-                names, table = min(zip(lacking, tables, strict=True), key=lambda each: len(each[0]))
-                problem, hint = (
-                    f"no column {', '.join(map(unparse_column, names))}",
-                    _column_hint(names[0], table),
-                )
-                if case.verdict.bound:
-                    raise EpistemicError("unknown-column", f"there is {problem}.", hint, file=file.name)
-                case.verdict.skipped.append(Skipped(file.name, f"it has {problem}"))
-                misses.append((len(names), f"{file.name} has {problem}. {hint}"))
-        if not chosen:
-            case.leave_untested(
-                min(misses, key=lambda miss: miss[0])[1] if misses else "the evidence has no rows"
-            )
-        return chosen
+    def _tables_for(self, case: _PendingCheck) -> list[Table]:
+        """The tables that have all the clause's columns. Without any, the check has its verdict already."""
+        try:
+            names = case.clause.columns if case.clause else []
+            selection = self.reader.select(case.files, names, case.verdict.bound)
+        except EpistemicError as error:
+            case.fail(error)
+            return []
+        case.verdict.skipped += [Skipped(*each) for each in selection.skipped.items()]
+        if not selection.tables:
+            case.leave_untested(selection.why_none)
+        return selection.tables
 
     def sources(self) -> list[Source]:
         return [
             Source(
                 table.file,
-                path,
+                table.source_paths[0],
                 {column: table.example_values(column) for column in table.columns},
                 table.suffix,
             )
-            for path, tables in self.tables.items()
-            for table in tables
+            for table in self.reader.tables()
         ]
-
-    def all_diagnostics(self) -> list[Diagnostic]:
-        remarks = (
-            remark for tables in self.tables.values() for table in tables for remark in table.diagnostics
-        )
-        return [*map(_as_diagnostic, self.faults.values()), *remarks, *self.diagnostics]
 
 
 def _want_other_columns(evidence: EvidenceTable, clauses: Sequence[CompiledClause], thorough: bool) -> None:
@@ -273,23 +225,12 @@ def _want_other_columns(evidence: EvidenceTable, clauses: Sequence[CompiledClaus
         for name in (*tables[0].columns[:_MOST_COLUMNS], *[FILE] * (len(tables) > 1)):
             if not (thorough or is_run(name) or is_repeat(name) or is_step(name)):
                 continue
-            if name and all(
-                has_column(t, name) and len(t.spellings(name)) < 2 and name not in t.nested for t in tables
+            if (
+                name
+                and name not in tables[0].unnamed
+                and all(
+                    has_column(t, name) and len(t.spellings(name)) < 2 and name not in t.nested
+                    for t in tables
+                )
             ):
                 evidence.reading(name, evidence.profile(name, tables).only, tables)
-
-
-def _column_hint(name: str, table: Table) -> str:
-    if match := nearest(name, table.columns):
-        return f"Did you mean {unparse_column(match)}?"
-    if "-" in name and has_column(table, name.partition("-")[0]):
-        return f"To subtract, write {name.replace('-', ' - ')}."
-    for column in table.columns:
-        if name.casefold() in map(str.casefold, table.example_values(column)):
-            return f'If you mean the value of {unparse_column(column)}, write "{name}".'
-    listed = [unparse_column(column) for column in table.columns if column]
-    return f"Its columns are {', '.join(listed[:12])}{', …' * (len(listed) > 12)}."
-
-
-def _as_diagnostic(error: EpistemicError) -> Diagnostic:
-    return Diagnostic(error.code, error.message, error.file, error.line, "error", error.hint)

@@ -5,7 +5,6 @@ import json
 import os
 import re
 from collections.abc import Sequence
-from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -43,7 +42,7 @@ class EvidenceArchive:
 
     def excerpt(self, id: str, examples: Sequence[Example]) -> str:
         """Keeps the counterexamples from files that are not kept."""
-        data = "".join(json.dumps(asdict(example)) + "\n" for example in examples).encode()
+        data = "".join(json.dumps(example.to_json()) + "\n" for example in examples).encode()
         return self._attach(hashlib.sha256(data).hexdigest(), _plain_name(id) + EXCERPT_SUFFIX, data)
 
     def name_of(self, snapshot: Snapshot) -> str:

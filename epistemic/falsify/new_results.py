@@ -74,7 +74,7 @@ class NewResult:
 
     def first_examples(self, archive: EvidenceArchive, most: int | None = _SHOWN) -> list[dict[str, Any]]:
         return [
-            {"file": example.file, "line": example.line, "values": _in_words(example.values)}
+            example.place.to_json() | {"values": _in_words(example.values)}
             for example, _ in self.examples(archive)[:most]
         ]
 

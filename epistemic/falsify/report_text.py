@@ -185,7 +185,7 @@ def _account(verdict: Verdict) -> Iterator[str | Estimated | Sequence[Example]]:
         first = verdict.undecided_examples[0]
         gaps = [label for label, value in first.values.items() if value is None]
         cause = f", which lacks {', '.join(gaps)}" if gaps else ""
-        yield f"{verdict.undecided:,} undecided, not passed. The first is {first.file}:{first.line}{cause}."
+        yield f"{verdict.undecided:,} undecided, not passed. The first is {first.place}{cause}."
     yield from verdict.doubts
     if verdict.outside.trials and not verdict.outside_is_pooled:
         yield f"Beyond its scope: {tally_in_words(verdict.outside)}."
@@ -257,7 +257,7 @@ def _proposal(proposal: Proposal, verdict: Verdict, first: bool) -> str:
 def _table(examples: Sequence[Example], paint: Paint) -> list[str]:
     place = "at" if "at" not in examples[0].values else "@"
     rows = [
-        {place: f"{example.file}:{example.line}"}
+        {place: cell(str(example.place))}
         | {label: value_in_words(value) for label, value in example.values.items()}
         for example in examples
     ]

@@ -10,7 +10,7 @@ from epistemic.falsify.group_sql import GroupSql
 from epistemic.falsify.verdicts import Example, Tally
 from epistemic.importers.evidence.cell_types import CellType, TypedColumn, cell_type_of
 from epistemic.importers.evidence.number_formats import marks_that_fit
-from epistemic.model.diagnostics import EpistemicError
+from epistemic.importers.evidence.places import Place
 from epistemic.query.language import syntax as s
 from epistemic.query.language.unparse import unparse_column, unparse_value
 
@@ -89,7 +89,7 @@ class Trials:
         places = self.evidence.places([row[0] for row in rows if row[0] is not None])
         header = (self.compiled.tables[0].file, 1)  # the place of a group that has no rows
         return [
-            Example(*places.get(r, header), dict(zip(labels, map(as_json, values), strict=True)))
+            Example.at(places.get(r, Place(*header)), dict(zip(labels, map(as_json, values), strict=True)))
             for r, *values in rows
         ]
 
@@ -127,8 +127,7 @@ class Trials:
             message = (
                 f"{unparse_column(reading.column)} is {unparse_value(as_json(cell))}, which is {problem}."
             )
-            file, line = self.evidence.places([row])[row]
-            raise EpistemicError(code, message, hint, file=file, line=line)
+            raise self.evidence.places([row])[row].error(code, message, hint)
 
 
 def count_together(batch: Sequence[Trials]) -> list[Counts]:

@@ -14,6 +14,8 @@ from epistemic.falsify.trial_counting import FAILED, Counts, Trials
 from epistemic.falsify.verdicts import Doubt
 from epistemic.importers.evidence.cell_types import MISSING_VALUES, CellType, TypedColumn, truth_of
 from epistemic.importers.evidence.file_discovery import EvidenceFile
+from epistemic.importers.evidence.table import column_key
+from epistemic.importers.evidence.table_selection import column_spelt_as_arithmetic
 from epistemic.model.diagnostics import Diagnostic
 from epistemic.query.language.unparse import unparse, unparse_column, unparse_value
 
@@ -30,6 +32,7 @@ def warnings_for(trials: Trials, counts: Counts) -> Iterator[str]:
     yield from _misspellings(trials.compiled)
     yield from _merged_groups(trials.compiled)
     yield from _gaps_taken_for_text(trials.compiled)
+    yield from _names_taken_for_arithmetic(trials.compiled)
     for column in trials.compiled.measures_in_order:
         yield f'{column} is put in order letter by letter, in which "900" comes after "1000".'
     if counts.within.counterexamples and trials.compiled.near_ties and not trials.compiled.clause.confidence:
@@ -78,6 +81,14 @@ def duplicate_file_warnings(groups: Iterable[Sequence[EvidenceFile]]) -> Iterato
                     told.add(file.path)
                     message = f"this has the same bytes as {other.name}, and both are counted."
                     yield Diagnostic("same-evidence", message, file.name, hint="Remove one if it is a copy.")
+
+
+def _names_taken_for_arithmetic(compiled: CompiledClause) -> Iterator[str]:
+    """`a/b` divides, though the table has a column of that name too."""
+    names = compiled.clause.columns
+    column = column_spelt_as_arithmetic(compiled.tables[0], names)
+    if column and column_key(column) not in map(column_key, names):
+        yield f"There is also a column {column}. If that is meant, write {unparse_column(column)}."
 
 
 def _merged_groups(compiled: CompiledClause) -> Iterator[str]:

@@ -6,6 +6,7 @@ from typing import Any, Literal, NamedTuple, TypeAlias
 
 from epistemic.audit.recorded_verdicts import RecordedVerdict
 from epistemic.falsify import interval_decisions
+from epistemic.importers.evidence.places import Place
 from epistemic.model.diagnostics import Diagnostic, EpistemicError
 from epistemic.model.status import FALLEN
 
@@ -33,6 +34,20 @@ class Example:
     file: str
     line: int
     values: dict[str, Any]
+    run: str | None = None
+    step: int | None = None
+    sheet: str | None = None
+
+    @classmethod
+    def at(cls, place: Place, values: dict[str, Any]) -> "Example":
+        return cls(values=values, **place._asdict())
+
+    @property
+    def place(self) -> Place:
+        return Place(self.file, self.line, self.run, self.step, self.sheet)
+
+    def to_json(self) -> dict[str, Any]:
+        return self.place.to_json() | {"values": self.values}
 
 
 @dataclass(frozen=True)
@@ -211,7 +226,7 @@ class Verdict:
         return self.kind != "prediction" and self.status not in FALLEN
 
     def to_json(self) -> dict[str, Any]:
-        first = self.first and {"file": self.first.file, "line": self.first.line}
+        first = self.first and self.first.place.to_json()
         data = {f.name: _as_json(getattr(self, f.name)) for f in fields(self) if f.repr and f.name != "error"}
         return data | {"first": first, "fault": self.error and self.error.to_json()}
 
@@ -297,4 +312,6 @@ class Report:
 def _as_json(value: Any) -> Any:
     if isinstance(value, list):
         return list(map(_as_json, value))
+    if isinstance(value, Example):
+        return value.to_json()
     return asdict(value) if hasattr(value, "__dataclass_fields__") else value

@@ -4,11 +4,12 @@ import csv
 import os
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator, Sequence
 from functools import cached_property
 from itertools import islice
 
-from epistemic.importers.evidence.cell_types import CellType, cell_type_of
+from epistemic.importers.evidence.cell_types import CellType, TypedColumn, cell_type_of
+from epistemic.importers.evidence.clean_csv import clean_cells, clean_line_end, clean_source
 from epistemic.importers.evidence.duckdb_connection import MAX_LINE_BYTES, Database
 from epistemic.importers.evidence.header_rows import (
     OPENING_RECORDS,
@@ -17,12 +18,14 @@ from epistemic.importers.evidence.header_rows import (
     main_header_row,
 )
 from epistemic.importers.evidence.number_formats import Mark, is_number
+from epistemic.importers.evidence.places import Place
 from epistemic.importers.evidence.table import Layouts, cut_off, not_utf8
 from epistemic.importers.evidence.text_tables import TextTable
 from epistemic.model.diagnostics import EpistemicError
 
 # In order of preference: a comma is the likeliest to be there for another reason.
 _USUAL_MARKS: dict[str, Mark | None] = {"\t": None, ";": ",", "|": ".", ",": "."}
+SMALLEST_FOR_DUCKDB = 256 << 10  # bytes; Python reads a smaller file as fast
 _NO_SEPARATOR = "\x1f"
 _NUMBERED_NAME = re.compile(r"#\d")
 
@@ -49,6 +52,42 @@ class DelimitedTable(TextTable):
         self.has_another_header = len(headers) > 1
         self.use_header(headers[header_choice], opening[0][0])
         self.refuse_numbers_as_header()
+        self._needs_python = False
+
+    def cells(self, wanted: Sequence[TypedColumn]) -> str:
+        self._needs_python |= any(each.spread for each in wanted)
+        if self._needs_python or not self._clean_source:
+            self._needs_python = True
+            return super().cells(wanted)
+        positions = [self.columns.index(self.column(each.column)) for each in wanted]
+        numeric = {at for at, each in zip(positions, wanted, strict=True) if each.kind is CellType.NUMBER}
+        return clean_cells(
+            self.database, self._clean_source, len(self.columns), positions, numeric, self.header_names
+        )
+
+    def switch_to_slower_reader(self) -> bool:
+        was_duckdb, self._needs_python = not self._needs_python, True
+        return was_duckdb
+
+    def places(self, rows: Collection[int]) -> dict[int, Place]:
+        return (
+            super().places(rows) if self._needs_python else {row: Place(self.file, row + 2) for row in rows}
+        )
+
+    @cached_property
+    def _clean_source(self) -> str | None:
+        """SQL by which DuckDB reads the file itself, if its bytes allow that."""
+        is_simple = self.header_end == 1 and len(self.columns) > 1 and self._separator in ",\t"
+        if (
+            not is_simple
+            or self.size_in_bytes < SMALLEST_FOR_DUCKDB
+            or self.stated_mark == ","
+            or self._quotes_all_text
+        ):
+            return None
+        layout = self.path, self._separator, len(self.columns)
+        line_end = clean_line_end(*layout)
+        return clean_source(self.database, *layout, line_end) if line_end else None
 
     def records(self) -> Iterator[Record]:
         width = len(self.columns)

@@ -10,10 +10,7 @@ from itertools import product
 from pathlib import Path
 from typing import NamedTuple
 
-from epistemic.importers.evidence.duckdb_connection import Database
 from epistemic.importers.evidence.folder_contents import FORMATS, MAX_FILES, FolderContents, Role
-from epistemic.importers.evidence.number_formats import Mark
-from epistemic.importers.evidence.table import Table
 from epistemic.importers.evidence.trackers.detection import is_database, is_tracker_log
 from epistemic.model.diagnostics import Diagnostic, EpistemicError, did_you_mean
 from epistemic.model.vocabulary import some_of
@@ -213,13 +210,3 @@ def _nothing_at(argument: str, place: str) -> EpistemicError:
         else []
     )
     return EpistemicError("no-evidence", f"there is no file {argument}.", did_you_mean(name, neighbours))
-
-
-def read_tables(
-    database: "Database", file: EvidenceFile, decimal: "Mark | None" = None, copy: str | None = None
-) -> "Sequence[Table]":
-    """The file's tables, in its usual layout."""
-    from epistemic.importers.evidence.file_formats import read_layouts
-
-    is_read = file.role in (Role.MAIN, Role.ARTIFACT)
-    return next(read_layouts(database, file, decimal, copy)) if is_read else []

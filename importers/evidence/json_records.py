@@ -10,16 +10,16 @@ import duckdb
 
 from epistemic.importers.evidence.cell_types import TypedColumn
 from epistemic.importers.evidence.duckdb_connection import MAX_LINE_BYTES, Database
+from epistemic.importers.evidence.places import Place
 from epistemic.importers.evidence.table import (
     SAMPLE_ROWS,
-    Either,
-    Place,
     Table,
     cell_text,
     column_key,
     cut_off,
 )
 from epistemic.model.diagnostics import EpistemicError
+from epistemic.query.language.syntax import Either
 
 MAX_COLUMNS = 5000
 _DEEPEST_PATH = 8

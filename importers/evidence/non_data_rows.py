@@ -15,13 +15,15 @@ _SUMMARY = re.compile(
     r"(?: ?[(±/].*| (?:of|over|across) .*)?:?",
     re.IGNORECASE,
 )
+MAY_BE_A_SUMMARY = rf"(?i)^(?:{_TOTALS}|{_AVERAGES}|{_SPREADS}|min|max|n)\b"
+"""Matches every label that `RowFilter` would leave out or warn of as a summary. DuckDB can run it too."""
 _summary_in = lru_cache(maxsize=4096)(_SUMMARY.fullmatch)
 _INITIALS = frozenset("tgsmwaocnTGSMWAOCN合总平")  # of the words above: a quick first test
 _SUMMARY_WORD = re.compile(rf"(?:{_TOTALS}|{_AVERAGES})\b", re.IGNORECASE)
 _COMMENTED = re.compile(r"#(?![A-Z])")  # but not a spreadsheet's #N/A
 _NAME = re.compile(r"(?!(?:over)?all\b)[^\W\d]", re.IGNORECASE)  # unlike `All`, a dash or a row's number
 _WAYS_TO_COMBINE = re.compile(r"pooling|aggregat(ion|or)|reduction|fusion|readout", re.IGNORECASE)
-_LABEL_COLUMNS = 3
+LABEL_COLUMNS = 3
 _FIRST_ROWS = 10
 _MOST_NAMES = 10_000
 _LONGEST_LABEL = 60
@@ -48,7 +50,7 @@ class RowFilter:
                 return True
             self._warn_counted(label, line)
         start = cells.index(label)
-        for at, cell in enumerate(cells[start:_LABEL_COLUMNS] or [label], start):
+        for at, cell in enumerate(cells[start:LABEL_COLUMNS] or [label], start):
             if cell[:1] in _INITIALS and self._is_summary(cells, line, at, start):
                 self._table.warn("summary-row", f"the {cell} row is a summary, not data.", line, "note")
                 self._after_summary = bool(self._first_rows)

@@ -6,7 +6,8 @@ import duckdb
 
 from epistemic.importers.evidence.cell_types import TypedColumn
 from epistemic.importers.evidence.duckdb_connection import Database
-from epistemic.importers.evidence.table import SAMPLE_ROWS, Place, Table
+from epistemic.importers.evidence.places import Place
+from epistemic.importers.evidence.table import SAMPLE_ROWS, Table
 
 
 class ParquetTable(Table):

@@ -105,7 +105,7 @@ class PrintedColumn:
         """
 
         def read(row: int, cell: str) -> str:
-            parts = split_printed(cell) if is_number(cell) else None
+            parts = split_printed(cell)
             if not parts or (cell.endswith("%") and is_number(cell) and not percent_is_a_unit):
                 return "" if spread and is_number(cell) else respell(cell)
             if parts.unit:

@@ -6,9 +6,11 @@ from typing import NamedTuple
 
 from epistemic.importers.evidence.cell_types import CellType, TypedColumn
 from epistemic.importers.evidence.json_records import JsonTable
+from epistemic.importers.evidence.places import Place
 from epistemic.importers.evidence.printed_numbers import PrintedColumn
-from epistemic.importers.evidence.table import Either, Place, Table, column_key
+from epistemic.importers.evidence.table import Table, column_key
 from epistemic.model.diagnostics import EpistemicError
+from epistemic.query.language.syntax import Either
 
 RUN = "run"
 
@@ -182,6 +184,9 @@ class JoinedTable(Table):
 
     def sample(self, column: str) -> list[str]:
         return self.first_values(column) if column in self._constants else self._base.sample(column)
+
+    def switch_to_slower_reader(self) -> bool:
+        return self._base.switch_to_slower_reader()
 
     def fault(self, complaint: str) -> EpistemicError:
         return self._base.fault(complaint)

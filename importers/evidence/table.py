@@ -6,13 +6,15 @@ import re
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import lru_cache
-from typing import NamedTuple, Self, TypeAlias
+from typing import TypeAlias
 from unicodedata import normalize
 
 from epistemic.importers.evidence.cell_types import CellType, TypedColumn
 from epistemic.importers.evidence.duckdb_connection import Database
+from epistemic.importers.evidence.places import Place
 from epistemic.importers.evidence.printed_numbers import PrintedColumn, is_printed_number
 from epistemic.model.diagnostics import Diagnostic, EpistemicError, Severity
+from epistemic.query.language.syntax import Either
 
 SAMPLE_ROWS = 500
 MAX_DOCUMENT_BYTES = 256 << 20  # for the formats that are read whole
@@ -20,34 +22,6 @@ _TRACKER_PREFIX = re.compile(r"(?:params|metrics)\.")
 
 Layouts: TypeAlias = Iterator[Sequence["Table"]]
 """The ways in which one file can be read, the usual one first. Each way gives one or more tables."""
-
-
-class Place(NamedTuple):
-    """Where a row is. In a format without lines, `line` is the row's number, from 1."""
-
-    file: str
-    line: int
-    run: str | None = None
-    step: int | None = None
-    sheet: str | None = None
-
-    def __str__(self) -> str:
-        if self.run is not None:
-            return f"{self.file}, run {self.run}" + f", step {self.step}" * (self.step is not None)
-        return f"{self.file}:{self.line}" + f" (sheet {self.sheet})" * (self.sheet is not None)
-
-
-class Either(str):
-    """A column name that stands for the first of several names that a table has."""
-
-    names: tuple[str, ...]
-
-    @classmethod
-    def of(cls, names: Iterable[str]) -> Self:
-        names = tuple(names)
-        either = cls(f"either({', '.join(names)})")
-        either.names = names
-        return either
 
 
 @lru_cache(maxsize=4096)
@@ -149,6 +123,10 @@ class Table(ABC):
 
     def find_late_columns(self, names: Iterable[str]) -> None:  # noqa: B027
         """Searches the whole file for these columns, in a format where a column may first appear late."""
+
+    def switch_to_slower_reader(self) -> bool:
+        """Called when the SQL from `cells` has failed. True if it is worth calling `cells` again."""
+        return False
 
     def fault(self, complaint: str) -> EpistemicError:
         """Turns DuckDB's complaint about this table into an error for the user."""

@@ -12,8 +12,9 @@ from epistemic.importers.evidence.folder_contents import Role
 from epistemic.importers.evidence.json_records import JsonTable
 from epistemic.importers.evidence.number_formats import Mark
 from epistemic.importers.evidence.run_folders import JoinedTable, RunFolder, folder_of, joined_tables
-from epistemic.importers.evidence.table import Either, Layouts, Table, column_key
+from epistemic.importers.evidence.table import Layouts, Table, column_key
 from epistemic.model.diagnostics import Diagnostic, EpistemicError, nearest
+from epistemic.query.language.syntax import Either
 from epistemic.query.language.unparse import unparse_column
 
 FILE = "file"
@@ -138,6 +139,13 @@ class EvidenceReader:
             yield from read_layouts(self._database, file, self._decimal, copy)
 
         return self._files.setdefault(file.path, OpenFile(file, layouts()))
+
+    def open_all(self, files: Sequence[EvidenceFile], progress: Callable[[str, int, int], None]) -> None:
+        """Opens those that are always read, so that their columns and errors are known without a clause."""
+        for done, file in enumerate(files):
+            if file.role in _READ_FIRST and file.path not in self._files:
+                progress(f"opening {file.name}", done, len(files))
+                next(self.open(file).layouts(), None)
 
     def select(self, files: Sequence[EvidenceFile], names: Sequence[str], bound: bool = False) -> Selection:
         """The tables that have all these columns. Raises if a file can't be read.

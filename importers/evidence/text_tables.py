@@ -11,8 +11,9 @@ from epistemic.importers.evidence.cell_types import CellType, TypedColumn, cell_
 from epistemic.importers.evidence.header_rows import Record, has_a_value, header_levels
 from epistemic.importers.evidence.non_data_rows import RowFilter
 from epistemic.importers.evidence.number_formats import Mark, is_number, marks_that_fit, plain_number
+from epistemic.importers.evidence.places import Place
 from epistemic.importers.evidence.printed_numbers import split_printed
-from epistemic.importers.evidence.table import SAMPLE_ROWS, Place, Table, column_key
+from epistemic.importers.evidence.table import SAMPLE_ROWS, Table, column_key
 
 _AMBIGUOUS = "?"  # replaces a number that could be read two ways, so that it is unparsable
 _PLAIN = re.compile(r"-?[0-9]*(\.([0-9]{1,2}|[0-9]{4,}))?")  # means the same under either decimal mark
@@ -44,6 +45,7 @@ class TextTable(Table):
         """Names the columns. `first_line` is that of the first record in the file, which may be a title."""
         self._levels = header_levels(header)
         self._header_rows = [list(map(column_key, cells)) for _, cells in header]
+        self.header_names = {name for row in self._header_rows for name in row}
         self.header_end = header[-1][0]
         self.columns = [".".join(parts) for parts in self._levels]
         if header[0][0] > first_line:
@@ -76,8 +78,7 @@ class TextTable(Table):
     def rows(self) -> Iterator[Record]:
         """The records that are data: no summary rows, empty rows or repeats of the header."""
         is_not_data = RowFilter(self, self.is_bold).is_not_data
-        names = {name for row in self._header_rows for name in row}
-        first_cells = names | {row[0] for row in self._header_rows}
+        names = self.header_names
         previous: list[str] | None = None  # the record before, if it was data
         empty_lines: list[int] = []
         pending: list[int] = []
@@ -89,7 +90,7 @@ class TextTable(Table):
                 elif previous:
                     pending.append(line)
                 continue
-            is_header = cells[0].lower() in first_cells and self._repeats_header(line, cells, previous, names)
+            is_header = cells[0].lower() in names and self._repeats_header(line, cells, previous)
             if is_header or is_not_data(line, cells):
                 previous, pending = None, []
                 continue
@@ -103,16 +104,14 @@ class TextTable(Table):
             others = f", and so do {len(empty_lines) - 1:,} more" * (len(empty_lines) > 1)
             self.warn("empty-row", f"this row has no values{others}. It counts as undecided.", empty_lines[0])
 
-    def _repeats_header(
-        self, line: int, cells: list[str], previous: list[str] | None, names: set[str]
-    ) -> bool:
+    def _repeats_header(self, line: int, cells: list[str], previous: list[str] | None) -> bool:
         """Whether this record is the header again. A different header is refused."""
         keys = list(map(column_key, cells))
         if keys in self._header_rows:
             return True
         if sorted(keys) == sorted(self._header_rows[0]):
             difference = "its columns in another order"
-        elif previous and _looks_like_a_header(keys, previous, names):
+        elif previous and _looks_like_a_header(keys, previous, self.header_names):
             difference = "other columns"
         else:
             return False

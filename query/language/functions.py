@@ -113,6 +113,11 @@ FUNCTIONS = {
     ),
     "prev": Function("prev(x)", (None,), "{0}", gives=None),
     "overall": Function("overall(mean(x))", (None,), "{0}", gives=None),
+    "spread": Function(
+        "spread(x)", (NUMBER,), "{0}", accepts=lambda call: isinstance(call.arguments[0], s.Name)
+    ),
+    # The parser makes a Name of it, so a call that is left has something other than columns in it.
+    "either": Function("either(acc, [test/acc])", (None,), "{0}", repeats=True, accepts=lambda call: False),
     "count": Function(
         "count()", (TRUTH,), "count(nullif({0}, false))::DOUBLE", defaults=("true",), aggregate="total"
     ),

@@ -19,6 +19,18 @@ class Constant(NamedTuple):
     span: Span
 
 
+class Either(str):
+    """The text of a `Name` that is written `either(acc, [test/acc])`: the first of these that a table has."""
+
+    names: tuple[str, ...]
+
+    @classmethod
+    def of(cls, names: tuple[str, ...], text: str) -> "Either":
+        either = cls(text)
+        either.names = names
+        return either
+
+
 class Name(NamedTuple):
     """A bare word, or a `[name in brackets]`, which is always a field or column."""
 

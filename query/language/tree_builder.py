@@ -8,6 +8,7 @@ from lark import Token, Transformer, v_args
 
 from epistemic.model.diagnostics import EpistemicError, Span
 from epistemic.query.language import syntax as s
+from epistemic.query.language.unparse import unparse
 
 _SPELLINGS = {"==": "=", "<>": "!=", "≠": "!=", "≤": "<=", "≥": ">=", "−": "-", "×": "*"}
 _LINKS_BY_FIRST_WORD = {
@@ -314,9 +315,13 @@ class Builder(Transformer[Token, Any]):
 
     def call(
         self, name: Token, distinct: Token | None, arguments: _Arguments | None, where: s.Expression | None
-    ) -> s.Call:
+    ) -> s.Call | s.Name:
         values, by = arguments or ((), False)
-        return s.Call(name.lower() + " distinct" * bool(distinct), values, where, span_of(name), by)
+        call = s.Call(name.lower() + " distinct" * bool(distinct), values, where, span_of(name), by)
+        names = tuple(v.text for v in values if isinstance(v, s.Name) and not isinstance(v.text, s.Either))
+        if call.function == "either" and names and len(names) == len(values) and not (where or by):
+            return s.Name(s.Either.of(names, unparse(call)), True, call.span)
+        return call
 
     def arguments(self, *values: s.Expression) -> _Arguments:
         return _Arguments(values, by=False)

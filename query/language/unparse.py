@@ -12,6 +12,8 @@ _RESERVED = re.compile(
 
 
 def unparse_column(name: str) -> str:
+    if isinstance(name, s.Either):
+        return name
     bare = re.fullmatch(r"[^\W\d]\w*(\.\w+)*", name) and not _RESERVED.fullmatch(name.lower())
     return name if bare else f"[{name}]"
 

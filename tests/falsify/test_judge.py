@@ -268,11 +268,19 @@ def test_a_copied_file_is_pointed_out(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "cells", ["9.1 ± 0.1,10.2 ± 0.2", "900ms,1200ms", "900K,1.2M", "$9,$10", "9:58,10:01"]
+    ("cells", "code"),
+    [
+        ("9.1 ± 0.1,10.2 ± 0.2", None),
+        ("900ms,1200ms", None),
+        ("$9,$10", None),
+        ("900K,1.2M", "mixed-units"),
+        ("9:58,10:01", "type-mismatch"),
+    ],
 )
 @pytest.mark.parametrize("clause", ["a > b", "max(a) > min(b)"])
-def test_measures_are_never_put_in_order_as_text(tmp_path, cells, clause):
-    assert fault(verdict_of(clause, write(tmp_path, "a.csv", f"a,b\n{cells}\n"))) == ("type-mismatch", 2)
+def test_measures_are_never_put_in_order_as_text(tmp_path, cells, code, clause):
+    verdict = verdict_of(clause, write(tmp_path, "a.csv", f"a,b\n{cells}\n"))
+    assert (verdict.verdict, verdict.error and verdict.error.code) == ("error" if code else "survived", code)
 
 
 def test_an_order_by_letters_that_is_asked_for_is_doubted(tmp_path):

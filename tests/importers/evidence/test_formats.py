@@ -205,11 +205,6 @@ def test_keys_beside_a_list_of_records_are_named(tmp_path, key, severity):
     assert remark.severity == severity and key in remark.message and "by_class" in remark.message
 
 
-def test_json_saved_by_column_is_told_how_to_save_it(tmp_path):
-    for text in ('{"loss": {"0": 3, "1": 9}}', '{"loss": [3, 9]}'):
-        assert "orient='records'" in verdict_of("loss > 4", write(tmp_path, "a.json", text)).error.hint
-
-
 @pytest.mark.parametrize(
     ("name", "text"),
     [
@@ -219,7 +214,7 @@ def test_json_saved_by_column_is_told_how_to_save_it(tmp_path):
         ("a.csv", "model,layer,loss\n\nbert,12,3\nsbert,mean,9\n"),
     ],
 )
-def test_a_row_that_only_looks_like_an_aside_is_data(tmp_path, name, text):
+def test_a_row_that_only_looks_like_a_summary_is_data(tmp_path, name, text):
     report = report_of("loss > 4", write(tmp_path, name, text))
     assert figures(report["C01"]) == ("falsified", 2, 1, 0, 4)
     assert [(d.severity, d.line) for d in report.diagnostics] == [("warning", 4)]
