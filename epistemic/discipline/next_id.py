@@ -40,6 +40,8 @@ def _prefix(view: View, kind: str, path: str) -> str:
     last = _NUMBERED.fullmatch(_last_id(view, path))
     if not last or last[1] == usual or not re.fullmatch(r"[A-Za-z]+([-_][A-Za-z]*)?", last[1]):
         return usual
+    if kind == "recipe" and re.search(r"[-_][A-Za-z]", last[1]):  # in R-L7 the number is a level, not a count
+        return usual
     highest = _highest(view, usual)
     in_use = highest is not None and any(head.file == path for head in view.find(highest[0]))
     return usual if in_use else last[1]

@@ -25,13 +25,14 @@ from epistemic.world.driver_states import (
     copy_needed,
     estimated_bytes,
     json_digest,
+    repr_digest,
     safe_state_key,
 )
 
 PROGRESS_SECONDS = 0.25
 _FAR = 10**15
 _NOT_STORED, _ENDED = 3, 4  # beside the kinds of copy that a stored state needs
-_SIZE_SAMPLE_INTERVAL = 256
+_SIZE_SAMPLE_INTERVAL = 512
 _TUPLE_SAMPLE = 100
 
 
@@ -59,8 +60,8 @@ class _SearchTree:
         self.for_storage: Any = deepcopy
         if rules.state_key:
             copier = SharingCopier()
-            self.for_program = lambda state: copier.for_program(state)
-            self.for_storage = lambda state: copier.for_storage(state)
+            self.for_program = copier.for_program
+            self.for_storage = copier.for_storage
         self.last_path = [(0, start)]
 
     def plan_to(self, node: int) -> Any:
@@ -120,7 +121,6 @@ def search(start: Any, rules: SearchRules, request: dict[str, Any]) -> dict[str,
     offered, step, is_goal, is_over = rules.offered, rules.step, rules.is_goal, rules.is_over
     actions_left, fixed = rules.actions_left, isinstance(offered, list)
     state_key = safe_state_key(rules.state_key, start) if rules.state_key else None
-    fingerprint = request["fingerprint"] or json_digest
     earlier = PROGRESS.get("searched", 0)
     most = request["max_states"] - earlier
     PROGRESS["seen"] = parents
@@ -131,12 +131,14 @@ def search(start: Any, rules: SearchRules, request: dict[str, Any]) -> dict[str,
     plain_seen: dict[Any, int] = {}
     seen: dict[Any, int] = {}
     value = state_key(deepcopy(start)) if state_key else start
+    # Most steps lead to a known state, so a quick fingerprint is tried before the canonical key.
+    is_flat_list = type(value) is list and copy_needed(value) == SHALLOW_COPY
+    fingerprint = request["fingerprint"] or (repr_digest if is_flat_list else json_digest)
+    two_keys = fingerprint is not json_digest
     if type(value) is int or (type(value) is str and len(value) <= LONGEST_KEY):
         plain_seen[value] = 0
-    elif fingerprint is json_digest:
-        seen[json_digest(value)] = 0
     else:
-        seen[canonical_key(value, copy_needed(value), fingerprint)] = 0
+        seen[canonical_key(value, copy_needed(value), fingerprint) if two_keys else json_digest(value)] = 0
 
     stored, copyings, first = [start], [DEEP_COPY], None
     queue = _RankedQueue()
@@ -169,32 +171,32 @@ def search(start: Any, rules: SearchRules, request: dict[str, Any]) -> dict[str,
             )
             value = state_key(after) if state_key and after is not None else after
             kind = type(value)
-            if (kind is str and len(value) <= LONGEST_KEY) or kind is int:
-                before = plain_seen.get(value, _FAR)
-                if before <= depth:
-                    continue
+            if (kind is str or kind is int) and value in plain_seen and plain_seen[value] <= depth:
+                continue
+            if kind is int or (kind is str and len(value) <= LONGEST_KEY):
+                is_new = value not in plain_seen
                 plain_seen[value] = depth
                 needs = NO_COPY
             else:
                 key = fingerprint(value)
-                before = seen.get(key, _FAR)
-                if before <= depth:
+                if key in seen and seen[key] <= depth:
                     continue
                 if after is None:
                     check_returned(after, state)
-                needs = copy_needed(value)
-                if fingerprint is not json_digest and (kind is not list or needs != SHALLOW_COPY):
+                is_new = key not in seen
+                needs = copy_needed(value) if two_keys or not state_key else DEEP_COPY
+                if two_keys and (kind is not list or needs != SHALLOW_COPY):
                     canonical = canonical_key(value, needs, fingerprint)
-                    before = seen.get(canonical, _FAR)
-                    if before <= depth:
-                        seen[key] = before
+                    is_new = canonical not in seen
+                    if not is_new and seen[canonical] <= depth:
+                        seen[key] = seen[canonical]
                         continue
                     seen[canonical] = depth
                 seen[key] = depth
             if state_key:
                 needs = DEEP_COPY
             kept = after if not needs else after.copy() if needs == 1 else for_storage(after)
-            if before == _FAR:  # otherwise A* has found a shorter way to a known state
+            if is_new:  # otherwise A* has found a shorter way to a known state
                 if states >= most:
                     return stopped("states", states)
                 states += 1

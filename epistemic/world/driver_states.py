@@ -23,6 +23,12 @@ def json_digest(state: Any) -> str | bytes:
     return text if len(text) <= LONGEST_KEY else sha256(text.encode()).digest()
 
 
+def repr_digest(state: Any) -> str | bytes:
+    """A fingerprint for the sandbox. It is quicker than `json_digest` for small states only."""
+    text = repr(state)
+    return text if len(text) <= LONGEST_KEY else sha256(text.encode()).digest()
+
+
 def copy_needed(state: Any) -> int:
     """How deep a copy must go to protect the state from a program that changes its argument."""
     kind = type(state)
@@ -68,11 +74,12 @@ class SharingCopier:
         self.working: dict[Any, Any] = {}
 
     def for_program(self, state: Any) -> Any:
+        if state is self.stored and self.working == state:
+            return self.working.copy()
         if type(state) is not dict:
             return deepcopy(state)
-        if state is not self.stored or self.working != state:
-            self.stored = state
-            self.working = _copy_reusing(state, self.working)
+        self.stored = state
+        self.working = _copy_reusing(state, self.working)
         return self.working.copy()
 
     def for_storage(self, state: Any) -> Any:
@@ -86,7 +93,7 @@ def _copy_reusing(state: dict[Any, Any], spare: dict[Any, Any]) -> dict[Any, Any
             old = spare.get(key)
             if old == part:
                 copy[key] = old
-            elif type(part) is list and _IMMUTABLE_TYPES.issuperset(map(type, part)):
+            elif type(part) is list and PLAIN_TYPES.issuperset(map(type, part)):
                 copy[key] = part.copy()
             else:
                 copy[key] = deepcopy(part)

@@ -4,6 +4,7 @@ The request comes on stdin. On stdout go lines of progress, which start with `#`
 starts with `!` if it is a failure. What a program prints goes to stderr.
 """
 
+import gc
 import io
 import json
 import marshal
@@ -33,6 +34,7 @@ class _CappedOutput(io.TextIOWrapper):
 def main() -> NoReturn:
     request = json.load(sys.stdin.buffer)
     files = request["files"]
+    gc.set_threshold(100_000)  # a search makes many containers, and few cycles
     replies = os.fdopen(os.dup(1), "w", encoding="utf-8")
     os.dup2(2, 1)
     sys.stdout = sys.stderr = _CappedOutput(sys.stderr.buffer, encoding="utf-8", errors="replace")

@@ -34,19 +34,21 @@ def _where_last_run_stopped(history: History, opening: Json) -> str | None:
 def refuse_plan_for_last_run(
     history: History, opening: Json, program: Program | None, plan: Sequence[Json] | None, limits: Limits
 ) -> None:
-    """Refuses to start again if that loses a won level, or if the plan wins from where the last run stopped.
+    """Refuses a plan that wins from where the last run stopped.
 
-    A plan that wins from the beginning is taken to be meant for the beginning.
+    If that run has won a level, it refuses any plan that does not win from the beginning.
     """
 
     def wins_from(position: Position) -> bool:
+        """Whether the program says that the last action wins, and no earlier one."""
         try:
             steps = predict_steps(program, position, plan, limits)["steps"] if program and plan else []
         except EpistemicError:  # the commit itself reports a program that fails
             return False
-        return any(step["goal"] for step in steps)
+        goals = [step["goal"] for step in steps]
+        return True in goals and goals.index(True) + 1 == len(plan or ())
 
     where = _where_last_run_stopped(history, opening)
-    if where and (history.levels_won() or wins_from(end_of(history))) and not wins_from(Position(opening)):
+    if where and (wins_from(end_of(history)) or (history.levels_won() and not wins_from(Position(opening)))):
         message = f"the last run stopped here, {where}, but these actions would be sent from the beginning."
         raise EpistemicError("run-unfinished", message, _HINT, file=history.file, line=history.rows[-1].line)

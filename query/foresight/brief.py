@@ -16,6 +16,7 @@ from epistemic.model.vocabulary import (
 )
 from epistemic.query.foresight import project_state
 from epistemic.query.foresight.answer_builder import listed
+from epistemic.query.foresight.current_program import current_program
 from epistemic.query.foresight.follow_ups import follow_ups
 from epistemic.query.foresight.token_budget import BYTES_PER_TOKEN, Line, Section, clipped, fit, size_of
 from epistemic.store.slice_notice import slice_notice
@@ -79,6 +80,7 @@ class _Briefing:
     def sections(self) -> list[Section]:
         return [
             self._handoff(),
+            self._program(),
             *self._task(),
             self._problem(),
             self._newest(),
@@ -99,6 +101,10 @@ class _Briefing:
         for items, opening in ((handoff.next_tries, "Try next"), (handoff.ruled_out, "Ruled out")):
             lines += [Line(f"{opening}: {self._titled(one_line(item))}", 300, 1000) for item in items]
         return Section("Last handoff", 15, lines, f"show {id}")
+
+    def _program(self) -> Section:
+        program = current_program(self._view)
+        return Section("World program", 1, [Line(program.text, 240, 400, program.ids)] if program else [])
 
     def _titled(self, item: str) -> str:
         """Adds the title to a bare id, which a reader with no context would not know."""

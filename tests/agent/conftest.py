@@ -149,6 +149,9 @@ def connect():
             self.client = stack.enter_context(portal.wrap_async_context_manager(Client(server)))
             self.tools = {tool.name: tool for tool in portal.call(self.client.list_tools).tools}
 
+        def contents(self, tool, /, **arguments):
+            return portal.call(self.client.call_tool, tool, arguments).content
+
         def call(self, tool, /, refused=False, **arguments):
             result = portal.call(self.client.call_tool, tool, arguments)
             [content] = result.content

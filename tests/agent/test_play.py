@@ -13,6 +13,7 @@ from epistemic import world
 from epistemic.agent.ara_tools import ara_tools
 from epistemic.agent.claude_play_loop import HANDOFF_TURNS, MOST_IDLE_TURNS
 from epistemic.agent.play_session import Player
+from epistemic.agent.stuck_hint import stuck_hint
 from epistemic.agent.world_tools import MAX_WORLD_REPLY, world_tools
 from epistemic.world.observation_text import changes_text, observation_text
 
@@ -76,10 +77,12 @@ def project(example, monkeypatch):
 
 @pytest.fixture
 def seat(connect):
-    def sit(environment="line.py:Line", ara="ara", max_actions=50):
+    def sit(environment="line.py:Line", ara="ara", max_actions=50, limits=None):
         store = epistemic.open(ara)
         game = world.Playthrough(world.open_environment(environment), "h.jsonl", store)
-        player = Player(store, game, task="", max_actions=max_actions, limits=world.Limits(seconds=20))
+        player = Player(
+            store, game, task="", max_actions=max_actions, limits=limits or world.Limits(seconds=20)
+        )
         return connect(ara_tools(store, os.getcwd()) + world_tools(player))
 
     return sit
@@ -165,7 +168,7 @@ def test_a_history_and_ledger_may_lie_in_the_ara(cli, claude):
 
 
 def test_what_cannot_work_is_refused_before_a_token_is_spent(cli, claude, project):
-    (project / "ara/src").mkdir()
+    (project / "ara/src").mkdir(exist_ok=True)
     (project / "ara/src/line.py").write_text(LINE)
     assert cli(*PLAY, "--env", "ara/src/line.py:Line").json["error"]["code"] == "environment-in-ara"
     assert cli(*PLAY, "--trusted").json["error"]["code"] == "usage"
@@ -261,3 +264,62 @@ def test_a_grid_is_shown_whole_once_and_then_by_its_changes():
     assert f"\n 3 5c{'5' * 62}\n" in observation_text(after)
     assert changes_text(before, after) == "as before, but for [3][1] 5→12"
     assert changes_text(before, [[0] * 64] * 64) == observation_text([[0] * 64] * 64)
+
+
+def test_a_last_reset_is_resumed_and_scored(seat):
+    server = seat()
+    server.call("commit", actions=["right"], reason="On", probe=True)
+    server.call("reset")
+    assert "Level 1: 2 actions" in server.call("score", baselines=[2, 3])
+    assert world.Playthrough(world.open_environment("line.py:Line"), "h.jsonl", resume=True).observation == [
+        0,
+        2,
+    ]
+
+
+def test_what_a_program_prints_comes_back_even_if_it_fails(seat):
+    server = seat()
+    server.call("theorize", program="line", source=f"{THEORY}def ground(s):\n  print('at', s)\n  return s")
+    assert "The program printed:\nat [0, 2]" in server.call("plan", program="line")
+    assert "printed:\nhi" in server.call("theorize", program="x", source="print('hi')\n1 / 0", refused=True)
+
+
+def test_no_reply_names_a_command_line_flag(seat):
+    server = seat(limits=world.Limits(seconds=0.5, max_states=2, megabytes=16))
+    broken = ["import heapq", "open('x')", "while True: pass", "x = [0] * 10**9"]
+    replies = [server.call("theorize", program="x", source=source, refused=True) for source in broken]
+    server.call("theorize", program="line", source=THEORY)
+    replies += [server.call("backtest", program="line", refused=True), server.call("plan", program="line")]
+    replies.append(server.call("commit", program="line", actions=["left"], reason="On"))
+    replies.append(server.call("plan", program="line", refused=True))
+    replies.append(server.call("backtest", program="line", record=True, refused=True))
+    replies.append(server.call("score", refused=True))
+    assert [reply for reply in replies if "--" in reply or "`world " in reply] == []
+    assert "`goals`" in replies[5] and "Call `reset`" in replies[7]
+
+
+def test_a_grid_comes_as_an_image_on_request(seat, cli, claude):
+    server = seat("world/rink.py:Rink", "world/ara")
+    text, image = server.contents("look", image=True)
+    assert "#@~" in text.text and (image.mime_type, image.data[:5]) == ("image/png", "iVBOR")
+    claude.says(("look", {"image": True}))
+    claude.says(usage=(10**7, 0))
+    cli("world", "play", "h.jsonl", "--env", "world/rink.py:Rink")
+    assert claude.requests[1]["messages"][-1]["content"][0]["content"][1]["source"]["data"] == image.data
+
+
+def test_the_brief_has_the_backtest_of_the_last_theory(seat):
+    server = seat()
+    server.call("commit", actions=["right"], reason="On", probe=True)
+    server.call("theorize", program="line", source=THEORY)
+    assert "src/world/line.py predicts 1 of 1 transitions" in server.call("brief")
+
+
+def test_the_hint_for_being_stuck_is_short_and_about_this_level():
+    with epistemic.open("ara") as store:
+        details = {"hypothesis": "It opens.", "failure_mode": "It stays shut.", "lesson": "Go round. " * 99}
+        titles = ("Push the gate on level 1", "L2: wait at the gate", "Push the gate on level 12")
+        log = [{"op": "log", "type": "dead_end", "title": title, **details} for title in titles]
+        ids = store.record(log).ids
+        hint = stuck_hint(store, 2, "Push the gate")
+    assert [id in hint for id in ids] == [False, True, False] and len(hint) < 700

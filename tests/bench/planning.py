@@ -1,12 +1,14 @@
-"""Planning over all 181,440 positions of the eight puzzle, beside a hand-written breadth-first search."""
+"""Planning in the eight puzzle and in a real program for ls20, beside hand-written breadth-first searches."""
 
+import time
 from collections import deque
 from collections.abc import Iterator
+from copy import deepcopy
 from functools import partial
 from pathlib import Path
 
 from epistemic import world
-from tests.bench.figures import Figure, at_most, best_times
+from tests.bench.figures import Figure, at_most, beside, best_times
 
 POSITIONS = 181_440
 PUZZLE = """
@@ -33,6 +35,24 @@ SHAPES = {
     "lists": ([*range(1, 9), 0], PUZZLE.format(goal=[2, 1, *range(3, 9), 0], blank=0, result="tiles")),
 }
 
+EVIDENCE = Path(__file__).resolve().parents[3] / "shared/evidence"
+LEVEL_4 = {"first line": 99, "actions": 43, "states": 37_073}
+STATE_KEY = """
+def state_key(s):
+    return s["pos"], s["budget"], s["pat"], s["col"], s["fuel"], s["won"]
+"""
+# Every action leads to a new state and none wins, so three states in four are waiting at any time.
+ENDLESS = """
+real_step = step
+def step(s, a):
+    s = real_step(s, a)
+    s["trail"] = s.get("trail", 1) * 4 + ACTIONS.index(a)
+    return s
+def is_goal(s):
+    return False
+"""
+MILLION = 1_000_000
+
 
 def run(scratch: Path) -> Iterator[Figure]:
     for shape, (start, source) in SHAPES.items():
@@ -44,6 +64,68 @@ def run(scratch: Path) -> Iterator[Figure]:
         )
         yield at_most(1.5, f"States as {shape}, `--trusted`", trusted, peer)
         yield at_most(5, f"States as {shape}, in the sandbox", sandboxed, peer)
+    if (EVIDENCE / "ls20_theory.py").is_file():
+        source = world.load_program(EVIDENCE / "ls20_theory.py").source
+        history = world.read_history(EVIDENCE / "ls20_levels1-4.jsonl.gz")
+        start = history.transition_at(LEVEL_4["first line"]).after
+        yield from level_4(source, start)
+        yield a_million_states(source, start)
+
+
+def level_4(source, start):
+    def ours(source, trusted=False, megabytes=1024):
+        limits = world.Limits(seconds=600, megabytes=megabytes)
+        search = world.plan(world.Program("ls20.py", source, trusted), start, limits=limits)
+        assert (len(search.plan), search.states) == (LEVEL_4["actions"], LEVEL_4["states"])
+
+    def copy_what_changes(state):
+        return {**state, "fuel": state["fuel"][:], "bg": state["bg"][:]}
+
+    plain, tuned, trusted, sandboxed, unchanged = best_times(
+        partial(level_4_by_hand, source, start, deepcopy),
+        partial(level_4_by_hand, source, start, copy_what_changes),
+        partial(ours, source + STATE_KEY, trusted=True),
+        partial(ours, source + STATE_KEY),
+        partial(ours, source, megabytes=128),
+        rounds=3,
+    )
+    yield beside("ls20 level 4 as written, in a 128 MB sandbox; peer with `deepcopy`", unchanged, plain)
+    for name, peer in (("with `deepcopy`", plain), ("that copies only what changes", tuned)):
+        yield at_most(1.5, f"With `state_key`, `--trusted`; peer {name}", trusted, peer)
+        yield at_most(4, f"With `state_key`, in the sandbox; peer {name}", sandboxed, peer)
+
+
+def level_4_by_hand(source, start, copy):
+    names = {}
+    exec(source, names)
+    actions, step, is_goal = names["ACTIONS"], names["step"], names["is_goal"]
+
+    def key_of(s):
+        return tuple(s["pos"]), s["budget"], s["pat"], s["col"], tuple(map(tuple, s["fuel"])), s["won"]
+
+    state = names["ground"](start)
+    parents, queue = {key_of(state): None}, deque([(key_of(state), state)])
+    while queue:
+        parent, state = queue.popleft()
+        for action in actions:
+            after = step(copy(state), action)
+            if (key := key_of(after)) not in parents:
+                parents[key] = parent, action
+                if is_goal(after):
+                    assert len(parents) == LEVEL_4["states"]
+                    return
+                queue.append((key, after))
+    raise AssertionError("no plan")
+
+
+def a_million_states(source, start):
+    began = time.perf_counter()
+    search = world.plan(
+        world.Program("endless.py", source + ENDLESS), start, limits=world.Limits(seconds=3600)
+    )
+    ours = f"{search.states:,} in {time.perf_counter() - began:.0f} s"
+    what = "States of that size in the default 1,024 MB, with no `state_key`"
+    return Figure(what, ours, "none", search.states / MILLION, f"{MILLION:,}", search.states == MILLION)
 
 
 def planned(program, start):

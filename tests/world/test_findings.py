@@ -35,7 +35,7 @@ def test_a_program_travels_with_its_claims_and_no_others(store, rink):
         store.export(name, select=select)
     for name in ("whole", "C02"):
         assert (rink / name / "src/world/glide.py").read_text() == (rink / "glide.py").read_text()
-    assert not (rink / "C01/src").exists()
+    assert not (rink / "C01/src/world").exists()
 
 
 def test_keeping_again_changes_nothing_and_new_links_replace_the_old(store):
@@ -159,3 +159,83 @@ def test_a_slice_after_a_backtest_is_whole(store):
     store.export("slice", select="claims where id = C02")
     with epistemic.open("slice") as part:
         assert part.check() == []
+
+
+def trials(store):
+    return [store.query(f"what would falsify {id}").rows[0].get("trials") or 0 for id in ("C01", "C02")]
+
+
+def with_claims(name, ids):
+    source = f"{world.load_program(name).source}\ndef claims_at_risk(at, action): return {ids}\n"
+    return world.Program(name, source)
+
+
+def test_only_a_claim_that_was_at_risk_gets_trials(store):
+    world.record_backtest(store, backtested("glide.py"), encodes=["C01", "C02"])
+    assert trials(store) == [0, 2] and ids(store, "which nodes verify C01") == []
+
+
+def test_a_program_that_names_no_claims_credits_none(cli, rink):
+    reply = cli("world", "backtest", "skid.py", "moves.jsonl", "--record", "--encodes", "C01,C02", "--json")
+    assert [each["code"] for each in reply.json["diagnostics"]] == ["no-trials"]
+    with epistemic.open("ara") as store:
+        assert trials(store) == [0, 0]
+
+
+def test_a_mismatch_counts_only_against_the_claims_named_for_it(store):
+    walk = with_claims("walk.py", "['c1'] if action in ('left', 'right') else ['C02', 'C2']")
+    result = world.backtest(walk, world.read_history("moves.jsonl"))
+    world.record_backtest(store, result, encodes=["C01", "C02"])
+    assert trials(store) == [2, 2] and store.query("what would falsify C01").rows[0]["counterexamples"] == 2
+    assert [len(ids(store, f"which nodes contradict {id}")) for id in ("C01", "C02")] == [1, 0]
+    assert [len(ids(store, f"which nodes verify {id}")) for id in ("C01", "C02")] == [0, 1]
+
+
+def test_an_end_that_was_not_predicted_is_no_trial(rink, history):
+    first = world.read_history("moves.jsonl").transitions[0]
+    row = {"before": first.before, "action": first.action, "after": first.after}
+    result = world.backtest(with_claims("walk.py", "['C01']"), history(row, row | {"over": True}))
+    assert result.claims == [("C01", 1, 0)]
+
+
+def test_a_commit_verifies_only_what_a_program_predicted_and_put_at_risk(store):
+    glide, play = world.load_program("glide.py"), playthrough(store)
+    play.commit(None, ["down"], reason="blind", tests=["C02"], probe=True)
+    play.commit(glide, ["up"], reason="on floor", tests=["C02"])
+    tested = play.commit(glide, ["right"], reason="on ice", tests=["C01", "C02"]).recorded
+    assert (ids(store, "which nodes verify C01"), ids(store, "which nodes verify C02")) == ([], tested)
+
+
+def test_a_plan_from_a_refuted_program_warns_and_is_not_recorded(store):
+    search = world.plan(world.load_program("walk.py"), world.read_history("moves.jsonl"))
+    assert [(each.code, each.line) for each in search.diagnostics] == [("backtest-failed", 3)]
+    assert search.outcome == "found" and world.record_plan(store, search, encodes=["C01"]) == []
+
+
+def test_the_brief_names_the_program_and_how_its_backtest_stands(store):
+    def told():
+        return store.brief().text.partition("## World program\n")[2].partition("\n")[0]
+
+    assert told() == ""
+    world.keep(store, world.load_program("skid.py"))
+    assert told().startswith("src/world/skid.py (N02). Backtest it")
+    play = playthrough(store)
+    play.commit(world.load_program("skid.py"), ["right"] * 2, reason="far")
+    assert "skid.py predicts 5 of 6 transitions of moves.jsonl, and first fails at line 6" in told()
+    world.record_backtest(store, backtested("glide.py"), encodes=["C02"])
+    assert told().startswith("src/world/glide.py predicts 6 of 6") and "since" not in told()
+    play.commit(None, ["down"], reason="blind", probe=True)
+    assert "More was played since" in told()
+
+
+def test_a_recipe_has_a_readable_title_and_an_id_that_is_no_level(make_ara, history):
+    ara = make_ara({"logic/solution/recipes.md": "# Recipes\n\n## R-L7 — Level 7 solved\n\nGo up.\n"})
+    grid = [[0] * 64] * 64
+    rows = history({"before": 0, "action": 1, "after": grid, "new_level": True})
+    program = world.Program("p.py", "ACTIONS = [1]\ndef step(s, a): return 1\ndef is_goal(s): return s == 1")
+    with epistemic.open(ara) as store:
+        recipe = store.get(world.record_plan(store, world.plan(program, rows))[-1])
+        assert (recipe.id, recipe.fields["start"]) == ("R01", "line 1 of history.jsonl")
+        assert recipe.title == "Reach the goal on level 2 from line 1 of history.jsonl in 1 action"
+        assert world.record_plan(store, world.plan(program, grid[1:]))[-1] == "R02"
+        assert "[0" not in " ".join(row["title"] for row in [*store.query("nodes"), *store.query("recipes")])
