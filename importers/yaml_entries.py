@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from epistemic.importers.field_shapes import shaped
-from epistemic.importers.official_spellings import normalize_node_fields
+from epistemic.importers.official_spellings import drop_assumed_support_level, normalize_node_fields
 from epistemic.importers.references import RawField, references_in
 from epistemic.importers.source_text import Source
 from epistemic.importers.yaml_comments import assign_comments
@@ -78,8 +78,9 @@ def _entry(source: Source, kind: str, item: Item) -> Entry:
         source.warn("missing-id", "this node has no id, so nothing can link to it.", line, "Give it an `id`.")
     references = references_in(parts, id, line, source)
     if kind == "node":
+        drop_assumed_support_level(fields, item.comments)
         normalize_node_fields(fields)
-    if item.parent and not _names_its_one_parent(item):
+    if item.parent and not _names_its_one_parent(item, fields):
         fields["parent"] = fields.get("parent") or [item.parent.id]
         if not any((r.type, r.target) == (LinkType.CHILD_OF, item.parent.id) for r in references):
             references += (Reference(LinkType.CHILD_OF, item.parent.id),)
@@ -88,10 +89,10 @@ def _entry(source: Source, kind: str, item: Item) -> Entry:
     return make_entry(kind, item.id, title, fields, file=source.path, line=line, **rest)
 
 
-def _names_its_one_parent(item: Item) -> bool:
+def _names_its_one_parent(item: Item, fields: dict[str, Any]) -> bool:
     """Whether it has a single `parent`. That overrides nesting, since a dead end's child stands beside it."""
     parent = item.value.data.get("parent")
-    return parent is not None and isinstance(parent.data, str) and bool(parent.data.strip())
+    return parent is not None and fields.get("parent") == [parent.data]
 
 
 def _own_values(source: Source, kind: str, item: Item) -> Iterator[tuple[str, Value, Any]]:

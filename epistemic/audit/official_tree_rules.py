@@ -14,10 +14,9 @@ from epistemic.export.official_nodes import (
     MAX_GENERATIONS,
     SUPPORT_LEVELS,
     dependencies_in_cycles,
-    implied_support_level,
     official_value,
 )
-from epistemic.importers.official_spellings import DEAD_END_FIELDS, NOT_RECORDED
+from epistemic.importers.official_spellings import DEAD_END_FIELDS, NOT_RECORDED, implied_support_level
 from epistemic.importers.source_text import Source
 from epistemic.importers.yaml_values import Value, load
 from epistemic.model.changeset import SetFields

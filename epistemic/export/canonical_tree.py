@@ -13,12 +13,14 @@ from epistemic.export.official_nodes import (
     official_fields,
 )
 from epistemic.export.yaml_text import OFFICIAL_KEYS, item_text
+from epistemic.importers.official_spellings import NOT_RECORDED
 from epistemic.model.entities import Entry
 from epistemic.model.vocabulary import LinkType
 
 
 def official_tree(nodes: Sequence[Entry]) -> tuple[str, list[Entry]]:
     """The items of `tree:`, and the nodes that they should read back as, in their new order."""
+    is_assumed = [not node.support_level for node in nodes]
     nodes = _with_parents([replace(node, fields=official_fields(node.fields)) for node in nodes])
     container = _containers(nodes)
     ids = {node.id for node in nodes}
@@ -38,7 +40,11 @@ def official_tree(nodes: Sequence[Entry]) -> tuple[str, list[Entry]]:
         unknown_children, indent = mapping.pop("children", []), 2 + 4 * depth
         parts.append("\n" * bool(parts and not depth))
         parts += (f"{' ' * indent}# {comment}\n" for comment in node.comments)
-        parts.append(item_text({"id": node.id} | mapping, indent))
+        text = item_text({"id": node.id} | mapping, indent)
+        if is_assumed[index]:
+            line = f"\n{' ' * indent}  support_level: {node.fields.pop('support_level')}"
+            text = text.replace(line, f"{line}  # {NOT_RECORDED}", 1)
+        parts.append(text)
         if index in has_children or unknown_children:
             parts.append(f"{' ' * indent}  children:\n")
             listed = unknown_children if isinstance(unknown_children, list) else [unknown_children]

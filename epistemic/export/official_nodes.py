@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable, Mapping
 from typing import Any
 
 from epistemic.export.yaml_text import OFFICIAL_KEYS, entry_mapping
-from epistemic.importers.official_spellings import DEAD_END_FIELDS, NOT_RECORDED
+from epistemic.importers.official_spellings import DEAD_END_FIELDS, NOT_RECORDED, implied_support_level
 from epistemic.model.entities import Entry
 from epistemic.model.fields import as_text
 from epistemic.model.vocabulary import LinkType
@@ -41,12 +41,6 @@ def official_fields(fields: Mapping[str, Any]) -> dict[str, Any]:
     """A node's fields in their official shapes, with a `support_level`."""
     shaped = {name: official_value(name, value) for name, value in fields.items() if value != NOT_RECORDED}
     return shaped | {"support_level": shaped.get("support_level") or implied_support_level(fields)}
-
-
-def implied_support_level(fields: Mapping[str, Any]) -> str:
-    """A node is explicit if it says who recorded it, when, or from what source."""
-    is_on_record = any(fields.get(name) for name in ("provenance", "timestamp", "source_refs", "evidence"))
-    return "explicit" if is_on_record else "inferred"
 
 
 def node_mapping(

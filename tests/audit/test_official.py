@@ -124,6 +124,7 @@ def test_a_new_ara_and_every_kind_of_write_conform(tmp_path):
                 log("pivot", parent="$3", trigger="Cold"),
                 closure | {"kind": "concept", "title": "Lid", "definition": "A top.", "conditions": "Cups."},
                 closure | {"kind": "concept", "title": "Cup", "definition": "A vessel."},
+                {"op": "revise", "id": "cup", "set": {"conditions": "Pots."}, "signal": "terminology-drift"},
                 closure | {"kind": "problem", "title": "Cold tea", "statement": "It cools."},
                 closure | {"kind": "related_work", "title": "Pots", "doi": "10.1/a"},
                 closure | {"kind": "heuristic", "title": "Cover it"},
@@ -154,6 +155,19 @@ def test_a_canonical_tree_nests_a_long_chain_within_the_limit_and_keeps_a_cycle(
             assert said(copy) == said(store)
     nodes = written_nodes(tmp_path / "out")
     assert sorted(id for id, node in nodes.items() if "parent" in node) == ["A1", "A2", "N25", "N49"]
+
+
+def test_what_the_canonical_form_fills_in_is_not_read_as_the_authors(make_ara, tmp_path):
+    with epistemic.open(
+        make_ara({TREE: "tree:\n# Mine\n- {id: N1, type: dead_end, lesson: No lid}\n"})
+    ) as store:
+        store.export(tmp_path / "out", canonical=True)
+        with epistemic.open(tmp_path / "out") as copy:
+            assert (copy.get("N1").fields, copy.get("N1").comments) == (store.get("N1").fields, ("Mine",))
+            assert written_nodes(tmp_path / "out")["N1"]["support_level"] == "inferred"
+            path = tmp_path / "out" / TREE
+            path.write_text(path.read_text().replace("inferred", "explicit"))
+            assert copy.get("N1").fields["support_level"] == "explicit"
 
 
 @pytest.mark.slow

@@ -125,6 +125,7 @@ def _growth(scratch):
         "log": lambda store: store.log(
             "experiment", _sentence(chance), result=_sentence(chance), depends_on="N10"
         ),
+        "log --parent": lambda store: store.log("experiment", _sentence(chance), parent="N10"),
         "observe": lambda store: store.observe(_sentence(chance), bound_to="N10"),
         "revise": lambda store: store.revise(
             "C10",

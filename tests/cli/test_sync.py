@@ -194,7 +194,7 @@ def test_a_conflict_stays_open_while_the_text_around_it_changes(lab, path):
     def both_have(*words):
         return words[0] in lab.exported()[path] and words[1] in files_in(lab.folder)[path]
 
-    (lab.folder / "src").mkdir()
+    (lab.folder / "src").mkdir(exist_ok=True)
     (lab.folder / path).write_text("one\ntwo\nthree\nfour\nfive\n")
     lab.sync()
     other = lab.scratch / "other"

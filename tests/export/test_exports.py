@@ -165,10 +165,7 @@ def check_canonical(folder, out):
 
 def test_the_official_dialect_says_the_same_and_is_its_own_official_form(example, tmp_path):
     assert check_canonical(example, tmp_path / "once") == []
-    for (*_, now, _, _), (*_, was, _, _) in zip(
-        meaning(tmp_path / "once")[0], meaning(example)[0], strict=True
-    ):
-        assert now | {"support_level": None} == was | {"support_level": None}
+    assert meaning(tmp_path / "once") == meaning(example)
     epistemic.open(tmp_path / "once").export(tmp_path / "twice", canonical=True)
     assert contents(tmp_path / "twice") == contents(tmp_path / "once")
 

@@ -79,6 +79,13 @@ def test_the_child_of_a_dead_end_stands_beside_it(make_ara):
         assert store.query("nodes that are children of N02").ids == ["N03"]
 
 
+def test_a_parent_key_that_names_no_id_leaves_the_nesting_link(make_ara):
+    with epistemic.open(
+        make_ara({TREE: "tree:\n- id: N1\n  children:\n  - {id: N2, parent: none}\n"})
+    ) as store:
+        assert store.query("nodes that are children of N1").ids == ["N2"]
+
+
 def test_a_dead_end_has_its_three_fields_and_invents_none(make_ara):
     folder = make_ara({TREE: "tree: []\n"})
     node = record(folder, log("dead_end", lesson="Use a lid"))["N01"]
