@@ -18,12 +18,15 @@ def stale_observations(view: View) -> list[int]:
         days = sorted(
             {timestamp[:10] for timestamp in own.column("timestamp", Where("session")) if timestamp}
         )
-        staged = own.read(Where("observation", status="open"), only=("timestamp", "stale"))
-        last_named = _last_named(own, [entry.serial for entry in staged])
-        for entry in staged:
-            last = max(entry.timestamp or "", last_named.get(entry.serial, ""))[:10]
-            if is_marked_stale(entry) or (last and len(days) - bisect_right(days, last) >= IDLE_DAYS):
-                stale.append(entry.serial)
+        is_open = Where("observation", status="open")
+        staged = dict(own.columns(("serial", "timestamp"), is_open))
+        flagged = own.read(is_open._replace(has=("stale",)), only=("stale",))
+        marked = {entry.serial for entry in flagged if is_marked_stale(entry)}
+        last_named = _last_named(own, list(staged))
+        for serial, timestamp in staged.items():
+            last = max(timestamp or "", last_named.get(serial, ""))[:10]
+            if serial in marked or (last and len(days) - bisect_right(days, last) >= IDLE_DAYS):
+                stale.append(serial)
     return stale
 
 

@@ -110,6 +110,9 @@ class EntryReads(Snapshot):
         """One column of the entries, such as `serial` or `id`."""
         return [row[0] for row in self._rows(f"e.{name}", where, order, limit)]
 
+    def those_among(self, serials: Iterable[int], where: Where) -> set[int]:
+        return set(self.column("serial", where._replace(serial=set(serials))))
+
     def columns(self, names: Sequence[str], where: Where) -> list[Any]:
         """A tuple of these columns for each entry, for a read so large that records would be slow."""
         return self._rows(", ".join(f"e.{name}" for name in names), where)

@@ -93,7 +93,7 @@ def _refuters(view: View, fallen: list[Entry]) -> dict[int, list[FollowUp]]:
         for link in view.links(types, targets=serials)
     ]
     pairs += [(link.source, link.target) for link in view.links([LinkType.CITES], sources=serials)]
-    dead = {head.serial for head in view.heads(other for _, other in pairs) if head.type == "dead_end"}
+    dead = view.those_among((other for _, other in pairs), Where(type="dead_end"))
     first = dict(settlements(view, fallen))
     for belief, other in pairs:
         if other in dead:

@@ -20,6 +20,7 @@ from epistemic.query.foresight.follow_ups import settlements
 from epistemic.query.foresight.premises import names_of, premises_of, subjects_of
 from epistemic.query.language import syntax as s
 from epistemic.store.view import View
+from epistemic.store.where import Where
 
 SIZE = Size(rows=40, characters=8000)
 
@@ -115,9 +116,7 @@ class _Argument:
             if item.entry.kind == "node" and item.reason.startswith("contradicts")
         ]
         links = self._view.links([L.CITES], sources=nodes)
-        steps = {
-            head.serial for head in self._view.heads(link.target for link in links) if head.kind == "node"
-        }
+        steps = self._view.those_among((link.target for link in links), Where("node"))
         pairs = [(link.source, link.target) for link in links if link.target in steps]
         self._add(pairs, "against", "the evidence of {}")
 
@@ -126,16 +125,9 @@ class _Argument:
         for fallen, role in ((True, "against"), (False, "caution")):
             serials = [entry.serial for entry in subjects if entry.is_fallen == fallen]
             links = self._view.links([L.MENTIONS], targets=serials)
-            dead = {
-                head.serial
-                for head in self._view.heads(link.source for link in links)
-                if head.type == "dead_end"
-            }
-            self._add(
-                [(link.target, link.source) for link in links if link.source in dead],
-                role,
-                "a dead end that names {}",
-            )
+            dead = self._view.those_among((link.source for link in links), Where(type="dead_end"))
+            pairs = [(link.target, link.source) for link in links if link.source in dead]
+            self._add(pairs, role, "a dead end that names {}")
 
     def _add(self, pairs: list[tuple[int, int]], role: str, reason: str) -> None:
         """Each pair is an entry of the argument and another that is linked with it."""
