@@ -10,7 +10,7 @@ from epistemic.model.vocabulary import KINDS
 Span: TypeAlias = tuple[int, int]
 
 _BEFORE, _AFTER = r"(?:(?<![A-Za-z0-9_])|(?<=\\[nt]))", r"(?![A-Za-z0-9_])"
-ID = re.compile(rf"{_BEFORE}{NUMBERED_ID}{_AFTER}")
+ID = re.compile(rf"(?=[A-Z]){_BEFORE}{NUMBERED_ID}{_AFTER}")  # the look-ahead only makes it faster
 _OWN_PLACES = "|".join((*KINDS, "trace", "tree", "logic", "staging", "dead_end", "id", "see"))
 _MENTION = re.compile(
     # A file's name stays, since the file keeps it; so does an id in another ARA, as in `resnet:C16`.
