@@ -30,7 +30,8 @@ PROJECT = tomllib.loads((Path(__file__).parent.parent / "pyproject.toml").read_t
 def test_a_native_package_is_required_only_where_it_has_a_wheel(system, machine, required):
     platform = {"sys_platform": system, "platform_machine": machine}
     requirements = map(Requirement, PROJECT["dependencies"])
-    assert {each.name for each in requirements if each.marker and each.marker.evaluate(platform)} == required
+    native = [each for each in requirements if each.name in ("pygraphviz", "pydantic-monty")]
+    assert {each.name for each in native if each.marker.evaluate(platform)} == required
 
 
 def without(monkeypatch, package, *users):

@@ -129,9 +129,10 @@ def test_a_file_that_matches_neither_side_is_not_touched(folder, monkeypatch):
 
 def test_a_disk_that_fills_at_any_step(folder, tmp_path):
     def fill():
+        filled_at.append(step)
         raise OSError(errno.ENOSPC, "No space left on device")
 
-    codes = set()
+    codes, filled_at = set(), []
     for step in count(1):
         copy = shutil.copytree(folder, tmp_path / f"copy{step}")
         with epistemic.open(copy) as store, pytest.MonkeyPatch.context() as patch:
@@ -143,7 +144,7 @@ def test_a_disk_that_fills_at_any_step(folder, tmp_path):
                 code = refusal.code
         codes.add(code)
         assert counts(copy) == (ABSENT if code == "write-failed" else WHOLE)
-        if code is None:
+        if step not in filled_at:
             break
     assert codes == {"write-failed", "interrupted-write", None}
 
