@@ -31,6 +31,7 @@ class Validation(Arguments):
     evidence: list[str] = Field([], description="paths in the project; by default each claim's `Tested on`")
     only: list[str] = Field([], description="ids")
     checks: dict[str, Any] = Field({}, description='clauses to try: {"C07": {"falsified_when": "…"}}')
+    strict: bool = Field(False, description="list what is left open")
 
 
 class RecordedValidation(Validation):
@@ -132,6 +133,7 @@ def _validate_tool(store: Store, project: str | None, read_only: bool, as_person
             record=writing.record,
             accept=writing.accept or None,
             dry_run=writing.dry_run,
+            strict=given.strict,
             as_person=as_person,
             within=project,
         )

@@ -28,7 +28,9 @@ _PREAMBLE = """\
 _TASK = f"""\
 You turn the prose clauses of research claims into clauses that a machine runs on rows of evidence. \
 `holds_when` is the scope, from the conditions. `falsified_when` is true of a counterexample, from the \
-falsification. {CLAUSES} A clause can't mix aggregates with plain columns.
+falsification. {CLAUSES} A clause can't mix aggregates with plain columns. \
+Where the prose compares measurements that vary from run to run, use `with 95% confidence`, with the \
+`paired by` or `over` that fits the columns.
 
 Say what the prose says, whether or not you expect the evidence to agree. Use only the columns shown, and \
 invent no threshold. Where these columns can't decide a claim, give null and say what is missing: that is \

@@ -36,8 +36,12 @@ CLAUSES = """\
 A bare word is a column, text takes double quotes, and [brackets] hold a column with spaces. \
 In `A but B` the rows where A holds are the trials, and those where B holds too are counterexamples: \
 `lr <= 0.01 but diverged = true`. Also: and or not, in (…), between … and …, contains, is missing, \
-abs sqrt log round, prev(x); count() sum mean median std min max, as in \
-`mean(loss where arm = "a") >= mean(loss where arm = "b") per seed`."""
+abs sqrt log round, prev(x); count() count(distinct x) sum mean median std min max quantile(x, 0.95) \
+corr(x, y) slope(y by x) first/last(x by step) argmin/argmax(name by score) overall(mean(x)). \
+Trends: `val_loss rises along step per run`. \
+For noisy results, ask for an interval; the verdict may be inconclusive, with the runs needed: \
+`mean(loss where arm = "a") >= mean(loss where arm = "b") with 95% confidence paired by seed per size`. \
+Write `over run` where a run has many rows, and `95% anytime confidence` if you will look after each run."""
 
 OPERATIONS = """\
 All of the batch lands, or none. "$1" is the id that the first operation made. Nothing is ever deleted.

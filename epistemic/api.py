@@ -151,6 +151,7 @@ class Store:
         accept: str | None = None,
         dry_run: bool = False,
         within: PathLike | None = None,
+        strict: bool = False,
     ) -> "Report":
         """Runs each belief's `Falsified when` on the evidence or, given none, on what it is bound to.
 
@@ -160,7 +161,15 @@ class Store:
         from epistemic.falsify.validation import validate
 
         settings = Settings(
-            checks, only, decimal, record, accept, dry_run, within, progress=self.workspace.progress
+            checks,
+            only,
+            decimal,
+            record,
+            accept,
+            dry_run,
+            within,
+            strict=strict,
+            progress=self.workspace.progress,
         )
         return validate(self.workspace, evidence, settings)
 

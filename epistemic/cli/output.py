@@ -39,7 +39,7 @@ _CODES = {
         "2": "dim aside withdrawn superseded retired unchecked note",
         "31": "red error refuted falsified undermined",
         "32": "green supported active confirmed survived sound",
-        "33": "yellow warning weakened contested ungrounded unresolved untested",
+        "33": "yellow warning weakened contested ungrounded unresolved untested inconclusive",
         "36": "cyan id",
     }.items()
     for style in styles.split()

@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from epistemic.falsify.group_estimators import EstimationPlan
 from epistemic.falsify.intervals import BOOTSTRAP_SEED
 from epistemic.importers.evidence.duckdb_connection import Database
-from epistemic.query.language.functions import FUNCTIONS
 
 MOST_DRAWS = 100_000_000
 """In all the resamples of one group."""
@@ -25,7 +24,7 @@ def resample(
     The units are numbered in the order of their values, so the order of the rows changes nothing.
     """
     columns = ", ".join(plan.all_columns)
-    totals = any(FUNCTIONS[call.function].aggregate == "total" for call in plan.outer_aggregates)
+    totals = plan.has_total
     side = "0" if totals else f"hash({', '.join(f'{c} IS NULL' for c in plan.sampled_columns)})"
     used = "true" if totals else " OR ".join(f"{c} IS NOT NULL" for c in plan.sampled_columns)
     database.rows(

@@ -20,7 +20,12 @@ _PREAMBLE = """\
 # The rows where the part before `but` holds are the trials. A bare word is a column, and text takes
 # double quotes. Put single quotes around a whole clause that starts with [ or ", or that holds ` #`.
 # Also: and or not, in (…), between … and …, contains, is missing, abs sqrt log round, prev(x),
-# count() sum mean median std min max, mean(loss where arm = "ema"), and a last `per episode`."""
+# count() sum mean median std min max quantile(x, 0.95) corr(x, y) slope(y by x) last(x by step),
+# argmax(name by score), overall(mean(x)), `val_loss rises along step`, and a last `per episode`.
+#
+# To compare noisy results, ask for an interval, and say what is repeated (`over run` for a log of steps):
+#
+#   falsified_when: mean(y where arm = "a") <= mean(y where arm = "b") with 95% confidence paired by seed"""
 
 
 def draft_checks(report: Report) -> str:

@@ -26,6 +26,11 @@ def is_run(column: str) -> bool:
     return bool(_RUN.fullmatch(_words(column)))
 
 
+def is_surely_run(column: str) -> bool:
+    """Unlike `name`, `id` and `file`, it can't be naming something else."""
+    return is_run(column) and _words(column) not in ("name", "id", "uuid", "file")
+
+
 def is_step(column: str) -> bool:
     return bool(_STEP.fullmatch(_words(column)))
 

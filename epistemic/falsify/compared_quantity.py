@@ -9,6 +9,7 @@ from epistemic.query.language import syntax as s
 from epistemic.query.language.functions import NUMBER, is_aggregate
 from epistemic.query.language.unparse import unparse
 
+_LARGEST = 1e100  # so that its square is finite
 _NEGATED = {"<": ">=", "<=": ">", ">": "<=", ">=": "<", "=": "!=", "!=": "="}
 
 
@@ -65,7 +66,7 @@ def quantity_of(expression: s.Expression, compiled: CompiledClause) -> Quantity:
                 return add(x, weight / divisor)
         return False
 
-    is_sum = add(expression, 1.0)
+    is_sum = add(expression, 1.0) and all(abs(term.weight) <= _LARGEST for term in weights.values())
     return Quantity(expression, [term for term in weights.values() if term.weight and is_sum], offset)
 
 
@@ -117,9 +118,10 @@ def _varies(term: s.Expression) -> bool:
 
 def _number(term: s.Expression, compiled: CompiledClause) -> float:
     if isinstance(term, s.Constant) and not isinstance(term.value, str):
-        return float(term.value)
-    with compiled.unshown():
-        (value,) = compiled.evidence.database.row(f"SELECT {compiled.compared(term, NUMBER)}")
-    if value is None:
-        raise refusal(f"{unparse(term)} is not a number.", term)
+        value = term.value
+    else:
+        with compiled.unshown():
+            (value,) = compiled.evidence.database.row(f"SELECT {compiled.compared(term, NUMBER)}")
+    if value is None or abs(value) > _LARGEST:
+        raise refusal(f"{unparse(term)} is not a number within ±{_LARGEST:g}.", term)
     return float(value)

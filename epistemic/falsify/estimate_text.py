@@ -23,16 +23,16 @@ _ORDER = ("falsified", "inconclusive", "survived")
 def describe(trials: "EstimatedTrials") -> Estimated:
     clause, boundary, quantity = trials.compiled.clause, trials.boundary, trials.plan.quantity
     text = unparse(quantity.expression)
-    calls = [term.call for term in quantity.terms]
+    calls = trials.plan.outer_aggregates
     for call, label in zip(calls, _side_labels(calls), strict=False):
-        text = text.replace(unparse(call), label)
+        text = text.replace(unparse(call), label if call.function == "mean" else f"{call.function}({label})")
     radii = (-boundary.value, boundary.value) if boundary.absolute else (boundary.value,)
     return Estimated(
         quantity=text.replace(" - ", " − "),
         percent=trials.confidence.percent,
         anytime=trials.confidence.anytime,
         boundaries=[boundary.centre + radius for radius in radii],
-        sides=min(len(trials.plan.sampled_columns), 2),
+        sides=1 if trials.plan.has_total else min(len(trials.plan.sampled_columns), 2),
         paired=bool(clause.paired_by),
         unit=", ".join(map(unparse, clause.paired_by or clause.over)) or None,
     )
@@ -63,9 +63,9 @@ def _conjuncts(term: s.Expression | None) -> Sequence[s.Expression]:
 
 def estimate_in_words(estimate: Estimate, about: Estimated, with_group: bool = False) -> str:
     """ "svm − rf = +0.016 (95%: 0.012 to 0.021), 5 pairs by seed"."""
-    value, interval = _figures(estimate, about)
-    group = ", ".join(f"{name} {cell(value)}" for name, value in estimate.group.items())
-    lead = f"for {group}, " if with_group and group else ""
+    value, interval = _figures(estimate, about, _decimals(estimate, about))
+    group = ", ".join(f"{name} = {cell(value)}" for name, value in estimate.group.items())
+    lead = f"{group}: " if with_group and group else ""
     spread = f"{level_in_words(about)}: {interval}" if interval else f"no interval: {estimate.reason}"
     return f"{lead}{about.quantity} = {value} ({spread}), {units_in_words(estimate.units, about)}"
 
@@ -78,7 +78,7 @@ def finding_in_words(verdict: Verdict) -> str | None:
     chosen = max(deciding, key=lambda estimate: estimate.needed or 0)
     text = cell(estimate_in_words(chosen, verdict.confidence, with_group=True))
     groups = len(verdict.estimates)
-    return f"{text} ({len(deciding):,} of {groups:,} groups {verdict.verdict})" if groups > 1 else text
+    return f"{text}; {verdict.verdict} in {len(deciding):,} of {groups:,} groups" if groups > 1 else text
 
 
 def level_in_words(about: Estimated) -> str:
@@ -92,18 +92,25 @@ def units_in_words(count: int, about: Estimated, with_column: bool = True) -> st
     return f"{text} by {about.unit}" if about.unit and with_column else text
 
 
-def _figures(estimate: Estimate, about: Estimated) -> tuple[str, str | None]:
-    """The value and its interval, to as many decimals as the interval's width and the boundary call for."""
+def _decimals(estimate: Estimate, about: Estimated) -> int | None:
+    """As many as the interval's width calls for, and more if an end would round to the boundary."""
+    if estimate.low is None or estimate.high is None:
+        return None
+    decimals = -math.floor(math.log10((estimate.high - estimate.low) / 6 or 1))
+    ends = [(end, boundary) for end in (estimate.low, estimate.high) for boundary in about.boundaries]
+    for _ in range(3):
+        decimals += any(x != y and round(x, decimals) == round(y, decimals) for x, y in ends)
+    return decimals
+
+
+def _figures(estimate: Estimate, about: Estimated, decimals: int | None) -> tuple[str, str | None]:
+    """The value, and its interval. A difference always shows its sign."""
     value, low, high = estimate.value, estimate.low, estimate.high
-    sign = "+" if about.sides > 1 and 0 in (*about.boundaries, sum(about.boundaries)) else ""
-    if value is None or low is None or high is None:
+    sign = "+" if about.sides > 1 and " − " in about.quantity else ""
+    if value is None or low is None or high is None or decimals is None:
         return "missing" if value is None else f"{value:{sign}.4g}", None
-    size = math.floor(math.log10(max(abs(low), abs(high))))
-    decimals = max(1 - size, -math.floor(math.log10((high - low) / 2 or 1)))
-    for _ in range(3):  # an end that rounds to the boundary would not show which side it is on
-        ends = [(end, boundary) for end in (low, high) for boundary in about.boundaries if end != boundary]
-        decimals += any(round(end, decimals) == round(boundary, decimals) for end, boundary in ends)
-    form = f"z,.{max(decimals, 0)}f" if -5 < size < 12 else f".{max(decimals + size, 1)}e"
+    size = math.floor(math.log10(max(abs(low), abs(high)) or 1))
+    form = f"z,.{max(decimals, 0)}f" if -5 < size < 12 else f"z.{max(decimals + size, 1)}e"
     return f"{value:{sign}{form}}", f"{low:{form}} to {high:{form}}"
 
 
@@ -113,12 +120,13 @@ def drawn_intervals(estimates: Sequence[Estimate], about: Estimated, paint: Pain
     if len(shown) > MOST_DRAWN:
         shown = sorted(shown, key=lambda estimate: _ORDER.index(estimate.outcome))[:MOST_DRAWN]
     points = [x for e in shown for x in (e.value, e.low, e.high) if x is not None] + about.boundaries
-    start, span = min(points), (max(points) - min(points)) or 1
+    start, span = min(points) / 2, (max(points) / 2 - min(points) / 2) or 1  # halved, lest it overflow
 
     def at(x: float) -> int:
-        return round((x - start) / span * (_AXIS - 1))
+        return round((x / 2 - start) / span * (_AXIS - 1))
 
-    rows = []
+    wanted = (_decimals(estimate, about) for estimate in shown)
+    rows, decimals = [], max((each for each in wanted if each is not None), default=None)
     for estimate in shown:
         axis = [" "] * _AXIS
         if estimate.low is not None and estimate.high is not None:
@@ -128,7 +136,7 @@ def drawn_intervals(estimates: Sequence[Estimate], about: Estimated, paint: Pain
             axis[at(boundary)] = "┼" if axis[at(boundary)] == "─" else "│"
         if estimate.value is not None:
             axis[at(estimate.value)] = "●"
-        value, interval = _figures(estimate, about)
+        value, interval = _figures(estimate, about, decimals)
         group = cut(", ".join(cell(each) for each in estimate.group.values()), _WIDEST_GROUP)
         rows.append((group, "".join(axis), value, f"({interval or 'no interval'})", estimate))
     widths = [max(len(str(row[n])) for row in rows) for n in range(4)]

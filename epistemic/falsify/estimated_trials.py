@@ -117,7 +117,9 @@ class EstimatedTrials(Trials):
                 low=low,
                 high=high,
                 units=estimator.units,
-                method=(anytime and estimator.anytime_method) or estimator.method,
+                method="none"
+                if self.plan.unresamplable
+                else (anytime and estimator.anytime_method) or estimator.method,
                 outcome=decision.outcome,
                 needed=None if self.plan.unresamplable else decision.needed,
                 reason=None if decision.interval else self._why_no_interval(scaled),
@@ -127,7 +129,7 @@ class EstimatedTrials(Trials):
     def _why_no_interval(self, scaled: ScaledEstimator) -> str:
         estimator = scaled.estimator
         if function := self.plan.unresamplable:
-            return f"no method gives one for `{function}`"
+            return f"the error of `{function}` can't be estimated"
         if not estimator.units:
             return "no unit has the values that it needs"
         if estimator.units < estimator.fewest_units:

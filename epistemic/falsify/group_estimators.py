@@ -89,6 +89,11 @@ class EstimationPlan:
                 yield self._compiled.inputs_of(call if call is term else term._replace(arguments=(call,)))
 
     @property
+    def has_total(self) -> bool:
+        """The quantity has a count or a sum, and so depends on how many units there are of each kind."""
+        return any(FUNCTIONS[call.function].aggregate == "total" for call in self.outer_aggregates)
+
+    @property
     def unresamplable(self) -> str | None:
         """A function whose error the bootstrap can't estimate, if the quantity has one."""
         names = (call.function for call in self.outer_aggregates)
@@ -129,7 +134,7 @@ class EstimationPlan:
         if self.method == "bootstrap":
             return ScaledEstimator(self.bootstrap(group, resampled))
         if self.method in ("slope", "corr"):
-            sums = (group[name] or 0.0 for name in ("xx", "yy", "xy"))
+            sums = (0.0 if group["estimate"] is None else group[name] or 0.0 for name in ("xx", "yy", "xy"))
             method = Slope if self.method == "slope" else Correlation
             return ScaledEstimator(method(group["units"], *sums), weights[0], offset)
         if self.method == "pairs":

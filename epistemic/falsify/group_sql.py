@@ -110,7 +110,7 @@ class GroupSql:
         carried = [f"min({name}) AS {name}" for name in ("r", *self._slots)]
         counted = f"greatest(sum(gaps), (inside AND ({' OR '.join(gaps)}))::INTEGER)" if gaps else "sum(gaps)"
         return (
-            f"(SELECT {_listed([*keys, *carried, columns])}, {counted}::BIGINT AS gaps "
+            f"(SELECT {_listed(filter(None, [*keys, *carried, columns]))}, {counted}::BIGINT AS gaps "
             f"FROM {source} GROUP BY {_listed(keys)})"
         )
 

@@ -67,7 +67,8 @@ def scope_proposers(check: Check, recorded: Mapping[str, Sequence[RecordedVerdic
     return [
         each
         for each in recorded.get(check.belief.id, ())
-        if each.node.ara == check.belief.ara
+        if check.holds_when
+        and each.node.ara == check.belief.ara
         and each.proposed_scope(check.holds_when)
         and each.has_falsifier(check.falsified_when)
     ]

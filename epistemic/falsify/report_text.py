@@ -7,7 +7,11 @@ from shlex import quote
 from typing import Any
 
 from epistemic.export.table_rendering import Paint, as_table, cell, cut, unpainted, wrap
-from epistemic.falsify.estimate_text import drawn_intervals, estimate_in_words, level_in_words, units_in_words
+from epistemic.falsify.estimate_text import (
+    drawn_intervals,
+    finding_in_words,
+    units_in_words,
+)
 from epistemic.falsify.interval_decisions import corrected_level
 from epistemic.falsify.verdicts import (
     OUTCOMES,
@@ -203,14 +207,9 @@ def headline(verdict: Verdict) -> str:
     """The verdict's grounds in a sentence."""
     if verdict.reason:
         return verdict.reason if verdict.error else _sentence(verdict.reason, verdict)
-    if not (about := verdict.confidence):
-        return f"{tally_in_words(verdict).capitalize()}, from {_evidence_in_words(verdict)}."
-    if not verdict.estimates[0].group:
-        return f"{estimate_in_words(verdict.estimates[0], about)}."
-    outcomes = Counter(estimate.outcome for estimate in verdict.estimates)
-    counts = ", ".join(f"{count:,} {outcome}" for outcome, count in sorted(outcomes.items()))
-    groups, units = ", ".join(verdict.estimates[0].group), units_in_words(2, about).removeprefix("2 ")
-    return f"{about.quantity} for each {groups} ({level_in_words(about)}, n {units}): {counts}."
+    if finding := finding_in_words(verdict):
+        return f"{finding}."
+    return f"{tally_in_words(verdict).capitalize()}, from {_evidence_in_words(verdict)}."
 
 
 def _evidence_in_words(verdict: Verdict) -> str:
@@ -226,7 +225,7 @@ def _about_estimates(verdict: Verdict, about: Estimated) -> Iterator[str]:
     elif verdict.verdict == "inconclusive" and all(estimate.low is not None for estimate in estimates):
         yield "No number of runs would decide this estimate. To claim equality, write abs(a - b) > MARGIN."
     reasons = dict.fromkeys(estimate.reason for estimate in estimates if estimate.reason and estimate.group)
-    yield from (f"No interval where {reason}." for reason in reasons)
+    yield from (f"Where there is no interval, {reason}." for reason in reasons)
     text = f"{' and '.join(dict.fromkeys(e.method for e in estimates))}, from {_evidence_in_words(verdict)}."
     if len(estimates) > 1 and verdict.verdict != "survived":
         level = corrected_level(about.percent / 100, len(estimates)) * 100

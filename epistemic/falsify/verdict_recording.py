@@ -92,6 +92,8 @@ class _Plan:
         if proposal:
             step.move, effect.holds_when = rescoping(entry, verdict, proposal), proposal.holds_when
             effect.reason = None
+            if proposal not in verdict.proposals:  # a wider scope is judged anew, and is no less fitted
+                verdict.proposals.append(proposal)
         elif step.new and (doubts := [doubt for doubt in verdict.weaknesses if doubt.prevents == "any"]):
             effect.reason = doubts[0].reason
         elif step.new and (first := self._already_against(new, earlier, in_doubt)):
@@ -122,12 +124,7 @@ class _Plan:
             same_rows = has_same_counterexamples(each, tally, examples) or (
                 in_doubt and hashes <= each.hashes
             )
-            if (
-                each.falsified
-                and same_rows
-                and not (each.within_noise or each.finding)
-                and (in_doubt or is_same_test(each, new.verdict))
-            ):
+            if each.falsified and same_rows and (in_doubt or is_same_test(each, new.verdict)):
                 return each
         return None
 

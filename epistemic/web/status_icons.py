@@ -3,7 +3,7 @@
 _STATES = {
     "held": "supported active confirmed promoted completed verified survived",
     "testing": "testing running",
-    "open": "hypothesis untested open planned pending unchecked",
+    "open": "hypothesis untested open planned pending unchecked inconclusive",
     "weak": "weakened unresolved",
     "fallen": "refuted dead_end falsified not-found missing-place error",
     "retired": "withdrawn superseded retired",

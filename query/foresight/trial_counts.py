@@ -2,11 +2,11 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from epistemic.audit.recorded_verdicts import RecordedVerdict, recorded_files, recorded_verdicts
+from epistemic.audit.recorded_verdicts import WITHIN_NOISE, RecordedVerdict, recorded_files, recorded_verdicts
 from epistemic.model.entities import Entry
 from epistemic.model.ids import index_key
 from epistemic.model.text import one_line
@@ -30,6 +30,16 @@ class Testing:
     """Those that were run, and that it cites or that cite it."""
     files: list[str] = field(default_factory=list)
     planned: list[str] = field(default_factory=list)
+    latest: RecordedVerdict | None = None
+    """On its present clause."""
+    scope_fitted_in: str | None = None
+    """The experiment that proposed its scope, if no other evidence has tried that scope since."""
+
+    @property
+    def is_unsettled(self) -> bool:
+        """Its recorded tests leave it open, whatever its status says."""
+        noisy = self.latest and (self.latest.verdict == "inconclusive" or self.latest.within_noise)
+        return bool(noisy or self.scope_fitted_in)
 
     @property
     def weight(self) -> float:
@@ -37,7 +47,13 @@ class Testing:
         return math.log2(1 + self.trials) + math.log2(1 + len(self.experiments) + len(self.files) / 2)
 
     def facts(self) -> dict[str, Any]:
-        return {
+        last = self.latest
+        inconclusive = (
+            {"verdict": last.verdict, "needed": last.needed}
+            if last and last.verdict == "inconclusive"
+            else {}
+        )
+        return inconclusive | {
             "trials": self.trials,
             "counterexamples": self.counterexamples,
             "experiments": len(self.experiments),
@@ -53,8 +69,18 @@ class Testing:
             parts.append(f"{counted(len(self.experiments), 'experiment')} ({listed(self.experiments, 3)})")
         if self.files:
             parts.append(counted(len(self.files), "evidence file"))
-        text = f"tested by {', '.join(parts)}" if parts else "no test on file"
-        return text + (f"; planned in {listed(self.planned, 3)}" if self.planned else "")
+        told = list(self._caveats())
+        told += [f"tested by {', '.join(parts)}"] if parts else [] if told else ["no test on file"]
+        return "; ".join(told + [f"planned in {listed(self.planned, 3)}"] * bool(self.planned))
+
+    def _caveats(self) -> Iterator[str]:
+        if self.scope_fitted_in:
+            yield f"untested in its scope, which was fitted to the evidence of {self.scope_fitted_in}"
+        elif (last := self.latest) and last.verdict == "inconclusive":
+            needs = f", and needs about {last.needed:,} runs a side in all" if last.needed else ""
+            yield f"inconclusive in {last.node.id}{needs}: {last.finding or 'no estimate is on file'}"
+        elif last and (last.finding or last.within_noise):
+            yield f"{last.verdict} in {last.node.id}: {last.finding or WITHIN_NOISE}"
 
 
 def testing_of(view: View, beliefs: Sequence[Entry]) -> dict[int, Testing]:
@@ -89,7 +115,16 @@ def _testing(belief: Entry, tests: Sequence[Entry]) -> Testing:
             testing.planned.append(test.id)
         elif test.type not in _NOT_A_RUN:
             testing.experiments.append(test.id)
-    verdicts = _distinct(judged)
+    judged.sort(key=lambda verdict: index_key(verdict.node.id))
+    testing.latest = judged[-1] if judged else None
+    # Evidence that a scope was fitted to is no test of it.
+    fitted = [
+        verdict for verdict in judged if belief.holds_when and verdict.proposed_scope(belief.holds_when)
+    ]
+    tests_of_scope = [verdict for verdict in judged if verdict not in fitted]
+    if fitted and not any(verdict.has_scope(belief.holds_when) for verdict in tests_of_scope):
+        testing.scope_fitted_in = fitted[-1].node.id
+    verdicts = _distinct(tests_of_scope)
     testing.trials = sum(verdict.trials for verdict in verdicts)
     testing.counterexamples = sum(verdict.counterexamples for verdict in verdicts)
     return testing
@@ -99,7 +134,7 @@ def _distinct(verdicts: list[RecordedVerdict]) -> list[RecordedVerdict]:
     """Only the latest verdict on the same files counts, and none whose files have grown since."""
     included = {id for verdict in verdicts for id in verdict.includes}
     latest = {}
-    for verdict in sorted(verdicts, key=lambda verdict: index_key(verdict.node.id)):
+    for verdict in verdicts:
         if (node := verdict.node).id not in included:
             paths = " ".join(sorted(file.path or file.name for file in recorded_files(node)))
             latest[paths or one_line(node.evidence) or node.id] = verdict

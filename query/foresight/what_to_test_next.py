@@ -63,7 +63,7 @@ def _item(entry: Entry, settled: bool, count: int, testing: Testing, doubt: Stan
     facts = {"dependents": count, "score": round((1 + count) / (1 + testing.weight), 3)} | testing.facts()
     return AnswerItem(
         entry,
-        "settled" if settled and not doubt else "open",
+        "settled" if settled and not (doubt or testing.is_unsettled) else "open",
         reason,
         clauses_of(entry) or entry.main_passage(),
         facts,

@@ -97,6 +97,7 @@ def test_export_takes_a_selection_and_underlines_a_slip_in_it(cli, example, tmp_
 def test_the_demo_answers_and_without_a_terminal_ends(cli):
     code, out, err = cli("demo")
     assert (code, err) == (0, "")
+    assert "C09 inconclusive" in out
     assert out.endswith("5 claims: 3 directly, 2 through others\n")
 
 

@@ -1,13 +1,14 @@
-"""Try it on a small example ARA: one answer, then the REPL."""
+"""Try it on a small example ARA: one verdict and one answer, then the REPL."""
 
 import os
 from argparse import ArgumentParser, Namespace
 
-from epistemic.cli.output import REFUSED, paint, plain, say
+from epistemic.cli.output import REFUSED, paint, plain, say, terminal_width
 from epistemic.cli.progress import progress_line
 from epistemic.example import FOLDER, copy_example
 
 QUESTION = "which claims depend on C06"
+NOISY_CLAIM = "C09"
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -18,6 +19,7 @@ def run(options: Namespace) -> int:
     from epistemic.api import Store
     from epistemic.cli.repl.input_loop import has_terminal, read_lines
     from epistemic.cli.repl.line_handling import PROMPT, Conversation
+    from epistemic.falsify.report_text import render_verdict
 
     if options.dir:
         copy_example(options.dir)
@@ -27,6 +29,9 @@ def run(options: Namespace) -> int:
             say("The example: a made-up study of why a small language model's training diverges.")
             if options.dir:
                 say(plain(f"Your copy is in {options.dir}. Edit it, and the next answer follows."))
+            say(f"\n{paint('$ ', 'heading')}epistemic validate --only {NOISY_CLAIM}")
+            verdict = store.validate(only=NOISY_CLAIM)[NOISY_CLAIM]
+            say(render_verdict(verdict, width=terminal_width(), paint=paint))
             say(f"\n{paint(PROMPT, 'heading')}{QUESTION}")
         answered = conversation.reply(QUESTION)
         if has_terminal() and not options.json:

@@ -15,6 +15,7 @@ from epistemic.query.language.keywords import PHRASES
 from epistemic.query.language.parser import MAX_LENGTH, lark
 
 _LONGEST_PHRASE = 4
+_FOR_EVIDENCE = {"RISES", "FALLS"}
 
 
 class Expectation(NamedTuple):
@@ -56,7 +57,7 @@ def expectation_after(text: str) -> Expectation | None:
     tokens, parser = _read(text)
     if parser is None:
         return None
-    accepted = parser.accepts()
+    accepted = parser.accepts() - (set() if is_test(text) else _FOR_EVIDENCE)
     keywords = sorted(filter(None, (_phrase(parser, terminal) for terminal in accepted)))
     return Expectation(tokens, keywords, _roles(parser) if "WORD" in accepted else set())
 
