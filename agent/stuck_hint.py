@@ -12,15 +12,18 @@ _LEVEL = re.compile(r"\b(?:level[ _-]?|L)(\d{1,4})\b", re.IGNORECASE)
 
 
 def stuck_hint(store: Store, level: int, idea: str) -> str:
-    """Entries about this level come first, led by failures. Those about other levels are left out."""
+    """Entries about this level come first, led by failures. Those about other levels are left out.
+
+    An entry is taken to be about the first level that it names.
+    """
     words = as_words(idea[:500])
     questions = [*[words] * any(map(str.isalnum, words)), f"level {level} L{level}"]
     on_level, general = {}, {}
     for question in questions:
         for row in store.query(f'has "{question}" been tried limit 20'):
             title = one_line(row.get("title"))
-            if levels := _levels_in(title) or _levels_in(" ".join(map(str, row.values()))):
-                if level in levels:
+            if named := _LEVEL.search(title) or _LEVEL.search(" ".join(map(str, row.values()))):
+                if int(named[1]) == level:
                     on_level[row["id"]] = row
             elif question == words:
                 general[row["id"]] = row
@@ -37,7 +40,3 @@ def stuck_hint(store: Store, level: int, idea: str) -> str:
         for row in rows[:_MOST_ENTRIES]
     )
     return "\n".join([f"This has been tried, for level {level} (`query` can show more):", *lines])
-
-
-def _levels_in(text: str) -> set[int]:
-    return set(map(int, _LEVEL.findall(text)))

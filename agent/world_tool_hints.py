@@ -21,6 +21,7 @@ _HINTS = {
     "program-memory": "Look for a value that grows without end.",
     "program-timeout": "Look for a loop that never ends.",
     "run-restarted": "The levels must be won again.",
+    "same-seed": "After a `reset`, begin with other actions.",
     "search-limit": "Define state_key or actions_left, confine `actions`, or plan by way of `goals`.",
     "win-not-reported": _ASK_THE_PERSON,
     "environment-differs": _ASK_THE_PERSON,

@@ -188,6 +188,9 @@ class Playthrough:
             message = "the program holds this to be the goal, and the environment does not say whether it is."
             hint = "For Gymnasium, say what a win is, as in --win terminated."
             warnings.append(Diagnostic("win-not-reported", message, self.history.file, last.line, hint=hint))
+        if follower.stochastic and self.over and not last.is_win and "seed" in self._identity:
+            message = "every episode starts from the same seed, so the same actions would end the same way."
+            warnings.append(Diagnostic("same-seed", message, severity="note", hint="Try another --seed."))
         if not follower.stochastic:
             explained = bool(program) and not surprise and not notes["probe"]
             warnings += differing_steps_warning(self.history, explained=explained, from_line=rows[0].line)

@@ -5,6 +5,7 @@ import json
 from collections.abc import Sequence
 from textwrap import shorten
 
+from epistemic.audit.recorded_verdicts import recorded_files, recorded_verdicts
 from epistemic.export.table_rendering import plain
 from epistemic.model.diagnostics import Diagnostic, EpistemicError
 from epistemic.model.entities import Entry
@@ -54,7 +55,8 @@ def record_backtest(store: HasWorkspace, result: Backtest, *, encodes: Sequence[
             hint = "Name them with --encodes, or link them with `world keep`."
             raise EpistemicError("no-claims", f"{program.name} is linked to no claims.", hint)
         attached, path = history_operations(view, history)
-        mark = _result_digest(program, claims, history.head or hashlib.sha256(history.data).hexdigest())
+        rows = history.head or hashlib.sha256(history.data).hexdigest()
+        mark = _result_digest(program, claims, rows, list(result.used))
         if _is_recorded(view, mark):
             return batch
         copied, copy = _program_snapshot(program)
@@ -63,6 +65,7 @@ def record_backtest(store: HasWorkspace, result: Backtest, *, encodes: Sequence[
             outcome += f" It first fails at {path}:{first.line}, {_describe(first)}"
         named = {match_key(each.id): each for each in result.claims}
         tried = {claim.id: named[key] for claim in claims if (key := match_key(claim.id)) in named}
+        withdrawn = [id for id in _credited_with_every_row(view, path, _ids(claims)) if id not in tried]
         if names_claims:
             failed = [id for id, counts in tried.items() if counts.counterexamples]
             survived = [id for id in tried if id not in failed]
@@ -72,15 +75,16 @@ def record_backtest(store: HasWorkspace, result: Backtest, *, encodes: Sequence[
         fields = {
             "code_ref": program_path(view, program),
             "evidence_files": [{"path": path, "sha256": hashlib.sha256(history.data).hexdigest()}],
-            "verdicts": [_verdict(id, counts) for id, counts in tried.items()],
+            "verdicts": [_verdict(id, counts) for id, counts in tried.items()]
+            + [{"id": id, "verdict": "untested", "trials": 0} for id in withdrawn],
             **program_fields(program_path(view, program), program, result),
             **history_seal_fields(view, history),
             _RESULT_DIGEST: mark,
         }
         title = f"Backtest {program.name} on {path.rpartition('/')[2]}"
         batch += [*attached, *copied]
-        # A falsified claim is cited, and not verified: its counterexamples are found through that link.
-        evidence = [path, copy, *(id for id in tried if id in failed)]
+        # A verdict is found through a link to its claim. One that did not survive is cited, not verified.
+        evidence = [path, copy, *(id for id in tried if id in failed), *withdrawn]
         batch.append(_log("experiment", title, fields, result=outcome, evidence=evidence, verifies=survived))
         node = f"${len(batch)}"
         for claim in claims:
@@ -91,6 +95,20 @@ def record_backtest(store: HasWorkspace, result: Backtest, *, encodes: Sequence[
         return batch
 
     return write(store, operations)
+
+
+def _credited_with_every_row(view: View, history: str, ids: list[str]) -> list[str]:
+    """Version 0.1.0 counted every row as a trial of every claim. These claims passed in that way."""
+    old = [
+        node
+        for node in with_field(view, _RESULT_DIGEST)
+        if "world_program" not in node.fields and history in (file.path for file in recorded_files(node))
+    ]
+    return [
+        id
+        for id in ids
+        if any(not each.counterexamples for node in old for each in recorded_verdicts(node, id))
+    ]
 
 
 def _verdict(id: str, counts: ClaimTrials) -> dict[str, Json]:

@@ -1,6 +1,6 @@
 """Planning in the eight puzzle and in a real program for ls20, beside hand-written breadth-first searches."""
 
-import time
+import os
 from collections import deque
 from collections.abc import Iterator
 from copy import deepcopy
@@ -8,7 +8,7 @@ from functools import partial
 from pathlib import Path
 
 from epistemic import world
-from tests.bench.figures import Figure, at_most, beside, best_times
+from tests.bench.figures import Figure, at_most, beside
 
 POSITIONS = 181_440
 PUZZLE = """
@@ -56,7 +56,7 @@ MILLION = 1_000_000
 
 def run(scratch: Path) -> Iterator[Figure]:
     for shape, (start, source) in SHAPES.items():
-        peer, trusted, sandboxed = best_times(
+        peer, trusted, sandboxed = least_processor_times(
             partial(by_hand, source, start),
             partial(planned, world.Program("puzzle.py", source, trusted=True), start),
             partial(planned, world.Program("puzzle.py", source), start),
@@ -72,6 +72,20 @@ def run(scratch: Path) -> Iterator[Figure]:
         yield a_million_states(source, start)
 
 
+def processor_time():
+    """With that of the sandbox and the native process, once they have ended."""
+    return sum(os.times()[:4])
+
+
+def least_processor_times(*jobs, rounds):
+    def cost(job):
+        began = processor_time()
+        job()
+        return processor_time() - began
+
+    return list(map(min, zip(*([cost(job) for job in jobs] for _ in range(rounds)), strict=True)))
+
+
 def level_4(source, start):
     def ours(source, trusted=False, megabytes=1024):
         limits = world.Limits(seconds=600, megabytes=megabytes)
@@ -81,7 +95,7 @@ def level_4(source, start):
     def copy_what_changes(state):
         return {**state, "fuel": state["fuel"][:], "bg": state["bg"][:]}
 
-    plain, tuned, trusted, sandboxed, unchanged = best_times(
+    plain, tuned, trusted, sandboxed, unchanged = least_processor_times(
         partial(level_4_by_hand, source, start, deepcopy),
         partial(level_4_by_hand, source, start, copy_what_changes),
         partial(ours, source + STATE_KEY, trusted=True),
@@ -119,17 +133,17 @@ def level_4_by_hand(source, start, copy):
 
 
 def a_million_states(source, start):
-    began = time.perf_counter()
+    began = processor_time()
     search = world.plan(
         world.Program("endless.py", source + ENDLESS), start, limits=world.Limits(seconds=3600)
     )
-    ours = f"{search.states:,} in {time.perf_counter() - began:.0f} s"
+    ours = f"{search.states:,} in {processor_time() - began:.0f} s"
     what = "States of that size in the default 1,024 MB, with no `state_key`"
     return Figure(what, ours, "none", search.states / MILLION, f"{MILLION:,}", search.states == MILLION)
 
 
 def planned(program, start):
-    search = world.plan(program, start)
+    search = world.plan(program, start, limits=world.Limits(seconds=600))
     assert (search.outcome, search.states) == ("unreachable", POSITIONS)
 
 

@@ -86,6 +86,20 @@ def test_the_score_of_random_play_is_the_scorecards(games, seed):
     assert ours.plays == len(card.environments[0].runs)
 
 
+@pytest.mark.parametrize("seed", range(6))
+def test_the_score_of_a_history_with_resets_is_the_scorecards(games, tmp_path, seed):
+    arcade, game = recorded_game(games)
+    play = world.Playthrough(world.ArcEnvironment(game), tmp_path / "h.jsonl")
+    for name in [*random.Random(seed).choices(["ACTION4", "ACTION3", "RESET"], [7, 3, 1], k=40), "RESET"]:
+        if name == "RESET" or play.over:
+            play.reset()
+        else:
+            play.commit(None, [name], reason="try", probe=True)
+    card, ours = arcade.get_scorecard(), world.score(tmp_path / "h.jsonl")
+    assert ours.score == pytest.approx(card.score) and ours.score > 0
+    assert ours.levels == world.score(recording_in(tmp_path), BASELINES).levels
+
+
 def test_a_theory_wins_the_game_level_by_level(games, tmp_path):
     arcade, game = recorded_game(games)
     theory = world.Program("dots.py", THEORY)

@@ -74,7 +74,9 @@ def test_a_commit_that_plans_after_each_step_wins_the_slippery_lake(tmp_path):
     for seed in range(3):
         environment = world.open_environment("gym:FrozenLake-v1", seed=seed)
         with world.Playthrough(environment, tmp_path / "lake.jsonl") as play:
-            outcomes.append(play.commit(lake, reason="cross").outcome)
+            commit = play.commit(lake, reason="cross")
+        outcomes.append(commit.outcome)
+        assert commit.won != ("same-seed" in [each.code for each in commit.diagnostics])
     assert "won" in outcomes and "surprise" not in outcomes
     assert world.backtest(lake, play.history).passed
 

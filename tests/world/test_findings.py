@@ -175,6 +175,19 @@ def test_only_a_claim_that_was_at_risk_gets_trials(store):
     assert trials(store) == [0, 2] and ids(store, "which nodes verify C01") == []
 
 
+def test_recording_again_corrects_the_trials_of_version_0_1_0(store):
+    fields = {
+        "finding_sha256": "0" * 64,
+        "evidence_files": [{"path": "evidence/world/moves.jsonl", "sha256": "0" * 64}],
+        "verdicts": [{"id": id, "verdict": "survived", "trials": 4} for id in ("C01", "C02")],
+    }
+    old = {"op": "log", "type": "experiment", "title": "Backtest", "result": "4 of 4", "fields": fields}
+    store.record([old | {"verifies": ["C01", "C02"]}])
+    assert trials(store) == [4, 4]
+    world.record_backtest(store, backtested("glide.py"), encodes=["C01", "C02"])
+    assert trials(store) == [0, 2]
+
+
 def test_a_program_that_names_no_claims_credits_none(cli, rink):
     reply = cli("world", "backtest", "skid.py", "moves.jsonl", "--record", "--encodes", "C01,C02", "--json")
     assert [each["code"] for each in reply.json["diagnostics"]] == ["no-trials"]

@@ -28,6 +28,7 @@ def is_goal(s): return GOAL
 """
 
 
+@pytest.mark.slow
 def test_states_that_outgrow_the_memory_are_rebuilt(program):
     search = world.plan(program(TREE), {"n": 1}, limits=world.Limits(megabytes=16))
     assert (search.plan, search.states) == ([0, 1, 1, 0, 0, 1, 1, 1, 0, 0, 0, 1], 0b1011001110001)
