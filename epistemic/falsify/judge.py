@@ -48,6 +48,13 @@ class _PendingCheck:
     files: list[EvidenceFile] = field(default_factory=list)
     trials: Trials | None = None
 
+    @property
+    def pooled_files(self) -> list[EvidenceFile]:
+        """The files that gave rows by themselves. Joined files may well share their settings."""
+        tables = self.trials.compiled.tables if self.trials else []
+        paths = {table.source_paths[0] for table in tables if len(table.source_paths) == 1}
+        return [file for file in self.files if file.path in paths]
+
     def fail(self, error: EpistemicError) -> None:
         self.verdict.verdict, self.verdict.error, self.verdict.reason = "error", error, str(error)
         self.clause = self.trials = None
@@ -74,7 +81,9 @@ def judge(
         run = _ValidationRun(database, snapshots, settings)
         run.reader.open_all([*given, *(file for case in pending for file in case.files)], run.progress)
         run.judge_all([case for case in pending if case.clause])
-        run.diagnostics += duplicate_file_warnings(case.files for case in pending if case.verdict.is_result)
+        run.diagnostics += duplicate_file_warnings(
+            case.pooled_files for case in pending if case.verdict.is_result
+        )
         if unread := unread - {table.file for table in run.reader.tables()}:
             run.diagnostics.append(passed_over(unread))
         return Report(

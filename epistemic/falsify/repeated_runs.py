@@ -48,7 +48,7 @@ def repeated_run_doubts(compiled: CompiledClause) -> Iterator[Doubt]:
         if ((precise or 0) >= 2 and share >= 0.2) or (different >= 3 and share >= 0.5):
             where = f"{one.file} and {other.file}" if one.file != other.file else f"Two tables in {one.file}"
             text = (
-                f"{where} have {shared:,} rows with the same values. "
+                f"{where} have at least {shared:,} rows with the same values. "
                 "If they are the same runs, each is counted twice: give only one of the two."
             )
             # One counterexample is enough, however often it is counted. A mean or an interval is not.

@@ -83,11 +83,15 @@ def can_be_scope(column: TypedColumn, compiled: CompiledClause) -> bool:
 def _separating_readings(trials: Trials) -> list[TypedColumn]:
     """The columns that a scope could turn on. To scope by the outcome itself would say nothing."""
     compiled, evidence = trials.compiled, trials.evidence
-    outcome = set(map(column_key, columns_in(compiled.clause.outcome)))
+    names = columns_in(compiled.clause.outcome)
+    # A column may be named in several ways, as `acc`, `metrics.acc` and `either(acc, score)`.
+    spellings = (column for name in names for table in compiled.tables for column in table.spellings(name))
+    outcome = set(map(column_key, (*names, *spellings)))
     loaded = [
         reading
         for reading in evidence.slots
         if all(reading in evidence.wanted[table] for table in compiled.tables)
+        and not (reading.spread or isinstance(reading.column, s.Either))
     ]
     order = {column: n for n, column in enumerate(compiled.tables[0].columns)}
     return [

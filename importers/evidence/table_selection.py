@@ -13,6 +13,7 @@ from epistemic.importers.evidence.json_records import JsonTable
 from epistemic.importers.evidence.number_formats import Mark
 from epistemic.importers.evidence.run_folders import JoinedTable, RunFolder, folder_of, joined_tables
 from epistemic.importers.evidence.table import Layouts, Table, column_key
+from epistemic.importers.evidence.trackers.detection import is_settings_file
 from epistemic.model.diagnostics import Diagnostic, EpistemicError, nearest
 from epistemic.query.language.syntax import Either
 from epistemic.query.language.unparse import unparse_column
@@ -39,6 +40,8 @@ class _Miss(NamedTuple):
     table: Table
     lacking: list[str]
     names: Sequence[str]
+    unread_settings: str | None = None
+    """A file such as config.json that lies beside the table's, and is not among the evidence."""
 
     @property
     def file(self) -> str:
@@ -51,7 +54,10 @@ class _Miss(NamedTuple):
 
     @property
     def hint(self) -> str:
-        return _column_hint(self.lacking[0], self.table, self.names)
+        hint = _column_hint(self.lacking[0], self.table, self.names)
+        return hint + f" To join {self.unread_settings} to it, name their folder." * bool(
+            self.unread_settings
+        )
 
     def as_error(self) -> EpistemicError:
         return EpistemicError("unknown-column", f"there is {self.problem}.", self.hint, file=self.file)
@@ -173,7 +179,8 @@ class EvidenceReader:
         are_runs = not chosen or any(file.is_tracker for file in chosen)
         for file in (file for file in files if file.path not in used):
             if matches.get(file) or (file not in matches and file.is_tracker):
-                selection.skipped[file.name] = "ordinary tables have the columns; to use it, give it alone"
+                what = "the tracker's runs in it, since " if file.members else ""
+                selection.skipped[file.name] = f"{what}a plain table has the columns"
             elif file in matches and (miss := self._nearest_miss(file, names)):
                 if bound and file.role is Role.MAIN and tables and not (are_runs and file.found):
                     raise miss.as_error()
@@ -253,12 +260,19 @@ class EvidenceReader:
         """Why no table has these columns. A name that is in no file at all is the likeliest cause."""
         tables = [table for file in files for layout in self.open(file).read_so_far for table in layout]
         nowhere = [name for name in names if not any(table.spellings(name) for table in tables)]
+        for table in tables:
+            if (lacking := _lacking(table, names)) and column_spelt_as_arithmetic(table, names):
+                return _Miss(table, lacking, names)
         misses = list(filter(None, (self._nearest_miss(file, names) for file in files)))
         best = min(misses, key=lambda miss: len(miss.lacking), default=None)
         if best and nowhere and not nearest(nowhere[0], best.table.columns):
             alike = nearest(nowhere[0], {column for table in tables for column in table.columns})
             best = next((miss for miss in misses if alike in miss.table.columns), best)
-        return best._replace(lacking=nowhere) if best and nowhere else best
+        if not best:
+            return None
+        return best._replace(
+            lacking=nowhere or best.lacking, unread_settings=_settings_beside(best.file, files)
+        )
 
 
 def has_column(table: Table, name: str) -> bool:
@@ -288,6 +302,17 @@ def _is_ordinary(file: EvidenceFile, tables: Sequence[Table], names: Sequence[st
     return not file.is_tracker and any(
         not table.is_fallback and all(any(map(table.columns_named, _alternatives(name))) for name in names)
         for table in tables
+    )
+
+
+def _settings_beside(name: str, files: Sequence[EvidenceFile]) -> str | None:
+    paths = {file.path for file in files}
+    folder = next(
+        (os.path.dirname(file.path) for file in files if file.name == name and not file.is_tracker), ""
+    )
+    beside = sorted(os.listdir(folder)) if os.path.isdir(folder) and os.access(folder, os.R_OK) else []
+    return next(
+        (each for each in beside if is_settings_file(each) and os.path.join(folder, each) not in paths), None
     )
 
 

@@ -207,7 +207,7 @@ class TextTable(Table):
         """For each column, the decimal marks that its unambiguous numbers use."""
         shown: list[set[Mark]] = [set() for _ in self.columns]
         for _, cells in self.records():
-            for marks, cell in zip(shown, cells, strict=True):
+            for marks, cell in zip(shown, cells, strict=False):  # a sheet adds a column to its rows
                 if "," in cell or ("." in cell and "." not in marks):
                     for fitting in map(marks_that_fit, _numbers_in(cell)):
                         marks.update(fitting if len(fitting) == 1 else ())

@@ -1,7 +1,7 @@
 """DuckDB's reading of a CSV file gives the same report as Python's, whatever is in the file."""
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from epistemic.falsify.checks import Check
@@ -34,15 +34,30 @@ def files(draw):
     return text + draw(st.sampled_from([end, ""]))
 
 
+@pytest.fixture
+def assert_same_reports(tmp_path, monkeypatch):
+    def compare(text, clauses):
+        path, reports = write(tmp_path, "a.csv", text), []
+        for smallest in (0, 1 << 30):
+            monkeypatch.setattr(delimited, "SMALLEST_FOR_DUCKDB", smallest)
+            reports.append(judge([Check(CLAIM, None, clause) for clause in clauses], [path]).to_json())
+        assert reports[0] == reports[1], text
+
+    return compare
+
+
 @pytest.mark.slow
-@settings(max_examples=150)
 @given(text=files())
-def test_both_readers_give_the_same_report(tmp_path, monkeypatch, text):
-    path, reports = write(tmp_path, "a.csv", text), []
-    for smallest in (0, 1 << 30):
-        monkeypatch.setattr(delimited, "SMALLEST_FOR_DUCKDB", smallest)
-        reports.append(judge([Check(CLAIM, None, clause) for clause in CLAUSES], [path]).to_json())
-    assert reports[0] == reports[1]
+def test_both_readers_give_the_same_report(assert_same_reports, text):
+    assert_same_reports(text, CLAUSES)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("row", ["{},9", "a,{}"])
+def test_each_odd_cell_as_a_label_and_as_a_number(assert_same_reports, row):
+    # Far enough down that opening the file does not meet it.
+    for cell in ODD:
+        assert_same_reports("arm,loss\n" + "a,1\n" * 600 + row.format(cell) + "\nb,2\n", ["loss > 0"])
 
 
 @pytest.mark.parametrize("end", ["\n", "\r\n"])

@@ -46,6 +46,18 @@ def test_a_run_without_its_results_is_undecided(runs):
     assert figures(judge([bound])["C01"])[:4] == ("falsified", 2, 1, 1)
 
 
+def test_runs_with_the_same_settings_are_not_copies(tmp_path):
+    for n in (3, 9):
+        write(tmp_path, f"r{n}/config.json", json.dumps({"arm": "a", "note": "long " * 30}))
+        write(tmp_path, f"r{n}/log.csv", f"loss\n{n}\n")
+    report = report_of('arm = "a" but loss > 4', tmp_path)
+    assert (report["C01"].trials, report.diagnostics) == (2, [])
+
+
+def test_a_file_named_without_its_settings_is_told_of_them(runs):
+    assert "config.json" in verdict_of('model = "rf" but acc < 0.5', runs / "*/metrics.json").reason
+
+
 def test_two_records_that_disagree(runs):
     error = verdict_of('model = "rf" and seed = 1 but acc < 0.5', runs).error
     assert error.code == "ambiguous-column" and "config.seed" in error.hint
@@ -129,6 +141,12 @@ def test_either_is_the_first_name_that_a_table_has(tmp_path):
     assert fault(verdict_of("either(acc, 1) < 0.5", *files))[0] == "invalid-clause"
 
 
+def test_no_scope_is_proposed_on_the_outcome_under_another_name(tmp_path):
+    path = write(tmp_path, "a.csv", "metrics.acc\n" + "".join(f"0.{n}\n" for n in range(10, 90, 4)))
+    checks = [Check(CLAIM, None, clause) for clause in ("acc < 0.2", "either(score, acc) < 0.2")]
+    assert [(each.verdict, each.proposals) for each in judge(checks, [path])] == [("falsified", [])] * 2
+
+
 def test_a_trackers_export_has_short_names(tmp_path):
     path = write(tmp_path, "a.csv", "run_id,metrics.acc,params.model\nx,0.2,rf\n")
     assert verdict_of('model = "rf" but acc < 0.5', path).counterexamples == 1
@@ -145,7 +163,7 @@ def test_the_same_runs_in_two_files_are_doubted(tmp_path):
 
     clause, first = "either(acc, score) > 1", export("a", "acc", range(5))
     (doubt,) = verdict_of(clause, first, export("b", "score", range(3), digits=7)).doubts
-    assert "have 3 rows with the same values" in doubt
+    assert "at least 3 rows with the same values" in doubt
     assert verdict_of(clause, first, export("c", "score", range(5, 10))).doubts == []
 
 
@@ -244,6 +262,16 @@ def test_a_workbook_that_pandas_wrote(tmp_path, suffix):
     assert verdict_of("seed = 1 but loss = 1.234", path, decimal=",").counterexamples == 1
     summary = verdict_of('sheet = "summary" and arm = "b" but loss.mean = 5.5', path)
     assert figures(summary) == ("falsified", 1, 1, 0, 5)
+
+
+def test_a_number_typed_as_text_in_a_sheet(tmp_path):
+    import openpyxl
+
+    book = openpyxl.Workbook()
+    for cell in ("n", "1,200", 2.5):
+        book.active.append([cell])
+    book.save(tmp_path / "a.xlsx")
+    assert verdict_of("sum(n) = 1202.5", tmp_path / "a.xlsx").verdict == "falsified"
 
 
 def test_a_stray_cell_far_from_the_table_is_refused_at_once(tmp_path):
