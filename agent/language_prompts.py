@@ -38,7 +38,8 @@ In `A but B` the rows where A holds are the trials, and those where B holds too 
 `lr <= 0.01 but diverged = true`. Also: and or not, in (…), between … and …, contains, is missing, \
 abs sqrt log round, prev(x); count() count(distinct x) sum mean median std min max quantile(x, 0.95) \
 corr(x, y) slope(y by x) first/last(x by step) argmin/argmax(name by score) overall(mean(x)). \
-Trends: `val_loss rises along step per run`. \
+Trends: `val_loss rises along step per run`. spread(x) is the number after ±. \
+A tracker has a row for each run or, if the clause names step, for each run and step. \
 For noisy results, ask for an interval; the verdict may be inconclusive, with the runs needed: \
 `mean(loss where arm = "a") >= mean(loss where arm = "b") with 95% confidence paired by seed per size`. \
 Write `over run` where a run has many rows, and `95% anytime confidence` if you will look after each run."""
