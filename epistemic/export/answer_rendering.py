@@ -51,6 +51,8 @@ def render_answer(
         with_ara = "ara" in answer.columns
         shown = (grounds_text(row, answer.columns, with_ara, width, paint) for row in answer)
         body = "\n".join(shown)
+    elif answer.form == "passages":
+        body = passages_text(answer.rows, "ara" in answer.columns, width, paint)
     elif answer.form == "sql":
         body = "\n\n".join(map(_statement, answer))
     else:
@@ -60,25 +62,55 @@ def render_answer(
     return "\n".join(filter(None, (body, *summary, *notes)))
 
 
-def grounds_text(
-    row: Row, columns: Iterable[str], with_ara: bool, width: int | None = None, paint: Paint = unpainted
+def passages_text(
+    rows: Iterable[Row], with_ara: bool = False, width: int | None = None, paint: Paint = unpainted
 ) -> str:
-    """A row of foresight: what it is and where, why it is there, and the passages that matter."""
+    """Rows of `find`. Those of one entry stand together, and a table's header is given once."""
+    by_entry: dict[tuple[str, ...], list[Row]] = {}
+    for row in rows:
+        by_entry.setdefault((row["ara"], row["file"], row["id"]), []).append(row)
+    lines = []
+    for found in by_entry.values():
+        lines += _headline(found[0], [row["passage"] for row in found], with_ara, width, paint)
+        header = None
+        for row in found:
+            *above, text = map(cell, row["passage"].split("\n"))
+            if above and above != header:
+                lines += [paint(line, "aside") for line in wrap(above[0], width, "  ")]
+            header = above
+            if above or row["field"] in ("body", "title"):
+                lines += wrap(text, width, "  ")
+            else:
+                lines += labelled(cell(row["field"]).replace("_", " "), text, width, paint, "  ")
+    return "\n".join(lines)
+
+
+def _headline(row: Row, texts: Iterable[Any], with_ara: bool, width: int | None, paint: Paint) -> list[str]:
+    """What an entry is and where. Its title is left out if the id or one of `texts` says the same."""
     id = cell(f"{row['ara']}:{row['id']}" if with_ara else row["id"])
-    passages = {name: row[name] for name in columns if name not in _HEADLINE and row.get(name)}
     title = cell(row["title"])
     # An entry with no title of its own is titled by its opening words, and a file by its name.
-    repeated = id.endswith(title) or any(cell(text).startswith(title[:80]) for text in passages.values())
+    repeated = id.endswith(title) or any(cell(text).startswith(title[:80]) for text in texts)
     status = cut(cell(row.get("status")), _LONGEST_STATUS)
     what = ", ".join(filter(None, (cell(row.get("type") or row["kind"]).replace("_", " "), status)))
     headline = (
         f"{id} [{what}]",
         "" if repeated else cut(title, _LONGEST_TITLE),
-        cell(f"({row['file']}:{row['line']})"),
+        cell(
+            f"(line {row['line']})" if row["id"].startswith(row["file"]) else f"({row['file']}:{row['line']})"
+        ),
     )
     first, *rest = wrap(" ".join(filter(None, headline)), width, "    ")
     first = first.lstrip().replace(f", {status}]", f", {paint(status, status)}]", 1)
-    lines = [paint(id, "id") + first[len(id) :] if first.startswith(id) else first, *rest]
+    return [paint(id, "id") + first[len(id) :] if first.startswith(id) else first, *rest]
+
+
+def grounds_text(
+    row: Row, columns: Iterable[str], with_ara: bool, width: int | None = None, paint: Paint = unpainted
+) -> str:
+    """A row of foresight: what it is and where, why it is there, and the passages that matter."""
+    passages = {name: row[name] for name in columns if name not in _HEADLINE and row.get(name)}
+    lines = _headline(row, passages.values(), with_ara, width, paint)
     lines += labelled(cell(row["role"]), cell(row["reason"]), width, paint, "  ")
     for name, value in passages.items():
         for item in value if isinstance(value, list) else [value]:

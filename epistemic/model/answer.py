@@ -23,7 +23,7 @@ class Answer:
     diagnostics: list[Diagnostic] = field(default_factory=list)
     """What could not be read, and which ids among the rows are duplicates."""
     form: str = "table"
-    """How the rows read best: as a `table`, as whole `entries`, or as `sql`."""
+    """How the rows read best: as a `table`, as whole `entries`, as `grounds`, as `passages`, or as `sql`."""
     coverage: str | None = None
     """For `predict`, how much of the question the ARA speaks to: `in-artifact`, `edge` or `thin`."""
 

@@ -7,10 +7,26 @@ from epistemic.store.snapshot import SERIALS_PER_ARA, Snapshot
 from epistemic.store.text_index import terms_of
 from epistemic.store.where import EVERYTHING, Where
 
+_PHRASE_LEAD = 10_000  # more than any rank that scattered words can reach
+
 
 class SearchReads(Snapshot):
-    def search(self, text: str, bind: Bind, *, every: bool = True) -> str | None:
-        """A query for (serial, rank) over the whole store, best lowest; None if the text is blank."""
+    def search(self, text: str, bind: Bind) -> str | None:
+        """A query for (serial, rank) of the entries with every word, best lowest; None if the text is blank.
+
+        Entries that have the words as a phrase come first.
+        """
+        phrases, substrings = terms_of(text)
+        scattered = self._search_words(text, bind, every=True)
+        if len(phrases) < 2:
+            return scattered
+        together = self.db.matching([" ".join(phrases)], substrings, bind, every=True)
+        return (
+            f"SELECT serial, min(rank) AS rank FROM ({scattered} UNION ALL"
+            f" SELECT serial, rank - {_PHRASE_LEAD} FROM ({together}) AS phrase) AS either GROUP BY serial"
+        )
+
+    def _search_words(self, text: str, bind: Bind, *, every: bool) -> str | None:
         phrases, substrings = terms_of(text)
         if not phrases and not substrings:
             return None
@@ -22,7 +38,7 @@ class SearchReads(Snapshot):
     ) -> list[int]:  # fmt: skip
         """The serials of the entries with `every` word, or with any. `best` puts the best first."""
         bind = Bindings()
-        if (found := self.search(text, bind, every=every)) is None:
+        if (found := self._search_words(text, bind, every=every)) is None:
             return []
         return self.db.column(
             f"SELECT e.serial FROM ({found}) AS r CROSS JOIN entry AS e WHERE e.serial = r.serial"

@@ -35,6 +35,11 @@ def words_of(text: str) -> str:
     return " ".join(re.findall(r"[^\W_]+", text))
 
 
+def as_phrase(search: str) -> str:
+    """A search for these words side by side, in this order."""
+    return "-".join(words_of(searchable(search)).split()[:MOST_TERMS])
+
+
 def terms_of(search: str) -> Terms:
     """`key-box` also finds "key box", but `C++`, `50%` and `%%` find only themselves."""
     phrases, substrings = [], []

@@ -17,6 +17,8 @@ def foresee(view: View, query: s.Foresight) -> Answer:
             from epistemic.query.foresight.what_to_test_next import what_to_test as answer
         case "tried":
             from epistemic.query.foresight.prior_attempts import has_been_tried as answer
+        case "find":
+            from epistemic.query.foresight.find import find as answer
         case "predict":
             from epistemic.query.foresight.predict import predict as answer
         case "track_record":

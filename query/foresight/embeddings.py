@@ -24,6 +24,10 @@ Embed = Callable[[str], Any]
 class NoModelError(Exception):
     """Its text says why."""
 
+    @property
+    def note(self) -> str:
+        return f"Searched by words alone, since the model could not be loaded: {self}"
+
 
 def is_enabled() -> bool:
     return os.environ.get(SWITCH, "").lower() not in _OFF and all(map(find_spec, _LIBRARIES))

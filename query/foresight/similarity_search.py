@@ -4,29 +4,21 @@ The text index only finds the candidates. They are scored in Python, so that eve
 same order. With the `semantic` extra, meaning adds to the score.
 """
 
-import math
-from collections import defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from epistemic.model.diagnostics import EpistemicError, Span
+from epistemic.model.diagnostics import Span
 from epistemic.model.entities import Entry
 from epistemic.model.fields import TEXT_COLUMNS, Role, fields_with
 from epistemic.model.text import one_line
 from epistemic.query.foresight import embeddings
 from epistemic.query.foresight.answer_builder import listed
 from epistemic.query.foresight.bm25 import Scorer, Text
-from epistemic.query.foresight.tokenizer import EMPTY_WORDS, alike, as_asked, stems_of, words_in
+from epistemic.query.foresight.tokenizer import as_asked, words_in
+from epistemic.query.foresight.word_index import MOST_WORDS, WordIndex, words_to_search
 from epistemic.store.view import View
 from epistemic.store.where import Where
 
-MOST_WORDS = 40
-WHOLE_POOL = 500
-"""A pool of up to this many entries is read whole. From a larger one, the text index picks."""
-
-_PICKED, _FEW = 150, 15
-_COMMON = 2000  # all words that are in at least this many entries count as equally common
-_LARGEST_COLLECTION = 10 * _COMMON  # among so many entries, even a common word is rare
 _LONGEST_TEXT = 4000
 _IDEA = ("hypothesis", "statement", "question", "choice", "alternatives", "from", "content", "definition")
 _NOT_SEARCHED = frozenset((*_IDEA, *fields_with(Role.BOOKKEEPING)))
@@ -80,14 +72,8 @@ class SearchResult(NamedTuple):
 
 def find_similar(view: View, question: str, pools: Sequence[Where], span: Span | None = None) -> SearchResult:
     """Each pool gives its own candidates, so that a large one hides no other."""
-    spoken = words_in(question)
-    words = list(dict.fromkeys([word for word in spoken if word not in EMPTY_WORDS] or spoken))
-    if not words:
-        hint = "Put the idea in words."
-        raise EpistemicError("syntax", "there is nothing here to search for.", hint, span=span)
-    notes = [f"Only the first {MOST_WORDS} different words were searched for."] * (len(words) > MOST_WORDS)
-    words = words[:MOST_WORDS]
-    index = _Index(view)
+    words, notes = words_to_search(question, span)
+    index = WordIndex(view)
     entries = list(
         {entry.serial: entry for pool in pools for entry in index.candidates(pool, words)}.values()
     )
@@ -95,16 +81,16 @@ def find_similar(view: View, question: str, pools: Sequence[Where], span: Span |
     if not entries:
         return SearchResult([], words, [word for word in words if not index.entries_with(word)], notes)
     texts = list(map(text_of, entries))
-    scorer = Scorer(spoken[: 4 * MOST_WORDS], words, texts)
+    scorer = Scorer(words_in(question)[: 4 * MOST_WORDS], words, texts)
     if index.sampled:
-        scorer.judge_rarity_by(index.entries_with, view.count(up_to=_LARGEST_COLLECTION))
+        scorer.judge_rarity_by(index.entries_with, index.size)
     scores = dict(zip(entries, scorer.scores(), strict=True))
     cosines: dict[Entry, float] = {}
     if embeddings.is_enabled():
         try:
             cosines = _cosines(question, sorted(entries, key=lambda entry: -scores[entry].value))
         except embeddings.NoModelError as error:
-            notes.append(f"Searched by words alone, since the model could not be loaded: {error}")
+            notes.append(error.note)
     matches = []
     for entry, (value, share, shared) in scores.items():
         cosine = cosines.get(entry, 0)
@@ -137,42 +123,3 @@ def _cosines(question: str, ranked: Sequence[Entry]) -> dict[Entry, float]:
     outcomes = [" ".join((entry.title, *entry.main_passage().values()))[:_LONGEST_TEXT] for entry in entries]
     cosines = embeddings.similarities(question, ideas + outcomes)
     return dict(zip(entries, map(max, cosines[: len(entries)], cosines[len(entries) :]), strict=True))
-
-
-class _Index:
-    """The store's text index. Every count stops at a limit."""
-
-    def __init__(self, view: View) -> None:
-        self._view = view
-        self._counts: dict[str, int] = {}
-        self.sampled = False
-        """Some pool was too large to read whole."""
-
-    def candidates(self, pool: Where, words: Sequence[str]) -> list[Entry]:
-        if self._view.count(pool, up_to=WHOLE_POOL + 1) <= WHOLE_POOL:
-            return self._view.read(pool)
-        self.sampled = True
-        serials = self._with_rare(pool, words)
-        if len(serials) < _FEW:
-            serials += self._with_rare(
-                pool, [other for stem in stems_of(words).values() for other in alike(stem)]
-            )
-        if len(serials) < _FEW:
-            common = " ".join(word for word in words if self.entries_with(word) == _COMMON)
-            serials += self._view.matches(common, pool, every=False, best=True, limit=_PICKED)
-        return list(self._view.read_by_serial(serials).values())
-
-    def entries_with(self, word: str) -> int:
-        """The entries that hold a word, up to `_COMMON`."""
-        if word not in self._counts:
-            self._counts[word] = len(self._view.matches(word, every=False, limit=_COMMON))
-        return self._counts[word]
-
-    def _with_rare(self, pool: Where, words: Sequence[str]) -> list[int]:
-        """Ranked here, since PostgreSQL's own rank takes no account of how rare a word is."""
-        weights: dict[int, float] = defaultdict(float)
-        for word in words:
-            if 0 < (count := self.entries_with(word)) < _COMMON:
-                for serial in self._view.matches(word, pool, every=False):
-                    weights[serial] += math.log(2 * _COMMON / count)
-        return sorted(weights, key=lambda serial: (-weights[serial], serial))[:_PICKED]

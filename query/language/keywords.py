@@ -25,7 +25,7 @@ PHRASES = {
 
 OPENINGS = (
     "which", "what", "how many", "count", "show", "path from", "cycles", "history of", "explain", "why",
-    "has", "predict",
+    "has", "predict", "find",
 )  # fmt: skip
 CLAUSES = (
     "depend on", "directly", "cite", "mention", "verify", "contradict", "supersede", "bound to",

@@ -228,7 +228,7 @@ class Explain(NamedTuple):
 class Foresight(NamedTuple):
     """A question about `targets`, or about an idea in `text`."""
 
-    form: Literal["why", "what_if", "falsify", "tried", "test_next", "predict", "track_record"]
+    form: Literal["why", "what_if", "falsify", "tried", "find", "test_next", "predict", "track_record"]
     targets: tuple[Target, ...] = ()
     text: Constant | None = None
     limit: int | None = None

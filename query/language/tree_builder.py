@@ -220,6 +220,9 @@ class Builder(Transformer[Token, Any]):
     def tried(self, idea: Token) -> s.Foresight:
         return s.Foresight("tried", text=_constant(idea))
 
+    def find(self, words: Token) -> s.Foresight:
+        return s.Foresight("find", text=_constant(words))
+
     def test_next(self) -> s.Foresight:
         return s.Foresight("test_next")
 

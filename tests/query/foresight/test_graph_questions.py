@@ -36,7 +36,8 @@ def test_every_row_says_where_it_is_and_why_it_is_there(study, example, question
         assert row["role"] and row["reason"]
         line = (example / row["file"]).read_text(encoding="utf-8").splitlines()[row["line"] - 1]
         assert row["id"] in line or row["kind"] in ("evidence", "concept")
-        assert f"({row['file']}:{row['line']})" in render_answer(answer)
+        place = f"(line {row['line']})" if row["id"] == row["file"] else f"({row['file']}:{row['line']})"
+        assert place in render_answer(answer)
 
 
 def test_why_marks_a_quote_that_is_not_there(store_of):

@@ -4,7 +4,7 @@ import pytest
 
 from epistemic.export.answer_rendering import render_answer
 from epistemic.model.diagnostics import EpistemicError
-from epistemic.query.foresight import predict, prior_attempts, similarity_search
+from epistemic.query.foresight import predict, prior_attempts, word_index
 from tests.query.foresight.writing import ara, by_id, claim, node
 
 KITCHEN = [
@@ -107,7 +107,7 @@ def test_another_project_is_found(store_of, example):
 
 
 def test_a_large_pool_is_searched_through_the_index(store_of, monkeypatch):
-    monkeypatch.setattr(similarity_search, "WHOLE_POOL", 5)
+    monkeypatch.setattr(word_index, "WHOLE_POOL", 5)
     filler = [node(f"N{n}", "dead_end", "Stir the soup") for n in range(10, 300)]
     store = store_of(ara(nodes=filler + KITCHEN))
     assert store.query('has "stir the kettle" been tried').ids[0] == "N06"

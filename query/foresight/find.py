@@ -1,0 +1,192 @@
+"""`find "any words"`: the passages that match best, from every kind of entry.
+
+The text index picks a bounded number of entries, and only their passages are scored.
+"""
+
+import math
+import re
+from collections import Counter
+from collections.abc import Collection, Iterator, Sequence
+from itertools import pairwise
+from typing import NamedTuple
+
+from epistemic.model.answer import Answer, Row
+from epistemic.model.diagnostics import EpistemicError, Span
+from epistemic.model.entities import Entry
+from epistemic.model.text import shortened
+from epistemic.model.vocabulary import Trait, counted
+from epistemic.query.engine.listing import row_of
+from epistemic.query.foresight import embeddings
+from epistemic.query.foresight.answer_builder import listed
+from epistemic.query.foresight.passages import Passage, passages_of
+from epistemic.query.foresight.tokenizer import EMPTY_WORDS, as_asked, stems_of, words_in
+from epistemic.query.foresight.word_index import WordIndex, words_to_search
+from epistemic.query.language import syntax as s
+from epistemic.store.text_index import searchable
+from epistemic.store.view import View
+
+ROWS = 5
+
+_ENTRIES_READ = 60
+_MOST_SCORED_IN_AN_ENTRY = 5000
+_MOST_SHOWN_OF_AN_ENTRY = 2
+_LONGEST_ROW = 600
+_TAIL = 0.5  # of the best score; without a `limit`, weaker passages are left out
+# What a word counts for, by where it stands. One in the passage itself counts for 1.
+_AROUND = 0.6  # in the entry's title, the heading above, or the field's name
+_ELSEWHERE_IN_ENTRY = 0.2
+_SHORTEST_ABBREVIATION = 3
+_ADJACENT_PAIR = 0.3
+_USUAL_WORDS, _LENGTH_EFFECT = 30, 0.1
+_EMBEDDED, _MEANING = 24, 0.8
+
+
+class _Scored(NamedTuple):
+    has_phrase: bool
+    score: float
+    passage: Passage
+
+
+def find(view: View, query: s.Foresight) -> Answer:
+    assert query.text
+    return _search(view, query.text.text, query.limit, query.text.span)
+
+
+def passages_for(view: View, question: str, most: int = 3) -> list[Row]:
+    """The first rows of `find` for any text; none if the text has no words."""
+    try:
+        return _search(view, question).rows[:most]
+    except EpistemicError:
+        return []
+
+
+def as_answer(view: View, rows: list[Row]) -> Answer:
+    """Rows of `find`, ready to be rendered."""
+    return Answer(rows, (*["ara"] * (len(view.aras) > 1), "id", "title", "passage"), form="passages")
+
+
+def _search(view: View, question: str, limit: int | None = None, span: Span | None = None) -> Answer:
+    words, notes = words_to_search(question, span)
+    index = WordIndex(view)
+    entries = index.best_entries(question, words, max(_ENTRIES_READ, limit or 0))
+    ranked = _ranked(question, {word: index.rarity(word) for word in words}, entries)
+    if ranked and embeddings.is_enabled():
+        try:
+            ranked = _with_meaning(question, ranked)
+        except embeddings.NoModelError as error:
+            notes.append(error.note)
+    chosen = _varied(ranked) if limit is None else ranked[:limit]
+    answer = as_answer(view, [_row(view, each.passage) for each in chosen])
+    answer.notes = notes
+    if unknown := [word for word in words if not index.entries_with(word)]:
+        notes.append(f"No entry has these words: {listed(as_asked(unknown, question))}.")
+    if not ranked:
+        answer.summary = "no passages"
+    elif limit is None and len(ranked) > len(chosen):
+        answer.summary = f"The best {counted(len(chosen), 'passage')}. Add `limit 20` for more."
+    answer.diagnostics = view.duplicates(
+        each.passage.entry.serial for each in chosen if each.passage.entry.duplicate
+    )
+    return answer
+
+
+def _ranked(question: str, rarity: dict[str, float], entries: Sequence[Entry]) -> list[_Scored]:
+    """Best first. A passage that holds the whole question as a phrase comes before all others."""
+    starts = re.compile("|".join(re.escape(word[:3]) for word in rarity))
+    likely = []
+    for entry in entries:  # this spares stemming what can't match; the first stays for a match in the title
+        first, *rest = passages_of(entry)
+        rest = [each for each in rest if starts.search(searchable(f"{each.heading} {each.shown}"))]
+        likely.append([first, *rest[:_MOST_SCORED_IN_AN_ENTRY]])
+    texts = {text for passages in likely for each in passages for text in (*each[1:], _name(each.entry))}
+    scorer = _Scorer(question, rarity, texts)
+    return _best_first([each for passages in likely for each in scorer.scores(passages)])
+
+
+def _best_first(scored: Sequence[_Scored]) -> list[_Scored]:
+    return sorted(scored, key=lambda each: (not each.has_phrase, -each.score, each.passage.entry.place))
+
+
+def _name(entry: Entry) -> str:
+    return entry.title if entry.has(Trait.UNNAMED) else f"{entry.id} {entry.title}"
+
+
+class _Scorer:
+    """Scores a passage by the share of the question that it covers, with rare words counting most."""
+
+    def __init__(self, question: str, rarity: dict[str, float], texts: Collection[str]) -> None:
+        words = {text: words_in(text) for text in (question, *texts)}
+        stems = stems_of({word for each in words.values() for word in each})
+        self._weights = {stems[word]: weight for word, weight in rarity.items()}
+        for word, stem in stems.items():  # `err.` and `acc` stand for `error` and `accuracy`
+            if len(word) >= _SHORTEST_ABBREVIATION and word.isalpha() and stem not in self._weights:
+                longer = (asked for asked in rarity if asked.startswith(word) and word not in EMPTY_WORDS)
+                stems[word] = stems[next(longer, word)]
+        self._stems = {text: [stems[word] for word in each] for text, each in words.items()}
+        asked = self._stems[question]
+        self._pairs = {pair for pair in pairwise(asked) if all(stem in self._weights for stem in pair)}
+        self._phrase = f" {' '.join(asked)} " if len(asked) > 1 else None
+
+    def scores(self, passages: Sequence[Passage]) -> Iterator[_Scored]:
+        """The passages of one entry that have a word of the question. If only its title has, the first."""
+        stems, weights = self._stems, self._weights
+        title = stems[_name(passages[0].entry)]
+        in_entry = {stem for each in passages for stem in stems[each.text]}
+        for passage in passages:
+            text, header = stems[passage.text], stems[passage.header]
+            around = [*title, *stems[passage.heading], *stems[passage.field] * (passage.field != "body")]
+            places = (([*text, *header], 1.0), (around, _AROUND), (in_entry, _ELSEWHERE_IN_ENTRY))
+            found = {stem: next((worth for place, worth in places if stem in place), 0) for stem in weights}
+            is_first = passage is passages[0]
+            if max(found.values()) < (_AROUND if is_first else 1):
+                continue
+            score = sum(weights[stem] * worth for stem, worth in found.items())
+            for first, second in sorted(self._pairs & {*pairwise(text), *pairwise(header), *pairwise(title)}):
+                score += _ADJACENT_PAIR * (weights[first] + weights[second]) / 2
+            length = 1 + _LENGTH_EFFECT * math.log(max(len(text) / _USUAL_WORDS, 1))
+            has_phrase = any(map(self._has_phrase, (text, header, title) if is_first else (text, header)))
+            yield _Scored(has_phrase, score / sum(weights.values()) / length, passage)
+
+    def _has_phrase(self, stems: list[str]) -> bool:
+        return self._phrase is not None and self._phrase in f" {' '.join(stems)} "
+
+
+def _with_meaning(question: str, ranked: list[_Scored]) -> list[_Scored]:
+    """Reorders the best by words. Embedding no more than those keeps a first question quick."""
+    best = ranked[:_EMBEDDED]
+    texts = [f"{each.passage.entry.title}. {each.passage.shown}" for each in best]
+    cosines = embeddings.similarities(question, texts)
+    best = [
+        each._replace(score=each.score + _MEANING * max(cosine, 0))
+        for each, cosine in zip(best, cosines, strict=True)
+    ]
+    return _best_first(best) + ranked[_EMBEDDED:]
+
+
+def _varied(ranked: Sequence[_Scored]) -> list[_Scored]:
+    """The best few, with no text twice and no entry crowding out the others."""
+    chosen: dict[str, _Scored] = {}
+    shown: Counter[Entry] = Counter()
+    for each in ranked:
+        entry = each.passage.entry
+        is_strong = each.has_phrase or each.score >= _TAIL * ranked[0].score
+        if is_strong and shown[entry] < _MOST_SHOWN_OF_AN_ENTRY and each.passage.text not in chosen:
+            chosen[each.passage.text] = each
+            shown[entry] += 1
+    return list(chosen.values())[:ROWS]
+
+
+def _row(view: View, passage: Passage) -> Row:
+    parts = (shortened(part, _LONGEST_ROW) for part in (passage.header, passage.text) if part)
+    found = {"line": _line_of(view, passage), "field": passage.field, "passage": "\n".join(parts)}
+    return row_of(passage.entry) | found
+
+
+def _line_of(view: View, passage: Passage) -> int:
+    """Where its opening words stand in the file; failing that, where its entry starts."""
+    entry = passage.entry
+    data, first = view.within(entry.ara).chunk(entry.file, entry.position)
+    text = "\n".join(data.decode(errors="replace").split("\n")[max(entry.line - first, 0) :])
+    opening = re.findall(r"\w+", passage.text)[:12]
+    found = re.search(r"\b" + r"\W+".join(opening), text) if opening else None
+    return entry.line + text.count("\n", 0, found.start()) if found else entry.line

@@ -1,0 +1,103 @@
+"""Cuts an entry into passages that can be read alone: a few sentences, or a table's row under its header."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from epistemic.model.entities import Entry
+from epistemic.model.fields import as_text
+from epistemic.model.text import one_line
+from epistemic.query.foresight.tokenizer import sentences_in
+
+_SHORTEST = 140  # characters; a shorter run of sentences is joined with the next sentence
+_LONGEST = 600
+_TABLE_RULE = re.compile(r"\|?[ :]*-[-:| ]*")
+_HEADING = re.compile(r"#{1,6} ")
+_ITEM_START = re.compile(r"(?:[-*+]|\d+[.)]|#+) |\*\*[^*]{1,40}(?:\*\*:|:\*\*)")
+_CELL_BORDER = re.compile(r"(?<!\\)\|")
+
+
+class Passage(NamedTuple):
+    entry: Entry
+    field: str
+    """The field that holds it, or `title`, `body` or `comment`."""
+    text: str
+    header: str = ""
+    """The header of its table, if it is a row."""
+    heading: str = ""
+    """The last heading above it within its entry."""
+
+    @property
+    def shown(self) -> str:
+        return f"{self.header}\n{self.text}" if self.header else self.text
+
+
+def passages_of(entry: Entry) -> Iterator[Passage]:
+    """In the order written. An entry that has only a title gives that."""
+    texts = [(name, _lines(value)) for name, value in entry.fields.items()]
+    texts += [("body", entry.body), *(("comment", comment) for comment in entry.comments)]
+    is_empty = True
+    for field, text in texts:
+        heading = ""
+        for header, block in _blocks(text):
+            if not header and _HEADING.match(block):
+                heading = block
+                continue
+            for part in [block] if header else _runs_of_sentences(block):
+                is_empty = False
+                yield Passage(entry, field, part, header, heading)
+    if is_empty:
+        yield Passage(entry, "title", entry.title)
+
+
+def _lines(value: object) -> str:
+    """A list of sentences has a paragraph for each."""
+    if isinstance(value, list) and any(" " in (as_text(item) or "") for item in value):
+        return "\n\n".join(filter(None, map(as_text, value)))
+    return as_text(value) or ""
+
+
+def _blocks(text: str) -> Iterator[tuple[str, str]]:
+    """Each heading, paragraph, list item and table row, with the header of the table that it is in."""
+    lines = [line.strip() for line in text.splitlines()]
+    header = ""
+    paragraph: list[str] = []
+    for line, following in zip(lines, [*lines[1:], ""], strict=False):
+        starts_table = "|" in line and "|" in following and _TABLE_RULE.fullmatch(following)
+        if "|" not in line:
+            header = ""
+        if paragraph and (
+            not line or starts_table or _ITEM_START.match(line) or _HEADING.match(paragraph[0])
+        ):
+            yield "", " ".join(paragraph)
+            paragraph = []
+        if starts_table:
+            header = _cells(line)
+        elif header:
+            if not _TABLE_RULE.fullmatch(line):
+                yield header, _cells(line)
+        elif line and not line.startswith("```") and not _TABLE_RULE.fullmatch(line):
+            paragraph.append(line)
+    if paragraph:
+        yield "", " ".join(paragraph)
+
+
+def _cells(row: str) -> str:
+    cells = _CELL_BORDER.split(row.removeprefix("|").removesuffix("|"))
+    return " | ".join(map(one_line, cells))
+
+
+def _runs_of_sentences(paragraph: str) -> Iterator[str]:
+    run = ""
+    for sentence in sentences_in(one_line(paragraph)):
+        if len(run) >= _SHORTEST:
+            yield run
+            run = ""
+        run = f"{run} {sentence}".strip()
+        while len(run) > _LONGEST:
+            space = run.rfind(" ", _LONGEST // 2, _LONGEST)
+            end = space if space > 0 else _LONGEST
+            yield run[:end]
+            run = run[end:].lstrip()
+    if run:
+        yield run

@@ -1,0 +1,86 @@
+"""`find`, and the rank of a phrase."""
+
+import pytest
+
+from epistemic.export.answer_rendering import render_answer
+from epistemic.model.diagnostics import EpistemicError
+from epistemic.query.foresight import word_index
+from epistemic.query.foresight.find import passages_for
+from tests.query.foresight.writing import ara, claim, node
+
+TABLE = """\
+# Yields by plot
+
+Weighed wet.
+
+| plot   | yield kg | pests |
+|--------|---------:|-------|
+| north  | 41.5     | few   |
+| meadow | 17.25    | many  |
+| south  | 30       | none  |
+"""
+FARM = ara(
+    [
+        claim("C01", "Frost", statement="Late frost, late sowing, and frost again: damage, late damage."),
+        claim("C02", "Blossom", statement=f"{'The trees stood in rows. ' * 12}Frost damage was slight."),
+    ],
+    [node("N01", result="Ladybirds ate the aphids.")],
+) | {"evidence/tables/yields.md": TABLE}
+
+
+def test_a_table_row_comes_under_its_header_with_its_own_line(store_of):
+    answer = store_of(FARM).query('find "what was the yield of the meadow?"')
+    assert answer[0]["passage"] == "plot | yield kg | pests\nmeadow | 17.25 | many"
+    assert (answer[0]["id"], answer[0]["line"]) == ("evidence/tables/yields.md", 8)
+
+
+def test_rows_of_one_table_share_a_header_in_the_text(store_of):
+    text = render_answer(store_of(FARM).query('find "north south"'))
+    assert text.count("plot | yield kg | pests") == 1 and "41.5" in text and "30 | none" in text
+    assert "meadow" not in text
+
+
+@pytest.mark.parametrize("query", ['find "frost damage"', 'claims about "frost damage"'])
+def test_a_phrase_ranks_above_its_scattered_words(store_of, query):
+    assert store_of(FARM).query(query).ids == ["C02", "C01"]
+
+
+def test_only_the_matching_part_of_a_long_field_is_given(store_of):
+    (row,) = store_of(FARM).query('find "slight"')
+    assert row["passage"].endswith("Frost damage was slight.") and len(row["passage"]) < 200
+    assert row["field"] == "statement"
+
+
+def test_a_match_in_the_title_alone_gives_the_first_passage(store_of):
+    assert store_of(FARM).query('find "blossom"')[0]["passage"].startswith("The trees stood")
+
+
+def test_words_that_no_entry_has_are_named(store_of):
+    store = store_of(FARM)
+    answer = store.query('find "aphids zeppelin"')
+    assert answer.ids == ["N01"] and answer.notes == ["No entry has these words: zeppelin."]
+    assert store.query('find "zeppelin"').summary == "no passages"
+
+
+def test_text_without_words_is_refused_as_a_query_and_has_no_passages(store_of):
+    store = store_of(FARM)
+    with pytest.raises(EpistemicError, match="nothing here to search for"):
+        store.query('find "?!"')
+    with store.workspace.reading() as view:
+        assert passages_for(view, "?!") == []
+        assert [row["id"] for row in passages_for(view, "who ate the aphids?")] == ["N01"]
+
+
+def test_among_common_words_only_a_few_entries_are_read(store_of, monkeypatch):
+    monkeypatch.setattr(word_index, "_COMMON", 10)
+    crowd = [node(f"N{n}", result=f"The loss fell, then rose in run {n}.") for n in range(1, 300)]
+    store = store_of(ara(nodes=[*crowd, node("N300", result="The loss rose.")]))
+    assert store.query('find "loss rose"').ids[0] == "N300"
+    with store.workspace.reading() as view:
+        assert len(word_index.WordIndex(view).best_entries("loss rose", ["loss", "rose"], 20)) <= 40
+
+
+def test_it_searches_every_ara_in_a_store(store_of):
+    store = store_of(farm=FARM, garden=ara(nodes=[node("N01", result="Aphids covered the roses.")]))
+    text = render_answer(store.query('find "aphids"'))
+    assert "farm:N01" in text and "garden:N01" in text
