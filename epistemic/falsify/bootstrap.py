@@ -4,11 +4,12 @@ import math
 from collections.abc import Sequence
 
 from epistemic.falsify.group_estimators import EstimationPlan
-from epistemic.falsify.intervals import BOOTSTRAP_SEED
+from epistemic.falsify.interval_decisions import corrected_level
+from epistemic.falsify.intervals import BOOTSTRAP_SEED, Bootstrap, bootstrap_rounds
 from epistemic.importers.evidence.duckdb_connection import Database
 
-MOST_DRAWS = 100_000_000
-"""In all the resamples of one group."""
+MOST_DRAWS = 200_000_000
+"""In all the resamples of one clause. Its groups share them equally."""
 _DRAWS_AT_ONCE = 4_000_000
 _RANDOM = f"hash(((round + {BOOTSTRAP_SEED}) << 32) + draw)"
 _ENOUGH_UNITS = 2000
@@ -16,13 +17,15 @@ _ENOUGH_UNITS = 2000
 
 
 def resample(
-    database: Database, plan: EstimationPlan, units: str, estimate: float, fewest: int, rounds: int
+    database: Database, plan: EstimationPlan, units: str, unsampled: Bootstrap, groups: int, level: float
 ) -> Sequence[float]:
     """The quantity on each resample, in rising order. Empty if that would take more than `MOST_DRAWS`.
 
-    `units` is SQL for the group's units. Each side keeps its size, unless a total makes size the question.
+    `units` is SQL for the group's units. Each side keeps its size, unless the quantity has a count or a sum.
     The units are numbered in the order of their values, so the order of the rows changes nothing.
     """
+    estimate, fewest = unsampled.value, unsampled.fewest_units
+    rounds = bootstrap_rounds(corrected_level(level, groups))
     columns = ", ".join(plan.all_columns)
     totals = plan.has_total
     side = "0" if totals else f"hash({', '.join(f'{c} IS NULL' for c in plan.sampled_columns)})"
@@ -35,7 +38,7 @@ def resample(
     fraction = 1.0 if totals else min(1.0, max(_ENOUGH_UNITS, 10 * fewest) / min(size for _, size in sides))
     draws = [(start, size, round(size * fraction)) for start, size in sides]
     each_round = sum(count for *_, count in draws)
-    if each_round * rounds > MOST_DRAWS:
+    if each_round * rounds * groups > MOST_DRAWS:
         return []
     values, step = [], max(_DRAWS_AT_ONCE // each_round, 1)
     for first in range(0, rounds, step):

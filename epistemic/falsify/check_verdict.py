@@ -80,7 +80,8 @@ def _add_estimates(verdict: Verdict, trials: EstimatedTrials) -> None:
     verdict.confidence = describe(trials)
     verdict.verdict = overall_outcome([estimate.outcome for estimate in trials.estimates])
     if verdict.verdict == "inconclusive":
-        verdict.needed = max(filter(None, (estimate.needed for estimate in trials.estimates)), default=None)
+        needs = [estimate.needed for estimate in trials.estimates if estimate.outcome == "inconclusive"]
+        verdict.needed = max(filter(None, needs)) if all(needs) else None
     _add_doubts(verdict, unit_doubts(trials))
 
 

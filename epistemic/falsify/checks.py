@@ -46,10 +46,10 @@ class Check:
         return self.origins.get(key, (self.belief.file, self.belief.line))
 
 
-def places_of(
+def positions_of(
     id: str, checks: Sequence[Check], file: str | None = None, line: int | None = None
 ) -> list[int]:
-    """Which of the checks an id names. Several, if an ARA holds that id twice."""
+    """The positions of the checks that an id names. There are several if an ARA holds that id twice."""
     ara, _, bare = id.strip().rpartition(":")
     within = [(n, check.belief) for n, check in enumerate(checks) if ara in ("", check.belief.ara)]
     found = [(n, belief) for n, belief in within if belief.id.casefold() == bare.casefold()]
@@ -66,7 +66,7 @@ def places_of(
 
 
 def only_these(checks: Sequence[Check], ids: Iterable[str]) -> list[Check]:
-    places = {n for id in ids for n in places_of(id, checks)}
+    places = {n for id in ids for n in positions_of(id, checks)}
     return [replace(checks[n], named=True) for n in sorted(places)]
 
 
@@ -76,7 +76,7 @@ def overridden(checks: Sequence[Check], source: ChecksSource) -> list[Check]:
     items = _items_of(source) if isinstance(source, Mapping) else _read(os.fspath(source))
     result, seen = list(checks), set[tuple[int, str]]()
     for id, id_line, label, value, line in items:
-        places = places_of(id, checks, file, id_line)
+        places = positions_of(id, checks, file, id_line)
         if label is None:
             if value is not None:
                 hint = f"Write {id}: {{falsified_when: …}}"

@@ -1,4 +1,4 @@
-"""A checks file to fill in: each belief's prose, above blank clauses. As it stands it changes nothing."""
+"""Writes a checks file to fill in: each belief's prose as a comment, above blank clauses."""
 
 import json
 import re

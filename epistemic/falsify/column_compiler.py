@@ -40,7 +40,7 @@ class ColumnCompiler(ExpressionCompiler):
         self.shown: dict[str, str] = {}
         """What explains a trial: the SQL of each term, under its label."""
         self.near_ties: list[str] = []
-        """When two computed numbers differ by no more than rounding."""
+        """SQL for when two computed numbers differ by no more than rounding."""
         self._showing = True
         for table in tables:
             evidence.wanted.setdefault(table, {})
@@ -174,7 +174,7 @@ def _is_computed(term: s.Expression) -> bool:
 
 
 def _is_oddly_spelt_number(text: str) -> bool:
-    """ "007" and "1.10" can only be meant as labels."""
+    """Whether it is a number spelt as only a label would be, such as "007" or "1.10"."""
     try:
         return unparse_value(float(text)) != text
     except ValueError:

@@ -9,8 +9,7 @@ from epistemic.falsify import bootstrap
 from epistemic.falsify.clause_compiler import CompiledClause
 from epistemic.falsify.compared_quantity import comparison_in, quantity_of
 from epistemic.falsify.group_estimators import EstimationPlan, ScaledEstimator
-from epistemic.falsify.interval_decisions import Boundary, Comparison, corrected_level, decide
-from epistemic.falsify.intervals import bootstrap_rounds
+from epistemic.falsify.interval_decisions import Boundary, Comparison, decide
 from epistemic.falsify.parsed_clauses import is_overall
 from epistemic.falsify.trial_counting import Trials, as_json
 from epistemic.falsify.verdicts import Estimate
@@ -86,7 +85,6 @@ class EstimatedTrials(Trials):
         plan = self.plan
         if plan.method != "bootstrap" or plan.unresamplable:
             return [plan.estimator(group) for group in self.groups]
-        rounds = bootstrap_rounds(corrected_level(self.confidence.level, len(self.groups)))
         units, found = self.database.fresh_name("units"), []
         self.database.rows(f"CREATE TABLE {units} AS SELECT * FROM {self.stages.units()} WHERE inside")
         for group in self.groups:
@@ -95,7 +93,7 @@ class EstimatedTrials(Trials):
                 own = f"(SELECT * FROM {table} WHERE rowid = {group['rowid']})"
                 own = f"(SELECT * FROM {units} SEMI JOIN {own} USING ({', '.join(self.stages.keys)}))"
                 resampled = bootstrap.resample(
-                    self.database, plan, own, unsampled.value, unsampled.fewest_units, rounds
+                    self.database, plan, own, unsampled, len(self.groups), self.confidence.level
                 )
                 found.append(plan.estimator(group, resampled))
             else:

@@ -1,4 +1,4 @@
-"""Private copies of the evidence, so that what is recorded is what was judged, though a run writes on."""
+"""Private copies of the evidence, so that the bytes recorded are those judged, even if a file grows."""
 
 import hashlib
 import os
@@ -37,7 +37,7 @@ class Snapshots:
         self._rows: dict[RunTable, str] = {}
 
     def take(self, file: EvidenceFile) -> str:
-        """Gives the copy's path."""
+        """Copies the file, once, and gives the copy's path."""
         if file.path in self.by_path:
             return self.by_path[file.path].copy
         copy = os.path.join(self._folder, str(len(self.by_path)))

@@ -50,7 +50,7 @@ class ColumnProfile(NamedTuple):
 
     @property
     def only(self) -> CellType:
-        """The kind that no value so far goes against, for telling values apart."""
+        """The type that all its sampled values have, or else text. Values are told apart as this type."""
         return (
             (self.usual or CellType.TEXT) if len(self.kinds) == 1 and not self.long_digits else CellType.TEXT
         )

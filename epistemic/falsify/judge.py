@@ -118,7 +118,7 @@ def _prepare(check: Check, given: list[EvidenceFile], within: str | None, unread
 def _choose_files(
     case: _PendingCheck, given: list[EvidenceFile], within: str | None, unread: set[str]
 ) -> None:
-    """Those of the given files that it is bound to; if it is bound to none of them, all."""
+    """Chooses the given files that match its `Tested on` or, if none does, all the given files."""
     check, verdict = case.check, case.verdict
     bound = {file.path: file for file in matching_files(check.tested_on, check.bases, within, unread)}
     case.files = [file for file in given if file.path in bound] if given else list(bound.values())
@@ -182,7 +182,7 @@ class _ValidationRun:
             self.diagnostics.append(Diagnostic("some-columns", message, severity="note", hint=hint))
 
     def _count_rows(self, clauses: Sequence[CompiledClause]) -> dict[CompiledClause, Counts]:
-        """Row clauses share a pass over their tables. If it fails, each is left to be counted alone."""
+        """Counts row clauses in one pass over their tables. If that fails, each is counted alone later."""
         groups: dict[tuple[Table, ...], list[CompiledClause]] = {}
         for compiled in clauses:
             if compiled.is_plain:

@@ -46,7 +46,7 @@ class EvidenceArchive:
         return self._attach(hashlib.sha256(data).hexdigest(), _plain_name(id) + EXCERPT_SUFFIX, data)
 
     def name_of(self, snapshot: Snapshot) -> str:
-        """With no folder, which could be personal, and with a suffix that tells its format."""
+        """The name to record: without its folder, which could be personal, and with its format's suffix."""
         stem, suffix = os.path.splitext(name := os.path.basename(snapshot.file.name.rstrip(os.sep)))
         if snapshot.suffix or suffix.lower() not in (*FORMATS, *PACKED_SUFFIXES):
             stem, suffix = name, snapshot.suffix or self._suffixes.get(snapshot.file.path, "")
@@ -74,7 +74,7 @@ class EvidenceArchive:
 
     def _attach(self, digest: str, name: str, data: bytes) -> str:
         path = f"{KEPT_FOLDER}/{digest[:KEPT_DIGITS]}/{name}"
-        while (held := self._view.file(path)) and held.data != data:  # edited since, and never overwritten
+        while (held := self._view.file(path)) and held.data != data:  # never overwrite an edited copy
             path = f"{os.path.dirname(path)}/_{os.path.basename(path)}"
         self.attachments[path] = data
         return path

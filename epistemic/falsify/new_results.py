@@ -1,4 +1,4 @@
-"""The part of a verdict that is recorded: that on the evidence which the ARA has not recorded yet."""
+"""The part of a verdict that comes from evidence which the ARA has not recorded yet."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -62,7 +62,7 @@ class NewResult:
         return "falsified" if self.tally.counterexamples else "survived"
 
     def examples(self, archive: EvidenceArchive) -> list[tuple[Example, bool]]:
-        """Each under the name that its file has in the ARA, and with whether that file is kept."""
+        """The counterexamples, each with its file's name in the ARA and whether that file is kept."""
         examples = []
         for result in self.file_results:
             files = {file.file.name: file for file in map(self.snapshots.by_path.__getitem__, result.paths)}

@@ -1,4 +1,4 @@
-"""A verdict taken apart by file, since a record counts each file once."""
+"""Splits a verdict by file, so that recording can leave out the files that were recorded before."""
 
 from epistemic.falsify.evidence_snapshots import Snapshots
 from epistemic.falsify.trial_counting import FAILED, PASSED, Trials

@@ -260,7 +260,7 @@ def _table(examples: Sequence[Example], paint: Paint) -> list[str]:
         | {label: value_in_words(value) for label, value in example.values.items()}
         for example in examples
     ]
-    # Unfitted, since a cut-off place is of no use; a wide table wraps.
+    # It is not cut to the width, since a file and line are useless unless whole.
     return [f"{_INDENT} {line}" for line in as_table(list(rows[0]), rows, paint=paint).split("\n")]
 
 

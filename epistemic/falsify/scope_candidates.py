@@ -1,4 +1,4 @@
-"""Conditions on one column that tell a clause's counterexamples from its passed trials, in samples."""
+"""Finds conditions on one column that separate a sample of counterexamples from passed trials."""
 
 import math
 from collections import Counter
@@ -15,14 +15,14 @@ from epistemic.importers.evidence.table import column_key
 from epistemic.query.language import syntax as s
 
 _SAMPLE = 2000
-_WATCHED = 50  # counterexamples, for whether a column moves with them
+_WATCHED = 50  # counterexamples at which to see whether a column has just changed
 _MOST_EXCLUDED = 3
 # A condition separates if it keeps most passed trials, or if what it leaves out often fails.
 _MOST, _OFTEN = 0.5, 0.25
 _LIKELIEST_FLUKE = 0.34  # the chance that all counterexamples fall among the excluded trials by luck
 
 
-class Separation(NamedTuple):
+class ScopeCandidate(NamedTuple):
     score: float
     condition: s.Expression
 
@@ -34,17 +34,17 @@ class _Sample(NamedTuple):
     """Without the missing ones."""
 
 
-def rankings(trials: Trials, tally: Tally) -> Iterator[list[Separation]]:
-    """The best for each column that has one, the best first.
+def rankings(trials: Trials, tally: Tally) -> Iterator[list[ScopeCandidate]]:
+    """Each column's best condition, in order of score.
 
-    If the first ranking did not see all counterexamples, a second takes in how far they reach.
+    If the sample left counterexamples out, a second ranking adds their least and greatest values.
     """
     readings = _separating_readings(trials)
     if not readings or tally.trials == tally.counterexamples:
         return
     failed, passed = _sample(trials, readings, FAILED), _sample(trials, readings, PASSED)
 
-    def best_of(candidates: Iterable[TypedColumn]) -> dict[TypedColumn, Separation]:
+    def best_of(candidates: Iterable[TypedColumn]) -> dict[TypedColumn, ScopeCandidate]:
         rate = tally.counterexamples / tally.trials
         each = {reading: list(_conditions(reading, failed, passed, rate)) for reading in candidates}
         return {reading: max(ideas, key=lambda idea: idea.score) for reading, ideas in each.items() if ideas}
@@ -60,15 +60,15 @@ def rankings(trials: Trials, tally: Tally) -> Iterator[list[Separation]]:
 
 
 def _ranked(
-    trials: Trials, found: dict[TypedColumn, Separation], failed_rows: Sequence[int]
-) -> list[Separation]:
+    trials: Trials, found: dict[TypedColumn, ScopeCandidate], failed_rows: Sequence[int]
+) -> list[ScopeCandidate]:
     """A column that changes just as the claim fails is more likely an effect than a condition."""
     if len(found) < 2:
         return list(found.values())
     scored = (
-        Separation(score * (1 - moved / 4), condition)
+        ScopeCandidate(score * (1 - moved / 4), condition)
         for (score, condition), moved in zip(
-            found.values(), _movement(trials, found, failed_rows), strict=True
+            found.values(), _change_rates(trials, found, failed_rows), strict=True
         )
     )
     return sorted(scored, key=lambda idea: -idea.score)
@@ -119,7 +119,7 @@ def _sample(trials: Trials, readings: Sequence[TypedColumn], which: str) -> _Sam
     return _Sample(len(rows), rows[:_WATCHED], values)
 
 
-def _movement(trials: Trials, readings: Collection[TypedColumn], rows: Sequence[int]) -> list[float]:
+def _change_rates(trials: Trials, readings: Collection[TypedColumn], rows: Sequence[int]) -> list[float]:
     """For each column, the share of these rows at which it differs from the row before."""
     slots = ", ".join(trials.evidence.slots[reading] for reading in readings)
     wanted = ", ".join(f"{r - 1}, {r}" for r in rows)
@@ -135,8 +135,8 @@ def _movement(trials: Trials, readings: Collection[TypedColumn], rows: Sequence[
 
 def _conditions(
     reading: TypedColumn, failed: _Sample, passed: _Sample, failure_rate: float
-) -> Iterator[Separation]:
-    """Those that no counterexample meets, each scored by the share of passed trials that do."""
+) -> Iterator[ScopeCandidate]:
+    """Conditions that no counterexample meets, each scored by the share of passed trials that meet it."""
     bad, good = failed.values[reading], passed.values[reading]
     name = s.Name(reading.column, True, NOWHERE)
     ideas: list[tuple[list[Any], s.Expression, int]] = []  # values kept, the condition, and how many it lists
@@ -149,7 +149,7 @@ def _conditions(
         if above := [value for value in good if most < value < math.inf]:
             ideas.append((above, comparison(">=", name, min(above)), 1))
     fold = str.lower if reading.kind is CellType.TEXT else float
-    repeats = len(bad.keys() | good.keys()) * 3 <= (bad.total() + good.total()) * 2  # or it numbers the rows
+    repeats = len(bad.keys() | good.keys()) * 3 <= (bad.total() + good.total()) * 2  # unlike a row number
     excluded = {fold(value): value for value in bad} if repeats else {}
     if 0 < len(excluded) <= _MOST_EXCLUDED:
         others = [value for value in good if fold(value) not in excluded]
@@ -160,7 +160,7 @@ def _conditions(
         share = kept / passed.size
         failing = failure_rate / (1 - share * (1 - failure_rate))
         if kept and (share >= _MOST or failing >= _OFTEN) and fluke <= _LIKELIEST_FLUKE:
-            yield Separation(share * 0.8 ** (listed - 1), condition)
+            yield ScopeCandidate(share * 0.8 ** (listed - 1), condition)
 
 
 def _none_of(name: s.Name, kind: CellType, values: Sequence[Any]) -> s.Expression:

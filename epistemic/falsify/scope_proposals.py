@@ -1,4 +1,4 @@
-"""Narrower and wider scopes. Ideas come from a sample; each is then tried on all the evidence."""
+"""Proposes narrower and wider scopes. Each candidate is tried on all the evidence first."""
 
 from collections.abc import Iterator, Sequence
 from typing import Any, Literal
@@ -66,7 +66,7 @@ def _tried(
     scope = _all_of(parts)
     try:
         counts = trials.under(scope).count()
-    except EpistemicError:  # spelt out, a label that looks like a date would be read as one
+    except EpistemicError:  # a label that looks like a date would be read as one in the new scope
         return None
     if counts.within.counterexamples or counts.within.trials <= more_than:
         return None
@@ -78,7 +78,7 @@ def _tried(
 def _relaxations(
     trials: Trials, part: s.Expression, others: Sequence[s.Expression]
 ) -> Iterator[list[s.Expression]]:
-    """A bound moved out, or a list of values added to, as far as trials beyond it were passed."""
+    """The condition with its bound moved out, or with more values, up to the first counterexample."""
     compiled = trials.compiled
     if not (bound := _bound(part)) or compiled.clause.is_aggregate:
         return

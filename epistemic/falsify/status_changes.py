@@ -1,4 +1,4 @@
-"""What a verdict does to its entry. The writer has the last word on each move."""
+"""The change of status that a verdict calls for. The rules of writing may still refuse it."""
 
 from typing import Any, NamedTuple
 
@@ -41,7 +41,7 @@ def status_change_for(entry: Entry, falsified: bool, grounds: str) -> StatusChan
 
 
 def rescoping(entry: Entry, verdict: Verdict, proposal: Proposal) -> StatusChange:
-    """A scope means nothing without its falsifier, so one from a checks file is written with it."""
+    """Writes the new scope, and with it a falsifier that came from a checks file."""
     fields = {"holds_when": None if proposal.holds_when == "true" else proposal.holds_when}
     if entry.falsified_when != verdict.falsified_when:
         fields["falsified_when"] = verdict.falsified_when

@@ -1,4 +1,4 @@
-"""A compiled clause's trials: counted, and the first of each sort picked out."""
+"""Counts a compiled clause's trials, and picks the first that failed, passed or were undecided."""
 
 import math
 from collections.abc import Mapping, Sequence

@@ -36,7 +36,7 @@ def record_report(
     accepted: Proposal | None,
     settings: Settings,
 ) -> Recorded:
-    """`checks` are those that gave the report's verdicts, in their order. With `accepted`, there is one."""
+    """`checks` gave the report's verdicts, in order. With an `accepted` scope there is only one check."""
     plans: list[_Plan] = []
 
     def operations(view: View) -> list[dict[str, Any]]:
@@ -58,7 +58,7 @@ class _Step:
     """What is to be logged."""
     move: StatusChange = field(default_factory=StatusChange)
     position: int | None = None
-    """Of its experiment in the batch, from 1."""
+    """The position of its experiment in the batch, from 1."""
 
 
 class _Plan:
@@ -92,7 +92,7 @@ class _Plan:
         if proposal:
             step.move, effect.holds_when = rescoping(entry, verdict, proposal), proposal.holds_when
             effect.reason = None
-            if proposal not in verdict.proposals:  # a wider scope is judged anew, and is no less fitted
+            if proposal not in verdict.proposals:  # so that a wider scope is recorded as fitted too
                 verdict.proposals.append(proposal)
         elif step.new and (doubts := [doubt for doubt in verdict.weaknesses if doubt.prevents == "any"]):
             effect.reason = doubts[0].reason
@@ -172,7 +172,7 @@ class _Plan:
         }
 
     def outcome(self, ids: Sequence[str]) -> Recorded:
-        """`ids` are the receipt's."""
+        """What was recorded, given the ids that the batch's operations made."""
         for step in self._steps:
             if step.position:
                 step.effect.node = ids[step.position - 1]

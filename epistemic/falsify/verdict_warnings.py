@@ -1,4 +1,4 @@
-"""Reasons to distrust a verdict that is right by the letter of its clause."""
+"""Warnings that a clause may not mean what its author intended, though it ran without error."""
 
 import filecmp
 import hashlib
@@ -21,7 +21,7 @@ from epistemic.query.language.unparse import unparse, unparse_column, unparse_va
 
 _ROUNDING = "may be mere rounding, as 0.3 - 0.1 is not 0.2. Use round(x, 9), or a margin."
 ALL_ROUNDING = f"This {_ROUNDING}"
-_SELDOM_LABELS = ("na", "n/a", "#n/a", "<na>", "null")  # unlike `none` and `-`
+_MISSING_EVEN_AS_TEXT = ("na", "n/a", "#n/a", "<na>", "null")  # unlike `none` and `-`
 _NEAR = 0.8
 _LONGEST = 100
 _SAMPLE = 100
@@ -92,7 +92,7 @@ def _names_taken_for_arithmetic(compiled: CompiledClause) -> Iterator[str]:
 
 
 def _merged_groups(compiled: CompiledClause) -> Iterator[str]:
-    """Versions 1.1 and 1.10 are one number."""
+    """Warns where `per` merges labels that are one number, such as versions 1.1 and 1.10."""
     for reading in compiled.group_columns:
         spellings: dict[str, str] = {}
         for value in _first_values(compiled, reading) if reading.kind is CellType.NUMBER else ():
@@ -102,8 +102,10 @@ def _merged_groups(compiled: CompiledClause) -> Iterator[str]:
 
 
 def _gaps_taken_for_text(compiled: CompiledClause) -> Iterator[str]:
-    """R writes NA for no value in a column of names, too."""
-    words: dict[TypedColumn, Sequence[str]] = {reading: _SELDOM_LABELS for reading, _ in compiled.texts}
+    """Warns where a word such as NA counts as text. R writes it for a missing text value too."""
+    words: dict[TypedColumn, Sequence[str]] = {
+        reading: _MISSING_EVEN_AS_TEXT for reading, _ in compiled.texts
+    }
     words |= {
         reading: MISSING_VALUES for reading in compiled.tested_for_gaps if reading.kind is CellType.TEXT
     }
@@ -124,7 +126,7 @@ def _first_values(compiled: CompiledClause, reading: TypedColumn) -> list[str]:
 
 
 def _misspellings(compiled: CompiledClause) -> Iterator[str]:
-    """A misspelt value is never met, and so lets a claim survive unearned."""
+    """Warns of a value that the evidence spells differently, since no row would ever match it."""
     evidence = compiled.evidence
     for reading, text in compiled.texts:
         column, wanted = unparse_column(reading.column), _folded(text)

@@ -31,12 +31,12 @@ def _partial(function: Callable[..., Any]) -> Callable[..., Any]:
     return call
 
 
-# SQLite's own `lower` knows only ASCII, and its maths functions are left out of some builds.
-_FUNCTIONS = {
-    "fold": _partial(str.lower),
-    "number": _number,
-    **{f"expression_{name}": _partial(each.python) for name, each in FUNCTIONS.items() if each.python},
-}
+def _functions() -> dict[str, Callable[..., Any]]:
+    """SQLite's own `lower` knows only ASCII, and its maths functions are left out of some builds."""
+    language = {
+        f"expression_{name}": _partial(each.python) for name, each in FUNCTIONS.items() if each.python
+    }
+    return {"fold": _partial(str.lower), "number": _number, **language}
 
 
 def _require_features() -> None:
@@ -76,7 +76,7 @@ class SQLite(Database):
                 "store-error", f"{path}: {error}.", "Check that its folder exists."
             ) from None
         super().__init__(connection, path, sqlite3.Error)
-        for name, function in _FUNCTIONS.items():
+        for name, function in _functions().items():
             connection.create_function(name, -1, function, deterministic=True)
         self.run(f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}")
         self.run("PRAGMA cache_size = -262144")  # KiB, taken only as pages are read

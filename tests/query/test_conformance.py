@@ -1,7 +1,11 @@
 import json
 import random
 
+import pytest
+
+from epistemic.query.language.functions import FUNCTIONS, NUMBER, Function
 from tests.conformance import CASES, COLUMN_CASES, IDS_IN_ORDER, ROW
+from tests.falsify.judging import verdict_of, write
 
 
 def outcome_of(store, expression, kind="claims"):
@@ -25,6 +29,19 @@ def test_columns_mean_the_same_as_fields_and_in_a_situation(stored):
     answer = store.query(f"claims hold when {situation} order by id")
     applies = {row["holds_when"]: {"yes": True, "no": False}.get(row["applies"]) for row in answer}
     assert (applies, answer.notes) == (dict(COLUMN_CASES), [])
+
+
+@pytest.fixture
+def new_function(monkeypatch):
+    sql = "greatest({all})"
+    monkeypatch.setitem(FUNCTIONS, "most", Function("most(x, y)", (NUMBER,), sql, sql, max, repeats=True))
+
+
+def test_a_new_function_of_any_number_of_arguments_is_one_row(new_function, stored, tmp_path):
+    store = stored({"logic/claims.md": "## C01: Tea cools\n- **Holds when**: `most(1, x, 2) = 7`\n"})
+    assert outcome_of(store, "most(1, 3, 2, 0) = 3") is True
+    assert store.query("claims hold when x = 7").rows[0]["applies"] == "yes"
+    assert verdict_of("most(x, 2) = 7", write(tmp_path, "a.csv", "x\n7\n1\n")).counterexamples == 1
 
 
 def test_ids_sort_naturally(stored):

@@ -5,7 +5,8 @@ epistemic validate new_runs.csv --record
 epistemic validate runs/ --checks checks.yaml --junit verdicts.xml
 epistemic validate runs.jsonl --draft
 
-Exits 1 if a claim is falsified, and 2 if a clause or a file is unusable.
+Exits 1 if a claim is falsified (with --strict, also if one is left open), and 2 if a clause or a file is
+unusable.
 """
 
 import os
