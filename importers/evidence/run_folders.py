@@ -99,6 +99,7 @@ class JoinedTable(Table):
         self.suffix = base.suffix
         self._base, self._run = base, None
         self._longer = None if base in records else base
+        self.is_one_row = self._longer is None
         self.parts: list[Table] = list(dict.fromkeys([base, *records]))
         self.source_paths = list(dict.fromkeys(path for part in self.parts for path in part.source_paths))
         self.columns = list(self._longer.columns) if self._longer else []
@@ -146,7 +147,7 @@ class JoinedTable(Table):
         wanted = [each._replace(column=self.column(each.column)) for each in wanted]
         own = [each for each in wanted if each.column not in self._constants]
         cells = "".join(
-            f"{f'c{own.index(each)}' if each in own else self._constant_cell(each)} AS c{n}, "
+            f"{f'c{own.index(each)}' if each in own else self.database.text(self.constant_cell(each))} AS c{n}, "
             for n, each in enumerate(wanted)
         )
         if not self._longer:
@@ -160,7 +161,9 @@ class JoinedTable(Table):
     def cells_with_plain_numbers(self, wanted: Sequence[TypedColumn]) -> str:
         return self.cells(wanted)
 
-    def _constant_cell(self, wanted: TypedColumn) -> str:
+    def constant_cell(self, wanted: TypedColumn) -> str:
+        """The text of a column that comes from a record."""
+        wanted = wanted._replace(column=self.column(wanted.column))
         values = {value: file for value, file in self._constants[wanted.column].items() if value}
         if len(values) > 1 and wanted.column not in self.columns_no_clause_names:
             (first, file), (second, other) = list(values.items())[:2]
@@ -172,7 +175,7 @@ class JoinedTable(Table):
         if wanted.kind is CellType.NUMBER:
             printed = self.printed.setdefault(wanted.column, PrintedColumn())
             printed.is_constant, value = True, printed.reader(wanted.spread)(0, value)
-        return self.database.text(value)
+        return value
 
     def places(self, rows: Collection[int]) -> dict[int, Place]:
         return self._base.places(rows)

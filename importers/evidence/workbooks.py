@@ -6,6 +6,7 @@ import zlib
 from collections.abc import Iterator, Sequence
 from datetime import timedelta
 from itertools import islice
+from xml.parsers import expat
 
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook
 
@@ -18,6 +19,15 @@ from epistemic.model.diagnostics import EpistemicError, Severity
 
 MAX_CELLS = 20_000_000  # of a sheet, counting the empty ones up to its last row and column
 SHEET = "sheet"
+_DAMAGED = (
+    CalamineError,
+    zipfile.BadZipFile,
+    zlib.error,
+    expat.ExpatError,
+    EOFError,
+    RuntimeError,
+    ValueError,
+)
 _CELL_WITH_CONTENT = re.compile(rb'<(?:\w+:)?c [^>]*?\br="([A-Z]{1,3})(\d{1,9})"[^>]*(?<!/)>')
 
 
@@ -89,7 +99,7 @@ def _read_sheets(file: str, path: str) -> list[tuple[str, list[Record]]]:
         _refuse_if_too_large(file, path)
         with open(path, "rb") as data, CalamineWorkbook.from_filelike(data) as workbook:
             return [(name, _rows_of(workbook.get_sheet_by_name(name))) for name in workbook.sheet_names]
-    except (CalamineError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
+    except _DAMAGED as error:
         message = f"this is not a workbook that can be read ({error})."
         raise EpistemicError("unreadable-evidence", message, "Save it as .xlsx or CSV.", file=file) from None
 
@@ -103,10 +113,37 @@ def _refuse_if_too_large(file: str, path: str) -> None:
             message = f"a workbook is read whole, up to {MAX_DOCUMENT_BYTES >> 20} MB unpacked."
             raise EpistemicError("too-large", message, hint, file=file)
         for part in parts:
-            cells = _CELL_WITH_CONTENT.findall(archive.read(part))
-            width = max(map(_column_number, {letters for letters, _ in cells}), default=0)
-            if width * max((int(row) for _, row in cells), default=0) > MAX_CELLS:
+            count_cells = _cells_spanned_in_ods if part.filename == "content.xml" else _cells_spanned_in_xlsx
+            if count_cells(archive.read(part)) > MAX_CELLS:
                 raise EpistemicError("too-large", f"a sheet may span {MAX_CELLS:,} cells.", hint, file=file)
+
+
+def _cells_spanned_in_xlsx(sheet: bytes) -> int:
+    cells = _CELL_WITH_CONTENT.findall(sheet)
+    width = max(map(_column_number, {letters for letters, _ in cells}), default=0)
+    return width * max((int(row) for _, row in cells), default=0)
+
+
+def _cells_spanned_in_ods(sheets: bytes) -> int:
+    """Of the largest sheet. A cell has no address there, and each row and cell says how often it repeats."""
+    row = column = width = most = 0
+
+    def start(element: str, attributes: dict[str, str]) -> None:
+        nonlocal row, column, width, most
+        if element == "table:table":
+            row = width = 0
+        elif element == "table:table-row":
+            row, column = row + int(attributes.get("table:number-rows-repeated", 1)), 0
+        elif element.endswith("table-cell"):
+            column += int(attributes.get("table:number-columns-repeated", 1))
+            if "office:value-type" in attributes:
+                width = max(width, column)
+                most = max(most, row * width)
+
+    parser = expat.ParserCreate()
+    parser.StartElementHandler = start
+    parser.Parse(sheets, True)
+    return most
 
 
 def _column_number(letters: bytes) -> int:

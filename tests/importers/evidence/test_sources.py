@@ -7,6 +7,7 @@ import lzma
 import sqlite3
 import subprocess
 import sys
+import zipfile
 
 import pytest
 
@@ -281,3 +282,9 @@ def test_a_stray_cell_far_from_the_table_is_refused_at_once(tmp_path):
     book.active["A1"], book.active["XFD1048576"] = "loss", 1
     book.save(tmp_path / "a.xlsx")
     assert fault(verdict_of("loss > 4", tmp_path / "a.xlsx"))[0] == "too-large"
+    repeats = 'table:number-columns-repeated="1000" office:value-type="float"'
+    with zipfile.ZipFile(tmp_path / "a.ods", "w") as archive:
+        cells = f"<table:table-cell {repeats}/>"
+        row = f'<table:table-row table:number-rows-repeated="90000">{cells}</table:table-row>'
+        archive.writestr("content.xml", f"<table:table>{row}</table:table>")
+    assert fault(verdict_of("loss > 4", tmp_path / "a.ods"))[0] == "too-large"
