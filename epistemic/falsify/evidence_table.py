@@ -9,6 +9,7 @@ from bisect import bisect_right
 from collections import Counter
 from collections.abc import Callable, Collection, Sequence
 from functools import cache
+from itertools import groupby
 from typing import NamedTuple
 
 import duckdb
@@ -24,6 +25,7 @@ from epistemic.importers.evidence.cell_types import (
 )
 from epistemic.importers.evidence.duckdb_connection import Database
 from epistemic.importers.evidence.places import Place
+from epistemic.importers.evidence.run_folders import JoinedTable
 from epistemic.importers.evidence.table import Table
 from epistemic.model.diagnostics import EpistemicError
 
@@ -112,7 +114,13 @@ class EvidenceTable:
     def load(self, progress: Progress, drop_repeated_rows: bool = False) -> None:
         slots = "".join(f", {slot} {SQL_TYPES[reading.kind]}" for reading, slot in self.slots.items())
         self.database.rows(f"CREATE TABLE evidence (t INTEGER{slots})")
+        # A sweep has thousands of run folders of one row each, which are far quicker to insert together.
+        runs = [table for table in self.wanted if isinstance(table, JoinedTable) and table.is_one_row]
+        for _, alike in groupby(runs, key=lambda table: self.wanted[table]):
+            self._insert_together(list(alike))
         for done, table in enumerate(self.wanted):
+            if table in self.sizes or table in self.faults:
+                continue
 
             def watch(share: float, done: int = done, file: str = table.file) -> None:
                 progress(f"reading {file}", int((done + share) * 1000), len(self.wanted) * 1000)
@@ -150,18 +158,38 @@ class EvidenceTable:
                 raise
             return self.database.run_watched(self._insertion(table), watch)
 
+    def _insert_together(self, tables: Sequence[JoinedTable]) -> None:
+        """Inserts tables of one row, of which the same columns are wanted."""
+        wanted, rows = list(self.wanted[tables[0]]), []
+        for table in tables:
+            try:
+                cells = [table.constant_cell(c) if table.spellings(c.column) else table.file for c in wanted]
+                rows.append([*cells, self.numbers[table]])
+                self.sizes[table] = 1
+            except EpistemicError as error:
+                self.faults[table] = error
+        if rows:
+            self.database.rows(
+                self._insertion_of(wanted, self.database.stage(rows, len(wanted) + 1), f"c{len(wanted)}")
+            )
+
     def _insertion(self, table: Table) -> str:
         own = [reading for reading in self.wanted[table] if table.spellings(reading.column)]
-        values = {
-            self.slots[reading]: read_as(reading.kind, f"c{n}", f"n{n}") for n, reading in enumerate(own)
-        }
-        for reading in self.wanted[table].keys() - own:
-            values[self.slots[reading]] = read_as(reading.kind, self.database.text(table.file), "NULL")
-        numbers = "".join(f", TRY_CAST(c{n} AS DOUBLE) AS n{n}" for n in range(len(own)))
+        file_names = [reading for reading in self.wanted[table] if reading not in own]
+        cells = table.cells_with_plain_numbers(own)
+        if file_names:
+            name = self.database.text(table.file)
+            added = "".join(f"{name} AS c{n}, " for n in range(len(own), len(own) + len(file_names)))
+            cells = f"SELECT {''.join(f'c{n}, ' for n in range(len(own)))}{added} 1 FROM ({cells})"
+        return self._insertion_of([*own, *file_names], cells, str(self.numbers[table]))
+
+    def _insertion_of(self, wanted: Sequence[TypedColumn], cells: str, table_number: str) -> str:
+        """`cells` is SQL for rows that have the text of these columns as `c0`, `c1`, …."""
+        values = {self.slots[each]: read_as(each.kind, f"c{n}", f"n{n}") for n, each in enumerate(wanted)}
+        numbers = "".join(f", TRY_CAST(c{n} AS DOUBLE) AS n{n}" for n in range(len(wanted)))
         return (
             f"INSERT INTO evidence ({', '.join(('t', *values))}) "
-            f"SELECT {', '.join((str(self.numbers[table]), *values.values()))} "
-            f"FROM (SELECT *{numbers} FROM ({table.cells_with_plain_numbers(own)}))"
+            f"SELECT {', '.join((table_number, *values.values()))} FROM (SELECT *{numbers} FROM ({cells}))"
         )
 
     # After loading

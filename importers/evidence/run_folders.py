@@ -146,10 +146,10 @@ class JoinedTable(Table):
     def cells(self, wanted: Sequence[TypedColumn]) -> str:
         wanted = [each._replace(column=self.column(each.column)) for each in wanted]
         own = [each for each in wanted if each.column not in self._constants]
-        cells = "".join(
-            f"{f'c{own.index(each)}' if each in own else self.database.text(self.constant_cell(each))} AS c{n}, "
-            for n, each in enumerate(wanted)
+        values = (
+            f"c{own.index(c)}" if c in own else self.database.text(self.constant_cell(c)) for c in wanted
         )
+        cells = "".join(f"{value} AS c{n}, " for n, value in enumerate(values))
         if not self._longer:
             return f"SELECT {cells} 1"
         self._longer.columns_no_clause_names = self.columns_no_clause_names
