@@ -89,6 +89,8 @@ def write_mlflow(scratch: Path) -> Path:
             connection.executemany(f"INSERT INTO metrics {columns}", points)
             connection.execute(f"INSERT INTO latest_metrics {columns}", points[-1])
             connection.execute("INSERT INTO params (key, value, run_uuid) VALUES ('seed', ?, ?)", [n, id])
+        # Without statistics SQLite gives the client's query the wrong index, and the client takes minutes.
+        connection.execute("ANALYZE")
     return path
 
 
