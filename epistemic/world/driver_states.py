@@ -9,7 +9,7 @@ from typing import Any
 
 from epistemic.world.driver_program import as_json
 
-LONGEST_KEY = 64  # a longer key is replaced by its hash
+LONGEST_KEY = 128  # a longer key is replaced by its hash
 NO_COPY, SHALLOW_COPY, DEEP_COPY = 0, 1, 2
 # Python holds 1, 1.0 and True to be equal, so only integers and text can be their own keys.
 PLAIN_TYPES = {int, str}
