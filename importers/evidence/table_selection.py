@@ -1,7 +1,7 @@
 """Opens evidence files, and picks the tables in them that have the columns of a clause."""
 
 import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -9,13 +9,12 @@ from epistemic.importers.evidence.duckdb_connection import Database
 from epistemic.importers.evidence.file_discovery import EvidenceFile
 from epistemic.importers.evidence.file_formats import read_layouts
 from epistemic.importers.evidence.folder_contents import Role
-from epistemic.importers.evidence.json_records import JsonTable
 from epistemic.importers.evidence.number_formats import Mark
+from epistemic.importers.evidence.open_files import OpenFile, alternatives_of, lacking_columns
 from epistemic.importers.evidence.run_folders import JoinedTable, RunFolder, folder_of, joined_tables
 from epistemic.importers.evidence.table import Layouts, Table, column_key
 from epistemic.importers.evidence.trackers.detection import is_settings_file
 from epistemic.model.diagnostics import Diagnostic, EpistemicError, nearest
-from epistemic.query.language.syntax import Either
 from epistemic.query.language.unparse import unparse_column
 
 FILE = "file"
@@ -49,7 +48,7 @@ class _Miss(NamedTuple):
 
     @property
     def problem(self) -> str:
-        spelt = (" or ".join(map(unparse_column, _alternatives(name))) for name in self.lacking)
+        spelt = (" or ".join(map(unparse_column, alternatives_of(name))) for name in self.lacking)
         return f"no column {', '.join(spelt)}"
 
     @property
@@ -61,65 +60,6 @@ class _Miss(NamedTuple):
 
     def as_error(self) -> EpistemicError:
         return EpistemicError("unknown-column", f"there is {self.problem}.", self.hint, file=self.file)
-
-
-class OpenFile:
-    """One evidence file. Its layouts are read as they are needed, and each only once."""
-
-    def __init__(self, file: EvidenceFile, layouts: Layouts) -> None:
-        self.file = file
-        self.read_so_far: list[Sequence[Table]] = []
-        self.error: EpistemicError | None = None
-        self._unread = layouts
-        self._searched_for: dict[Table, set[str]] = {}
-
-    @property
-    def tables(self) -> Sequence[Table]:
-        """In its usual layout."""
-        return next(self.layouts(), ())
-
-    @property
-    def is_unusable(self) -> bool:
-        """Whether its error must stop a clause. A file that holds no table, or a stray artifact, does not."""
-        is_optional = self.file.role in (Role.ARTIFACT, Role.SETTINGS)
-        return self.error is not None and self.error.code != "no-table" and not is_optional
-
-    def layouts(self) -> Layouts:
-        position = 0
-        while position < len(self.read_so_far) or self._read_another():
-            yield self.read_so_far[position]
-            position += 1
-
-    def tables_with(self, names: Sequence[str]) -> list[Table]:
-        """From the first layout that has these columns; if possible, one in which none holds lists."""
-        with_lists: list[Table] = []
-        for layout in self.layouts():
-            self._find_late_columns(layout, names)
-            tables = [table for table in layout if not _lacking(table, names)]
-            if tables and not any(t.nested.intersection(t.spellings(n)) for t in tables for n in names):
-                return tables
-            with_lists = with_lists or tables
-        return with_lists
-
-    def _read_another(self) -> bool:
-        try:
-            self.read_so_far.append(next(self._unread))
-        except StopIteration:
-            return False
-        except EpistemicError as error:
-            self.error = error
-            return False
-        return True
-
-    def _find_late_columns(self, layout: Sequence[Table], names: Sequence[str]) -> None:
-        for table in layout:
-            searched = self._searched_for.setdefault(table, set())
-            try:
-                if new := [name for name in names if name not in searched]:
-                    searched.update(new)
-                    table.find_late_columns(new)
-            except EpistemicError as error:
-                self.error = error
 
 
 class EvidenceReader:
@@ -172,6 +112,10 @@ class EvidenceReader:
                 if tables and (bound or file.is_tracker or _is_ordinary(file, tables, names))
             ]
         tables = [table for file in chosen for table in matches[file]] or self._joined(files, names)
+        if any(file.role is Role.ARTIFACT for file in chosen):  # then an unreadable one may be evidence too
+            for error in (self.open(file).error for file in matches):
+                if error and error.code != "no-table":
+                    raise error
         self._selected.update(dict.fromkeys(tables))
         selection = Selection(tables)
         used = {path for table in tables for path in table.source_paths}
@@ -238,11 +182,10 @@ class EvidenceReader:
         folders: dict[str, RunFolder] = {}
         for file in files:
             if not file.is_tracker and os.path.isfile(file.path):
-                opened = self.open(file)
-                opened.tables_with(names)  # finds the columns that first appear late
+                records, longer = self.open(file).parts_to_join(names)
                 folder = folders.setdefault(path := folder_of(file.name), RunFolder(path, [], []))
-                folder.records.extend(_records_in(opened))
-                folder.tables.extend(table for table in opened.tables if table not in folder.records)
+                folder.records.extend(records)
+                folder.tables.extend(longer)
         # Clauses that join the same files share a table, which is then loaded once.
         return [
             self._joins.setdefault((*table.parts, *table.columns), table)
@@ -252,8 +195,8 @@ class EvidenceReader:
     def _nearest_miss(self, file: EvidenceFile, names: Sequence[str]) -> _Miss | None:
         """For the file's table that lacks the fewest of these columns."""
         tables = [table for layout in self.open(file).read_so_far for table in layout]
-        table = min(tables, key=lambda table: len(_lacking(table, names)), default=None)
-        lacking = _lacking(table, names) if table else []
+        table = min(tables, key=lambda table: len(lacking_columns(table, names)), default=None)
+        lacking = lacking_columns(table, names) if table else []
         return _Miss(table, lacking, names) if table and lacking else None
 
     def _best_explanation(self, files: Sequence[EvidenceFile], names: Sequence[str]) -> _Miss | None:
@@ -261,7 +204,7 @@ class EvidenceReader:
         tables = [table for file in files for layout in self.open(file).read_so_far for table in layout]
         nowhere = [name for name in names if not any(table.spellings(name) for table in tables)]
         for table in tables:
-            if (lacking := _lacking(table, names)) and column_spelt_as_arithmetic(table, names):
+            if (lacking := lacking_columns(table, names)) and column_spelt_as_arithmetic(table, names):
                 return _Miss(table, lacking, names)
         misses = list(filter(None, (self._nearest_miss(file, names) for file in files)))
         best = min(misses, key=lambda miss: len(miss.lacking), default=None)
@@ -289,18 +232,10 @@ def column_spelt_as_arithmetic(table: Table, names: Sequence[str]) -> str | None
     return None
 
 
-def _lacking(table: Table, names: Sequence[str]) -> list[str]:
-    return [name for name in names if not table.spellings(name)]
-
-
-def _alternatives(name: str) -> Sequence[str]:
-    return name.names if isinstance(name, Either) else [name]
-
-
 def _is_ordinary(file: EvidenceFile, tables: Sequence[Table], names: Sequence[str]) -> bool:
     """Whether the file has these columns as it stands: under their full names, and not in a tracker."""
     return not file.is_tracker and any(
-        not table.is_fallback and all(any(map(table.columns_named, _alternatives(name))) for name in names)
+        not table.is_fallback and all(any(map(table.columns_named, alternatives_of(name))) for name in names)
         for table in tables
     )
 
@@ -316,15 +251,10 @@ def _settings_beside(name: str, files: Sequence[EvidenceFile]) -> str | None:
     )
 
 
-def _records_in(file: OpenFile) -> Iterator[JsonTable]:
-    tables = (table for layout in file.read_so_far for table in layout)
-    return (table for table in tables if isinstance(table, JsonTable) and table.is_one_record)
-
-
 def _column_hint(name: str, table: Table, names: Sequence[str]) -> str:
     if column := column_spelt_as_arithmetic(table, names):
         return f"{column} is taken for arithmetic. For the column, write {unparse_column(column)}."
-    name = _alternatives(name)[0]
+    name = alternatives_of(name)[0]
     if match := nearest(name, table.columns):
         return f"Did you mean {unparse_column(match)}?"
     if "-" in name and has_column(table, name.partition("-")[0]):

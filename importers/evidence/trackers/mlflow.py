@@ -44,7 +44,7 @@ def read_mlflow_database(file: str, path: str, with_steps: bool) -> Iterator[Run
 
 def read_mlflow_folder(paths: Sequence[str], with_steps: bool) -> Iterator[Run]:
     """`paths` are the files of the experiments and runs, without their artifacts."""
-    metas = {os.path.dirname(p): read_yaml_record(p, p) for p in paths if os.path.basename(p) == MLFLOW_META}
+    metas = {os.path.dirname(p): _read_meta(p) for p in paths if os.path.basename(p) == MLFLOW_META}
     files: dict[str, list[str]] = {folder: [] for folder, meta in metas.items() if _run_id(meta)}
     for path in paths:
         folder = os.path.dirname(path)
@@ -66,6 +66,14 @@ def read_mlflow_folder(paths: Sequence[str], with_steps: bool) -> Iterator[Run]:
             elif part in MLFLOW_RUN_FOLDERS:
                 _set(run, part, key, Path(path).read_text(encoding="utf-8", errors="replace"))
         yield run
+
+
+def _read_meta(path: str) -> dict[str, Any]:
+    try:
+        return read_yaml_record(path, path)
+    except EpistemicError as error:
+        error.code = "unreadable-evidence"  # an empty one must not pass for a folder without tables
+        raise
 
 
 def _run_id(meta: dict[str, Any]) -> str:

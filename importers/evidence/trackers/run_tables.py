@@ -2,7 +2,7 @@
 
 import json
 from collections import Counter
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import groupby
 from typing import Any, TextIO
 
@@ -18,6 +18,11 @@ RUN, STEP = "run", "step"
 _RESERVED = (RUN, STEP, "state")  # a parameter or metric of such a name goes by its full name
 _MOST_WARNINGS = 5
 _BYTES_IN_A_CELL = 8
+
+
+def names_a_step(names: Iterable[str]) -> bool:
+    """Whether a clause with these columns is about steps. `_step` is W&B's name for them."""
+    return any(column_key(name) in (STEP, "_step") for name in names)
 
 
 class RunTable(Table):
@@ -152,7 +157,7 @@ class StepTable(RunTable):
         super()._name_columns(dict.fromkeys((RUN, STEP, *full_names, *self._metrics)))
 
     def columns_with_short_name(self, name: str) -> list[str]:
-        return [STEP] if name == "_step" else super().columns_with_short_name(name)  # as W&B calls it
+        return [STEP] if names_a_step([name]) else super().columns_with_short_name(name)
 
     @property
     def size_in_bytes(self) -> int:

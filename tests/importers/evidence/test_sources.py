@@ -40,6 +40,12 @@ def test_a_record_lends_its_keys_to_a_longer_table(runs):
     assert (figures(verdict), verdict.first.file) == (("falsified", 2, 1, 0, 3), str(runs / "b/log.csv"))
 
 
+def test_a_record_lends_its_keys_to_lists_of_values(tmp_path):
+    write(tmp_path, "config.json", '{"arm": "a"}')
+    write(tmp_path, "history.json", '{"loss": [3, 9], "best": 3}')
+    assert figures(verdict_of('arm = "a" but loss > best', tmp_path))[:3] == ("falsified", 2, 1)
+
+
 def test_a_run_without_its_results_is_undecided(runs):
     write(runs, "crashed/config.json", '{"model": "rf"}')
     write(runs, "sweep.json", '{"model": "rf"}')

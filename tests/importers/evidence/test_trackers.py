@@ -95,6 +95,17 @@ def test_a_parameter_and_a_metric_of_one_name(study):
     assert verdict_of('params.arm = "base" but [metrics.val/loss] > 1', source).counterexamples == 1
 
 
+def test_a_broken_artifact_matters_only_to_a_clause_on_artifacts(study):
+    folder = study("mlflow")[0] / "mlruns"
+    run = next(folder.glob("*/*/metrics/acc")).parents[1]
+    write(run, "artifacts/input.json", "[1, 2]")
+    write(run, "artifacts/errors.csv", "wrong\n3\n")
+    assert verdict_of("metrics.acc < 0.5", folder).verdict == "survived"
+    assert fault(verdict_of("wrong > 4", folder))[0] == "invalid-json"
+    write(run, "meta.yaml", "")
+    assert fault(verdict_of("metrics.acc < 0.5", folder))[0] == "unreadable-evidence"
+
+
 def test_a_metric_line_that_is_still_being_written(study):
     folder = study("mlflow")[0] / "mlruns"
     with next(folder.glob("*/*/metrics/acc")).open("a") as metric:
