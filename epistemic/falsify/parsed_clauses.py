@@ -87,6 +87,8 @@ class Clause:
                 self._check_aggregate(part, may_nest=bool(self.units))
                 continue
             self._check_group_term(s.parts_of(part)[0])
+            if looks_back(part) and any(map(is_overall, terms(part))) and not has_aggregate(part):
+                raise refusal("overall is the same at every step.", part, "Leave overall out.")
             if looks_back(part) and not self.along:
                 message = "to compare an aggregate with the one before it, say what orders them."
                 raise refusal(message, part, "End the clause with, for example: along step")

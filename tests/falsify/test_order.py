@@ -76,7 +76,8 @@ def test_a_nan_that_is_passed_over_is_pointed_out(tmp_path):
 @pytest.mark.parametrize(
     "clause",
     ["mean(val) rises", "val > 1 along step", "prev(val) rises", "last(val) > 1", "slope(val, step) > 1",
-     "quantile(val, 95) > 1", "overall(val) > 1", "sum(distinct val) > 1", "val rises along run along step"],
+     "quantile(val, 95) > 1", "overall(val) > 1",
+     "overall(mean(val)) rises along step", "sum(distinct val) > 1", "val rises along run along step"],
 )  # fmt: skip
 def test_refusals(tmp_path, clause):
     assert fault(verdict_of(clause, write(tmp_path, "a.jsonl", LOG)))[0] in (
