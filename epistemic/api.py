@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from epistemic.model.receipt import FixReport, Receipt
     from epistemic.query.foresight.brief import Brief
     from epistemic.query.foresight.stats import Stats
+    from epistemic.upstream.reports import UpdateReport
 
 PathLike: TypeAlias = str | os.PathLike[str]
 
@@ -227,6 +228,29 @@ class Store:
         from epistemic.workspace.syncing import sync
 
         return sync(self.workspace, path, keep=keep, dry_run=dry_run)
+
+    def use(
+        self,
+        source: PathLike,
+        name: str,
+        *,
+        ref: str | None = None,
+        subfolder: str | None = None,
+        source_name: str | None = None,
+        replace: bool = False,
+    ) -> "UpdateReport":
+        """Pins another ARA under `upstream/NAME/`: a folder, a .zip, a git URL, or an ARA in a store."""
+        from epistemic.model.pin import Pin
+        from epistemic.upstream.pinning import use
+
+        given = Pin(os.fspath(source), ref or "", subfolder or "", source_name or "")
+        return use(self.workspace, name, given, replace=replace)
+
+    def update(self, name: str | None = None, *, check: bool = False) -> "UpdateReport":
+        """Reads the sources again and moves the pins, or this one. With `check`, it writes nothing."""
+        from epistemic.upstream.pinning import update
+
+        return update(self.workspace, name, check=check)
 
     def import_ara(
         self, path: PathLike, *, name: str | None = None, replace: bool = False, include_ignored: bool = False

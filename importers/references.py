@@ -10,6 +10,7 @@ from epistemic.importers.source_text import Source
 from epistemic.model.entities import Reference
 from epistemic.model.fields import Field, Shape, as_text
 from epistemic.model.ids import NUMBERED_ID, NUMBERED_SLUG, SLUG
+from epistemic.model.upstream_names import LOCAL_PREFIX
 from epistemic.model.vocabulary import LinkType
 
 # `logic/claims.md#C05`, `trace:N08`, `evidence/table.md:12-14`
@@ -21,6 +22,7 @@ PLACE = re.compile(
 _HOLDS_ENTRIES = re.compile(
     r"trace|logic/.*\.md|(trace/)?exploration_tree\.yaml|(staging/)?observations\.yaml"
 )
+_ARA_NAME = re.compile(rf"(?<![\w./:-])(?!{LOCAL_PREFIX}:)[a-z][\w-]*+:(?=\w)")
 _PART_OF_A_CITATION = re.compile(r"[-_.:#\d]")
 _QUOTE = re.compile(r"«[^«»]*»")
 _LISTED_SLUG = re.compile(rf"(?:^|(?<=[\[,;←`]))\s*+({SLUG})(?=\s*+(?:[\[\],;(`]|\.?$))")
@@ -59,7 +61,7 @@ def references_in(
                 links.setdefault((link.type, link.source, link.target), link)
         if field and field.shape is Shape.IDS and isinstance(value, list):
             continue
-        if named := ids_in_prose(text):
+        if named := _with_ara_names(text, ids_in_prose(text)):
             lines_before = _line_counter(written)
             for id, at in named:
                 mentions.setdefault(id, offset + lines_before(at))
@@ -140,7 +142,16 @@ def _cited(text: str) -> Iterator[tuple[str, int, bool]]:
     text = PLACE.sub(_blank, text)
     listed = {slug.start(1): slug[1] for slug in _LISTED_SLUG.finditer(text) if not _is_range(slug[1])}
     yield from ((id, at, False) for at, id in listed.items())
-    yield from ((id, at, False) for id, at in ids_in_prose(text) if at not in listed)
+    in_prose = [(id, at) for id, at in ids_in_prose(text) if at not in listed]
+    yield from ((id, at, False) for id, at in _with_ara_names(text, in_prose))
+
+
+def _with_ara_names(text: str, ids: list[tuple[str, int]]) -> list[tuple[str, int]]:
+    """An id that stands in the text as `lab:C05` gets that name back."""
+    if not ids or ":" not in text:
+        return ids
+    names = {found.end(): found[0] for found in _ARA_NAME.finditer(text)}
+    return [(names.get(at, "") + id, at) for id, at in ids]
 
 
 def _is_range(slug: str) -> bool:

@@ -21,6 +21,12 @@ def archive_paths(path: str) -> list[str]:
         return list(_members(archive, path))
 
 
+def archive_sizes(path: str) -> dict[str, int]:
+    """The unpacked size of each file."""
+    with _opened(path) as archive:
+        return {name: member.file_size for name, member in _members(archive, path).items()}
+
+
 def read_archive(path: str, wanted: Container[str] | None = None) -> Iterator[File]:
     """The files with these paths or, given none, all."""
     with _opened(path) as archive:

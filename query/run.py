@@ -5,6 +5,7 @@ from contextlib import suppress
 from epistemic.model.answer import Answer
 from epistemic.model.diagnostics import Diagnostic, EpistemicError
 from epistemic.model.entities import Entry, EntryHeader
+from epistemic.query.engine.foreign_rows import show_other_aras
 from epistemic.query.engine.listing import count_entries, list_entries
 from epistemic.query.engine.selection_compiler import heads_in, heads_of, moment_in, view_as_of
 from epistemic.query.language import syntax as s
@@ -24,6 +25,8 @@ def answer(view: View, text: str) -> Answer:
         if error.code in _MISWORDED and (reworded := _rewording(view, text)):
             error.hint = f"Try: {reworded}"
         raise
+    if view.crosses_aras:
+        show_other_aras(view, result)
     unread = view.diagnostics()
     if len(unread) > MOST_DIAGNOSTICS:
         first = unread[MOST_DIAGNOSTICS]

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 
+from epistemic.audit.changed_premises import changed_premise_findings, invalid_pins
 from epistemic.audit.check_codes import SEVERITIES, finding
 from epistemic.audit.citation_parser import is_blank
 from epistemic.audit.dependency_cycles import dependency_cycles
@@ -37,8 +38,8 @@ def unread_places(view: View) -> Iterator[Diagnostic]:
 
 def cycles(view: View) -> Iterator[Diagnostic]:
     for cycle in dependency_cycles(view):
-        first, *others = sorted(cycle, key=lambda head: not head.is_belief)
-        named = ", ".join(head.id for head in others[:_MOST_NAMED]) + (", …" if others[_MOST_NAMED:] else "")
+        first, *others = sorted(cycle, key=lambda head: (head.ara not in view.aras, not head.is_belief))
+        named = ", ".join(map(view.name_of, others[:_MOST_NAMED])) + (", …" if others[_MOST_NAMED:] else "")
         message = f"depends on itself{f' through {named}' if others else ''}."
         found = finding("dependency-cycle", first, message, "Keep only the dependency that is a premise.")
         if not first.is_belief:
@@ -85,7 +86,18 @@ def contradictions(view: View) -> Iterator[Diagnostic]:
     found = open_contradictions(view)
     for head in view.heads(found):
         hint = "`resolve` it, on a person's word or on new evidence."
-        reason = found[head.serial].reason
+        reason, cause = found[head.serial]
+        if cause and head.ara not in view.aras:  # the finding belongs at our own side of it
+            ours = view.heads([cause])[0]
+            hint = "Settle it with `close`, once they have answered or you know better."
+            if not ours.is_belief:
+                yield finding(
+                    "open-contradiction",
+                    ours,
+                    f"contradicts {view.name_of(head)}, and is {ours.status}.",
+                    hint,
+                )
+            continue
         yield finding("open-contradiction", head, reason if reason.endswith("”") else f"{reason}.", hint)
 
 
@@ -108,12 +120,14 @@ def idle_observations(view: View) -> Iterator[Diagnostic]:
 
 RULES: tuple[Callable[[View], Iterator[Diagnostic]], ...] = (
     unread_places,
+    invalid_pins,
     dangling_references,
     cycles,
     unfalsifiable_claims,
     invalid_clauses,
     false_sources,
     refuted_premises,
+    changed_premise_findings,
     contradictions,
     ungrounded_claims,
     idle_observations,

@@ -13,6 +13,7 @@ from epistemic.model.entities import EntryHeader
 from epistemic.model.fields import as_text
 from epistemic.model.ids import NUMBERED_ID, NUMBERED_SLUG, index_key
 from epistemic.model.text import one_line
+from epistemic.model.upstream_names import is_pin_key
 from epistemic.store.link_resolution import same_place
 from epistemic.store.view import View
 from epistemic.store.where import Where
@@ -41,6 +42,8 @@ class CitationResolver:
         if place.path is None:
             heads = tuple(self.view.find(place.anchor) if place.anchor else ())
             return Location("entries", heads=heads) if heads else Location("external")
+        if place.anchor and (foreign := self.view.find_foreign(f"{place.path}:{place.anchor}")) is not None:
+            return Location("entries", heads=tuple(foreign)) if foreign else Location("missing")
         path = self._within_ara(place.path)
         if heads := self._entries_named(path, place.anchor):
             return Location("entries", heads=heads)
@@ -52,13 +55,19 @@ class CitationResolver:
             return Location("missing" if is_missing else "file", stored)
         if outside := self._repository_file(place.path):
             return Location("outside", outside)
-        belongs_in_ara = path.partition("/")[0] in _OWN_FOLDERS and not re.search(r"\*|…|\.\.\.", path)
+        belongs_in_ara = self._should_be_here(path) and not re.search(r"\*|…|\.\.\.", path)
         return Location("missing" if belongs_in_ara and not self.view.mode_of(path) else "external")
+
+    def _should_be_here(self, path: str) -> bool:
+        """A pin leaves data and figures behind."""
+        top = path.partition("/")[0]
+        is_left_behind = is_pin_key(self._ara) and top == "evidence" and not path.lower().endswith(".md")
+        return top in _OWN_FOLDERS and not is_left_behind
 
     def is_missing_folder(self, path: str) -> bool:
         """Whether a cited folder should be in the ARA, and is neither there nor in the repository."""
         inner = self._within_ara(path)
-        if inner.partition("/")[0] not in _OWN_FOLDERS or self.view.mode_of(inner):
+        if not self._should_be_here(inner) or self.view.mode_of(inner):
             return False
         start = f"{inner}/" if path.endswith("/") else inner  # `evidence/table2` may be table2.md
         in_repository = self._root is not None and os.path.isdir(os.path.join(self._root, inner))
@@ -91,6 +100,8 @@ class CitationResolver:
 
     @cached_property
     def _root(self) -> str | None:
+        if is_pin_key(self._ara):  # another ARA's paths do not lead into our repository
+            return None
         if self.view.root:
             return os.path.realpath(self.view.root)
         folder = self.view.folder and os.path.realpath(self.view.folder)
@@ -114,8 +125,9 @@ class CitationResolver:
         title, *texts = dict.fromkeys(value or "" for value in values)
         is_implied = any(one_line(text).startswith(title.rstrip("…")) for text in texts)
         yield "\n".join(texts if is_implied else [title, *texts])
-        if entry.kind == "session" or self.view.count(Where(file=entry.file, position=entry.position)) == 1:
-            yield _decoded_text(self.view.chunk(entry.file, entry.position)[0]) or ""
+        own = self.view if entry.ara == self._ara else self.view.within(entry.ara)
+        if entry.kind == "session" or own.count(Where(file=entry.file, position=entry.position)) == 1:
+            yield _decoded_text(own.chunk(entry.file, entry.position)[0]) or ""
 
     def read(self, location: Location, lines: tuple[int, int] | None = None) -> tuple[str, int] | None:
         """A file's text around `lines`, and its first line. None if it is not text, or too large."""

@@ -25,7 +25,9 @@ def dependency_cycles(view: View) -> list[list[EntryHeader]]:
     groups = defaultdict(list)
     for head in view.heads(group_of):
         groups[group_of[head.serial]].append(head)
-    return list(groups.values())
+    in_view = set(view.aras)  # a cycle wholly within another ARA is that one's concern
+    ordered = (sorted(group, key=lambda head: head.ara not in in_view) for group in groups.values())
+    return [group for group in ordered if group[0].ara in in_view]
 
 
 def _links_near_cycles(view: View) -> list[tuple[int, int]]:

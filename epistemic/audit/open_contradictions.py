@@ -48,10 +48,13 @@ def _linked(view: View, among: Collection[int] | None) -> Iterator[tuple[int, Co
             belief, rival = heads[own], heads[other]
             if own not in wanted or not belief.is_belief or belief.is_fallen:
                 continue
+            if rival.ara != belief.ara and heads[link.source].ara not in view.aras:
+                continue  # one ARA's objection to another's belief holds only in its own view
+            name = view.name_beside(belief.ara, rival.ara, rival.id)
             if rival.is_belief and not rival.is_fallen:
-                yield own, Contradiction(f"contradicts {rival.id}, and both are still held", other)
+                yield own, Contradiction(f"contradicts {name}, and both are still held", other)
             elif not rival.is_belief and rival.status in ("unresolved", "open"):
-                yield own, Contradiction(f"is contradicted in {rival.id}, which is {rival.status}", other)
+                yield own, Contradiction(f"is contradicted in {name}, which is {rival.status}", other)
 
 
 def _flagged(view: View, among: Collection[int] | None) -> Iterator[tuple[int, Contradiction]]:

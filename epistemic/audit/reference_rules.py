@@ -17,10 +17,12 @@ from epistemic.audit.citation_resolver import CitationResolver
 from epistemic.audit.quote_verification import QuoteCheck, Verifier
 from epistemic.audit.quoted_numbers import numbers_not_quoted
 from epistemic.audit.recorded_verdicts import recorded_files
-from epistemic.model.diagnostics import Diagnostic
-from epistemic.model.entities import Entry
+from epistemic.model.diagnostics import Diagnostic, did_you_mean
+from epistemic.model.entities import Entry, EntryHeader
 from epistemic.model.ids import NUMBERED_ID
 from epistemic.model.text import shortened
+from epistemic.model.upstream_names import split_foreign_id
+from epistemic.store.slice_notice import left_out_counts
 from epistemic.store.view import View
 from epistemic.store.where import BELIEF, Not, Where
 
@@ -35,8 +37,14 @@ def dangling_references(view: View) -> Iterator[Diagnostic]:
     for entry, (link, target, offset, source, required) in view.dangling_references():
         name = (target if source and target and view.find(source) else source or target) or ""
         id = name.rpartition("#")[2]
+        if foreign := split_foreign_id(name):
+            if view.aras_named(foreign[0]) or link != "cites":
+                verb = "names" if source else _VERBS.get(link, link)
+                yield _dangling_foreign_id(view, entry, verb, *foreign, entry.line + offset)
+                continue
+            name = id = foreign[1]
         if ":" in name or any(other.serial == entry.serial for other in view.find(id)):
-            continue  # in another ARA, or the entry itself
+            continue  # no id, or the entry itself
         if required or (
             link in ("cites", "promoted_to") and not view.find(id) and _is_spelt_like_an_id(view, name)
         ):
@@ -48,6 +56,19 @@ def dangling_references(view: View) -> Iterator[Diagnostic]:
             message = f"{verb} {name.replace('#', ':')}, which does not exist."
             found = finding("dangling-ref", entry, message, hint, entry.line + offset)
             yield found if required else found._replace(severity="warning")
+
+
+def _dangling_foreign_id(
+    view: View, entry: EntryHeader, verb: str, ara: str, id: str, line: int
+) -> Diagnostic:
+    if not (aras := view.aras_named(ara)):
+        why = f"{ara} is neither pinned nor in the store"
+        hint = did_you_mean(ara, view.pin_names(), f"Pin it: epistemic use SOURCE --as {ara}")
+    elif left_out_counts(view.within(aras[0])):
+        why, hint = f"{ara} is a slice that does not hold it", "Ask its authors for a slice that does."
+    else:
+        why, hint = f"{ara} has no {id}", "Correct the id or, if the entry is gone, revise what rests on it."
+    return finding("dangling-ref", entry, f"{verb} {ara}:{id}, but {why}.", hint or "", line)
 
 
 def _is_spelt_like_an_id(view: View, name: str) -> bool:
@@ -90,10 +111,11 @@ def _describe(check: QuoteCheck) -> tuple[str, str, str] | None:
     """The code, message and hint for a source that is not in order."""
     quote = f"«{shortened(check.quote or '', _LONGEST_QUOTE)}»"
     instead = check.found_at and f"The words stand in {check.found_at}."
+    names_entry = _ENTRY_PLACE.fullmatch(check.place) or split_foreign_id(check.place)
     if check.outcome == "not-found":
         hint = instead or "Copy the exact words; `...` skips some."
         return "quote-not-found", f"quotes {quote}, which is not in {check.place}.", hint
-    if check.outcome == "missing-place" and not _ENTRY_PLACE.fullmatch(check.place):  # that is a dangling-ref
+    if check.outcome == "missing-place" and not names_entry:  # that is a dangling-ref
         hint = instead or "Correct the path, or add the file."
         return "missing-source", f"cites {check.place}, which is not in the ARA.", hint
     if check.outcome == "external" and check.quote:

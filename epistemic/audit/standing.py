@@ -53,23 +53,29 @@ def would_undermine(view: View, serials: Collection[int]) -> dict[int, Standing]
     found = fallen_premises(view, supposed=serials)
     held = set(view.column("serial", Where(BELIEF, status=HELD, serial=found)))
     return {
-        serial: _undermined(premise, "would be")
+        serial: _undermined(view, premise, "would be")
         for serial, premise in sorted(found.items(), key=lambda item: item[1].depth)
         if serial in held and serial not in serials
     }
 
 
-def _undermined(premise: FallenPremise, verb: str) -> Standing:
+def _undermined(view: View, premise: FallenPremise, verb: str) -> Standing:
     root = premise.root
     status = root.status if root.status in FALSE_PREMISES else "refuted"
-    through = f", through {premise.via_id}" if premise.depth > 1 else ""
+    name, via = root.id, premise.via_id
+    if view.crosses_aras:
+        name = view.name_beside(premise.own_ara, root.ara, name)
+        via = view.name_beside(premise.own_ara, premise.via_ara, via)
+    through = f", through {via}" if premise.depth > 1 else ""
     rests = "rests on" if premise.by_dependency else "leans on"
-    reason = f"{rests} {root.id}, which {verb} {status}{through}"
+    reason = f"{rests} {name}, which {verb} {status}{through}"
     return Standing("undermined", reason, root.serial, premise.via, premise.depth)
 
 
 def _find_undermined(view: View, among: Collection[int] | None) -> dict[int, Standing]:
-    return {serial: _undermined(premise, "is") for serial, premise in fallen_premises(view, among).items()}
+    return {
+        serial: _undermined(view, premise, "is") for serial, premise in fallen_premises(view, among).items()
+    }
 
 
 def _find_contested(view: View, among: Collection[int] | None) -> dict[int, Standing]:

@@ -8,8 +8,10 @@ from typing import NamedTuple
 from epistemic.model.fields import as_text
 from epistemic.model.ids import match_key
 from epistemic.model.status import FALSE_PREMISES
+from epistemic.model.upstream_names import LOCAL_PREFIX
 from epistemic.model.vocabulary import LinkType, Trait, kinds_with
 from epistemic.store.link_traversal import closure, walk
+from epistemic.store.snapshot import SERIALS_PER_ARA
 from epistemic.store.view import View
 from epistemic.store.where import BELIEF, Where
 
@@ -19,6 +21,7 @@ _WARNING = re.compile(
     r"|\b(not|never|no longer|unlike|instead|despite|contra\w*|old|earlier|avoid|trap|\w+n['’]t)\b",
     re.I,
 )
+_LISTED_ID = re.compile(rf"(?:(?!{LOCAL_PREFIX}:)(?<![\w./-])[\w-]+:)?\w(?:[\w.-]*\w)?")
 _LEANERS = kinds_with(Trait.RELIES_ON_MENTIONS)
 
 
@@ -26,6 +29,7 @@ class Root(NamedTuple):
     serial: int
     id: str
     status: str | None
+    ara: str
 
 
 class FallenPremise(NamedTuple):
@@ -34,12 +38,20 @@ class FallenPremise(NamedTuple):
     via_id: str
     depth: int
     by_dependency: bool
+    via_ara: str
+    own_ara: str
 
 
 class _Belief(NamedTuple):
     id: str
     kind: str
     status: str | None
+    ara: str
+
+
+def _key(serial: int, id: str) -> tuple[int, str]:
+    """What an id is known by, within the ARA of the entry with this serial."""
+    return serial // SERIALS_PER_ARA, match_key(id)
 
 
 def fallen_premises(
@@ -48,20 +60,27 @@ def fallen_premises(
     """The beliefs that rest on a fallen entry or, if some are `supposed` to fall, on those."""
     within = None if among is None else _with_premises(view, among)
     fallen = Where(status=FALSE_PREMISES, serial=within) if supposed is None else Where(serial=supposed)
-    roots = sorted(Root(*row) for row in view.columns(Root._fields, fallen))
+    rows = view.columns(Root._fields, fallen)
+    is_whole_view = among is None and supposed is None
+    if is_whole_view and (foreign := {link.target for link in view.foreign_links()}):
+        rows += view.columns(Root._fields, fallen._replace(serial=_with_premises(view, foreign)))
+    roots = sorted({Root(*row) for row in rows})
     if not roots:
         return {}
     graph = _RelianceGraph(view, roots, within)
 
     # Roots that no belief supersedes or acknowledges are followed together, and each other one alone.
     excused = {premise for premises in graph.excuses.values() for premise in premises}
-    plain = [root for root in roots if match_key(root.id) not in excused]
+    plain = [root for root in roots if _key(root.serial, root.id) not in excused]
     settled = graph.spread(plain, {})
     found = dict(settled)
     for root in roots:
-        if match_key(root.id) in excused:
+        if _key(root.serial, root.id) in excused:
             for serial, cause in graph.spread([root], settled).items():
                 found.setdefault(serial, cause)
+    if is_whole_view and view.crosses_aras:
+        in_view = set(view.aras)
+        return {serial: cause for serial, cause in found.items() if cause.own_ara in in_view}
     return found if among is None else {serial: found[serial] for serial in among if serial in found}
 
 
@@ -85,7 +104,7 @@ class _RelianceGraph:
         self._beliefs: dict[int, _Belief] = {}
         self._dependents: dict[int, list[int]] = defaultdict(list)
         self._leaners: dict[int, list[int]] = defaultdict(list)
-        self.excuses: dict[int, set[str]] = defaultdict(set)
+        self.excuses: dict[int, set[tuple[int, str]]] = defaultdict(set)
         """The keys of the ids that a belief supersedes or has acknowledged."""
         if within is not None:
             self._read_beliefs(within)
@@ -103,12 +122,18 @@ class _RelianceGraph:
         view, beliefs = self._view, Where(BELIEF, serial=serials)
         for serial, *belief in view.columns(("serial", *_Belief._fields), beliefs):
             self._beliefs[serial] = _Belief(*belief)
-        for entry in view.read(beliefs._replace(has=("acknowledged",)), only=("acknowledged",)):
+        acknowledging = view.read(beliefs._replace(has=("acknowledged",)), only=("acknowledged",))
+        for entry in acknowledging:
             listed = re.sub(r"\(.*?\)", " ", as_text(entry.acknowledged) or "")
-            self.excuses[entry.serial].update(map(match_key, re.findall(r"\w(?:[\w.-]*\w)?", listed)))
-        superseded = view.links_at([LinkType.SUPERSEDES], "source", serials, ("source", "target_id"))
-        for serial, id in zip(*superseded, strict=True):
-            self.excuses[serial].add(match_key(id))
+            self.excuses[entry.serial].update(_key(entry.serial, id) for id in _LISTED_ID.findall(listed))
+        for link in view.foreign_links({entry.serial for entry in acknowledging}) if acknowledging else ():
+            if _key(link.owner, link.written) in self.excuses[link.owner]:
+                self.excuses[link.owner].add(_key(link.target, link.written.partition(":")[2]))
+        superseded = view.links_at(
+            [LinkType.SUPERSEDES], "source", serials, ("source", "target", "target_id")
+        )
+        for serial, target, id in zip(*superseded, strict=True):
+            self.excuses[serial].add(_key(target, id))
 
     def _read_links(self, end: str, serials: set[int]) -> set[int]:
         """Notes which beliefs rest on which, among the links at these entries. Gives those beliefs."""
@@ -146,7 +171,7 @@ class _RelianceGraph:
     def spread(self, roots: list[Root], settled: Collection[int]) -> dict[int, FallenPremise]:
         """Breadth first, so that each belief gets its nearest cause. Nothing is undermined by itself."""
         found: dict[int, FallenPremise] = {}
-        frontier = [(root, root.serial, root.id) for root in roots]
+        frontier = [(root, root.serial, root.id, root.ara) for root in roots]
         # Each entry passes on two causes, since in a cycle the first may be the dependent itself.
         first_cause = {root.serial: root.serial for root in roots}
         done = set[int]()
@@ -154,18 +179,21 @@ class _RelianceGraph:
         while frontier:
             depth += 1
             following = []
-            for root, premise, premise_id in frontier:
+            for root, premise, premise_id, premise_ara in frontier:
                 for by_dependency, resting in ((True, self._dependents), (False, self._leaners)):
                     for serial in resting.get(premise, ()):
                         if serial in done or serial in settled or first_cause.get(serial) == root.serial:
                             continue
                         excuses = self.excuses.get(serial)
-                        if excuses and excuses & {match_key(premise_id), match_key(root.id)}:
+                        if excuses and excuses & {_key(premise, premise_id), _key(root.serial, root.id)}:
                             continue
                         if first_cause.setdefault(serial, root.serial) != root.serial:
                             done.add(serial)
+                        id, _, _, ara = self._beliefs[serial]
                         if serial not in found:
-                            found[serial] = FallenPremise(root, premise, premise_id, depth, by_dependency)
-                        following.append((root, serial, self._beliefs[serial].id))
+                            found[serial] = FallenPremise(
+                                root, premise, premise_id, depth, by_dependency, premise_ara, ara
+                            )
+                        following.append((root, serial, id, ara))
             frontier = following
         return found

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection
+from functools import cache
 
 from epistemic.audit.citation_parser import ParsedSource, parse_source
 from epistemic.audit.citation_resolver import CitationResolver
@@ -19,7 +20,7 @@ _PATH_IN_PROSE = re.compile(
 
 def find_ungrounded(view: View, among: Collection[int] | None = None) -> dict[int, str]:
     """Why, by serial. A proof in words, or one outside the ARA, is taken on trust."""
-    resolver = {ara: CitationResolver(view.within(ara)) for ara in view.aras}
+    resolver = cache(lambda ara: CitationResolver(view.within(ara)))
     found = {}
     unlinked = Where(serial=view.without_linked_grounds(among))
     for belief in view.read(
@@ -29,7 +30,7 @@ def find_ungrounded(view: View, among: Collection[int] | None = None) -> dict[in
         grounds = [source for source in map(parse_source, written) if not source.is_pending]
         prose = f"{belief.statement or ''}\n{belief.body}"
         grounds = grounds or list(map(parse_source, _PATH_IN_PROSE.findall(prose)))
-        missing = [_missing(resolver[belief.ara], source) for source in grounds]
+        missing = [_missing(resolver(belief.ara), source) for source in grounds]
         if not grounds:
             found[belief.serial] = "cites nothing"
         elif all(missing):

@@ -1,16 +1,18 @@
 """Records a contradiction: an `unresolved` decision node, and a Conflict flag on each belief concerned."""
 
 import re
+from dataclasses import replace
 
 from epistemic.audit.open_contradictions import open_contradictions
 from epistemic.discipline import operations as op
 from epistemic.discipline.changeset_builder import ChangesetBuilder
-from epistemic.discipline.entry_lookup import belief_named
+from epistemic.discipline.entry_lookup import belief_named, head_named
 from epistemic.importers.id_lists import ids_in_prose
 from epistemic.model.changeset import Changeset
 from epistemic.model.diagnostics import EpistemicError
 from epistemic.model.entities import Entry
 from epistemic.model.status import FALLEN
+from epistemic.model.upstream_names import split_foreign_id
 from epistemic.model.vocabulary import LinkType
 from epistemic.store.link_traversal import walk
 from epistemic.store.view import View
@@ -19,7 +21,7 @@ _OPEN = ("unresolved", "open")
 
 
 def contradict(builder: ChangesetBuilder, operation: op.Contradict) -> Changeset:
-    entry = belief_named(builder.view, operation.id)
+    entry = _belief_or_foreign(builder.view, operation.id)
     if entry.status in FALLEN:
         raise EpistemicError(
             "final-status", f"{entry.id} is {entry.status} already.", "Log the finding instead."
@@ -29,17 +31,25 @@ def contradict(builder: ChangesetBuilder, operation: op.Contradict) -> Changeset
             "invalid-operation", f"{entry.id} can't contradict itself.", "Name the other side."
         )
     node, flag = open_contradiction(builder, entry, operation.reason)
-    builder.change(entry, flag, "contested")
+    if entry.ara in builder.view.aras:
+        builder.change(entry, flag, "contested")
     return builder.finish(node.id)
+
+
+def _belief_or_foreign(view: View, id: str) -> Entry:
+    """Another ARA's belief can be contradicted too. Only our node records that."""
+    head = head_named(view, id, code="unknown-id") if split_foreign_id(id) else None
+    if head and head.is_belief and head.ara not in view.aras:
+        return replace(view.entries([head.serial])[0], id=head.id)
+    return belief_named(view, id)
 
 
 def open_contradiction(
     builder: ChangesetBuilder, entry: Entry, reason: str | None
 ) -> tuple[Entry, dict[str, str]]:
     """Logs the node, and flags the beliefs in `because`. Gives the node, and the flag to set on `entry`."""
-    others = builder.view.entries(
-        [head.serial for head in builder.because if head.is_revisable and head.id != entry.id]
-    )
+    own = [head for head in builder.because if head.ara in builder.view.aras]
+    others = builder.view.entries([head.serial for head in own if head.is_revisable and head.id != entry.id])
     sides = [entry.id, *(other.id for other in others)]
     unresolved = unresolved_against(builder.view, entry)
     for node in unresolved:
@@ -64,6 +74,7 @@ def unresolved_against(view: View, entry: Entry) -> list[Entry]:
     """The open nodes that link to it as a contradiction, or that its Conflict flag or comment names."""
     own = entry.serial
     against = view.heads(walk(view, [LinkType.CONTRADICTS], [own], forward=False, directly=True).depth)
+    against = [head for head in against if head.ara in view.aras]
     serials = [head.serial for head in against if head.kind == "node" and head.status in _OPEN]
     if flagged := _named_in_flags(entry):
         named = [head for id in flagged for head in view.find(id) if head.status == "unresolved"]
@@ -80,7 +91,9 @@ def contested_by(view: View, node: Entry) -> list[Entry]:
     linked = [head for id in node.names(LinkType.CONTRADICTS) for head in view.find(id)]
     naming = view.heads({link.source for link in view.links([LinkType.MENTIONS], targets=[own])})
     serials = dict.fromkeys(
-        head.serial for head in (*linked, *naming) if head.is_revisable and not head.duplicate
+        head.serial
+        for head in (*linked, *naming)
+        if head.is_revisable and not head.duplicate and head.ara in view.aras
     )
     beliefs = (view.entries([serial])[0] for serial in serials)
     return [belief for belief in beliefs if node in unresolved_against(view, belief)]

@@ -1,11 +1,13 @@
 """Finds the entries and files that an operation names. A write needs exact ids, and never guesses."""
 
 from collections.abc import Container
+from dataclasses import replace
 
 from epistemic.model.diagnostics import EpistemicError, did_you_mean
 from epistemic.model.entities import Entry, EntryHeader
 from epistemic.model.fields import field_name
 from epistemic.model.ids import index_key
+from epistemic.model.upstream_names import shown_name, split_foreign_id
 from epistemic.model.vocabulary import LOGIC_KINDS, home_of, kind_of, plural_of
 from epistemic.query.engine.entry_names import suggest_id
 from epistemic.store.view import View
@@ -15,8 +17,13 @@ from epistemic.store.where import Not, Where
 def head_named(
     view: View, id: str, preferred: Container[str] = (), code: str = "dangling-ref"
 ) -> EntryHeader:
-    """The one entry with exactly this id. Where two kinds share the id, the `preferred` kinds decide."""
+    """The one entry with exactly this id. Where two kinds share the id, the `preferred` kinds decide.
+
+    An entry of another ARA is given with its whole name, such as `lab:C05`, as its id.
+    """
     alike = view.find(id)
+    if not alike and (foreign := split_foreign_id(id)):
+        alike = _foreign_heads(view, *foreign, code)
     exact = [head for head in alike if head.id == id]
     if not exact:
         meant = alike[0].id if alike else suggest_id(view, id)
@@ -31,9 +38,30 @@ def head_named(
     return exact[0]
 
 
+def _foreign_heads(view: View, name: str, id: str, code: str) -> list[EntryHeader]:
+    if not (aras := view.aras_named(name)):
+        hint = did_you_mean(name, view.pin_names(), f"Pin it first: epistemic use SOURCE --as {name}")
+        raise EpistemicError(code, f"{name} is neither pinned nor in the store.", hint)
+    theirs, name = view.within(*aras), shown_name(aras[0])
+    if not (heads := theirs.find(id)):
+        meant = suggest_id(theirs, id)
+        hint = f"Did you mean {name}:{meant}?" if meant else "If it is new there, run `epistemic update`."
+        raise EpistemicError(code, f"there is no {id} in {name}.", hint)
+    return [replace(head, id=f"{name}:{head.id}") for head in heads]
+
+
+def refuse_foreign(view: View, head: EntryHeader) -> None:
+    if head.ara and head.ara not in view.aras:
+        hint = "To dispute it, use `contradict`, or `validate --only` with --record."
+        raise EpistemicError(
+            "read-only", f"{head.id} is an entry of {shown_name(head.ara)}, and read-only here.", hint
+        )
+
+
 def entry_named(view: View, id: str, kind: str) -> Entry:
     """The whole entry with this id, which must be of this kind."""
     head = head_named(view, id, (kind,), "unknown-id")
+    refuse_foreign(view, head)
     if head.kind != kind:
         raise EpistemicError(
             "wrong-kind", f"{id} is among the {plural_of(head.kind)}, and not the {plural_of(kind)}."
@@ -44,6 +72,7 @@ def entry_named(view: View, id: str, kind: str) -> Entry:
 def belief_named(view: View, id: str) -> Entry:
     """The entry under logic/ with this id. Only those may be revised."""
     head = head_named(view, id, {found.kind for found in view.find(id) if found.is_revisable}, "unknown-id")
+    refuse_foreign(view, head)
     if not head.is_revisable:
         hint = "Log a new node that corrects it." if head.kind == "node" else "Add to it with a new entry."
         raise EpistemicError("append-only", f"{id} is part of the journey, which is never rewritten.", hint)

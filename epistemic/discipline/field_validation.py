@@ -6,7 +6,7 @@ from difflib import get_close_matches
 from typing import Any
 
 from epistemic.audit.quote_verification import check_source
-from epistemic.discipline.entry_lookup import head_named
+from epistemic.discipline.entry_lookup import head_named, refuse_foreign
 from epistemic.importers.id_lists import read_id_list
 from epistemic.importers.references import PLACE
 from epistemic.model.diagnostics import EpistemicError
@@ -22,7 +22,7 @@ from epistemic.store.view import View
 _RESERVED_FIELDS = (
     "id", "kind", "timestamp", "children", "promoted", "promoted_to", "crystallized_via", "stale",
     "contradicts", "refutes", "conflict", "acknowledged", "superseded_by", "last_revised", "taste",
-    "earlier_status", "resolved_by",
+    "earlier_status", "resolved_by", "premises_reviewed",
 )  # fmt: skip
 _CLAUSES = {"holds_when": parse_scope, "falsified_when": parse_falsifier}
 _TYPO_SIMILARITY = 0.85
@@ -101,11 +101,13 @@ def _in_shape(name: str, value: Any, shape: Shape) -> Any:
             raise EpistemicError(
                 "invalid-operation", f"`{name}` takes a list of ids.", 'Write ["C01", "C02"].'
             )
-        return listed.ids
+        value = listed.ids
     if shape is Shape.WORDS and isinstance(value, str):
         value = [word.strip() for word in value.split(",")]
     if shape in (Shape.IDS, Shape.WORDS, Shape.SOURCES):
-        return list(dict.fromkeys(filter(None, map(as_text, _items(value)))))
+        items = list(dict.fromkeys(filter(None, map(as_text, _items(value)))))
+        # Premises in other ARAs are written last, under `Builds on`.
+        return sorted(items, key=lambda id: ":" in id) if name == "depends_on" else items
     if name == "proof" and isinstance(value, list):
         return f"[{', '.join(filter(None, map(as_text, value)))}]"
     if isinstance(value, list):
@@ -126,7 +128,10 @@ def _check(view: View, fields: dict[str, Any], labels: dict[str, Field], entry: 
         new = [text for item in _items(value) if item not in held and (text := as_text(item))]
         if known and known.shape is Shape.IDS:
             own = entry.names(known.link) if entry and known.link else []
-            premises = [head_named(view, id, ("node",)).serial for id in new if id not in own]
+            heads = [head_named(view, id, ("node",)) for id in new if id not in own]
+            for head in heads if known.link is LinkType.CHILD_OF else ():
+                refuse_foreign(view, head)
+            premises = [head.serial for head in heads]
             if entry and known.link is LinkType.DEPENDS_ON:
                 _refuse_cycle(view, entry, premises)
         elif name == "sources":
@@ -146,6 +151,9 @@ def check_citations(view: View, texts: Iterable[str], held: str = "") -> None:
             for id in ids:
                 if id not in cited_before:
                     head_named(view, id)
+        for item in items:
+            if item not in held and view.find_foreign(item) is not None:
+                head_named(view, item)
         if "«" in text and "←" in text:
             _check_quotes(view, text)
         else:

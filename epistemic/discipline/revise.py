@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from epistemic.audit.changed_premises import changed_premises
+from epistemic.audit.undermining import fallen_premises
 from epistemic.discipline import operations as op
 from epistemic.discipline.changeset_builder import ChangesetBuilder
 from epistemic.discipline.contradiction_recording import open_contradiction
@@ -15,10 +17,11 @@ from epistemic.discipline.status_transitions import (
 )
 from epistemic.model.changeset import Changeset
 from epistemic.model.diagnostics import EpistemicError
-from epistemic.model.entities import Entry
+from epistemic.model.entities import Entry, EntryHeader
 from epistemic.model.ids import slug
 from epistemic.model.status import FALLEN
 from epistemic.model.vocabulary import kind_of
+from epistemic.store.view import View
 
 _NEVER_EMPTY = ("title", "statement", "conditions", "falsification", "status", "provenance")
 
@@ -44,11 +47,24 @@ def acknowledge(builder: ChangesetBuilder, operation: op.Acknowledge) -> Changes
     fields: dict[str, Any] = {
         "acknowledged": list(dict.fromkeys([*(held if isinstance(held, list) else []), premise.id]))
     }
+    if mark := _review_mark(builder.view, entry, premise):
+        fields = {"premises_reviewed": ", ".join(filter(None, (entry.premises_reviewed, mark)))}
     if operation.reason:
         reasons = (entry.holds_regardless, f"- {premise.id}: {operation.reason}")
         fields["holds_regardless"] = "\n".join(filter(None, reasons))
     builder.change(entry, fields, "acknowledged")
     return builder.finish(entry.id)
+
+
+def _review_mark(view: View, entry: Entry, premise: EntryHeader) -> str | None:
+    """For an upstream premise that only has new words. To accept those must not silence its later fall."""
+    if premise.ara == entry.ara or premise.is_fallen or fallen_premises(view, [premise.serial]):
+        return None
+    pair = (entry.serial, premise.serial)
+    return next(
+        (c.review_mark for c in changed_premises(view) if (c.dependent.serial, c.premise.serial) == pair),
+        None,
+    )
 
 
 def checked_changes(builder: ChangesetBuilder, entry: Entry, given: dict[str, Any]) -> dict[str, Any]:

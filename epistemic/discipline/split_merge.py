@@ -26,7 +26,7 @@ def split(builder: ChangesetBuilder, operation: op.Split) -> Changeset:
     entry = belief_named(builder.view, operation.id)
     _refuse_fallen(entry)
     inherited = {name: value for name, value in entry.fields.items() if name in _INHERITED}
-    if premises := [id for id in entry.depends_on if builder.view.find(id)]:
+    if premises := [id for id in entry.depends_on if builder.view.find(id) or builder.view.find_foreign(id)]:
         inherited["depends_on"] = premises
     parts = []
     for given in operation.parts:

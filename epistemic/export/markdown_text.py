@@ -12,6 +12,7 @@ from epistemic.model.fields import MARKDOWN_FIELDS, Shape, as_text
 from epistemic.model.ids import slug
 from epistemic.model.vocabulary import CLAIMS, KINDS
 
+BUILDS_ON = "Builds on"
 _FIELDS = {field.name: field for field in MARKDOWN_FIELDS}
 # The official labels that depend on the kind of entry, or that no known field has.
 _LABELS_BY_KIND = {
@@ -95,7 +96,9 @@ def entry_text(entry: Entry, style: Style | None = None, labels: dict[str, str] 
     """`labels` holds the file's own word for a field, where that is not the official one."""
     style, fields = style or official_style(entry.kind), []
     for name, official, value in _labelled_values(entry):
-        own = field_text(name, value, style.label.format(label=(labels or {}).get(name) or official), style)
+        label = (labels or {}).get(name) or official
+        label = official if BUILDS_ON.lower() in (official.lower(), label.lower()) else label
+        own = field_text(name, value, style.label.format(label=label), style)
         fields.append(own or field_text(name, value, OFFICIAL.label.format(label=official)) or "")
     text = heading_text(entry, style) + "\n" * style.below_heading
     if entry.body:
@@ -107,12 +110,15 @@ def _labelled_values(entry: Entry) -> Iterator[tuple[str, str, Any]]:
     """Each field's name, official label and value, in the official order."""
     for name in in_official_order(entry.fields):
         value, label = entry.fields[name], label_of(name, entry.kind)
-        listed = value if name == "depends_on" and isinstance(value, list) else []
-        # Under Dependencies, the official tools would take `other:C05` for this ARA's own C05.
-        if foreign := [id for id in listed if ":" in id]:
-            yield name, label, [id for id in listed if id not in foreign]
-            value, label = foreign, "Builds on"
+        if name == "depends_on" and (foreign := foreign_premises(value)):
+            yield name, label, [id for id in value if id not in foreign]
+            value, label = foreign, BUILDS_ON
         yield name, label, value
+
+
+def foreign_premises(value: Any) -> list[str]:
+    """Under Dependencies, the official tools would take `other:C05` for this ARA's own C05."""
+    return [id for id in value if ":" in id] if isinstance(value, list) else []
 
 
 def heading_text(entry: Entry, style: Style) -> str:

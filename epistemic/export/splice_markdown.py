@@ -5,10 +5,12 @@ from dataclasses import replace
 from typing import Any
 
 from epistemic.export.markdown_text import (
+    BUILDS_ON,
     OFFICIAL,
     Style,
     entry_text,
     field_text,
+    foreign_premises,
     heading_text,
     in_official_order,
     label_of,
@@ -83,11 +85,34 @@ class MarkdownEditor:
             written = [found for found in block.fields if found.name == name]
             if name == "status":  # the last one counts; an earlier one is history
                 written = written[-1:]
+            if name == "depends_on" and any(map(foreign_premises, (fields[name], entry.dependencies))):
+                yield from self._set_premises(block, written, fields[name] or [], style)
+                continue
             if fields[name] is not None and written:
                 yield self._replace(block, written.pop(0), fields[name], style)
             elif fields[name] is not None:
                 yield self._insert(block, name, fields[name], style)
             yield from map(self._remove, written)
+
+    def _set_premises(
+        self, block: Block, written: list[ParsedField], ids: list[str], style: Style
+    ) -> Iterator[Patch]:
+        """Those in other ARAs go under `Builds on`, below the others."""
+        foreign = foreign_premises(ids)
+        local = [id for id in ids if id not in foreign]
+        builds_on = field_text("depends_on", foreign, style.label.format(label=BUILDS_ON), style)
+        builds_on = builds_on or field_text("depends_on", foreign, OFFICIAL.label.format(label=BUILDS_ON))
+        own = next((found for found in written if found.label.text.lower() != BUILDS_ON.lower()), None)
+        if own and own.text != on_one_line("depends_on", local, bracketed=style.bracketed):
+            yield self._replace(block, own, local, style)
+        elif not own and (local or not foreign):
+            yield self._insert(block, "depends_on", local, style)
+        yield from (self._remove(found) for found in written if found is not own)
+        if foreign:
+            place = self._insert(block, "depends_on", foreign, style)
+            if own:
+                place = after_line(self.source, self._past_comment(own.first, own.last) + 1, "")
+            yield place._replace(text="\n" * (1 + style.spaced) + (builds_on or "").rstrip("\n"))
 
     def _past_comment(self, first: int, last: int) -> int:
         """The last of these lines or, if a comment is still open there, the one that closes it."""

@@ -186,6 +186,7 @@ class KnownFields:
     turn_count = Value()
     threads_closed = Items()
     holds_regardless = Text()
+    premises_reviewed = Text(role=BOOKKEEPING)
     split_into = Text()
     history = Text()
     history_head = Text()

@@ -6,6 +6,7 @@ from enum import Flag, StrEnum, auto
 from typing import NamedTuple
 
 from epistemic.model.status import CLAIM_STATUSES, HEURISTIC_STATUSES
+from epistemic.model.upstream_names import split_pinned_path
 
 CLAIMS = "logic/claims.md"
 TREE = "trace/exploration_tree.yaml"
@@ -135,6 +136,8 @@ _LAYOUT = (
 
 def home_of(path: str) -> Home | None:
     """What the file at this path within an ARA holds, if it holds entries at all."""
+    if split_pinned_path(path):  # its entries are another ARA's
+        return None
     path = path.lower()
     if "/._" in f"/{path}":  # the resource forks that macOS leaves beside files
         return None

@@ -10,7 +10,8 @@ from epistemic.store.schema_upgrade import prepare
 from epistemic.store.sqlite import SQLite
 
 
-def connect(location: str, *, create: bool) -> Database:
+def connect(location: str, *, create: bool, upgrade: bool = True) -> Database:
+    """Without `upgrade`, a store of an earlier format is left as it is, and is only fit to read."""
     scheme = re.match(r"([A-Za-z][\w+]*)://", location)
     if not scheme or scheme[1] == "sqlite":
         db = _sqlite(location.removeprefix("sqlite:///"), create)
@@ -20,7 +21,7 @@ def connect(location: str, *, create: bool) -> Database:
         hint = "Give the path of a SQLite file, or a postgresql:// URL."
         raise EpistemicError("store-error", f"{scheme[0]} is not a kind of store.", hint)
     try:
-        prepare(db, create=create)
+        prepare(db, create=create, upgrade=upgrade)
     except BaseException:
         db.close()
         raise

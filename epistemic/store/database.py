@@ -9,6 +9,7 @@ from contextlib import contextmanager, suppress
 from typing import Any, ClassVar, TypeAlias
 
 from epistemic.model.diagnostics import EpistemicError
+from epistemic.model.upstream_names import KEY_SEPARATOR, is_pin_key
 
 Parameters: TypeAlias = Sequence[Any] | Mapping[str, Any]
 Bind: TypeAlias = Callable[[Any], str]
@@ -38,6 +39,8 @@ class Database(ABC):
         self.location = location
         """Fit to print: it holds no password."""
         self.trace: list[tuple[str, Parameters]] | None = None
+        self.is_outdated = False
+        """It has an earlier format and could not be upgraded, so it has no links between ARAs."""
         self._error = error
         self._in_transaction = False
         self._after_commit: list[Callable[[], None]] = []
@@ -107,8 +110,20 @@ class Database(ABC):
     def writing(self) -> Any:
         return self.transaction(self.begin_writing)
 
-    def ara_names(self) -> list[str]:
-        return self.column("SELECT name FROM ara ORDER BY name")
+    def ara_names(self, *, pins: bool = False) -> list[str]:
+        """The names of the store's ARAs or, with `pins`, the keys of those that they pin."""
+        (names,) = self.columns(["name"], "FROM ara", ())
+        return sorted(name for name in names if is_pin_key(name) == pins)
+
+    def has_ara(self, name: str) -> bool:
+        return self.value("SELECT 1 FROM ara WHERE name = ?", (name,)) is not None
+
+    def pin_keys(self, ara: str, *, nested: bool = True) -> list[str]:
+        """The keys of the ARAs that this one pins and, with `nested`, of those that they pin."""
+        start = ara + KEY_SEPARATOR
+        sql = "SELECT name FROM ara WHERE name > ? AND name < ? ORDER BY name"
+        keys = self.column(sql, (start, start + chr(0x10FFFF)))
+        return [key for key in keys if nested or not is_pin_key(key[len(start) :])]
 
     def set_stamp(self, ara: str, path: str, digest: str | None, stamp: str | None) -> None:
         """Notes which version of a folder's file the store holds."""

@@ -28,7 +28,7 @@ class EntryReads(Snapshot):
         bind = Bindings()
         rest += f" ORDER BY {ORDERS[order]}" if order else ""
         rest += "" if limit is None else f" LIMIT {limit:d}"
-        return self.select(columns, where.sql(self.db, bind), bind, rest)
+        return self.select(columns, where.sql(self.db, bind), bind, rest, by_serial=where.serial is not None)
 
     def heads_where(self, where: Where = EVERYTHING) -> list[EntryHeader]:
         """In the files' order. They are sorted here, so that the condition alone picks the index."""
@@ -90,8 +90,7 @@ class EntryReads(Snapshot):
         references = defaultdict(list)
         for owner, link, target, offset, source, required in self.db.rows(
             "SELECT owner, type, target, line_offset, source, required FROM reference AS r"
-            f" WHERE {self.scope('r', bind)} AND {self.db.among('owner', serials, bind)}"
-            " ORDER BY owner, number",
+            f" WHERE {self.stated_by('r', serials, bind)} ORDER BY owner, number",
             bind,
         ):
             references[owner].append(Reference(_LINK_TYPES[link], target, offset, source, bool(required)))

@@ -33,6 +33,10 @@ class FileReads(Snapshot):
         rows = self.db.rows("SELECT path, mode FROM file WHERE ara = ? ORDER BY path", (self.only_ara(),))
         return {path: Mode(mode) for path, mode in rows}
 
+    def file_sizes(self) -> dict[str, int]:
+        sql = "SELECT file, sum(length(data)) FROM chunk WHERE ara = ? GROUP BY file"
+        return {path: int(size) for path, size in self.db.rows(sql, (self.only_ara(),))}
+
     def mode_of(self, path: str) -> Mode | None:
         mode = self.db.value("SELECT mode FROM file WHERE ara = ? AND path = ?", (self.only_ara(), path))
         return Mode(mode) if mode else None

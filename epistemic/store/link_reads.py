@@ -7,7 +7,7 @@ from epistemic.model.entities import EntryHeader, Reference
 from epistemic.model.ids import index_key
 from epistemic.model.vocabulary import LinkType, Trait, kinds_with
 from epistemic.store.database import Bindings
-from epistemic.store.snapshot import Snapshot
+from epistemic.store.snapshot import SERIALS_PER_ARA, Snapshot
 from epistemic.store.where import Where
 
 _STATED_BY = "r.ara = l.ara AND r.owner = l.owner AND r.number = l.number"
@@ -23,8 +23,9 @@ class Link(NamedTuple):
 
 
 class LinkReads(Snapshot):
-    def _of_types(self, types: Iterable[str], bind: Bindings) -> str:
-        return f"{self.scope('l', bind)} AND l.type IN ({', '.join(bind(str(link)) for link in types)})"
+    def _of_types(self, types: Iterable[str], bind: Bindings, *, by_serial: bool = True) -> str:
+        scope = self.linked_scope("l", bind) if by_serial else self.scope("l", bind)
+        return f"{scope} AND l.type IN ({', '.join(bind(str(link)) for link in types)})"
 
     def links(
         self,
@@ -35,7 +36,7 @@ class LinkReads(Snapshot):
     ) -> list[Link]:
         """In the order in which they are stated."""
         bind = Bindings()
-        conditions = [self._of_types(types, bind)]
+        conditions = [self._of_types(types, bind, by_serial=sources is not None or targets is not None)]
         for end, serials in (("l.source", sources), ("l.target", targets)):
             if serials is not None:
                 conditions.append(self.db.among(end, serials, bind))
@@ -61,8 +62,8 @@ class LinkReads(Snapshot):
         bind = Bindings()
         return self.db.rows(
             "SELECT l.type, l.source, l.target, l.target_id, l.owner, r.required"
-            f" FROM link AS l CROSS JOIN reference AS r WHERE {self.scope('l', bind)}"
-            f" AND {self.db.among('l.owner', owners, bind)} AND {_STATED_BY} ORDER BY l.owner, l.number",
+            f" FROM link AS l CROSS JOIN reference AS r WHERE {self.stated_by('l', list(owners), bind)}"
+            f" AND {_STATED_BY} ORDER BY l.owner, l.number",
             bind,
         )
 
@@ -72,9 +73,13 @@ class LinkReads(Snapshot):
         return dict(self.db.rows(sql, bind))
 
     def late_premises(self) -> list[int]:
-        """The entries that were stored no earlier than one that depends on them."""
+        """The entries that were stored no earlier than one that depends on them, or are in another ARA."""
         bind = Bindings()
-        late = f"{self._of_types([LinkType.DEPENDS_ON], bind)} AND l.target >= l.source"
+        foreign = (
+            f"l.target / {SERIALS_PER_ARA} < l.source / {SERIALS_PER_ARA}" if self.crosses_aras else "FALSE"
+        )
+        late = self._of_types([LinkType.DEPENDS_ON], bind, by_serial=False)
+        late += f" AND (l.target >= l.source OR {foreign})"
         return self.db.column(f"SELECT l.target FROM link AS l WHERE {late}", bind)
 
     def dependents(self, premises: Iterable[int], where: Where) -> list[tuple[int, int, str | None]]:
@@ -108,7 +113,10 @@ class LinkReads(Snapshot):
             f"{fact} AND l.type IN ('verifies', 'promoted_to') AND l.target = e.serial"
             " AND o.serial = l.source)",
         )
-        return [row[0] for row in self.select("e.serial", " AND ".join(conditions), bind)]
+        return [
+            row[0]
+            for row in self.select("e.serial", " AND ".join(conditions), bind, by_serial=among is not None)
+        ]
 
     def references_to(self, id: str) -> list[tuple[EntryHeader, Reference]]:
         """Each reference to this id, whether or not it names an entry, with the entry that states it."""

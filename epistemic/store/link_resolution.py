@@ -4,8 +4,12 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator
 from typing import Any, NamedTuple
 
+from epistemic.model.ids import index_key
+from epistemic.model.upstream_names import is_pin_key, split_foreign_id
 from epistemic.model.vocabulary import LinkType
 from epistemic.store.database import Bindings, Database
+from epistemic.store.foreign_links import AraResolver, note_targets
+from epistemic.store.rows import local_reading
 
 LINK_COLUMNS = ("ara", "owner", "number", "source", "target", "type", "source_id", "target_id")
 _NAMED_BY_PATH = ("section", "evidence")
@@ -62,11 +66,49 @@ def relink(
         references += older
     wanted = {key for row in references for key in (row[6], row[8]) if key} | set(keys)
     candidates, flagged = _candidates(db, ara, wanted)
-    db.insert("link", LINK_COLUMNS, _links(ara, references, candidates))
+    foreign = {} if db.is_outdated else _foreign_candidates(db, ara, references)
+    db.insert("link", LINK_COLUMNS, _links(ara, references, candidates, foreign))
     db.run_many(
         "UPDATE entry SET duplicate = ? WHERE ara = ? AND serial = ?",
         [(now, ara, serial) for serial, now in _duplicates(candidates, keys) if now != (serial in flagged)],
     )
+
+
+def link_again(db: Database, ara: str, owners: Collection[int]) -> None:
+    """Makes the links of these entries afresh, after a change to another ARA that they name."""
+    if owners:
+        bind = Bindings()
+        db.run(f"DELETE FROM link WHERE ara = {bind(ara)} AND {db.among('owner', owners, bind)}", bind)
+        relink(db, ara, owners, (), older_too=False)
+
+
+def _foreign_candidates(db: Database, ara: str, references: list[Any]) -> dict[str, list[list[Candidate]]]:
+    """For each id such as `lab:C05` whose ARA is there, the candidates in each copy of that ARA."""
+    ends = [
+        (text, *split, row[0], row[3])
+        for row in references
+        for text in (row[5], row[7])
+        if (split := split_foreign_id(text))
+    ]
+    if not ends:
+        return {}
+    resolver = AraResolver(db)
+    aras = {name: resolver.aras_named(ara, name) for name in {end[1] for end in ends}}
+    note_targets(db, ((aras[name][0], index_key(id), ara, owner, n) for _, name, id, owner, n in ends))
+    keys = defaultdict(set)
+    for _, name, id, _, _ in ends:
+        for other in filter(resolver.exists, aras[name]):
+            keys[other].add(index_key(id))
+    found = {}
+    for other in sorted(keys):
+        if other != ara and not is_pin_key(other):  # so that its writer can't add or drop an entry unseen
+            db.lock_ara(other)
+        found[other] = _candidates(db, other, keys[other])[0]
+    return {
+        text: [found[other].get(index_key(id), []) for other in aras[name] if other in found]
+        for text, name, id, _, _ in ends
+        if aras[name][0] in found
+    }
 
 
 def _references(
@@ -96,12 +138,22 @@ def _candidates(db: Database, ara: str, keys: Collection[str]) -> tuple[dict[str
 
 
 def _links(
-    ara: str, references: Iterable[Any], candidates: dict[str, list[Candidate]]
+    ara: str,
+    references: Iterable[Any],
+    candidates: dict[str, list[Candidate]],
+    foreign: dict[str, list[list[Candidate]]],
 ) -> Iterator[tuple[Any, ...]]:
+    def named(text: str, key: str, link: str, kind: str) -> list[Candidate]:
+        if ":" not in text:
+            return resolve(text, link, kind, candidates.get(key, []))
+        if text in foreign:
+            return [c for copy in foreign[text] for c in resolve(text.partition(":")[2], link, kind, copy)]
+        return resolve(local_reading(link, text), link, kind, candidates.get(key, []))
+
     for owner, id, kind, number, link, source, source_key, target, target_key in references:
         own = [Candidate(owner, id, kind, "")]
-        for start in resolve(source, link, kind, candidates.get(source_key, [])) if source else own:
-            for end in resolve(target, link, kind, candidates.get(target_key, [])) if target else own:
+        for start in named(source, source_key, link, kind) if source else own:
+            for end in named(target, target_key, link, kind) if target else own:
                 if start.serial != end.serial or link == LinkType.DEPENDS_ON:
                     yield ara, owner, number, start.serial, end.serial, link, start.id, end.id
 

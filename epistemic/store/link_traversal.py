@@ -9,6 +9,7 @@ from collections.abc import Collection, Iterable
 from typing import Any, NamedTuple, TypeAlias
 
 from epistemic.store.view import View
+from epistemic.store.where import Where
 
 Step: TypeAlias = tuple[int, str, int, int]
 """A link as it is followed: the near entry's id length, id and serial, and the far entry's serial."""
@@ -43,7 +44,14 @@ def walk(
         steps = ((len(id), id, near, far) for level in levels for id, near, far in zip(*level, strict=True))
         for start, (depth, (_, id, near, _)) in _reached_by_others(starts, steps).items():
             depths[start], via[start] = depth, (near, id)
-    return Reach(depths, via)
+    return Reach(depths, _with_ara_names(view, via) if view.crosses_aras else via)
+
+
+def _with_ara_names(view: View, via: dict[int, tuple[int, str]]) -> dict[int, tuple[int, str]]:
+    """Writes `lab:C05` where the bare id would be taken for another entry."""
+    serials = {*via, *(near for near, _ in via.values())}
+    aras = dict(view.columns(("serial", "ara"), Where(serial=serials)))
+    return {far: (near, view.name_beside(aras[far], aras[near], id)) for far, (near, id) in via.items()}
 
 
 def closure(view: View, types: Iterable[str], starts: Iterable[int], *, forward: bool) -> set[int]:

@@ -7,6 +7,8 @@ from typing import Any
 from epistemic.model.entities import Entry
 from epistemic.model.fields import TEXT_COLUMNS, as_text, column_value
 from epistemic.model.ids import index_key
+from epistemic.model.upstream_names import split_foreign_id
+from epistemic.model.vocabulary import LinkType
 from epistemic.store.text_index import searchable
 
 _COLUMN_NAMES = frozenset(TEXT_COLUMNS)
@@ -39,9 +41,18 @@ def tags_of(entry: Entry) -> set[str]:
     return {tag.lower()[:_LONGEST_INDEXED] for tag in entry.tags}
 
 
+def local_reading(link: str, target: str) -> str:
+    """In prose, `note:C05` is this ARA's own C05 unless another ARA has the name `note`."""
+    foreign = split_foreign_id(target) if link in (LinkType.CITES, LinkType.MENTIONS) else None
+    return foreign[1] if foreign else target
+
+
 def reference_values(entry: Entry) -> Iterator[tuple[Any, ...]]:
     for number, (link, target, offset, source, required) in enumerate(entry.references):
-        source_key, target_key = source and index_key(source), target and index_key(target)
+        source_key, target_key = (
+            source and index_key(source),
+            target and index_key(local_reading(link, target)),
+        )
         yield number, link.value, source, source_key, target, target_key, offset, required
 
 

@@ -10,7 +10,7 @@ VERSION_TABLE = "epistemic_version"
 _USABLE_AS_THEY_ARE = ("1", "2")  # they have every table and column that a read needs
 
 
-def prepare(db: Database, *, create: bool) -> None:
+def prepare(db: Database, *, create: bool, upgrade: bool = True) -> None:
     """Alembic is loaded only if there is something for it to do."""
     tables = db.tables()
     version = db.value(f"SELECT version_num FROM {VERSION_TABLE}") if VERSION_TABLE in tables else None
@@ -24,11 +24,15 @@ def prepare(db: Database, *, create: bool) -> None:
             f"{db.location} has format {version}, from a newer release; this one reads up to {VERSIONS[-1]}."
         )
         raise EpistemicError("newer-store", message, "Upgrade epistemic. The store was not changed.")
+    if not upgrade:
+        db.is_outdated = True
+        return
     try:
         _upgrade(db, is_new=version is None)
     except EpistemicError:
         if version not in _USABLE_AS_THEY_ARE:  # by someone who may not alter the store
             raise
+        db.is_outdated = True
 
 
 def _upgrade(db: Database, *, is_new: bool) -> None:
@@ -57,14 +61,15 @@ def _upgrade(db: Database, *, is_new: bool) -> None:
 def _read_files_again(db: Database) -> None:
     """A write compares stored entries with a fresh reading of their file, so the two must agree."""
     from epistemic.importers.ara_file import read_chunks
+    from epistemic.model.upstream_names import split_pinned_path
     from epistemic.model.vocabulary import home_of
     from epistemic.store.view import View
     from epistemic.store.writer import Writer
 
-    for ara in db.column("SELECT name FROM ara"):
+    for ara in db.ara_names():
         view, writer = View(db, [ara]), Writer(db, ara)
         for path in view.paths():
             is_parsed = home_of(path) and path.lower().endswith((".md", ".txt", ".yaml", ".yml", ".jsonl"))
-            if is_parsed and (file := view.file(path)):
+            if (is_parsed or split_pinned_path(path)) and (file := view.file(path)):
                 writer.put_file(path, file.mode, read_chunks(file))
         writer.finish()

@@ -1,15 +1,17 @@
 """The base of all reads: a transaction, the ARAs in view, and the SQL that keeps a read to them."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from functools import cached_property
 from typing import Any
 
 from epistemic.model.diagnostics import EpistemicError
 from epistemic.model.entities import EntryHeader
+from epistemic.model.upstream_names import KEY_SEPARATOR, shown_name
 from epistemic.store.database import Bind, Bindings, Database
 
 SERIALS_PER_ARA = 2**36
 FILE_ORDER = "e.ara, e.file, e.position, e.line, e.serial"
+_MOST_LISTED = 8  # more ARAs than this are given to a statement as one parameter
 
 
 def drift_before(alias: str) -> str:
@@ -28,6 +30,8 @@ class Snapshot:
     ) -> None:
         self.db = db
         self.aras = list(aras)
+        self.searched = self.aras
+        """The ARAs that lists and searches cover. `View.with_upstream` makes them more than `aras`."""
         self.folder = folder
         """The ARA's folder, if this is its cache."""
         self.root = root
@@ -41,31 +45,87 @@ class Snapshot:
 
     def name_of(self, head: EntryHeader) -> str:
         """What a query must call it."""
-        return f"{head.ara}:{head.id}" if len(self.aras) > 1 else head.id
+        return self.name_in(head.ara, head.id)
+
+    def name_in(self, ara: str, id: str) -> str:
+        return id if self.aras == [ara] else f"{shown_name(ara)}:{id}"
+
+    def name_beside(self, own_ara: str, ara: str, id: str) -> str:
+        """How to name an entry in a text about one of `own_ara`."""
+        return id if ara == own_ara and ara in self.aras else self.name_in(ara, id)
 
     def scope(self, alias: str, bind: Bind) -> str:
         """SQL that keeps a table's rows to the ARAs in view."""
-        return f"{alias}.ara IN ({', '.join(map(bind, self.aras or ['']))})"
+        if len(self.searched) > _MOST_LISTED:
+            return self.db.among(f"{alias}.ara", self.searched, bind)
+        return f"{alias}.ara IN ({', '.join(map(bind, self.searched or ['']))})"
+
+    def linked_scope(self, alias: str, bind: Bind) -> str:
+        """In place of `scope`, for rows that are picked by serial: a link may lead out of the view."""
+        return "TRUE" if self.crosses_aras else self.scope(alias, bind)
+
+    def stated_by(self, alias: str, owners: Collection[int], bind: Bind) -> str:
+        """SQL that keeps references or links to those that these entries state."""
+        owned = self.db.among(f"{alias}.owner", owners, bind)
+        if not self.crosses_aras:
+            return f"{self.scope(alias, bind)} AND {owned}"
+        aras = f"SELECT o.ara FROM entry AS o WHERE {self.db.among('o.serial', owners, bind)}"
+        return f"{alias}.ara IN ({aras}) AND {owned}"
 
     def line(self, alias: str = "e") -> str:
         """SQL for the true line of an entry or chunk."""
         return f"({alias}.line + {drift_before(alias)})" if self._drifted else f"{alias}.line"
 
-    @cached_property
+    @property
+    def crosses_aras(self) -> bool:
+        """Whether an ARA in view is or has a pin, or names or is named by another ARA of the store."""
+        return self._facts[0]
+
+    @property
     def _drifted(self) -> bool:
+        return self._facts[1 + self.crosses_aras]
+
+    @cached_property
+    def _facts(self) -> tuple[bool, ...]:
+        """In one round trip: `crosses_aras`, and whether lines have drifted in view, and in the store."""
         bind = Bindings()
-        sql = f"SELECT 1 FROM chunk AS d WHERE {self.scope('d', bind)} AND d.drift <> 0 LIMIT 1"
-        return bool(self.db.value(sql, bind))
+        drifted = "EXISTS (SELECT 1 FROM chunk AS d WHERE d.drift <> 0 AND {})"
+        in_view = drifted.format(self.scope("d", bind) if len(self.aras) <= _MOST_LISTED else "TRUE")
+        sql = f"SELECT {self._crossing_sql(bind)}, {in_view}, {drifted.format('TRUE')}"
+        return tuple(map(bool, self.db.rows(sql, bind)[0]))
+
+    def _crossing_sql(self, bind: Bind) -> str:
+        # The tables have no alias, so that a view of the past reads them as they are.
+        if self.db.is_outdated:
+            return "FALSE"
+        named = "SELECT 1 FROM reference CROSS JOIN ara WHERE other_ara IS NOT NULL AND name = other_ara"
+        if len(self.aras) != 1:
+            pins = f"SELECT 1 FROM ara WHERE name LIKE {bind(f'%{KEY_SEPARATOR}%')}"
+            return f"(EXISTS ({named}) OR EXISTS ({pins}))"
+        if KEY_SEPARATOR in self.aras[0]:
+            return "TRUE"
+        own, start = bind(self.aras[0]), self.aras[0] + KEY_SEPARATOR
+        tests = (
+            f"SELECT 1 FROM ara WHERE name > {bind(start)} AND name < {bind(start + chr(0x10FFFF))}",
+            f"SELECT 1 FROM reference WHERE other_ara = {own}",
+            f"{named} AND reference.ara = {own}",
+        )
+        return f"({' OR '.join(f'EXISTS ({test})' for test in tests)})"
 
     @property
     def head_columns(self) -> str:
         return f"e.serial, e.ara, e.id, e.kind, e.title, e.status, e.type, e.file, {self.line()}, e.duplicate"
 
     def select(
-        self, columns: str, condition: str = "TRUE", bind: Bindings | None = None, rest: str = ""
+        self,
+        columns: str,
+        condition: str = "TRUE",
+        bind: Bindings | None = None,
+        rest: str = "",
+        *,
+        by_serial: bool = False,
     ) -> list[Any]:
-        """Rows of the entries in view."""
+        """Rows of the entries in view or, if the condition picks them `by_serial`, of any ARA."""
         bind = Bindings() if bind is None else bind
-        return self.db.rows(
-            f"SELECT {columns} FROM entry AS e WHERE {self.scope('e', bind)} AND {condition} {rest}", bind
-        )
+        scope = self.linked_scope("e", bind) if by_serial else self.scope("e", bind)
+        return self.db.rows(f"SELECT {columns} FROM entry AS e WHERE {scope} AND {condition} {rest}", bind)

@@ -32,6 +32,7 @@ class AraRow(Table, table=True):
     __tablename__ = "ara"
 
     name: str = _name(key=True)
+    """For a pinned ARA, the key `OWNER/upstream/NAME`. Its rows are derived from the owner's files."""
     next_serial: int = _serial()
     """Each ARA counts in a range of its own, so a serial is unique in the store."""
 
@@ -117,6 +118,8 @@ class ReferenceRow(Table, table=True):
     __table_args__ = (
         Index("reference_by_target", "ara", "target_key"),
         _partial("reference_by_source", "ara", "source_key", where="source_key IS NOT NULL"),
+        _partial("reference_from_ara", "ara", "other_ara", where="other_ara IS NOT NULL"),
+        _partial("reference_into_ara", "other_ara", "other_key", where="other_ara IS NOT NULL"),
         _CLUSTERED,
     )
 
@@ -130,10 +133,16 @@ class ReferenceRow(Table, table=True):
     target_key: str | None = _name()
     line_offset: int
     required: bool
+    other_ara: str | None = _name()
+    """For a reference such as `lab:C05`, the ARA that it names, which may not be in the store yet."""
+    other_key: str | None = _name()
 
 
 class LinkRow(Table, table=True):
-    """What a reference names: no row if it dangles, several if its id is a duplicate."""
+    """What a reference names: no row if it dangles, several if its id is a duplicate.
+
+    `ara` is that of the entry that states it. The other end may be in another ARA.
+    """
 
     __tablename__ = "link"
     __table_args__ = (

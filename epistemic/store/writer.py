@@ -7,12 +7,15 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import inspect
 
-from epistemic.model.ara_files import Chunk, Mode
+from epistemic.importers.ara_file import read_chunks
+from epistemic.model.ara_files import Chunk, File, Mode
 from epistemic.model.entities import Entry
 from epistemic.model.ids import index_key
+from epistemic.model.upstream_names import is_pin_key, owner_of, split_pinned_path
 from epistemic.store import tables
 from epistemic.store.database import Bindings, Database
-from epistemic.store.link_resolution import relink
+from epistemic.store.foreign_links import owners_of_foreign_references, references_into
+from epistemic.store.link_resolution import link_again, relink
 from epistemic.store.rows import entry_values, indexed_text, reference_values, tags_of
 from epistemic.store.snapshot import SERIALS_PER_ARA, drift_before
 
@@ -45,7 +48,7 @@ def _schema(table: type[tables.Table]) -> tuple[str, list[str]]:
 def add_ara(db: Database, name: str) -> None:
     """Does nothing if it is there."""
     db.lock_store()
-    if db.value("SELECT 1 FROM ara WHERE name = ?", (name,)) is None:
+    if not db.has_ara(name):
         number = (db.value("SELECT max(next_serial) FROM ara") or -1) // SERIALS_PER_ARA + 1
         db.insert(*_schema(tables.AraRow), [(name, number * SERIALS_PER_ARA + 1)])
 
@@ -56,7 +59,11 @@ class Writer:
     def __init__(self, db: Database, ara: str) -> None:
         db.lock_ara(ara)
         self._db, self._ara = db, ara
-        self._next_serial: int = db.value("SELECT next_serial FROM ara WHERE name = ?", (ara,))
+        named = "FALSE" if db.is_outdated else "EXISTS (SELECT 1 FROM reference WHERE other_ara = name)"
+        state = db.rows(f"SELECT next_serial, {named} FROM ara WHERE name = ?", (ara,))[0]
+        self._next_serial: int = state[0]
+        self._is_named_by_others = bool(state[1]) and not is_pin_key(ara)
+        self._pin_writers: dict[str, Writer] = {}
         self._has_links = self._next_serial % SERIALS_PER_ARA > 1
         self._unlinked: set[int] = set()
         self._changed_keys: set[str] = set()
@@ -73,10 +80,22 @@ class Writer:
         self._db.run("DELETE FROM file WHERE ara = ? AND path = ?", (self._ara, path))
         self._insert(tables.FileRow, [(self._ara, path, mode.value, digest, stamp)])
         self._replace(path, 0, _END, chunks, 1, on_stored)
+        if mode is not Mode.FOLDER and (pinned := split_pinned_path(path)):
+            file = File(pinned[1], b"".join(chunk.data for chunk in chunks), mode)
+            self._pin_writer(pinned[0]).put_file(file.path, mode, read_chunks(file))
 
     def remove_file(self, path: str) -> None:
         self._db.run("DELETE FROM file WHERE ara = ? AND path = ?", (self._ara, path))
         self._replace(path, 0, _END, [], 1)
+        if pinned := split_pinned_path(path):
+            self._pin_writer(pinned[0]).remove_file(pinned[1])
+
+    def _pin_writer(self, folder: str) -> "Writer":
+        """A file of a pin is ours as bytes. Its entries are those of another ARA, which this writes."""
+        if folder not in self._pin_writers:
+            add_ara(self._db, key := f"{self._ara}/{folder}")
+            self._pin_writers[folder] = Writer(self._db, key)
+        return self._pin_writers[folder]
 
     def splice(self, path: str, start: int, stop: int, chunks: Sequence[Chunk]) -> None:
         """Puts these chunks in place of those from `start` up to `stop`, which are no more in number."""
@@ -119,9 +138,31 @@ class Writer:
     def finish(self) -> None:
         if self._unlinked or self._changed_keys:
             relink(self._db, self._ara, self._unlinked, self._changed_keys, older_too=self._has_links)
+            if self._is_named_by_others:
+                self._link_from_other_aras(self._changed_keys if self._has_links else None)
             self._has_links = True
             self._db.run("UPDATE ara SET next_serial = ? WHERE name = ?", (self._next_serial, self._ara))
         self._unlinked, self._changed_keys = set(), set()
+        if self._pin_writers:
+            self._finish_pins()
+
+    def _link_from_other_aras(self, keys: set[str] | None) -> None:
+        owners = defaultdict(list)
+        for ara, owner in references_into(self._db, self._ara, keys):
+            owners[ara].append(owner)
+        for ara in sorted(owners):
+            self._db.lock_ara(owner_of(ara))
+            link_again(self._db, ara, owners[ara])
+
+    def _finish_pins(self) -> None:
+        """A pin that comes, goes or moves can change what any name in this ARA or its pins stands for."""
+        db, writers, self._pin_writers = self._db, self._pin_writers, {}
+        for writer in writers.values():
+            writer.finish()
+            unused = "NOT EXISTS (SELECT 1 FROM file WHERE file.ara = ara.name)"
+            db.run(f"DELETE FROM ara WHERE name = ? AND {unused}", (writer._ara,))
+        for ara in () if db.is_outdated else (self._ara, *db.pin_keys(self._ara)):
+            link_again(db, ara, owners_of_foreign_references(db, ara))
 
     def _replace(
         self,
@@ -204,9 +245,9 @@ class Writer:
         ara = self._ara
         self._insert(tables.EntryRow, (self._entry_row(*placed) for placed in entries))
         self._insert(tables.TagRow, ((ara, n, tag) for n, _, _, e in entries for tag in tags_of(e)))
-        self._insert(
-            tables.ReferenceRow, ((ara, n, *r) for n, _, _, e in entries for r in reference_values(e))
-        )
+        table, columns = _schema(tables.ReferenceRow)
+        stated = [column for column in columns if not column.startswith("other_")]  # linking fills those
+        self._db.insert(table, stated, ((ara, n, *r) for n, _, _, e in entries for r in reference_values(e)))
         self._db.index_text(ara, ((n, *indexed_text(e)) for n, _, _, e in entries))
 
     def _serial(self, entry: Entry, reusable: dict[tuple[str, str], list[int]]) -> int:

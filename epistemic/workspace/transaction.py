@@ -1,13 +1,16 @@
 """One write: locked, applied to the store, then journalled into the folder if there is one."""
 
 import difflib
+import os
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 
+from epistemic.discipline.entry_lookup import refuse_foreign
 from epistemic.importers.ara_file import read_chunks
 from epistemic.model.ara_files import File, Mode
-from epistemic.model.changeset import Edit, PutBytes
+from epistemic.model.changeset import Edit, PutBytes, SetFields
 from epistemic.model.diagnostics import Diagnostic, EpistemicError
+from epistemic.model.upstream_names import PIN_FILE, UPSTREAM
 from epistemic.store.view import View
 from epistemic.store.writer import ChunkPatch, Writer, add_ara
 from epistemic.workspace import journal
@@ -61,6 +64,8 @@ class Transaction:
             held = self._view.mode_of(path)
             self.put_file(File(path, edit.data, Mode.EXECUTABLE if held is Mode.EXECUTABLE else Mode.FILE))
             return
+        if isinstance(edit, SetFields):
+            refuse_foreign(self._view, edit.entry)
         self._touch(path)
         if path.lower().endswith(".md"):  # its summary tables are found by their links
             self.link()
@@ -123,6 +128,9 @@ def writing(workspace: Workspace, *, dry_run: bool = False) -> Iterator[Transact
     db, origin, folder = workspace.db, workspace.origin, workspace.folder
     if origin and not folder:
         raise EpistemicError("read-only", "an archive can't be written to.", "Export it to a folder first.")
+    if folder and _is_pin(folder):
+        hint = "It is replaced by `epistemic update`. Write in the ARA that holds it."
+        raise EpistemicError("read-only", "this folder is a pinned copy of another ARA.", hint)
     with workspace.turn, ExitStack() as stack, suppress(_DryRunError):
         if origin:
             stack.enter_context(journal.locked_and_recovered(origin.path, shared=dry_run))
@@ -146,6 +154,12 @@ def writing(workspace: Workspace, *, dry_run: bool = False) -> Iterator[Transact
         except EpistemicError:
             if not landed:  # once the folder has it, a cache that could not follow just reads it again
                 raise
+
+
+def _is_pin(folder: str) -> bool:
+    return os.path.basename(os.path.dirname(folder)) == UPSTREAM and os.path.exists(
+        os.path.join(folder, PIN_FILE)
+    )
 
 
 def _note_digests(view: View, files: dict[str, File | None]) -> None:

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
 from epistemic.model.diagnostics import Diagnostic, EpistemicError, did_you_mean
+from epistemic.model.upstream_names import KEY_SEPARATOR, is_pin_key
 from epistemic.store.connect import connect
 from epistemic.store.database import Database
 from epistemic.store.file_states import aras_with_unstamped_gitignore
@@ -60,11 +61,13 @@ class Workspace:
         """For use within a transaction."""
         if self.origin:
             return View(self.db, [self.origin.name], self.folder, self.root)
+        if self.name is not None and not is_pin_key(self.name) and self.db.has_ara(self.name):
+            return View(self.db, [self.name], root=self.root)
         names = self.db.ara_names()
-        if self.name is not None and self.name not in names:
+        if self.name is not None:
             hint = did_you_mean(self.name, names, f"It holds {', '.join(names) or 'none'}.")
             raise EpistemicError("unknown-ara", f"this store holds no ARA named {self.name}.", hint)
-        return View(self.db, names if self.name is None else [self.name], root=self.root)
+        return View(self.db, names, root=self.root)
 
     def import_ara(
         self, path: str | os.PathLike[str], name: str | None, replace: bool, include_ignored: bool = False
@@ -79,6 +82,8 @@ class Workspace:
             raise EpistemicError("no-store", "an import needs a store to go into.", hint)
         origin = AraSource(path)
         name = name or self.name or origin.name
+        if is_pin_key(name):
+            raise EpistemicError("invalid-name", f"a name may not hold {KEY_SEPARATOR}.", "Give another.")
         if os.path.realpath(self.db.location).startswith(origin.path + os.sep):
             raise EpistemicError("store-in-ara", "the store is inside the ARA.", "Keep it beside the ARA.")
         with self.turn, journal.locked_and_recovered(origin.path, shared=True), self.db.writing():

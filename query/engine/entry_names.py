@@ -6,6 +6,8 @@ from collections.abc import Collection, Iterable
 from epistemic.model.diagnostics import EpistemicError, Span, nearest
 from epistemic.model.entities import EntryHeader
 from epistemic.model.ids import index_key, slug
+from epistemic.model.upstream_names import is_pin_key, owner_of, shown_name
+from epistemic.model.vocabulary import some_of
 from epistemic.query.language import syntax as s
 from epistemic.store.database import Bindings
 from epistemic.store.view import View
@@ -37,6 +39,10 @@ def entries_named(view: View, name: s.Name | s.Constant, *, in_one_ara: bool = T
         held for held in view.aras if held.lower() == ara.lower()
     ]
     quoted = isinstance(name, s.Constant)
+    if colon and " " not in ara and (len(view.aras) == 1 or not chosen):
+        chosen = view.aras_named(ara, at_any_depth=True) or chosen
+        if len(chosen) > 1 and is_pin_key(chosen[0]):
+            raise _ambiguous_pin(view, name, chosen, id)
     if colon and chosen:
         view = view.within(*chosen)
     else:
@@ -54,6 +60,12 @@ def entries_named(view: View, name: s.Name | s.Constant, *, in_one_ara: bool = T
     return found
 
 
+def _ambiguous_pin(view: View, name: s.Name | s.Constant, keys: list[str], id: str) -> EpistemicError:
+    owned = (f"{owner_of(key)}:" * (len(view.aras) > 1) + f"{shown_name(key)}:{id}" for key in keys)
+    message = f"{name.text} could be {some_of(list(owned), 8)}."
+    return EpistemicError("ambiguous-id", message, "Name one of them.", span=name.span)
+
+
 def _titled(view: View, text: str) -> list[EntryHeader]:
     """The closest fit wins: a whole title, then a term's name, then part of a title."""
     bind, db = Bindings(), view.db
@@ -69,11 +81,12 @@ def _titled(view: View, text: str) -> list[EntryHeader]:
 
 
 def _unknown(view: View, id: str, span: Span) -> EpistemicError:
-    where = view.aras[0] if len(view.aras) == 1 else "this store"
+    where = shown_name(view.aras[0]) if len(view.aras) == 1 else "this store"
     ara, colon, _ = id.rpartition(":")
     if colon and " " not in id:
-        meant = nearest(ara, view.aras)
-        hint = f"Did you mean {meant}?" if meant else f"There is {', '.join(view.aras)}."
+        names = list(map(shown_name, view.with_upstream().searched))
+        meant = nearest(ara, names)
+        hint = f"Did you mean {meant}?" if meant else f"There is {some_of(names, 20)}."
         return EpistemicError("unknown-ara", f"there is no ARA named {ara} here.", hint, span=span)
     meant = suggest_id(view, id)
     hint = f"Did you mean {meant}?" if meant else f'To search the text, ask: entries about "{id}"'

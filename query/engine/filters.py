@@ -133,7 +133,7 @@ class Filter(StoreCompiler):
 
     def tagged(self, tags: list[s.Constant]) -> str:
         listed = ", ".join(self.bind(tag.text.lower()) for tag in tags)
-        in_view = self.view.scope("t", self.bind)
+        in_view = self.view.with_upstream().scope("t", self.bind)
         return f"e.serial IN (SELECT t.serial FROM tag AS t WHERE {in_view} AND t.tag IN ({listed}))"
 
     def checked(self, field: str, constant: s.Constant) -> str:

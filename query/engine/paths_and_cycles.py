@@ -22,12 +22,20 @@ def find_path(view: View, path: s.Path) -> Answer:
     rows = [row_of(head) | {"depth": depth} for depth, head in enumerate(chain)]
     add_fields(view, chain, rows, path.fields)
     columns = columns_for(view, rows, ["depth"], [field_name(name.text) for name in path.fields])
-    answer = Answer(rows, columns, " → ".join(head.id for head in chain) or "no chain of dependencies")
+    answer = Answer(rows, columns, " → ".join(_names(view, chain)) or "no chain of dependencies")
     answer.diagnostics = view.duplicates(head.serial for head in chain if head.duplicate)
     answer.notes += caveats_of(view, (head.serial for head in chain), ["claim"])
     if not chain and (back := _shortest_chain(view, ends, starts)):
-        answer.notes.append(f"It runs the other way. Try: path from {back[0].id} to {back[-1].id}")
+        answer.notes.append(
+            f"It runs the other way. Try: path from {view.name_of(back[0])} to {view.name_of(back[-1])}"
+        )
     return answer
+
+
+def _names(view: View, heads: list[EntryHeader]) -> list[str]:
+    """Bare ids, unless the entries are not all in one ARA of the view."""
+    own = heads[0].ara if len({head.ara for head in heads}) == 1 else ""
+    return [view.name_beside(own, head.ara, head.id) for head in heads]
 
 
 def _shortest_chain(view: View, starts: list[EntryHeader], ends: list[EntryHeader]) -> list[EntryHeader]:
@@ -48,7 +56,7 @@ def find_cycles(view: View, cycles: s.Cycles) -> Answer:
     view = view_as_of(view, cycles.as_of)
     rows = [
         {
-            "ids": [head.id for head in cycle],
+            "ids": _names(view, cycle),
             "size": len(cycle),
             "ara": cycle[0].ara,
             "file": cycle[0].file,

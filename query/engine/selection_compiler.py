@@ -178,6 +178,8 @@ class Plan:
         reach = walk(
             self.view, types, starts, forward=linked.inverse, directly=linked.directly or not transitive
         )
+        if drives:  # what the links reach is in the answer, whichever ARA it is in
+            self.conditions[0] = self.view.linked_scope("e", self.bind)
         if not drives or self.ranking:
             return self.view.db.among("e.serial", reach.depth, self.bind)
         self.ranking = self.view.db.ranked(reach.depth, self.bind)

@@ -29,6 +29,7 @@ _SHORTEST_LINE = 40
 _FEWEST_READ = 200
 _LEAST_FOR_AN_ARA = 600  # bytes
 _NEWEST = 4
+_MOST_NEWS = 8
 _TITLE_OF_A_BELIEF = 110
 _ON_THE_TASK = 8
 
@@ -79,6 +80,7 @@ class _Briefing:
 
     def sections(self) -> list[Section]:
         return [
+            *self._upstream(),
             self._handoff(),
             self._program(),
             *self._task(),
@@ -89,6 +91,23 @@ class _Briefing:
             self._dead_ends(),
             self._open(),
         ]
+
+    def _upstream(self) -> list[Section]:
+        if not self._view.crosses_aras:
+            return []
+        from epistemic.query.foresight.upstream_news import pending_news, their_reason
+
+        news, lines = pending_news(self._view), []
+        for premise, event, dependents in news[:_MOST_NEWS]:
+            name = self._view.name_of(premise)
+            headline = (
+                f"{name} {event}, and {listed(dependents)} {'rest' if dependents[1:] else 'rests'} on it"
+            )
+            said = " — ".join(filter(None, (one_line(premise.title), their_reason(self._view, premise))))
+            lines.append(
+                Line(f"{headline}: {said}", len(headline) + 120, len(headline) + 500, tuple(dependents[:6]))
+            )
+        return [Section("News from upstream", 15, lines, "undermined claims", len(news))] if news else []
 
     def _handoff(self) -> Section:
         handoff = project_state.last_handoff(self._view)

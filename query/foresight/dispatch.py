@@ -23,4 +23,4 @@ def foresee(view: View, query: s.Foresight) -> Answer:
             from epistemic.query.foresight.predict import predict as answer
         case "track_record":
             from epistemic.query.foresight.track_record import track_record as answer
-    return answer(view, query)
+    return answer(view.with_upstream() if query.form in ("tried", "find") else view, query)

@@ -26,11 +26,12 @@ def what_if(view: View, query: s.Foresight) -> Answer:
     heads.sort(key=lambda head: (undermined[head.serial].depth, head.kind != "claim", head.place))
     shown = heads[: most_rows(query, SIZE)]
     vias = {head.serial: undermined[head.serial].via for head in shown}
-    ids = {head.serial: head.id for head in view.heads(via for via in vias.values() if via is not None)}
+    premises = view.heads_by_serial(via for via in vias.values() if via is not None)
     items = []
     for serial, entry in view.read_by_serial(vias).items():
         standing = undermined[serial]
-        via = ids.get(standing.via or 0) if standing.depth != 1 else None
+        premise = premises.get(standing.via or 0) if standing.depth != 1 else None
+        via = premise and view.name_beside(entry.ara, premise.ara, premise.id)
         items.append(
             AnswerItem(entry, "undermined", standing.reason, {}, {"depth": standing.depth, "via": via})
         )

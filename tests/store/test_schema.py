@@ -1,5 +1,8 @@
+import sqlite3
 import subprocess
 import sys
+from contextlib import closing
+from pathlib import Path
 
 import pytest
 from alembic.autogenerate import compare_metadata
@@ -12,6 +15,7 @@ from epistemic.store import schema_upgrade
 from epistemic.store.connect import connect
 from epistemic.store.schema_upgrade import VERSION_TABLE
 from epistemic.store.tables import Table
+from epistemic.store.view import View
 
 
 def test_the_migrations_give_the_declared_schema(store_url):
@@ -20,8 +24,10 @@ def test_the_migrations_give_the_declared_schema(store_url):
     options = {
         "version_table": VERSION_TABLE,
         "compare_type": True,
-        # The text index is each engine's own, and only SQLite can index a title.
-        "include_name": lambda name, kind, _: not (name or "").startswith(("search", "entry_head")),
+        # The text index is each engine's own, and so is the index that finds an entry by its serial.
+        "include_name": lambda name, kind, _: (
+            not (name or "").startswith(("search", "entry_head", "entry_by_serial"))
+        ),
     }
     with engine.connect() as connection:
         assert compare_metadata(MigrationContext.configure(connection, opts=options), Table.metadata) == []
@@ -57,51 +63,61 @@ def test_only_an_import_makes_a_store(store_url, cli):
     )
 
 
-def test_a_store_of_format_1_is_upgraded_and_loses_nothing(store_url, example, tmp_path, monkeypatch):
-    questions = ("entries", "show C06", "which claims depend on C02", 'entries about "warmup"')
-    with monkeypatch.context() as earlier:
-        earlier.setattr(schema_upgrade, "VERSIONS", ("1",))
-        with epistemic.open(store_url, create=True) as store:
-            store.import_ara(example)
-            answers = [store.query(question).rows for question in questions]
-            assert store.workspace.db.value(f"SELECT version_num FROM {VERSION_TABLE}") == "1"
-    with epistemic.open(store_url) as store:
-        assert (
-            store.workspace.db.value(f"SELECT version_num FROM {VERSION_TABLE}")
-            == schema_upgrade.VERSIONS[-1]
-        )
-        assert [store.query(question).rows for question in questions] == answers
-        store.export(tmp_path / "copy")
-    assert (tmp_path / "copy/logic/claims.md").read_bytes() == (example / "logic/claims.md").read_bytes()
+def old_store(store_url, format):
+    """Fills a store from the dump of one that an earlier release wrote."""
+    engine = "postgres" if store_url.startswith("postgres") else "sqlite"
+    script = (Path(__file__).parent / f"old_stores/format{format}_{engine}.sql").read_text("utf-8")
+    if engine == "sqlite":
+        with closing(sqlite3.connect(store_url)) as connection:
+            connection.executescript(script)
+    else:
+        import psycopg
+
+        with psycopg.connect(store_url) as connection:
+            connection.execute(script)
+    db = connect(store_url, create=False, upgrade=False)
+    assert version_of(db) == str(format)
+    return closing(db)
 
 
-def test_a_store_of_format_1_that_cannot_be_upgraded_is_used_as_it_is(store_url, monkeypatch):
-    with monkeypatch.context() as earlier:
-        earlier.setattr(schema_upgrade, "VERSIONS", ("1",))
-        db = connect(store_url, create=True)
-    db.run("DROP INDEX link_by_source")  # the second of those that format 2 replaces
-    with epistemic.open(store_url) as store:
-        assert store.query("how many claims").rows == [{"count": 0}]
-    assert db.value(f"SELECT version_num FROM {VERSION_TABLE}") == "1"
-    db.run("CREATE INDEX link_by_source ON link (source)")
-    connect(store_url, create=False).close()
-    assert db.value(f"SELECT version_num FROM {VERSION_TABLE}") == schema_upgrade.VERSIONS[-1]
-    db.close()
+def version_of(db):
+    return db.value(f"SELECT version_num FROM {VERSION_TABLE}")
 
 
-def test_a_store_of_format_2_is_read_again_and_can_be_written_to(store_url, make_ara, tmp_path, monkeypatch):
-    claims = "## C01 / H1: Flat\n\nA loaf tears.\n\n## C02: Low\n- **Dependencies**: C01\n"
-    with monkeypatch.context() as earlier:
-        earlier.setattr(schema_upgrade, "VERSIONS", ("1", "2"))
-        with epistemic.open(store_url, create=True) as store:
-            store.import_ara(make_ara({"logic/claims.md": claims}))
-            with store.workspace.db.writing():  # as the reader of format 2 had it
-                misread = "title = '/ H1: Flat', statement = NULL, body = 'A loaf tears.', extra = NULL"
-                store.workspace.db.run(f"UPDATE entry SET {misread} WHERE id = 'C01'")
-    with epistemic.open(store_url) as store:
-        assert (store.get("C01").title, store.get("C01").statement) == ("Flat", "A loaf tears.")
-        assert store.query("which claims depend on C01").ids == ["C02"]
-        store.export(tmp_path / "copy")
-        assert (tmp_path / "copy/logic/claims.md").read_text() == claims
-        store.revise("C01", {"tags": ["bread"]}, signal="user-directive")
-        assert store.get("C01").tags == ["bread"]
+def files_in(db):
+    return {name: list(View(db, [name]).files()) for name in db.ara_names()}
+
+
+@pytest.mark.parametrize("format", [1, 2])
+def test_an_earlier_store_is_upgraded_and_loses_nothing(store_url, format):
+    with old_store(store_url, format) as db:
+        files = files_in(db)
+        assert "staging/observations.yaml" in [file.path for file in files["ours"]]
+        with epistemic.open(store_url, name="ours") as store:
+            assert version_of(db) == schema_upgrade.VERSIONS[-1]
+            assert files_in(db) == files
+            assert store.query('entries about "crust sings"').ids[0] == "O01"
+            assert store.get("theirs:C01").title == "Flat"  # the earlier reader had `/ H1: Flat`
+            assert store.query("undermined claims").ids == ["C01"]  # by a link that it left dangling
+            store.revise("C01", {"tags": ["bread"]}, signal="user-directive")
+            assert store.get("C01").tags == ["bread"]
+
+
+@pytest.mark.parametrize("format", [1, 2])
+def test_an_earlier_store_that_cannot_be_upgraded_is_used_as_it_is(store_url, format):
+    with old_store(store_url, format) as db:
+        db.run("CREATE INDEX reference_into_ara ON link (source)")  # the name of one that format 3 adds
+        with epistemic.open(store_url, name="theirs") as store:
+            assert store.query("undermined claims").ids == ["C02"]
+            assert store.observe("It is soft.").ids == ["O01"]
+        assert version_of(db) == str(format)
+        db.run("DROP INDEX reference_into_ara")
+        connect(store_url, create=False).close()
+        assert version_of(db) == schema_upgrade.VERSIONS[-1]
+
+
+def test_to_pin_an_ara_of_an_earlier_store_does_not_upgrade_it(store_url, example):
+    with old_store(store_url, 2) as db, epistemic.open(example) as store:
+        store.use(store_url, "lab", source_name="theirs")
+        assert store.get("lab:C01").status == "refuted"
+        assert version_of(db) == "2"

@@ -119,7 +119,7 @@ class Past(EarlierView):
             if serial not in restated.get((str(reference.type), reference.source is not None), ()):
                 continue
             name = reference.source or reference.target or ""
-            for other in own.find(name.rpartition("#")[2]) or own.find(name):
+            for other in own.find(name.rpartition("#")[2]) or own.find_foreign(name) or own.find(name):
                 ends = [(serial, then.id), (other.serial, other.id)]
                 (source, source_id), (target, target_id) = ends[::-1] if reference.source else ends
                 if other.serial not in self._absent:

@@ -1,0 +1,89 @@
+"""Upstream premises that were reworded or narrowed after a belief came to rest on them.
+
+`update` notes each in the pin's record, with a hash of the dependent. It is pending until that changes.
+"""
+
+import hashlib
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple
+
+from epistemic.audit.check_codes import SEVERITIES, finding
+from epistemic.model.diagnostics import Diagnostic
+from epistemic.model.entities import Entry
+from epistemic.model.fields import Role, fields_with, texts_in
+from epistemic.model.pin import Pin, Rewording, read_pin
+from epistemic.model.upstream_names import PIN_FILE, pin_folder, pin_key
+from epistemic.model.vocabulary import LinkType
+from epistemic.store.view import View
+
+# These change without anyone looking at the premise again, or concern another premise.
+_NO_REVISION = ("last_revised", "acknowledged", "holds_regardless", "premises_reviewed", "conflict", "taste")
+
+
+class ChangedPremise(NamedTuple):
+    dependent: Entry
+    premise: Entry
+    changed: str
+    """Such as `reworded`."""
+    review_mark: str
+    """What `acknowledge` adds to the dependent, to say that it stands on these words too."""
+
+
+def wording_fields(entry: Entry) -> list[str]:
+    """The fields that say what an entry asserts, and where. A title counts only if there is no other text."""
+    return [*(entry.main_passage() or ["title"]), *fields_with(Role.SCOPE)]
+
+
+def rewording_of(premise: Entry, changed: str, dependent: Entry) -> Rewording:
+    words = [premise.text(name) if name != "title" else premise.title for name in wording_fields(premise)]
+    return Rewording(premise.id, changed, _hash(words)[:6], dependent.id, _content_hash(dependent))
+
+
+def _content_hash(entry: Entry) -> str:
+    names = sorted({*entry.fields, "body"}.difference(_NO_REVISION, ["depends_on"]))
+    return _hash([entry.title, *map(entry.text, names), *sorted(texts_in(entry.dependencies))])
+
+
+def _hash(texts: list[str]) -> str:
+    return hashlib.sha256("\n".join(texts).encode(errors="replace")).hexdigest()[:12]
+
+
+def _records(view: View) -> dict[str, Pin | None]:
+    files = {name: view.file(f"{pin_folder(name)}/{PIN_FILE}") for name in view.pin_names()}
+    return {name: read_pin(file.data) for name, file in files.items() if file}
+
+
+def changed_premises(view: View, pins: Mapping[str, Pin | None] | None = None) -> Iterator[ChangedPremise]:
+    """Those that are pending in the one ARA in view, by all its pins' records or by these."""
+    noted = {
+        (pin_key(view.only_ara(), name), item.premise, item.dependent_hash): item
+        for name, pin in (_records(view) if pins is None else pins).items()
+        for item in (pin.rewordings if pin else ())
+    }
+    links = [link for link in view.foreign_links() if link.type == LinkType.DEPENDS_ON] if noted else []
+    entries = view.read_by_serial(serial for link in links for serial in (link.owner, link.target))
+    for link in links:
+        dependent, premise = entries[link.owner], entries[link.target]
+        if item := noted.get((premise.ara, premise.id, _content_hash(dependent))):
+            mark = f"{link.written} (wording {item.wording})"
+            if mark not in dependent.text("premises_reviewed") and link.written not in texts_in(
+                dependent.acknowledged
+            ):
+                yield ChangedPremise(dependent, premise, item.changed, mark)
+
+
+def changed_premise_findings(view: View) -> Iterator[Diagnostic]:
+    for dependent, premise, changed, _ in changed_premises(view):
+        name = view.name_of(premise)
+        hint = f"Read `show {name}`. Then revise {dependent.id} or, if it stands, `acknowledge` the link."
+        yield finding("premise-changed", dependent, f"rests on {name}, which was {changed} since.", hint)
+
+
+def invalid_pins(view: View) -> Iterator[Diagnostic]:
+    for name, pin in _records(view).items():
+        if pin is None:
+            path, message = f"{pin_folder(name)}/{PIN_FILE}", "this record of a pin can't be read."
+            hint = f"If git left a conflict in it, `epistemic update {name}` settles that."
+            yield Diagnostic(
+                "invalid-pin", message, path, 1, SEVERITIES["invalid-pin"], hint, view.only_ara()
+            )

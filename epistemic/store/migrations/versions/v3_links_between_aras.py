@@ -1,0 +1,30 @@
+"""References to other ARAs, and entries from a corrected reader.
+
+`schema_upgrade` reads the stored files again after the last migration, since that takes the current tables.
+That also fills the new columns.
+"""
+
+import sqlalchemy as sa
+from alembic import op
+
+revision = "3"
+down_revision = "2"
+
+_NAME = sa.Text().with_variant(sa.Text(collation="C"), "postgresql")
+_INDEXES = {"reference_from_ara": ("ara", "other_ara"), "reference_into_ara": ("other_ara", "other_key")}
+
+
+def upgrade() -> None:
+    for column in ("other_ara", "other_key"):
+        op.add_column("reference", sa.Column(column, _NAME))
+    is_foreign = sa.text("other_ara IS NOT NULL")
+    for name, columns in _INDEXES.items():
+        op.create_index(
+            name, "reference", list(columns), sqlite_where=is_foreign, postgresql_where=is_foreign
+        )
+    if op.get_bind().dialect.name == "sqlite":
+        for name in _INDEXES:
+            op.execute(f"INSERT INTO sqlite_stat1 VALUES ('reference', '{name}', '1000 10 2')")
+        op.execute("ANALYZE sqlite_master")
+    else:
+        op.execute("CREATE INDEX entry_by_serial ON entry (serial)")  # SQLite has entry_head

@@ -1,0 +1,21 @@
+"""Shows whose a row is, in an answer that reaches beyond the ARAs in view."""
+
+from epistemic.model.answer import Answer, Row
+from epistemic.model.upstream_names import path_in_owner, shown_name
+from epistemic.store.view import View
+
+
+def show_other_aras(view: View, answer: Answer) -> None:
+    """A pinned entry gets the name of its pin as its `ara`, and its path under upstream/ as its `file`."""
+    in_view = set(view.aras)
+    foreign = [row for row in answer.rows if isinstance(row.get("ara"), str) and row["ara"] not in in_view]
+    for row in foreign:
+        _as_shown(row)
+    if foreign and "id" in answer.columns and "ara" not in answer.columns:
+        answer.columns = ("ara", *answer.columns)
+
+
+def _as_shown(row: Row) -> None:
+    if row.get("file"):
+        row["file"] = path_in_owner(row["ara"], row["file"])
+    row["ara"] = shown_name(row["ara"])

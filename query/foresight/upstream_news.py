@@ -1,0 +1,75 @@
+"""News from the ARAs that this one builds on: which premises fell or changed, and why, in their words."""
+
+from collections import defaultdict
+from typing import NamedTuple
+
+from epistemic.audit.changed_premises import changed_premises
+from epistemic.audit.undermining import fallen_premises
+from epistemic.model.entities import Entry
+from epistemic.model.text import one_line, shortened
+from epistemic.model.vocabulary import LinkType
+from epistemic.query.engine.history.events import events_of
+from epistemic.store.view import View
+from epistemic.store.where import HELD, Where
+
+_LONGEST_REASON = 400
+
+
+class PremiseNews(NamedTuple):
+    premise: Entry
+    event: str
+    dependents: list[str]
+
+
+def pending_news(view: View) -> list[PremiseNews]:
+    """The upstream premises that fell or changed under a belief that is still held. The fallen come first."""
+    if not view.foreign_links():
+        return []
+    own, causes = view.only_ara(), fallen_premises(view)
+    dependents: dict[tuple[int, str], list[str]] = defaultdict(list)
+    for head in view.heads_where(Where(status=HELD, serial=causes)):
+        if (root := causes[head.serial].root).ara != own:
+            dependents[root.serial, f"is {root.status}"].append(head.id)
+    for found in changed_premises(view):
+        dependents[found.premise.serial, f"was {found.changed}"].append(found.dependent.id)
+    premises = view.read_by_serial(serial for serial, _ in dependents)
+    return [PremiseNews(premises[serial], event, ids) for (serial, event), ids in dependents.items()]
+
+
+def their_reason(view: View, entry: Entry) -> str:
+    """Why its authors last changed it: their recorded reason and the step behind it, or else a dead end."""
+    theirs = view.within(entry.ara)
+    words: list[str] = []
+    if events := [
+        event for event in events_of(theirs, [entry]) if event.revision and event.change == "revised"
+    ]:
+        last = events[-1]
+        records = theirs.read(Where("revision", file=last.file))
+        said = next((record for record in records if record.line == last.line), None)
+        steps = [
+            head
+            for id in str(last.details.get("because") or "").split(", ")
+            if id
+            for head in theirs.find(id)
+        ]
+        words.append(said.text("reason") or said.text("note") if said else "")
+        words += [
+            _summary(view, step) for step in view.read_by_serial(head.serial for head in steps).values()
+        ]
+    if entry.is_fallen:
+        links = theirs.links(
+            [LinkType.CONTRADICTS, LinkType.MENTIONS, LinkType.CITES], targets=[entry.serial]
+        )
+        naming = view.read(Where("node", "dead_end", serial={link.source for link in links}), "newest")
+        for node in [node for node in naming if node.ara == entry.ara][:1]:
+            if not any(words):
+                words.append(f"{view.name_of(node)}: {node.failure_mode or node.title}")
+            if node.lesson and not node.lesson.startswith(f"{entry.id} does not hold"):
+                words.append(node.lesson)
+    reason = " ".join(f"{one_line(text).rstrip('.')}." for text in dict.fromkeys(words) if text)
+    return shortened(reason, _LONGEST_REASON, at_word=True)
+
+
+def _summary(view: View, step: Entry) -> str:
+    detail = "" if step.main_text.startswith(step.title[:80]) else step.main_text
+    return f"{view.name_of(step)}: {' — '.join(filter(None, (step.title, detail)))}"
