@@ -12,6 +12,7 @@ from itertools import pairwise
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
+from epistemic.export.ownership import copy_owner, give_to_folder_owner, make_folders
 from epistemic.model.diagnostics import EpistemicError, did_you_mean
 
 if TYPE_CHECKING:
@@ -165,12 +166,15 @@ def write(project: Path, changes: Iterable[Change]) -> None:
     for change in changes:
         if change.outcome in ("created", "updated"):
             path = (project / change.file).resolve()
-            path.parent.mkdir(parents=True, exist_ok=True)
+            make_folders(path.parent)
             staged = path.with_name(f".{path.name}.{os.getpid()}")
             try:
                 staged.touch()
                 if path.exists():  # before the text, which may hold other servers' keys
                     shutil.copymode(path, staged)
+                    copy_owner(path, staged)
+                else:
+                    give_to_folder_owner(staged)
                 staged.write_bytes(change.data)
                 staged.replace(path)
             finally:

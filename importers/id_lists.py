@@ -25,14 +25,15 @@ _RANGE = re.compile(
 )
 _LEADING_ID = re.compile(
     rf"""(?:(?P<place>[\w./-]+)[:\#] | \#)?
-    (?P<id>{_ID}(?:-v\d+)? | [a-z]{{1,2}}\d+[a-z]?) {_AFTER}
+    (?P<id>{_ID}(?:-v\d+)? | [a-z]{{1,2}}\d+(?:\.\d+)*[a-z]?) {_AFTER}
     (?:[\s/+&|·→]|->)*""",
     re.VERBOSE,
 )
 # In `C01-style reasoning` the id is C01. With no words after it, `N02-baseline` is one id.
 _LEADING_SLUG = re.compile(
     rf"""(?:(?P<place>[\w./-]+)[:\#] | \#)? (?!{NUMBERED_ID}-(?:[a-z]+\s+[a-z]|{NUMBERED_ID}{_AFTER}))
-    (?P<id>{NUMBERED_SLUG} | {SLUG}(?=\s*$)) (?!\.\w|/[a-z]+\b(?!-)) (?:[\s/+&|·→]|->)*""",
+    (?P<id>{NUMBERED_SLUG}(?:(?<=\d)\.\d[A-Za-z0-9_-]*+)*+ | {SLUG}(?=\s*$))
+    (?!\.\w|/[a-z]+\b(?!-)) (?:[\s/+&|·→]|->)*""",
     re.VERBOSE,
 )
 _OFFICIAL_LIST = re.compile(r"\[(?:[A-Z]{1,4}[0-9]+(?:, |(?=\])))*\]")

@@ -154,13 +154,17 @@ def read_fields(outline: Outline, start: int, stop: int, kind: str) -> tuple[lis
 def _with_paragraph_as_statement(
     outline: Outline, fields: list[ParsedField], prose: list[int]
 ) -> tuple[list[ParsedField], list[int]]:
-    """A claim with no Statement states itself in its first paragraph, unless that is under a subheading."""
+    """A claim with no Statement states itself in its first paragraph, unless that is under a subheading.
+
+    A body that we write for such a claim starts with an escape, and stays a body.
+    """
     paragraph: list[int] = []
     for index in prose:
         line = outline.lines[index]
         is_text = bool(line.strip()) and index not in outline.fenced and not _BLOCK.match(line)
         is_text = is_text and not _RULE.fullmatch(line) and not line.startswith("![")
-        if line.startswith("#") or (paragraph and not (is_text and index == paragraph[-1] + 1)):
+        is_body = not paragraph and _ESCAPE.match(line)
+        if is_body or line.startswith("#") or (paragraph and not (is_text and index == paragraph[-1] + 1)):
             break
         if is_text and (paragraph or not line[0].isspace()):
             paragraph.append(index)

@@ -22,7 +22,10 @@ _NUMBERING = r"(?:\d[\d.]{0,8}\)?\s+)?"
 _DECORATION = r"(?:[^\w\"“]|_){0,8}"
 _ID = rf"{NUMBERED_ID}|[A-Z]{{5,10}}[-_]\d+|{NAMED_ID}|[a-z]\d+"
 _VARIANT = r"(?:(?:-[a-z]\w*(?:-\w+)*|['′]+)(?=[*`]*(?:\s?[:：—–]|\s-\s|$)))?"
-_SECOND_ID = rf"(?:\s?[/|=]\s?(?P<second>{NUMBERED_ID})(?=[*`]*(?:\s?[:：—–]|\s-\s|$)))?"
+_SECOND_ID = (  # `C01 / H1`, where either may be the entry's own id, or `C01 (H1)` and `C01, H1`
+    rf"(?:(?:\s?[/|=]\s?(?P<second>{NUMBERED_ID})|(?:,\s?|\s?[(\[])(?P<aside>{NUMBERED_ID})[)\]]?(?!$))"
+    r"(?=[*`]*(?:\s?[:：—–]|\s-\s|$)))?"
+)
 _SEPARATOR = r"[:：—–|·•]|-++(?=\s)|[.)）】、](?!\d)|$"
 _HEADED = re.compile(
     rf"""{_NUMBERING} {_DECORATION} (?:(?P<word>(?i:{_ANY_KIND_WORD})) [\s:\#*\[`]*+)?
@@ -121,7 +124,10 @@ def blocks_in(outline: Outline, kind: str) -> list[Block]:
 
 def _unheaded_blocks(outline: Outline, start: int, stop: int) -> Iterator[int]:
     """The lines where an entry's fields start all over again, because the next one's heading is missing."""
-    if sum(1 for _ in filter(_OPENING_LABEL.match, outline.lines[start:stop])) < 2:
+    openings = [index for index in range(start, stop) if _OPENING_LABEL.match(outline.lines[index])]
+    if len(openings) == 1 and _repeats_status_from(outline, start, openings[0], stop):
+        yield openings[0]
+    if len(openings) < 2:
         return
     labelled = ((index, label_of(outline.lines[index])) for index in range(start, stop))
     labels = [
@@ -137,6 +143,17 @@ def _unheaded_blocks(outline: Outline, start: int, stop: int) -> Iterator[int]:
             blank, above = (line.strip() for line in outline.lines[index - 2 : index])
             is_title = not blank and any(map(str.isalnum, above)) and labels[number - 1][0] < index - 1
             yield index - 1 if is_title else index  # what is left of the heading goes with its fields
+
+
+def _repeats_status_from(outline: Outline, start: int, opening: int, stop: int) -> bool:
+    """Whether a Statement stands apart from fields with a Status above it, and has a Status of its own."""
+    if opening < start + 2 or outline.lines[opening - 1].strip("-*_ "):
+        return False
+    label = label_of(outline.lines[opening])
+    if not (label and label.known) or label.qualifier or opening in outline.fenced:
+        return False
+    above = _labels(outline, Heading(start - 1, 0, ""), opening)
+    return "status" in above and "status" in _labels(outline, Heading(opening, 0, ""), stop)
 
 
 def split_heading(text: str, prefix: str) -> tuple[str, str] | None:
@@ -167,9 +184,9 @@ def split_heading(text: str, prefix: str) -> tuple[str, str] | None:
 def alias_in(heading: str, id: str) -> str | None:
     """The other id in a heading that gives two, as `C01 / H1: title` does."""
     match = None if _USUAL.fullmatch(heading) else _HEADED.match(half_width(heading))
-    if match is None or not match["second"]:
+    if match is None:
         return None
-    return match["id"] if match["second"] == id else match["second"]
+    return match["id"] if match["second"] == id else match["second"] or match["aside"]
 
 
 def is_own_id(id: str, prefix: str) -> bool:

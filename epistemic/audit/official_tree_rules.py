@@ -177,6 +177,9 @@ def _nesting_faults(nodes: list[_Node]) -> Iterator[OfficialFault]:
             yield node.fault("official-tree", "two nodes have this id.", "Give one a new id.")
         if node.parent and node.parent.keys.get("type") == "dead_end":
             yield node.fault("official-node", "a dead end may have no children.")
+        if node.parent and as_text(node.keys.get("parent")) not in (None, node.parent.id):
+            message = "newer official parsers refuse a nested node whose `parent` is another node (ARA112)."
+            yield node.fault("official-content", message, "For them, rename the key to `parents`.")
         named = node.entry and node.entry.parent
         parent = by_id.get(as_text(named[0]) or "") if isinstance(named, list) and named else None
         if parent and not node.parent and _could_hold_children(parent):

@@ -16,6 +16,7 @@ from epistemic.merge.field_history import (
 )
 from epistemic.merge.field_resolution import Conflict, FieldResolver, Side
 from epistemic.merge.file_merge import conflict_copy_path, merge_file
+from epistemic.merge.like_rows import like_row_warnings
 from epistemic.merge.line_citations import LineCitations
 from epistemic.merge.merge_log import (
     BOTH,
@@ -105,6 +106,7 @@ def three_way(
     ]
     files = _merged_files([base, ours, theirs], resolver, undeleted)
     warnings = [*renumbering.warnings, *citations.warnings, *resolver.warnings]
+    warnings += like_row_warnings(base, ours, theirs, memory.merged_in)
     merged = Merged(files, base, theirs, conflicts=resolver.conflicts, diagnostics=warnings)
     merged.renumbered = {renaming.old: renaming.new for renaming in matcher.renamings}
     if both_ways:

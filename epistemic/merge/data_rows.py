@@ -22,13 +22,15 @@ Rows: TypeAlias = Sequence[str]
 
 _DELIMITED, _JSON_LINES = (".csv", ".tsv", ".tab"), (".jsonl", ".ndjson")
 _DATA = (*_DELIMITED, *_JSON_LINES, ".json", ".log", ".out", ".dat", ".arff")
+_IN_RESULTS_FOLDER = re.compile(r"(.*/)?(data|results?|runs?|logs?|outputs?|metrics)/.*\.(txt|ya?ml|xml)")
 _NUMBER = re.compile(r"[\W_]*\d[\d.,eE+-]*[\W_]*")
 _SAMPLE = 2**16  # bytes that are looked at in a file of unknown format
 
 
 def is_data(file: File) -> bool:
     """For a text file that is not markdown: by its folder, its suffix, or its share of numbers."""
-    if file.path.lower().startswith("evidence/") or file.path.lower().endswith(_DATA):
+    path = file.path.lower()
+    if path.startswith("evidence/") or path.endswith(_DATA) or _IN_RESULTS_FOLDER.fullmatch(path):
         return True
     words = re.findall(r"[^\s,;|]+", file.data[:_SAMPLE].decode(errors="replace"))
     numbers = sum(bool(_NUMBER.fullmatch(word)) for word in words)

@@ -130,6 +130,9 @@ class DocumentMerge:
             if held := ours.get(key) or self._ours.entries.get(key):
                 self._pending.append(_Versions(place, old, held, part))
                 after = anchors.get(key, after)
+                self._warn_if_renamed(old, held, part)
+            elif self._has_under_another_name(old, part):
+                continue
             elif self._is_added(place, old, part, parent.ours):
                 self._patch(self._ours.insertion, parent.ours, after, self._theirs, part)
         for key, part in ours.items():
@@ -140,6 +143,23 @@ class DocumentMerge:
                 self._note_not_deleted(place, base[key])
             elif self._decide(place, base[key], part, None, part)[0] is Side.THEIRS:
                 self._patch(self._ours.removal, part)
+
+    def _warn_if_renamed(self, base: Part | None, ours: Part, theirs: Part) -> None:
+        """An entry with no id is recognised by its text, so their edit follows it to our new heading."""
+        is_renamed_here = base and ours.role is Role.ENTRY and ours.key != base.key == theirs.key
+        if base and is_renamed_here and theirs.fallback_key not in (base.fallback_key, ours.fallback_key):
+            message = f"{base.name} is called {ours.name} here, and the incoming copy edited it."
+            line = self._ours.source.line_at(ours.start)
+            self._resolver.warnings.append(
+                Diagnostic("renamed", message, self._path, line, hint="Check that the edit still fits.")
+            )
+
+    def _has_under_another_name(self, base: Part | None, theirs: Part) -> bool:
+        """Whether an earlier merge brought their edit into an entry whose heading we had changed."""
+        if not (base and self._base and theirs.role is Role.ENTRY and theirs.fallback_key):
+            return False
+        own = (part for key, part in self._ours.entries.items() if key not in self._base.entries)
+        return any(part.fallback_key == theirs.fallback_key for part in own)
 
     def _is_added(self, place: FieldAddress, base: Part | None, theirs: Part, parent: Part) -> bool:
         """Whether to add a part that theirs has and ours lacks."""

@@ -15,6 +15,8 @@ _OWN_PLACES = "|".join((*KINDS, "trace", "tree", "logic", "staging", "dead_end",
 _MENTION = re.compile(
     # A file's name stays, since the file keeps it; so does an id in another ARA, as in `resnet:C16`.
     r"(?P<file>(?<![\w./-])(?:[\w./-]*\w\.[a-z]\w{0,7}|(?:evidence|src)/[\w./-]+)(?![\w]))"
+    rf"|(?P<folder>(?<![\w./-])(?:\.{{0,2}}/)?(?!(?:{_OWN_PLACES})s?/|[a-z]{{1,2}}\d+/)"
+    r"(?:(?:run|result|output|log|checkpoint)s?/|data/|[a-z][a-z0-9_-]*/(?=[\w-]+/(?![A-Z]+\d)))[\w./-]+)"
     rf"|(?P<foreign>(?<![\w./-])(?!(?:{_OWN_PLACES})s?:)[a-z][\w-]*:{NUMBERED_ID}{_AFTER})"
     rf"|{_BEFORE}(?P<prefix>[A-Z]+)(?P<low>\d{{1,9}})(?P<dash>[–-]|\s*(?:[–~]|\.\.\.?)\s*(?=(?P=prefix)))"
     rf"(?P<again>(?P=prefix))?(?P<high>\d{{1,9}}){_AFTER}"

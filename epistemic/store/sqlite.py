@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import closing
 from typing import Any, ClassVar
 
+from epistemic.export.ownership import give_to_folder_owner
 from epistemic.model.diagnostics import EpistemicError
 from epistemic.query.language.functions import FUNCTIONS
 from epistemic.store.database import NUMERAL, Bind, Database, Parameters
@@ -81,6 +82,7 @@ class SQLite(Database):
         self.run(f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}")
         self.run("PRAGMA cache_size = -262144")  # KiB, taken only as pages are read
         if not self.value("PRAGMA page_count"):
+            give_to_folder_owner(path)  # SQLite gives its log files the same owner
             self._use_write_ahead_log()
 
     def _use_write_ahead_log(self) -> None:

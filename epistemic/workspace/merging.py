@@ -6,6 +6,7 @@ from datetime import datetime
 from typing import NamedTuple, TypeAlias
 
 from epistemic.audit.dependency_cycles import dependency_cycles
+from epistemic.audit.reference_rules import dangling_references
 from epistemic.discipline.session_record import close_turn, open_turn
 from epistemic.export.markdown_text import label_of
 from epistemic.merge.ara_merge import Incoming, Merged, hashes_merged_in, three_way
@@ -99,10 +100,16 @@ def put_changes(tx: Transaction, ours: AraVersion, merged: Merged, side_names: S
 
 
 def _put_files(tx: Transaction, paths: list[str], merged: Merged) -> None:
-    """Writes these files, and warns of any dependency cycle that the two sides' edits close together."""
+    """Writes these files, and warns of any dependency cycle or dangling link that the merge adds."""
+    old_dangling = {(found.file, found.message) for found in dangling_references(tx.view)}
     old_cycles = [{head.id for head in cycle} for cycle in dependency_cycles(tx.view)]
     for path in paths:
         tx.put_file(merged.files[path])
+    merged.diagnostics += (
+        found._replace(severity="warning")
+        for found in dangling_references(tx.view)
+        if (found.file, found.message) not in old_dangling
+    )
     for cycle in dependency_cycles(tx.view):
         if not any({head.id for head in cycle} <= old for old in old_cycles):
             message = f"the merge closes a dependency cycle through {some_of([head.id for head in cycle])}."

@@ -178,3 +178,12 @@ def test_the_canonical_form_of_a_real_ara_has_a_tree_that_loads(shared, tmp_path
         with epistemic.open(tmp_path / "out") as copy:
             assert said(copy) == said(store)
             assert [found for found in official(copy.check(official=True)) if found.file == TREE] == []
+
+
+def test_a_parent_that_differs_from_the_nesting_is_noted(cli, make_ara):
+    tree = "tree:\n- id: N1\n  children:\n  - {id: N2, type: dead_end}\n  - {id: N3, KEY: N2}\n"
+    for key, is_noted in (("parent", True), ("parents", False)):
+        folder = make_ara({"trace/exploration_tree.yaml": tree.replace("KEY", key)}, key)
+        assert ("ARA112" in cli("check", "--official", "--ara", folder).out) is is_noted
+        rows = cli("query", "nodes that are children of N2", "--ara", folder, "--json").json["rows"]
+        assert [row["id"] for row in rows] == ["N3"]

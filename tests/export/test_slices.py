@@ -222,3 +222,11 @@ def test_evidence_that_stays_behind_is_listed_and_validate_says_so(make_ara, tmp
     assert "private.csv: it lies outside" in reasons
     report = epistemic.open(tmp_path / "far/slice").validate()
     assert "evidence-left-out" in [found.code for found in report.diagnostics]
+
+
+@pytest.mark.parametrize("command", ["stats", "check"])
+def test_stats_and_check_say_that_it_is_a_slice(cli, example, tmp_path, command):
+    assert cli("export", tmp_path / "part", "--select", "show C01", "--ara", example).code == 0
+    [note] = cli(command, "--ara", tmp_path / "part", "--json").json["notes"]
+    assert "is a slice" in note and note in cli(command, "--ara", tmp_path / "part").out
+    assert "notes" not in cli(command, "--ara", example, "--json").json

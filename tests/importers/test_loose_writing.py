@@ -174,3 +174,29 @@ def test_a_claim_is_not_undermined_by_what_it_replaces(make_ara):
     text = "## C01: A\n- **Status**: superseded 2026-05-02 by C53\n\n## C53: B\n- **Dependencies**: C01\n"
     with epistemic.open(make_ara({CLAIMS: text})) as store:
         assert "refuted-premise" not in [found.code for found in store.check()]
+
+
+def rows_of(cli, folder, query):
+    return cli("query", query, "--ara", folder, "--json").json["rows"]
+
+
+@pytest.mark.parametrize("heading", ["C01 (H1): Lids", "C01 [H1] — Lids", "C01, H1: Lids"])
+def test_a_second_id_in_brackets_or_after_a_comma_is_an_alias(cli, make_ara, heading):
+    folder = make_ara({"logic/claims.md": f"## {heading}\n- **Statement**: They help.\n"})
+    [row] = rows_of(cli, folder, "claims with alias")
+    assert (row["id"], row["title"], row["alias"]) == ("C01", "Lids", "H1")
+
+
+@pytest.mark.parametrize("id", ["n4.1", "n4-lr-0.1", "n4-size1.5b-warm"])
+def test_an_id_with_a_dot_is_read_whole(cli, make_ara, id):
+    tree = f"tree:\n- id: n4\n- id: {id}\n- id: n5\n  also_depends_on: [{id}]\n"
+    rows = rows_of(cli, make_ara({"trace/exploration_tree.yaml": tree}), "what does n5 depend on")
+    assert [row["id"] for row in rows] == [id]
+
+
+def test_a_block_with_no_heading_gives_nothing_to_a_paragraph_claim(cli, make_ara):
+    text = "## C01: Lids\n\nThey help.\n\n- **Status**: supported\n\n"
+    text += "- **Statement**: Foil helps.\n- **Status**: refuted\n- **Dependencies**: [C09]\n"
+    folder = make_ara({"logic/claims.md": text})
+    [row] = rows_of(cli, folder, "claims with statement, dependencies")
+    assert (row["status"], row["statement"], row["dependencies"]) == ("supported", "They help.", None)

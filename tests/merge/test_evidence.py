@@ -212,3 +212,55 @@ def test_a_day_that_both_sides_began_has_the_earlier_timestamp():
     for sides in ((side("09:00"), side("17:30")), (side("17:30"), side("09:00"))):
         assert merged({}, *sides).files == side("09:00")
     assert merged(side("09:00"), side("09:00"), side("17:30")).files == side("17:30")
+
+
+@pytest.mark.parametrize("path", JOINABLE)
+def test_the_same_rows_on_both_sides_are_kept_once_with_a_warning(path):
+    base, both = JOINABLE[path](*HEAD), JOINABLE[path](*HEAD, "2 9", "2 9")
+    result = merged_file(path, base, both, both)
+    [warning] = result.merged.diagnostics
+    assert (result[path], warning.code, warning.file) == (both, "like-rows", path)
+    assert "2 rows" in warning.message
+
+
+def test_rows_that_an_earlier_merge_brought_get_no_warning(cli, make_ara):
+    files = {CLAIMS: claim("C01", "a"), "evidence/r.csv": "a,b\n1,2\n"}
+    base, ours = make_ara(files, "base"), make_ara(files, "ours")
+    theirs = make_ara(files | {"evidence/r.csv": "a,b\n1,2\n3,4\n"}, "theirs")
+    for _ in range(2):
+        assert cli("merge", theirs, "--base", base, "--ara", ours, "--json").json["diagnostics"] == []
+    assert (ours / "evidence/r.csv").read_text() == "a,b\n1,2\n3,4\n"
+
+
+def test_a_table_of_words_in_a_results_folder_is_data():
+    base = "model outcome\nsvm pass\n"
+    result = merged_file("results/r.txt", base, "outcome model\npass svm\n", base + "rf fail\n")
+    assert result.conflicts == [("results/r.txt", "")]
+
+
+def test_a_new_link_to_an_entry_that_we_removed_gets_a_warning(cli, make_ara):
+    first = claim("C01", "a")
+    base, ours = make_ara({CLAIMS: first}, "base"), make_ara({CLAIMS: "# Claims\n"}, "ours")
+    theirs = make_ara({CLAIMS: first + claim("C02", "b", dependencies="[C01]")}, "theirs")
+    [found] = cli("merge", theirs, "--base", base, "--ara", ours, "--json").json["diagnostics"]
+    assert (found["code"], found["severity"]) == ("dangling-ref", "warning")
+
+
+def test_their_edit_follows_our_rename_once_and_with_a_warning():
+    path, text = "logic/concepts.md", "# Concepts\n\n## {}\n- **Definition**: {}\n".format
+    result = merged_file(path, text("Lid", "x"), text("Cover", "x"), text("Lid", "y"))
+    assert (result[path], [found.code for found in result.merged.diagnostics]) == (
+        text("Cover", "y"),
+        ["renamed"],
+    )
+    again = merged({path: text("Lid", "x")}, result.files, {path: text("Lid", "y")})
+    assert (again.files, again.conflicts) == (result.files, [])
+
+
+def test_a_folder_named_after_a_renumbered_node_keeps_its_name():
+    base = "tree:\n" + node("N01", "first")
+    said = "in runs/N02 and exp/N02/out, as {0}/N01 and nodes/{0} show".format
+    result = merged_file(
+        TREE, base, base + node("N02", "ours"), base + node("N02", "new", result=said("N02"))
+    )
+    assert said("N03") in result[TREE]

@@ -55,3 +55,15 @@ def test_a_new_ara_or_export_goes_to_the_owner_of_its_place(cli, tmp_path):
     for name in ("copy", "out/copy.zip", "page.html"):
         assert cli("export", home / name, "--ara", home / "project/ara").code == 0
     assert owners(home) == {USER}
+
+
+def test_demo_setup_and_a_new_store_go_to_the_owner(cli, tmp_path, monkeypatch):
+    project = tmp_path / "project"
+    project.mkdir()
+    (project / "AGENTS.md").write_text("# Ours\n")
+    give_away(project)
+    monkeypatch.chdir(project)
+    assert cli("demo", "new/demo", "--json").code == 0
+    assert cli("setup", "claude", "codex", "--ara", "new/demo/ara").code == 0
+    assert cli("import", "new/demo/ara", "--store", "lab.db").code == 0
+    assert owners(project) == {USER}

@@ -19,7 +19,7 @@ from pathlib import Path
 from epistemic.cli.ara_options import add_store_options, open_store
 from epistemic.cli.output import plain, print_diagnostics, print_json, say
 from epistemic.cli.write_options import print_diff
-from epistemic.export.ownership import give_to_folder_owner, opener_for_owner
+from epistemic.export.ownership import opener_for_owner
 from epistemic.model.diagnostics import Diagnostic, EpistemicError, did_you_mean
 from epistemic.model.receipt import FixReport
 from epistemic.model.vocabulary import counted
@@ -41,6 +41,7 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(options: Namespace) -> int:
     from epistemic.audit.baseline import baseline_text, new_findings
+    from epistemic.store.slice_notice import slice_notice
 
     if options.root is not None and not os.path.isdir(options.root):
         raise EpistemicError("usage", f"--root {options.root} is not a folder.", "Check the path.")
@@ -51,13 +52,11 @@ def run(options: Namespace) -> int:
         store.workspace.root = options.root
         found = store.check(official=options.official)
         with store.workspace.reading() as view:
-            several = len(view.aras) > 1
+            several, notice = len(view.aras) > 1, slice_notice(view)
         ignored, report = _codes(options.ignore, found), None
         if options.fix:
-            if known is not None:
-                new_findings(
-                    [], known, options.baseline
-                )  # a bad baseline is refused before anything is written
+            if known is not None:  # a bad baseline is refused before anything is written
+                new_findings([], known, options.baseline)
             report = store.fix(official=options.official, ignore=ignored, dry_run=options.dry_run)
             found = report.diagnostics
     shown = found = [finding for finding in found if finding.code not in ignored]
@@ -67,13 +66,16 @@ def run(options: Namespace) -> int:
     elif known is not None:
         shown = new_findings(found, known, options.baseline)
     if options.json:
-        print_json((report.to_json() if report else {}) | {"diagnostics": [f.to_json() for f in shown]})
+        reply = (report.to_json() if report else {}) | {"diagnostics": [f.to_json() for f in shown]}
+        print_json(reply | {"notes": [notice]} if notice else reply)
     else:
         if report:
             _print_fixes(report)
         named = (f._replace(file=f"{f.ara}:{f.file}") if several else f for f in shown)
         print_diagnostics(named, sys.stdout)
         say(plain(_summary(shown, len(found) - len(shown), options.baseline or options.write_baseline)))
+        if notice:
+            say(plain(notice))
     failing = ("error", "warning") if options.strict else ("error",)
     return int(any(finding.severity in failing for finding in shown))
 
@@ -109,11 +111,8 @@ def _write(path: Path, text: str) -> None:
         except EpistemicError as error:
             error.hint = "It was left as it is. Give another name."
             raise
-    is_new = not path.exists()
     with open(path, "w", encoding="utf-8", opener=opener_for_owner) as out:
         out.write(text)
-    if is_new:
-        give_to_folder_owner(path.absolute())
 
 
 def _summary(shown: list[Diagnostic], known: int, baseline: str | None) -> str:

@@ -6,6 +6,7 @@ from argparse import ArgumentParser, Namespace
 from epistemic.cli.output import REFUSED, paint, plain, say, terminal_width
 from epistemic.cli.progress import progress_line
 from epistemic.example import FOLDER, copy_example
+from epistemic.export.ownership import give_to_folder_owner, make_folders
 
 QUESTION = "which claims depend on C06"
 NOISY_CLAIM = "C09"
@@ -22,7 +23,7 @@ def run(options: Namespace) -> int:
     from epistemic.falsify.report_text import render_verdict
 
     if options.dir:
-        copy_example(options.dir)
+        _copy_for_folder_owner(options.dir)
     with Store.for_ara(os.path.join(options.dir or FOLDER, "ara"), progress=progress_line) as store:
         conversation = Conversation(store, "json" if options.json else "table")
         if not options.json:
@@ -38,3 +39,12 @@ def run(options: Namespace) -> int:
             say("")
             read_lines(conversation)
     return 0 if answered else REFUSED
+
+
+def _copy_for_folder_owner(dest: str) -> None:
+    if not os.path.lexists(dest):
+        make_folders(dest)
+    copy_example(dest)
+    for folder, subfolders, files in os.walk(dest):
+        for name in (*subfolders, *files):
+            give_to_folder_owner(os.path.join(folder, name))

@@ -13,10 +13,14 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(options: Namespace) -> int:
+    from epistemic.store.slice_notice import slice_notice
+
     with open_store(options) as store:
         found = store.stats()
+        with store.workspace.reading() as view:
+            notice = slice_notice(view)
     if options.json:
-        print_json(found.to_json())
+        print_json(found.to_json() | ({"notes": [notice]} if notice else {}))
         return 0
     parts = found.statuses | {"node": found.types, "link": found.links}
     counts = found.counts | {"link": sum(found.links.values())}
@@ -34,6 +38,8 @@ def run(options: Namespace) -> int:
     if found.undated:
         undated = {kind if count == 1 else plural_of(kind): count for kind, count in found.undated.items()}
         say(plain(f"No record gives a date for {_listed(undated)}."))
+    if notice:
+        say(plain(notice))
     return 0
 
 
