@@ -11,7 +11,7 @@ from epistemic.export.table_rendering import cell, cut
 from epistemic.model.answer import Answer, Row
 from epistemic.model.diagnostics import Diagnostic
 from epistemic.model.receipt import Receipt
-from epistemic.model.vocabulary import counted
+from epistemic.model.text import counted
 
 _MOST_DIAGNOSTICS = 5
 _LONGEST_DIAGNOSTIC = 300

@@ -1,6 +1,6 @@
 """The prompt texts that teach a model queries, clauses and operations. Tests run every example."""
 
-from epistemic.model.vocabulary import KINDS, Trait
+from epistemic.model.kinds import KINDS, Trait
 
 _KINDS = ", ".join(kind.plural for kind in KINDS.values() if Trait.UNNAMED not in kind.traits)
 

@@ -12,7 +12,7 @@ from epistemic.model.diagnostics import Diagnostic, EpistemicError, Span
 from epistemic.query.engine.entry_names import entries_named
 from epistemic.query.language.syntax import Constant
 from epistemic.query.run import answer, entries_of
-from epistemic.workspace.folder_import import Progress, no_collection
+from epistemic.workspace.folder_import import Progress, garbage_collection_paused
 from epistemic.workspace.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -88,14 +88,14 @@ class Store:
 
     def query(self, text: str) -> Answer:
         """Answers one query. No query writes, or reads any file outside the ARA."""
-        with self.workspace.reading() as view, no_collection():
+        with self.workspace.reading() as view, garbage_collection_paused():
             return answer(view, text)
 
     def entries(self, query: str = "entries") -> list["Entry"]:
         """The entries that a query lists, typed and whole."""
         from epistemic.model.public_entries import public_entry
 
-        with self.workspace.reading() as view, no_collection():
+        with self.workspace.reading() as view, garbage_collection_paused():
             return list(map(public_entry, entries_of(view, query)))
 
     def get(self, id: str) -> "Entry":
@@ -113,7 +113,7 @@ class Store:
         """What a fresh context must know, within a budget of tokens."""
         from epistemic.query.foresight.brief import brief
 
-        with self.workspace.reading() as view, no_collection():
+        with self.workspace.reading() as view, garbage_collection_paused():
             return brief(view, tokens=tokens, about=about)
 
     def stats(self) -> "Stats":
@@ -130,7 +130,7 @@ class Store:
         """
         from epistemic.audit.check_rules import check
 
-        with self.workspace.reading() as view, no_collection():
+        with self.workspace.reading() as view, garbage_collection_paused():
             return check(view, official=official)
 
     def fix(

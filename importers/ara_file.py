@@ -13,7 +13,7 @@ from epistemic.importers.yaml_entries import read_yaml_list
 from epistemic.model.ara_files import Chunk, File, Mode
 from epistemic.model.diagnostics import Diagnostic, EpistemicError
 from epistemic.model.entities import Entry
-from epistemic.model.vocabulary import Syntax, home_of
+from epistemic.model.kinds import Syntax, home_of
 
 
 def read_chunks(file: File, report: Callable[[float], None] = lambda share: None) -> list[Chunk]:

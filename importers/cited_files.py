@@ -11,7 +11,7 @@ from epistemic.importers.markdown_tables import split_row
 from epistemic.importers.tested_on import tested_on_patterns
 from epistemic.model.entities import Entry
 from epistemic.model.fields import MARKDOWN_FIELDS, YAML_FIELDS, as_text
-from epistemic.model.vocabulary import LinkType
+from epistemic.model.kinds import LinkType
 
 _CITING_FIELDS = {"code_ref", "evidence_files", "outputs"} | {
     field.name for field in (*MARKDOWN_FIELDS, *YAML_FIELDS) if field.link is LinkType.CITES

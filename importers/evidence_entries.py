@@ -8,7 +8,7 @@ from epistemic.importers.markdown_tables import is_rule, split_row
 from epistemic.importers.references import PLACE, RawField, references_in
 from epistemic.importers.source_text import Source
 from epistemic.model.entities import Entry, Reference, make_entry
-from epistemic.model.vocabulary import LinkType
+from epistemic.model.kinds import LinkType
 
 _LINK_WORD = r"(supports?|verifies|grounds|used by|claims?(?: supported)?|evidence for)"
 _LINK_IN_PROSE = re.compile(rf"\b{_LINK_WORD}\b[*:\s]*((?:(?!\n\n)[^;|]){{1,300}})", re.I)

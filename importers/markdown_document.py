@@ -15,7 +15,7 @@ from epistemic.importers.markdown_outline import TOP, Heading, outline_of
 from epistemic.importers.markdown_rows import Row, rows_in
 from epistemic.importers.markdown_terms import Term, glossary
 from epistemic.importers.source_text import Source
-from epistemic.model.vocabulary import KINDS
+from epistemic.model.kinds import KINDS
 
 RULES = ("---", "***", "___")
 _KINDS_WITH_ROWS = (*BELIEFS, "experiment")

@@ -15,7 +15,7 @@ from epistemic.importers.source_text import Source
 from epistemic.model.ara_files import Chunk
 from epistemic.model.entities import Entry, make_entry
 from epistemic.model.ids import match_key, slug
-from epistemic.model.vocabulary import KINDS, plural_of
+from epistemic.model.kinds import KINDS, plural_of
 
 _MOST_TEMPLATE_PROSE = 200  # characters; a file with no entries and less prose than this is only a template
 _REPORT_EVERY = 200

@@ -12,7 +12,7 @@ from epistemic.importers.markdown_outline import Heading, Outline
 from epistemic.importers.markdown_terms import Term, glossary, term_level
 from epistemic.model.fields import MARKDOWN_LABELS
 from epistemic.model.ids import NAMED_ID, NUMBERED_ID
-from epistemic.model.vocabulary import KINDS, Trait, kinds_with
+from epistemic.model.kinds import KINDS, Trait, kinds_with
 
 # The words that may stand for an id's letters: `Claim 7` is C7.
 _KIND_WORDS = {kind.prefix: kind.heading_words for kind in KINDS.values() if kind.heading_words}

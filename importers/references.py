@@ -10,8 +10,8 @@ from epistemic.importers.source_text import Source
 from epistemic.model.entities import Reference
 from epistemic.model.fields import Field, Shape, as_text
 from epistemic.model.ids import NUMBERED_ID, NUMBERED_SLUG, SLUG
+from epistemic.model.kinds import LinkType
 from epistemic.model.upstream_names import LOCAL_PREFIX
-from epistemic.model.vocabulary import LinkType
 
 # `logic/claims.md#C05`, `trace:N08`, `evidence/table.md:12-14`
 PLACE = re.compile(

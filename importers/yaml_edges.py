@@ -10,7 +10,7 @@ from epistemic.importers.source_text import Source
 from epistemic.importers.yaml_values import Value
 from epistemic.model.entities import Reference
 from epistemic.model.fields import field_name
-from epistemic.model.vocabulary import LinkType
+from epistemic.model.kinds import LinkType
 
 _ENDS = (("from", "to"), ("source", "target"), ("src", "dst"))
 _NAMES_THE_LINK = ("type", "relation", "kind", "label")

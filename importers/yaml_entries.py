@@ -19,7 +19,7 @@ from epistemic.model.diagnostics import EpistemicError
 from epistemic.model.entities import Entry, Reference, implied_id, implied_title, make_entry
 from epistemic.model.fields import Field, as_text, field_name, yaml_field
 from epistemic.model.ids import slug
-from epistemic.model.vocabulary import LinkType, plural_of
+from epistemic.model.kinds import LinkType, plural_of
 
 _OTHER_DATE = re.compile(r"(?!\d{4}-\d\d).{0,20}\b(?:19|20)\d\d\b")
 _HEADER_SIZE = 100  # values and characters; a file with no more than this is only empty so far

@@ -91,7 +91,7 @@ def test_a_field_and_a_kind_each_take_the_one_line_that_the_docs_show(tmp_path):
     page = (ROOT / "docs/architecture.md").read_text(encoding="utf-8")
     for module, shown, before in (
         ("fields.py", r"^funding = .*", "    taste = "),
-        ("vocabulary.py", r"^Kind\(.*", '        Kind("node"'),
+        ("kinds.py", r"^Kind\(.*", '        Kind("node"'),
     ):
         path, indent = package / "model" / module, before.removesuffix(before.lstrip())
         line = re.search(shown, page, re.MULTILINE)[0]

@@ -11,9 +11,9 @@ from epistemic.audit.check_codes import SEVERITIES, finding
 from epistemic.model.diagnostics import Diagnostic
 from epistemic.model.entities import Entry
 from epistemic.model.fields import Role, fields_with, texts_in
+from epistemic.model.kinds import LinkType
 from epistemic.model.pin import Pin, Rewording, read_pin
 from epistemic.model.upstream_names import PIN_FILE, pin_folder, pin_key
-from epistemic.model.vocabulary import LinkType
 from epistemic.store.view import View
 
 # These change without anyone looking at the premise again, or concern another premise.

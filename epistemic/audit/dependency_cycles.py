@@ -3,7 +3,7 @@
 from collections import defaultdict
 
 from epistemic.model.entities import EntryHeader
-from epistemic.model.vocabulary import LinkType
+from epistemic.model.kinds import LinkType
 from epistemic.store.link_traversal import closure
 from epistemic.store.view import View
 

@@ -9,7 +9,7 @@ from epistemic.audit.quote_matching import Passage, fragments_of
 from epistemic.audit.quote_verification import QuoteCheck, check_source
 from epistemic.model.entities import Entry
 from epistemic.model.fields import as_text
-from epistemic.model.vocabulary import SESSIONS, Trait
+from epistemic.model.kinds import SESSIONS, Trait
 from epistemic.store.view import View
 from epistemic.store.where import BELIEF, Where
 

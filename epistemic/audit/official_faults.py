@@ -7,7 +7,7 @@ from typing import NamedTuple, TypeAlias
 from epistemic.audit.check_codes import SEVERITIES
 from epistemic.model.changeset import SetFields
 from epistemic.model.diagnostics import Diagnostic
-from epistemic.model.vocabulary import some_of
+from epistemic.model.text import some_of
 
 Fix: TypeAlias = SetFields | Callable[[str], str]
 """An edit to one entry, or a function from the file's text to its mended text."""

@@ -20,7 +20,7 @@ from epistemic.importers.source_text import Source
 from epistemic.importers.yaml_values import load
 from epistemic.model.diagnostics import Diagnostic, EpistemicError
 from epistemic.model.fields import as_text, field_name, labelled_field
-from epistemic.model.vocabulary import CLAIMS, KINDS, TASTE_LOG, home_of
+from epistemic.model.kinds import CLAIMS, KINDS, TASTE_LOG, home_of
 from epistemic.store.view import View
 from epistemic.store.where import Where
 

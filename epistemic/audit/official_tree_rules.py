@@ -23,7 +23,7 @@ from epistemic.model.changeset import SetFields
 from epistemic.model.diagnostics import EpistemicError
 from epistemic.model.entities import Entry
 from epistemic.model.fields import as_text, yaml_field
-from epistemic.model.vocabulary import TREE
+from epistemic.model.kinds import TREE
 from epistemic.store.view import View
 from epistemic.store.where import Where
 

@@ -5,8 +5,8 @@ from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
 from epistemic.model.ids import NUMBERED_ID
+from epistemic.model.kinds import LinkType
 from epistemic.model.text import one_line, shortened
-from epistemic.model.vocabulary import LinkType
 from epistemic.store.view import View
 from epistemic.store.where import BELIEF, Where
 

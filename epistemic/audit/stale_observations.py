@@ -3,8 +3,8 @@
 from bisect import bisect_right
 
 from epistemic.model.entities import Entry
+from epistemic.model.kinds import LinkType
 from epistemic.model.text import one_line
-from epistemic.model.vocabulary import LinkType
 from epistemic.store.view import View
 from epistemic.store.where import Where
 

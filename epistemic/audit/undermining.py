@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 from epistemic.model.fields import as_text
 from epistemic.model.ids import match_key
+from epistemic.model.kinds import LinkType, Trait, kinds_with
 from epistemic.model.status import FALSE_PREMISES
 from epistemic.model.upstream_names import LOCAL_PREFIX
-from epistemic.model.vocabulary import LinkType, Trait, kinds_with
 from epistemic.store.link_traversal import closure, walk
 from epistemic.store.snapshot import SERIALS_PER_ARA
 from epistemic.store.view import View

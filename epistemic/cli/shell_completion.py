@@ -14,8 +14,8 @@ from epistemic.cli.ara_options import open_store
 from epistemic.cli.argument_parsing import parser_for
 from epistemic.export.table_rendering import cell
 from epistemic.model.diagnostics import EpistemicError
+from epistemic.model.kinds import LOGIC_KINDS, NODE_TYPES
 from epistemic.model.status import CLAIM_STATUSES
-from epistemic.model.vocabulary import LOGIC_KINDS, NODE_TYPES
 
 # An argument's metavar says what it takes.
 _IDS = ("ID", "IDS", "ID[=COLUMN]", "OBSERVATION")

@@ -11,9 +11,9 @@ from epistemic.importers.id_lists import ids_in_prose
 from epistemic.model.changeset import Changeset
 from epistemic.model.diagnostics import EpistemicError
 from epistemic.model.entities import Entry
+from epistemic.model.kinds import LinkType
 from epistemic.model.status import FALLEN
 from epistemic.model.upstream_names import split_foreign_id
-from epistemic.model.vocabulary import LinkType
 from epistemic.store.link_traversal import walk
 from epistemic.store.view import View
 

@@ -12,7 +12,7 @@ from epistemic.discipline.trace_operations import resolve_node
 from epistemic.model.changeset import Changeset
 from epistemic.model.diagnostics import EpistemicError
 from epistemic.model.entities import Entry
-from epistemic.model.vocabulary import LinkType
+from epistemic.model.kinds import LinkType
 
 
 def resolve(builder: ChangesetBuilder, operation: op.Resolve) -> Changeset:

@@ -14,8 +14,8 @@ from epistemic.model.changeset import Changeset, SetFields
 from epistemic.model.diagnostics import EpistemicError
 from epistemic.model.entities import Entry, implied_title
 from epistemic.model.fields import field_name
+from epistemic.model.kinds import LinkType, kind_of
 from epistemic.model.status import PROVENANCES
-from epistemic.model.vocabulary import LinkType, kind_of
 
 _PARTS_OF_A_CLAIM = {
     "statement": "what it asserts",

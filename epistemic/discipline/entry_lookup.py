@@ -7,8 +7,8 @@ from epistemic.model.diagnostics import EpistemicError, did_you_mean
 from epistemic.model.entities import Entry, EntryHeader
 from epistemic.model.fields import field_name
 from epistemic.model.ids import index_key
+from epistemic.model.kinds import LOGIC_KINDS, home_of, kind_of, plural_of
 from epistemic.model.upstream_names import shown_name, split_foreign_id
-from epistemic.model.vocabulary import LOGIC_KINDS, home_of, kind_of, plural_of
 from epistemic.query.engine.entry_names import suggest_id
 from epistemic.store.view import View
 from epistemic.store.where import Not, Where

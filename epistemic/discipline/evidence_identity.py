@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from epistemic.audit.recorded_verdicts import recorded_files
 from epistemic.model.entities import Entry, EntryHeader
 from epistemic.model.fields import Role, as_text, fields_with
-from epistemic.model.vocabulary import LinkType
+from epistemic.model.kinds import LinkType
 from epistemic.store.view import View
 
 _EVIDENCE_KINDS = ("node", "evidence", "observation", "prediction", "experiment")

@@ -13,7 +13,7 @@ from epistemic.model.diagnostics import EpistemicError
 from epistemic.model.entities import Entry
 from epistemic.model.fields import MARKDOWN_LABELS, YAML_KEYS, Field, Shape, as_text, field_name
 from epistemic.model.ids import NUMBERED_ID, NUMBERED_SLUG
-from epistemic.model.vocabulary import LinkType
+from epistemic.model.kinds import LinkType
 from epistemic.query.language.parser import parse_falsifier, parse_scope
 from epistemic.store.link_traversal import walk
 from epistemic.store.view import View

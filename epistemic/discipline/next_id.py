@@ -7,7 +7,7 @@ from itertools import count
 from epistemic.discipline.entry_lookup import last_entry_in
 from epistemic.model.fields import as_text
 from epistemic.model.ids import index_key, match_key
-from epistemic.model.vocabulary import LinkType, kind_of
+from epistemic.model.kinds import LinkType, kind_of
 from epistemic.store.view import View
 from epistemic.store.where import Where
 

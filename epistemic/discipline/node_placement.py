@@ -13,7 +13,7 @@ from epistemic.export.official_nodes import (
 )
 from epistemic.model.changeset import AddEntry
 from epistemic.model.entities import Entry
-from epistemic.model.vocabulary import LinkType
+from epistemic.model.kinds import LinkType
 from epistemic.store.view import View
 from epistemic.store.where import Not, Where
 

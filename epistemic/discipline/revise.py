@@ -19,8 +19,8 @@ from epistemic.model.changeset import Changeset
 from epistemic.model.diagnostics import EpistemicError
 from epistemic.model.entities import Entry, EntryHeader
 from epistemic.model.ids import slug
+from epistemic.model.kinds import kind_of
 from epistemic.model.status import FALLEN
-from epistemic.model.vocabulary import kind_of
 from epistemic.store.view import View
 
 _NEVER_EMPTY = ("title", "statement", "conditions", "falsification", "status", "provenance")

@@ -10,7 +10,7 @@ from epistemic.discipline.entry_lookup import entries_with_id, last_entry_in
 from epistemic.model.changeset import AddToLog, Changeset, ExtendRecord, SetFields
 from epistemic.model.diagnostics import Diagnostic
 from epistemic.model.entities import Entry
-from epistemic.model.vocabulary import SESSIONS
+from epistemic.model.kinds import SESSIONS
 from epistemic.store.view import View
 
 INDEX = f"{SESSIONS}/session_index.yaml"

@@ -14,8 +14,8 @@ from epistemic.model.diagnostics import EpistemicError
 from epistemic.model.entities import Entry, implied_title
 from epistemic.model.fields import Role, fields_with
 from epistemic.model.ids import index_key
+from epistemic.model.kinds import LinkType, kind_of
 from epistemic.model.status import FALLEN
-from epistemic.model.vocabulary import LinkType, kind_of
 from epistemic.store.link_traversal import walk
 
 _INHERITED = fields_with(Role.INHERITED)

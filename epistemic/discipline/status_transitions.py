@@ -5,8 +5,8 @@ from epistemic.discipline.evidence_identity import is_evidence
 from epistemic.discipline.operations import OVERRIDING_SIGNALS, PERSONS_PROVENANCES, PERSONS_SIGNALS
 from epistemic.model.diagnostics import EpistemicError, did_you_mean
 from epistemic.model.entities import Entry
+from epistemic.model.kinds import kind_of
 from epistemic.model.status import PROVENANCES, status_of
-from epistemic.model.vocabulary import kind_of
 
 _FINAL = ("refuted", "withdrawn", "superseded")
 _NEXT_STATUSES = {

@@ -13,8 +13,8 @@ from epistemic.model.changeset import AddToLog, Changeset, PutBytes, SetFields
 from epistemic.model.diagnostics import EpistemicError, did_you_mean
 from epistemic.model.entities import Entry
 from epistemic.model.fields import column_value
+from epistemic.model.kinds import TASTE_LOG, Trait, kinds_with
 from epistemic.model.status import NODE_STATUSES
-from epistemic.model.vocabulary import TASTE_LOG, Trait, kinds_with
 from epistemic.query.foresight.project_state import last_threads
 from epistemic.store.view import View
 from epistemic.store.where import Where

@@ -10,7 +10,7 @@ from epistemic.export.yaml_text import ROOT_KEYS, entry_mapping, item_text, mapp
 from epistemic.importers.ara_file import entries_in
 from epistemic.model.ara_files import File
 from epistemic.model.entities import Entry, implied_title
-from epistemic.model.vocabulary import Syntax, home_of
+from epistemic.model.kinds import Syntax, home_of
 
 _SESSION_HEAD = ("date", "timestamp", "started", "last_turn", "turn_count", "summary")
 

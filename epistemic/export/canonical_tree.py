@@ -15,7 +15,7 @@ from epistemic.export.official_nodes import (
 from epistemic.export.yaml_text import OFFICIAL_KEYS, item_text
 from epistemic.importers.official_spellings import NOT_RECORDED
 from epistemic.model.entities import Entry
-from epistemic.model.vocabulary import LinkType
+from epistemic.model.kinds import LinkType
 
 
 def official_tree(nodes: Sequence[Entry]) -> tuple[str, list[Entry]]:

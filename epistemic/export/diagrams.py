@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from epistemic.export.table_rendering import cell, cut, wrap
+from epistemic.model.kinds import LinkType
 from epistemic.model.status import FALLEN
-from epistemic.model.vocabulary import LinkType
 
 DIAGRAM_FORMATS = ("mermaid", "dot")
 

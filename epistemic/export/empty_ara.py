@@ -5,8 +5,8 @@ from datetime import date
 from epistemic.export.markdown_text import escape
 from epistemic.export.yaml_text import scalar
 from epistemic.model.ara_files import File
+from epistemic.model.kinds import CLAIMS, KINDS, STAGING, TREE
 from epistemic.model.text import one_line
-from epistemic.model.vocabulary import CLAIMS, KINDS, STAGING, TREE
 
 PAPER = "PAPER.md"
 EVIDENCE_INDEX = "evidence/README.md"

@@ -10,7 +10,7 @@ from epistemic.model.diagnostics import FAULTS
 from epistemic.model.entities import Entry
 from epistemic.model.fields import MARKDOWN_FIELDS, Shape, as_text
 from epistemic.model.ids import slug
-from epistemic.model.vocabulary import CLAIMS, KINDS
+from epistemic.model.kinds import CLAIMS, KINDS
 
 BUILDS_ON = "Builds on"
 _FIELDS = {field.name: field for field in MARKDOWN_FIELDS}

@@ -7,7 +7,7 @@ from epistemic.export.yaml_text import OFFICIAL_KEYS, entry_mapping
 from epistemic.importers.official_spellings import DEAD_END_FIELDS, NOT_RECORDED, implied_support_level
 from epistemic.model.entities import Entry
 from epistemic.model.fields import as_text
-from epistemic.model.vocabulary import LinkType
+from epistemic.model.kinds import LinkType
 
 MAX_GENERATIONS = 24
 """A node that would nest deeper starts again at the top, with a `parent` key. YAML readers limit nesting."""

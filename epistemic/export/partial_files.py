@@ -14,8 +14,8 @@ from epistemic.model.ara_files import File
 from epistemic.model.entities import Entry
 from epistemic.model.fields import as_text
 from epistemic.model.ids import slug
+from epistemic.model.kinds import Syntax, home_of
 from epistemic.model.text import one_line
-from epistemic.model.vocabulary import Syntax, home_of
 
 _LOG_KEYS = {"session_index": "sessions", "aliases": "aliases"}
 _SESSION_DATES = ("date", "timestamp")

@@ -15,7 +15,7 @@ from epistemic.model.ara_files import File
 from epistemic.model.changeset import AddEntry, AddToLog, Edit, ExtendRecord, PutBytes, SetFields
 from epistemic.model.diagnostics import EpistemicError
 from epistemic.model.entities import Entry
-from epistemic.model.vocabulary import home_of
+from epistemic.model.kinds import home_of
 
 
 def set_fields(file: File, entry: Entry, fields: dict[str, Any]) -> File:

@@ -25,7 +25,7 @@ from epistemic.importers.markdown_headings import Block
 from epistemic.model.entities import Entry
 from epistemic.model.fields import MARKDOWN_FIELDS, Shape
 from epistemic.model.ids import match_key
-from epistemic.model.vocabulary import plural_of
+from epistemic.model.kinds import plural_of
 
 SUMMARISED = frozenset(field.name for field in MARKDOWN_FIELDS if field.shape is not Shape.TEXT)
 """The fields that are updated in a summary table too. Its prose cells are left alone."""

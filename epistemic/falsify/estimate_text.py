@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from epistemic.export.table_rendering import Paint, cell, cut
 from epistemic.falsify.parsed_clauses import NOWHERE
 from epistemic.falsify.verdicts import Estimate, Estimated, Verdict
-from epistemic.model.vocabulary import counted
+from epistemic.model.text import counted
 from epistemic.query.language import syntax as s
 from epistemic.query.language.unparse import unparse, unparse_value
 

@@ -14,7 +14,7 @@ from epistemic.falsify.parsed_clauses import is_overall
 from epistemic.falsify.trial_counting import Trials, as_json
 from epistemic.falsify.verdicts import Estimate
 from epistemic.model.diagnostics import EpistemicError
-from epistemic.model.vocabulary import counted
+from epistemic.model.text import counted
 
 MOST_GROUPS = 10_000
 

@@ -19,7 +19,7 @@ from epistemic.falsify.judge import judge
 from epistemic.falsify.kept_evidence import EvidenceArchive
 from epistemic.falsify.new_results import NewResult
 from epistemic.falsify.settings import Settings
-from epistemic.model.vocabulary import counted, some_of
+from epistemic.model.text import counted, some_of
 from epistemic.store.view import View
 
 FINAL = ("refuted", "retired", "confirmed")

@@ -17,7 +17,7 @@ from epistemic.falsify.verdicts import Doubt, Outcome
 from epistemic.importers.evidence.cell_types import TypedColumn
 from epistemic.importers.evidence.table_selection import FILE
 from epistemic.model.diagnostics import EpistemicError
-from epistemic.model.vocabulary import counted
+from epistemic.model.text import counted
 from epistemic.query.language import syntax as s
 from epistemic.query.language.unparse import unparse, unparse_column
 

@@ -25,7 +25,7 @@ from epistemic.falsify.verdicts import (
     Tally,
     Verdict,
 )
-from epistemic.model.vocabulary import some_of
+from epistemic.model.text import some_of
 from epistemic.query.language.unparse import unparse_column
 
 _INDENT = "    "

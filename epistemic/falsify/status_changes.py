@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 from epistemic.discipline.status_transitions import is_supported
 from epistemic.falsify.verdicts import Change, Proposal, Verdict
 from epistemic.model.entities import Entry
+from epistemic.model.kinds import kind_of
 from epistemic.model.status import CLAIM_STATUSES, FALLEN
-from epistemic.model.vocabulary import kind_of
 
 _UNTRIED = (None, "hypothesis", "untested")
 

@@ -16,7 +16,7 @@ from epistemic.falsify.verdicts import Dependent, Proposal, Report, Verdict
 from epistemic.importers.evidence.file_discovery import confined
 from epistemic.importers.evidence.table import column_key
 from epistemic.model.diagnostics import EpistemicError
-from epistemic.model.vocabulary import Trait, kinds_with
+from epistemic.model.kinds import Trait, kinds_with
 from epistemic.query.language.unparse import unparse_value
 from epistemic.query.run import answer
 from epistemic.store.slice_notice import missing_evidence_warnings

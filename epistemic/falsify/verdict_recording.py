@@ -19,8 +19,9 @@ from epistemic.falsify.verdict_warnings import ALL_ROUNDING
 from epistemic.falsify.verdicts import Effect, Proposal, Recorded, Report, Verdict
 from epistemic.model.diagnostics import EpistemicError
 from epistemic.model.entities import Entry
+from epistemic.model.kinds import kind_of
 from epistemic.model.status import FALLEN
-from epistemic.model.vocabulary import kind_of, some_of
+from epistemic.model.text import some_of
 from epistemic.store.view import View
 from epistemic.workspace.batch_recording import record
 from epistemic.workspace.workspace import Workspace

@@ -35,7 +35,7 @@ from epistemic.merge.renumbering import Renumbering
 from epistemic.merge.session_index import recounted
 from epistemic.model.ara_files import File, Mode
 from epistemic.model.diagnostics import Diagnostic, EpistemicError
-from epistemic.model.vocabulary import some_of
+from epistemic.model.text import some_of
 
 
 class Incoming(NamedTuple):

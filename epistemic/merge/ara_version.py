@@ -8,7 +8,7 @@ from epistemic.merge.parts import FileParts
 from epistemic.merge.prediction_parts import PredictionParts
 from epistemic.merge.yaml_parts import YamlParts
 from epistemic.model.ara_files import File, Mode
-from epistemic.model.vocabulary import Syntax, home_of
+from epistemic.model.kinds import Syntax, home_of
 
 ALIASES = "trace/aliases.yaml"
 CONFLICTS = "trace/merge_conflicts.yaml"

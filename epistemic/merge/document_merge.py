@@ -14,7 +14,7 @@ from epistemic.merge.parts import FieldAddress, FileParts, Part, Role, Unmergeab
 from epistemic.merge.text_merge import merge_prose, table_spans
 from epistemic.model.ara_files import File
 from epistemic.model.diagnostics import Diagnostic
-from epistemic.model.vocabulary import some_of
+from epistemic.model.text import some_of
 
 _NEVER_REMOVED = (Role.ENTRY, Role.RECORD)
 

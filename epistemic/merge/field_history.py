@@ -11,7 +11,7 @@ from epistemic.merge.ara_version import AraVersion, parts_of
 from epistemic.merge.parts import FieldAddress, FileParts, Part, Role, keyed
 from epistemic.model.ara_files import File
 from epistemic.model.fields import MARKDOWN_LABELS, as_text, field_name
-from epistemic.model.vocabulary import Syntax, home_of
+from epistemic.model.kinds import Syntax, home_of
 
 ValueHash: TypeAlias = bytes
 """An eight-byte hash of a value together with its entry and field."""

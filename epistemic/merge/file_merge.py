@@ -13,7 +13,7 @@ from epistemic.merge.parts import FieldAddress
 from epistemic.merge.text_merge import merge_prose, table_spans
 from epistemic.model.ara_files import File, Mode
 from epistemic.model.diagnostics import Diagnostic, EpistemicError
-from epistemic.model.vocabulary import Syntax, home_of
+from epistemic.model.kinds import Syntax, home_of
 
 _MARKDOWN = (".md", ".markdown")
 _LISTS_OF_LINES = (".txt", ".gitignore")

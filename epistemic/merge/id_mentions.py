@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import TypeAlias
 
 from epistemic.model.ids import NUMBERED_ID
-from epistemic.model.vocabulary import KINDS
+from epistemic.model.kinds import KINDS
 
 Span: TypeAlias = tuple[int, int]
 

@@ -13,7 +13,8 @@ from epistemic.merge.parts import FieldAddress
 from epistemic.merge.text_merge import table_spans
 from epistemic.model.ara_files import File
 from epistemic.model.diagnostics import Diagnostic
-from epistemic.model.vocabulary import Syntax, counted, home_of
+from epistemic.model.kinds import Syntax, home_of
+from epistemic.model.text import counted
 
 _HINT = "If each side measured them separately, add them to the file once more."
 

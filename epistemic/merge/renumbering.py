@@ -16,7 +16,7 @@ from epistemic.model.ara_files import File, Mode
 from epistemic.model.diagnostics import Diagnostic
 from epistemic.model.fields import Field, Shape, yaml_field
 from epistemic.model.ids import NUMBERED_SLUG, match_key
-from epistemic.model.vocabulary import TREE, Syntax, home_of
+from epistemic.model.kinds import TREE, Syntax, home_of
 
 _SOURCE_OF_QUOTE = re.compile(r"(?:←[^←»]*|\S+\s*)$")
 _SLUG = re.compile(NUMBERED_SLUG)

@@ -6,7 +6,7 @@ from epistemic.export.splice import set_fields
 from epistemic.importers.ara_file import entries_in
 from epistemic.merge.ara_version import AraVersion, is_index
 from epistemic.model.ara_files import File
-from epistemic.model.vocabulary import Syntax, home_of
+from epistemic.model.kinds import Syntax, home_of
 
 _COUNTED = {"events_count": "events_logged", "open_threads": "open_threads"}
 

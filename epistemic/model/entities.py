@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from epistemic.model.fields import KnownFields, as_text, column_value
+from epistemic.model.kinds import JOURNEY, LinkType, Trait, kind_of
 from epistemic.model.status import FALLEN, leading_words, status_of
 from epistemic.model.text import one_line, shortened
-from epistemic.model.vocabulary import JOURNEY, LinkType, Trait, kind_of
 
 
 class Reference(NamedTuple):

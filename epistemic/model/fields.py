@@ -7,8 +7,8 @@ from enum import Flag, IntEnum, auto
 from functools import lru_cache
 from typing import Any, NamedTuple
 
+from epistemic.model.kinds import LinkType
 from epistemic.model.status import leading_words
-from epistemic.model.vocabulary import LinkType
 
 
 class Shape(IntEnum):

@@ -6,7 +6,7 @@ from pydantic import BaseModel, ConfigDict
 
 from epistemic.model import entities
 from epistemic.model.entities import Reference, status_in
-from epistemic.model.vocabulary import LinkType
+from epistemic.model.kinds import LinkType
 
 
 class Entry(BaseModel):

@@ -1,4 +1,8 @@
-"""Fits text into a line, or into a number of characters."""
+"""Wording that all messages share: counts, short lists, and text cut to a line or a length."""
+
+from collections.abc import Sequence
+
+from epistemic.model.kinds import plural_of
 
 
 def one_line(text: str | None) -> str:
@@ -15,3 +19,13 @@ def shortened(text: str, most: int, *, at_word: bool = False) -> str:
     space = text.rfind(" ", most * 2 // 3, most) if at_word else -1
     kept = text[: space if space > 0 else max(most - 1, 0)]
     return f"{kept.rstrip(' ,;:—-(') if at_word else kept}…"
+
+
+def counted(count: int, noun: str) -> str:
+    """`1 dead end`, `2,000 claims`."""
+    return f"{count:,} {noun.replace('_', ' ') if count == 1 else plural_of(noun)}"
+
+
+def some_of(names: Sequence[str], most: int = 5) -> str:
+    """`C01, C02 and 3 more`."""
+    return ", ".join(names[:most]) + (f" and {len(names) - most:,} more" if len(names) > most else "")

@@ -10,7 +10,7 @@ from epistemic.model.diagnostics import Diagnostic
 from epistemic.model.entities import Entry, EntryHeader, Reference
 from epistemic.model.fields import TEXT_COLUMNS
 from epistemic.model.ids import index_key
-from epistemic.model.vocabulary import LinkType, Trait, kinds_with
+from epistemic.model.kinds import LinkType, Trait, kinds_with
 from epistemic.store.database import Bindings
 from epistemic.store.snapshot import Snapshot
 from epistemic.store.where import COLUMNS, EVERYTHING, ORDERS, Order, Where

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from epistemic.model.entities import EntryHeader, Reference
 from epistemic.model.ids import index_key
-from epistemic.model.vocabulary import LinkType, Trait, kinds_with
+from epistemic.model.kinds import LinkType, Trait, kinds_with
 from epistemic.store.database import Bindings
 from epistemic.store.snapshot import SERIALS_PER_ARA, Snapshot
 from epistemic.store.where import Where

@@ -5,8 +5,8 @@ from collections.abc import Collection, Iterable, Iterator
 from typing import Any, NamedTuple
 
 from epistemic.model.ids import index_key
+from epistemic.model.kinds import LinkType
 from epistemic.model.upstream_names import is_pin_key, split_foreign_id
-from epistemic.model.vocabulary import LinkType
 from epistemic.store.database import Bindings, Database
 from epistemic.store.foreign_links import AraResolver, note_targets
 from epistemic.store.rows import local_reading

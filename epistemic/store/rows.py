@@ -7,8 +7,8 @@ from typing import Any
 from epistemic.model.entities import Entry
 from epistemic.model.fields import TEXT_COLUMNS, as_text, column_value
 from epistemic.model.ids import index_key
+from epistemic.model.kinds import LinkType
 from epistemic.model.upstream_names import split_foreign_id
-from epistemic.model.vocabulary import LinkType
 from epistemic.store.text_index import searchable
 
 _COLUMN_NAMES = frozenset(TEXT_COLUMNS)

@@ -61,8 +61,8 @@ def _upgrade(db: Database, *, is_new: bool) -> None:
 def _read_files_again(db: Database) -> None:
     """A write compares stored entries with a fresh reading of their file, so the two must agree."""
     from epistemic.importers.ara_file import read_chunks
+    from epistemic.model.kinds import home_of
     from epistemic.model.upstream_names import split_pinned_path
-    from epistemic.model.vocabulary import home_of
     from epistemic.store.view import View
     from epistemic.store.writer import Writer
 

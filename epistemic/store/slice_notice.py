@@ -4,7 +4,8 @@ import re
 from collections import Counter
 
 from epistemic.model.diagnostics import Diagnostic
-from epistemic.model.vocabulary import KINDS, some_of
+from epistemic.model.kinds import KINDS
+from epistemic.model.text import some_of
 from epistemic.store.view import View
 
 SLICE_SENTENCE = "This is part of a larger ARA"

@@ -4,8 +4,8 @@ from collections.abc import Collection, Iterator
 from typing import Any, Literal, NamedTuple, TypeAlias
 
 from epistemic.model.fields import TEXT_COLUMNS
+from epistemic.model.kinds import JOURNEY
 from epistemic.model.status import FALLEN
-from epistemic.model.vocabulary import JOURNEY
 from epistemic.store.database import Bind, Database
 
 COLUMNS = frozenset(("id", "kind", "title", "status", "file", "ara", "body", "comments", *TEXT_COLUMNS))

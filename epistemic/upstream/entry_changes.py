@@ -10,7 +10,7 @@ from epistemic.merge.merge_log import Alias, aliases_in
 from epistemic.model.entities import Entry
 from epistemic.model.fields import Role, fields_with
 from epistemic.model.ids import match_key
-from epistemic.model.vocabulary import Trait, kinds_with
+from epistemic.model.kinds import Trait, kinds_with
 from epistemic.store.view import View
 from epistemic.store.where import Not, Where
 

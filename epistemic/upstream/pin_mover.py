@@ -10,9 +10,9 @@ from epistemic.audit.undermining import fallen_premises
 from epistemic.model.ara_files import File, Mode
 from epistemic.model.diagnostics import FAULTS, EpistemicError
 from epistemic.model.ids import match_key
+from epistemic.model.kinds import LinkType, Syntax, home_of
 from epistemic.model.pin import Pin, Rewording, read_pin
 from epistemic.model.upstream_names import PIN_FILE, pin_folder, pin_key, split_pinned_path
-from epistemic.model.vocabulary import LinkType, Syntax, home_of
 from epistemic.query.foresight.upstream_news import their_reason
 from epistemic.store.link_traversal import closure
 from epistemic.store.slice_notice import left_out_counts

@@ -8,9 +8,9 @@ from typing import TypeAlias
 
 from epistemic.model.ara_files import File, Mode
 from epistemic.model.diagnostics import EpistemicError
+from epistemic.model.kinds import Syntax, home_of
 from epistemic.model.pin import Pin, read_pin
 from epistemic.model.upstream_names import PIN_FILE, split_pinned_path
-from epistemic.model.vocabulary import Syntax, home_of
 
 MAX_BYTES = 64 * 2**20
 MAX_FILES = 20_000

@@ -9,7 +9,7 @@ from epistemic.model.answer import Answer, Row
 from epistemic.model.diagnostics import EpistemicError
 from epistemic.model.entities import EntryHeader
 from epistemic.model.ids import index_key
-from epistemic.model.vocabulary import LinkType
+from epistemic.model.kinds import LinkType
 from epistemic.query.engine.selection_compiler import Plan, heads_in, moment_in, view_as_of
 from epistemic.query.language import syntax as s
 from epistemic.query.language.parser import parse_query

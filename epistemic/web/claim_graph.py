@@ -7,7 +7,7 @@ from typing import NamedTuple
 from epistemic.audit.standing import Standing, standings
 from epistemic.export.table_rendering import cut, wrap
 from epistemic.model.entities import EntryHeader
-from epistemic.model.vocabulary import LinkType
+from epistemic.model.kinds import LinkType
 from epistemic.store.view import View
 from epistemic.web.answer_subgraph import STATED, latest, links_among, neighbourhood
 from epistemic.web.graph_layout import Layout, Point, lay_out

@@ -11,7 +11,7 @@ from epistemic.export.answer_rendering import LINK_WORDS
 from epistemic.model.answer import Answer
 from epistemic.model.diagnostics import Span
 from epistemic.model.entities import Entry, EntryHeader
-from epistemic.model.vocabulary import LinkType
+from epistemic.model.kinds import LinkType
 from epistemic.query.engine.history.changes import history_of
 from epistemic.query.foresight.what_if import what_if
 from epistemic.query.language import syntax as s

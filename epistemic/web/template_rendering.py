@@ -12,13 +12,8 @@ from markupsafe import Markup
 
 from epistemic.export.table_rendering import cell, cut, plain, text_of
 from epistemic.model.fields import MARKDOWN_FIELDS, Role, Shape, fields_with
-from epistemic.model.vocabulary import (
-    LOGIC_KINDS,
-    Trait,
-    counted,
-    kinds_with,
-    plural_of,
-)
+from epistemic.model.kinds import LOGIC_KINDS, Trait, kinds_with, plural_of
+from epistemic.model.text import counted
 from epistemic.web import growth_charts
 from epistemic.web.answer_subgraph import state_of
 from epistemic.web.status_icons import icon_of

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from epistemic.model.entities import EntryHeader
-from epistemic.model.vocabulary import LinkType
+from epistemic.model.kinds import LinkType
 from epistemic.store.view import View
 from epistemic.store.where import Where
 from epistemic.web.answer_subgraph import latest, neighbourhood

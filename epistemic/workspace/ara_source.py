@@ -10,7 +10,7 @@ from epistemic.importers import folder
 from epistemic.importers.gitignore import is_gitignore
 from epistemic.model.ara_files import File, Mode
 from epistemic.model.diagnostics import EpistemicError
-from epistemic.model.vocabulary import home_of
+from epistemic.model.kinds import home_of
 
 
 class AraSource:

@@ -12,7 +12,7 @@ from epistemic.export.secret_warnings import secret_warning
 from epistemic.importers.folder import SKIPPED
 from epistemic.model.ara_files import File, Mode
 from epistemic.model.diagnostics import Diagnostic, EpistemicError
-from epistemic.model.vocabulary import home_of
+from epistemic.model.kinds import home_of
 from epistemic.query.run import heads_selected
 from epistemic.store.view import View
 from epistemic.store.where import Where

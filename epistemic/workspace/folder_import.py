@@ -105,7 +105,7 @@ class _Loader:
         }
         gone = (known.keys() - stamps.keys()) | suspects
         self._size = self._origin.size_of(suspects) if self._progress else 0
-        with no_collection():
+        with garbage_collection_paused():
             for file in self._origin.read(suspects):
                 gone.remove(file.path)
                 stamp, digest = stamps[file.path], digest_of(file)
@@ -167,7 +167,7 @@ class _Loader:
 
 
 @contextmanager
-def no_collection() -> Iterator[None]:
+def garbage_collection_paused() -> Iterator[None]:
     """Pauses the garbage collector, which would scan a large ARA's millions of objects over and over."""
     if was_enabled := gc.isenabled():  # if not, another thread paused it and will resume it
         gc.disable()

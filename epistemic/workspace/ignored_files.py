@@ -13,7 +13,8 @@ from epistemic.importers.gitignore import IgnoreRules, is_gitignore
 from epistemic.model.ara_files import Chunk, File, Mode
 from epistemic.model.diagnostics import Diagnostic
 from epistemic.model.entities import Entry
-from epistemic.model.vocabulary import KINDS, Syntax, home_of, some_of
+from epistemic.model.kinds import KINDS, Syntax, home_of
+from epistemic.model.text import some_of
 from epistemic.store.file_states import entries_naming_files, file_states, parsed_paths
 from epistemic.store.view import View
 from epistemic.workspace.ara_source import AraSource

@@ -10,7 +10,7 @@ from epistemic.importers.markdown_outline import outline_of
 from epistemic.importers.source_text import Source
 from epistemic.model.ara_files import Chunk, File
 from epistemic.model.entities import Entry
-from epistemic.model.vocabulary import KINDS, Trait
+from epistemic.model.kinds import KINDS, Trait
 from epistemic.store.view import View
 from epistemic.store.where import Where
 

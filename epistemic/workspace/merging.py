@@ -16,12 +16,12 @@ from epistemic.merge.field_resolution import Conflict, Side
 from epistemic.merge.merge_report import MergeReport, SideNames, report_of
 from epistemic.model.ara_files import File
 from epistemic.model.diagnostics import Diagnostic, EpistemicError
-from epistemic.model.vocabulary import some_of
+from epistemic.model.text import some_of
 from epistemic.store.sync_base import Bases
 from epistemic.store.view import View
 from epistemic.workspace import git_source, journal
 from epistemic.workspace.ara_source import AraSource
-from epistemic.workspace.folder_import import no_collection
+from epistemic.workspace.folder_import import garbage_collection_paused
 from epistemic.workspace.ignored_files import IgnoredFiles, apply_ignore_rules_if_any, cache_skipped_files
 from epistemic.workspace.sync_state import partner_key
 from epistemic.workspace.transaction import Transaction, writing
@@ -54,7 +54,7 @@ def merge(
     others = _read_others(workspace, other, base, git)
 
     def attempt() -> MergeReport:
-        with no_collection(), writing(workspace, dry_run=dry_run) as tx:
+        with garbage_collection_paused(), writing(workspace, dry_run=dry_run) as tx:
             bases, key = Bases(workspace.db, tx.view.only_ara()), others.incoming.key
             (old, incoming), notes = _without_ignored(tx.view, others)
             ours = AraVersion(tx.view.files())

@@ -10,7 +10,7 @@ from epistemic.model.ara_files import File
 from epistemic.model.diagnostics import EpistemicError
 from epistemic.model.entities import EntryHeader
 from epistemic.model.fields import MARKDOWN_FIELDS
-from epistemic.model.vocabulary import KINDS
+from epistemic.model.kinds import KINDS
 from epistemic.store.view import View
 from epistemic.store.where import Where
 

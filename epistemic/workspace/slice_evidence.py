@@ -13,7 +13,7 @@ from epistemic.importers.tested_on import tested_on_bases, tested_on_patterns
 from epistemic.model.ara_files import LARGEST_KEPT, MOST_KEPT_BYTES, MOST_KEPT_FILES, File, Mode
 from epistemic.model.diagnostics import EpistemicError
 from epistemic.model.entities import Entry
-from epistemic.model.vocabulary import Syntax, home_of
+from epistemic.model.kinds import Syntax, home_of
 from epistemic.store.view import View
 from epistemic.workspace.ignored_files import IgnoredFiles
 

@@ -12,8 +12,8 @@ from epistemic.export.empty_ara import EVIDENCE_INDEX, LAYER_INDEX, PAPER, front
 from epistemic.export.markdown_text import escape, section_text
 from epistemic.export.yaml_text import flow
 from epistemic.model.entities import Entry, EntryHeader
+from epistemic.model.kinds import plural_of
 from epistemic.model.text import one_line
-from epistemic.model.vocabulary import plural_of
 from epistemic.store.slice_notice import (
     EVIDENCE_LEFT_HEADING,
     LEFT_OUT_HEADING,

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 
 from epistemic.model.entities import EntryHeader
-from epistemic.model.vocabulary import LinkType
+from epistemic.model.kinds import LinkType
 from epistemic.store.link_traversal import closure, walk
 from epistemic.store.rows import indexed_text
 from epistemic.store.text_index import searchable, words_of

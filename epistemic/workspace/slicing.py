@@ -14,7 +14,8 @@ from epistemic.model.diagnostics import Diagnostic
 from epistemic.model.entities import Entry, EntryHeader
 from epistemic.model.fields import MARKDOWN_FIELDS, YAML_FIELDS, Shape, as_text
 from epistemic.model.ids import index_key, match_key
-from epistemic.model.vocabulary import TREE, LinkType, some_of
+from epistemic.model.kinds import TREE, LinkType
+from epistemic.model.text import some_of
 from epistemic.store.view import View
 from epistemic.store.where import Where
 from epistemic.workspace.slice_evidence import SliceEvidence

@@ -7,7 +7,7 @@ from contextlib import suppress
 
 from epistemic.model.ara_files import File
 from epistemic.model.diagnostics import EpistemicError
-from epistemic.model.vocabulary import Syntax, home_of
+from epistemic.model.kinds import Syntax, home_of
 from epistemic.store.database import Database
 from epistemic.store.sync_base import EVERYONE, Bases, Version
 

@@ -17,7 +17,7 @@ from epistemic.model.diagnostics import EpistemicError
 from epistemic.store.sync_base import EVERYONE, Bases, aras_shared_with
 from epistemic.workspace import journal
 from epistemic.workspace.ara_source import AraSource
-from epistemic.workspace.folder_import import no_collection
+from epistemic.workspace.folder_import import garbage_collection_paused
 from epistemic.workspace.ignored_files import IgnoredFiles, apply_ignore_rules_if_any
 from epistemic.workspace.merging import Keep, PathLike, choices_in, put_changes
 from epistemic.workspace.sync_state import SyncBase, partner_key
@@ -32,7 +32,11 @@ def sync(workspace: Workspace, path: PathLike, *, keep: Keep = None, dry_run: bo
     _check_sides(workspace, origin)
 
     def attempt() -> MergeReport:
-        with workspace.turn, no_collection(), journal.locked_and_recovered(origin.path, shared=dry_run):
+        with (
+            workspace.turn,
+            garbage_collection_paused(),
+            journal.locked_and_recovered(origin.path, shared=dry_run),
+        ):
             one = Workspace(workspace.db, None, _name_in_store(workspace, origin), workspace.progress)
             with writing(one, dry_run=dry_run) as tx:
                 report = _exchange(tx, origin, choices, dry_run)

@@ -19,7 +19,7 @@ from epistemic.model.changeset import AddEntry, AddToLog, Edit, ExtendRecord, Se
 from epistemic.model.diagnostics import FAULTS, EpistemicError
 from epistemic.model.entities import Entry, implied_title
 from epistemic.model.fields import as_text
-from epistemic.model.vocabulary import LinkType, home_of
+from epistemic.model.kinds import LinkType, home_of
 from epistemic.store.view import View
 from epistemic.store.where import Where
 from epistemic.store.writer import ChunkPatch

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
 from epistemic.model.diagnostics import Diagnostic
-from epistemic.model.vocabulary import counted
+from epistemic.model.text import counted
 from epistemic.world.observation_diff import Mismatch
 from epistemic.world.program import Json, Program
 from epistemic.world.search_result import plan_text

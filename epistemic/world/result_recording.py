@@ -11,7 +11,7 @@ from epistemic.model.diagnostics import Diagnostic, EpistemicError
 from epistemic.model.entities import Entry
 from epistemic.model.ids import match_key
 from epistemic.model.status import FALLEN
-from epistemic.model.vocabulary import counted
+from epistemic.model.text import counted
 from epistemic.store.view import View
 from epistemic.world.backtesting import Backtest, ClaimTrials
 from epistemic.world.commit_result import Commit

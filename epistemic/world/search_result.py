@@ -6,7 +6,7 @@ from types import MappingProxyType
 from typing import Literal, NamedTuple
 
 from epistemic.model.diagnostics import Diagnostic
-from epistemic.model.vocabulary import counted
+from epistemic.model.text import counted
 from epistemic.world.observation_diff import differences, short_json
 from epistemic.world.program import Json, Program
 

@@ -13,7 +13,7 @@ from typing import NamedTuple
 from epistemic.importers.evidence.folder_contents import FORMATS, MAX_FILES, FolderContents, Role
 from epistemic.importers.evidence.trackers.detection import is_database, is_tracker_log
 from epistemic.model.diagnostics import Diagnostic, EpistemicError, did_you_mean
-from epistemic.model.vocabulary import some_of
+from epistemic.model.text import some_of
 
 STANDARD_INPUT = "-"
 KEPT_FOLDER = "evidence/recorded"

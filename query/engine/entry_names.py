@@ -6,8 +6,8 @@ from collections.abc import Collection, Iterable
 from epistemic.model.diagnostics import EpistemicError, Span, nearest
 from epistemic.model.entities import EntryHeader
 from epistemic.model.ids import index_key, slug
+from epistemic.model.text import some_of
 from epistemic.model.upstream_names import is_pin_key, owner_of, shown_name
-from epistemic.model.vocabulary import some_of
 from epistemic.query.language import syntax as s
 from epistemic.store.database import Bindings
 from epistemic.store.view import View

@@ -7,8 +7,8 @@ from epistemic.importers.evidence.cell_types import TRUE_WORDS
 from epistemic.model.diagnostics import EpistemicError, did_you_mean
 from epistemic.model.fields import MARKDOWN_FIELDS, YAML_FIELDS, Shape, field_name
 from epistemic.model.ids import index_key
+from epistemic.model.kinds import KINDS, NODE_TYPES
 from epistemic.model.status import PROVENANCES, STANDINGS, STATUSES
-from epistemic.model.vocabulary import KINDS, NODE_TYPES
 from epistemic.query.engine.entry_names import EarlierView, entries_named
 from epistemic.query.engine.expressions import StoreCompiler
 from epistemic.query.engine.field_sql import Fields, Term

@@ -8,7 +8,7 @@ from epistemic.model.answer import Answer, Row
 from epistemic.model.diagnostics import EpistemicError
 from epistemic.model.entities import EntryHeader
 from epistemic.model.fields import field_name
-from epistemic.model.vocabulary import KINDS, LinkType
+from epistemic.model.kinds import KINDS, LinkType
 from epistemic.query.engine.entry_names import EarlierView, caveats_of
 from epistemic.query.engine.noun_phrase import Noun
 from epistemic.query.engine.selection_compiler import Plan

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 from epistemic.model.diagnostics import EpistemicError, did_you_mean
 from epistemic.model.fields import field_name
+from epistemic.model.kinds import KINDS, NODE_TYPES, plural_of
 from epistemic.model.status import FALLEN, STANDINGS
-from epistemic.model.vocabulary import KINDS, NODE_TYPES, plural_of
 from epistemic.query.engine.filters import Filter
 from epistemic.query.language import syntax as s
 from epistemic.query.language.keywords import CLAUSES, OPENINGS

@@ -4,7 +4,7 @@ from epistemic.audit.dependency_cycles import dependency_cycles
 from epistemic.model.answer import Answer
 from epistemic.model.entities import EntryHeader
 from epistemic.model.fields import field_name
-from epistemic.model.vocabulary import LinkType
+from epistemic.model.kinds import LinkType
 from epistemic.query.engine.entry_names import caveats_of
 from epistemic.query.engine.listing import columns_for, counted, row_of
 from epistemic.query.engine.noun_phrase import Noun

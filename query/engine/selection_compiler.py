@@ -8,8 +8,8 @@ from typing import Any
 
 from epistemic.model.diagnostics import EpistemicError, Span, did_you_mean
 from epistemic.model.entities import EntryHeader
+from epistemic.model.kinds import LinkType
 from epistemic.model.status import STANDINGS
-from epistemic.model.vocabulary import LinkType
 from epistemic.query.engine.entry_names import EarlierView, entries_named
 from epistemic.query.engine.field_sql import Term
 from epistemic.query.engine.filters import Filter

@@ -6,7 +6,7 @@ from epistemic.audit.standing import standings
 from epistemic.model.answer import Answer, Row
 from epistemic.model.entities import EntryHeader
 from epistemic.model.fields import MARKDOWN_FIELDS, YAML_FIELDS, field_name
-from epistemic.model.vocabulary import LinkType
+from epistemic.model.kinds import LinkType
 from epistemic.query.engine.entry_names import caveats_of
 from epistemic.query.engine.filters import Filter
 from epistemic.query.engine.listing import columns_for, row_of

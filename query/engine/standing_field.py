@@ -3,8 +3,8 @@
 from collections.abc import Callable, Collection
 from typing import TYPE_CHECKING
 
+from epistemic.model.kinds import JOURNEY
 from epistemic.model.status import STANDINGS
-from epistemic.model.vocabulary import JOURNEY
 from epistemic.store.database import Bind
 from epistemic.store.view import View
 

@@ -7,8 +7,7 @@ from typing import Any, NamedTuple
 from epistemic.export.answer_rendering import grounds_text
 from epistemic.model.answer import Answer, Row
 from epistemic.model.entities import Entry
-from epistemic.model.text import shortened
-from epistemic.model.vocabulary import some_of
+from epistemic.model.text import shortened, some_of
 from epistemic.query.engine.listing import row_of
 from epistemic.query.language import syntax as s
 from epistemic.store.view import View

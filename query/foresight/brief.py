@@ -7,13 +7,8 @@ from epistemic.audit.standing import Standing, standings
 from epistemic.model.diagnostics import EpistemicError
 from epistemic.model.entities import Entry
 from epistemic.model.ids import index_key
-from epistemic.model.text import one_line, shortened
-from epistemic.model.vocabulary import (
-    LinkType,
-    Trait,
-    counted,
-    kinds_with,
-)
+from epistemic.model.kinds import LinkType, Trait, kinds_with
+from epistemic.model.text import counted, one_line, shortened
 from epistemic.query.foresight import project_state
 from epistemic.query.foresight.answer_builder import listed
 from epistemic.query.foresight.current_program import current_program

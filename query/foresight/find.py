@@ -13,8 +13,8 @@ from typing import NamedTuple
 from epistemic.model.answer import Answer, Row
 from epistemic.model.diagnostics import EpistemicError, Span
 from epistemic.model.entities import Entry
-from epistemic.model.text import shortened
-from epistemic.model.vocabulary import Trait, counted
+from epistemic.model.kinds import Trait
+from epistemic.model.text import counted, shortened
 from epistemic.query.engine.listing import row_of
 from epistemic.query.foresight import embeddings
 from epistemic.query.foresight.answer_builder import listed

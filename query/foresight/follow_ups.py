@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from epistemic.model.entities import Entry
 from epistemic.model.ids import index_key
+from epistemic.model.kinds import LinkType
 from epistemic.model.text import one_line
-from epistemic.model.vocabulary import LinkType
 from epistemic.query.foresight.tokenizer import sentences_in
 from epistemic.store.view import View
 

@@ -7,7 +7,7 @@ from typing import Any
 from epistemic.audit.standing import Standing
 from epistemic.model.answer import Answer
 from epistemic.model.entities import Entry
-from epistemic.model.vocabulary import Trait, kind_of, kinds_with
+from epistemic.model.kinds import Trait, kind_of, kinds_with
 from epistemic.query.foresight.answer_builder import AnswerItem, Size, build_answer, listed, most_rows
 from epistemic.query.foresight.premises import doubts_of
 from epistemic.query.foresight.prior_attempts import ATTEMPTS, FAILURES, outcomes_of

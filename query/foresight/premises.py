@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 from epistemic.audit.standing import Standing, with_standing
 from epistemic.model.entities import Entry, EntryHeader
+from epistemic.model.kinds import LinkType
 from epistemic.model.status import FALLEN
-from epistemic.model.vocabulary import LinkType
 from epistemic.query.engine.selection_compiler import heads_of
 from epistemic.query.foresight.answer_builder import listed
 from epistemic.query.language import syntax as s

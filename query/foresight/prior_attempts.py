@@ -5,8 +5,8 @@ from typing import Any
 
 from epistemic.model.answer import Answer
 from epistemic.model.entities import Entry
+from epistemic.model.kinds import LinkType, Trait, kinds_with
 from epistemic.model.status import FALLEN
-from epistemic.model.vocabulary import LinkType, Trait, kinds_with
 from epistemic.query.foresight.answer_builder import AnswerItem, Size, build_answer, listed, most_rows
 from epistemic.query.foresight.follow_ups import FollowUp, follow_ups, settlements
 from epistemic.query.foresight.similarity_search import CLOSE, PARTIAL, Match, find_similar

@@ -11,8 +11,8 @@ from epistemic.audit.stale_observations import is_marked_stale
 from epistemic.model.entities import Entry
 from epistemic.model.fields import as_text, texts_in
 from epistemic.model.ids import index_key
+from epistemic.model.kinds import KINDS, LinkType
 from epistemic.model.text import one_line
-from epistemic.model.vocabulary import KINDS, LinkType
 from epistemic.query.foresight.follow_ups import continued_steps, follow_ups, is_later
 from epistemic.store.view import View
 from epistemic.store.where import LAST_KEY, Not, Where

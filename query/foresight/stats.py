@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 
 from epistemic.model.answer import Row
 from epistemic.model.ids import match_key
+from epistemic.model.kinds import LOGIC_KINDS, Trait, kinds_with
 from epistemic.model.revisions import Revision
-from epistemic.model.vocabulary import LOGIC_KINDS, Trait, kinds_with
 from epistemic.store.view import View
 from epistemic.store.where import Where
 

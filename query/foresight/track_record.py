@@ -6,8 +6,7 @@ from statistics import fmean
 
 from epistemic.model.answer import Answer, Row
 from epistemic.model.entities import Entry
-from epistemic.model.text import one_line
-from epistemic.model.vocabulary import counted
+from epistemic.model.text import counted, one_line
 from epistemic.query.foresight.answer_builder import listed
 from epistemic.query.language import syntax as s
 from epistemic.store.view import View

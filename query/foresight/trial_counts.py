@@ -9,11 +9,8 @@ from typing import Any
 from epistemic.audit.recorded_verdicts import WITHIN_NOISE, RecordedVerdict, recorded_files, recorded_verdicts
 from epistemic.model.entities import Entry
 from epistemic.model.ids import index_key
-from epistemic.model.text import one_line
-from epistemic.model.vocabulary import (
-    LinkType,
-    counted,
-)
+from epistemic.model.kinds import LinkType
+from epistemic.model.text import counted, one_line
 from epistemic.query.foresight.answer_builder import listed
 from epistemic.store.view import View
 

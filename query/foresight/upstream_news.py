@@ -6,8 +6,8 @@ from typing import NamedTuple
 from epistemic.audit.changed_premises import changed_premises
 from epistemic.audit.undermining import fallen_premises
 from epistemic.model.entities import Entry
+from epistemic.model.kinds import LinkType
 from epistemic.model.text import one_line, shortened
-from epistemic.model.vocabulary import LinkType
 from epistemic.query.engine.history.events import events_of
 from epistemic.store.view import View
 from epistemic.store.where import HELD, Where

@@ -4,11 +4,8 @@ from collections import Counter
 
 from epistemic.audit.standing import would_undermine
 from epistemic.model.answer import Answer
+from epistemic.model.kinds import LinkType, plural_of
 from epistemic.model.status import FALLEN
-from epistemic.model.vocabulary import (
-    LinkType,
-    plural_of,
-)
 from epistemic.query.foresight.answer_builder import AnswerItem, Size, build_answer, most_rows
 from epistemic.query.foresight.premises import names_of, subjects_of
 from epistemic.query.language import syntax as s

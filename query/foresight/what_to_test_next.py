@@ -6,8 +6,9 @@ from collections.abc import Iterable
 from epistemic.audit.standing import Standing
 from epistemic.model.answer import Answer
 from epistemic.model.entities import Entry
+from epistemic.model.kinds import KINDS, Trait, kinds_with
 from epistemic.model.status import FALLEN
-from epistemic.model.vocabulary import KINDS, Trait, counted, kinds_with
+from epistemic.model.text import counted
 from epistemic.query.foresight.answer_builder import AnswerItem, Size, build_answer, most_rows
 from epistemic.query.foresight.premises import doubts_of
 from epistemic.query.foresight.trial_counts import Testing, testing_of

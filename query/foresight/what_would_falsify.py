@@ -4,7 +4,7 @@ from collections import Counter
 
 from epistemic.model.answer import Answer
 from epistemic.model.entities import Entry
-from epistemic.model.vocabulary import counted
+from epistemic.model.text import counted
 from epistemic.query.foresight.answer_builder import AnswerItem, Size, build_answer, most_rows
 from epistemic.query.foresight.premises import names_of, premises_of, subjects_of
 from epistemic.query.foresight.trial_counts import Testing, testing_of

@@ -10,11 +10,8 @@ from epistemic.audit.recorded_verdicts import recorded_verdicts
 from epistemic.audit.standing import Standing, standings
 from epistemic.model.answer import Answer
 from epistemic.model.entities import Entry
-from epistemic.model.text import one_line
-from epistemic.model.vocabulary import (
-    LinkType,
-    counted,
-)
+from epistemic.model.kinds import LinkType
+from epistemic.model.text import counted, one_line
 from epistemic.query.foresight.answer_builder import AnswerItem, Size, build_answer, listed, most_rows
 from epistemic.query.foresight.follow_ups import settlements
 from epistemic.query.foresight.premises import names_of, premises_of, subjects_of

@@ -7,8 +7,8 @@ from lark import Lark, UnexpectedCharacters, UnexpectedInput, UnexpectedToken
 from lark.lexer import PatternStr
 
 from epistemic.model.diagnostics import EpistemicError, Span, did_you_mean, nearest
+from epistemic.model.kinds import KINDS
 from epistemic.model.status import STATUSES
-from epistemic.model.vocabulary import KINDS
 from epistemic.query.language.keywords import CLAUSES, OPENINGS, PHRASES
 from epistemic.query.language.tree_builder import span_of
 

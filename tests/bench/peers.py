@@ -9,7 +9,7 @@ from functools import partial
 from pathlib import Path
 
 import epistemic
-from epistemic.model.vocabulary import CLAIMS
+from epistemic.model.kinds import CLAIMS
 from tests.bench import graph_stores
 from tests.bench.figures import Figure, at_most, beside, best_times, python
 from tests.bench.generator import generate

@@ -12,7 +12,7 @@ import epistemic
 from epistemic.export.personal_paths import personal_paths
 from epistemic.model.ara_files import File
 from epistemic.model.diagnostics import EpistemicError
-from epistemic.model.vocabulary import CLAIMS, PREDICTIONS, STAGING, TREE
+from epistemic.model.kinds import CLAIMS, PREDICTIONS, STAGING, TREE
 from tests.importers.mangling import mangled
 from tests.importers.test_claims import HEADINGS, LABELS
 

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 import epistemic
 from epistemic.agent.answer_text import answer_text
-from epistemic.model.vocabulary import CLAIMS, PREDICTIONS, STAGING, TREE
+from epistemic.model.kinds import CLAIMS, PREDICTIONS, STAGING, TREE
 
 # Every entry has its own word, MARKnn, in a file that it shares with others where its kind allows.
 EVERY_KIND = {

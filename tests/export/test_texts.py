@@ -9,7 +9,7 @@ from epistemic.export.markdown_text import OFFICIAL, Style, entry_text
 from epistemic.export.yaml_text import entry_mapping, item_text
 from epistemic.model.entities import make_entry
 from epistemic.model.ids import slug
-from epistemic.model.vocabulary import CLAIMS, TREE
+from epistemic.model.kinds import CLAIMS, TREE
 from tests.importers.mangling import PIECES
 from tests.importers.reading import read
 

@@ -5,8 +5,8 @@ from contextlib import contextmanager
 
 import epistemic
 from epistemic.model.fields import TEXT_COLUMNS
+from epistemic.model.kinds import KINDS
 from epistemic.model.status import STATUSES
-from epistemic.model.vocabulary import KINDS
 from tests.fuzz import clauses
 from tests.fuzz.corpus import EXAMPLE, found_in
 

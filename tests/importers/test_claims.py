@@ -2,7 +2,7 @@
 
 import pytest
 
-from epistemic.model.vocabulary import CLAIMS, LinkType
+from epistemic.model.kinds import CLAIMS, LinkType
 from tests.importers.reading import read
 
 FIELDS = "- **Status**: refuted\n- **Dependencies**: [C09]\n"

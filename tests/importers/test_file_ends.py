@@ -5,7 +5,7 @@ import pytest
 import epistemic
 from epistemic.importers import yaml_entries
 from epistemic.importers.ara_file import read_folder
-from epistemic.model.vocabulary import STAGING, TREE
+from epistemic.model.kinds import STAGING, TREE
 
 LOG = "trace/pm_reasoning_log.yaml"
 LISTS = {

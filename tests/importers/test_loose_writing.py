@@ -3,7 +3,7 @@
 import pytest
 
 import epistemic
-from epistemic.model.vocabulary import CLAIMS, TREE, LinkType
+from epistemic.model.kinds import CLAIMS, TREE, LinkType
 from tests.importers.reading import read
 
 SLUGS = [

@@ -2,7 +2,7 @@
 
 from epistemic.importers import markdown_outline
 from epistemic.importers.source_text import Source
-from epistemic.model.vocabulary import CLAIMS, TREE, LinkType
+from epistemic.model.kinds import CLAIMS, TREE, LinkType
 from tests.importers.reading import read
 
 MANY = 2000

@@ -2,7 +2,7 @@
 
 import pytest
 
-from epistemic.model.vocabulary import PREDICTIONS, STAGING, TREE, LinkType
+from epistemic.model.kinds import PREDICTIONS, STAGING, TREE, LinkType
 from tests.importers.reading import read
 
 A, B = "{id: N1, type: question, title: a}", "{id: N2, type: dead_end, title: b, parent: N1}"

@@ -9,7 +9,7 @@ import pytest
 
 import epistemic
 from epistemic.model.diagnostics import EpistemicError
-from epistemic.model.vocabulary import CLAIMS, TREE
+from epistemic.model.kinds import CLAIMS, TREE
 from epistemic.store.writer import Writer
 from tests.bench.generator import generate
 from tests.importers.mangling import mangled

@@ -10,7 +10,7 @@ import pytest
 import epistemic
 from epistemic.importers.folder import read_file
 from epistemic.importers.gitignore import IgnoreRules
-from epistemic.model.vocabulary import CLAIMS, TREE
+from epistemic.model.kinds import CLAIMS, TREE
 
 SHARED = {
     ".gitignore": ".env\n*.log\nnode_modules/\n!wanted.log\ntrace/\n",

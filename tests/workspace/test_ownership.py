@@ -6,7 +6,7 @@ import stat
 import pytest
 
 import epistemic
-from epistemic.model.vocabulary import TREE
+from epistemic.model.kinds import TREE
 
 pytestmark = pytest.mark.skipif(os.name != "posix" or os.geteuid() != 0, reason="only root gives files away")
 USER = (4321, 8765)

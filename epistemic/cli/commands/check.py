@@ -22,7 +22,7 @@ from epistemic.cli.write_options import print_diff
 from epistemic.export.ownership import opener_for_owner
 from epistemic.model.diagnostics import Diagnostic, EpistemicError, did_you_mean
 from epistemic.model.receipt import FixReport
-from epistemic.model.vocabulary import counted
+from epistemic.model.text import counted
 
 
 def configure(parser: ArgumentParser) -> None:

@@ -15,7 +15,7 @@ from epistemic.cli.write_options import (
     fields_from,
     run_operation,
 )
-from epistemic.model.vocabulary import NODE_TYPES
+from epistemic.model.kinds import NODE_TYPES
 
 _TEXTS = {
     "description": "of a question",

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 
 from epistemic.cli.ara_options import add_store_options, open_store
 from epistemic.cli.output import plain, print_diagnostics, print_json, say
-from epistemic.model.vocabulary import counted, some_of
+from epistemic.model.text import counted, some_of
 
 if TYPE_CHECKING:
     from epistemic.merge.merge_report import MergeReport

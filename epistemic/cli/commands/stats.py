@@ -5,7 +5,7 @@ from argparse import ArgumentParser, Namespace
 from epistemic.cli.ara_options import add_store_options, open_store
 from epistemic.cli.output import paint, plain, print_json, say, terminal_width
 from epistemic.export.table_rendering import as_table
-from epistemic.model.vocabulary import plural_of
+from epistemic.model.kinds import plural_of
 
 
 def configure(parser: ArgumentParser) -> None:

@@ -8,8 +8,7 @@ from typing import TYPE_CHECKING
 
 from epistemic.cli.ara_options import add_store_options, open_store
 from epistemic.cli.output import paint, plain, print_json, say
-from epistemic.model.text import one_line, shortened
-from epistemic.model.vocabulary import counted, some_of
+from epistemic.model.text import counted, one_line, shortened, some_of
 
 if TYPE_CHECKING:
     from epistemic.upstream.reports import UpdateReport

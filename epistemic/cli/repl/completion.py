@@ -15,7 +15,7 @@ from epistemic.cli.progress import progress_line
 from epistemic.cli.repl.partial_parse import Expectation, expectation_after, is_test, spelling_of
 from epistemic.export.table_rendering import cell, cut
 from epistemic.model.diagnostics import EpistemicError
-from epistemic.model.vocabulary import plural_of
+from epistemic.model.kinds import plural_of
 from epistemic.store.view import View
 
 _REPL_WORDS = ("help", "test", "ask", "exit")

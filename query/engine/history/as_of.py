@@ -8,7 +8,7 @@ from epistemic.importers.references import RawField, references_in
 from epistemic.importers.source_text import Source
 from epistemic.model.entities import Entry
 from epistemic.model.fields import MARKDOWN_FIELDS, TEXT_COLUMNS, YAML_FIELDS
-from epistemic.model.vocabulary import some_of
+from epistemic.model.text import some_of
 from epistemic.query.engine.entry_names import EarlierView
 from epistemic.query.engine.history.events import CREATED, Event, events_of
 from epistemic.query.engine.history.past_tables import Overlay

@@ -10,9 +10,9 @@ from typing import Any
 from epistemic.model.entities import Entry, EntryHeader
 from epistemic.model.fields import as_text
 from epistemic.model.ids import NAMED_ID, NUMBERED_ID, index_key, slug
+from epistemic.model.kinds import LinkType
 from epistemic.model.revisions import Revision, turn_in
 from epistemic.model.text import one_line
-from epistemic.model.vocabulary import LinkType
 from epistemic.query.engine.history.timestamps import time_in
 from epistemic.store.view import View
 from epistemic.store.where import Not, Where

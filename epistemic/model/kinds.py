@@ -1,7 +1,6 @@
 """The kinds of entry, each declared once with its traits, and the files that hold them."""
 
 import re
-from collections.abc import Sequence
 from enum import Flag, StrEnum, auto
 from typing import NamedTuple
 
@@ -116,7 +115,9 @@ JOURNEY = kinds_with(Trait.JOURNEY)
 LOGIC_KINDS = tuple(kind.name for kind in KINDS.values() if kind.home.startswith("logic/"))
 
 
-class Home(NamedTuple):
+class FileLayout(NamedTuple):
+    """How a file is read, and the kind of its entries."""
+
     syntax: Syntax
     kind: str
 
@@ -134,7 +135,7 @@ _LAYOUT = (
 )
 
 
-def home_of(path: str) -> Home | None:
+def home_of(path: str) -> FileLayout | None:
     """What the file at this path within an ARA holds, if it holds entries at all."""
     if split_pinned_path(path):  # its entries are another ARA's
         return None
@@ -143,7 +144,7 @@ def home_of(path: str) -> Home | None:
         return None
     for pattern, syntax, kind in _LAYOUT:
         if re.fullmatch(pattern, path):
-            return Home(syntax, kind or _kind_named_by(path))
+            return FileLayout(syntax, kind or _kind_named_by(path))
     return None
 
 
@@ -163,13 +164,3 @@ def plural_of(kind: str) -> str:
     if re.search("[^aeiou]y$", words):
         return f"{words[:-1]}ies"
     return words if words.endswith("s") else f"{words}s"
-
-
-def counted(count: int, noun: str) -> str:
-    """`1 dead end`, `2,000 claims`."""
-    return f"{count:,} {noun.replace('_', ' ') if count == 1 else plural_of(noun)}"
-
-
-def some_of(names: Sequence[str], most: int = 5) -> str:
-    """`C01, C02 and 3 more`."""
-    return ", ".join(names[:most]) + (f" and {len(names) - most:,} more" if len(names) > most else "")
