@@ -1,5 +1,6 @@
 """Adds and changes markdown entries in the style of their neighbours."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
@@ -80,7 +81,7 @@ class MarkdownEditor:
             if any(found.label.style == "paragraph" for found in block.fields):
                 fields = {"statement": entry.fields["statement"]} | fields  # it needs a label beside a body
                 style = OFFICIAL
-            yield from self._set_body(block, entry, fields["body"] or "")
+            yield from self._set_body(block, _changed(entry, fields))
         for name in in_official_order({n: v for n, v in fields.items() if n not in ("title", "body")}):
             written = [found for found in block.fields if found.name == name]
             if name == "status":  # the last one counts; an earlier one is history
@@ -166,11 +167,12 @@ class MarkdownEditor:
         end = self.document.last_line(block)
         return after_line(self.source, end + 1, "\n" * (end > block.start) + text)
 
-    def _set_body(self, block: Block, entry: Entry, body: str) -> Iterator[Patch]:
+    def _set_body(self, block: Block, entry: Entry) -> Iterator[Patch]:
         end = self.document.last_line(block)
         written = [index for index in block.prose if self.outline.lines[index].strip() and index <= end]
-        bare = replace(entry, body=body, fields={}, comments=())
-        text = entry_text(bare).partition("\n")[2]
+        text = entry_text(replace(entry, fields={}, comments=())).partition("\n")[2]
+        if entry.kind == "claim" and not entry.statement:  # or its first paragraph would be read as one
+            text = re.sub(r"\A(\s*)([^\s&])", lambda first: f"{first[1]}&#{ord(first[2])};", text)
         first = written[0] if written else block.start + 1
         field_lines = {found.first for found in block.fields}
         touching = first in field_lines or (bool(written) and written[-1] + 1 in field_lines)

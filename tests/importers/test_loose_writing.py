@@ -200,3 +200,11 @@ def test_a_block_with_no_heading_gives_nothing_to_a_paragraph_claim(cli, make_ar
     folder = make_ara({"logic/claims.md": text})
     [row] = rows_of(cli, folder, "claims with statement, dependencies")
     assert (row["status"], row["statement"], row["dependencies"]) == ("supported", "They help.", None)
+
+
+def test_a_body_can_be_set_on_a_claim_with_no_statement(cli, make_ara):
+    folder = make_ara({"logic/claims.md": "## C01: Lids\n- **Status**: hypothesis\n"})
+    body = "A note.\n\nAnother."
+    assert cli("revise", "C01", f"body={body}", "--signal", "user-directive", "--ara", folder).code == 0
+    [row] = rows_of(cli, folder, "claims with statement, body")
+    assert (row["statement"], row["body"]) == (None, body)
