@@ -15,16 +15,15 @@ from epistemic.model.text import counted
 
 _MOST_DIAGNOSTICS = 5
 _LONGEST_DIAGNOSTIC = 300
-_MAX_SUMMARY_LENGTH = 3_000
 _PAGING_NOTE_LENGTH = 250
 
 
-def answer_text(answer: Answer, skip: int = 0) -> str:
-    """As many whole rows as fit, from `skip` on. The summary and notes always fit."""
+def answer_text(answer: Answer, skip: int = 0, most: int = MAX_REPLY) -> str:
+    """As many whole rows as fit in `most` characters, from `skip` on. The summary and notes always fit."""
     summary_lines = (cell(answer.summary), *map(cell, answer.notes), *warnings(answer.diagnostics))
-    summary = clipped("\n".join(filter(None, summary_lines)), _MAX_SUMMARY_LENGTH)
-    room, rows = MAX_REPLY - len(summary) - _PAGING_NOTE_LENGTH, answer.rows[skip:]
-    counts = range(1, min(len(rows), MAX_REPLY // 4) + 1)
+    summary = clipped("\n".join(filter(None, summary_lines)), most * 3 // 8)
+    room, rows = most - len(summary) - _PAGING_NOTE_LENGTH, answer.rows[skip:]
+    counts = range(1, min(len(rows), most // 4) + 1)
     fitting = bisect_right(counts, room, key=lambda count: len(_rows_text(answer, rows[:count])))
     shown = rows[: max(fitting, 1)]
     body = clipped(_rows_text(answer, shown), room, "Ask for single fields with `with`, or read the file.")

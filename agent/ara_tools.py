@@ -8,13 +8,18 @@ from pydantic import Field
 
 from epistemic.agent import language_prompts
 from epistemic.agent.answer_text import answer_text, receipt_text, warnings
-from epistemic.agent.tool_definition import MAX_REPLY, Arguments, Tool
+from epistemic.agent.tool_definition import MAX_REPLY, Arguments, Reply, Tool, call
 from epistemic.api import Store
 from epistemic.model.diagnostics import EpistemicError
+from epistemic.model.text import one_line, shortened
 from epistemic.query.foresight.brief import DEFAULT_TOKENS, brief
 from epistemic.query.foresight.token_budget import BYTES_PER_TOKEN
+from epistemic.query.language.query_splitting import queries_in
 
 MOST_BRIEF_TOKENS = 10_000
+MOST_QUERIES = 8
+_SHARED_ROOM = 2 * MAX_REPLY  # characters, for the replies to several queries
+_LONGEST_ECHO = 80
 
 
 class Query(Arguments):
@@ -72,12 +77,28 @@ def project_of(store: Store, named: str | None = None) -> str | None:
 
 
 def query_tool(store: Store) -> Tool:
-    return Tool(
-        "query",
-        language_prompts.QUERIES,
-        Query,
-        lambda query: answer_text(store.query(query.text), query.skip),
-    )
+    def reply_to(text: str, skip: int, room: int) -> Reply:
+        tool = Tool("query", "", Arguments, lambda _: answer_text(store.query(text), skip, room), room=room)
+        return call([tool], "query", {})
+
+    def run(given: Query) -> Reply:
+        queries = queries_in(given.text)
+        if len(queries) == 1:
+            return reply_to(given.text, given.skip, MAX_REPLY)
+        if given.skip or len(queries) > MOST_QUERIES:
+            message = f"a call takes up to {MOST_QUERIES} queries, or one with `skip`."
+            raise EpistemicError("usage", message, "Make another call for the rest.")
+        texts: list[str] = []
+        all_refused = True
+        for query in queries:
+            share = (_SHARED_ROOM - sum(map(len, texts))) // (len(queries) - len(texts))
+            echo = f"> {shortened(one_line(query), _LONGEST_ECHO)}\n"
+            reply = reply_to(query, 0, min(share - len(echo) - 1, MAX_REPLY))
+            texts.append(f"{echo}{reply.text}\n")
+            all_refused &= reply.refused
+        return Reply("".join(texts).rstrip(), all_refused)
+
+    return Tool("query", language_prompts.QUERIES, Query, run, room=_SHARED_ROOM)
 
 
 def record_tool(store: Store, *, as_person: bool = False) -> Tool:

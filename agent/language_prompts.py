@@ -5,11 +5,12 @@ from epistemic.model.kinds import KINDS, Trait
 _KINDS = ", ".join(kind.plural for kind in KINDS.values() if Trait.UNNAMED not in kind.traits)
 
 QUERIES = f"""\
-Ask the project's research record (an ARA). Read-only. One call gives the whole answer, with file:line.
-Before you act:
+Ask the project's research record (an ARA). Read-only. Answers cite file:line. \
+Put all your queries in one call, with ; between them.
+  find "loss at 24 layers"    the best passages and table rows: use it for any fact or number
   has "longer warmup" been tried    dead ends and refuted claims, with their lessons
   predict "will it diverge at 48 layers"    what supports and what warns
-  why C07    premises, sources, and what speaks against it
+  why C07    status, evidence, premises, and what speaks against it
   what if C06 is refuted
   what would falsify C07
   which claims hold when layers = 24

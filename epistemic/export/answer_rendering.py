@@ -17,19 +17,24 @@ from epistemic.export.table_rendering import (
     width_of,
     wrap,
 )
-from epistemic.model.answer import Answer, Row
+from epistemic.model.answer import Answer, Row, key_of
+from epistemic.model.text import some_of
 
 FORMATS = ("table", "csv", "markdown")
 
 _SHOWN_APART = ("id", "kind", "title", "status", "file", "line", "ara", "body", "comments", "links")
 _HEADLINE = ("ara", "id", "role", "status", "title", "reason")
 _LONGEST_TITLE, _LONGEST_STATUS = 130, 40
+_MOST_FOLDED = 12  # ids in one line
+_MOST_TITLED_MENTIONS = 5
+_LISTING_KINDS = ("section", "session", "revision", "evidence")  # these name many entries in passing
+ASKED_ABOUT = "asked about"
 # A link read from the entry that states it, and from the entry that it names.
 LINK_WORDS = {
     "depends_on": ("depends on", "premise of"),
     "child_of": ("child of", "parent of"),
     "cites": ("cites", "cited by"),
-    "verifies": ("verifies", "verified by"),
+    "verifies": ("tests", "tested by"),
     "bound_to": ("bound to", "gave rise to"),
     "promoted_to": ("promoted to", "promoted from"),
     "contradicts": ("contradicts", "contradicted by"),
@@ -48,9 +53,7 @@ def render_answer(
     if answer.form == "entries":
         body = "\n\n".join("\n".join(_entry(row, width, paint)) for row in answer)
     elif answer.form == "grounds":
-        with_ara = "ara" in answer.columns
-        shown = (grounds_text(row, answer.columns, with_ara, width, paint) for row in answer)
-        body = "\n".join(shown)
+        body = "\n".join(_grounds(answer, width, paint))
     elif answer.form == "passages":
         body = passages_text(answer.rows, "ara" in answer.columns, width, paint)
     elif answer.form == "sql":
@@ -60,6 +63,23 @@ def render_answer(
     summary = [paint(line, "aside") for line in wrap(plain(answer.summary), width)]
     notes = [line for note in answer.notes for line in wrap(plain(note), width)]
     return "\n".join(filter(None, (body, *summary, *notes)))
+
+
+def _grounds(answer: Answer, width: int | None, paint: Paint) -> Iterator[str]:
+    with_ara = "ara" in answer.columns
+    folded: dict[str, list[str]] = {}
+    for row in answer:
+        label = answer.folded.get(key_of(row))
+        if label:
+            folded.setdefault(label, []).append(_name(row, with_ara))
+        else:
+            yield grounds_text(row, answer.columns if label is None else (), with_ara, width, paint)
+    for label, ids in folded.items():
+        yield from labelled(cell(label), some_of(ids, _MOST_FOLDED), width, paint, "")
+
+
+def _name(row: Row, with_ara: bool) -> str:
+    return cell(f"{row['ara']}:{row['id']}" if with_ara else row["id"])
 
 
 def passages_text(
@@ -87,7 +107,7 @@ def passages_text(
 
 def _headline(row: Row, texts: Iterable[Any], with_ara: bool, width: int | None, paint: Paint) -> list[str]:
     """What an entry is and where. Its title is left out if the id or one of `texts` says the same."""
-    id = cell(f"{row['ara']}:{row['id']}" if with_ara else row["id"])
+    id = _name(row, with_ara)
     title = cell(row["title"])
     # An entry with no title of its own is titled by its opening words, and a file by its name.
     repeated = id.endswith(title) or any(cell(text).startswith(title[:80]) for text in texts)
@@ -111,7 +131,8 @@ def grounds_text(
     """A row of foresight: what it is and where, why it is there, and the passages that matter."""
     passages = {name: row[name] for name in columns if name not in _HEADLINE and row.get(name)}
     lines = _headline(row, passages.values(), with_ara, width, paint)
-    lines += labelled(cell(row["role"]), cell(row["reason"]), width, paint, "  ")
+    if row["reason"] != ASKED_ABOUT:
+        lines += labelled(cell(row["role"]), cell(row["reason"]), width, paint, "  ")
     for name, value in passages.items():
         for item in value if isinstance(value, list) else [value]:
             label, text = _citation(name, item) if isinstance(item, dict) else (name, item)
@@ -167,18 +188,29 @@ def _field_text(value: Any) -> str:
 
 
 def _links(links: list[Row], width: int | None, paint: Paint) -> Iterator[str]:
-    def words(link: Row) -> str:
-        return LINK_WORDS.get(link["type"], (link["type"],) * 2)[link["direction"] == "in"]
-
+    """A line for each link. Mentions are often many, so only a few of them get one; the rest share a line."""
+    lines: dict[tuple[str, str], str] = {}
+    untitled: dict[str, dict[str, None]] = {}
+    for link in links:
+        verb = LINK_WORDS.get(link["type"], (link["type"],) * 2)[link["direction"] == "in"]
+        id, title = cell(link["id"]), cell(link.get("title"))
+        if link["type"] == "mentions" and (verb, id) not in lines:
+            titled = sum(other == verb for other, _ in lines)
+            if titled >= _MOST_TITLED_MENTIONS or link["kind"] in _LISTING_KINDS or "#" in id:
+                untitled.setdefault(verb, {})[id] = None
+                continue
+        title = "" if id.endswith(f"/{title}") else title  # a file with no title but its name
+        outcome = f"[{cell(link['outcome'])}] " if link.get("outcome") else ""
+        lines.setdefault((verb, id), outcome + cut(title, _LONGEST_TITLE))
     if links:
         yield ""
-    room = max((len(words(link)) for link in links), default=0)
-    for link in links:
-        verb, id = words(link).ljust(room), cell(link["id"])
-        title = cell(link.get("title"))
-        title = "" if id.endswith(f"/{title}") else title  # a file with no title but its name
+    room = max(map(len, (*(verb for verb, _ in lines), *untitled)), default=0)
+    for (verb, id), title in lines.items():
         if width is not None:
             id = cut(id, max(width - room - 4, 1))
             left = width - room - width_of(id) - 6
             title = cut(title, left) if left > 1 else ""
-        yield f"  {paint(verb, 'aside')}  {paint(id, 'id')}  {title}".rstrip()
+        yield f"  {paint(verb.ljust(room), 'aside')}  {paint(id, 'id')}  {title}".rstrip()
+    for verb, ids in untitled.items():
+        for line in wrap(f"{verb.ljust(room)}  {some_of(list(ids), _MOST_TITLED_MENTIONS)}", width, "  "):
+            yield line.replace(verb, paint(verb, "aside"), 1)

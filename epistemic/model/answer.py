@@ -7,6 +7,12 @@ from typing import Any, TypeAlias
 from epistemic.model.diagnostics import Diagnostic
 
 Row: TypeAlias = dict[str, Any]
+RowKey: TypeAlias = tuple[str, str, int, str]
+
+
+def key_of(row: Row) -> RowKey:
+    """What tells a row of grounds from the others. Its `ara` and `file` may yet be rewritten for display."""
+    return row["role"], row["title"], row["line"], row["id"]
 
 
 @dataclass
@@ -26,6 +32,8 @@ class Answer:
     """How the rows read best: as a `table`, as whole `entries`, as `grounds`, as `passages`, or as `sql`."""
     coverage: str | None = None
     """For `predict`, how much of the question the ARA speaks to: `in-artifact`, `edge` or `thin`."""
+    folded: dict[RowKey, str] = field(default_factory=dict)
+    """Rows that the text gives briefly: by id, in a line with this label; or with no label, by title."""
 
     def __iter__(self) -> Iterator[Row]:
         return iter(self.rows)

@@ -2,9 +2,10 @@
 
 from collections import defaultdict
 
+from epistemic.audit.recorded_verdicts import recorded_verdicts
 from epistemic.audit.standing import standings
 from epistemic.model.answer import Answer, Row
-from epistemic.model.entities import EntryHeader
+from epistemic.model.entities import Entry, EntryHeader
 from epistemic.model.fields import MARKDOWN_FIELDS, YAML_FIELDS, field_name
 from epistemic.model.kinds import LinkType
 from epistemic.query.engine.entry_names import caveats_of
@@ -23,7 +24,7 @@ def show_entries(view: View, show: s.Show) -> Answer:
     heads = heads_in(view, show.targets)
     serials = [head.serial for head in heads]
     unsound = standings(view, serials)
-    links = _links(view, serials)
+    links = _links(view, heads)
     rows = []
     for head, entry in zip(heads, view.entries(serials), strict=True):
         row = row_of(head)
@@ -59,10 +60,12 @@ def add_fields(view: View, heads: list[EntryHeader], rows: list[Row], names: tup
             row[field_name(name.text)] = value_of(values[head.serial])
 
 
-def _links(view: View, serials: list[int]) -> dict[int, list[Row]]:
+def _links(view: View, heads: list[EntryHeader]) -> dict[int, list[Row]]:
+    serials = {head.serial: head for head in heads}
     ends = [("out", link.source, link.target, link) for link in view.links(sources=serials)]
     ends += [("in", link.target, link.source, link) for link in view.links(targets=serials)]
     others = view.heads_by_serial({other for _, _, other, _ in ends})
+    tests = view.read_by_serial({link.source for *_, link in ends if link.type == LinkType.VERIFIES})
     found: dict[int, list[Row]] = defaultdict(list)
     seen: set[tuple[object, ...]] = set()
     for direction, own, other, link in sorted(
@@ -74,8 +77,22 @@ def _links(view: View, serials: list[int]) -> dict[int, list[Row]]:
         seen |= {pair, (link.type, *pair)}
         head = others[other]
         place = {"file": link.file, "line": link.line}
+        if link.type == LinkType.VERIFIES:
+            tested = head if direction == "out" else serials[own]
+            test = tests[link.source]
+            place["outcome"] = outcome_of(test, view.name_beside(test.ara, tested.ara, tested.id))
         found[own].append(
             {"type": link.type, "direction": direction, "id": head.id, "kind": head.kind, "title": head.title}
             | place
         )
     return found
+
+
+def outcome_of(test: Entry, tested: str) -> str | None:
+    """What a test says of the entry with this id: its recorded verdict, or else how far it has come."""
+    if verdicts := recorded_verdicts(test, tested):
+        return verdicts[-1].verdict
+    if test.is_dead_end:
+        return "dead end"
+    is_plan = test.kind == "experiment" and not test.result
+    return test.status or ("planned" if is_plan else None)

@@ -7,14 +7,13 @@ from collections.abc import Callable, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-from epistemic.query.foresight.tokenizer import EMPTY_WORDS, alike, stems_of, words_in
+from epistemic.query.foresight.tokenizer import EMPTY_WORDS, stems_of, words_in
 
 _IDEA_WEIGHT = 4.0
 _SATURATION = 1.2
 _LENGTH_EFFECT = 0.6
 _PHRASE = 0.25
 # What a near form counts for, beside the word itself.
-_SYNONYM = 0.5
 _PREFIX = 0.6
 _INITIALS = 0.5
 _IN_PASSING = 0.6  # of a word's share, where it stands only in the rest of the entry
@@ -102,7 +101,7 @@ class Scorer:
         )
 
     def _term(self, word: str, stem: str, variants: dict[str, float]) -> _Term:
-        forms = dict.fromkeys(alike(stem).values(), _SYNONYM)
+        forms: dict[str, float] = {}
         for other in self._holders if stem.isalpha() else ():
             shorter, longer = sorted((stem, other), key=len)
             if longer.startswith(shorter) and len(shorter) >= (_SHORTEST_PREFIX + (len(longer) > 6)):

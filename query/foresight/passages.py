@@ -6,11 +6,12 @@ from typing import NamedTuple
 
 from epistemic.model.entities import Entry
 from epistemic.model.fields import as_text
-from epistemic.model.text import one_line
-from epistemic.query.foresight.tokenizer import sentences_in
+from epistemic.model.text import one_line, shortened
+from epistemic.query.foresight.tokenizer import EMPTY_WORDS, sentences_in, words_in
 
 _SHORTEST = 140  # characters; a shorter run of sentences is joined with the next sentence
 _LONGEST = 600
+_MOST_STARTS = 40
 _TABLE_RULE = re.compile(r"\|?[ :]*-[-:| ]*")
 _HEADING = re.compile(r"#{1,6} ")
 _ITEM_START = re.compile(r"(?:[-*+]|\d+[.)]|#+) |\*\*[^*]{1,40}(?:\*\*:|:\*\*)")
@@ -48,6 +49,22 @@ def passages_of(entry: Entry) -> Iterator[Passage]:
                 yield Passage(entry, field, part, header, heading)
     if is_empty:
         yield Passage(entry, "title", entry.title)
+
+
+def excerpt(text: str, most: int, topic: str = "") -> str:
+    """At most this many characters, starting at the sentence that leaves most words of the topic in them."""
+    if len(text) <= most or not topic:
+        return shortened(text, most, at_word=True)
+    wanted = {word[:5] for word in words_in(topic) if word not in EMPTY_WORDS}
+    starts = [0]
+    for sentence in sentences_in(text)[:_MOST_STARTS][:-1]:
+        starts.append(text.index(sentence, starts[-1]) + len(sentence))
+
+    def shared(start: int) -> int:
+        return len(wanted.intersection(word[:5] for word in words_in(text[start : start + most])))
+
+    start = max(starts, key=lambda start: (shared(start), start == 0, start))
+    return shortened("…" * bool(start) + text[start:].lstrip(), most, at_word=True)
 
 
 def _lines(value: object) -> str:

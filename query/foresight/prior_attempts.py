@@ -1,5 +1,6 @@
 """`has "…" been tried`: the attempts that match, with their lessons and what became of them."""
 
+import math
 from collections import Counter
 from typing import Any
 
@@ -7,7 +8,7 @@ from epistemic.model.answer import Answer
 from epistemic.model.entities import Entry
 from epistemic.model.kinds import LinkType, Trait, kinds_with
 from epistemic.model.status import FALLEN
-from epistemic.query.foresight.answer_builder import AnswerItem, Size, build_answer, listed, most_rows
+from epistemic.query.foresight.answer_builder import TITLE_ONLY, AnswerItem, Size, build_answer, listed, most_rows
 from epistemic.query.foresight.follow_ups import FollowUp, follow_ups, settlements
 from epistemic.query.foresight.similarity_search import CLOSE, PARTIAL, Match, find_similar
 from epistemic.query.foresight.tokenizer import as_asked
@@ -15,25 +16,33 @@ from epistemic.query.language import syntax as s
 from epistemic.store.view import View
 from epistemic.store.where import DEAD_ENDS, Not, Where
 
-SIZE = Size(rows=6, characters=4000)
+SIZE = Size(rows=6, characters=3000)
 FAILURES = (DEAD_ENDS, Where(kinds_with(Trait.ASSERTED), status=FALLEN))
 ATTEMPTS = Where("node", Not("dead_end", "question", "handoff"))
 
 _FAILURE_PRIOR = 2.0  # a repeated failure costs more than a repeated success
-_ASIDE_PRIOR = 0.8  # a decision or a plan is no attempt
+_ASIDE_PRIOR = 0.7  # a decision or a plan is no attempt
 _KEPT_FAILURES = 2
 _TAIL = 0.3  # of the best score
+_IN_FULL = 3  # rows; the text gives the rest by title
 
 
 def has_been_tried(view: View, query: s.Foresight) -> Answer:
     assert query.text
     found = find_similar(view, query.text.text, (*FAILURES, ATTEMPTS, Where("experiment")), query.text.span)
     ranked = [] if found.is_unrelated else _ranked(found.matches)
+    if query.limit is None and any(match.closeness >= CLOSE for match in ranked):
+        ranked[_IN_FULL:] = [match for match in ranked[_IN_FULL:] if match.closeness >= PARTIAL]
     failures = [match for match in ranked if match.entry.is_failure][:_KEPT_FAILURES]
     chosen = list({match.entry: match for match in (*ranked[: most_rows(query, SIZE)], *failures)}.values())
     outcomes = outcomes_of(view, [match.entry for match in chosen])
     items = [
         _item(match, outcomes[match.entry], -(match in failures or match is ranked[0])) for match in chosen
+    ]
+    in_full = [match for match in chosen if match.closeness >= PARTIAL][:_IN_FULL] or chosen[:2]
+    items = [
+        item if match in in_full or match is chosen[0] else item._replace(folded=TITLE_ONLY)
+        for match, item in zip(chosen, items, strict=True)
     ]
     unread = Counter(_role(match.entry) for match in ranked if match not in chosen)
     notes = found.notes
@@ -45,11 +54,12 @@ def has_been_tried(view: View, query: s.Foresight) -> Answer:
 
 
 def _ranked(matches: list[Match]) -> list[Match]:
-    """Failures are favoured, but never over a close match that scored best."""
+    """Failures are favoured, but never over the best of the attempts if that is a close match."""
     weights = {match.entry: match.score * _prior(match.entry) for match in matches}
     heaviest = max(weights.values(), default=0)
-    if matches and matches[0].closeness >= CLOSE:
-        weights[matches[0].entry] = heaviest
+    best = next((match for match in matches if _role(match.entry) in ("tried", "failed")), None)
+    if best and best.closeness >= CLOSE:
+        weights[best.entry] = math.inf
     kept = [match for match in matches if weights[match.entry] >= _TAIL * heaviest]
     return sorted(kept, key=lambda match: -weights[match.entry])
 
@@ -68,9 +78,19 @@ def outcomes_of(view: View, entries: list[Entry]) -> dict[Entry, dict[str, Any]]
         elif overturning := [follow_up.to_json() for follow_up in after if follow_up.overturns]:
             passages["overturned_by"] = overturning[:2]
         elif after and entry.is_dead_end:
-            passages["followed_by"] = [after[0].to_json()]
+            passages["followed_by"] = [_sequel(after).to_json()]
         found[entry] = passages
     return found
+
+
+def _sequel(after: list[FollowUp]) -> FollowUp:
+    """The newest step with a result, or else the newest of any kind, with what came of it."""
+    results = (each for each in after if each.entry.result and not each.entry.is_dead_end)
+    step = next(results, after[0])
+    text = step.entry.text("result") or step.entry.main_text
+    return step._replace(
+        words=text if text.startswith(step.words[:80]) else f"{step.words}: {text}".rstrip(": ")
+    )
 
 
 def _outcome(entry: Entry) -> dict[str, str]:
@@ -78,10 +98,8 @@ def _outcome(entry: Entry) -> dict[str, str]:
         return entry.passages("hypothesis", "failure_mode", "lesson") or entry.main_passage()
     if entry.is_fallen:
         return entry.main_passage() | entry.passages("conditions")
-    return (
-        entry.passages("result", "lesson", "choice", "alternatives", "from", "to", "trigger")
-        or entry.main_passage()
-    )
+    told = entry.passages("result", "lesson", "choice", "alternatives", "from", "to", "trigger")
+    return told or entry.main_passage()
 
 
 def _refuters(view: View, fallen: list[Entry]) -> dict[int, list[FollowUp]]:

@@ -22,7 +22,8 @@ from epistemic.store.where import Where
 _LONGEST_TEXT = 4000
 _IDEA = ("hypothesis", "statement", "question", "choice", "alternatives", "from", "content", "definition")
 _NOT_SEARCHED = frozenset((*_IDEA, *fields_with(Role.BOOKKEEPING)))
-_EMBEDDED_FAILURES, _EMBEDDED_OTHERS = 200, 40
+_EMBEDDED_FAILURES, _EMBEDDED_OTHERS = 200, 20  # by title
+_EMBEDDED_WHOLE = 12
 _MEANING = 1.0
 _NOISE = 0.1  # the cosine of any two texts
 # Cosines of MiniLM: below the first, texts are unrelated; at the second, one rewords the other.
@@ -88,7 +89,7 @@ def find_similar(view: View, question: str, pools: Sequence[Where], span: Span |
     cosines: dict[Entry, float] = {}
     if embeddings.is_enabled():
         try:
-            cosines = _cosines(question, sorted(entries, key=lambda entry: -scores[entry].value))
+            cosines = _cosines(question, {entry: score.value for entry, score in scores.items()})
         except embeddings.NoModelError as error:
             notes.append(error.note)
     matches = []
@@ -112,14 +113,18 @@ def text_of(entry: Entry) -> Text:
     return Text(". ".join(idea)[:_LONGEST_TEXT], " ".join(rest)[:_LONGEST_TEXT])
 
 
-def _cosines(question: str, ranked: Sequence[Entry]) -> dict[Entry, float]:
-    """Embeds only the best matches by words, mostly failures, so that a first search is quick.
+def _cosines(question: str, scores: dict[Entry, float]) -> dict[Entry, float]:
+    """Embedding takes time by the word. So titles are compared first, and only the best few entries whole.
 
     What an entry proposes and what came of it are compared apart: together, each blurs the other.
     """
+    ranked = sorted(scores, key=lambda entry: -scores[entry])
     entries = [entry for entry in ranked if entry.is_failure][:_EMBEDDED_FAILURES]
     entries += [entry for entry in ranked if not entry.is_failure][:_EMBEDDED_OTHERS]
-    ideas = [text_of(entry).idea for entry in entries]
-    outcomes = [" ".join((entry.title, *entry.main_passage().values()))[:_LONGEST_TEXT] for entry in entries]
-    cosines = embeddings.similarities(question, ideas + outcomes)
-    return dict(zip(entries, map(max, cosines[: len(entries)], cosines[len(entries) :]), strict=True))
+    titles = [entry.title[:_LONGEST_TEXT] for entry in entries]
+    cosines = dict(zip(entries, embeddings.similarities(question, titles), strict=True))
+    best = sorted(entries, key=lambda entry: -scores[entry] - _MEANING * cosines[entry])[:_EMBEDDED_WHOLE]
+    ideas = [text_of(entry).idea for entry in best]
+    outcomes = [f"{entry.title} {entry.main_text}"[:_LONGEST_TEXT] for entry in best]
+    whole = embeddings.similarities(question, ideas + outcomes)
+    return cosines | dict(zip(best, map(max, whole[: len(best)], whole[len(best) :]), strict=True))

@@ -8,20 +8,31 @@ from epistemic.audit.citation_parser import parse_source
 from epistemic.audit.quote_verification import Verifier
 from epistemic.audit.recorded_verdicts import recorded_verdicts
 from epistemic.audit.standing import Standing, standings
+from epistemic.export.answer_rendering import ASKED_ABOUT
 from epistemic.model.answer import Answer
 from epistemic.model.entities import Entry
+from epistemic.model.fields import Role, fields_with
 from epistemic.model.kinds import LinkType
 from epistemic.model.text import counted, one_line
-from epistemic.query.foresight.answer_builder import AnswerItem, Size, build_answer, listed, most_rows
+from epistemic.query.engine.show import outcome_of
+from epistemic.query.foresight.answer_builder import TITLE_ONLY, AnswerItem, Size, build_answer, listed, most_rows
 from epistemic.query.foresight.follow_ups import settlements
 from epistemic.query.foresight.premises import names_of, premises_of, subjects_of
 from epistemic.query.language import syntax as s
 from epistemic.store.view import View
 from epistemic.store.where import Where
 
-SIZE = Size(rows=40, characters=8000)
+SIZE = Size(rows=40, characters=4000)
 
 _MOST_QUOTES = 4
+_MOST_IN_FULL = (
+    4  # of the subject's sources, tests and origins; as many again get a title, and the rest an id
+)
+_EVIDENCE = ("source", "origin", "test")
+_FAILED_CHECKS = ("not-found", "missing-place")
+# The subject is given with every other field. These come as rows and quotes, or answer other questions.
+_NO_GROUNDS = frozenset((*fields_with(Role.BOOKKEEPING), *fields_with(Role.FALSIFIER), "tags")) - {"proof"}
+_ROW_KEYS = ("id", "kind", "title", "file", "line", "ara", "role", "reason", "depth", "standing", "quotes")
 _ROLES = ("subject", "against", "caution", "premise", "source", "origin", "test")
 _FIRST = {"subject": -3, "against": -2, "caution": -1}  # the last to be left out
 L = LinkType
@@ -45,7 +56,7 @@ def why(view: View, query: s.Foresight) -> Answer:
     argument.unread["premise"] = unread
     doubts = standings(view, [entry.serial for entry in subjects + premises])
     for entry in subjects:
-        argument.add_belief(entry, 0, "asked about", doubts.get(entry.serial))
+        argument.add_belief(entry, 0, ASKED_ABOUT, doubts.get(entry.serial))
     for entry in premises:
         serial = entry.serial
         argument.add_belief(entry, reach.depth[serial], f"of {reach.via[serial][1]}", doubts.get(serial))
@@ -56,9 +67,52 @@ def why(view: View, query: s.Foresight) -> Answer:
         [item.entry for item in argument.items.values() if item.role == "origin"], (L.BOUND_TO,)
     )
     argument.add_dead_ends(subjects)
-    items = sorted(argument.items.values(), key=lambda item: _ROLES.index(item.role))
-    summary = _summary(names_of(view, heads), items, argument) if heads else "No entries were named."
+    items = _folded(sorted(argument.items.values(), key=_place_in_answer))
+    summary = _summary(view, names_of(view, heads), items, argument) if heads else "No entries were named."
     return build_answer(view, query, items, SIZE, summary, (), argument.unread)
+
+
+def _is_direct_evidence(item: AnswerItem) -> bool:
+    return item.role in _EVIDENCE and item.facts["depth"] == 1
+
+
+def _place_in_answer(item: AnswerItem) -> tuple[bool, int]:
+    """The subject, what speaks against it and its own evidence come before its premises and theirs."""
+    return not (item.role in _FIRST or _is_direct_evidence(item)), _ROLES.index(item.role)
+
+
+def _folded(items: list[AnswerItem]) -> list[AnswerItem]:
+    """The text keeps its room for what is near the subject, or in doubt."""
+    direct = [item for item in items if _is_direct_evidence(item) and item.passages]
+    # Results come before plans, what the subject cites before what cites it, and the newest first.
+    direct.sort(key=lambda item: (item.entry.kind == "experiment", item.role == "test", -item.entry.line))
+    ranks = {item.entry.serial: rank for rank, item in enumerate(direct)}
+    return [item._replace(folded=_fold_label(item, ranks.get(item.entry.serial, 0))) for item in items]
+
+
+def _fold_label(item: AnswerItem, rank: int) -> str | None:
+    if item.role in _FIRST:
+        return None
+    if _is_direct_evidence(item):
+        return None if rank < _MOST_IN_FULL else TITLE_ONLY if rank < 2 * _MOST_IN_FULL else "more evidence"
+    if item.role != "premise":
+        return "indirect evidence"
+    if item.facts["depth"] == 1 or item.facts.get("standing", "sound") != "sound":
+        return TITLE_ONLY
+    misquoted = any(quote["outcome"] in _FAILED_CHECKS for quote in item.passages.get("quotes", ()))
+    about = (item.entry.status, item.facts.get("standing"), "a quote fails its check" * misquoted)
+    return f"further premises ({', '.join(filter(None, about))})".removesuffix(" ()")
+
+
+def _subject_passages(entry: Entry) -> dict[str, str]:
+    """Its status as written, which may hold a caveat, and every field that says what it means or rests on."""
+    status = one_line(entry.status_text)
+    passages = {"status_text": status} if status.casefold() not in ("", entry.status) else {}
+    passages |= entry.main_passage()
+    for name, text in entry.passages(*entry.fields, "body").items():
+        if name not in _NO_GROUNDS:
+            passages[f"{name}_field" if name in _ROW_KEYS else name] = text
+    return passages
 
 
 class _Argument:
@@ -72,9 +126,7 @@ class _Argument:
 
     def add_belief(self, entry: Entry, depth: int, reason: str, doubt: Standing | None) -> None:
         role = "subject" if not depth else "against" if entry.is_fallen else "premise"
-        passages: dict[str, Any] = entry.main_passage() | (
-            {} if depth else entry.passages("conditions", "proof", "conflict")
-        )
+        passages: dict[str, Any] = entry.main_passage() if depth else _subject_passages(entry)
         if role == "against":
             reason = f"a premise {reason}, and {entry.status}"
         elif doubt and not entry.is_fallen and (not depth or doubt.word != "undermined"):
@@ -83,7 +135,7 @@ class _Argument:
             self.outcomes.update(quote["outcome"] for quote in quotes if quote.get("quote"))
             if len(quotes) > _MOST_QUOTES:
                 reason += f"; {_MOST_QUOTES} of its {len(quotes)} sources are shown, any that fail first"
-                quotes.sort(key=lambda quote: quote["outcome"] not in ("not-found", "missing-place"))
+                quotes.sort(key=lambda quote: quote["outcome"] not in _FAILED_CHECKS)
             passages["quotes"] = quotes[:_MOST_QUOTES]
         facts = {"depth": depth} | ({"standing": doubt.word if doubt else "sound"} if entry.is_belief else {})
         against = role == "against" or (doubt and doubt.word == "contested")
@@ -140,13 +192,18 @@ class _Argument:
             own = nearest[serial]
             depth = own.facts["depth"] + 1
             refutes = own.entry.is_fallen and own.role == "subject" and entry.is_dead_end
-            falsified = any(verdict.falsified for verdict in recorded_verdicts(entry, own.entry.id))
+            name = self._view.name_beside(entry.ara, own.entry.ara, own.entry.id)
+            falsified = any(verdict.falsified for verdict in recorded_verdicts(entry, name))
             own_role = "against" if refutes or falsified else role
             priority = _FIRST.get(own_role, 0.4 if depth == 1 else depth + _ROLES.index(role) / 2)
             passages = {} if entry.kind == "evidence" else entry.main_passage()
+            outcome = outcome_of(entry, name)
+            told = reason.format(self._view.name_of(own.entry))
+            told += f": {outcome}" if outcome not in (None, entry.status, "dead end") else ""
             self.items[serial] = AnswerItem(
-                entry, own_role, reason.format(own.entry.id), passages, {"depth": depth}, priority
-            )
+                entry, own_role, told, passages, {"depth": depth}, priority,
+                topic=f"{own.entry.title} {own.entry.main_text}" if entry.type == "experiment" else "",
+            )  # fmt: skip
 
     def _quotes(self, entry: Entry) -> Iterator[dict[str, Any]]:
         ara = entry.ara
@@ -158,18 +215,18 @@ class _Argument:
                 yield quote | ({"found_at": check.found_at} if check.found_at else {})
 
 
-def _summary(names: str, items: list[AnswerItem], argument: _Argument) -> str:
+def _summary(view: View, names: str, items: list[AnswerItem], argument: _Argument) -> str:
     premises = (
         sum(item.reason.startswith(("of ", "a premise")) for item in items) + argument.unread["premise"]
     )
     fallen = [item.entry for item in items if item.role == "subject" and item.entry.is_fallen]
     parts = [f"{head.id} is {head.status}." for head in fallen[:3]]
-    parts.append(f"{names} rests on {counted(premises, 'premise')}.")
+    parts.append(f"{names} rests on {counted(premises, 'premise') if premises else 'no premises'}.")
     if quotes := argument.outcomes.total():
         outcomes = ", ".join(f"{count} {outcome}" for outcome, count in argument.outcomes.most_common())
         parts.append(f"Of {counted(quotes, 'quote')}: {outcomes}.")
-    against = [item.entry.id for item in items if item.role == "against"]
-    contested = [item.entry.id for item in items if item.facts.get("standing") == "contested"]
+    against = [view.name_of(item.entry) for item in items if item.role == "against"]
+    contested = [view.name_of(item.entry) for item in items if item.facts.get("standing") == "contested"]
     parts += [f"Against it: {listed(against)}."] * bool(against) + [
         f"Contested: {listed(contested)}."
     ] * bool(contested)

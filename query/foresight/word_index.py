@@ -7,7 +7,7 @@ from functools import cached_property
 
 from epistemic.model.diagnostics import EpistemicError, Span
 from epistemic.model.entities import Entry
-from epistemic.query.foresight.tokenizer import EMPTY_WORDS, alike, stems_of, words_in
+from epistemic.query.foresight.tokenizer import EMPTY_WORDS, words_in
 from epistemic.store.text_index import as_phrase
 from epistemic.store.view import View
 from epistemic.store.where import Where
@@ -75,10 +75,6 @@ class WordIndex:
             return self._view.read(pool)
         self.sampled = True
         serials = self._with_rare(pool, words)
-        if len(serials) < _FEW:
-            serials += self._with_rare(
-                pool, [other for stem in stems_of(words).values() for other in alike(stem)]
-            )
         if len(serials) < _FEW:
             common = " ".join(word for word in words if self.entries_with(word) == _COMMON)
             serials += self._view.matches(common, pool, every=False, best=True, limit=_PICKED)

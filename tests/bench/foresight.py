@@ -12,7 +12,7 @@ from epistemic.export.answer_rendering import render_answer
 from epistemic.query.foresight import embeddings
 from epistemic.query.foresight.brief import brief
 from epistemic.query.foresight.token_budget import BYTES_PER_TOKEN, size_of
-from epistemic.store.database import Bindings
+from epistemic.store.where import Where
 from tests.bench.figures import Figure
 from tests.bench.foresight_ideas import HELD_OUT, TUNING
 
@@ -84,12 +84,8 @@ def tried(store, idea):
 def plain_search(store, idea):
     """The text index's own BM25, for any of the words, over nodes and claims."""
     with store.workspace.reading() as view:
-        bind = Bindings()
-        return view.db.column(
-            f"SELECT e.id FROM ({view.search(idea, bind, every=False)}) AS r CROSS JOIN entry AS e"
-            " WHERE e.serial = r.serial AND e.kind IN ('node', 'claim') ORDER BY r.rank LIMIT 3",
-            bind,
-        )
+        serials = view.matches(idea, Where(("node", "claim")), every=False, best=True, limit=3)
+        return [entry.id for entry in view.read_by_serial(serials).values()]
 
 
 def recall(what, ours, peer, total, share):

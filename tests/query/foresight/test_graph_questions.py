@@ -37,7 +37,7 @@ def test_every_row_says_where_it_is_and_why_it_is_there(study, example, question
         line = (example / row["file"]).read_text(encoding="utf-8").splitlines()[row["line"] - 1]
         assert row["id"] in line or row["kind"] in ("evidence", "concept")
         place = f"(line {row['line']})" if row["id"] == row["file"] else f"({row['file']}:{row['line']})"
-        assert place in render_answer(answer)
+        assert place in render_answer(study.query(f"{question} limit 40"))
 
 
 def test_why_marks_a_quote_that_is_not_there(store_of):

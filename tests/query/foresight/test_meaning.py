@@ -1,4 +1,4 @@
-"""Search by meaning. Only the last test needs the real model, and it never downloads it."""
+"""Search by meaning. The last tests need the real model, which they fetch; .ci/semantic runs them."""
 
 import os
 
@@ -8,6 +8,9 @@ from epistemic.query.foresight import embeddings
 from tests.query.foresight.writing import ara, node
 
 MODEL = os.environ.get("EPISTEMIC_TEST_MODEL")
+real_model = pytest.mark.skipif(
+    not MODEL, reason="set EPISTEMIC_TEST_MODEL to `on`, or to the model's folder"
+)
 PETS = ara(nodes=[node("N01", "dead_end", "Bathe the kitten"), node("N02", "dead_end", "Repaint the garage")])
 
 
@@ -39,7 +42,7 @@ def test_vectors_are_kept_in_a_cache_that_may_be_spoilt(store_of, embedded, priv
     store.query('has "feline" been tried')
     embedded.clear()
     store.query('has "feline" been tried')
-    assert embedded == ["feline"]
+    assert set(embedded) == {"feline"}
     (private_cache / "epistemic/minilm-vectors.db").write_text("not a database")
     assert store.query('has "feline" been tried').ids == ["N01"]
 
@@ -59,7 +62,19 @@ def test_it_can_be_switched_off(monkeypatch):
     assert embeddings.is_enabled()
 
 
-@pytest.mark.skipif(not MODEL, reason="set EPISTEMIC_TEST_MODEL to a folder that holds the model")
+@real_model
 def test_the_real_model(store_of, monkeypatch):
     monkeypatch.setenv(embeddings.SWITCH, MODEL)
     assert store_of(PETS).query('has "washing a young cat" been tried').ids == ["N01"]
+
+
+@real_model
+def test_the_real_model_orders_passages_that_share_the_same_words(store_of, monkeypatch):
+    nodes = [
+        node("N01", result="The bank raised its interest on loans."),
+        node("N02", result="Reeds and mud line the bank of the stream."),
+    ]
+    store, question = store_of(ara(nodes=nodes)), 'find "river bank"'
+    assert store.query(question).ids == ["N01", "N02"]
+    monkeypatch.setenv(embeddings.SWITCH, MODEL)
+    assert store.query(question).ids == ["N02", "N01"]

@@ -29,7 +29,7 @@ def test_a_dead_end_comes_with_its_lesson(study):
 @pytest.mark.parametrize(
     ("idea", "id"),
     [
-        ("what if we drop it", "N01"),
+        ("what if we try removing it", "N01"),
         ("normalize flavor", "N02"),
         ("warmup", "N03"),
         ("learning rate", "N04"),
@@ -111,7 +111,6 @@ def test_a_large_pool_is_searched_through_the_index(store_of, monkeypatch):
     filler = [node(f"N{n}", "dead_end", "Stir the soup") for n in range(10, 300)]
     store = store_of(ara(nodes=filler + KITCHEN))
     assert store.query('has "stir the kettle" been tried').ids[0] == "N06"
-    assert store.query('has "omit" been tried').ids == ["N01"]
 
 
 @pytest.mark.parametrize(
