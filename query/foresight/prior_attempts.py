@@ -8,7 +8,14 @@ from epistemic.model.answer import Answer
 from epistemic.model.entities import Entry
 from epistemic.model.kinds import LinkType, Trait, kinds_with
 from epistemic.model.status import FALLEN
-from epistemic.query.foresight.answer_builder import TITLE_ONLY, AnswerItem, Size, build_answer, listed, most_rows
+from epistemic.query.foresight.answer_builder import (
+    TITLE_ONLY,
+    AnswerItem,
+    Size,
+    build_answer,
+    listed,
+    most_rows,
+)
 from epistemic.query.foresight.follow_ups import FollowUp, follow_ups, settlements
 from epistemic.query.foresight.similarity_search import CLOSE, PARTIAL, Match, find_similar
 from epistemic.query.foresight.tokenizer import as_asked

@@ -15,7 +15,14 @@ from epistemic.model.fields import Role, fields_with
 from epistemic.model.kinds import LinkType
 from epistemic.model.text import counted, one_line
 from epistemic.query.engine.show import outcome_of
-from epistemic.query.foresight.answer_builder import TITLE_ONLY, AnswerItem, Size, build_answer, listed, most_rows
+from epistemic.query.foresight.answer_builder import (
+    TITLE_ONLY,
+    AnswerItem,
+    Size,
+    build_answer,
+    listed,
+    most_rows,
+)
 from epistemic.query.foresight.follow_ups import settlements
 from epistemic.query.foresight.premises import names_of, premises_of, subjects_of
 from epistemic.query.language import syntax as s
