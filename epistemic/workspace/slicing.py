@@ -1,5 +1,6 @@
 """Makes the files of a slice: a part of an ARA that stands alone, and holds only what its PAPER.md lists."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
@@ -24,6 +25,9 @@ from epistemic.workspace.slice_selection import entries_needed
 
 _ID_FIELDS = {f.name for f in (*YAML_FIELDS, *MARKDOWN_FIELDS) if f.shape is Shape.IDS} | {"promoted_to"}
 _FIELD_FOR = {f.link: f.name for f in reversed(YAML_FIELDS) if f.shape is Shape.IDS and not f.inverse}
+_COMMENTS_AFTER_A_BLANK_LINE = re.compile(
+    rb"\n[ \t\r]*\n((?:<!--(?:(?!-->).)*+-->[ \t\r]*\n)++)\Z", re.DOTALL
+)
 
 
 def slice_files(
@@ -40,6 +44,7 @@ def slice_files(
     left = [head for head in view.heads_where() if head.serial not in kept]
     absent = {match_key(head.id) for head in left} - {match_key(entry.id) for entry in entries}
     edges = _links_in_edge_lists(view, edge_lists)
+    entries = [_without_comments_on_next_entry(view, entry) for entry in entries]
     entries = [_without_links_to(_with_links(entry, edges[entry.serial]), absent) for entry in entries]
     contents = SliceContents(
         query,
@@ -129,6 +134,16 @@ def _links_in_edge_lists(view: View, edge_lists: set[int]) -> dict[int, list[tup
     for link, source, _, target_id, _, _ in view.links_stated_by(edge_lists):
         edges[source].append((_FIELD_FOR.get(LinkType(link), link), target_id))
     return edges
+
+
+def _without_comments_on_next_entry(view: View, entry: Entry) -> Entry:
+    """Comments that stand apart from an entry and directly above the next heading may be about that one."""
+    if not (entry.comments and entry.file.lower().endswith(".md")):
+        return entry
+    found = _COMMENTS_AFTER_A_BLANK_LINE.search(view.chunk(entry.file, entry.position)[0])
+    if not found or not view.count(Where(file=entry.file, position=entry.position + 1), up_to=1):
+        return entry
+    return replace(entry, comments=entry.comments[: -found[1].count(b"-->")])
 
 
 def _with_field(entry: Entry, name: str, value: str | None) -> Entry:

@@ -230,3 +230,13 @@ def test_stats_and_check_say_that_it_is_a_slice(cli, example, tmp_path, command)
     [note] = cli(command, "--ara", tmp_path / "part", "--json").json["notes"]
     assert "is a slice" in note and note in cli(command, "--ara", tmp_path / "part").out
     assert "notes" not in cli(command, "--ara", example, "--json").json
+
+
+def test_a_comment_above_the_next_heading_stays_behind(cli, make_ara, tmp_path):
+    text = "## C01: Lids\n- **Status**: testing\n<!-- own -->\n\n<!-- on foil -->\n"
+    text += "## C02: Foil\n- **Status**: testing\n\n<!-- last -->\n"
+    folder = make_ara({"logic/claims.md": text})
+    for id, comments in (("C01", ["own"]), ("C02", ["last"])):
+        assert cli("export", tmp_path / id, "--select", f"show {id}", "--ara", folder).code == 0
+        written = (tmp_path / id / "logic/claims.md").read_text()
+        assert [word for word in ("own", "on foil", "last") if f"<!-- {word} -->" in written] == comments
