@@ -212,7 +212,7 @@ class EvidenceTable:
         """SQL for the rows of these tables, in order."""
         source = "(SELECT rowid AS r, * FROM evidence)" + " POSITIONAL JOIN earlier" * with_earlier
         numbers = ", ".join(str(self.numbers[table]) for table in tables)
-        return f"(SELECT * FROM {source}{f' WHERE t IN ({numbers})' * (len(tables) < len(self.wanted))})"
+        return f"(SELECT * FROM {source}{f' WHERE t IN ({numbers})' * (len(tables) < len(self.numbers))})"
 
     def is_unparsable(self, reading: TypedColumn) -> str:
         return f"{self.slots[reading]} = {UNPARSABLE[reading.kind]}"

@@ -5,9 +5,11 @@ import random
 import pytest
 from scipy import stats
 
+from epistemic.falsify.checks import Check
+from epistemic.falsify.judge import judge
 from epistemic.falsify.junit_report import as_junit
 from epistemic.falsify.report_text import render_verdict
-from tests.falsify.judging import fault, report_of, verdict_of, write
+from tests.falsify.judging import CLAIM, fault, report_of, verdict_of, write
 
 A_LOSES = 'mean(y where arm = "a") <= mean(y where arm = "b")'
 CHANCE = random.Random(0)
@@ -256,3 +258,10 @@ def test_a_survivors_failure_rate_is_bounded(tmp_path):
     verdict = verdict_of("loss > 4", write(tmp_path, "a.csv", "loss\n" + "3\n" * 9))
     assert verdict.failure_rate_at_most == pytest.approx(stats.beta.ppf(0.95, 1, 9))
     assert "at most 28%" in render_verdict(verdict)
+
+
+@pytest.mark.parametrize("clause", ["count() > 120 or mean(y) > 9", "mean(y) > 9 with 95% confidence"])
+def test_a_clause_does_not_count_the_rows_that_a_later_clause_reads(tmp_path, runs, clause):
+    checks = [Check(CLAIM, None, clause), Check(CLAIM, None, "loss > 4")]
+    first, _ = judge(checks, [runs, write(tmp_path, "log.csv", "loss\n1\n2\n")])
+    assert (first.verdict, first.undecided) == ("survived", 0)
