@@ -1,6 +1,6 @@
 """Fills in one check's verdict, from its trials on the loaded evidence."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 from epistemic.falsify import scope_proposals
 from epistemic.falsify.estimate_text import describe
@@ -25,15 +25,9 @@ def decide(verdict: Verdict, trials: Trials, counts: Counts | None) -> None:
     """`counts` are the trials' own, if they were counted along with those of other clauses."""
     compiled, evidence, clause = trials.compiled, trials.evidence, trials.compiled.clause
     verdict.files = list(dict.fromkeys(table.file for table in compiled.tables))
-    for table in compiled.tables:
-        if table in evidence.faults:
-            raise evidence.faults[table]
-    trials.refuse_misreadings()
-    refuse_mixed_units(compiled)
+    refuse_unreadable(trials)
     counts = counts or trials.count()
-    verdict.doubts = [*warnings_for(trials, counts), *printed_number_warnings(compiled)]
-    _add_doubts(verdict, repeated_run_doubts(compiled))
-    _add_doubts(verdict, order_doubts(trials))
+    _add_doubts(verdict, reading_doubts(trials, counts))
     verdict.rows = sum(evidence.sizes[table] for table in compiled.tables)
     verdict.aggregate = clause.is_aggregate
     verdict.trials, verdict.counterexamples = counts.within.trials, counts.within.counterexamples
@@ -65,6 +59,22 @@ def decide(verdict: Verdict, trials: Trials, counts: Counts | None) -> None:
     else:
         verdict.failure_rate_at_most = failure_rate_at_most(verdict.trials)
     verdict.proposals = scope_proposals.wider(trials, counts)
+
+
+def refuse_unreadable(trials: Trials) -> None:
+    """Raises if a table failed to load, or if its cells are not what the clause takes them for."""
+    for table in trials.compiled.tables:
+        if table in trials.evidence.faults:
+            raise trials.evidence.faults[table]
+    trials.refuse_misreadings()
+    refuse_mixed_units(trials.compiled)
+
+
+def reading_doubts(trials: Trials, counts: Counts) -> Iterator[Doubt]:
+    """Reasons to think that the evidence was not read as its author meant."""
+    yield from map(Doubt, (*warnings_for(trials, counts), *printed_number_warnings(trials.compiled)))
+    yield from repeated_run_doubts(trials.compiled)
+    yield from order_doubts(trials)
 
 
 def _add_doubts(verdict: Verdict, doubts: Iterable[Doubt]) -> None:

@@ -95,7 +95,7 @@ class CompiledClause(ColumnCompiler):
         trial = self.condition(clause.trial)
         self.paired_columns.clear()  # a count in the trial does not decide which units are pairs
         self.outcome = self.condition(clause.outcome)
-        self.measured = [self.sql(term, self.natural_type(term)) for term in clause.measured]
+        self.measured = [self.sql(term, self.key_type(term)) for term in clause.measured]
         self.trial = self._where_trends_apply(trial)
 
     @property

@@ -160,7 +160,7 @@ class _ValidationRun:
             or sum(table.size_in_bytes for table in evidence.wanted) <= LARGE_EVIDENCE
         )
         clauses = [case.trials.compiled for case in pending if case.trials]
-        _want_other_columns(evidence, clauses, thorough)
+        want_other_columns(evidence, clauses, thorough)
         evidence.load(self.progress, self.settings.repeated_rows_count_once)
         counted = self._count_rows(clauses)
         for done, case in enumerate(pending):
@@ -221,7 +221,7 @@ class _ValidationRun:
         ]
 
 
-def _want_other_columns(evidence: EvidenceTable, clauses: Sequence[CompiledClause], thorough: bool) -> None:
+def want_other_columns(evidence: EvidenceTable, clauses: Sequence[CompiledClause], thorough: bool) -> None:
     """Asks for columns that no clause names, since one of them may explain a counterexample.
 
     Unless `thorough`, it asks only for those that show whether the rows under a mean are independent.

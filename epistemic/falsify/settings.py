@@ -28,6 +28,8 @@ class Settings(NamedTuple):
     repeated_rows_count_once: bool = False
     """A row that a later file repeats is left out of the earlier one, as when a table was saved again."""
     progress: Progress | None = None
+    produced_by: str | None = None
+    """The node whose command wrote the evidence. Recorded verdicts depend on it."""
 
     @property
     def folder(self) -> str | None:

@@ -22,7 +22,7 @@ def refuse_mixed_units(compiled: CompiledClause) -> None:
         if column.kind is CellType.NUMBER and (unit := _only_unit(compiled, column))
     }
     clause = compiled.clause
-    for term in terms(clause.scope, clause.trial, clause.outcome) if len(units) > 1 else ():
+    for term in terms(clause.scope, *clause.parts) if len(units) > 1 else ():
         if isinstance(term, s.Operation) and term.operator in s.COMPARISONS and not _converts_by_hand(term):
             used = {c: units[c] for name in columns_in(term) for c in units if _is_named(compiled, c, name)}
             for first, unit in used.items():

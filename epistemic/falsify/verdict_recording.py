@@ -64,7 +64,7 @@ class _Step:
 
 class _Plan:
     def __init__(self, view: View, report: Report, snapshots: Snapshots, settings: Settings) -> None:
-        self._view, self._snapshots = view, snapshots
+        self._view, self._snapshots, self._produced_by = view, snapshots, settings.produced_by
         self._archive, self._earlier = EvidenceArchive(view, report.evidence), verdicts_by_id(view)
         self._final_moves = FinalMoves(view, self._archive, settings)
         self._steps: list[_Step] = []
@@ -167,6 +167,7 @@ class _Plan:
             "title": f"Test {some_of(ids, 5)} against {some_of(list(map(archive.name_of, files)), 3)}"[:300],
             "result": " ".join(sentences),
             "verifies": ids,
+            "depends_on": self._produced_by and [self._produced_by],
             "evidence": paths,
             "evidence_files": list(map(archive.describe, files)),
             "verdicts": [f.to_json(archive, self._earlier.get(f.verdict.id, [])) for f in results],

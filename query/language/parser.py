@@ -48,6 +48,16 @@ def parse_test(text: str) -> s.Test:
     return test._replace(holds_when=clauses.get("_HOLD"), falsified_when=clauses.get("FALSIFIED"))
 
 
+def parse_measurement(text: str) -> s.Measurement:
+    """What `epistemic measure` is to compute."""
+    return cast(s.Measurement, _parse(text, "measurement"))
+
+
+def parse_measure(text: str) -> s.Measure:
+    """The REPL's `measure`."""
+    return cast(s.Measure, _parse(text, "measure"))
+
+
 class _WholeWords(PostLex):
     """Has the lexer look for a word everywhere, so that `android` is never `and` + `roid`."""
 
@@ -70,7 +80,7 @@ def lark() -> Lark:
         return Lark(
             grammar.read(),
             parser="lalr",
-            start=["query", "falsifier", "scope", "test"],
+            start=["query", "falsifier", "scope", "test", "measurement", "measure"],
             postlex=_WholeWords(),
             transformer=Builder(),
             cache=writable and os.path.join(folder, f"grammar-{sys.implementation.cache_tag}"),

@@ -126,6 +126,34 @@ class Test(NamedTuple):
     falsified_when: str | None
 
 
+class Measured(NamedTuple):
+    """`mean(acc) as m`."""
+
+    expression: Expression
+    name: str | None
+
+
+class Measurement(NamedTuple):
+    """Expressions to compute on evidence, with the settings of a falsifier and of a selection."""
+
+    measured: tuple[Measured, ...]
+    where: Expression | None = None
+    per: tuple[Name, ...] = ()
+    along: Name | None = None
+    over: tuple[Name, ...] = ()
+    paired_by: tuple[Name, ...] = ()
+    confidence: Confidence | None = None
+    order: "tuple[Order, ...]" = ()
+    limit: int | None = None
+
+
+class Measure(NamedTuple):
+    """`measure mean(acc) from "runs.csv"`. With no measurement, it describes the evidence."""
+
+    measurement: Measurement | None
+    evidence: tuple[str, ...]
+
+
 # Queries
 
 # An id (a Name), a quoted id or title (a Constant), or a query in their place.

@@ -267,6 +267,27 @@ class Builder(Transformer[Token, Any]):
     def evidence(self, *paths: Token) -> tuple[str, ...]:
         return tuple(_constant(path).text for path in paths)
 
+    def measured(self, expression: s.Expression, name: s.Name | None) -> s.Measured:
+        return s.Measured(expression, name.text if name else None)
+
+    def measurement(self, *parts: Any) -> s.Measurement:
+        clauses = (
+            _Setting("where", p.expression, p.expression.span) if isinstance(p, s.Where) else p for p in parts
+        )
+        measured, settings = _split(tuple(clauses), "Give it once.")
+        return s.Measurement(measured, **settings)
+
+    def measure(self, asked: s.Measurement | None, evidence: tuple[str, ...] | None) -> s.Measure:
+        """`measure "runs.csv"` needs no `from`."""
+        if evidence:
+            return s.Measure(asked, evidence)
+        terms = [each.expression for each in asked.measured] if asked and not any(asked[1:]) else []
+        paths = tuple(term.text for term in terms if isinstance(term, s.Constant))
+        if not paths or len(paths) < len(terms):
+            hint = 'Write, for example: measure mean(loss) from "runs.csv"'
+            raise EpistemicError("syntax", "no evidence is named.", hint)
+        return s.Measure(None, paths)
+
     # Expressions
 
     def any_of(self, *operands: s.Expression) -> s.Expression:

@@ -15,6 +15,7 @@ from argparse import ArgumentParser, Namespace
 from typing import TYPE_CHECKING
 
 from epistemic.cli.ara_options import add_only_option, add_store_options, open_store
+from epistemic.cli.evidence_options import add_decimal_option, decimal_mark
 from epistemic.cli.output import paint, plain, print_first_diagnostics, print_json, say, terminal_width
 from epistemic.cli.progress import progress_line
 from epistemic.cli.write_options import print_receipt
@@ -25,7 +26,6 @@ from epistemic.model.receipt import Receipt
 if TYPE_CHECKING:
     from epistemic.api import Store
     from epistemic.falsify.verdicts import Report
-    from epistemic.importers.evidence.number_formats import Mark
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -53,11 +53,7 @@ def configure(parser: ArgumentParser) -> None:
         help="write a checks file to fill in (checks.yaml)",
     )
     add("--junit", metavar="FILE", help="also write the verdicts as JUnit XML")
-    add(
-        "--decimal",
-        choices=("point", "comma"),
-        help="the decimal mark, where a number such as 1,234 leaves it open",
-    )
+    add_decimal_option(parser)
     add(
         "--all-columns",
         action="store_true",
@@ -78,10 +74,9 @@ def run(options: Namespace) -> int:
         )
     if options.only and options.accept:
         raise EpistemicError("usage", "--accept runs the one entry that it names.", "Leave --only out.")
-    decimal: Mark | None = options.decimal and ("," if options.decimal == "comma" else ".")
     given = {name: value for name, value in vars(options).items() if name in Settings._fields}
     with open_store(options) as store:
-        settings = Settings(**given)._replace(decimal=decimal, progress=progress_line)
+        settings = Settings(**given)._replace(decimal=decimal_mark(options), progress=progress_line)
         report = validate(store.workspace, options.evidence, settings)
     if options.junit:
         _write_junit(report, options.junit)

@@ -12,13 +12,13 @@ from prompt_toolkit.document import Document
 
 from epistemic.api import Store
 from epistemic.cli.progress import progress_line
-from epistemic.cli.repl.partial_parse import Expectation, expectation_after, is_test, spelling_of
+from epistemic.cli.repl.partial_parse import Expectation, expectation_after, reads_evidence, spelling_of
 from epistemic.export.table_rendering import cell, cut
 from epistemic.model.diagnostics import EpistemicError
 from epistemic.model.kinds import plural_of
 from epistemic.store.view import View
 
-_REPL_WORDS = ("help", "test", "ask", "exit")
+_REPL_WORDS = ("help", "test", "measure", "ask", "exit")
 _FIELDS_OF_FEW_VALUES = ("kind", "status", "type", "provenance", "tags")
 _MOST_IDS = 200
 _WIDEST_TITLE = 70
@@ -42,7 +42,7 @@ class QueryCompleter(Completer):
 
     def get_completions(self, document: Document, complete_event: CompleteEvent) -> Iterator[Completion]:
         line = document.text_before_cursor
-        if is_test(line) and (quoted := _OPEN_QUOTE.fullmatch(line)):
+        if reads_evidence(line) and (quoted := _OPEN_QUOTE.fullmatch(line)):
             yield from PathCompleter().get_completions(Document(quoted[1]), complete_event)
             return
         completions = []
@@ -87,7 +87,7 @@ class QueryCompleter(Completer):
                     return  # an adjective wants its kind first
         if "state" in roles:
             yield from self._states(view)
-        if roles & {"field", "value"} and not is_test(said):  # the names in a test are the evidence's
+        if roles & {"field", "value"} and not reads_evidence(said):  # its names are the evidence's
             field = _field_being_compared(tokens)
             if field == "id":
                 yield from _ids(view, typed)

@@ -29,7 +29,17 @@ class Expectation(NamedTuple):
 
 
 def is_test(line: str) -> bool:
-    return bool(re.match(r"\s*test\b", line, re.IGNORECASE))
+    return start_rule_of(line) == "test"
+
+
+def start_rule_of(line: str) -> str:
+    """`test` and `measure` read evidence, and each has its own rule. Any other line is a `query`."""
+    word = re.match(r"\s*(test|measure)\b", line, re.IGNORECASE)
+    return word[1].lower() if word else "query"
+
+
+def reads_evidence(line: str) -> bool:
+    return start_rule_of(line) != "query"
 
 
 def keyword_of(terminal: str) -> str | None:
@@ -57,7 +67,7 @@ def expectation_after(text: str) -> Expectation | None:
     tokens, parser = _read(text)
     if parser is None:
         return None
-    accepted = parser.accepts() - (set() if is_test(text) else _FOR_EVIDENCE)
+    accepted = parser.accepts() - (set() if reads_evidence(text) else _FOR_EVIDENCE)
     keywords = sorted(filter(None, (_phrase(parser, terminal) for terminal in accepted)))
     return Expectation(tokens, keywords, _roles(parser) if "WORD" in accepted else set())
 
@@ -65,7 +75,7 @@ def expectation_after(text: str) -> Expectation | None:
 def _read(text: str) -> tuple[list[Token], InteractiveParser | None]:
     tokens: list[Token] = []
     if len(text) <= MAX_LENGTH:
-        parser = lark().parse_interactive(text, "test" if is_test(text) else "query")
+        parser = lark().parse_interactive(text, start_rule_of(text))
         with suppress(UnexpectedInput, EpistemicError):
             for token in parser.iter_parse():
                 tokens.append(token)
