@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from epistemic.agent.tool_definition import MAX_REPLY, clipped
-from epistemic.export.answer_rendering import render_answer
+from epistemic.export.answer_rendering import reading_text, render_answer
 from epistemic.export.table_rendering import cell, cut
 from epistemic.model.answer import Answer, Row
 from epistemic.model.diagnostics import Diagnostic
@@ -20,7 +20,12 @@ _PAGING_NOTE_LENGTH = 250
 
 def answer_text(answer: Answer, skip: int = 0, most: int = MAX_REPLY) -> str:
     """As many whole rows as fit in `most` characters, from `skip` on. The summary and notes always fit."""
-    summary_lines = (cell(answer.summary), *map(cell, answer.notes), *warnings(answer.diagnostics))
+    summary_lines = (
+        reading_text(answer),
+        cell(answer.summary),
+        *map(cell, answer.notes),
+        *warnings(answer.diagnostics),
+    )
     summary = clipped("\n".join(filter(None, summary_lines)), most * 3 // 8)
     room, rows = most - len(summary) - _PAGING_NOTE_LENGTH, answer.rows[skip:]
     counts = range(1, min(len(rows), most // 4) + 1)
@@ -44,7 +49,7 @@ def warnings(diagnostics: Sequence[Diagnostic]) -> Iterator[str]:
 
 def _rows_text(answer: Answer, rows: list[Row]) -> str:
     if answer.form != "table" or not rows:
-        return render_answer(replace(answer, rows=rows, summary="", notes=[]))
+        return render_answer(replace(answer, rows=rows, summary="", notes=[], reworded=False))
     has_location = "file" in rows[0] and "line" in rows[0] and "file" not in answer.columns
     lines: list[list[object]] = [[*answer.columns, *["at"] * has_location]]
     for row in rows:

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from epistemic.discipline.json_strings import decoded, with_decoded_arguments
+from epistemic.export.refusal_rendering import leads_text
 from epistemic.export.table_rendering import plain
 from epistemic.model.diagnostics import EpistemicError, did_you_mean
 
@@ -62,7 +63,7 @@ def call(tools: Iterable[Tool], name: str, given: Mapping[str, Any]) -> Reply:
         reply = result if isinstance(result, Reply) else Reply(result)
         return reply._replace(text=clipped(plain(reply.text), tool.room, tool.narrowing))
     except EpistemicError as refusal:
-        return Reply(clipped(plain(str(refusal))), refused=True)
+        return Reply(clipped(plain(f"{refusal}\n{leads_text(refusal)}".rstrip())), refused=True)
     except OSError as fault:
         return Reply(clipped(plain(f"io-error: {fault}.")), refused=True)
 

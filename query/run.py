@@ -1,7 +1,5 @@
 """From a query's text to its answer."""
 
-from contextlib import suppress
-
 from epistemic.model.answer import Answer
 from epistemic.model.diagnostics import Diagnostic, EpistemicError
 from epistemic.model.entities import Entry, EntryHeader
@@ -14,17 +12,17 @@ from epistemic.store.slice_notice import slice_notice
 from epistemic.store.view import View
 
 MOST_DIAGNOSTICS = 50
-_LONGEST_REWORDED = 200
-_MISWORDED = ("syntax", "unknown-kind", "unknown-status", "unknown-id")
+_NOT_ABOUT_WORDING = ("too-long", "too-deep", "store-error")
 
 
 def answer(view: View, text: str) -> Answer:
     try:
         result = _run(view, parse_query(text))
+        result.understood_as = text.strip().rstrip("?;？").rstrip()
     except EpistemicError as error:
-        if error.code in _MISWORDED and (reworded := _rewording(view, text)):
-            error.hint = f"Try: {reworded}"
-        raise
+        if error.code in _NOT_ABOUT_WORDING or any(map(_is_not_text, text)):
+            raise
+        result = _answer_to_question(view, text, error)
     if view.crosses_aras:
         show_other_aras(view, result)
     unread = view.diagnostics()
@@ -40,15 +38,19 @@ def answer(view: View, text: str) -> Answer:
     return result
 
 
-def _rewording(view: View, text: str) -> str | None:
-    """Another way to put it, which is known to work."""
-    from epistemic.query.language.query_suggestions import rewordings_of
+def _is_not_text(character: str) -> bool:
+    return character == "\0" or "\ud800" <= character <= "\udfff"
 
-    for reworded in rewordings_of(text) if len(text) <= _LONGEST_REWORDED else ():
-        with suppress(EpistemicError):
-            _run(view, parse_query(reworded))
-            return reworded
-    return None
+
+def _answer_to_question(view: View, text: str, error: EpistemicError) -> Answer:
+    """Only text that fails in plain form pays for loading the phrasings."""
+    from epistemic.query.phrasing.readings import Question
+    from epistemic.query.phrasing.refusals import refusal_of
+
+    question = Question(view, text, _run)
+    if (result := question.answer()) is None:
+        raise refusal_of(question, error) from None
+    return result
 
 
 def heads_selected(view: View, text: str) -> list[EntryHeader]:

@@ -7,7 +7,8 @@ from collections.abc import Iterable, Sequence
 from typing import TextIO
 
 from epistemic.cli.progress import progress_line
-from epistemic.export.answer_rendering import render_answer
+from epistemic.export.answer_rendering import reading_text, render_answer
+from epistemic.export.refusal_rendering import leads_text
 from epistemic.export.table_rendering import UNPRINTABLE, cell, plain, width_of, wrap
 from epistemic.model.answer import Answer
 from epistemic.model.diagnostics import Diagnostic, EpistemicError, Span
@@ -86,6 +87,8 @@ def print_answer(answer: Answer, format: str = "table", drawing: str = "") -> No
     if text := drawing or render_answer(answer, format, width=terminal_width(), paint=paint):
         say(text)
     if format != "table":
+        if answer.reworded:
+            say(reading_text(answer), sys.stderr)
         for note in answer.notes:
             say(plain(note), sys.stderr)
     print_first_diagnostics(answer.diagnostics)
@@ -124,6 +127,8 @@ def print_error(error: EpistemicError, *, as_json: bool, text: str = "", prompt:
     message = "\n".join(wrap(plain(str(error)), width))
     label = f"{error.code}:"
     say(message.replace(label, paint(label, "error", sys.stderr), 1), sys.stderr)
+    if leads := leads_text(error, width, lambda text, style: paint(text, style, sys.stderr)):
+        say(leads, sys.stderr)
 
 
 def _underline(text: str, span: Span, prompt: str, width: int | None) -> None:

@@ -62,7 +62,13 @@ def render_answer(
         body = as_table(answer.columns, answer.rows, width=width, paint=paint) if answer.rows else ""
     summary = [paint(line, "aside") for line in wrap(plain(answer.summary), width)]
     notes = [line for note in answer.notes for line in wrap(plain(note), width)]
-    return "\n".join(filter(None, (body, *summary, *notes)))
+    reading = [paint(line, "aside") for line in wrap(reading_text(answer), width)]
+    return "\n".join(filter(None, (*reading, body, *summary, *notes)))
+
+
+def reading_text(answer: Answer) -> str:
+    """How a question in other words was read. Empty for a query in plain form."""
+    return f"Understood as: {cell(answer.understood_as)}" if answer.reworded else ""
 
 
 def _grounds(answer: Answer, width: int | None, paint: Paint) -> Iterator[str]:

@@ -32,6 +32,10 @@ class Answer:
     """How the rows read best: as a `table`, as whole `entries`, as `grounds`, as `passages`, or as `sql`."""
     coverage: str | None = None
     """For `predict`, how much of the question the ARA speaks to: `in-artifact`, `edge` or `thin`."""
+    understood_as: str = ""
+    """The query in plain form."""
+    reworded: bool = False
+    """It was asked in other words, so the text of the answer shows `understood_as`."""
     folded: dict[RowKey, str] = field(default_factory=dict)
     """Rows that the text gives briefly: by id, in a line with this label; or with no label, by title."""
 
@@ -51,4 +55,6 @@ class Answer:
     def to_json(self) -> dict[str, Any]:
         diagnostics = [diagnostic.to_json() for diagnostic in self.diagnostics]
         reply = {"rows": self.rows, "diagnostics": diagnostics, "summary": self.summary, "notes": self.notes}
+        if self.understood_as:
+            reply["understood_as"] = self.understood_as
         return {**reply, "coverage": self.coverage} if self.coverage else reply

@@ -1,7 +1,7 @@
 """Problems as data, and the one exception that a refusal raises."""
 
 from collections.abc import Iterable
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 Severity = Literal["error", "warning", "note"]
 
@@ -54,10 +54,15 @@ class EpistemicError(Exception):
         super().__init__(code, message, hint)
         self.code, self.message, self.hint = code, message, hint
         self.span, self.file, self.line = span, file, line
+        self.suggestions: list[str] | None = None
+        """If a query is refused: whole queries that run on this ARA, best first."""
+        self.passages: list[dict[str, Any]] | None = None
+        """If a query is refused: the first rows that `find` gives for its words."""
 
     def to_json(self) -> dict[str, object]:
         where = {"file": self.file, "line": self.line, "span": self.span}
-        known: dict[str, object] = {key: value for key, value in where.items() if value is not None}
+        leads = {"suggestions": self.suggestions, "passages": self.passages}
+        known: dict[str, object] = {key: value for key, value in (where | leads).items() if value is not None}
         return {"code": self.code, "message": self.message, "hint": self.hint or "", **known}
 
     def __str__(self) -> str:

@@ -39,7 +39,8 @@ class AnsweredQuery(NamedTuple):
 
 def ask(view: View, text: str, most: int | None = None) -> AnsweredQuery:
     """With `most`, only that many rows are kept."""
-    result, query = answer(view, text), parse_query(text)
+    result = answer(view, text)
+    query = parse_query(result.understood_as)
     when = moment_in(query) if isinstance(query, s.Selection) else getattr(query, "as_of", None)
     named: list[EntryHeader] = []
     types: tuple[str, ...] = STATED

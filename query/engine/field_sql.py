@@ -38,11 +38,28 @@ class Fields:
         self._view, self._bind = view, bind
         self.standing = StandingField(view, bind)
         self.derived: dict[str, Callable[[], Term]] = {
-            "standing": lambda: Term(self.standing.sql(), TEXT, "standing")
+            "standing": lambda: Term(self.standing.sql(), TEXT, "standing"),
+            "dependents": lambda: self._dependents_term,
         }
         """Fields that this query works out, such as `depth`. Each is compiled only if it is named."""
         self.shown: dict[str, Callable[[int], Any]] = {"standing_reason": self.standing.reason}
         """Fields that can only be shown, each a function of an entry's serial."""
+        self.joined = ""
+        """What the statement must join to its entries for the fields that have been named."""
+
+    @cached_property
+    def _dependents(self) -> dict[int, int]:
+        from epistemic.query.engine.dependents_field import dependent_counts
+
+        return dependent_counts(self._view, self.standing.candidates())
+
+    @cached_property
+    def _dependents_term(self) -> Term:
+        counts = self._view.db.ranked(self._dependents, self._bind)
+        # Grouping makes SQLite index the counts once, instead of scanning them for each entry.
+        indexed = f"SELECT serial, max(rank) AS rank FROM ({counts}) AS counts GROUP BY serial"
+        self.joined = f" LEFT JOIN ({indexed}) AS dependents ON dependents.serial = e.serial"
+        return Term("coalesce(dependents.rank, 0)", NUMBER, "dependents")
 
     def term(self, name: s.Name) -> Term:
         if field_name(name.text) in self.shown:
@@ -66,6 +83,9 @@ class Fields:
         if shown := self.shown.get(field_name(name.text)):
             return "e.serial", shown
         meanings = self._meanings(name)
+        if meanings == ["dependents"]:
+            counts = self._dependents
+            return "e.serial", lambda serial: counts.get(serial, 0)
         if meanings == ["comments"]:
             return "e.comments", lambda text: json.loads(text or "[]")
         if any(meaning in self.derived or meaning in (*COLUMNS, "line") for meaning in meanings):

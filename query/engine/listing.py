@@ -8,13 +8,11 @@ from epistemic.model.answer import Answer, Row
 from epistemic.model.diagnostics import EpistemicError
 from epistemic.model.entities import EntryHeader
 from epistemic.model.fields import field_name
-from epistemic.model.kinds import KINDS, LinkType
+from epistemic.model.kinds import KINDS
 from epistemic.query.engine.entry_names import EarlierView, caveats_of
-from epistemic.query.engine.noun_phrase import Noun
 from epistemic.query.engine.selection_compiler import Plan
 from epistemic.query.language import syntax as s
-from epistemic.store.database import Bindings
-from epistemic.store.link_traversal import Reach, walk
+from epistemic.store.link_traversal import Reach
 from epistemic.store.view import View
 
 _HEADER_VALUES = attrgetter(*EntryHeader.__dataclass_fields__)
@@ -53,13 +51,9 @@ def columns_for(
     return tuple(dict.fromkeys([*shown, "title", *after]))
 
 
-def counted(count: int, noun: Noun) -> str:
-    return f"{count:,} {noun.singular if count == 1 else noun.plural}" if count else f"no {noun.plural}"
-
-
 def list_entries(view: View, selection: s.Selection) -> Answer:
     plan = Plan(view, selection)
-    view = plan.view
+    present, view = view, plan.view
     named = [name for name in plan.fields if not (plan.reach and field_name(name.text) == "via")]
     outputs = {field_name(name.text): plan.filter.fields.output(name) for name in named}
     found = plan.rows(", ".join([view.head_columns, *(sql for sql, _ in outputs.values())]))
@@ -69,7 +63,7 @@ def list_entries(view: View, selection: s.Selection) -> Answer:
             row[name] = value_of(values[at])
     columns = [name for name in outputs if name != "changes"]  # `change` says it in a line
     notes = plan.notes + caveats_of(view, (values[0] for values in found), _kinds(plan))
-    summary, before = counted(len(rows), plan.noun), []
+    summary, before = plan.noun.counted(len(rows)), []
     if plan.reach:
         before = ["depth"]
         if indirect := _add_depths(rows, plan.reach, found):
@@ -78,7 +72,7 @@ def list_entries(view: View, selection: s.Selection) -> Answer:
             columns.insert(0, "via")
     answer = Answer(rows, columns_for(view, rows, before, columns), summary, notes)
     if not rows:
-        answer.notes += _notes_on_empty_answer(view, plan, selection)
+        answer.notes += _notes_on_empty(present, plan, selection)
     if duplicates := [row[0] for row in found if row[9]] + [h.serial for h in plan.named if h.duplicate]:
         answer.diagnostics += view.duplicates(duplicates)
     return answer
@@ -99,42 +93,23 @@ def _add_depths(rows: list[Row], reach: Reach, found: list[Any]) -> int:
     return indirect
 
 
-def _notes_on_empty_answer(view: View, plan: Plan, selection: s.Selection) -> list[str]:
-    """Why an answer is empty, where the reason may be how the ARA is written."""
-    notes = []
-    for linked, named in plan.links:
-        if linked.link != LinkType.DEPENDS_ON or not named:
-            continue
-        bind = Bindings()
-        stated = f"e.kind = {bind(named[0].kind)} AND EXISTS (SELECT 1 FROM link AS l WHERE l.ara = e.ara"
-        if not view.select(
-            "1", f"{stated} AND l.type = 'depends_on' AND l.source = e.serial)", bind, "LIMIT 1"
-        ):
-            notes.append(
-                f"No {named[0].kind} here lists any Dependencies; only `mentions` tells what leans on what."
-            )
-        id = view.name_of(named[0])
-        types = [LinkType.MENTIONS, LinkType.CITES]
-        if len(named) == 1 and (
-            count := len(walk(view, types, [named[0].serial], forward=linked.inverse, directly=True).depth)
-        ):
-            if linked.inverse:
-                notes.append(f"{id} names {count} in other ways. Try: what does {id} mention")
-            else:
-                notes.append(f"{id} is named by {count} in other ways. Try: what mentions {id}")
-    for condition in selection.conditions:
-        if isinstance(condition, s.About) and len(condition.text.text.split()) > 1:
-            notes.append("`about` needs every word. Try fewer.")
-    return notes
+def _notes_on_empty(view: View, plan: Plan, selection: s.Selection) -> list[str]:
+    if view.db.trace is not None:  # `explain` gives the statements of the query alone
+        return []
+    from epistemic.query.engine.empty_answers import notes_on_empty
+
+    return notes_on_empty(view, plan, selection)
 
 
 def count_entries(view: View, count: s.Count) -> Answer:
     plan = Plan(view, count.selection)
     plan.apply_limit()
     total = plan.rows("count(*)", rest="")[0][0]
-    answer = Answer([{"count": total}], ("count",), counted(total, plan.noun), plan.notes)
+    answer = Answer([{"count": total}], ("count",), plan.noun.counted(total), plan.notes)
     if isinstance(plan.view, EarlierView):
         answer.notes += plan.view.caveats(plan.serials(), _kinds(plan))
+    if not total:
+        answer.notes += _notes_on_empty(view, plan, count.selection)
     if not count.by:
         return answer
     terms = {field_name(name.text): plan.filter.field(name) for name in count.by}

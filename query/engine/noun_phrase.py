@@ -10,6 +10,7 @@ from epistemic.model.status import FALLEN, STANDINGS
 from epistemic.query.engine.filters import Filter
 from epistemic.query.language import syntax as s
 from epistemic.query.language.keywords import CLAUSES, OPENINGS
+from epistemic.store.view import View
 
 _FILLERS = ("all", "the", "every")
 _ANYTHING = ("entry", "entries", "everything", "anything")
@@ -22,6 +23,9 @@ class Noun(NamedTuple):
     kind: str | None = None
     type: str | None = None
     """With a kind as well, either will do: `experiments` are those planned and those run."""
+
+    def counted(self, count: int) -> str:
+        return f"{count:,} {self.singular if count == 1 else self.plural}" if count else f"no {self.plural}"
 
 
 ANY = Noun("entry", "entries")
@@ -46,7 +50,7 @@ def read_subject(words: Sequence[s.Name], filter: Filter) -> tuple[Noun, list[st
     words = [word for word in words if word.text.lower() not in _FILLERS] or words
     if not words:
         return ANY, [], []
-    found = _noun_ending(words, _KNOWN) or _noun_ending(words, nouns := _nouns_in_use(filter))
+    found = _noun_ending(words, _KNOWN) or _noun_ending(words, nouns := nouns_in_use(filter.view))
     if not found:
         raise _unknown_kind(words, nouns, filter)
     noun, length = found
@@ -110,8 +114,8 @@ def in_state(word: s.Name, filter: Filter) -> str:
     raise EpistemicError("unknown-status", f"`{word.text}` is not a status.", hint, span=word.span)
 
 
-def _nouns_in_use(filter: Filter) -> dict[str, Noun]:
-    return _nouns(filter.view.kinds(), filter.view.values_of("type")) | _KNOWN
+def nouns_in_use(view: View) -> dict[str, Noun]:
+    return _nouns(view.kinds(), view.values_of("type")) | _KNOWN
 
 
 def _noun_ending(words: Sequence[s.Name], nouns: dict[str, Noun]) -> tuple[Noun, int] | None:

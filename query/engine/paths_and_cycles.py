@@ -6,7 +6,7 @@ from epistemic.model.entities import EntryHeader
 from epistemic.model.fields import field_name
 from epistemic.model.kinds import LinkType
 from epistemic.query.engine.entry_names import caveats_of
-from epistemic.query.engine.listing import columns_for, counted, row_of
+from epistemic.query.engine.listing import columns_for, row_of
 from epistemic.query.engine.noun_phrase import Noun
 from epistemic.query.engine.selection_compiler import heads_of, view_as_of
 from epistemic.query.engine.show import add_fields
@@ -65,4 +65,4 @@ def find_cycles(view: View, cycles: s.Cycles) -> Answer:
         for cycle in dependency_cycles(view)
     ]
     columns = ("ara", "size", "ids") if len(view.aras) > 1 else ("size", "ids")
-    return Answer(rows, columns, counted(len(rows), Noun("cycle", "cycles")), caveats_of(view, (), ["claim"]))
+    return Answer(rows, columns, Noun("cycle", "cycles").counted(len(rows)), caveats_of(view, (), ["claim"]))

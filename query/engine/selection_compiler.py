@@ -32,6 +32,9 @@ class Plan:
         self.filter = Filter(view, self.bind)
         self.filter.fields.standing.candidates = self._few
         self.noun = ANY
+        self.kind_words: tuple[s.Name, ...] = ()
+        self.adjectives: list[s.InState] = []
+        """With `kind_words`, the words of the outermost selection's subject."""
         self.conditions = [view.scope("e", self.bind)]
         self.ranking: str | None = None
         """A query for (serial, rank) that drives the statement and gives its default order."""
@@ -60,7 +63,8 @@ class Plan:
             in_files = FILE_ORDER if stops_early else FILE_ORDER.replace("e.file", "e.file || ''")
             rest = f"ORDER BY {', '.join([*self.order, *['r.rank'] * bool(self.ranking), in_files])}"
             rest += "" if self.limit is None else f" LIMIT {self.bind(self.limit)}"
-        sql = f"SELECT {columns}\nFROM {source}{joined}\nWHERE {' AND '.join(conditions)}\n{rest}"
+        source += self.filter.fields.joined + joined
+        sql = f"SELECT {columns}\nFROM {source}\nWHERE {' AND '.join(conditions)}\n{rest}"
         return self.view.db.rows(sql.rstrip(), self.bind)
 
     def serials(self) -> list[int]:
@@ -86,10 +90,14 @@ class Plan:
         else:
             self.noun, conditions, adjectives = read_subject(selection.subject, self.filter)
             self.conditions += conditions
-        states = [s.InState((word,)) for word in adjectives]
-        for condition in sorted([*states, *selection.conditions], key=_precedence):
+            self.kind_words = tuple(word for word in selection.subject if word not in adjectives)
+        self.adjectives = [s.InState((word,)) for word in adjectives]
+        for condition in sorted([*self.adjectives, *selection.conditions], key=_precedence):
             self.conditions.append(self._condition(condition, drives=True))
         self.order[:0] = [key for order in selection.order for key in self._order(order)]
+        if selection.order and _is_newest_first(selection.order[-1]):
+            # Of two entries with one timestamp, that with the higher id came later.
+            self.order.append("CASE WHEN e.timestamp IS NOT NULL THEN e.key END DESC")
         self.limit = selection.limit
         self.fields += selection.fields
 
@@ -247,6 +255,11 @@ def moment_in(selection: s.Selection) -> s.Constant | None:
     if inner and selection.as_of:
         raise EpistemicError("syntax", "`as of` is given twice.", "Give it once.", span=selection.as_of.span)
     return selection.as_of or inner
+
+
+def _is_newest_first(order: s.Order) -> bool:
+    by = order.expression
+    return order.descending and isinstance(by, s.Name) and by.text.casefold() == "timestamp"
 
 
 def _precedence(condition: s.Condition) -> int:

@@ -69,6 +69,9 @@ def _keywords(terminals: Iterable[str], parser: Lark) -> list[str]:
 
 def _stray_character(text: str, at: int) -> EpistemicError:
     character = text[at]
+    if character in "'’" and text[at - 1 : at].isalnum():
+        hint = 'Put text that has one in "double quotes".'
+        return EpistemicError("syntax", "did not expect an apostrophe here.", hint, span=Span(at, at + 1))
     if character in "\"'“‘[":
         return EpistemicError(
             "syntax", f"this {character} is never closed.", "Close it.", span=Span(at, len(text))

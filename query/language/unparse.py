@@ -1,9 +1,12 @@
 """Syntax trees back to text that parses to the same tree, for labels and proposals."""
 
 import re
+from collections.abc import Callable
+from typing import TypeAlias
 
 from epistemic.query.language import syntax as s
 
+_Spelling: TypeAlias = Callable[[s.Name | s.Constant], str]
 _BINDING = {"or": 1, "and": 2, "not": 3, "+": 5, "-": 5, "*": 6, "/": 6, "negative": 7}
 _COMPARISON = 4
 _RESERVED = re.compile(
@@ -26,38 +29,40 @@ def unparse_value(value: str | float | bool) -> str:
     return repr(value).removesuffix(".0")
 
 
-def unparse(term: s.Expression, within: int = 0) -> str:
+def _spelt_for_a_clause(term: s.Name | s.Constant) -> str:
+    return unparse_column(term.text) if isinstance(term, s.Name) else unparse_value(term.value)
+
+
+def unparse(term: s.Expression, within: int = 0, spell: _Spelling = _spelt_for_a_clause) -> str:
     """`within` is how tightly the place where the text goes binds."""
     match term:
-        case s.Constant():
-            return unparse_value(term.value)
-        case s.Name():
-            return unparse_column(term.text)
+        case s.Constant() | s.Name():
+            return spell(term)
         case s.Call():
             name, _, distinct = term.function.partition(" ")
-            arguments = (" by " if term.by else ", ").join(map(unparse, term.arguments))
-            where = term.filter and f"where {unparse(term.filter)}"
+            arguments = (" by " if term.by else ", ").join(unparse(each, 0, spell) for each in term.arguments)
+            where = term.filter and f"where {unparse(term.filter, 0, spell)}"
             return f"{name}({' '.join(filter(None, (distinct, arguments, where)))})"
     binding = _BINDING.get(term.operator, _COMPARISON)
     first, *rest = term.operands
     match term.operator:
         case "not" if isinstance(first, s.Operation) and first.operator in ("in", "missing", "contains"):
-            text, binding = _comparison(first, "not "), _COMPARISON
+            text, binding = _comparison(first, "not ", spell), _COMPARISON
         case "not":
-            text = f"not {unparse(first, binding)}"
+            text = f"not {unparse(first, binding, spell)}"
         case "negative":
-            text = f"-{unparse(first, binding)}"
+            text = f"-{unparse(first, binding, spell)}"
         case operator if operator in _BINDING:
             text = f" {operator} ".join(
-                [unparse(first, binding), *(unparse(each, binding + 1) for each in rest)]
+                [unparse(first, binding, spell), *(unparse(each, binding + 1, spell) for each in rest)]
             )
         case _:
-            text = _comparison(term, "")
+            text = _comparison(term, "", spell)
     return f"({text})" if binding < within else text
 
 
-def _comparison(term: s.Operation, negation: str) -> str:
-    first, *rest = (unparse(operand, _COMPARISON + 1) for operand in term.operands)
+def _comparison(term: s.Operation, negation: str, spell: _Spelling) -> str:
+    first, *rest = (unparse(operand, _COMPARISON + 1, spell) for operand in term.operands)
     if term.operator in s.TRENDS:
         return f"{first} {term.operator}"
     if term.operator == "missing":

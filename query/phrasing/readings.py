@@ -1,0 +1,163 @@
+"""The plain queries that a question may mean, and the answer if it can mean only one."""
+
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from functools import cached_property
+from typing import NamedTuple, TypeAlias
+
+from epistemic.model.answer import Answer
+from epistemic.model.diagnostics import EpistemicError
+from epistemic.query.engine.selection_compiler import Plan
+from epistemic.query.language import syntax as s
+from epistemic.query.language.parser import parse_query, parse_scope
+from epistemic.query.language.unparse_query import unparse_query
+from epistemic.query.phrasing.matching import Cost, Matcher
+from epistemic.query.phrasing.slots import Slots, Vocabulary
+from epistemic.query.phrasing.words import Word, words_of
+from epistemic.store.view import View
+
+LONGEST_QUESTION = 40
+"""In words. Longer text is only searched for."""
+_NAMES_NOTHING = ("unknown-id", "ambiguous-id", "unknown-ara")
+
+Run: TypeAlias = Callable[[View, s.Query], Answer]
+
+
+class Reading(NamedTuple):
+    cost: Cost
+    text: str
+
+
+class Question:
+    """Text that is not a query in plain form."""
+
+    def __init__(self, view: View, text: str, run: Run) -> None:
+        self.view, self.text, self._run = view, text, run
+        self.words = words_of(text)
+        self.vocabulary = Vocabulary(view)
+        self._outcomes: dict[str, Answer | EpistemicError] = {}
+
+    @cached_property
+    def readings(self) -> list[Reading]:
+        """Those that account for every word, likeliest first."""
+        return self.read(self.text, self.words)
+
+    def read(self, text: str, words: list[Word], omission_costs: tuple[int, ...] = ()) -> list[Reading]:
+        if not 0 < len(words) <= LONGEST_QUESTION:
+            return []
+        readers = Slots(self.vocabulary, text, words).readers
+        matcher = Matcher([word.text for word in words], readers, omission_costs)
+        readings: dict[str, Reading] = {}
+        for match in matcher.whole("part of a question" if omission_costs else "question"):
+            with suppress(EpistemicError):
+                query = parse_query(match.text)
+                plain = unparse_query(query) if isinstance(query, s.Selection | s.Count) else match.text
+                if (doubt := _doubt_about_fields(self.view, query)) is not None:
+                    readings.setdefault(plain, Reading(match.cost.plus(Cost(doubt=doubt)), plain))
+        return sorted(readings.values(), key=lambda reading: reading.cost)
+
+    def outcome(self, plain: str) -> Answer | EpistemicError:
+        if plain not in self._outcomes:
+            try:
+                self._outcomes[plain] = self._run(self.view, parse_query(plain))
+            except EpistemicError as error:
+                self._outcomes[plain] = error
+        return self._outcomes[plain]
+
+    def _certain(self) -> list[Reading]:
+        """A reading is not certain if another understands more of the words."""
+        fewest = min((reading.cost.unread for reading in self.readings), default=0)
+        return [each for each in self.readings if each.cost.unread == fewest and not each.cost.doubt]
+
+    def answer(self) -> Answer | None:
+        """None unless there is a certain reading, and any other such reading gives the same rows."""
+        outcomes = [(reading, self.outcome(reading.text)) for reading in self._certain()]
+        answers = [(reading, answer) for reading, answer in outcomes if isinstance(answer, Answer)]
+        if not answers or any(_gist(other) != _gist(answers[0][1]) for _, other in answers):
+            return None
+        reading, answer = answers[0]
+        if (
+            reading.cost.unread
+            and is_empty(answer)
+            and answer.form == "table"
+            and _searches_for_words(reading)
+        ):
+            return None  # one of the words may not have been meant as a part of the topic
+        answer.understood_as, answer.reworded = reading.text, True
+        return answer
+
+    def unknown_id(self) -> EpistemicError | None:
+        """The refusal for a question that was understood, and names an entry that is not there."""
+        for reading in self._certain():
+            error = self.outcome(reading.text)
+            if isinstance(error, EpistemicError) and error.code in _NAMES_NOTHING and error.span:
+                id = reading.text[slice(*error.span)].strip('"').casefold()
+                span = next((word.span for word in self.words if word.typed.casefold() == id), None)
+                return EpistemicError(error.code, error.message, error.hint, span=span)
+        return None
+
+
+def is_empty(answer: Answer) -> bool:
+    return answer.rows in ([], [{"count": 0}])
+
+
+def _gist(answer: Answer) -> list[str]:
+    return sorted(str(row.get("id") or row) for row in answer)
+
+
+def _selections_in(query: s.Query) -> Iterator[s.Selection]:
+    if isinstance(query, s.Count):
+        yield from _selections_in(query.selection)
+    elif isinstance(query, s.Selection):
+        yield query
+        linked = (c.condition if isinstance(c, s.Excluding) else c for c in query.conditions)
+        for inner in (query.subject, *(t for c in linked if isinstance(c, s.Linked) for t in c.targets)):
+            if isinstance(inner, s.Selection):
+                yield from _selections_in(inner)
+    else:
+        for target in getattr(query, "targets", ()):
+            if isinstance(target, s.Selection):
+                yield from _selections_in(target)
+
+
+def _searches_for_words(reading: Reading) -> bool:
+    conditions = (c for each in _selections_in(parse_query(reading.text)) for c in each.conditions)
+    return any(isinstance(each, s.About) and " " in each.text.text for each in conditions)
+
+
+def _doubt_about_fields(view: View, query: s.Query) -> int | None:
+    """A row may test a field that these entries lack, as `claims made yesterday` would test `timestamp`.
+
+    None if no entry of the kind has such a field, 1 if only some have a timestamp, and else 0.
+    """
+    doubt = 0
+    for selection in _selections_in(query):
+        tested = [c.expression for c in selection.conditions if isinstance(c, s.Where)]
+        fields = {name for expression in tested for name in _tested_names(expression)}
+        fields |= {order.expression.text for order in selection.order if isinstance(order.expression, s.Name)}
+        if not (fields := fields - {"id", "kind", "dependents", "dependencies", "depth"}):
+            continue
+        among = s.Selection(selection.subject, tuple(c for c in selection.conditions if _tests_kind(c)))
+        if not _has_any(view, among, "id is not missing"):
+            continue
+        if not all(_has_any(view, among, f"[{field}] is not missing") for field in fields):
+            return None
+        # A planned experiment has no timestamp, and is not meant by `the last experiment`.
+        if "timestamp" in fields and _has_any(view, among, "timestamp is missing and kind != experiment"):
+            doubt = 1
+    return doubt
+
+
+def _tests_kind(condition: s.Condition) -> bool:
+    return isinstance(condition, s.Where) and list(_tested_names(condition.expression)) == ["kind"]
+
+
+def _tested_names(expression: s.Expression) -> Iterator[str]:
+    for part in s.walk(expression):
+        if isinstance(part, s.Operation) and isinstance(part.operands[0], s.Name):
+            yield part.operands[0].text
+
+
+def _has_any(view: View, among: s.Selection, test: str) -> bool:
+    narrowed = among._replace(conditions=(*among.conditions, s.Where(parse_scope(test))))
+    return bool(Plan(view, narrowed).rows("1", rest="LIMIT 1"))
