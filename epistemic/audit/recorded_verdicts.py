@@ -57,12 +57,6 @@ class RecordedVerdict(NamedTuple):
     def has_falsifier(self, text: str | None) -> bool:
         return _normal_form(self.falsified_when) == _normal_form(text)
 
-    def is_look_at(self, falsifier: str | None) -> bool:
-        """Whether it put an interval on the same comparison, at whatever level and over whatever units."""
-        return bool(self.finding) and _normal_form(self.falsified_when, False) == _normal_form(
-            falsifier, False
-        )
-
     def has_scope(self, text: str | None) -> bool:
         return _normal_form(self.holds_when) == _normal_form(text)
 
@@ -114,7 +108,7 @@ def _count(value: Any) -> int | None:
 
 
 @lru_cache(maxsize=1024)
-def _normal_form(clause: str | None, with_method: bool = True) -> str:
+def _normal_form(clause: str | None) -> str:
     """One text for all spellings of a scope or a falsifier: `z == 1`, `Z=1` and `(z = 1.0)`."""
     from epistemic.query.language.parser import parse_falsifier
     from epistemic.query.language.unparse import unparse_falsifier
@@ -123,5 +117,4 @@ def _normal_form(clause: str | None, with_method: bool = True) -> str:
         parsed = parse_falsifier((clause or "true").strip("` "))
     except EpistemicError:
         return str(clause)
-    parsed = parsed if with_method else parsed._replace(confidence=None, over=(), paired_by=())
     return unparse_falsifier(parsed).lower()

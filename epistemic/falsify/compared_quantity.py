@@ -89,13 +89,50 @@ def comparison_in(outcome: s.Expression, compiled: CompiledClause) -> tuple[s.Ex
                 return s.Operation("-", (left, right), span), Boundary(operator, 0)
             if _varies(right):
                 operator, left, right = s.MIRRORED[operator], right, left
-            if isinstance(left, s.Call) and left.function == "abs":
-                return left.arguments[0], Boundary(operator, _number(right, compiled), absolute=True)
+            if enclosed := _within_abs(left, compiled):
+                return enclosed, Boundary(operator, _number(right, compiled), absolute=True)
             if _varies(left):
                 return left, Boundary(operator, _number(right, compiled))
     message = "`confidence` puts an interval on one comparison of numbers, and this is not one."
     hint = "For the same comparison in several groups, use `per`. For different ones, write a claim for each."
     raise refusal(message, outcome, hint)
+
+
+def without_ratio(comparison: s.Expression) -> s.Expression:
+    """`a / b > k` as `a > k * b`, which is as much within noise (Fieller) and is a weighted sum."""
+    if isinstance(comparison, s.Operation) and comparison.operator in s.COMPARISONS:
+        for term in terms(comparison):
+            if (
+                isinstance(term, s.Operation)
+                and term.operator == "/"
+                and _varies(divisor := term.operands[1])
+            ):
+                return comparison._replace(operands=tuple(_times(x, divisor) for x in comparison.operands))
+    return comparison
+
+
+def _times(term: s.Expression, factor: s.Expression) -> s.Expression:
+    match term:
+        case s.Operation("/", (x, y)) if unparse(y) == unparse(factor):
+            return x
+        case s.Operation("+" | "-" as sign, (x, y), span):
+            return s.Operation(sign, (_times(x, factor), _times(y, factor)), span)
+        case s.Operation("*", (x, y), span) if _varies(term):
+            operands = (_times(x, factor), y) if _varies(x) else (x, _times(y, factor))
+            return s.Operation("*", operands, span)
+    return s.Operation("*", (term, factor), term.span)
+
+
+def _within_abs(term: s.Expression, compiled: CompiledClause) -> s.Expression | None:
+    """`x` for `abs(x)`, and `100 * x` for `100 * abs(x)`."""
+    match term:
+        case s.Call("abs", (x,)):
+            return x
+        case s.Operation("*" | "/", (x, y)) if not _varies(y) and _number(y, compiled) > 0:
+            return (inner := _within_abs(x, compiled)) and term._replace(operands=(inner, y))
+        case s.Operation("*", (x, y)) if not _varies(x) and _number(x, compiled) > 0:
+            return (inner := _within_abs(y, compiled)) and term._replace(operands=(x, inner))
+    return None
 
 
 def _range(

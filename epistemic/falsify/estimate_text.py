@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from epistemic.export.table_rendering import Paint, cell, cut
+from epistemic.falsify.interval_decisions import corrected_level
 from epistemic.falsify.parsed_clauses import NOWHERE
 from epistemic.falsify.verdicts import Estimate, Estimated, Verdict
 from epistemic.model.text import counted
@@ -26,7 +27,7 @@ def describe(trials: "EstimatedTrials") -> Estimated:
     calls = trials.plan.outer_aggregates
     for call, label in zip(calls, _side_labels(calls), strict=False):
         text = text.replace(unparse(call), label if call.function == "mean" else f"{call.function}({label})")
-    radii = (-boundary.value, boundary.value) if boundary.absolute else (boundary.value,)
+    radii = (-boundary.value, boundary.value) if boundary.absolute and boundary.value else (boundary.value,)
     return Estimated(
         quantity=text.replace(" - ", " − "),
         percent=trials.confidence.percent,
@@ -83,6 +84,12 @@ def finding_in_words(verdict: Verdict) -> str | None:
 
 def level_in_words(about: Estimated) -> str:
     return f"{about.percent:g}%{' anytime' * about.anytime}"
+
+
+def correction_in_words(percent: float, groups: int) -> str:
+    return (
+        f"Among {groups:,} groups, one falsifies only at {corrected_level(percent / 100, groups) * 100:.4g}%"
+    )
 
 
 def units_in_words(count: int, about: Estimated, with_column: bool = True) -> str:
@@ -144,7 +151,8 @@ def drawn_intervals(estimates: Sequence[Estimate], about: Estimated, paint: Pain
     for group, line, value, interval, estimate in rows:
         text = group.ljust(indent) + paint(line, estimate.outcome)
         if estimate.group:
-            needs = f", needs about {estimate.needed:,}" if estimate.needed else ""
+            bound = "at least" if estimate.low is None else "about"
+            needs = f", needs {bound} {estimate.needed:,}" if estimate.needed else ""
             text += f"  {value:>{widths[2]}} {interval:{widths[3]}}"
             text += f"  n={estimate.units:,}  {estimate.outcome}{needs}"
         yield text.rstrip()

@@ -9,7 +9,8 @@ from epistemic.falsify import bootstrap
 from epistemic.falsify.clause_compiler import CompiledClause
 from epistemic.falsify.compared_quantity import comparison_in, quantity_of
 from epistemic.falsify.group_estimators import EstimationPlan, ScaledEstimator
-from epistemic.falsify.interval_decisions import Boundary, Comparison, decide
+from epistemic.falsify.interval_decisions import Comparison, corrected_level, decide
+from epistemic.falsify.intervals import Estimator
 from epistemic.falsify.parsed_clauses import is_overall
 from epistemic.falsify.trial_counting import Trials, as_json
 from epistemic.falsify.verdicts import Estimate
@@ -36,11 +37,29 @@ class EstimatedTrials(Trials):
         """These three are in step, and are filled when `sql` is first used."""
 
     @cached_property
-    def sql(self) -> str:
+    def _compared(self) -> str:
+        """The table of groups, before their outcomes are known. This fills `groups` and `comparisons`."""
         table = self._table(self.figures)
         self.groups = [group for group in self._groups(table) if not self._is_its_own_baseline(group)]
-        for group, estimator in zip(self.groups, self._estimators(table), strict=True):
-            self._decide(group, estimator)
+        self.comparisons = [
+            Comparison(estimator, self.boundary._replace(scale=scale, shift=shift))
+            for estimator, scale, shift in self._estimators(table)
+        ]
+        return table
+
+    def is_clear(self) -> bool:
+        """Whether an outer interval decides every group. That is quicker to find than `estimates`."""
+        _ = self._compared
+        level = corrected_level(self.confidence.level, len(self.groups))
+        return all(
+            boundary.outcome(estimator.outer_interval(level)) != "inconclusive"
+            for estimator, boundary in self.comparisons
+        )
+
+    @cached_property
+    def sql(self) -> str:
+        table = self._compared
+        self.estimates = list(map(self._estimate, self.groups, self.comparisons))
         outcomes = " ".join(
             f"WHEN rowid IN ({', '.join(rows)}) THEN {truth}"
             for outcome, truth in (("falsified", "true"), ("survived", "false"))
@@ -101,31 +120,26 @@ class EstimatedTrials(Trials):
         self.database.rows(f"DROP TABLE {units}")
         return found
 
-    def _decide(self, group: Mapping[str, Any], scaled: ScaledEstimator) -> None:
-        estimator, anytime = scaled.estimator, self.confidence.anytime
-        boundary: Boundary = self.boundary._replace(scale=scaled.scale, shift=scaled.shift)
-        self.comparisons.append(comparison := Comparison(estimator, boundary))
+    def _estimate(self, group: Mapping[str, Any], comparison: Comparison) -> Estimate:
+        (estimator, boundary), anytime = comparison, self.confidence.anytime
         decision = decide(comparison, self.confidence.level, groups=len(self.groups), anytime=anytime)
         low, high = boundary.rescaled(decision.interval) if decision.interval else (None, None)
         value = group["estimate"]
-        self.estimates.append(
-            Estimate(
-                group={key.name.text: as_json(group[f"v{n}"]) for n, key in enumerate(self.compiled.groups)},
-                value=value if value is not None and math.isfinite(value) else None,
-                low=low,
-                high=high,
-                units=estimator.units,
-                method="none"
-                if self.plan.unresamplable
-                else (anytime and estimator.anytime_method) or estimator.method,
-                outcome=decision.outcome,
-                needed=None if self.plan.unresamplable else decision.needed,
-                reason=None if decision.interval else self._why_no_interval(scaled),
-            )
+        return Estimate(
+            group={key.name.text: as_json(group[f"v{n}"]) for n, key in enumerate(self.compiled.groups)},
+            value=value if value is not None and math.isfinite(value) else None,
+            low=low,
+            high=high,
+            units=estimator.units,
+            method="none"
+            if self.plan.unresamplable
+            else (anytime and estimator.anytime_method) or estimator.method,
+            outcome=decision.outcome,
+            needed=None if self.plan.unresamplable else decision.needed,
+            reason=None if decision.interval else self._why_no_interval(estimator),
         )
 
-    def _why_no_interval(self, scaled: ScaledEstimator) -> str:
-        estimator = scaled.estimator
+    def _why_no_interval(self, estimator: Estimator) -> str:
         if function := self.plan.unresamplable:
             return f"the error of `{function}` can't be estimated"
         if not estimator.units:

@@ -14,6 +14,7 @@ from typing import NamedTuple
 
 import duckdb
 
+from epistemic.falsify.column_roles import is_repeat
 from epistemic.falsify.settings import Progress
 from epistemic.importers.evidence.cell_types import (
     SQL_TYPES,
@@ -195,18 +196,35 @@ class EvidenceTable:
     # After loading
 
     def _drop_repeated_rows(self) -> None:
-        """Of rows that are alike in the columns that all tables share, keeps as many as one table has."""
-        shared = [
-            slot
+        """Of rows that are alike in the columns that all tables share, keeps as many as one table has.
+
+        A run that is made again gives the same result in another time. So where a clause's column has a value
+        that would hardly recur by chance, only the clause's columns and the seed need be alike.
+        """
+        shared = {
+            reading: slot
             for reading, slot in self.slots.items()
             if all(
                 reading in wanted and table.spellings(reading.column) for table, wanted in self.wanted.items()
             )
-        ]
-        if columns := ", ".join(shared):
-            nth = f"SELECT rowid AS r, *, row_number() OVER (PARTITION BY t, {columns}) AS nth FROM evidence"
-            later = f"row_number() OVER (PARTITION BY {columns}, nth ORDER BY t DESC) > 1"
-            self.database.rows(f"DELETE FROM evidence WHERE rowid IN (SELECT r FROM ({nth}) QUALIFY {later})")
+        }
+        if not shared:
+            return
+        unnamed = {column for table in self.wanted for column in table.columns_no_clause_names}
+        has_many_digits = " OR ".join(
+            f"{slot} != round({slot}) AND printf('%.2e', {slot})::DOUBLE != printf('%.5e', {slot})::DOUBLE"
+            for reading, slot in shared.items()
+            if reading.kind is CellType.NUMBER and reading.column not in unnamed
+        )
+        columns = ", ".join(
+            f"CASE WHEN ({has_many_digits}) IS NOT true THEN {slot} END"
+            if has_many_digits and reading.column in unnamed and not is_repeat(reading.column)
+            else slot
+            for reading, slot in shared.items()
+        )
+        nth = f"SELECT rowid AS r, *, row_number() OVER (PARTITION BY t, {columns}) AS nth FROM evidence"
+        later = f"row_number() OVER (PARTITION BY {columns}, nth ORDER BY t DESC) > 1"
+        self.database.rows(f"DELETE FROM evidence WHERE rowid IN (SELECT r FROM ({nth}) QUALIFY {later})")
 
     def rows(self, tables: Sequence[Table], with_earlier: bool) -> str:
         """SQL for the rows of these tables, in order."""

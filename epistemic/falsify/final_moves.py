@@ -3,6 +3,7 @@
 import hashlib
 import os
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -18,8 +19,13 @@ from epistemic.falsify.interval_decisions import (
 from epistemic.falsify.judge import judge
 from epistemic.falsify.kept_evidence import EvidenceArchive
 from epistemic.falsify.new_results import NewResult
+from epistemic.falsify.parsed_clauses import Clause, clause_of, columns_in, terms
 from epistemic.falsify.settings import Settings
+from epistemic.importers.evidence.table import column_key
+from epistemic.model.diagnostics import EpistemicError
 from epistemic.model.text import counted, some_of
+from epistemic.query.language.functions import is_aggregate
+from epistemic.query.language.syntax import Call
 from epistemic.store.view import View
 
 FINAL = ("refuted", "retired", "confirmed")
@@ -42,9 +48,7 @@ class FinalMoves:
         level, anytime = verdict.confidence.percent / 100, verdict.confidence.anytime
         if level < LEVEL_FOR_FINAL_MOVES:
             return f"a final move needs at least {LEVEL_FOR_FINAL_MOVES:.0%} confidence"
-        looks = [
-            e for e in earlier if e.is_look_at(verdict.falsified_when) and e.has_scope(verdict.holds_when)
-        ]
+        looks = [each for each in earlier if _is_earlier_look(each, check, new)]
         if not looks:
             strong = supports_final_move(verdict.comparisons, outcome, level, anytime=anytime)
             return None if strong else "the stricter interval that a final move needs does not agree"
@@ -89,7 +93,50 @@ class FinalMoves:
                 decimal=self._settings.decimal, all_columns=True, repeated_rows_count_once=True
             )
             (verdict,) = judge([replace(check, tested_on=())], paths, settings)
-        return [] if verdict.skipped else verdict.comparisons
+        # A file that was recorded under other clauses may lack a column of these, and is then no evidence.
+        needed = {
+            file.sha256
+            for look in looks
+            if _columns(check) <= _columns(_as_recorded(check, look))
+            for file in recorded_files(look.node)
+        }
+        optional = {str(n) for n, sha256 in enumerate(earlier) if sha256 not in needed}
+        is_whole = all(Path(each.file).parent.name in optional for each in verdict.skipped)
+        return verdict.comparisons if is_whole else []
+
+
+def _is_earlier_look(recorded: RecordedVerdict, check: Check, new: NewResult) -> bool:
+    """Whether it put an interval on a column that this check measures, and on other evidence.
+
+    How the clauses are spelt, and their margin, level and scope, make no difference: each such look was a
+    chance to refute the claim in error. The very same files are one look, so that a clause can be mended.
+    """
+    if not recorded.finding or recorded.hashes == new.hashes:
+        return False
+    then, now = _measured_columns(_as_recorded(check, recorded)), _measured_columns(check)
+    return bool(then & now) or not (then and now)
+
+
+def _as_recorded(check: Check, recorded: RecordedVerdict) -> Check:
+    return replace(check, holds_when=recorded.holds_when, falsified_when=recorded.falsified_when)
+
+
+def _clause(check: Check) -> Clause:
+    """People edit recorded clauses too. One that does not parse counts as empty."""
+    with suppress(EpistemicError):
+        if clause := clause_of(check):
+            return clause
+    return Clause(None, None, None)
+
+
+def _columns(check: Check) -> set[str]:
+    return set(map(column_key, _clause(check).columns))
+
+
+def _measured_columns(check: Check) -> set[str]:
+    """Those whose values are aggregated, without those that only pick or group the rows."""
+    calls = (term for term in terms(_clause(check).outcome) if isinstance(term, Call) and is_aggregate(term))
+    return {column_key(name) for call in calls for name in columns_in(*call.arguments)}
 
 
 def _new_file(folder: str, number: int, name: str) -> Path:

@@ -1,13 +1,14 @@
 """Two-sided confidence intervals, from the few numbers that summarize a sample.
 
 Each estimator is one method. `level` is a fraction, such as 0.95. An interval is None where the sample
-is too small for the method or does not vary. scipy is imported only when an interval is asked for.
+is too small for the method or does not vary. scipy is slow to import, so that waits until it is needed.
 """
 
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from statistics import NormalDist
 from typing import ClassVar, NamedTuple
 
 BOOTSTRAP_SEED = 0
@@ -58,6 +59,10 @@ class Estimator(ABC):
         """The interval that a final move needs. It is wider where the usual one errs too often."""
         return self.interval(level)
 
+    def outer_interval(self, level: float) -> Interval | None:
+        """One that contains `interval`, and for means needs no scipy."""
+        return self.interval(level)
+
     @abstractmethod
     def with_units(self, units: int) -> "Estimator":
         """The same estimate and spread, as if from this many units a side."""
@@ -69,8 +74,29 @@ class Estimator(ABC):
         return None
 
 
+class _Means(Estimator):
+    """An estimate whose error follows Student's t."""
+
+    @property
+    @abstractmethod
+    def _error_and_freedom(self) -> tuple[float, float] | None:
+        """The standard error and its degrees of freedom. None if the values do not vary."""
+
+    def outer_interval(self, level: float) -> Interval | None:
+        return self._t_interval(1 - level, _t_quantile_at_most) if self.units >= self.fewest_units else None
+
+    def _interval(self, alpha: float) -> Interval | None:
+        return self._t_interval(alpha, _t_quantile)
+
+    def _t_interval(self, alpha: float, quantile: Callable[[float, float], float]) -> Interval | None:
+        if not (found := self._error_and_freedom):
+            return None
+        error, freedom = found
+        return _around(self.value, quantile(freedom, alpha) * error)
+
+
 @dataclass(frozen=True)
-class OneMean(Estimator):
+class OneMean(_Means):
     """A mean, or the mean of the differences within pairs."""
 
     count: int
@@ -99,10 +125,9 @@ class OneMean(Estimator):
     def with_units(self, units: int) -> "OneMean":
         return replace(self, count=units)
 
-    def _interval(self, alpha: float) -> Interval | None:
-        if not self.varies:
-            return None
-        return _around(self.mean, _t_quantile(self.count - 1, alpha) * math.sqrt(self.variance / self.count))
+    @property
+    def _error_and_freedom(self) -> tuple[float, float] | None:
+        return (math.sqrt(self.variance / self.count), self.count - 1) if self.varies else None
 
     def _sequence(self, alpha: float) -> Interval | None:
         """The boundaries at which the mixture's e-value stays under 1 / alpha, solved in closed form."""
@@ -114,7 +139,7 @@ class OneMean(Estimator):
 
 
 @dataclass(frozen=True)
-class TwoMeans(Estimator):
+class TwoMeans(_Means):
     """The difference of two independent means, whose variances may differ."""
 
     left: OneMean
@@ -133,13 +158,14 @@ class TwoMeans(Estimator):
     def with_units(self, units: int) -> "TwoMeans":
         return TwoMeans(*(side.with_units(max(units, side.count)) for side in (self.left, self.right)))
 
-    def _interval(self, alpha: float) -> Interval | None:
+    @property
+    def _error_and_freedom(self) -> tuple[float, float] | None:
         sides = (self.left, self.right)
         squared_error = sum(side.variance / side.count for side in sides)
         if not any(side.varies for side in sides) or not 0 < squared_error < math.inf:
             return None
         freedom = 1 / sum((s.variance / s.count / squared_error) ** 2 / (s.count - 1) for s in sides)
-        return _around(self.value, _t_quantile(freedom, alpha) * math.sqrt(squared_error))
+        return math.sqrt(squared_error), freedom
 
 
 @dataclass(frozen=True)
@@ -338,7 +364,7 @@ class Bootstrap(Estimator):
         if not len(self.resampled):
             return None
         n = self.count
-        widened = math.sqrt(n / (n - 1)) * _t_quantile(n - 1, alpha) if n > 1 else math.inf
+        widened = math.sqrt(n / (n - 1)) * _t_quantile_at_most(n - 1, alpha) if n > 1 else math.inf
         beyond = int(math.erfc(widened / math.sqrt(2)) / 2 * len(self.resampled))
         low, high = float(self.resampled[beyond]), float(self.resampled[-1 - beyond])
         if not _ROUNDING_ERROR * abs(self.estimate) < high - low < math.inf:
@@ -367,10 +393,13 @@ def _t_quantile(freedom: float, alpha: float) -> float:
     return -float(stdtrit(freedom, alpha / 2))
 
 
-def _normal_quantile(alpha: float) -> float:
-    from scipy.special import ndtri
+def _t_quantile_at_most(freedom: float, alpha: float) -> float:
+    """Wallace's bound (1959). At 95% it is within 0.1% of the quantile from 29 degrees of freedom up."""
+    return math.sqrt(freedom * math.expm1(_normal_quantile(alpha) ** 2 / (freedom - 0.5)))
 
-    return -float(ndtri(alpha / 2))
+
+def _normal_quantile(alpha: float) -> float:
+    return -NormalDist().inv_cdf(alpha / 2)
 
 
 def _edge(holds: Callable[[float], bool], inside: float, outside: float) -> float:

@@ -1,19 +1,21 @@
 """Warnings about noise: a difference within it, and rows that are not the independent units they seem."""
 
-from collections.abc import Iterator
+from collections.abc import Container, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import duckdb
 
 from epistemic.audit.recorded_verdicts import WITHIN_NOISE
 from epistemic.falsify.clause_compiler import CompiledClause
 from epistemic.falsify.column_roles import is_repeat, is_run, is_step, is_surely_run
-from epistemic.falsify.estimate_text import describe, estimate_in_words
+from epistemic.falsify.compared_quantity import without_ratio
+from epistemic.falsify.estimate_text import correction_in_words, describe, estimate_in_words
 from epistemic.falsify.estimated_trials import EstimatedTrials
 from epistemic.falsify.parsed_clauses import terms
-from epistemic.falsify.trial_counting import FAILED, Trials
-from epistemic.falsify.verdicts import Doubt, Outcome
+from epistemic.falsify.trial_counting import FAILED, PASSED, Trials, as_json
+from epistemic.falsify.verdicts import Doubt, Estimate, Outcome
 from epistemic.importers.evidence.cell_types import TypedColumn
 from epistemic.importers.evidence.table_selection import FILE
 from epistemic.model.diagnostics import EpistemicError
@@ -24,6 +26,8 @@ from epistemic.query.language.unparse import unparse, unparse_column
 _MOST_GROUPS = 1000  # to check for noise in a clause that did not ask for it
 _MOST_CANDIDATES = 3
 
+_GroupKey = tuple[Any, ...]
+
 
 def compares_means(compiled: CompiledClause) -> bool:
     return any(
@@ -32,38 +36,98 @@ def compares_means(compiled: CompiledClause) -> bool:
 
 
 def noise_doubts(trials: Trials, outcome: Outcome) -> Iterator[Doubt]:
-    """For a clause without `confidence`: what the same clause would find with 95% confidence."""
+    """For a clause without `confidence`: what its comparisons of means would find with 95% confidence."""
     compiled = trials.compiled
-    if not (compiled.clause.is_aggregate and compares_means(compiled)):
+    if not (compiled.clause.outcome and compiled.clause.is_aggregate and compares_means(compiled)):
         return
     if trials.database.row(f"SELECT count(*) FROM {trials.sql} WHERE inside")[0] > _MOST_GROUPS:
         return
-    try:
-        clause = replace(compiled.clause, confidence=s.Confidence(95))
-        estimated = EstimatedTrials(CompiledClause(clause, compiled.evidence, compiled.tables))
-        if estimated.plan.method not in ("one mean", "two means", "pairs"):
-            return
-        estimated.count()
-    except (EpistemicError, duckdb.Error):  # it is not one comparison of means, or a variance overflows
-        return
-    # Values that never vary are exact. One value a side can't tell a difference from noise.
-    noisy = [
-        estimate
-        for estimate in estimated.estimates
-        if estimate.outcome == "inconclusive"
-        and (estimate.low is not None or (estimate.units == 1 and estimated.plan.method != "one mean"))
+    parts = dict(_estimated_parts(compiled, compiled.clause.outcome))
+    estimated = {part: each for part, each in parts.items() if each}
+    noisy = {part: _noisy_groups(each) for part, each in estimated.items()}
+    left_open = _groups_left_open(compiled, list(parts), noisy, outcome) if any(noisy.values()) else ()
+    found = [
+        (estimated[part], estimate)
+        for part, groups in noisy.items()
+        for key, estimate in groups.items()
+        if key in left_open
     ]
-    if outcome == "falsified":
-        failed = trials.first(FAILED, _MOST_GROUPS)
-        groups = [list(example.values.values())[: len(compiled.groups)] for example in failed]
-        noisy = [estimate for estimate in noisy if list(estimate.group.values()) in groups]
-        noisy = noisy if len(noisy) == len(groups) else []
-    if noisy:
-        finding = estimate_in_words(noisy[0], describe(estimated), with_group=True)
-        advice = "To have the verdict allow for noise, add `with 95% confidence`."
-        yield Doubt(f"This is {WITHIN_NOISE}. {finding}. {advice}", "any", f"the result is {WITHIN_NOISE}")
-    if estimated.plan.method != "one mean":
-        yield from unit_doubts(estimated, suggest_pairs=bool(noisy))
+    if found:
+        each, estimate = found[0]
+        finding = estimate_in_words(estimate, describe(each), with_group=True)
+        if len(each.groups) > 1:
+            finding += f". {correction_in_words(95, len(each.groups))}"
+        advice = "To have the verdict allow for noise, add `with 95% confidence`"
+        if each.compiled.clause.outcome != compiled.clause.outcome:
+            advice += f" to `{unparse(each.compiled.clause.outcome or compiled.clause.outcome)}` alone"
+        yield Doubt(f"This is {WITHIN_NOISE}. {finding}. {advice}.", "any", f"the result is {WITHIN_NOISE}")
+    two_sided = (each for each in estimated.values() if each.plan.method != "one mean")
+    yield from dict.fromkeys(doubt for each in two_sided for doubt in unit_doubts(each, bool(found)))
+
+
+def _estimated_parts(
+    compiled: CompiledClause, term: s.Expression
+) -> Iterator[tuple[s.Expression, EstimatedTrials | None]]:
+    """The parts that `and`, `or` and `not` join. Each that compares means comes with its estimates."""
+    estimated = None
+    with suppress(EpistemicError, duckdb.Error):  # it is not one comparison, or a variance overflows
+        clause = replace(compiled.clause, outcome=without_ratio(term), confidence=s.Confidence(95))
+        trials = EstimatedTrials(CompiledClause(clause, compiled.evidence, compiled.tables))
+        if trials.plan.method in ("one mean", "two means", "pairs"):
+            if not trials.is_clear():
+                trials.count()
+            estimated = trials
+    if not estimated and isinstance(term, s.Operation) and term.operator in ("and", "or", "not"):
+        for operand in term.operands:
+            yield from _estimated_parts(compiled, operand)
+    else:
+        yield term, estimated
+
+
+def _noisy_groups(trials: EstimatedTrials) -> dict[_GroupKey, Estimate]:
+    """Values that never vary are exact. One value a side can't tell a difference from noise."""
+    return {
+        tuple(estimate.group.values()): estimate
+        for estimate in trials.estimates
+        if estimate.outcome == "inconclusive"
+        and (estimate.low is not None or (estimate.units == 1 and trials.plan.method != "one mean"))
+    }
+
+
+def _groups_left_open(
+    compiled: CompiledClause,
+    parts: Sequence[s.Expression],
+    noisy: Mapping[s.Expression, Container[_GroupKey]],
+    outcome: Outcome,
+) -> set[_GroupKey]:
+    """The groups whose outcome turns on a noisy part. There are none if another group clearly falsifies."""
+    clause = replace(compiled.clause, measured=tuple(parts))
+    trials = Trials(CompiledClause(clause, compiled.evidence, compiled.tables))
+    assert clause.outcome
+    keys = [f"v{n}" for n in range(len(compiled.groups))]
+    columns = ", ".join((*keys, *(f"measured{n}" for n in range(len(parts)))))
+    which = FAILED if outcome == "falsified" else PASSED
+    truths = {}
+    for row in trials.database.rows(f"SELECT {columns} FROM {trials.sql} WHERE {which}"):
+        key = tuple(map(as_json, row[: len(keys)]))
+        known = {
+            part: None if key in noisy.get(part, ()) else truth
+            for part, truth in zip(parts, row[len(keys) :], strict=True)
+        }
+        truths[key] = _truth(clause.outcome, known)
+    return set() if True in truths.values() else {key for key, truth in truths.items() if truth is None}
+
+
+def _truth(term: s.Expression, parts: Mapping[s.Expression, bool | None]) -> bool | None:
+    """In three-valued logic, where None is unknown."""
+    if term in parts:
+        return parts[term]
+    assert isinstance(term, s.Operation)
+    truths = {_truth(operand, parts) for operand in term.operands}
+    if term.operator == "not":
+        return None if None in truths else False in truths
+    deciding = term.operator == "or"
+    return deciding if deciding in truths else None if None in truths else not deciding
 
 
 class _Repeats(NamedTuple):

@@ -8,17 +8,18 @@ from typing import Any
 
 from epistemic.export.table_rendering import Paint, as_table, cell, cut, unpainted, wrap
 from epistemic.falsify.estimate_text import (
+    correction_in_words,
     drawn_intervals,
     finding_in_words,
     units_in_words,
 )
-from epistemic.falsify.interval_decisions import corrected_level
 from epistemic.falsify.verdicts import (
     OUTCOMES,
     Change,
     Effect,
     Estimated,
     Example,
+    Outcome,
     Proposal,
     Recorded,
     Report,
@@ -48,7 +49,7 @@ def render_report(
     `command` is the one that runs this validation again, to which options can be added. Without it, the
     reader is taken to have no shell. `place` holds the options that name the ARA, each after a space.
     """
-    checked = [v for outcome in OUTCOMES[:-1] for v in report if v.verdict == outcome]
+    checked = [v for outcome in OUTCOMES[:-1] for v in report if _reported_as(v) == outcome]
     unchecked = [verdict for verdict in report if verdict.verdict == "unchecked"]
     qualify = len({verdict.ara for verdict in report}) > 1
     changes = {effect.id: effect.change for effect in report.recorded.effects} if report.recorded else {}
@@ -75,6 +76,11 @@ def render_report(
             again = f"{command}{place} --record --only {quote(','.join(ids))}"
             blocks[-1] += f"\n{_INDENT}{cell(f'If it does bear on them: {again}')}"
     return "\n\n".join(filter(None, blocks))
+
+
+def _reported_as(verdict: Verdict) -> Outcome:
+    """Surviving the evidence that its scope was fitted to is no test."""
+    return "untested" if verdict.scope_fitted_in else verdict.verdict
 
 
 def _passed_over(report: Report) -> list[str]:
@@ -146,7 +152,7 @@ def _effect(effect: Effect) -> str:
 
 
 def summary(report: Report) -> str:
-    counts = Counter(verdict.verdict for verdict in report)
+    counts = Counter(map(_reported_as, report))
     parts = [_count(n, o) if o == "error" else f"{n} {o}" for o in OUTCOMES if (n := counts[o])]
     return ", ".join(parts) or "There are no claims or heuristics to test."
 
@@ -155,10 +161,10 @@ def render_verdict(
     verdict: Verdict, *, width: int | None = None, paint: Paint = unpainted, qualify: bool = False
 ) -> str:
     name = cell(f"{verdict.ara}:{verdict.id}" if qualify else verdict.id)
-    title = cell(verdict.title)
+    title, outcome = cell(verdict.title), _reported_as(verdict)
     if width:
-        title = cut(title, max(width - len(name) - len(verdict.verdict) - 4, 10))
-    lines = [f"{paint(name, 'id')} {paint(verdict.verdict, verdict.verdict)}  {paint(title, 'heading')}"]
+        title = cut(title, max(width - len(name) - len(outcome) - 4, 10))
+    lines = [f"{paint(name, 'id')} {paint(outcome, outcome)}  {paint(title, 'heading')}"]
     for part in _account(verdict):
         if isinstance(part, str):
             lines += wrap(cell(part), width, _INDENT)
@@ -221,15 +227,17 @@ def _about_estimates(verdict: Verdict, about: Estimated) -> Iterator[str]:
     estimates = verdict.estimates
     if verdict.needed:
         needed = units_in_words(verdict.needed, about, with_column=False)
-        yield f"About {needed} in all would decide it, if the estimate and the spread hold."
+        if all(each.low is not None for each in estimates if each.needed == verdict.needed):
+            yield f"About {needed} in all would decide it, if the estimate and the spread hold."
+        else:
+            yield f"It would take at least {needed} in all to decide it."
     elif verdict.verdict == "inconclusive" and all(estimate.low is not None for estimate in estimates):
-        yield "No number of runs would decide this estimate. To claim equality, write abs(a - b) > MARGIN."
+        yield "The estimate is on the boundary, so no number of runs would decide it. Allow a margin."
     reasons = dict.fromkeys(estimate.reason for estimate in estimates if estimate.reason and estimate.group)
     yield from (f"Where there is no interval, {reason}." for reason in reasons)
     text = f"{' and '.join(dict.fromkeys(e.method for e in estimates))}, from {_evidence_in_words(verdict)}."
     if len(estimates) > 1 and verdict.verdict != "survived":
-        level = corrected_level(about.percent / 100, len(estimates)) * 100
-        text += f" Among {len(estimates):,} groups, one falsifies only at {level:.4g}%."
+        text += f" {correction_in_words(about.percent, len(estimates))}."
     yield f"Method: {text}"
 
 

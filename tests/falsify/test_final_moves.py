@@ -2,6 +2,7 @@
 
 import pytest
 
+from epistemic.falsify.report_text import render_report
 from tests.falsify.judging import write
 from tests.falsify.test_recording import DEEP, belief, project  # noqa: F401
 
@@ -117,6 +118,8 @@ def test_a_fitted_scope_is_untested_until_new_evidence_tries_it(project, tmp_pat
     (node,) = store.validate(accept="C01").recorded.nodes
     report = store.validate(strict=True)
     assert (report["C01"].verdict, report["C01"].scope_fitted_in, report.exit_code) == ("survived", node, 1)
+    text = render_report(report)
+    assert text.startswith("C01 untested") and "survived" not in text
     assert "untested in its scope" in store.query("what would falsify C01").rows[0]["reason"]
     write(tmp_path, "new.csv", "layers,loss\n12,2\n")
     assert store.validate(strict=True, record=True).exit_code == 0
@@ -131,3 +134,63 @@ def test_a_fitted_scope_is_untested_until_new_evidence_tries_it(project, tmp_pat
 def test_strict_fails_a_live_entry_whose_evidence_is_missing(project, cli, status, tested_on, code):  # noqa: F811
     project(belief("C01", status, tested_on=tested_on))
     assert (cli("validate").code, cli("validate", "--strict").code) == (0, code)
+
+
+def recorded_with(store, path, clause, scope=None):
+    checks = {"C01": {"falsified_when": clause} | ({"holds_when": scope} if scope else {})}
+    (effect,) = store.validate(path, checks=checks, record=True).recorded.effects
+    return effect
+
+
+@pytest.mark.parametrize(
+    ("clause", "scope"),
+    [
+        ("0 < mean(y)", None),
+        ("not mean(Y) <= 0", None),
+        ("100 * mean(y) > 0.001", None),
+        ("mean(y) > 0", "y < 99"),
+    ],
+)
+@pytest.mark.parametrize(("second", "change"), [(JUST_CLEAR, None), (CLEAR, "refuted")])
+def test_a_respelt_clause_gets_no_second_first_look(claim, tmp_path, clause, scope, second, change):
+    recorded(store := claim(TOO_HIGH, table(UNCLEAR)))
+    more = write(tmp_path, "more.csv", table(second))
+    effect = recorded_with(store, more, f"{clause} with 95% confidence", scope)
+    assert (effect.verdict, effect.change) == ("falsified", change)
+
+
+def test_a_clause_on_another_column_is_a_first_look(claim, tmp_path):
+    recorded(store := claim(TOO_HIGH, table(UNCLEAR)))
+    other = write(tmp_path, "other.csv", table(JUST_CLEAR, "z"))
+    assert recorded_with(store, other, "mean(z) > 0 with 95% confidence").change == "refuted"
+
+
+def test_earlier_files_that_lack_a_new_column_do_not_block_a_move(claim, tmp_path):
+    recorded(store := claim(TOO_HIGH, table(UNCLEAR)))
+    more = write(tmp_path, "more.csv", table([f"{n},{y}" for n, y in enumerate(CLEAR)], "run,y"))
+    assert recorded_with(store, more, f"{TOO_HIGH} over run").change == "refuted"
+
+
+def test_a_clause_that_is_mended_as_advised_can_refute_on_the_same_file(claim):
+    rows = [
+        f"{arm}{n},{arm},{step},{y + 9 * (arm == 'a') + step / 7}"
+        for arm in "ab"
+        for n, y in enumerate(CLEAR)
+        for step in range(3)
+    ]
+    store = claim(clause := f"{TWO_SIDES} with 95% confidence", table(rows, "run,arm,step,y"))
+    assert "add `over run`" in recorded(store).reason
+    assert recorded_with(store, "runs.csv", f"{clause} over run").change == "refuted"
+
+
+def test_runs_that_are_made_again_with_the_same_results_count_once(claim, tmp_path):
+    ys = [1.0123, 2.0123, 3.0123, 4.2123]
+
+    def runs(count, seconds):
+        return table([f"{seed},{y},{seconds}" for seed, y in enumerate(ys[:count])], "seed,y,seconds")
+
+    store = claim(TOO_HIGH, runs(2, 60))
+    assert recorded(store).verdict == "inconclusive"
+    for seconds in (61, 62, 63):
+        effect = recorded(store, write(tmp_path, "runs.csv", runs(4, seconds)))
+        assert (effect.verdict, effect.change) == ("falsified", None)

@@ -176,3 +176,11 @@ def test_a_final_move_needs_more_than_a_verdict():
 def test_the_bound_on_a_failure_rate_is_exact(trials):
     exact = stats.binomtest(0, trials, alternative="less").proportion_ci().high
     assert failure_rate_at_most(trials) == pytest.approx(exact)
+
+
+@pytest.mark.parametrize("n", [2, 3, 5, 30, 1000, 10**6])
+@pytest.mark.parametrize("level", [0.5, 0.95, 0.99995])
+def test_the_outer_interval_contains_the_interval(n, level):
+    for estimator in (OneMean(n, 0, 1), TwoMeans(OneMean(n, 0, 1), OneMean(2 * n, 0, 0.3))):
+        ratio = estimator.outer_interval(level).high / estimator.interval(level).high
+        assert 1 <= ratio < (1.05 if n >= 30 else math.inf)

@@ -1,6 +1,8 @@
 """Clauses with `confidence`, from the file to the verdict, beside scipy on the same numbers."""
 
 import random
+import subprocess
+import sys
 
 import pytest
 from scipy import stats
@@ -265,3 +267,48 @@ def test_a_clause_does_not_count_the_rows_that_a_later_clause_reads(tmp_path, ru
     checks = [Check(CLAIM, None, clause), Check(CLAIM, None, "loss > 4")]
     first, _ = judge(checks, [runs, write(tmp_path, "log.csv", "loss\n1\n2\n")])
     assert (first.verdict, first.undecided) == ("survived", 0)
+
+
+MEAN_A, MEAN_B = 'mean(y where arm = "a")', 'mean(y where arm = "b")'
+
+
+@pytest.mark.parametrize(
+    ("clause", "outcome", "doubted"),
+    [
+        (f"{MEAN_A} / {MEAN_B} > 1", "falsified", True),
+        (f"{MEAN_A} / {MEAN_B} > 0.2", "falsified", False),
+        (f"100 * ({MEAN_A} - {MEAN_B}) / {MEAN_B} > 1", "falsified", True),
+        (f"5 > ({MEAN_A} / {MEAN_B} - 1) * 100", "falsified", True),
+        (f"100 * abs({MEAN_A} - {MEAN_B}) > 1", "falsified", True),
+        (f"{MEAN_A} > {MEAN_B} and count() > 3", "falsified", True),
+        (f"{MEAN_A} > {MEAN_B} or count() > 3", "falsified", False),
+        (f"{MEAN_A} > {MEAN_B} or mean(y) > 11", "falsified", True),
+        (f"{MEAN_A} > {MEAN_B} and count() > 9", "survived", False),
+        (f"not ({MEAN_A} > {MEAN_B} and count() > 3)", "survived", True),
+    ],
+)
+def test_noise_is_noticed_in_a_ratio_and_in_part_of_a_clause(tmp_path, clause, outcome, doubted):
+    verdict = verdict_of(clause, arms(tmp_path, [10, 11, 13], [10, 11, 12]))
+    assert (verdict.verdict, any("within noise" in doubt for doubt in verdict.doubts)) == (outcome, doubted)
+
+
+def test_a_distance_in_percent_gets_the_interval_of_the_difference(runs):
+    clause = f"abs({MEAN_A} - {MEAN_B}) * 100 > 5 with 95% confidence paired by seed"
+    assert tuple(100 * end for end in stats.ttest_rel(A, B).confidence_interval()) == interval_of(
+        clause, runs
+    )
+
+
+def test_without_an_interval_no_number_of_runs_is_promised_to_decide(tmp_path):
+    text = render_verdict(verdict_of(f"{A_LOSES} with 95% confidence", arms(tmp_path, [1], [2])))
+    assert "at least 2 rows a side" in text and "would decide" not in text
+
+
+@pytest.mark.slow
+def test_a_clear_comparison_of_means_does_not_load_scipy(runs):
+    program = (
+        "import sys; from tests.falsify.judging import verdict_of; "
+        "print(verdict_of(*sys.argv[1:]).verdict, 'scipy' in sys.modules)"
+    )
+    printed = subprocess.check_output([sys.executable, "-c", program, f"{A_LOSES} - 2", runs], text=True)
+    assert printed == "survived False\n"
