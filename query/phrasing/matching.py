@@ -8,7 +8,7 @@ from epistemic.query.phrasing.table import ANY_WORDS, Choice, Part, Slot, phrasi
 
 _MOST_READINGS = 8  # of one stretch of words in one category
 _MOST_PARTIAL_MATCHES = 200  # of one row from one word
-_PLACEHOLDER = re.compile(r"( ?)\{([^}]+)\}")
+_PLACEHOLDER = re.compile(r"( ?)\{([^}]+(?:\}\{[^}]+)*)\}")  # `{day}{period}` is whichever was matched
 
 
 class Cost(NamedTuple):
@@ -104,7 +104,7 @@ class Matcher:
 
 def _filled(template: str, slots: tuple[tuple[str, str], ...]) -> str:
     def value(placeholder: re.Match[str]) -> str:
-        text = " ".join(text for slot, text in slots if slot == placeholder[2] and text)
+        text = " ".join(text for slot, text in slots if slot in placeholder[2].split("}{") and text)
         return text and placeholder[1] + text
 
     return _PLACEHOLDER.sub(value, template).strip()

@@ -225,8 +225,14 @@ class Slots:
         for end, words in self._stretches(start):
             if self._vocabulary.id(words[-1].typed):
                 return
-            if any(word.text not in FUNCTION_WORDS and not word.quoted for word in words):
+            if any(map(self._names_a_subject, words)):
                 yield Match(end, unparse_value(self._typed(words)), Cost(SEARCHED_WORD * len(words)))
+
+    def _names_a_subject(self, word: Word) -> bool:
+        """`has every claim been tested` and `did we try anything yesterday` are not about an idea."""
+        known = (FUNCTION_WORDS, TIME_WORDS, self._vocabulary.nouns, self._vocabulary.statuses)
+        is_number_or_symbol = not re.match(r"[^\W\d]|\d+(?!st$|nd$|rd$|th$)[^\W\d]", word.text)
+        return not is_number_or_symbol and not any(word.text in words for words in known)
 
     def _described(self, among: Where, start: int) -> Iterator[Match]:
         """The entry that is most like some words. It is a guess, so it is only ever suggested."""
