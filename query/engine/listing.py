@@ -8,7 +8,7 @@ from epistemic.model.answer import Answer, Row
 from epistemic.model.diagnostics import EpistemicError
 from epistemic.model.entities import EntryHeader
 from epistemic.model.fields import field_name
-from epistemic.model.kinds import KINDS
+from epistemic.model.kinds import KINDS, LinkType
 from epistemic.query.engine.entry_names import EarlierView, caveats_of
 from epistemic.query.engine.selection_compiler import Plan
 from epistemic.query.language import syntax as s
@@ -70,6 +70,11 @@ def list_entries(view: View, selection: s.Selection) -> Answer:
             direct = len(rows) - indirect
             summary += f": {direct:,} directly, {indirect:,} through others" if direct else ", through others"
             columns.insert(0, "via")
+        if _asks_about_unnamed_premises(plan) and "premise" not in outputs:
+            premises = _nearest_premises(plan.reach)
+            for row, values in zip(rows, found, strict=True):
+                row["premise"] = premises[values[0]]
+            columns.insert(0, "premise")
     answer = Answer(rows, columns_for(view, rows, before, columns), summary, notes)
     if not rows:
         answer.notes += _notes_on_empty(present, plan, selection)
@@ -80,6 +85,21 @@ def list_entries(view: View, selection: s.Selection) -> Answer:
 
 def _kinds(plan: Plan) -> list[str]:
     return [plan.noun.kind or "node"] if plan.noun.kind or plan.noun.type else list(KINDS)
+
+
+def _asks_about_unnamed_premises(plan: Plan) -> bool:
+    """Unless the query names just one premise, a row must say which one it depends on."""
+    linked, named = next(each for each in plan.links if each[0].link == LinkType.DEPENDS_ON)
+    return not linked.inverse and (len(named) > 1 or isinstance(linked.targets[0], s.Selection))
+
+
+def _nearest_premises(reach: Reach) -> dict[int, str]:
+    """For each entry reached, the id at the end of its shortest chain."""
+    premises: dict[int, str] = {}
+    for serial in sorted(reach.depth, key=reach.depth.__getitem__):
+        before, id = reach.via[serial]
+        premises[serial] = premises.get(before, id) if reach.depth[serial] > 1 else id
+    return premises
 
 
 def _add_depths(rows: list[Row], reach: Reach, found: list[Any]) -> int:

@@ -5,7 +5,7 @@ The text index picks a bounded number of entries, and only their passages are sc
 
 import math
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple
@@ -13,14 +13,15 @@ from typing import NamedTuple
 from epistemic.model.answer import Answer, Row
 from epistemic.model.diagnostics import EpistemicError, Span
 from epistemic.model.entities import Entry
-from epistemic.model.kinds import Trait
+from epistemic.model.fields import Role, fields_with
+from epistemic.model.kinds import LinkType, Trait
 from epistemic.model.text import counted, shortened
 from epistemic.query.engine.listing import row_of
 from epistemic.query.foresight import embeddings
 from epistemic.query.foresight.answer_builder import listed
 from epistemic.query.foresight.passages import Passage, passages_of
 from epistemic.query.foresight.tokenizer import EMPTY_WORDS, as_asked, stems_of, words_in
-from epistemic.query.foresight.word_index import WordIndex, words_to_search
+from epistemic.query.foresight.word_index import MOST_WORDS, WordIndex, words_to_search
 from epistemic.query.language import syntax as s
 from epistemic.store.text_index import searchable
 from epistemic.store.view import View
@@ -38,6 +39,20 @@ _ELSEWHERE_IN_ENTRY = 0.2
 _SHORTEST_ABBREVIATION = 3
 _ADJACENT_PAIR = 0.3
 _USUAL_WORDS, _LENGTH_EFFECT = 30, 0.1
+_ALSO_IN_TITLE = 0.25
+# A falsifier says what might be seen and not what was, and bookkeeping says little.
+_MINOR_FIELDS = frozenset((*fields_with(Role.FALSIFIER), *fields_with(Role.BOOKKEEPING)))
+_BESIDE_THE_POINT = 0.8
+_LEADING_ENTRIES = 6
+_WITH_A_NUMBER = 1.2  # when the question asks for an amount
+_ASKS_FOR_AN_AMOUNT = re.compile(r"\bhow (?:many|much|large|big|long|often|fast|high|far)\b", re.IGNORECASE)
+_IS_A_QUESTION = re.compile(
+    r"\s*(?:what|which|who|when|where|why|how|is|are|was|were|do|does|did)\b", re.IGNORECASE
+)
+# In a question, these verbs seldom recur in the answer.
+_ASKING_VERBS = re.compile(
+    r"\b(?:need(?:s|ed)?|show(?:s|n|ed)?|says?|said|takes?|took|gives?|gave|got)\b", re.IGNORECASE
+)
 _EMBEDDED, _MEANING = 24, 0.8
 
 
@@ -66,10 +81,17 @@ def as_answer(view: View, rows: list[Row]) -> Answer:
 
 
 def _search(view: View, question: str, limit: int | None = None, span: Span | None = None) -> Answer:
-    words, notes = words_to_search(question, span)
+    words, notes = words_to_search(_without_framing(question), span)
     index = WordIndex(view)
-    entries = index.best_entries(question, words, max(_ENTRIES_READ, limit or 0))
-    ranked = _ranked(question, {word: index.rarity(word) for word in words}, entries)
+    compounds = {closed: pair for closed, pair in _compounds(question).items() if index.entries_with(closed)}
+    entries = index.best_entries(question, [*words, *compounds], max(_ENTRIES_READ, limit or 0))
+    parts = {part for pair in compounds.values() for part in pair}
+    unknown = [word for word in words if not index.entries_with(word) and word not in parts]
+    rarity = {word: index.rarity(word) for word in words if word not in unknown}
+    for closed, (first, _) in compounds.items():
+        rarity[first] = index.rarity(first if index.entries_with(first) else closed)
+    ranked = _ranked(question, rarity, entries) if rarity else []
+    ranked = _with_shared_beliefs(view, ranked)
     if ranked and embeddings.is_enabled():
         try:
             ranked = _with_meaning(question, ranked)
@@ -78,7 +100,7 @@ def _search(view: View, question: str, limit: int | None = None, span: Span | No
     chosen = _varied(ranked) if limit is None else ranked[:limit]
     answer = as_answer(view, [_row(view, each.passage) for each in chosen])
     answer.notes = notes
-    if unknown := [word for word in words if not index.entries_with(word)]:
+    if unknown:
         notes.append(f"No entry has these words: {listed(as_asked(unknown, question))}.")
     if not ranked:
         answer.summary = "no passages"
@@ -88,6 +110,20 @@ def _search(view: View, question: str, limit: int | None = None, span: Span | No
         each.passage.entry.serial for each in chosen if each.passage.entry.duplicate
     )
     return answer
+
+
+def _without_framing(question: str) -> str:
+    """`how many steps does it need` is about steps."""
+    if not _IS_A_QUESTION.match(question):
+        return question
+    rest = _ASKING_VERBS.sub(" ", _ASKS_FOR_AN_AMOUNT.sub(" ", question))
+    return rest if set(words_in(rest)) - EMPTY_WORDS else question
+
+
+def _compounds(question: str) -> dict[str, tuple[str, str]]:
+    """`speed up` may be written `speedup`."""
+    pairs = pairwise(words_in(question)[:MOST_WORDS])
+    return {"".join(pair): pair for pair in pairs if pair[0] not in EMPTY_WORDS and "".join(pair).isalpha()}
 
 
 def _ranked(question: str, rarity: dict[str, float], entries: Sequence[Entry]) -> list[_Scored]:
@@ -115,7 +151,12 @@ class _Scorer:
     """Scores a passage by the share of the question that it covers, with rare words counting most."""
 
     def __init__(self, question: str, rarity: dict[str, float], texts: Collection[str]) -> None:
-        words = {text: words_in(text) for text in (question, *texts)}
+        compounds = _compounds(question)
+        words = {
+            text: [part for word in words_in(text) for part in compounds.get(word, (word,))]
+            for text in (question, *texts)
+        }
+        self._wants_number = bool(_ASKS_FOR_AN_AMOUNT.search(question))
         stems = stems_of({word for each in words.values() for word in each})
         self._weights = {stems[word]: weight for word, weight in rarity.items()}
         for word, stem in stems.items():  # `err.` and `acc` stand for `error` and `accuracy`
@@ -143,12 +184,38 @@ class _Scorer:
             score = sum(weights[stem] * worth for stem, worth in found.items())
             for first, second in sorted(self._pairs & {*pairwise(text), *pairwise(header), *pairwise(title)}):
                 score += _ADJACENT_PAIR * (weights[first] + weights[second]) / 2
+            score += _ALSO_IN_TITLE * sum(weights[stem] for stem in weights if stem in title and stem in text)
+            if passage.field in _MINOR_FIELDS:
+                score *= _BESIDE_THE_POINT
+            if self._wants_number and any(stem[0].isdigit() and stem not in weights for stem in text):
+                score *= _WITH_A_NUMBER
             length = 1 + _LENGTH_EFFECT * math.log(max(len(text) / _USUAL_WORDS, 1))
             has_phrase = any(map(self._has_phrase, (text, header, title) if is_first else (text, header)))
             yield _Scored(has_phrase, score / sum(weights.values()) / length, passage)
 
     def _has_phrase(self, stems: list[str]) -> bool:
         return self._phrase is not None and self._phrase in f" {' '.join(stems)} "
+
+
+def _with_shared_beliefs(view: View, ranked: list[_Scored]) -> list[_Scored]:
+    """Where two leading entries bear on one belief, its statement ranks as high as the better of them."""
+    leading: dict[int, float] = {}
+    for each in ranked:
+        if len(leading) < _LEADING_ENTRIES:
+            leading.setdefault(each.passage.entry.serial, each.score)
+    supporters: dict[int, set[int]] = defaultdict(set)
+    for link in view.links([LinkType.VERIFIES, LinkType.CITES], sources=leading) if leading else ():
+        supporters[link.target].add(link.source)
+    lifted = {
+        target: max(leading[source] for source in sources)
+        for target, sources in supporters.items()
+        if len(sources) > 1
+    }
+    for at, each in enumerate(ranked):
+        entry = each.passage.entry
+        if entry.serial in lifted and entry.has(Trait.ASSERTED) and each.passage.field == "statement":
+            ranked[at] = each._replace(score=max(each.score, lifted.pop(entry.serial)))
+    return _best_first(ranked)
 
 
 def _with_meaning(question: str, ranked: list[_Scored]) -> list[_Scored]:

@@ -105,12 +105,12 @@ def _cells(row: str) -> str:
 
 
 def _runs_of_sentences(paragraph: str) -> Iterator[str]:
-    run = ""
-    for sentence in sentences_in(one_line(paragraph)):
-        if len(run) >= _SHORTEST:
+    run, left = "", len(paragraph := one_line(paragraph))
+    for sentence in sentences_in(paragraph):
+        if len(run) >= _SHORTEST and left >= _SHORTEST // 2:  # a short last sentence stays with the rest
             yield run
             run = ""
-        run = f"{run} {sentence}".strip()
+        run, left = f"{run} {sentence}".strip(), left - len(sentence) - 1
         while len(run) > _LONGEST:
             space = run.rfind(" ", _LONGEST // 2, _LONGEST)
             end = space if space > 0 else _LONGEST

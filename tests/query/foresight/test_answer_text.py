@@ -79,3 +79,12 @@ def test_an_attempt_ranks_above_the_pivot_to_it_and_loose_rows_are_few(store_of)
     answer = store_of(ara(nodes=nodes)).query('has "steam fresh oat milk" been tried')
     assert answer.ids[:2] == ["N02", "N01"] and len(answer) <= 3
     assert "Thin." not in render_answer(answer)
+
+
+def test_a_list_of_dependents_names_the_premise_that_a_query_chose(store_of):
+    claims = [claim("C01", status="refuted"), claim("C02", status="refuted")]
+    claims += [claim("C03", on="C01"), claim("C04", on="C02"), claim("C05", on="C04")]
+    store = store_of(ara(claims))
+    answer = store.query("which claims depend on (refuted claims)")
+    assert {row["id"]: row["premise"] for row in answer} == {"C03": "C01", "C04": "C02", "C05": "C02"}
+    assert "premise" in answer.columns and "premise" not in store.query("what depends on C02").columns

@@ -84,3 +84,21 @@ def test_it_searches_every_ara_in_a_store(store_of):
     store = store_of(farm=FARM, garden=ara(nodes=[node("N01", result="Aphids covered the roses.")]))
     text = render_answer(store.query('find "aphids"'))
     assert "farm:N01" in text and "garden:N01" in text
+
+
+def test_a_question_for_an_amount_prefers_a_number_and_finds_closed_compounds(store_of):
+    nodes = [
+        node("N01", result="The speedup was much discussed."),
+        node("N02", result="The speedup was 37%."),
+    ]
+    answer = store_of(ara(nodes=nodes)).query('find "how much did it speed up?"')
+    assert answer.ids == ["N02", "N01"] and not answer.notes
+
+
+def test_a_belief_that_two_leading_matches_bear_on_ranks_with_them(store_of):
+    runs = [node(f"N0{n}", result="Compost doubled the crop.", evidence=["C01"]) for n in (1, 2)]
+    claims = [
+        claim(id, statement=f"The crop needs {what}.") for id, what in (("C01", "humus"), ("C02", "sun"))
+    ]
+    answer = store_of(ara(claims, runs)).query('find "crop compost" limit 4')
+    assert answer.ids == ["C01", "N01", "N02", "C02"]
