@@ -1,4 +1,4 @@
-"""The four tools onto an ARA: query, brief, validate and record."""
+"""The tools onto an ARA: query, brief, validate, measure and record. None runs a command."""
 
 import os
 from pathlib import Path
@@ -45,6 +45,12 @@ class RecordedValidation(Validation):
     dry_run: bool = False
 
 
+class Measuring(Arguments):
+    evidence: list[str]
+    expressions: str = ""
+    skip: int = Field(0, ge=0)
+
+
 class Batch(Arguments):
     operations: list[dict[str, Any]]
 
@@ -58,7 +64,12 @@ def ara_tools(
 ) -> list[Tool]:
     """No file outside `project` is read, whether as evidence or to verify a quote."""
     store.workspace.root = project
-    tools = [query_tool(store), _brief_tool(store), _validate_tool(store, project, read_only, as_person)]
+    tools = [
+        query_tool(store),
+        _brief_tool(store),
+        _validate_tool(store, project, read_only, as_person),
+        _measure_tool(project),
+    ]
     return tools if read_only else [*tools, record_tool(store, as_person=as_person)]
 
 
@@ -140,9 +151,6 @@ def _validate_tool(store: Store, project: str | None, read_only: bool, as_person
         from epistemic.falsify.settings import Settings
         from epistemic.falsify.validation import validate
 
-        if project is None:
-            hint = "Ask the person to start the server in the project's folder, or with --project DIR."
-            raise EpistemicError("no-project", "this server may read no evidence.", hint)
         writing = given if isinstance(given, RecordedValidation) else RecordedValidation.model_validate({})
         if writing.accept and given.only:
             raise EpistemicError("usage", "`accept` runs the one entry that it names.", "Leave `only` out.")
@@ -156,7 +164,7 @@ def _validate_tool(store: Store, project: str | None, read_only: bool, as_person
             dry_run=writing.dry_run,
             strict=given.strict,
             as_person=as_person,
-            within=project,
+            within=_readable(project),
         )
         report = validate(store.workspace, given.evidence, settings)
         lines = [*warnings(report.diagnostics), render_report(report)]
@@ -174,3 +182,27 @@ def _validate_tool(store: Store, project: str | None, read_only: bool, as_person
         writes=not read_only,
         narrowing="Name the entries that you want in `only`.",
     )
+
+
+def _measure_tool(project: str | None) -> Tool:
+    def run(given: Measuring) -> str:
+        from epistemic.falsify.measurement import measure, rounded
+        from epistemic.falsify.settings import Settings
+        from epistemic.falsify.source_description import Description
+
+        answer = measure(given.expressions, given.evidence, Settings(within=_readable(project)))
+        if isinstance(answer, Description):
+            return "\n".join((*warnings(answer.diagnostics), answer.as_text()))
+        return answer_text(rounded(answer), given.skip)
+
+    description = (
+        "Figures from results: `mean(acc) as m where lr < 1 per model`. With none, lists the columns."
+    )
+    return Tool("measure", description, Measuring, run, narrowing="Name fewer files.")
+
+
+def _readable(project: str | None) -> str:
+    if project is None:
+        hint = "Ask the person to start the server in the project's folder, or with --project DIR."
+        raise EpistemicError("no-project", "this server may read no evidence.", hint)
+    return project

@@ -4,7 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from epistemic.api import Store, init, open
+    from epistemic.api import Store, init, measure, open
     from epistemic.model.answer import Answer
     from epistemic.model.diagnostics import Diagnostic, EpistemicError
     from epistemic.model.public_entries import Claim, Entry, Heuristic, Node, Observation
@@ -22,6 +22,7 @@ __all__ = [
     "Receipt",
     "Store",
     "init",
+    "measure",
     "open",
 ]
 
@@ -29,6 +30,7 @@ __all__ = [
 _MODULES = {
     "Store": "api",
     "init": "api",
+    "measure": "api",
     "open": "api",
     "Receipt": "model.receipt",
     "Answer": "model.answer",

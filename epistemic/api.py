@@ -25,6 +25,8 @@ if TYPE_CHECKING:
     from epistemic.model.receipt import FixReport, Receipt
     from epistemic.query.foresight.brief import Brief
     from epistemic.query.foresight.stats import Stats
+    from epistemic.runs.logged_run import Run
+    from epistemic.runs.reproduction import Reproduction
     from epistemic.upstream.reports import UpdateReport
 
 PathLike: TypeAlias = str | os.PathLike[str]
@@ -55,6 +57,23 @@ def init(path: PathLike = "ara", *, title: str | None = None) -> "Store":
     from epistemic.workspace.init import start_ara
 
     return Store.for_ara(start_ara(os.fspath(path), title))
+
+
+def measure(
+    expressions: PathLike | None,
+    /,
+    *evidence: PathLike,
+    decimal: Literal[".", ","] | None = None,
+    within: PathLike | None = None,
+) -> Answer:
+    """Computes expressions on evidence. A source alone, or after None, is described."""
+    from epistemic.falsify import measurement
+    from epistemic.falsify.settings import Settings
+
+    settings = Settings(decimal=decimal, within=within)
+    if expressions is None or (evidence and isinstance(expressions, str)):
+        return measurement.measure(expressions, evidence, settings)
+    return measurement.measure(None, (expressions, *evidence), settings)
 
 
 class Store:
@@ -173,6 +192,34 @@ class Store:
             progress=self.workspace.progress,
         )
         return validate(self.workspace, evidence, settings)
+
+    def run(
+        self,
+        command: Sequence[PathLike],
+        *,
+        title: str | None = None,
+        outputs: PathLike | Sequence[PathLike] = (),
+        record: bool = False,
+    ) -> "Run":
+        """Runs a command in the current folder, logs it, and validates what is bound to its `outputs`."""
+        from epistemic.falsify.settings import Settings
+        from epistemic.runs.logged_run import run_and_log
+        from epistemic.runs.recorded_command import Command
+
+        if isinstance(command, str):
+            raise EpistemicError(
+                "usage", "a command is a list of arguments.", 'Write ["python", "train.py"].'
+            )
+        patterns = [outputs] if isinstance(outputs, str | os.PathLike) else outputs
+        typed = Command.typed([str(word) for word in command], [str(pattern) for pattern in patterns])
+        return run_and_log(self.workspace, typed, {"title": title}, Settings(record=record))
+
+    def reproduce(self, id: str, *, yes: bool = False, record: bool = False) -> "Reproduction":
+        """Lists the commands behind an entry. Only with `yes` does it run them, and compare the results."""
+        from epistemic.falsify.settings import Settings
+        from epistemic.runs.reproduction import reproduce
+
+        return reproduce(self.workspace, id, lambda commands: yes, Settings(record=record))
 
     def record(self, operations: Sequence[Mapping[str, Any]], *, dry_run: bool = False) -> "Receipt":
         """Writes a batch of operations: all of it lands, or none. A dry run gives the diff instead."""

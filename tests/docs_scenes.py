@@ -6,6 +6,7 @@ Each scene is set in the copy of the example, just before the page's first `sh` 
 import json
 import os
 import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from urllib.request import ProxyHandler, build_opener
@@ -84,7 +85,13 @@ def a_recording(request):
             print(json.dumps({"timestamp": "", "data": line}), file=file)
 
 
+def an_mlflow_study(request):
+    script = Path(__file__).parent / "importers/evidence/real_trackers.py"
+    subprocess.run([sys.executable, script, "readme", Path.cwd()], check=True, capture_output=True)
+
+
 SCENES = {
+    "README.md": an_mlflow_study,
     "docs/claude.md": asking_claude,
     "docs/merging.md": two_branches,
     "docs/play.md": playing,

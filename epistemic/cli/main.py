@@ -58,7 +58,8 @@ def _run(arguments: list[str]) -> int:
     except BrokenPipeError:
         raise
     except Exception as fault:
-        print_error(_without_passwords(refusal_for(fault), arguments), as_json="--json" in arguments)
+        own = arguments[: arguments.index("--")] if "--" in arguments else arguments
+        print_error(_without_passwords(refusal_for(fault), arguments), as_json="--json" in own)
         return REFUSED
 
 

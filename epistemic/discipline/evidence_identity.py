@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Iterable
+from dataclasses import replace
 
 from epistemic.audit.recorded_verdicts import recorded_files
 from epistemic.model.entities import Entry, EntryHeader
@@ -63,7 +64,10 @@ def _entries_retold_by(view: View, entry: Entry) -> list[Entry]:
 def _file_hashes(view: View, entry: Entry) -> str:
     if entry.kind == "evidence" and (own := view.file(entry.file)):
         return hashlib.sha256(own.data).hexdigest()
-    return "+".join(sorted(file.sha256 for file in recorded_files(entry) if file.sha256))
+    # A logged run lists its outputs in the same shape, and is one finding with the verdicts on them.
+    as_evidence = replace(entry, fields={"evidence_files": entry.fields.get("outputs")})
+    files = recorded_files(entry) or recorded_files(as_evidence)
+    return "+".join(sorted({file.sha256 for file in files if file.sha256}))
 
 
 def _words(view: View, entry: Entry) -> str:

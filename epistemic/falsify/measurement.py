@@ -25,7 +25,7 @@ from epistemic.importers.evidence.table import column_key
 from epistemic.importers.evidence.table_selection import EvidenceReader
 from epistemic.model.answer import Answer, Row
 from epistemic.model.diagnostics import EpistemicError, did_you_mean
-from epistemic.model.vocabulary import counted, some_of
+from epistemic.model.text import counted, some_of
 from epistemic.query.language import syntax as s
 from epistemic.query.language.functions import NUMBER, is_aggregate
 from epistemic.query.language.parser import parse_measurement

@@ -17,7 +17,7 @@ from epistemic.importers.evidence.table import Table
 from epistemic.importers.evidence.table_selection import EvidenceReader
 from epistemic.model.answer import Answer, Row
 from epistemic.model.diagnostics import EpistemicError
-from epistemic.model.vocabulary import counted, some_of
+from epistemic.model.text import counted, some_of
 from epistemic.query.language.unparse import unparse_column
 
 _FIRST_ROWS = 3

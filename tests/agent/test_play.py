@@ -189,7 +189,9 @@ def test_an_agent_wins_the_rink_over_mcp(connect, project):
         StdioServerParameters(command=sys.executable, args=arguments, env=dict(os.environ), cwd=project)
     )
     listed = [tool.model_dump(by_alias=True, exclude_none=True) for tool in server.tools.values()]
-    world_only = [tool for tool in listed if tool["name"] not in ("query", "brief", "validate", "record")]
+    world_only = [
+        tool for tool in listed if tool["name"] not in ("query", "brief", "validate", "measure", "record")
+    ]
     assert len(world_only) == 8 and len(json.dumps(world_only)) <= 3500
     assert '"#@~.~~.#"' in server.call("look")
     server.call("commit", actions=["right"], reason="What does ice do?", probe=True)

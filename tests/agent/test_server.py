@@ -32,7 +32,7 @@ def test_the_command_serves_over_stdio(connect, example):
         command=sys.executable, args=arguments, env=dict(os.environ), cwd=example.parent
     )
     server = connect(launch)
-    assert list(server.tools) == ["query", "brief", "validate", "record"]
+    assert list(server.tools) == ["query", "brief", "validate", "measure", "record"]
     assert "C11|3|hypothesis|One learning rate suits every depth|C10|logic/claims.md:" in server.call(
         "query", text="which claims depend on C06"
     )

@@ -7,7 +7,7 @@ GROUPS = {
     "Start": ("demo", "init", "setup", "completion"),
     "Ask": ("query", "repl", "brief", "stats", "serve", "ask"),
     "Write": ("log", "observe", "crystallize", "revise", "refute", "resolve", "record"),
-    "Test": ("check", "measure", "validate", "formalize", "world"),
+    "Test": ("check", "measure", "validate", "run", "reproduce", "formalize", "world"),
     "Share": ("export", "import", "merge", "sync", "use", "update", "mcp"),
 }
 NAMES = tuple(name for names in GROUPS.values() for name in names)

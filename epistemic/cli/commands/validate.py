@@ -82,7 +82,7 @@ def run(options: Namespace) -> int:
         _write_junit(report, options.junit)
     if options.draft:
         return _write_draft(report, options.draft, options.json)
-    _print(report, options.json, _command(options), _repeated(options, "ara", "store", "name"))
+    print_report(report, options.json, _command(options), _repeated(options, "ara", "store", "name"))
     return report.exit_code
 
 
@@ -112,11 +112,11 @@ def run_test(store: "Store", text: str, as_json: bool) -> int:
     clauses = {"holds_when": test.holds_when, "falsified_when": test.falsified_when}
     id = test.entry.text
     report = validate(store.workspace, test.evidence, Settings({id: clauses}, id, progress=progress_line))
-    _print(report, as_json)
+    print_report(report, as_json)
     return report.exit_code
 
 
-def _print(report: "Report", as_json: bool, command: str | None = None, place: str = "") -> None:
+def print_report(report: "Report", as_json: bool, command: str | None = None, place: str = "") -> None:
     from epistemic.falsify.report_text import render_report
 
     if as_json:

@@ -6,7 +6,7 @@ from dataclasses import replace
 from epistemic.api import Store
 from epistemic.cli import commands
 from epistemic.cli.output import print_answer, print_error, refusal_for
-from epistemic.cli.repl.partial_parse import is_test
+from epistemic.cli.repl.partial_parse import is_test, start_rule_of
 from epistemic.model.answer import Answer
 from epistemic.model.diagnostics import Diagnostic, EpistemicError
 
@@ -32,6 +32,10 @@ class Conversation:
                 from epistemic.cli.commands.validate import run_test
 
                 run_test(self.store, line, as_json)
+            elif start_rule_of(line) == "measure":
+                from epistemic.cli.commands.measure import run_measure
+
+                run_measure(line, self.format)
             elif (question := question_in(line)) is not None:
                 from epistemic.cli.commands.ask import run_ask
 

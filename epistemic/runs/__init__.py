@@ -1,0 +1,1 @@
+"""Runs experiments, logs where their results came from, and repeats them."""
