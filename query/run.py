@@ -16,11 +16,13 @@ _NOT_ABOUT_WORDING = ("too-long", "too-deep", "store-error")
 
 
 def answer(view: View, text: str) -> Answer:
+    query = None
     try:
-        result = _run(view, parse_query(text))
+        result = _run(view, query := parse_query(text))
         result.understood_as = text.strip().rstrip("?;？").rstrip()
     except EpistemicError as error:
-        if error.code in _NOT_ABOUT_WORDING or any(map(_is_not_text, text)):
+        is_search = isinstance(query, s.Foresight) and query.text  # its wording was understood
+        if is_search or error.code in _NOT_ABOUT_WORDING or any(map(_is_not_text, text)):
             raise
         result = _answer_to_question(view, text, error)
     if view.crosses_aras:
