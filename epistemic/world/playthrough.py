@@ -238,7 +238,8 @@ class Playthrough:
         """Sends the action, and gives what the environment said besides the observation."""
         with environment_errors():
             reply = self.environment.step(as_observed(action))
-            step = Step(*as_observed(list(reply if isinstance(reply, Step) else Step(reply))))
+            step = reply if isinstance(reply, Step) else Step(reply)
+            step = Step(*as_observed([*step, step.reward, step.truncated, step.frames]))
         self.observation, self.over = step.observation, bool(step.over or step.truncated)
         said: dict[str, Json] = {
             "won": None if step.won is None else bool(step.won),
