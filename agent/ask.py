@@ -12,7 +12,7 @@ from epistemic.agent.ara_tools import briefing_text, query_tool
 from epistemic.agent.claude_client import Claude, Dialogue, as_data
 from epistemic.api import Store
 from epistemic.audit.citation_resolver import CitationResolver
-from epistemic.audit.quote_matching import Passage, fragments_of
+from epistemic.audit.quote_matching import TokenizedText, fragments_of
 from epistemic.audit.standing import standings
 from epistemic.model.answer import Answer
 from epistemic.model.diagnostics import EpistemicError, Span
@@ -141,7 +141,7 @@ def _checked_citation(view: View, citation: Citation) -> CheckedCitation:
     holding = [
         head
         for head in heads
-        if fragments and any(Passage(text).find(fragments) for text in resolver.texts_of(head))
+        if fragments and any(TokenizedText(text).find(fragments) for text in resolver.texts_of(head))
     ]
     head = (holding or heads)[0]
     standing = standings(own, [head.serial]).get(head.serial)

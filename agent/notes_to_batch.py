@@ -7,6 +7,7 @@ from epistemic.agent.ara_tools import Batch, briefing_text, query_tool
 from epistemic.agent.claude_client import Claude, Dialogue, as_data, is_cut_off, text_of
 from epistemic.agent.tool_definition import Tool
 from epistemic.api import Store
+from epistemic.importers.batch_files import utf8_text
 from epistemic.model.diagnostics import EpistemicError
 from epistemic.model.receipt import Receipt
 from epistemic.workspace.batch_recording import record
@@ -33,13 +34,7 @@ def read_notes(name: str, data: bytes) -> str:
     if len(data) > MAX_NOTES_BYTES:
         message = f"notes may hold up to {MAX_NOTES_BYTES:,} bytes."
         raise EpistemicError("past-limit", message, "Split them, and record each part.", file=name)
-    try:
-        text = data.decode("utf-8-sig")
-    except UnicodeDecodeError as error:
-        line = data.count(b"\n", 0, error.start) + 1
-        raise EpistemicError(
-            "not-utf8", "this is not UTF-8.", "Save it as UTF-8.", file=name, line=line
-        ) from None
+    text = utf8_text(name, data)
     if "\0" in text:
         line, hint = text.count("\n", 0, text.index("\0")) + 1, "Save the notes as plain text, in UTF-8."
         raise EpistemicError("no-notes", "this holds a null character.", hint, file=name, line=line)

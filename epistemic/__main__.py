@@ -1,3 +1,5 @@
+"""Runs the command line, for `python -m epistemic`."""
+
 import sys
 
 from epistemic.cli.main import main

@@ -14,16 +14,11 @@ def read_batch(name: str, data: bytes) -> list[Any]:
     if len(data) > MAX_BATCH_BYTES:
         raise EpistemicError("past-limit", f"a batch is at most {MAX_BATCH_BYTES // 2**20} MiB.", file=name)
     decoder, operations, at = json.JSONDecoder(object_pairs_hook=_without_repeats), [], 0
+    text = utf8_text(name, data)
     try:
-        text = data.decode("utf-8-sig")
         while (space := _SPACE.match(text, at)) and (at := space.end()) < len(text):
             value, at = decoder.raw_decode(text, at)
             operations += value if isinstance(value, list) else [value]
-    except UnicodeDecodeError as error:
-        line = data.count(b"\n", 0, error.start) + 1
-        raise EpistemicError(
-            "not-utf8", "this is not UTF-8.", "Save it as UTF-8.", file=name, line=line
-        ) from None
     except json.JSONDecodeError as error:
         message = f"{error.msg.lower()} (column {error.colno})."
         raise EpistemicError(
@@ -38,6 +33,14 @@ def read_batch(name: str, data: bytes) -> list[Any]:
             "invalid-batch", "there is no batch here.", "See `epistemic record --help`.", file=name
         )
     return operations
+
+
+def utf8_text(name: str, data: bytes) -> str:
+    try:
+        return data.decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        line, hint = data.count(b"\n", 0, error.start) + 1, "Save it as UTF-8."
+        raise EpistemicError("not-utf8", "this is not UTF-8.", hint, file=name, line=line) from None
 
 
 def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

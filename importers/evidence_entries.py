@@ -9,6 +9,7 @@ from epistemic.importers.references import PLACE, RawField, references_in
 from epistemic.importers.source_text import Source
 from epistemic.model.entities import Entry, Reference, make_entry
 from epistemic.model.kinds import LinkType
+from epistemic.model.text import one_line
 
 _LINK_WORD = r"(supports?|verifies|grounds|used by|claims?(?: supported)?|evidence for)"
 _LINK_IN_PROSE = re.compile(rf"\b{_LINK_WORD}\b[*:\s]*((?:(?!\n\n)[^;|]){{1,300}})", re.I)
@@ -34,7 +35,7 @@ def read_evidence(path: str, data: bytes) -> Entry:
 
 def _links_in_prose(source: Source) -> Iterator[Reference]:
     for link in _LINK_IN_PROSE.finditer(source.text):
-        listed = " ".join(link[2].split())
+        listed = one_line(link[2])
         if looks_like_id(re.sub(r"^\W*(\w*).*", r"\1", listed)):
             for id in (id for id in read_id_list(listed).ids if looks_like_id(id) or is_slug(id)):
                 yield Reference(LinkType.VERIFIES, id, source.line_at(link.start()) - 1, required=False)

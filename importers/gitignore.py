@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 from typing import NamedTuple
 
-from epistemic.model.ara_files import File, Mode
+from epistemic.model.ara_files import REGULAR_MODES, File
 
 GITIGNORE = ".gitignore"
 _ANY_PATH = re.compile(r".+", re.DOTALL)
@@ -52,7 +52,7 @@ class IgnoreRules:
     def _rules_in(self, path: str) -> list[_Rule]:
         if path not in self._rules:
             file = self._read(path)
-            data = file.data if file and file.mode in (Mode.FILE, Mode.EXECUTABLE) else b""
+            data = file.data if file and file.mode in REGULAR_MODES else b""
             lines = data.decode("utf-8-sig", errors="replace").splitlines()
             self._rules[path] = [rule for line in lines if (rule := _rule_from(line))]
         return self._rules[path]

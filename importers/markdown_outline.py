@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass, field
 
 from epistemic.importers.source_text import Source
+from epistemic.model.text import one_line
 
 _FENCE = re.compile(r"\s*(`{3,}+(?=[^`]*$)|~{3,})")
 _LONGEST_FENCE = 12  # marks; with any more, it is closed as one of this length is
@@ -145,7 +146,7 @@ class _Scanner:
                 self.unclosed.append(("<!--", index))
                 return
             comment, _, after = "\n".join([opening, *lines[index + 1 : last + 1]]).partition("-->")
-            outline.comments.setdefault(index, []).append(" ".join(comment.split()))
+            outline.comments.setdefault(index, []).append(one_line(comment))
             lines[index : last + 1] = [before + after] + [""] * (last - index)
             outline.hidden.update(range(index + bool(lines[index].strip()), last + 1))
             at = len(before)

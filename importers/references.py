@@ -11,6 +11,7 @@ from epistemic.model.entities import Reference
 from epistemic.model.fields import Field, Shape, as_text
 from epistemic.model.ids import NUMBERED_ID, NUMBERED_SLUG, SLUG
 from epistemic.model.kinds import LinkType
+from epistemic.model.text import one_line
 from epistemic.model.upstream_names import LOCAL_PREFIX
 
 # `logic/claims.md#C05`, `trace:N08`, `evidence/table.md:12-14`
@@ -81,7 +82,7 @@ def _line_counter(written: str | None) -> Callable[[int], int]:
 
 def _links(part: RawField, field: Field, text: str, offset: int, source: Source) -> Iterator[Reference]:
     if field.link is None:
-        for id in _successors(" ".join(text.split())):
+        for id in _successors(one_line(text)):
             yield Reference(LinkType.SUPERSEDES, None, offset, id, looks_like_id(id))
     elif field.shape is Shape.IDS:
         for id in _listed(part, field, source):

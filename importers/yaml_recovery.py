@@ -11,6 +11,7 @@ from dataclasses import dataclass
 
 from epistemic.importers.source_text import Source
 from epistemic.importers.yaml_values import MAX_NESTING, ParsedYaml, Value, keep_repeated, parse
+from epistemic.model.text import one_line
 
 _LINE = re.compile(
     r"""(?P<indent>[ \t]*)
@@ -248,7 +249,7 @@ def _width(indent: str) -> int:
 
 def _as_written(text: str) -> str:
     """On one line, without the quotes that were meant to enclose it."""
-    text = " ".join(text.split())
+    text = one_line(text)
     if text[:1] in ("'", '"') and (text.endswith(text[0]) or text.count(text[0]) == 1):
         return text[1:].removesuffix(text[0])
     return text

@@ -54,7 +54,7 @@ def _records(view: View) -> dict[str, Pin | None]:
 
 
 def changed_premises(view: View, pins: Mapping[str, Pin | None] | None = None) -> Iterator[ChangedPremise]:
-    """Those that are pending in the one ARA in view, by all its pins' records or by these."""
+    """The changed premises that are not yet reviewed in the one ARA in view, by `pins` or by all its pins."""
     noted = {
         (pin_key(view.only_ara(), name), item.premise, item.dependent_hash): item
         for name, pin in (_records(view) if pins is None else pins).items()

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from epistemic.model.ids import NAMED_ID, NUMBERED_ID, NUMBERED_SLUG, SLUG
+from epistemic.model.text import one_line
 
 _ID = rf"(?:(?=[A-Za-z]{{1,4}}\d+[-_][a-z]){NUMBERED_SLUG}|{NUMBERED_ID}|{NAMED_ID})(?!\w)"
 _LONE_SLUG = re.compile(rf"[\s`]*+({SLUG})[\s`]*+(?:\[\w+\]\s*)?")
@@ -30,7 +31,7 @@ _NONE = "none(?: yet)?|nenhuma?|ningun[oa]|aucune?|keine|нет|[暂暫尚]?[无
 _PLACEHOLDER = re.compile(rf"[\W_]*(?:(?:{_PENDING})(?![a-z/]|\.\w)|(?:{_NONE})(?!\s*\w)|$)", re.I)
 
 
-class Place(NamedTuple):
+class CitedPlace(NamedTuple):
     text: str
     """As it was written."""
     path: str | None = None
@@ -40,7 +41,7 @@ class Place(NamedTuple):
 
 
 class Citation(NamedTuple):
-    places: list[Place]
+    places: list[CitedPlace]
     """Usually one. The quote may be in any of them."""
     quote: str | None
 
@@ -76,31 +77,31 @@ def citations_in(source: str) -> Iterator[Citation]:
     quotes = list(_QUOTE.finditer(text))
     if not quotes and text != source:
         quotes = list(_PLAIN_QUOTE.finditer(text))
-    places: list[Place] = []
+    places: list[CitedPlace] = []
     start = 0
     for quote in quotes:
         between = _after_label(text[start : quote.start()])
         places = places_in(between) or places or places_in(_QUOTE.sub(" ", text[quote.end() :]))
-        yield Citation(places or [Place(between.strip())], " ".join(quote[1].split()))
+        yield Citation(places or [CitedPlace(between.strip())], one_line(quote[1]))
         start = quote.end()
     if not quotes:
-        yield from (Citation([place], None) for place in places_in(text) or [Place(text.strip())])
+        yield from (Citation([place], None) for place in places_in(text) or [CitedPlace(text.strip())])
 
 
-def places_in(text: str) -> list[Place]:
+def places_in(text: str) -> list[CitedPlace]:
     """An id after a file is within that file: `trace/exploration_tree.yaml node N02`, `trace:N02/N03`."""
     if slug := _LONE_SLUG.fullmatch(text):
-        return [Place(slug[1], None, slug[1])]
-    places: list[Place] = []
+        return [CitedPlace(slug[1], None, slug[1])]
+    places: list[CitedPlace] = []
     for found in _PLACE.finditer(re.sub(rf"(?<=\d)/(?={_ID})", " ", text)):
         if found["url"]:
-            places.append(Place(found[0]))
+            places.append(CitedPlace(found[0]))
         elif found["path"]:
             numbers = [int(number) for number in re.findall(r"\d+", found["lines"] or "")]
             lines = (min(numbers), max(numbers)) if numbers else None
-            places.append(Place(found[0], found["path"].replace("\\", "/"), found["anchor"], lines))
+            places.append(CitedPlace(found[0], found["path"].replace("\\", "/"), found["anchor"], lines))
         else:
-            places.append(Place(found[0], None, found[0]))
+            places.append(CitedPlace(found[0], None, found[0]))
     if any(place.path or not place.anchor for place in places):
         # Beside a file, a bare id may be a remark, such as `(L2)`; it counts only as an alternative.
         places.sort(key=lambda place: place.path is None and place.anchor is not None)

@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from functools import cached_property
 from typing import Literal, NamedTuple
 
-from epistemic.audit.citation_parser import Place
-from epistemic.model.ara_files import Mode
+from epistemic.audit.citation_parser import CitedPlace
+from epistemic.model.ara_files import REGULAR_MODES
 from epistemic.model.entities import EntryHeader
 from epistemic.model.fields import as_text
 from epistemic.model.ids import NUMBERED_ID, NUMBERED_SLUG, index_key
@@ -38,7 +38,7 @@ class CitationResolver:
         self.view = view
         self._ara = view.only_ara()
 
-    def locate(self, place: Place) -> Location:
+    def locate(self, place: CitedPlace) -> Location:
         if place.path is None:
             heads = tuple(self.view.find(place.anchor) if place.anchor else ())
             return Location("entries", heads=heads) if heads else Location("external")
@@ -59,7 +59,7 @@ class CitationResolver:
         return Location("missing" if belongs_in_ara and not self.view.mode_of(path) else "external")
 
     def _should_be_here(self, path: str) -> bool:
-        """A pin leaves data and figures behind."""
+        """Whether the path is in one of the ARA's own folders. A pin holds no data or figures."""
         top = path.partition("/")[0]
         is_left_behind = is_pin_key(self._ara) and top == "evidence" and not path.lower().endswith(".md")
         return top in _OWN_FOLDERS and not is_left_behind
@@ -91,7 +91,7 @@ class CitationResolver:
         return ()
 
     def _stored_file(self, path: str) -> str | None:
-        if self.view.mode_of(path) in (Mode.FILE, Mode.EXECUTABLE):
+        if self.view.mode_of(path) in REGULAR_MODES:
             return path
         if path.lower().endswith("readme.md") and "/" not in path:
             return None  # the repository's, and not the index of evidence

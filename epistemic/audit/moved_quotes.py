@@ -5,10 +5,9 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from epistemic.audit.citation_parser import Citation, parse_source, without_quotes
-from epistemic.audit.quote_matching import Passage, fragments_of
+from epistemic.audit.quote_matching import TokenizedText, fragments_of
 from epistemic.audit.quote_verification import QuoteCheck, check_source
 from epistemic.model.entities import Entry
-from epistemic.model.fields import as_text
 from epistemic.model.kinds import SESSIONS, Trait
 from epistemic.store.view import View
 from epistemic.store.where import BELIEF, Where
@@ -49,7 +48,7 @@ def _corrected(view: View, entry: Entry, source: str) -> tuple[str, list[tuple[s
 
 
 def _other_places(view: View, citing: Entry, citation: Citation, check: QuoteCheck) -> list[str]:
-    """Where the words stand. A day's record only copies words, and a quote of them is no place either."""
+    """The places that hold the quoted words. Session records and other entries' quotes do not count."""
     quote, path = citation.quote or "", citation.places[0].path or ""
     line = (check.found_at or "").removeprefix(f"{path}:")
     places = _lines_with(view, path, int(line), quote) if line.isdecimal() else []
@@ -64,8 +63,7 @@ def _other_places(view: View, citing: Entry, citation: Citation, check: QuoteChe
         is_counted_by_line = line.isdecimal() and path.endswith(other.file)
         if other.serial == citing.serial or other.file.startswith(SESSIONS) or is_counted_by_line:
             continue
-        texts = filter(None, (other.title, *map(as_text, other.fields.values()), other.body))
-        if Passage(without_quotes("\n".join(texts))).find(fragments):
+        if TokenizedText(without_quotes("\n".join(other.all_texts()))).find(fragments):
             places.append(other.file if other.has(Trait.UNNAMED) else f"{other.file}:{other.id}")
     return places
 

@@ -47,7 +47,7 @@ def official_findings(view: View) -> Iterator[Diagnostic]:
 
 
 def official_faults(view: View) -> list[OfficialFault]:
-    """Of the one ARA in view."""
+    """Every fault of the one ARA in view."""
     return [fault for rule in _RULES for fault in rule(view)]
 
 

@@ -87,7 +87,7 @@ def _ids_in(flag: str) -> set[str]:
 
 
 def _is_decided(view: View, flag: str) -> bool:
-    """It points to the decision that was opened for it, and that has since been resolved."""
+    """Whether the flag names the decision node of its contradiction, and that node is resolved."""
     heads = [head for id in set(re.findall(rf"\b{NUMBERED_ID}\b", flag)) for head in view.find(id)]
     decisions = [head for head in heads if head.type == "decision"]
     if not decisions or any(head.status != "resolved" for head in decisions):

@@ -42,7 +42,7 @@ def fragments_of(quote: str) -> list[str]:
     return fragments
 
 
-class Passage:
+class TokenizedText:
     """A text in which to look for quotes. It starts at `first_line` of its file."""
 
     def __init__(self, text: str, first_line: int = 1) -> None:

@@ -4,10 +4,11 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import Literal, NamedTuple
 
-from epistemic.audit.citation_parser import Citation, ParsedSource, Place, parse_source, without_quotes
+from epistemic.audit.citation_parser import Citation, CitedPlace, ParsedSource, parse_source, without_quotes
 from epistemic.audit.citation_resolver import CitationResolver, Location
-from epistemic.audit.quote_matching import Passage, fragments_of
+from epistemic.audit.quote_matching import TokenizedText, fragments_of
 from epistemic.model.entities import EntryHeader
+from epistemic.model.kinds import Trait
 from epistemic.store.view import View
 
 Outcome = Literal["verified", "not-found", "missing-place", "external", "pending", "unquoted"]
@@ -66,24 +67,24 @@ class Verifier:
             )
         return check
 
-    def _outcome(self, place: Place, location: Location, fragments: list[str]) -> Outcome:
+    def _outcome(self, place: CitedPlace, location: Location, fragments: list[str]) -> Outcome:
         if location.kind in ("missing", "external"):
             return "missing-place" if location.kind == "missing" else "external"
         if not fragments:
             return "unquoted"
         if location.kind == "entries":
             texts = (text for head in location.heads for text in self._resolver.texts_of(head))
-            return "verified" if any(Passage(text).find(fragments) for text in texts) else "not-found"
+            return "verified" if any(TokenizedText(text).find(fragments) for text in texts) else "not-found"
         if (passage := self._passage(location, place.lines)) is None:
             return "external"
         return "verified" if passage.find(fragments, place.lines) else "not-found"
 
-    def _read(self, location: Location, lines: tuple[int, int] | None) -> Passage | None:
+    def _read(self, location: Location, lines: tuple[int, int] | None) -> TokenizedText | None:
         read = self._resolver.read(location, lines)
-        return Passage(*read) if read else None
+        return TokenizedText(*read) if read else None
 
     def _other_places_with_quote(
-        self, place: Place, location: Location, fragments: list[str]
+        self, place: CitedPlace, location: Location, fragments: list[str]
     ) -> Iterator[str]:
         """Searches nearby lines of the file, then other entries, apart from their own quotes."""
         if place.lines and location.kind in ("file", "outside"):
@@ -95,8 +96,8 @@ class Verifier:
         phrase = "-".join(filter(str.isalnum, _words_of_longest_fragment(fragments)))
         heads = self._view.heads(self._view.matches(phrase, limit=_MOST_CANDIDATES))
         for head in sorted(heads, key=lambda head: (head.file != place.path, head.kind != "node")):
-            if Passage(without_quotes(next(self._resolver.texts_of(head)))).find(fragments):
-                has_no_own_id = head.kind in ("section", "evidence", "session", "revision")
+            if TokenizedText(without_quotes(next(self._resolver.texts_of(head)))).find(fragments):
+                has_no_own_id = head.has(Trait.UNNAMED) or head.kind == "session"
                 yield head.file if has_no_own_id else f"{head.file}:{head.id}"
 
 

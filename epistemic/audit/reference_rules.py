@@ -6,8 +6,8 @@ from collections.abc import Iterator
 
 from epistemic.audit.check_codes import finding
 from epistemic.audit.citation_parser import (
+    CitedPlace,
     ParsedSource,
-    Place,
     is_pending,
     parse_source,
     places_in,
@@ -140,7 +140,7 @@ def changed_evidence(view: View) -> Iterator[Diagnostic]:
     intact: dict[tuple[str, str], bool] = {}
     for node in view.entries_where(Where(kind="node", has=("evidence_files",))):
         for path, digest in ((f.path, f.sha256) for f in recorded_files(node) if f.path and f.sha256):
-            location = resolver.locate(Place(path, path))
+            location = resolver.locate(CitedPlace(path, path))
             if location.kind == "file" and (path, digest) not in intact:
                 file = view.file(location.path)
                 intact[path, digest] = file is not None and _starts_with(file.data, digest)
@@ -151,7 +151,7 @@ def changed_evidence(view: View) -> Iterator[Diagnostic]:
 
 
 def _starts_with(data: bytes, digest: str) -> bool:
-    """Git may have changed the line ends on the way to this checkout."""
+    """Whether the data, or its first lines, have this hash with either line end. Git may change those."""
     if hashlib.sha256(data).hexdigest() == digest:
         return True
     bare = data.replace(b"\r\n", b"\n")

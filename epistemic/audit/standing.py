@@ -26,7 +26,7 @@ class Standing(NamedTuple):
 def standings(view: View, among: Collection[int] | None = None) -> dict[int, Standing]:
     """The beliefs that are not sound, each with the first standing that applies.
 
-    With `among`, the cost follows those entries and their premises.
+    With `among`, only those entries and their premises are read.
     """
     found: dict[int, Standing] = {}
     for test in reversed(_TESTS.values()):

@@ -22,7 +22,7 @@ _WARNING = re.compile(
     re.I,
 )
 _LISTED_ID = re.compile(rf"(?:(?!{LOCAL_PREFIX}:)(?<![\w./-])[\w-]+:)?\w(?:[\w.-]*\w)?")
-_LEANERS = kinds_with(Trait.RELIES_ON_MENTIONS)
+_KINDS_RELYING_ON_MENTIONS = kinds_with(Trait.RELIES_ON_MENTIONS)
 
 
 class Root(NamedTuple):
@@ -50,7 +50,7 @@ class _Belief(NamedTuple):
 
 
 def _key(serial: int, id: str) -> tuple[int, str]:
-    """What an id is known by, within the ARA of the entry with this serial."""
+    """A key for this id that is unique in the store. The serial tells which ARA the id is in."""
     return serial // SERIALS_PER_ARA, match_key(id)
 
 
@@ -90,8 +90,8 @@ def _with_premises(view: View, serials: Collection[int]) -> set[int]:
     while fresh:
         fresh = closure(view, [LinkType.DEPENDS_ON], fresh, forward=True)
         within |= fresh
-        leaners = view.column("serial", Where(_LEANERS, serial=fresh))
-        named = walk(view, [LinkType.CITES, LinkType.MENTIONS], leaners, forward=True, directly=True)
+        mentioners = view.column("serial", Where(_KINDS_RELYING_ON_MENTIONS, serial=fresh))
+        named = walk(view, [LinkType.CITES, LinkType.MENTIONS], mentioners, forward=True, directly=True)
         fresh = named.depth.keys() - within
     return within
 
@@ -103,7 +103,7 @@ class _RelianceGraph:
         self._view = view
         self._beliefs: dict[int, _Belief] = {}
         self._dependents: dict[int, list[int]] = defaultdict(list)
-        self._leaners: dict[int, list[int]] = defaultdict(list)
+        self._mentioners: dict[int, list[int]] = defaultdict(list)
         self.excuses: dict[int, set[tuple[int, str]]] = defaultdict(set)
         """The keys of the ids that a belief supersedes or has acknowledged."""
         if within is not None:
@@ -149,14 +149,14 @@ class _RelianceGraph:
         for premise, serial in sorted(zip(*naming, strict=True)):
             if (
                 serial in beliefs
-                and beliefs[serial].kind in _LEANERS
-                and self._leans(serial, beliefs.get(premise))
+                and beliefs[serial].kind in _KINDS_RELYING_ON_MENTIONS
+                and self._relies_on_mention(serial, beliefs.get(premise))
             ):
-                self._leaners[premise].append(serial)
+                self._mentioners[premise].append(serial)
                 held.add(serial)
         return held
 
-    def _leans(self, serial: int, named: _Belief | None) -> bool:
+    def _relies_on_mention(self, serial: int, named: _Belief | None) -> bool:
         if named is None or named.kind != "claim":
             return False
         return named.status not in FALSE_PREMISES or not self._warns_of(serial, named.id)
@@ -164,8 +164,8 @@ class _RelianceGraph:
     def _warns_of(self, serial: int, id: str) -> bool:
         prose = ("statement", "rationale", "conditions", "proof", "body", "comments", "extra")
         (entry,) = self._view.read(Where(serial=[serial]), only=prose)
-        texts = entry.title, entry.body, *entry.comments, *map(as_text, entry.fields.values())
-        sentences = (part for text in texts for part in re.split(r"(?<=[.!?])\s+(?=[A-Z])|\n\n", text or ""))
+        texts = *entry.all_texts(), *entry.comments
+        sentences = (part for text in texts for part in re.split(r"(?<=[.!?])\s+(?=[A-Z])|\n\n", text))
         return any(id in sentence and _WARNING.search(sentence) for sentence in sentences)
 
     def spread(self, roots: list[Root], settled: Collection[int]) -> dict[int, FallenPremise]:
@@ -180,7 +180,7 @@ class _RelianceGraph:
             depth += 1
             following = []
             for root, premise, premise_id, premise_ara in frontier:
-                for by_dependency, resting in ((True, self._dependents), (False, self._leaners)):
+                for by_dependency, resting in ((True, self._dependents), (False, self._mentioners)):
                     for serial in resting.get(premise, ()):
                         if serial in done or serial in settled or first_cause.get(serial) == root.serial:
                             continue

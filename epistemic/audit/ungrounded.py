@@ -19,7 +19,7 @@ _PATH_IN_PROSE = re.compile(
 
 
 def find_ungrounded(view: View, among: Collection[int] | None = None) -> dict[int, str]:
-    """Why, by serial. A proof in words, or one outside the ARA, is taken on trust."""
+    """The reason for each ungrounded belief, by serial. A proof in words or outside the ARA is trusted."""
     resolver = cache(lambda ara: CitationResolver(view.within(ara)))
     found = {}
     unlinked = Where(serial=view.without_linked_grounds(among))

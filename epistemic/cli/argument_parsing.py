@@ -1,4 +1,4 @@
-"""A command's words to its options."""
+"""Parses a command's arguments, and turns argparse's complaints into refusals."""
 
 from argparse import ArgumentParser, Namespace, RawDescriptionHelpFormatter
 from typing import NoReturn

@@ -12,7 +12,7 @@ def add_model_option(parser: ArgumentParser) -> None:
 
 
 def check_new(file: str, option: str) -> None:
-    """Asked before Claude is, so that no reply is paid for and then has nowhere to go."""
+    """Refuses a file that exists or can't be written. Call it before a reply from Claude is paid for."""
     if os.path.lexists(file):
         hint = f"Name a new file with {option}."
         raise EpistemicError("exists", f"{file} is already there, and is left as it is.", hint)

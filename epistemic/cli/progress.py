@@ -5,7 +5,7 @@ from threading import Timer
 
 from epistemic.export.table_rendering import cell, cut
 
-_PATIENCE = 0.4  # seconds of work before the line appears
+_DELAY = 0.4  # seconds of work before the line appears
 _REDRAW = 0.1
 _BAR = 20
 
@@ -21,12 +21,12 @@ class ProgressLine:
     def __call__(self, what: str, done: int, total: int) -> None:
         self._latest = what, done, total
         if not (self._timer and self._timer.is_alive()) and sys.stderr.isatty():
-            self._timer = Timer(_REDRAW if self._drawn else _PATIENCE, self._draw)
+            self._timer = Timer(_REDRAW if self._drawn else _DELAY, self._draw)
             self._timer.daemon = True
             self._timer.start()
 
     def clear(self) -> bool:
-        """The work is over: give the line back. True if it had been drawn."""
+        """Erases the line. True if it had been drawn."""
         if self._timer:
             self._timer.cancel()
             self._timer.join()

@@ -1,4 +1,4 @@
-"""Tab in the shell. It is answered from the commands' own parsers, so a new option needs nothing here."""
+"""Tab completion in the shell. It uses the commands' own parsers, so a new option needs nothing here."""
 
 import os
 from argparse import Action, ArgumentParser, Namespace
@@ -38,7 +38,7 @@ def answer_tab() -> None:
 
 
 def _parser_of(line: str) -> ArgumentParser:
-    """Once the command is typed, no other is loaded."""
+    """A parser for the line so far. Once a command is typed, only that command is loaded."""
     parser = ArgumentParser(prog="epistemic")
     parser.add_argument("--version", action="store_true", help="print the version")
     subparsers = parser.add_subparsers()
@@ -54,7 +54,7 @@ def _parser_of(line: str) -> ArgumentParser:
 
 
 class _Values(BaseCompleter):
-    """For the arguments that list no choices."""
+    """Completes the arguments that have no fixed `choices`."""
 
     def __call__(self, *, prefix: str, action: Action, parsed_args: Namespace, **_: Any) -> Iterable[str]:
         if action.metavar in _PATHS or action.dest == "env":
@@ -78,7 +78,7 @@ def _source(typed: Namespace) -> Namespace:
 
 
 def _ids(typed: str, kind: str | None, source: Namespace) -> dict[str, str]:
-    """Each with its title. In a list, the last is completed."""
+    """The ids that fit, each with its title. In a list with commas, the last item is completed."""
     earlier, comma, last = typed.rpartition(",")
     with open_store(source) as store, store.workspace.reading() as view:
         view.only_ara()

@@ -1,4 +1,4 @@
-"""The way forward for someone who does not know the commands yet."""
+"""The list of commands, and the hints for an unknown command or an unexpected argument."""
 
 import os
 import shlex
@@ -30,7 +30,7 @@ def overview() -> str:
 
 
 def unknown_command(name: str, rest: list[str]) -> EpistemicError:
-    """It may be an operation that another message named, a slip, or a query."""
+    """The hint depends on whether the word is an operation, a misspelt command or a query."""
     from epistemic.discipline.operations import OPERATIONS
 
     if name in OPERATIONS:

@@ -40,7 +40,7 @@ def _belief_or_foreign(view: View, id: str) -> Entry:
     """Another ARA's belief can be contradicted too. Only our node records that."""
     head = head_named(view, id, code="unknown-id") if split_foreign_id(id) else None
     if head and head.is_belief and head.ara not in view.aras:
-        return replace(view.entries([head.serial])[0], id=head.id)
+        return replace(view.entry(head.serial), id=head.id)
     return belief_named(view, id)
 
 
@@ -95,7 +95,7 @@ def contested_by(view: View, node: Entry) -> list[Entry]:
         for head in (*linked, *naming)
         if head.is_revisable and not head.duplicate and head.ara in view.aras
     )
-    beliefs = (view.entries([serial])[0] for serial in serials)
+    beliefs = (view.entry(serial) for serial in serials)
     return [belief for belief in beliefs if node in unresolved_against(view, belief)]
 
 

@@ -16,6 +16,7 @@ from epistemic.model.entities import Entry, implied_title
 from epistemic.model.fields import field_name
 from epistemic.model.kinds import LinkType, kind_of
 from epistemic.model.status import PROVENANCES
+from epistemic.model.text import listed
 
 _PARTS_OF_A_CLAIM = {
     "statement": "what it asserts",
@@ -54,13 +55,9 @@ def add(builder: ChangesetBuilder, operation: op.Add) -> Changeset:
 
 def check_claim_is_complete(fields: dict[str, Any]) -> None:
     if lacking := [name for name in _PARTS_OF_A_CLAIM if not (fields.get(name) or "").strip()]:
-        message = f"a claim needs {_joined_with_and([f'`{name}`' for name in lacking])}."
-        hint = f"Say {_joined_with_and([_PARTS_OF_A_CLAIM[name] for name in lacking])}."
+        message = f"a claim needs {listed([f'`{name}`' for name in lacking], 'and')}."
+        hint = f"Say {listed([_PARTS_OF_A_CLAIM[name] for name in lacking], 'and')}."
         raise EpistemicError("incomplete-claim", message, hint)
-
-
-def _joined_with_and(words: list[str]) -> str:
-    return " and ".join(filter(None, (", ".join(words[:-1]), words[-1])))
 
 
 def _promotion(made: Entry, signal: str) -> dict[str, Any]:

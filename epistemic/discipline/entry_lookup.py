@@ -66,7 +66,7 @@ def entry_named(view: View, id: str, kind: str) -> Entry:
         raise EpistemicError(
             "wrong-kind", f"{id} is among the {plural_of(head.kind)}, and not the {plural_of(kind)}."
         )
-    return view.entries([head.serial])[0]
+    return view.entry(head.serial)
 
 
 def belief_named(view: View, id: str) -> Entry:
@@ -76,7 +76,7 @@ def belief_named(view: View, id: str) -> Entry:
     if not head.is_revisable:
         hint = "Log a new node that corrects it." if head.kind == "node" else "Add to it with a new entry."
         raise EpistemicError("append-only", f"{id} is part of the journey, which is never rewritten.", hint)
-    return view.entries([head.serial])[0]
+    return view.entry(head.serial)
 
 
 def entries_with_id(view: View, path: str, id: str) -> list[Entry]:

@@ -11,7 +11,7 @@ from epistemic.importers.id_lists import read_id_list
 from epistemic.importers.references import PLACE
 from epistemic.model.diagnostics import EpistemicError
 from epistemic.model.entities import Entry
-from epistemic.model.fields import MARKDOWN_LABELS, YAML_KEYS, Field, Shape, as_text, field_name
+from epistemic.model.fields import MARKDOWN_LABELS, YAML_KEYS, Field, Shape, as_text, field_name, texts_in
 from epistemic.model.ids import NUMBERED_ID, NUMBERED_SLUG
 from epistemic.model.kinds import LinkType
 from epistemic.query.language.parser import parse_falsifier, parse_scope
@@ -105,13 +105,13 @@ def _in_shape(name: str, value: Any, shape: Shape) -> Any:
     if shape is Shape.WORDS and isinstance(value, str):
         value = [word.strip() for word in value.split(",")]
     if shape in (Shape.IDS, Shape.WORDS, Shape.SOURCES):
-        items = list(dict.fromkeys(filter(None, map(as_text, _items(value)))))
+        items = list(dict.fromkeys(texts_in(value)))
         # Premises in other ARAs are written last, under `Builds on`.
         return sorted(items, key=lambda id: ":" in id) if name == "depends_on" else items
     if name == "proof" and isinstance(value, list):
-        return f"[{', '.join(filter(None, map(as_text, value)))}]"
+        return f"[{', '.join(texts_in(value))}]"
     if isinstance(value, list):
-        items = list(filter(None, map(as_text, value)))
+        items = texts_in(value)
         return ", ".join(items) if shape is Shape.CODE else "\n".join(f"- {item}" for item in items) or None
     return as_text(value)
 

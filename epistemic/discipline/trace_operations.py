@@ -8,13 +8,14 @@ from epistemic.discipline.changeset_builder import ChangesetBuilder
 from epistemic.discipline.contradiction_recording import contested_by
 from epistemic.discipline.entry_lookup import entry_named, head_named
 from epistemic.discipline.field_validation import trace_fields
-from epistemic.model.ara_files import MAX_FILE_BYTES, Mode
+from epistemic.model.ara_files import MAX_FILE_BYTES, REGULAR_MODES
 from epistemic.model.changeset import AddToLog, Changeset, PutBytes, SetFields
 from epistemic.model.diagnostics import EpistemicError, did_you_mean
 from epistemic.model.entities import Entry
 from epistemic.model.fields import column_value
 from epistemic.model.kinds import TASTE_LOG, Trait, kinds_with
 from epistemic.model.status import NODE_STATUSES
+from epistemic.model.text import one_line
 from epistemic.query.foresight.project_state import last_threads
 from epistemic.store.view import View
 from epistemic.store.where import Where
@@ -102,9 +103,7 @@ def _open_thread(builder: ChangesetBuilder, words: str) -> str:
     still_open = list(dict.fromkeys(threads.open)) if threads else []
     wanted = words.casefold().split()
     found = [thread for thread in still_open if thread.casefold().split() == wanted]
-    found = found or [
-        thread for thread in still_open if " ".join(wanted) in " ".join(thread.casefold().split())
-    ]
+    found = found or [thread for thread in still_open if " ".join(wanted) in one_line(thread.casefold())]
     if not found:
         raise EpistemicError(
             "unknown-thread", f"no open thread holds “{words}”.", did_you_mean(words, still_open)
@@ -157,7 +156,7 @@ def taste(builder: ChangesetBuilder, operation: op.Taste) -> Changeset:
             "not-a-person", "taste is a person's reaction.", "Stage your own view with `observe`."
         )
     head = head_named(builder.view, operation.id, code="unknown-id")
-    entry = builder.view.entries([head.serial])[0]
+    entry = builder.view.entry(head.serial)
     item = {
         "id": _next_taste_id(builder.view),
         "turn": builder.turn.label,
@@ -187,7 +186,7 @@ def attach(builder: ChangesetBuilder, operation: op.Attach) -> Changeset:
     if not _ATTACHABLE.fullmatch(path):
         raise EpistemicError("unsafe-path", f"{path!r} is not a plain path under evidence/ or src/.")
     held = builder.view.file(path)
-    if (held and held.mode not in (Mode.FILE, Mode.EXECUTABLE)) or builder.view.paths_from(f"{path}/"):
+    if (held and held.mode not in REGULAR_MODES) or builder.view.paths_from(f"{path}/"):
         raise EpistemicError("unsafe-path", f"{path} is taken by a folder or a link.", "Choose another name.")
     data = held.data + operation.text if held and operation.append else operation.text
     if len(data) > MAX_FILE_BYTES:

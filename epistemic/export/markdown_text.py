@@ -11,6 +11,7 @@ from epistemic.model.entities import Entry
 from epistemic.model.fields import MARKDOWN_FIELDS, Shape, as_text
 from epistemic.model.ids import slug
 from epistemic.model.kinds import CLAIMS, KINDS
+from epistemic.model.text import one_line
 
 BUILDS_ON = "Builds on"
 _FIELDS = {field.name: field for field in MARKDOWN_FIELDS}
@@ -139,7 +140,7 @@ def section_text(entry: Entry, level: int) -> str:
 
 
 def _comments_text(entry: Entry) -> str:
-    comments = (" ".join(comment.split()).replace("-->", "-- >") for comment in entry.comments)
+    comments = (one_line(comment).replace("-->", "-- >") for comment in entry.comments)
     return "".join(f"<!-- {comment} -->\n" for comment in comments)
 
 

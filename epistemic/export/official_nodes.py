@@ -6,7 +6,7 @@ from typing import Any
 from epistemic.export.yaml_text import OFFICIAL_KEYS, entry_mapping
 from epistemic.importers.official_spellings import DEAD_END_FIELDS, NOT_RECORDED, implied_support_level
 from epistemic.model.entities import Entry
-from epistemic.model.fields import as_text
+from epistemic.model.fields import as_text, texts_in
 from epistemic.model.kinds import LinkType
 
 MAX_GENERATIONS = 24
@@ -31,7 +31,7 @@ def is_nested(node: Entry) -> bool:
 def official_value(key: str, value: Any) -> Any:
     """The value in the shape that the official parser takes under this key. Its words stay the same."""
     if key in LIST_KEYS or (key == "evidence" and isinstance(value, list | dict)):
-        return list(filter(None, map(as_text, value if isinstance(value, list) else [value])))
+        return texts_in(value)
     if key in TEXT_KEYS and isinstance(value, list | dict):
         return as_text(value)
     return value

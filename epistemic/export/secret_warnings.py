@@ -2,7 +2,7 @@
 
 import re
 
-from epistemic.model.ara_files import File, Mode
+from epistemic.model.ara_files import REGULAR_MODES, File
 from epistemic.model.diagnostics import Diagnostic
 
 _SECRET_NAME = re.compile(
@@ -36,7 +36,7 @@ _HINT = "Take it out before you share the export, or list the file in the ARA's 
 
 def secret_warning(file: File) -> Diagnostic | None:
     """One warning for a file, for its text or else for its name."""
-    if file.mode not in (Mode.FILE, Mode.EXECUTABLE) or not file.data.strip():
+    if file.mode not in REGULAR_MODES or not file.data.strip():
         return None
     if found := _first_secret(file.data):
         offset, description = found

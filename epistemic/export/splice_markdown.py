@@ -74,12 +74,12 @@ class MarkdownEditor:
             heading = heading_text(replace(entry, title=fields["title"]), style)
             yield self._in_place_of(block.start, block.start, heading.partition("\n")[0])
             if entry.status and entry.status in entry.title.lower() and block.text_of("status") is None:
-                fields = {"status": entry.fields["status"]} | fields  # only the old title said it
+                fields = {"status": entry.status_text} | fields  # only the old title said it
             if "alias" in entry.fields and block.text_of("alias") is None:
                 fields = {"alias": entry.fields["alias"]} | fields  # only the old heading gave it
         if "body" in fields:
             if any(found.label.style == "paragraph" for found in block.fields):
-                fields = {"statement": entry.fields["statement"]} | fields  # it needs a label beside a body
+                fields = {"statement": entry.statement} | fields  # it needs a label beside a body
                 style = OFFICIAL
             yield from self._set_body(block, _changed(entry, fields))
         for name in in_official_order({n: v for n, v in fields.items() if n not in ("title", "body")}):

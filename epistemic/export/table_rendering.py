@@ -8,6 +8,7 @@ from typing import Any, TypeAlias
 
 from epistemic.model.answer import Row
 from epistemic.model.fields import as_text
+from epistemic.model.text import one_line
 
 Paint: TypeAlias = Callable[[str, str], str]
 """Takes text and what it means (`heading`, `aside`, `id`, or a status), and may colour it."""
@@ -84,7 +85,7 @@ def text_of(value: Any) -> str:
 def cell(value: Any) -> str:
     """Any JSON value on one printable line."""
     text = text_of(value)
-    return text if text.isprintable() else plain(" ".join(text.split()))
+    return text if text.isprintable() else plain(one_line(text))
 
 
 def as_table(

@@ -11,7 +11,7 @@ from epistemic.importers.evidence.trackers.run_tables import RunTable
 _BLOCK = 1 << 20
 
 
-class Snapshot(NamedTuple):
+class EvidenceSnapshot(NamedTuple):
     file: EvidenceFile
     copy: str
     sha256: str
@@ -33,7 +33,7 @@ class Snapshot(NamedTuple):
 class Snapshots:
     def __init__(self, folder: str) -> None:
         self._folder = folder
-        self.by_path: dict[str, Snapshot] = {}
+        self.by_path: dict[str, EvidenceSnapshot] = {}
         self._rows: dict[RunTable, str] = {}
 
     def take(self, file: EvidenceFile) -> str:
@@ -59,4 +59,4 @@ class Snapshots:
     def _add(self, file: EvidenceFile, copy: str, suffix: str = "") -> None:
         with open(copy, "rb") as data:
             digest = hashlib.file_digest(data, "sha256").hexdigest()
-        self.by_path[file.path] = Snapshot(file, copy, digest, os.path.getsize(copy), suffix)
+        self.by_path[file.path] = EvidenceSnapshot(file, copy, digest, os.path.getsize(copy), suffix)

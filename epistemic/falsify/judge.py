@@ -20,7 +20,7 @@ from epistemic.falsify.per_file_results import results_by_file
 from epistemic.falsify.settings import DEFAULTS, Settings
 from epistemic.falsify.trial_counting import Counts, Trials, count_together
 from epistemic.falsify.verdict_warnings import duplicate_file_warnings
-from epistemic.falsify.verdicts import Report, Skipped, Source, Verdict
+from epistemic.falsify.verdicts import Report, Skipped, SourceTable, Verdict
 from epistemic.importers.evidence.duckdb_connection import Database
 from epistemic.importers.evidence.file_discovery import (
     EvidenceFile,
@@ -209,9 +209,9 @@ class _ValidationRun:
             case.leave_untested(selection.why_none)
         return selection.tables
 
-    def sources(self) -> list[Source]:
+    def sources(self) -> list[SourceTable]:
         return [
-            Source(
+            SourceTable(
                 table.file,
                 table.source_paths[0],
                 {column: table.example_values(column) for column in table.columns},

@@ -8,11 +8,11 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from epistemic.falsify.evidence_snapshots import Snapshot
-from epistemic.falsify.verdicts import Example, Source
+from epistemic.falsify.evidence_snapshots import EvidenceSnapshot
+from epistemic.falsify.verdicts import Example, SourceTable
 from epistemic.importers.evidence.file_discovery import EXCERPT_SUFFIX, KEPT_DIGITS, KEPT_FOLDER
 from epistemic.importers.evidence.folder_contents import FORMATS, PACKED_SUFFIXES
-from epistemic.model.ara_files import LARGEST_KEPT, MOST_KEPT_BYTES, MOST_KEPT_FILES, Mode
+from epistemic.model.ara_files import LARGEST_KEPT, MOST_KEPT_BYTES, MOST_KEPT_FILES, REGULAR_MODES
 from epistemic.store.view import View
 
 _LONGEST_NAME = 60
@@ -21,20 +21,20 @@ _LONGEST_NAME = 60
 class EvidenceArchive:
     """Decides on each file's place, and gathers the operations that put it there."""
 
-    def __init__(self, view: View, sources: Sequence[Source]) -> None:
+    def __init__(self, view: View, sources: Sequence[SourceTable]) -> None:
         self._view = view
         self._suffixes = {source.path: source.suffix for source in sources}
         self._places: dict[str, str | None] = {}
         self._copied = 0
         self.attachments: dict[str, bytes] = {}
 
-    def place(self, snapshot: Snapshot) -> str | None:
+    def place(self, snapshot: EvidenceSnapshot) -> str | None:
         """Its path in the ARA. None if it is too large to keep."""
         if snapshot.sha256 not in self._places:
             self._places[snapshot.sha256] = self._held(snapshot) or self._keep(snapshot)
         return self._places[snapshot.sha256]
 
-    def describe(self, snapshot: Snapshot) -> dict[str, Any]:
+    def describe(self, snapshot: EvidenceSnapshot) -> dict[str, Any]:
         """An item of a node's `evidence_files`."""
         path = self.place(snapshot)
         where = {"path": path} if path else {"name": self.name_of(snapshot)}
@@ -45,14 +45,14 @@ class EvidenceArchive:
         data = "".join(json.dumps(example.to_json()) + "\n" for example in examples).encode()
         return self._attach(hashlib.sha256(data).hexdigest(), _plain_name(id) + EXCERPT_SUFFIX, data)
 
-    def name_of(self, snapshot: Snapshot) -> str:
+    def name_of(self, snapshot: EvidenceSnapshot) -> str:
         """The name to record: without its folder, which could be personal, and with its format's suffix."""
         stem, suffix = os.path.splitext(name := os.path.basename(snapshot.file.name.rstrip(os.sep)))
         if snapshot.suffix or suffix.lower() not in (*FORMATS, *PACKED_SUFFIXES):
             stem, suffix = name, snapshot.suffix or self._suffixes.get(snapshot.file.path, "")
         return _plain_name(stem) + suffix
 
-    def _held(self, snapshot: Snapshot) -> str | None:
+    def _held(self, snapshot: EvidenceSnapshot) -> str | None:
         """Where the ARA has these bytes already: as the file itself, or as an earlier copy."""
         view, file = self._view, Path(snapshot.file.path)
         paths = view.paths_from(f"{KEPT_FOLDER}/{snapshot.sha256[:KEPT_DIGITS]}/")
@@ -60,12 +60,12 @@ class EvidenceArchive:
             paths.append(file.relative_to(view.folder).as_posix())
         for path in filter(str.isprintable, paths):
             held = view.file(path)
-            is_file = held is not None and held.mode in (Mode.FILE, Mode.EXECUTABLE)
+            is_file = held is not None and held.mode in REGULAR_MODES
             if held and is_file and hashlib.sha256(held.data).hexdigest() == snapshot.sha256:
                 return path
         return None
 
-    def _keep(self, snapshot: Snapshot) -> str | None:
+    def _keep(self, snapshot: EvidenceSnapshot) -> str | None:
         full = self._copied + snapshot.size > MOST_KEPT_BYTES or len(self.attachments) >= MOST_KEPT_FILES
         if full or snapshot.size > LARGEST_KEPT:
             return None

@@ -7,7 +7,7 @@ from typing import Any
 from epistemic.audit.recorded_verdicts import RecordedVerdict
 from epistemic.export.table_rendering import cell, cut
 from epistemic.falsify.estimate_text import finding_in_words
-from epistemic.falsify.evidence_snapshots import Snapshot, Snapshots
+from epistemic.falsify.evidence_snapshots import EvidenceSnapshot, Snapshots
 from epistemic.falsify.kept_evidence import EvidenceArchive
 from epistemic.falsify.repeated_evidence import counts_changed, has_grown_into, is_same_test
 from epistemic.falsify.report_text import tally_in_words, value_in_words
@@ -44,7 +44,7 @@ class NewResult:
         return cls(verdict, fresh, snapshots)
 
     @property
-    def files(self) -> list[Snapshot]:
+    def files(self) -> list[EvidenceSnapshot]:
         return [self.snapshots.by_path[path] for result in self.file_results for path in result.paths]
 
     @property
@@ -94,7 +94,7 @@ class NewResult:
     def to_json(self, archive: EvidenceArchive, earlier: Sequence[RecordedVerdict]) -> dict[str, Any]:
         """An item of a node's `verdicts`."""
         verdict = self.verdict
-        by_name: dict[str, list[Snapshot]] = {}
+        by_name: dict[str, list[EvidenceSnapshot]] = {}
         for file in self.files:
             by_name.setdefault(archive.name_of(file), []).append(file)
         same_test = [each for each in earlier if is_same_test(each, verdict)]

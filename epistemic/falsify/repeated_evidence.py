@@ -6,7 +6,7 @@ from typing import Any
 
 from epistemic.audit.recorded_verdicts import RecordedVerdict, recorded_files, recorded_verdicts
 from epistemic.falsify.checks import Check
-from epistemic.falsify.evidence_snapshots import Snapshot, Snapshots
+from epistemic.falsify.evidence_snapshots import EvidenceSnapshot, Snapshots
 from epistemic.falsify.verdicts import Tally, Verdict
 from epistemic.store.view import View
 from epistemic.store.where import Where
@@ -53,7 +53,7 @@ def has_same_counterexamples(
     return tally.counterexamples == recorded.counterexamples and bool(then) and then <= now
 
 
-def has_grown_into(recorded: RecordedVerdict, files: Mapping[str, Sequence[Snapshot]]) -> bool:
+def has_grown_into(recorded: RecordedVerdict, files: Mapping[str, Sequence[EvidenceSnapshot]]) -> bool:
     """Each of its files is the start of one of these, which are listed by name."""
     return all(
         old.size is not None

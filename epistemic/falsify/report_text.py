@@ -26,7 +26,8 @@ from epistemic.falsify.verdicts import (
     Tally,
     Verdict,
 )
-from epistemic.model.text import some_of
+from epistemic.model.kinds import plural_of
+from epistemic.model.text import counted, some_of
 from epistemic.query.language.unparse import unparse_column
 
 _INDENT = "    "
@@ -300,4 +301,4 @@ def _labelled(texts: dict[str, str | None]) -> Iterator[str]:
 
 
 def _count(number: int, noun: str) -> str:
-    return f"{f'{number:,}' if number else 'no'} {noun}{'s' * (number != 1)}"
+    return counted(number, noun) if number else f"no {plural_of(noun)}"

@@ -11,6 +11,7 @@ from epistemic.falsify.verdicts import Example, Tally
 from epistemic.importers.evidence.cell_types import CellType, TypedColumn, cell_type_of
 from epistemic.importers.evidence.number_formats import marks_that_fit
 from epistemic.importers.evidence.places import Place
+from epistemic.model.text import shortened
 from epistemic.query.language import syntax as s
 from epistemic.query.language.unparse import unparse_column, unparse_value
 
@@ -171,6 +172,5 @@ def as_json(value: Any) -> Any:
             return None if math.isnan(value) else str(value)
         return int(value) if value.is_integer() and abs(value) < 2**53 else value
     if isinstance(value, str):
-        value = value.removesuffix("T00:00:00.000000")
-        return value if len(value) <= _LONGEST_VALUE else f"{value[: _LONGEST_VALUE - 1]}…"
+        return shortened(value.removesuffix("T00:00:00.000000"), _LONGEST_VALUE)
     return value

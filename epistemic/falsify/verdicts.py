@@ -231,7 +231,7 @@ class Verdict:
         return data | {"first": first, "fault": self.error and self.error.to_json()}
 
 
-class Source(NamedTuple):
+class SourceTable(NamedTuple):
     """A table of the evidence. A markdown file may hold several."""
 
     file: str
@@ -279,7 +279,7 @@ class Report:
     """Iterating goes to the verdicts, and `report["C07"]` picks one."""
 
     verdicts: list[Verdict]
-    evidence: list[Source] = field(default_factory=list)
+    evidence: list[SourceTable] = field(default_factory=list)
     diagnostics: list[Diagnostic] = field(default_factory=list)
     recorded: Recorded | None = None
     strict: bool = False

@@ -7,7 +7,7 @@ from epistemic.merge.markdown_parts import MarkdownParts
 from epistemic.merge.parts import FileParts
 from epistemic.merge.prediction_parts import PredictionParts
 from epistemic.merge.yaml_parts import YamlParts
-from epistemic.model.ara_files import File, Mode
+from epistemic.model.ara_files import REGULAR_MODES, File
 from epistemic.model.kinds import Syntax, home_of
 
 ALIASES = "trace/aliases.yaml"
@@ -56,7 +56,7 @@ def is_index(path: str) -> bool:
 
 
 def is_text(file: File) -> bool:
-    if file.mode not in (Mode.FILE, Mode.EXECUTABLE) or b"\0" in file.data:
+    if file.mode not in REGULAR_MODES or b"\0" in file.data:
         return False
     try:
         file.data.decode()

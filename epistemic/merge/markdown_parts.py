@@ -21,6 +21,7 @@ from epistemic.model.ara_files import File
 from epistemic.model.entities import Entry
 from epistemic.model.fields import Shape
 from epistemic.model.ids import match_key, slug
+from epistemic.model.text import one_line
 
 _LISTS = (Shape.IDS, Shape.WORDS, Shape.SOURCES)
 _COMMENT = re.compile(r"<!--.*?-->", re.DOTALL)
@@ -177,7 +178,7 @@ class MarkdownParts(FileParts):
 
     def _run(self, role: Role, start: int, end: int) -> Part:
         text = self.source.text[start:end]
-        name = "text" if role is Role.PROSE else " ".join(text.split())
+        name = "text" if role is Role.PROSE else one_line(text)
         return Part(role, name, name, start, end, _ValueSpan(text if role is Role.PROSE else name, start))
 
     def _field(self, found: ParsedField) -> Part:

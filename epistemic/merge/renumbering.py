@@ -12,11 +12,12 @@ from epistemic.merge.ara_version import ALIASES, CONFLICTS, AraVersion, is_text
 from epistemic.merge.data_rows import has_data_tables
 from epistemic.merge.id_mentions import ID, Span, masked, verbatim_passages, with_ids_replaced
 from epistemic.merge.text_merge import table_spans
-from epistemic.model.ara_files import File, Mode
+from epistemic.model.ara_files import REGULAR_MODES, File
 from epistemic.model.diagnostics import Diagnostic
 from epistemic.model.fields import Field, Shape, yaml_field
 from epistemic.model.ids import NUMBERED_SLUG, match_key
 from epistemic.model.kinds import TREE, Syntax, home_of
+from epistemic.model.text import one_line
 
 _SOURCE_OF_QUOTE = re.compile(r"(?:←[^←»]*|\S+\s*)$")
 _SLUG = re.compile(NUMBERED_SLUG)
@@ -55,7 +56,7 @@ class Renumbering:
             return self._theirs
         texts = dict(self._texts())
         self._quotes = {
-            " ".join(quote.split())
+            one_line(quote)
             for text in texts.values()
             for match in verbatim_passages(text)
             if (quote := match["quote"] or match["plain_quote"]) and self._names_any(quote)
@@ -117,16 +118,15 @@ class Renumbering:
         """A quote changes only if it quotes words of the ARA itself that have just been renumbered."""
         for match in reversed(list(verbatim_passages(text))):
             quote = match["quote"] or match["plain_quote"]
-            if not quote or " ".join(quote.split()) not in self._quotes:
+            if not quote or one_line(quote) not in self._quotes:
                 continue
             new = self._line("", 0, quote, quote, is_inherited=False)
             source = _SOURCE_OF_QUOTE.search(text, max(match.start() - 200, 0), match.start())
             for place in places_in(source[0])[:1] if source else ():
                 cited = (path for path in before if place.path is None or _is_named(path, place.path))
-                words = " ".join(new.split())
+                words = one_line(new)
                 if (place.path or place.anchor) and any(
-                    " ".join(after[path].split()).count(words) > " ".join(before[path].split()).count(words)
-                    for path in cited
+                    one_line(after[path]).count(words) > one_line(before[path]).count(words) for path in cited
                 ):
                     text = text[: match.start()] + match[0].replace(quote, new) + text[match.end() :]
         return text
@@ -185,7 +185,7 @@ def _is_named(path: str, cited: str) -> bool:
 
 def holds_references(file: File) -> bool:
     """Whether ids in this file are references. Code and data are never rewritten."""
-    home = home_of(file.path) if file.mode in (Mode.FILE, Mode.EXECUTABLE) else None
+    home = home_of(file.path) if file.mode in REGULAR_MODES else None
     is_prose_or_entries = home and (home.syntax is not Syntax.EVIDENCE or file.path.endswith(".md"))
     return bool(is_prose_or_entries) or file.path == CONFLICTS
 

@@ -24,6 +24,10 @@ class Mode(StrEnum):
     UNREAD = "unread"  # it exists, but the store does not hold it; its data says why
 
 
+REGULAR_MODES = (Mode.FILE, Mode.EXECUTABLE)
+"""Those of a file whose data is its contents."""
+
+
 class File(NamedTuple):
     path: str
     """Within the ARA, with forward slashes."""

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from epistemic.model.fields import KnownFields, as_text, column_value
+from epistemic.model.fields import KnownFields, as_text, column_value, texts_in
 from epistemic.model.kinds import JOURNEY, LinkType, Trait, kind_of
 from epistemic.model.status import FALLEN, leading_words, status_of
 from epistemic.model.text import one_line, shortened
@@ -118,6 +118,10 @@ class Entry(EntryHeader, KnownFields):
         """A field, or the `body`, on one line; empty if there is none."""
         return one_line(as_text(self.fields.get(name, self.body if name == "body" else None)))
 
+    def all_texts(self) -> list[str]:
+        """Its title, the value of each field, and its body. Those that are empty are left out."""
+        return list(filter(None, (self.title, *map(as_text, self.fields.values()), self.body)))
+
     def passages(self, *names: str) -> dict[str, str]:
         """The text of those of these fields that have any."""
         return {name: text for name in names if (text := self.text(name))}
@@ -160,7 +164,7 @@ def make_entry(kind: str, id: str | None, title: str | None, fields: dict[str, A
 
 def tags_in(fields: dict[str, Any]) -> list[str]:
     tags = fields.get("tags")
-    return list(filter(None, map(as_text, tags))) if isinstance(tags, list) else []
+    return texts_in(tags) if isinstance(tags, list) else []
 
 
 def targets_of(references: Iterable[Reference], link: LinkType) -> list[str]:

@@ -5,7 +5,8 @@ from typing import Any, NamedTuple
 
 from epistemic.model.fields import as_text
 
-_DETAILS = ("field", "before", "after", "signal", "because", "provenance", "note")
+DETAILS = ("field", "before", "after", "signal", "because", "provenance", "note")
+"""The keys that `history of` shows."""
 
 
 class Revision(NamedTuple):
@@ -27,7 +28,7 @@ class Revision(NamedTuple):
     def of(cls, fields: dict[str, Any]) -> "Revision":
         entry, label, session = (as_text(fields.get(name)) for name in ("entry", "field", "session"))
         values = fields.get("before"), fields.get("after"), "before" in fields, "after" in fields
-        details = {name: fields[name] for name in _DETAILS if name in fields}
+        details = {name: fields[name] for name in DETAILS if name in fields}
         return cls(entry or "", label or "", *values, session, turn_in(fields), details)
 
 

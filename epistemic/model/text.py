@@ -26,6 +26,11 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun.replace('_', ' ') if count == 1 else plural_of(noun)}"
 
 
+def listed(words: Sequence[str], conjunction: str) -> str:
+    """`claim, heuristic or prediction`."""
+    return f" {conjunction} ".join(filter(None, (", ".join(words[:-1]), words[-1])))
+
+
 def some_of(names: Sequence[str], most: int = 5) -> str:
     """`C01, C02 and 3 more`."""
     return ", ".join(names[:most]) + (f" and {len(names) - most:,} more" if len(names) > most else "")

@@ -9,12 +9,15 @@ from contextlib import contextmanager, suppress
 from typing import Any, ClassVar, TypeAlias
 
 from epistemic.model.diagnostics import EpistemicError
+from epistemic.model.text import one_line
 from epistemic.model.upstream_names import KEY_SEPARATOR, is_pin_key
 
 Parameters: TypeAlias = Sequence[Any] | Mapping[str, Any]
 Bind: TypeAlias = Callable[[Any], str]
 """Takes a value and gives the placeholder that stands for it."""
 
+LAST_CHARACTER = chr(0x10FFFF)
+"""Appended to a prefix, it sorts after all the texts that start with that prefix."""
 NUMERAL = r"^\s*[-+]?([0-9]{1,99}(\.[0-9]{0,99})?|\.[0-9]{1,99})([eE][-+]?[0-9]{1,2})?\s*$"
 
 
@@ -79,7 +82,7 @@ class Database(ABC):
 
     @contextmanager
     def transaction(self, begin: str) -> Iterator[None]:
-        """Within another, it is part of that one."""
+        """A transaction. If one is open already, this joins it."""
         if self._in_transaction:
             yield
             return
@@ -100,7 +103,7 @@ class Database(ABC):
             callback()
 
     def afterwards(self, callback: Callable[[], None]) -> None:
-        """Runs it once this transaction has committed. A reader can write in this way."""
+        """Runs the callback after this transaction commits, so that a read can be followed by a write."""
         self._after_commit.append(callback)
 
     def reading(self) -> Any:
@@ -122,7 +125,7 @@ class Database(ABC):
         """The keys of the ARAs that this one pins and, with `nested`, of those that they pin."""
         start = ara + KEY_SEPARATOR
         sql = "SELECT name FROM ara WHERE name > ? AND name < ? ORDER BY name"
-        keys = self.column(sql, (start, start + chr(0x10FFFF)))
+        keys = self.column(sql, (start, start + LAST_CHARACTER))
         return [key for key in keys if nested or not is_pin_key(key[len(start) :])]
 
     def set_stamp(self, ara: str, path: str, digest: str | None, stamp: str | None) -> None:
@@ -156,7 +159,7 @@ class Database(ABC):
     def _refusal(self, error: Exception) -> EpistemicError:
         if self._was_interrupted(error):
             return EpistemicError("cancelled", "the query was cancelled.")
-        return EpistemicError("store-error", f"{self.location}: {' '.join(str(error).split())}.")
+        return EpistemicError("store-error", f"{self.location}: {one_line(str(error))}.")
 
     @abstractmethod
     def _execute(self, sql: str, parameters: Parameters) -> list[Any]: ...

@@ -11,7 +11,7 @@ from epistemic.model.entities import Entry, EntryHeader, Reference
 from epistemic.model.fields import TEXT_COLUMNS
 from epistemic.model.ids import index_key
 from epistemic.model.kinds import LinkType, Trait, kinds_with
-from epistemic.store.database import Bindings
+from epistemic.store.database import LAST_CHARACTER, Bindings
 from epistemic.store.snapshot import Snapshot
 from epistemic.store.where import COLUMNS, EVERYTHING, ORDERS, Order, Where
 
@@ -59,7 +59,7 @@ class EntryReads(Snapshot):
     ) -> list[Entry]:
         """Entries without their references.
 
-        With `only`, they may lack the fields that it does not name. `extra` names all that have no column.
+        With `only`, other fields may be left unread. In it, `extra` stands for all fields without a column.
         """
         wanted = {name if name in COLUMNS else "extra" for name in only} or _CONTENT
         texts = [name for name in TEXT_COLUMNS if name in wanted]
@@ -98,6 +98,9 @@ class EntryReads(Snapshot):
         for serial, stated in references.items():
             found[serial].references = tuple(stated)
         return [found[serial] for serial in serials]
+
+    def entry(self, serial: int) -> Entry:
+        return self.entries([serial])[0]
 
     def entries_where(self, where: Where = EVERYTHING) -> list[Entry]:
         """Whole entries, in the files' order."""
@@ -179,7 +182,7 @@ class EntryReads(Snapshot):
         bind = Bindings()
         letters = "".join(takewhile(str.isalpha, prefix.casefold()))
         condition = (
-            f"e.key >= {bind(letters)} AND e.key < {bind(letters + chr(0x10FFFF))}"
+            f"e.key >= {bind(letters)} AND e.key < {bind(letters + LAST_CHARACTER)}"
             f" AND e.kind NOT IN {kinds_with(Trait.UNNAMED)!r}"
             f" AND lower(substr(e.id, 1, {bind(len(prefix))})) = {bind(prefix.lower())}"
         )

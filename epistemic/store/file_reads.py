@@ -6,7 +6,7 @@ from typing import Any
 
 from epistemic.model.ara_files import File, Mode
 from epistemic.model.diagnostics import FAULTS, Diagnostic
-from epistemic.store.database import Bindings
+from epistemic.store.database import LAST_CHARACTER, Bindings
 from epistemic.store.snapshot import Snapshot
 
 _COMMITS = {"sqlite": "PRAGMA data_version", "postgresql": "SELECT CAST(pg_current_snapshot() AS text)"}
@@ -57,7 +57,7 @@ class FileReads(Snapshot):
         return db.value(_COMMITS[db.driver.partition("+")[0]]), aras, db.rows(files, bind)
 
     def paths_from(self, prefix: str) -> list[str]:
-        bounds = (self.only_ara(), prefix, prefix + chr(0x10FFFF))
+        bounds = (self.only_ara(), prefix, prefix + LAST_CHARACTER)
         return self.db.column("SELECT path FROM file WHERE ara = ? AND path >= ? AND path < ?", bounds)
 
     def chunk(self, path: str, position: int) -> tuple[bytes, int]:

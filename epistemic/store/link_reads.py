@@ -101,7 +101,7 @@ class LinkReads(Snapshot):
         return [row[0] for row in self.select("e.serial", where.sql(self.db, bind), bind, order)]
 
     def without_linked_grounds(self, among: Collection[int] | None) -> list[int]:
-        """The graded beliefs that cite no entry and name no fact, and that no fact verifies or became."""
+        """The graded beliefs with no link to grounds, by citation, mention, verification or promotion."""
         bind = Bindings()
         link = "NOT EXISTS (SELECT 1 FROM link AS l"
         fact = f"{link} CROSS JOIN entry AS o WHERE l.ara = e.ara AND o.ara = l.ara"
@@ -124,7 +124,7 @@ class LinkReads(Snapshot):
         return self._references(f"r.target_key = {bind(index_key(id))}", bind)
 
     def dangling_references(self) -> list[tuple[EntryHeader, Reference]]:
-        """Those that name no entry, other than mentions."""
+        """The references that name no entry. Mentions are left out."""
         unlinked = f"NOT EXISTS (SELECT 1 FROM link AS l WHERE {_STATED_BY})"
         return self._references(f"r.type <> 'mentions' AND {unlinked}", Bindings())
 

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple, TypeAlias
 from epistemic.store.view import View
 from epistemic.store.where import Where
 
-Step: TypeAlias = tuple[int, str, int, int]
+FollowedLink: TypeAlias = tuple[int, str, int, int]
 """A link as it is followed: the near entry's id length, id and serial, and the far entry's serial."""
 
 
@@ -69,14 +69,16 @@ def _ends(forward: bool) -> tuple[str, str]:
     return ("source", "target") if forward else ("target", "source")
 
 
-def _reached_by_others(starts: set[int], steps: Iterable[Step]) -> dict[int, tuple[int, Step]]:
+def _reached_by_others(
+    starts: set[int], steps: Iterable[FollowedLink]
+) -> dict[int, tuple[int, FollowedLink]]:
     """To tell another start from a cycle back, each entry passes on the first two starts that reach it."""
     onward = defaultdict(list)
     for step in steps:
         onward[step[2]].append(step)
     origins = defaultdict(list, {start: [start] for start in starts})
     pending = deque((start, start, 1) for start in starts)
-    found: dict[int, tuple[int, Step]] = {}
+    found: dict[int, tuple[int, FollowedLink]] = {}
     while pending:
         near, origin, depth = pending.popleft()
         for step in onward[near]:

@@ -12,8 +12,9 @@ import psycopg
 from psycopg.conninfo import conninfo_to_dict
 
 from epistemic.model.diagnostics import EpistemicError
+from epistemic.model.text import one_line
 from epistemic.store.database import NUMERAL, Bind, Database, Parameters
-from epistemic.store.postgres_search import SEARCH_COLUMNS, Search
+from epistemic.store.postgres_search import SEARCH_COLUMNS, TextSearch
 
 # Compiling takes longer than any of our queries. A writer whose machine has vanished gives up its lock
 # within a minute, and the others wait for one as long as they do on SQLite, unless the URL says otherwise.
@@ -23,8 +24,8 @@ _SETTINGS = """SET jit = off;
 _STORE_LOCK = 0x6570_6973  # any number that is ours alone
 _WORTH_A_COPY = 200
 _MOST_HELD = 50
-_WRITES_BETWEEN_LOOKS = 16
-_OUTGROWN = """SELECT relname FROM pg_class
+_WRITES_BETWEEN_SIZE_CHECKS = 16
+_TABLES_THAT_DOUBLED = """SELECT relname FROM pg_class
     WHERE oid = ANY(CAST(ARRAY['entry', 'chunk', 'reference', 'link', 'search', 'file'] AS regclass[]))
     AND pg_relation_size(oid) > 8192 * 2 * CAST(greatest(relpages, 1) AS BIGINT)"""
 _CHANGES = ("INSERT", "UPDATE", "DELETE")
@@ -57,7 +58,7 @@ def _connect(url: str) -> tuple[Any, str]:
         connection.execute(_SETTINGS)
         return connection, location
     except psycopg.Error as error:
-        reason = " ".join(str(error).split())
+        reason = one_line(str(error))
         if password := settings.get("password"):
             reason = reason.replace(str(password), "…")
         raise EpistemicError("store-error", f"{location}: {reason}") from None
@@ -83,7 +84,7 @@ class Postgres(Database):
     def __init__(self, url: str) -> None:
         super().__init__(*_connect(url), psycopg.Error)
         self._url = url
-        self._search = Search()
+        self._search = TextSearch()
         self._held: list[tuple[str, Parameters]] = []
         self._is_writing = False
         self._cursor = self.connection.cursor()
@@ -91,7 +92,7 @@ class Postgres(Database):
         self._copied: Counter[str] = Counter()
 
     def run(self, sql: str, parameters: Parameters = ()) -> None:
-        """Within a write, a change travels with the next question, or with the commit."""
+        """Within a write, a change is held back and sent with the next query or the commit."""
         if self._is_writing and sql.startswith(_CHANGES) and len(self._held) < _MOST_HELD:
             self._held.append((sql, parameters))
         else:
@@ -156,7 +157,7 @@ class Postgres(Database):
             self.run(f"INSERT INTO {table} ({names}) {given}", (_as_json(records),))
 
     def _copy(self, table: str, names: str, rows: list[Sequence[Any]]) -> None:
-        """What follows in this transaction is asked of many rows at once, and planned for them."""
+        """Inserts with COPY. The statements that follow concern many rows, so each gets a new plan."""
         self.run("SET LOCAL plan_cache_mode = force_custom_plan")  # it takes along the changes that are held
         with self._refusing(), self.connection.cursor().copy(f"COPY {table} ({names}) FROM STDIN") as copy:
             for row in rows:
@@ -167,7 +168,7 @@ class Postgres(Database):
             self._analyze([table])
 
     def _analyze(self, tables: list[str]) -> None:
-        """It does not wait for another writer that is doing the same."""
+        """Updates the planner's statistics, but skips a table that another writer is analyzing."""
         if tables:
             self.run(f"ANALYZE (SKIP_LOCKED) {', '.join(tables)}")
 
@@ -192,8 +193,8 @@ class Postgres(Database):
         self.run("SELECT pg_advisory_xact_lock(?)", (_STORE_LOCK,))
 
     def lock_ara(self, name: str) -> None:
-        if not self._writes % _WRITES_BETWEEN_LOOKS:  # autovacuum may be a minute away, or switched off
-            self._analyze(self.column(_OUTGROWN))
+        if not self._writes % _WRITES_BETWEEN_SIZE_CHECKS:  # autovacuum may be a minute away, or switched off
+            self._analyze(self.column(_TABLES_THAT_DOUBLED))
         self._writes += 1
         self.run("SELECT 1 FROM ara WHERE name = ? FOR UPDATE", (name,))
 

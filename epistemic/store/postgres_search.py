@@ -18,7 +18,7 @@ _LONGEST_INDEXED = 200  # PostgreSQL bounds an index row
 _MOST_REMEMBERED = 200_000
 
 
-class Search:
+class TextSearch:
     def __init__(self) -> None:
         self._stems: dict[str, list[str]] = {}
 

@@ -8,6 +8,7 @@ from epistemic.model.entities import Entry
 from epistemic.model.fields import TEXT_COLUMNS, as_text, column_value
 from epistemic.model.ids import index_key
 from epistemic.model.kinds import LinkType
+from epistemic.model.text import one_line
 from epistemic.model.upstream_names import split_foreign_id
 from epistemic.store.text_index import searchable
 
@@ -57,8 +58,6 @@ def reference_values(entry: Entry) -> Iterator[tuple[Any, ...]]:
 
 
 def indexed_text(entry: Entry) -> tuple[str, str]:
-    """Its own words: not its labels, nor its children's words."""
+    """The title and the other text to index, without the labels of fields or the text of child nodes."""
     values = filter(None, map(as_text, entry.fields.values()))
-    return searchable(entry.title), searchable(
-        " ".join(" ".join((*values, entry.body, *entry.comments)).split())
-    )
+    return searchable(entry.title), searchable(one_line(" ".join((*values, entry.body, *entry.comments))))

@@ -3,6 +3,7 @@
 import os
 
 from epistemic.model.diagnostics import EpistemicError
+from epistemic.model.text import one_line
 from epistemic.store.database import Database
 
 VERSIONS = ("1", "2", "3")
@@ -54,7 +55,7 @@ def _upgrade(db: Database, *, is_new: bool) -> None:
             if not is_new:
                 _read_files_again(db)
     except DBAPIError as error:
-        reason = " ".join(str(error.orig).split())
+        reason = one_line(str(error.orig))
         raise EpistemicError("store-error", f"{db.location}: {reason}.", "It was not changed.") from error
 
 

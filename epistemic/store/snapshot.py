@@ -7,7 +7,7 @@ from typing import Any
 from epistemic.model.diagnostics import EpistemicError
 from epistemic.model.entities import EntryHeader
 from epistemic.model.upstream_names import KEY_SEPARATOR, shown_name
-from epistemic.store.database import Bind, Bindings, Database
+from epistemic.store.database import LAST_CHARACTER, Bind, Bindings, Database
 
 SERIALS_PER_ARA = 2**36
 FILE_ORDER = "e.ara, e.file, e.position, e.line, e.serial"
@@ -106,7 +106,7 @@ class Snapshot:
             return "TRUE"
         own, start = bind(self.aras[0]), self.aras[0] + KEY_SEPARATOR
         tests = (
-            f"SELECT 1 FROM ara WHERE name > {bind(start)} AND name < {bind(start + chr(0x10FFFF))}",
+            f"SELECT 1 FROM ara WHERE name > {bind(start)} AND name < {bind(start + LAST_CHARACTER)}",
             f"SELECT 1 FROM reference WHERE other_ara = {own}",
             f"{named} AND reference.ara = {own}",
         )

@@ -24,11 +24,11 @@ def _partial(name: str, *columns: str, where: str) -> Index:
     return Index(name, *columns, sqlite_where=text(where), postgresql_where=text(where))
 
 
-class Table(SQLModel):
+class TableRow(SQLModel):
     metadata = MetaData()  # the default one is shared with the application that imports us
 
 
-class AraRow(Table, table=True):
+class AraRow(TableRow, table=True):
     __tablename__ = "ara"
 
     name: str = _name(key=True)
@@ -37,7 +37,7 @@ class AraRow(Table, table=True):
     """Each ARA counts in a range of its own, so a serial is unique in the store."""
 
 
-class FileRow(Table, table=True):
+class FileRow(TableRow, table=True):
     __tablename__ = "file"
     __table_args__ = (_CLUSTERED,)
 
@@ -50,7 +50,7 @@ class FileRow(Table, table=True):
     """In a cache, the size and times of the file that this mirrors."""
 
 
-class ChunkRow(Table, table=True):
+class ChunkRow(TableRow, table=True):
     """A file is its chunks, in order of position.
 
     A write that changes a chunk's length notes the change as `drift` and renumbers nothing: a true
@@ -69,7 +69,7 @@ class ChunkRow(Table, table=True):
     data: bytes = Field(sa_type=LargeBinary)
 
 
-class EntryRow(Table, table=True):
+class EntryRow(TableRow, table=True):
     """It also has a column for each field in `TEXT_COLUMNS`."""
 
     __tablename__ = "entry"
@@ -99,10 +99,10 @@ class EntryRow(Table, table=True):
 
 
 for _column in TEXT_COLUMNS:
-    Table.metadata.tables["entry"].append_column(Column(_column, String))
+    TableRow.metadata.tables["entry"].append_column(Column(_column, String))
 
 
-class TagRow(Table, table=True):
+class TagRow(TableRow, table=True):
     __tablename__ = "tag"
     __table_args__ = (Index("tag_by_name", "ara", "tag"), _CLUSTERED)
 
@@ -111,7 +111,7 @@ class TagRow(Table, table=True):
     tag: str = _name(key=True)
 
 
-class ReferenceRow(Table, table=True):
+class ReferenceRow(TableRow, table=True):
     """A link as the entry `owner` states it. An end that is null is the owner."""
 
     __tablename__ = "reference"
@@ -138,7 +138,7 @@ class ReferenceRow(Table, table=True):
     other_key: str | None = _name()
 
 
-class LinkRow(Table, table=True):
+class LinkRow(TableRow, table=True):
     """What a reference names: no row if it dangles, several if its id is a duplicate.
 
     `ara` is that of the entry that states it. The other end may be in another ARA.
@@ -162,7 +162,7 @@ class LinkRow(Table, table=True):
     target_id: str
 
 
-class DiagnosticRow(Table, table=True):
+class DiagnosticRow(TableRow, table=True):
     """What could not be read in a chunk."""
 
     __tablename__ = "diagnostic"
@@ -178,7 +178,7 @@ class DiagnosticRow(Table, table=True):
     hint: str | None
 
 
-class SharedFileRow(Table, table=True):
+class SharedFileRow(TableRow, table=True):
     """A file as the store last shared it with a folder: the base of their next sync."""
 
     __tablename__ = "shared_file"
@@ -192,7 +192,7 @@ class SharedFileRow(Table, table=True):
     digest: str = _name()
 
 
-class SharedTextRow(Table, table=True):
+class SharedTextRow(TableRow, table=True):
     """The bytes of a shared file, compressed, and once for all the folders that have them."""
 
     __tablename__ = "shared_text"
@@ -202,7 +202,7 @@ class SharedTextRow(Table, table=True):
     data: bytes = Field(sa_type=LargeBinary)
 
 
-class SyncHashesRow(Table, table=True):
+class SyncHashesRow(TableRow, table=True):
     """Hashes of the field values merged from each sync peer. The peer "" holds values since overwritten."""
 
     __tablename__ = "memory"

@@ -81,7 +81,6 @@ def _has(name: str, db: Database, bind: Bind) -> str:
 
 EVERYTHING = Where()
 DEAD_ENDS = Where("node", "dead_end")
-LAST_KEY = chr(0x10FFFF)
 
 Order = Literal["first in file", "last in file", "last in store", "newest", "highest id", "held first"]
 ORDERS: dict[Order, str] = {

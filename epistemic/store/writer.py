@@ -40,7 +40,7 @@ class ChunkPatch(NamedTuple):
 
 
 @cache
-def _schema(table: type[tables.Table]) -> tuple[str, list[str]]:
+def _schema(table: type[tables.TableRow]) -> tuple[str, list[str]]:
     mapped = inspect(table, raiseerr=True).local_table
     return mapped.name, [column.name for column in mapped.columns]
 
@@ -264,7 +264,7 @@ class Writer:
         values.update(ara=self._ara, serial=serial, position=position, line=line, duplicate=False)
         return list(map(values.get, _schema(tables.EntryRow)[1]))
 
-    def _insert(self, table: type[tables.Table], rows: Iterable[Sequence[Any]]) -> None:
+    def _insert(self, table: type[tables.TableRow], rows: Iterable[Sequence[Any]]) -> None:
         self._db.insert(*_schema(table), rows)
 
     def _move(self, path: str, start: int, by: int) -> None:

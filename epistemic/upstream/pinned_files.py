@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import TypeAlias
 
-from epistemic.model.ara_files import File, Mode
+from epistemic.model.ara_files import REGULAR_MODES, File, Mode
 from epistemic.model.diagnostics import EpistemicError
 from epistemic.model.kinds import Syntax, home_of
 from epistemic.model.pin import Pin, read_pin
@@ -78,7 +78,7 @@ def _is_kept(file: File) -> bool:
     inner = (split_pinned_path(file.path) or ("", file.path))[1]
     if "\\" in file.path or not file.path.isprintable() or len(inner.encode()) > _LONGEST_PATH:
         problem = "has a name that is not safe to write on every system"
-    elif file.mode in (Mode.FILE, Mode.EXECUTABLE):
+    elif file.mode in REGULAR_MODES:
         return inner.lower() not in _ENTRY_FOLDERS
     elif file.mode is Mode.FOLDER or inner.lower().startswith("evidence/"):
         return False

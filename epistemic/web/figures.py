@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from urllib.parse import unquote
 
-from epistemic.model.ara_files import Mode
+from epistemic.model.ara_files import REGULAR_MODES
 from epistemic.model.entities import Entry
 from epistemic.model.fields import as_text
 from epistemic.store.view import View
@@ -26,11 +26,11 @@ _WORD = re.compile(r"[^\s\"'`()\[\]<>«»,;:*|]+")
 def media_type(view: View, path: str) -> str | None:
     """None unless this is a picture that the ARA itself holds: a symbolic link is not one."""
     type = MEDIA_TYPES.get(posixpath.splitext(path)[1].lower())
-    return type if type and "\0" not in path and view.mode_of(path) in (Mode.FILE, Mode.EXECUTABLE) else None
+    return type if type and "\0" not in path and view.mode_of(path) in REGULAR_MODES else None
 
 
 def figures_of(view: View, entry: Entry, evidence: list[Entry]) -> list[str]:
-    """Those that it names, and those that its evidence is, names, or shares a name with."""
+    """The pictures that the entry or its evidence names, or that have an evidence file's name."""
     paths = dict.fromkeys(path for each in (entry, *evidence) for path in _candidates(each))
     return [path for path in paths if media_type(view, path)][:_MOST]
 

@@ -16,7 +16,7 @@ except ImportError:
 _GAP, _MARGIN, _CAPTION = 18, 24, 64
 _WINDOW = 1000, 760  # the shape that a drawing should fit
 _INCH = 72
-_TANGLE = 120  # arrows
+_MANY_ARROWS = 120
 
 Point = tuple[float, float]
 
@@ -66,7 +66,9 @@ def lay_out(count: int, size: Point, arrows: tuple[tuple[int, int], ...]) -> Lay
 
 def _ranked(boxes: Sequence[int], size: Point, arrows: Sequence[tuple[int, int]], way: str) -> Layout:
     # These bound the search for a better drawing, which on a tangle is long and gains little.
-    limits = {"nslimit": 4, "mclimit": 0.5} if len(arrows) <= _TANGLE else {"nslimit": 0.5, "mclimit": 0.1}
+    limits = (
+        {"nslimit": 4, "mclimit": 0.5} if len(arrows) <= _MANY_ARROWS else {"nslimit": 0.5, "mclimit": 0.1}
+    )
     with pygraphviz.AGraph(
         directed=True, strict=False, rankdir=way, nodesep=_GAP / _INCH, ranksep=0.44, **limits
     ) as graph:

@@ -26,7 +26,7 @@ _HTML, _TEXT = "text/html; charset=utf-8", "text/plain; charset=utf-8"
 _ASSETS = {"/viewer.css": "text/css; charset=utf-8", "/viewer.js": "text/javascript; charset=utf-8"}
 
 
-class Reply(NamedTuple):
+class HttpResponse(NamedTuple):
     status: HTTPStatus
     type: str
     body: str | bytes
@@ -35,7 +35,7 @@ class Reply(NamedTuple):
 
 class Viewer(ThreadingHTTPServer):
     def __init__(self, store: Store, port: int, refusal_for: Callable[[Exception], EpistemicError]) -> None:
-        """Port 0 is any that is free. `refusal_for` words a failure that is no refusal."""
+        """Port 0 is any that is free. `refusal_for` turns any exception into a message."""
         self.site, self.refusal_for = Site(store), refusal_for
         super().__init__(("127.0.0.1", port), _Request)
 
@@ -51,28 +51,28 @@ class Viewer(ThreadingHTTPServer):
         if not isinstance(sys.exception(), ConnectionError):  # a browser may leave before its answer
             super().handle_error(request, client_address)
 
-    def reply(self, target: str) -> Reply:
+    def reply(self, target: str) -> HttpResponse:
         path, _, query = target.partition("?")
         asked = dict(parse_qsl(query))
         if any("\0" in value for value in asked.values()):
-            return Reply(HTTPStatus.BAD_REQUEST, _TEXT, "An address can't hold a null character.")
+            return HttpResponse(HTTPStatus.BAD_REQUEST, _TEXT, "An address can't hold a null character.")
         try:
             if path == "/":
                 address = Address(*(asked.get(name, "") for name in Address._fields))
-                return Reply(HTTPStatus.OK, _HTML, self.site.page(address))
+                return HttpResponse(HTTPStatus.OK, _HTML, self.site.page(address))
             if path == "/version":
-                return Reply(HTTPStatus.OK, _TEXT, self.site.version())
+                return HttpResponse(HTTPStatus.OK, _TEXT, self.site.version())
             if path in _ASSETS:
-                return Reply(HTTPStatus.OK, _ASSETS[path], asset(path[1:]))
+                return HttpResponse(HTTPStatus.OK, _ASSETS[path], asset(path[1:]))
             if path == "/figure" and (
                 figure := self.site.figure(asked.get("ara", ""), asked.get("path", ""))
             ):
-                return Reply(HTTPStatus.OK, *figure, _FIGURE_POLICY)
+                return HttpResponse(HTTPStatus.OK, *figure, _FIGURE_POLICY)
         except Exception as fault:
             error = self.refusal_for(fault)
             status = HTTPStatus.NOT_FOUND if error.code == "unknown-ara" else HTTPStatus.SERVICE_UNAVAILABLE
-            return Reply(status, _HTML, render("unavailable.html", error=error))
-        return Reply(HTTPStatus.NOT_FOUND, _TEXT, "There is nothing here. The viewer is at /.")
+            return HttpResponse(status, _HTML, render("unavailable.html", error=error))
+        return HttpResponse(HTTPStatus.NOT_FOUND, _TEXT, "There is nothing here. The viewer is at /.")
 
 
 class _Request(BaseHTTPRequestHandler):
@@ -84,20 +84,22 @@ class _Request(BaseHTTPRequestHandler):
         if len(hosts) == 1 and _OWN_HOST.fullmatch(hosts[0]):
             self._send(self.server.reply(self.path))
         else:
-            self._send(Reply(HTTPStatus.FORBIDDEN, _TEXT, f"The viewer answers only at {self.server.url}"))
+            self._send(
+                HttpResponse(HTTPStatus.FORBIDDEN, _TEXT, f"The viewer answers only at {self.server.url}")
+            )
 
     def do_HEAD(self) -> None:
         self.do_GET()
 
     def do_POST(self) -> None:
-        self._send(Reply(HTTPStatus.METHOD_NOT_ALLOWED, _TEXT, "The viewer only reads."))
+        self._send(HttpResponse(HTTPStatus.METHOD_NOT_ALLOWED, _TEXT, "The viewer only reads."))
 
     do_PUT = do_PATCH = do_DELETE = do_POST  # noqa: N815
 
     def log_message(self, format: str, *args: Any) -> None:
-        """The page asks every second; a log of that would bury the address."""
+        """Logs nothing: the page polls every second, and the log would push the URL off the screen."""
 
-    def _send(self, reply: Reply) -> None:
+    def _send(self, reply: HttpResponse) -> None:
         body = reply.body if isinstance(reply.body, bytes) else reply.body.encode(errors="replace")
         self.send_response(reply.status)
         for name, value in {

@@ -1,4 +1,4 @@
-"""From an address to its page. It knows the store, and nothing of HTTP."""
+"""Makes the page for an address. It reads the store, and knows nothing of HTTP."""
 
 import hashlib
 import re
@@ -27,7 +27,6 @@ T = TypeVar("T")
 
 _MOST_LIT, _MOST_KEPT = 1000, 32
 _AN_ID = re.compile(r"([\w-]+:)?[A-Za-z][A-Za-z-]{0,3}\d+")
-# What changes whenever another connection commits.
 
 
 class Address(NamedTuple):
@@ -47,7 +46,7 @@ class Site:
         self._cache: dict[tuple[object, ...], Any] = {}
 
     def version(self) -> str:
-        """It changes when the store may have."""
+        """A text that changes whenever the store may have changed."""
         with self._store.workspace.reading() as view:
             return self._note_version(view)
 
@@ -125,7 +124,7 @@ class Site:
         return version
 
     def _cached(self, view: View, name: object, make: Callable[[], T]) -> T:
-        """What costs as much as the store is large is made once for each version."""
+        """Calls `make` once for each version of the store. It is for work that grows with the store."""
         key = (name, *view.aras)
         kept: T = self._cache.pop(key) if key in self._cache else make()
         self._cache[key] = kept

@@ -13,7 +13,7 @@ from markupsafe import Markup
 from epistemic.export.table_rendering import cell, cut, plain, text_of
 from epistemic.model.fields import MARKDOWN_FIELDS, Role, Shape, fields_with
 from epistemic.model.kinds import LOGIC_KINDS, Trait, kinds_with, plural_of
-from epistemic.model.text import counted
+from epistemic.model.text import counted, shortened
 from epistemic.web import growth_charts
 from epistemic.web.answer_subgraph import state_of
 from epistemic.web.status_icons import icon_of
@@ -52,11 +52,11 @@ def prose(value: Any) -> Markup:
         return Markup("<ul>{}</ul>").format(
             Markup().join(Markup("<li>{}</li>").format(phrase(v)) for v in value)
         )
-    return Markup(_MARKDOWN.render(_FRONT_MATTER.sub(r"```\n\1\n```", _shortened(value))))
+    return Markup(_MARKDOWN.render(_FRONT_MATTER.sub(r"```\n\1\n```", _bounded_text(value))))
 
 
 def phrase(value: Any) -> Markup:
-    return _inline(_shortened(value))
+    return _inline(_bounded_text(value))
 
 
 @lru_cache(maxsize=2048)  # a title recurs wherever its entry is linked to
@@ -69,9 +69,9 @@ def sentence(text: str) -> str:
     return text[0].upper() + text[1:] if text.partition(" ")[0].isalpha() else text
 
 
-def _shortened(value: Any) -> str:
+def _bounded_text(value: Any) -> str:
     text = plain(text_of(value))
-    return text if len(text) <= _LONGEST_PROSE else f"{text[:_LONGEST_PROSE]}…\n\n(The rest is in the file.)"
+    return shortened(text, _LONGEST_PROSE) + "\n\n(The rest is in the file.)" * (len(text) > _LONGEST_PROSE)
 
 
 @cache

@@ -53,7 +53,7 @@ def exploration_tree(view: View, focus: Sequence[EntryHeader]) -> Tree:
             parents.setdefault(link.source, link.target)
         elif link.target in heads:
             premises[link.source].append(link.target)
-    sequels = {
+    follows = {
         serial: max(earlier, key=places.__getitem__)
         for serial, targets in premises.items()
         if serial not in parents and (earlier := [each for each in targets if places[each] < places[serial]])
@@ -63,22 +63,23 @@ def exploration_tree(view: View, focus: Sequence[EntryHeader]) -> Tree:
         for node in view.read(Where(serial=heads), only=("timestamp", "lesson", "failure_mode", "result"))
     }
     steps = []
-    for serial, rails, continues, forks in _outline(list(heads), parents, sequels):
+    for serial, rails, continues, forks in _outline(list(heads), parents, follows):
         head, node = heads[serial], nodes[serial]
-        after = [heads[each] for each in premises[serial] if each != sequels.get(serial)]
+        after = [heads[each] for each in premises[serial] if each != follows.get(serial)]
         lesson = (node.lesson or node.failure_mode or node.result) if node.is_dead_end else None
         steps.append(TreeRow(head, rails, continues, forks, node.day, lesson, after))
     return Tree(steps, whole)
 
 
 def _outline(
-    serials: list[int], parents: dict[int, int], sequels: dict[int, int]
+    serials: list[int], parents: dict[int, int], follows: dict[int, int]
 ) -> Iterator[tuple[int, tuple[bool, ...], bool, bool]]:
-    """Depth first. Nodes that are their own ancestors have no root, so the first of them stands for one.
+    """The rows, depth first. In a cycle of parents, the first node is taken as the root.
 
-    A node's sequel with the most work below it comes last and unindented, so a long chain is no staircase.
+    Of the nodes that follow one, that with the most below it comes last and is not indented, so that a long
+    chain stays in one column.
     """
-    above, children = parents | sequels, defaultdict(list)
+    above, children = parents | follows, defaultdict(list)
     for serial in serials:
         children[above.get(serial)].append(serial)
     weights = dict.fromkeys(serials, 1)
@@ -92,7 +93,7 @@ def _outline(
             seen.add(serial)
             below = [child for child in reversed(children[serial]) if child not in seen]
             yield serial, rails[-_DEEPEST:], continues, bool(below)
-            trunk = max(filter(sequels.__contains__, below), key=weights.__getitem__, default=None)
+            trunk = max(filter(follows.__contains__, below), key=weights.__getitem__, default=None)
             last = below[0] if below and trunk is None else trunk
             pending += [(child, rails, True) for child in below if child == trunk]
             pending += [(child, (*rails, child != last), False) for child in below if child != trunk]

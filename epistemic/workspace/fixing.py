@@ -11,7 +11,7 @@ from epistemic.audit.official_rules import official_faults
 from epistemic.discipline.entry_lookup import refuse_unparsed
 from epistemic.importers.ara_file import entries_in
 from epistemic.importers.source_text import Source
-from epistemic.model.ara_files import File, Mode
+from epistemic.model.ara_files import REGULAR_MODES, File
 from epistemic.model.changeset import PutBytes, SetFields
 from epistemic.model.diagnostics import Diagnostic, EpistemicError
 from epistemic.model.receipt import FixReport
@@ -79,7 +79,7 @@ def _rewrite_file(transaction: Transaction, path: str, mend: Callable[[str], str
     line_end = "\r\n" if b"\r\n" in old.data else "\n"
     text = Source(path, old.data).text
     before, after = (mark + each.replace("\n", line_end).encode() for each in (text, mend(text)))
-    is_plain_file = old.mode in (Mode.FILE, Mode.EXECUTABLE)
+    is_plain_file = old.mode in REGULAR_MODES
     if not is_plain_file or before != old.data or _content(old) != _content(File(path, after)):
         return False
     transaction.apply(PutBytes(path, after))

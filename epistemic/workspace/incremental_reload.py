@@ -25,7 +25,7 @@ def local_edit(view: View, file: File) -> tuple[int, Chunk] | None:
     position, old, new = changed
     held = view.entries_where(Where(file=file.path, position=position))
     before, after = _alone(file.path, old), _alone(file.path, new)
-    if not (before and after and len(held) == 1 and _gist(before.entries[0]) == _gist(held[0])):
+    if not (before and after and len(held) == 1 and _content(before.entries[0]) == _content(held[0])):
         return None
     was, now = before.entries[0], after.entries[0]
     same_start = (was.kind, was.id, old.split()[0]) == (now.kind, now.id, new.split()[0])
@@ -63,5 +63,5 @@ def _alone(path: str, data: bytes) -> Chunk | None:
     return chunk if is_own and len(outline_of(Source(path, data)).headings) == 1 else None
 
 
-def _gist(entry: Entry) -> tuple[object, ...]:
+def _content(entry: Entry) -> tuple[object, ...]:
     return entry.id, entry.kind, entry.title, entry.fields, entry.body, entry.comments, entry.references

@@ -45,7 +45,7 @@ def despite_outside_edits(attempt: Callable[[], _Result]) -> _Result:
     return attempt()
 
 
-class Step(NamedTuple):
+class FileChange(NamedTuple):
     """A file, with its digest before and after. None: it is not there."""
 
     path: str
@@ -90,8 +90,8 @@ def commit(folder: str, before: Files, after: Files) -> None:
         _end(folder, steps)
 
 
-def _begin(folder: str, before: Files, after: Files, *, check: bool = True) -> list[Step]:
-    steps = [Step(path, _digest(before[path]), _digest(file)) for path, file in after.items()]
+def _begin(folder: str, before: Files, after: Files, *, check: bool = True) -> list[FileChange]:
+    steps = [FileChange(path, _digest(before[path]), _digest(file)) for path, file in after.items()]
     pending = _journal_path(folder, f"{_STAGED}journal")
     try:
         _make_journal_folder(folder)
@@ -131,7 +131,7 @@ def _make_journal_folder(folder: str) -> None:
         _sync_folder(folder)
 
 
-def _stage(folder: str, step: Step, file: File | None) -> None:
+def _stage(folder: str, step: FileChange, file: File | None) -> None:
     place, staged = _path_in_ara(folder, step.path), _staged_path(folder, step)
     directory = next(reversed(list(_parents(folder, step.path))))
     for needed in (directory, place) if os.path.isfile(place) else (directory,):
@@ -156,7 +156,7 @@ def _permissions(path: str, mode: Mode) -> int:
     return bits | (bits & 0o444) >> 2 if mode is Mode.EXECUTABLE else bits & ~0o111
 
 
-def _put_unless_edited(folder: str, step: Step) -> _OutsideEdit | None:
+def _put_unless_edited(folder: str, step: FileChange) -> _OutsideEdit | None:
     place = _path_in_ara(folder, step.path)
     watched = os.name == "posix" and os.path.isfile(place) and not os.path.islink(place)
     # Held open, the old file shows an edit that lands even between this check and the rename.
@@ -170,7 +170,7 @@ def _put_unless_edited(folder: str, step: Step) -> _OutsideEdit | None:
     return None
 
 
-def _read_steps(folder: str) -> list[Step]:
+def _read_steps(folder: str) -> list[FileChange]:
     with (
         suppress(OSError, ValueError, KeyError, TypeError),
         open(_journal_path(folder, _JOURNAL), "rb") as file,
@@ -179,7 +179,7 @@ def _read_steps(folder: str) -> list[Step]:
         if "version" in journal and journal["version"] > _VERSION:
             message = "a write by a newer release is waiting to be finished."
             raise EpistemicError("interrupted-write", message, "Upgrade epistemic. Nothing was changed.")
-        steps = [Step(*step) for step in journal["steps"]]
+        steps = [FileChange(*step) for step in journal["steps"]]
         if all(isinstance(part, str) for path, *both in steps for part in (path, *filter(None, both))):
             return steps
     hint = f"Check the ARA, then delete {_journal_path(folder)}."
@@ -198,14 +198,14 @@ def _finish(folder: str) -> None:
         _roll_forward(folder, steps)
 
 
-def _roll_forward(folder: str, steps: list[Step]) -> None:
+def _roll_forward(folder: str, steps: list[FileChange]) -> None:
     for step in steps:
         if _digest(read_file(folder, step.path)) == step.before:
             _put(folder, step)
     _end(folder, steps)
 
 
-def _put(folder: str, step: Step) -> None:
+def _put(folder: str, step: FileChange) -> None:
     place = _path_in_ara(folder, step.path)
     if step.after is None:
         (os.rmdir if os.path.isdir(place) and not os.path.islink(place) else os.remove)(place)
@@ -216,7 +216,7 @@ def _put(folder: str, step: Step) -> None:
         os.replace(_staged_path(folder, step), place)
 
 
-def _end(folder: str, steps: list[Step]) -> None:
+def _end(folder: str, steps: list[FileChange]) -> None:
     for directory in sorted({parent for step in steps for parent in _parents(folder, step.path)}):
         _sync_folder(directory)
     os.remove(_journal_path(folder, _JOURNAL))
@@ -233,7 +233,7 @@ def _errors_after_commit() -> Iterator[None]:
         raise EpistemicError("interrupted-write", message, hint) from error
 
 
-def _staged_path(folder: str, step: Step) -> str:
+def _staged_path(folder: str, step: FileChange) -> str:
     return _journal_path(
         folder, _STAGED + hashlib.sha256(f"{step.path}\n{step.after}".encode()).hexdigest()[:16]
     )

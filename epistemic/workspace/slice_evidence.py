@@ -10,7 +10,14 @@ from epistemic.importers.cited_files import PathPatterns, tested_on_paths
 from epistemic.importers.evidence.file_discovery import matching_files
 from epistemic.importers.folder import printable, read_file
 from epistemic.importers.tested_on import tested_on_bases, tested_on_patterns
-from epistemic.model.ara_files import LARGEST_KEPT, MOST_KEPT_BYTES, MOST_KEPT_FILES, File, Mode
+from epistemic.model.ara_files import (
+    LARGEST_KEPT,
+    MOST_KEPT_BYTES,
+    MOST_KEPT_FILES,
+    REGULAR_MODES,
+    File,
+    Mode,
+)
 from epistemic.model.diagnostics import EpistemicError
 from epistemic.model.entities import Entry
 from epistemic.model.kinds import Syntax, home_of
@@ -87,7 +94,7 @@ class SliceEvidence:
         if path.lower() == "paper.md" or (home and home.syntax not in (Syntax.EVIDENCE, Syntax.PROSE)):
             return "it holds other entries"
         file = read_file("", outside_path) if outside_path else self._view.file(path)
-        if file is None or file.mode not in (Mode.FILE, Mode.EXECUTABLE):
+        if file is None or file.mode not in REGULAR_MODES:
             return file.data.decode() if file and file.mode is Mode.UNREAD else "it is not a plain file"
         if len(file.data) > LARGEST_KEPT:
             return f"it is larger than {LARGEST_KEPT >> 20} MiB"

@@ -22,13 +22,13 @@ from epistemic.workspace.workspace import Workspace
 _LARGEST_DIFFED = 200_000  # bytes of a new file
 
 
-class _Recalling(View):
-    """A write asks after the same few files over and over, and under its lock only it can change them."""
+class _CachingView(View):
+    """Caches the mode and the fault of each file. Under the write lock, no one else can change them."""
 
     def __init__(self, view: View) -> None:
         super().__init__(view.db, view.aras, view.folder, view.root)
-        self.modes: dict[str, Mode | None] = view.modes if isinstance(view, _Recalling) else {}
-        self.faults: dict[str, Diagnostic | None] = view.faults if isinstance(view, _Recalling) else {}
+        self.modes: dict[str, Mode | None] = view.modes if isinstance(view, _CachingView) else {}
+        self.faults: dict[str, Diagnostic | None] = view.faults if isinstance(view, _CachingView) else {}
 
     def mode_of(self, path: str) -> Mode | None:
         if path not in self.modes:
@@ -43,7 +43,7 @@ class _Recalling(View):
 
 class Transaction:
     def __init__(self, workspace: Workspace, remember: bool) -> None:
-        self._view = _Recalling(workspace.view())
+        self._view = _CachingView(workspace.view())
         self._writer = Writer(workspace.db, self._view.only_ara())
         self._remember = remember
         self.before: dict[str, File | None] = {}
@@ -115,7 +115,7 @@ class Transaction:
     def _changed(self, path: str) -> None:
         self._view.modes.pop(path, None)
         self._view.faults.pop(path, None)
-        self._view = _Recalling(self._view)  # lines may have drifted
+        self._view = _CachingView(self._view)  # lines may have drifted
 
 
 class _DryRunError(Exception):

@@ -14,7 +14,7 @@ from epistemic.export.splice import spliced, unwritable
 from epistemic.export.splice_markdown import SUMMARISED
 from epistemic.importers.ara_file import read_chunks
 from epistemic.importers.official_spellings import normalize_node_fields
-from epistemic.model.ara_files import Chunk, File, Mode
+from epistemic.model.ara_files import REGULAR_MODES, Chunk, File
 from epistemic.model.changeset import AddEntry, AddToLog, Edit, ExtendRecord, SetFields
 from epistemic.model.diagnostics import FAULTS, EpistemicError
 from epistemic.model.entities import Entry, implied_title
@@ -61,7 +61,7 @@ def rewrite(view: View, edit: Edit) -> Rewrite | ChunkPatch:
         return near
     file = view.file(path) or File(path, b"")
     chunks = _splice_and_verify(file, edit, None if isinstance(edit, ExtendRecord) else _entries(view, path))
-    if chunks is None or file.mode not in (Mode.FILE, Mode.EXECUTABLE):
+    if chunks is None or file.mode not in REGULAR_MODES:
         raise unwritable(path, edit.entry.line if isinstance(edit, SetFields) else None)
     return Rewrite(0, None, chunks)
 
@@ -181,8 +181,8 @@ def _without(entries: list[Entry], others: list[Entry]) -> list[Entry]:
     """The entries that are left when each of the others cancels one with the same content."""
     unmatched, left = Counter(map(_content, others)), []
     for entry in entries:
-        unmatched[gist := _content(entry)] -= 1
-        if unmatched[gist] < 0:
+        unmatched[content := _content(entry)] -= 1
+        if unmatched[content] < 0:
             left.append(entry)
     return left
 

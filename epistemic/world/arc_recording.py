@@ -9,7 +9,7 @@ from epistemic.world.program import Json
 RESET = "RESET"
 
 
-class Move(NamedTuple):
+class RecordedAction(NamedTuple):
     line: int
     game: str
     action: Json
@@ -28,7 +28,7 @@ def is_recording(record: dict[str, Json]) -> bool:
     return isinstance(record.get("data"), dict) and "action" not in record
 
 
-def moves_in(file: str, records: Iterable[tuple[int, dict[str, Json]]]) -> Iterator[Move]:
+def moves_in(file: str, records: Iterable[tuple[int, dict[str, Json]]]) -> Iterator[RecordedAction]:
     """Leaves out what the game ignored, as the toolkit's scorecard does: actions after its end."""
     over = False
     for line, record in records:
@@ -42,7 +42,7 @@ def moves_in(file: str, records: Iterable[tuple[int, dict[str, Json]]]) -> Itera
             over = data.get("state") in ("WIN", "GAME_OVER")
             grid = data["frame"][-1] if "frame" in data else None
             levels = int(data["levels_completed"])
-            yield Move(
+            yield RecordedAction(
                 line,
                 str(data.get("game_id", "")),
                 action,

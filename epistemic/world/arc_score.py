@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from epistemic.model.diagnostics import EpistemicError
-from epistemic.world.arc_recording import RESET, Move, is_recording, moves_in
+from epistemic.world.arc_recording import RESET, RecordedAction, is_recording, moves_in
 from epistemic.world.history import History, Reset, Transition, history_in, read_unpacked
 from epistemic.world.json_lines import parse_json, records_in
 from epistemic.world.program import MAX_PROGRAM_BYTES, Json, PathLike, read_bytes
@@ -113,7 +113,7 @@ def score(recording: PathLike | History, baselines: Sequence[int] | None = None)
     return max((_score(game, play, baselines, len(plays)) for play in plays), key=lambda each: each.score)
 
 
-def _history_moves(history: History) -> Iterator[Move]:
+def _history_moves(history: History) -> Iterator[RecordedAction]:
     """The history as a recording would have it. A new run, or a reset after winning, is a new play."""
     if history.transitions and not any(
         row.won is not None or row.is_win or row.chain for row in history.transitions
@@ -131,10 +131,10 @@ def _history_moves(history: History) -> Iterator[Move]:
                 last is None or row.run != last.run or game_won or (isinstance(row, Reset) and row.restart)
             )
             levels = 0 if restart else levels
-            yield Move(row.line, game, RESET, None, levels, full_reset=restart)
+            yield RecordedAction(row.line, game, RESET, None, levels, full_reset=restart)
         if isinstance(row, Transition):
             levels += row.is_win
-            yield Move(row.line, game, row.action, None, levels, full_reset=False)
+            yield RecordedAction(row.line, game, row.action, None, levels, full_reset=False)
         last = row
 
 

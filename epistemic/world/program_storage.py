@@ -7,7 +7,7 @@ import re
 from collections.abc import Callable, Sequence
 from typing import NamedTuple, Protocol
 
-from epistemic.model.ara_files import Mode
+from epistemic.model.ara_files import REGULAR_MODES
 from epistemic.model.diagnostics import EpistemicError, did_you_mean
 from epistemic.model.entities import Entry
 from epistemic.store.view import View
@@ -216,7 +216,7 @@ def _attach(path: str, data: bytes, *, append: bool = False) -> Operation:
 def _stored_bytes(store: HasWorkspace, path: str) -> bytes:
     with store.workspace.reading() as view:
         file = view.file(path)
-    if file is None or file.mode not in (Mode.FILE, Mode.EXECUTABLE):
+    if file is None or file.mode not in REGULAR_MODES:
         raise EpistemicError("io-error", "there is no such file, here or in the ARA.", file=path)
     return file.data
 

@@ -11,7 +11,7 @@ from epistemic.model.diagnostics import Diagnostic, EpistemicError
 from epistemic.model.entities import Entry
 from epistemic.model.ids import match_key
 from epistemic.model.status import FALLEN
-from epistemic.model.text import counted
+from epistemic.model.text import counted, shortened
 from epistemic.store.view import View
 from epistemic.world.backtesting import Backtest, ClaimTrials
 from epistemic.world.commit_result import Commit
@@ -269,9 +269,7 @@ def _log(type: str, title: str, fields: dict[str, Json], **named: Json) -> Opera
 
 
 def _truncated(value: Json) -> Json:
-    if not isinstance(value, str):
-        return value
-    return plain(value[:_LONGEST_TEXT]) + "…" * (len(value) > _LONGEST_TEXT)
+    return plain(shortened(value, _LONGEST_TEXT)) if isinstance(value, str) else value
 
 
 def _program_snapshot(program: Program) -> tuple[list[Operation], str]:

@@ -31,7 +31,7 @@ def caveats_of(view: View, serials: Iterable[int], kinds: Collection[str] = ()) 
 
 
 def entries_named(view: View, name: s.Name | s.Constant, *, in_one_ara: bool = True) -> list[EntryHeader]:
-    """Several only if they share the id. None only in the past."""
+    """The entries with this id or title: several if the id is a duplicate, and none only under `as of`."""
     if isinstance(view, EarlierView):
         return view.heads(head.serial for head in entries_named(view.present, name, in_one_ara=in_one_ara))
     ara, colon, id = name.text.rpartition(":")

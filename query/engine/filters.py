@@ -9,6 +9,7 @@ from epistemic.model.fields import MARKDOWN_FIELDS, YAML_FIELDS, Shape, field_na
 from epistemic.model.ids import index_key
 from epistemic.model.kinds import KINDS, NODE_TYPES
 from epistemic.model.status import PROVENANCES, STANDINGS, STATUSES
+from epistemic.model.text import one_line
 from epistemic.query.engine.entry_names import EarlierView, entries_named
 from epistemic.query.engine.expressions import StoreCompiler
 from epistemic.query.engine.field_sql import Fields, Term
@@ -137,11 +138,7 @@ class Filter(StoreCompiler):
         return f"e.serial IN (SELECT t.serial FROM tag AS t WHERE {in_view} AND t.tag IN ({listed}))"
 
     def checked(self, field: str, constant: s.Constant) -> str:
-        value = (
-            field_name(constant.text)
-            if field in ("type", "kind")
-            else " ".join(constant.text.casefold().split())
-        )
+        value = field_name(constant.text) if field in ("type", "kind") else one_line(constant.text.casefold())
         if value in self.choices[field]:
             return value
         in_use = self.view.values_of(field) if field in _CHOICES else []

@@ -263,7 +263,7 @@ def _is_newest_first(order: s.Order) -> bool:
 
 
 def _precedence(condition: s.Condition) -> int:
-    """First what makes `depth` and `applies`, which a `where` may name. Last a standing, which costs most."""
+    """The order of compiling: first what defines `depth` and `applies`, and last the costly standings."""
     if isinstance(condition, s.InState) and any(w.text.casefold() in STANDINGS for w in condition.words):
         return 5
     if isinstance(condition, s.Linked):

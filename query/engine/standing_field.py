@@ -22,7 +22,7 @@ class StandingField:
         """A standing that every row has, so that no other needs working out."""
 
     def _deciding(self, word: str) -> dict[int, "Standing"]:
-        """The standings that tell which entries have this one. For `sound`, all the others are needed."""
+        """The beliefs with this standing, by serial. For `sound`, it gives all those that are not sound."""
         from epistemic.audit.standing import standings, with_standing
 
         if word not in self._known and word == "sound":

@@ -14,8 +14,9 @@ from epistemic.model.ids import index_key
 from epistemic.model.kinds import KINDS, LinkType
 from epistemic.model.text import one_line
 from epistemic.query.foresight.follow_ups import continued_steps, follow_ups, is_later
+from epistemic.store.database import LAST_CHARACTER
 from epistemic.store.view import View
-from epistemic.store.where import LAST_KEY, Not, Where
+from epistemic.store.where import Not, Where
 
 STEPS = Where("node", Not("handoff"))
 STAGED = Where("observation", status="open")
@@ -82,7 +83,7 @@ def newest_steps(view: View) -> list[Entry]:
 
 
 def steps_since(view: View, entry: Entry) -> int:
-    return view.count(STEPS._replace(key_between=(f"{index_key(entry.id)}\x01", LAST_KEY)))
+    return view.count(STEPS._replace(key_between=(f"{index_key(entry.id)}\x01", LAST_CHARACTER)))
 
 
 def open_nodes(view: View, most: int) -> tuple[list[Entry], list[Entry]]:

@@ -5,6 +5,7 @@ from difflib import get_close_matches
 
 from epistemic.model.answer import Answer
 from epistemic.model.diagnostics import EpistemicError
+from epistemic.model.text import one_line
 from epistemic.query.engine.foreign_rows import show_other_aras
 from epistemic.query.foresight.find import passages_for
 from epistemic.query.language.unparse import unparse_value
@@ -28,7 +29,7 @@ _LIKENESS_IF_IN_USE = 0.91  # the text index knows stems, so it takes `dependanc
 def refusal_of(question: Question, parser_error: EpistemicError) -> EpistemicError:
     error = question.unknown_id() or parser_error
     corrected = _corrected_by_hint(question, error)
-    search = f"find {unparse_value(' '.join(question.text.split()).rstrip('?'))}"
+    search = f"find {unparse_value(one_line(question.text).rstrip('?'))}"
     error.suggestions = _that_run(question, corrected, search)
     passages = Answer(passages_for(question.view.with_upstream(), question.text, MOST_PASSAGES), ())
     show_other_aras(question.view, passages)

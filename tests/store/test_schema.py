@@ -14,7 +14,7 @@ from epistemic.model.diagnostics import EpistemicError
 from epistemic.store import schema_upgrade
 from epistemic.store.connect import connect
 from epistemic.store.schema_upgrade import VERSION_TABLE
-from epistemic.store.tables import Table
+from epistemic.store.tables import TableRow
 from epistemic.store.view import View
 
 
@@ -30,9 +30,9 @@ def test_the_migrations_give_the_declared_schema(store_url):
         ),
     }
     with engine.connect() as connection:
-        assert compare_metadata(MigrationContext.configure(connection, opts=options), Table.metadata) == []
+        assert compare_metadata(MigrationContext.configure(connection, opts=options), TableRow.metadata) == []
         found = inspect(connection)
-        for name, table in Table.metadata.tables.items():
+        for name, table in TableRow.metadata.tables.items():
             assert {column["name"] for column in found.get_columns(name)} == set(table.columns.keys())
             assert found.get_pk_constraint(name)["constrained_columns"] == table.primary_key.columns.keys()
     db.close()

@@ -15,6 +15,7 @@ from epistemic.cli.write_options import (
     fields_from,
     run_operation,
 )
+from epistemic.model.kinds import LOGIC_KINDS
 
 _TEXTS = {
     "title": "its heading",
@@ -29,7 +30,7 @@ def configure(parser: ArgumentParser) -> None:
     parser.add_argument("observation", metavar="OBSERVATION", help="its id")
     closures = "empirical-resolution, verbal-affirmation, artifact-commitment or topic-abandonment"
     parser.add_argument("--signal", help=f"the closure: {closures}")
-    parser.add_argument("--kind", help="claim (the default), heuristic, concept, dead_end, recipe, …")
+    parser.add_argument("--kind", help=f"{', '.join(LOGIC_KINDS)} or dead_end (default: claim)")
     for name, help in _TEXTS.items():
         parser.add_argument(f"--{name}", metavar="TEXT", help=help)
     parser.add_argument(

@@ -18,6 +18,7 @@ from epistemic.cli.claude_options import add_model_option, check_new, write_new
 from epistemic.cli.output import plain, print_json, say
 from epistemic.cli.write_options import add_write_options, print_receipt
 from epistemic.model.diagnostics import EpistemicError
+from epistemic.model.text import one_line
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -31,7 +32,7 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def _operations() -> str:
-    """Listed from their models, so that none is left out."""
+    """The help's list of operations. It is made from their models, so that none is left out."""
     from textwrap import fill
 
     from epistemic.discipline.operations import OPERATIONS
@@ -42,8 +43,7 @@ def _operations() -> str:
         del fields["provenance"]
         keys = [name for name in fields if fields[name]] + [f"[{n}]" for n in fields if not fields[n]]
         for lead, text in ((op, model.__doc__ or ""), ("", " ".join(keys))):
-            words = " ".join(text.split())
-            lines.append(fill(words, 79, initial_indent=f"  {lead:13}", subsequent_indent=" " * 15))
+            lines.append(fill(one_line(text), 79, initial_indent=f"  {lead:13}", subsequent_indent=" " * 15))
     return "\n".join(lines)
 
 
@@ -89,7 +89,7 @@ def _propose(options: Namespace) -> int:
 
 
 def _read(file: str, most: int) -> tuple[str, bytes]:
-    """Its name, and enough of it to tell whether it is too long."""
+    """The file's name, and at most `most + 1` of its bytes, so that the caller can tell it is too long."""
     if file == "-":
         return "standard input", sys.stdin.buffer.read(most + 1)
     with open(file, "rb") as stream:

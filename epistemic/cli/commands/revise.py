@@ -12,7 +12,7 @@ from epistemic.cli.write_options import add_id_list, add_write_options, fields_f
 
 
 def configure(parser: ArgumentParser) -> None:
-    parser.add_argument("id", metavar="ID", help="a claim, heuristic or other entry under logic/")
+    parser.add_argument("id", metavar="ID", help="a claim, or any other entry under logic/")
     parser.add_argument("changes", metavar="FIELD=TEXT", nargs="*", help="such as status=testing")
     parser.add_argument(
         "--set", metavar="FIELD=TEXT", action="append", default=[], help="the same, as an option"

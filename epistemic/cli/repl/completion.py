@@ -34,7 +34,7 @@ class Offer(NamedTuple):
 
 
 class QueryCompleter(Completer):
-    """For one line: listing a large ARA's words is too slow to repeat at every key."""
+    """Make one for each line. It caches the ARA's words, which are too slow to list at every key."""
 
     def __init__(self, store: Store, own_words: tuple[str, ...] = _REPL_WORDS) -> None:
         self._store, self._own_words = store, own_words

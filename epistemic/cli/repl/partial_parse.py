@@ -1,4 +1,4 @@
-"""What the grammar makes of a half-typed line. A new form of query needs nothing added here."""
+"""Parses a half-typed line, to tell what may follow. A new form of query needs nothing added here."""
 
 import re
 from contextlib import suppress

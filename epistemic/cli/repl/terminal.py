@@ -80,7 +80,7 @@ def cancelling(interrupt: Callable[[], None]) -> Iterator[None]:
 
 
 def _history() -> History:
-    """Kept with the user's state, since the cache is disposable."""
+    """The history of typed lines. It is in the user's state folder, since the cache may be deleted."""
     base = os.environ.get("XDG_STATE_HOME") or os.path.expanduser("~/.local/state")
     path = os.path.join(base, "epistemic", "history")
     try:

@@ -16,11 +16,11 @@ from epistemic.world.program import Json, Limits
 _INDEX_WIDTH = 4
 
 
-class Result(Protocol):
+class Printable(Protocol):
     def to_json(self) -> dict[str, Json]: ...
 
 
-def report(result: Result, options: Namespace, recorded: Sequence[str] | None = None) -> None:
+def report(result: Printable, options: Namespace, recorded: Sequence[str] | None = None) -> None:
     if options.json:
         print_json(result.to_json() | ({} if recorded is None else {"recorded": recorded}))
         return

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
+from epistemic.model.text import one_line
 from epistemic.world.environments.identity import json_options
 from epistemic.world.environments.protocol import Step
 from epistemic.world.environments.win_condition import parse_win_condition
@@ -28,7 +29,7 @@ class GymnasiumEnvironment:
         spec = getattr(self.env, "spec", None)
         options = {key: value for key, value in (spec.kwargs if spec else {}).items() if key != "render_mode"}
         name = spec.id if spec else type(getattr(self.env, "unwrapped", self.env)).__name__
-        win = " ".join(self._win.split()) if isinstance(self._win, str) else None
+        win = one_line(self._win) if isinstance(self._win, str) else None
         return {"name": f"gym:{name}", "seed": self.seed, "options": json_options(options), "win": win}
 
     def reset(self) -> Json:

@@ -5,12 +5,12 @@ from collections import defaultdict
 from epistemic.model.answer import Answer, Row
 from epistemic.model.entities import EntryHeader
 from epistemic.model.fields import as_text
+from epistemic.model.revisions import DETAILS
+from epistemic.model.text import counted
 from epistemic.query.engine.history.events import Event, events_of
 from epistemic.query.engine.history.timestamps import moment_of
 from epistemic.query.language import syntax as s
 from epistemic.store.view import View
-
-_DETAILS = ("field", "before", "after", "signal", "because", "provenance", "note")
 
 
 def history_of(view: View, heads: list[EntryHeader], limit: int | None) -> Answer:
@@ -25,7 +25,7 @@ def history_of(view: View, heads: list[EntryHeader], limit: int | None) -> Answe
     columns += [
         key for key in ("field", "before", "after", "because", "note") if any(row[key] for row in rows)
     ]
-    count = f"{len(events):,} recorded event{'s' * (len(events) != 1)}" if events else "no recorded history"
+    count = counted(len(events), "recorded event") if events else "no recorded history"
     answer = Answer(rows, tuple(columns), count if kept == events else f"the last {len(kept):,} of {count}")
     if not events:
         answer.notes.append("History comes from trace/sessions/, promotions and timestamps.")
@@ -57,7 +57,5 @@ def in_brief(changes: list[Row]) -> str:
 
 
 def _row(event: Event) -> Row:
-    row: Row = {"when": event.when, "change": event.change} | {
-        key: event.details.get(key) for key in _DETAILS
-    }
+    row: Row = {"when": event.when, "change": event.change} | {key: event.details.get(key) for key in DETAILS}
     return row | {"session": event.session, "turn": event.turn, "file": event.file, "line": event.line}

@@ -48,7 +48,7 @@ class Event:
 
 
 def events_of(view: View, heads: list[EntryHeader] | None = None, since: str | None = None) -> list[Event]:
-    """In order, for some entries or for all. `since` only spares work: earlier events may be left out."""
+    """The events of these entries, or of all, in order. Those before `since` may or may not be left out."""
     events: list[Event] = []
     for ara in view.aras if heads is None else sorted({head.ara for head in heads}):
         own = None if heads is None else [head for head in heads if head.ara == ara]

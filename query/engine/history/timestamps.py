@@ -1,4 +1,4 @@
-"""Points in time, as exact as they were recorded and no more."""
+"""Parses and compares points in time, which may be recorded to the day, the minute or the second."""
 
 import re
 from datetime import date, datetime, timedelta
@@ -67,7 +67,7 @@ def moment_of(view: View, given: s.Constant) -> Moment:
         if error.code == "ambiguous-id":
             raise
         raise EpistemicError("bad-date", f"`{text}` is not a time.", _HINT, span=given.span) from None
-    entry = view.entries([head.serial])[0]
+    entry = view.entry(head.serial)
     if not (time := time_in(entry.last_turn) or time_in(entry.timestamp)):
         raise EpistemicError("bad-date", f"{head.id} has no timestamp.", _HINT, span=given.span)
     return Moment(head.id, time, head.id if head.kind == "session" else None, is_entry=True)
