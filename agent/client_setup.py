@@ -1,8 +1,9 @@
-"""Adds the MCP server, and a few lines on its use, to a project's files for each client."""
+"""Adds the MCP server, a short guide and any hooks to a project's files for each client."""
 
 import json
 import os
 import re
+import shlex
 import shutil
 import sys
 import tomllib
@@ -12,25 +13,36 @@ from itertools import pairwise
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
+from epistemic.agent.config_edits import (
+    HOOK_COMMAND_ENDING,
+    Edit,
+    server_entry_in,
+    with_guide,
+    with_hooks,
+    with_json_server,
+    with_toml_server,
+)
 from epistemic.export.ownership import copy_owner, give_to_folder_owner, make_folders
 from epistemic.model.diagnostics import EpistemicError, did_you_mean
 
 if TYPE_CHECKING:
     from epistemic.api import Store
 
-NAME = "epistemic"
 CLIENTS = {
     "claude": (".claude", ".mcp.json", "CLAUDE.md"),
     "codex": (".codex",),
     "cursor": (".cursor", ".cursorrules"),
+    "gemini": (".gemini", "GEMINI.md"),
+    "opencode": (".opencode", "opencode.json", "opencode.jsonc"),
 }
 """Each client, with the files and folders which show that a project uses it."""
 
-_SERVER_LISTS = {".mcp.json": "mcpServers", ".codex/config.toml": "mcp_servers"}
-# Codex starts a server with almost no environment, apart from the variables that `env_vars` names.
-_FORWARDED_VARIABLES = ("XDG_CACHE_HOME", "PGPASSWORD", "PGPASSFILE", "PGUSER", "PGSERVICEFILE", "PGSSLMODE")
+_SERVER_LISTS = {".mcp.json": "mcpServers", ".codex/config.toml": "mcp_servers", "opencode.json": "mcp"}
+_CLAUDE_SETTINGS = ".claude/settings.json"
+_BRIEF_HOOKS: dict[str, str | None] = {"SessionStart": None}
+_REMINDER_HOOKS = {"PreToolUse": "Bash|PowerShell|Edit|MultiEdit|Write|NotebookEdit", "Stop": None}
+"""Claude Code's events, each with the tools that it is limited to."""
 
-_BEGIN, _END = "<!-- epistemic:begin -->", "<!-- epistemic:end -->"
 _SKILL_HEADER = """\
 ---
 name: epistemic
@@ -55,6 +67,31 @@ _GUIDE_TO_WRITING = """\
 """
 
 
+class Launch(NamedTuple):
+    """How a client starts epistemic."""
+
+    program: Sequence[str]
+    ara_options: Sequence[str]
+    """`{project}/` in them stands for the project's folder."""
+    read_only: bool
+    allow_person: bool
+
+    def server_words(self, folder: str) -> list[str]:
+        rights = [*["--read-only"] * self.read_only, *["--allow-person"] * self.allow_person]
+        return self._words("mcp", ["--project", "{project}/.", *rights], folder)
+
+    def server(self, folder: str) -> dict[str, Any]:
+        command, *arguments = self.server_words(folder)
+        return {"command": command, "args": arguments}
+
+    def hook_command(self) -> str:
+        return shlex.join(self._words("hook", ["--read-only"] * self.read_only, "")) + HOOK_COMMAND_ENDING
+
+    def _words(self, command: str, options: Sequence[str], folder: str) -> list[str]:
+        words = (*self.program, command, *self.ara_options, *options)
+        return [word.replace("{project}/", folder) for word in words]
+
+
 class Change(NamedTuple):
     file: str
     outcome: Literal["created", "updated", "unchanged", "kept"]
@@ -62,14 +99,9 @@ class Change(NamedTuple):
     data: bytes
 
 
-class _Edit(NamedTuple):
-    text: str
-    overwrites: bool
-    """Whether it changes an epistemic entry that was already in the file."""
-
-
 def client_named(word: str) -> str:
-    client = re.sub(r"[-_ ]?code$", "", word.lower())
+    letters = re.sub(r"[-_ ]", "", word.lower())
+    client = letters if letters in CLIENTS else re.sub(r"(code|cli)$", "", letters)
     if client not in CLIENTS:
         hint = did_you_mean(client, CLIENTS, f"There are {', '.join(CLIENTS)}.")
         raise EpistemicError("usage", f"there is no client `{word}`.", hint)
@@ -96,8 +128,8 @@ def installed_command() -> list[str]:
 def configured_project(start: Path, options: Mapping[str, str | None]) -> Path | None:
     """The nearest folder, from `start` up, whose client settings start the server with these options.
 
-    Claude Code and Codex find a project's settings from any of its subfolders, and then start the server in
-    that subfolder. The relative paths in the settings are meant from the project.
+    Claude Code, Codex and OpenCode find a project's settings from any of its subfolders, and then start the
+    server in that subfolder. The relative paths in the settings are meant from the project.
     """
     wanted = {(flag, value) for flag, value in options.items() if value}
     for folder in (start, *start.parents):
@@ -105,7 +137,8 @@ def configured_project(start: Path, options: Mapping[str, str | None]) -> Path |
             with suppress(OSError, ValueError, TypeError, RecursionError):
                 text = (folder / file).read_text("utf-8-sig")
                 config = json.loads(text) if file.endswith(".json") else tomllib.loads(text)
-                arguments = _entry_in(config, key).get("args", ())
+                entry = server_entry_in(config, key)
+                arguments = entry.get("args") or entry.get("command", ())
                 if wanted and wanted <= set(pairwise(arguments)):
                     return folder
     return None
@@ -117,7 +150,7 @@ def refuse_password(location: str | None) -> None:
         raise EpistemicError("secret-in-config", "the store's password would go into a shared file.", hint)
 
 
-def server_options(store: "Store", location: str | None, project: Path) -> list[str]:
+def ara_options(store: "Store", location: str | None, project: Path) -> list[str]:
     """The options that open this ARA. Paths start from the project, so that the files work in any clone."""
 
     def portable(path: str) -> str:
@@ -130,34 +163,43 @@ def server_options(store: "Store", location: str | None, project: Path) -> list[
     else:
         place = location if location and "://" in location else portable(str(location))
         source = ["--store", place, *(("--name", workspace.name) if workspace.name else ())]
-    return [*source, "--project", "{project}/."]
+    return source
 
 
 def changes_for(
-    project: Path, clients: Iterable[str], launch: Sequence[str], *, read_only: bool, replace: bool
+    project: Path, clients: Sequence[str], launch: Launch, *, hooks: bool, replace: bool
 ) -> list[Change]:
-    """Every file is parsed before any is written. `{project}` in `launch` is the project's folder."""
-    guide = f"{_BEGIN}\n{_GUIDE_TO_READING}{'' if read_only else _GUIDE_TO_WRITING}{_END}"
+    """Every file is parsed before any is written."""
+    guide = _GUIDE_TO_READING + ("" if launch.read_only else _GUIDE_TO_WRITING)
 
-    def server(folder: str) -> dict[str, Any]:
-        command, *arguments = (word.replace("{project}/", folder) for word in launch)
-        return {"command": command, "args": arguments}
-
-    files: dict[str, dict[str, Callable[[str], _Edit]]] = {
+    events = (_BRIEF_HOOKS | ({} if launch.read_only else _REMINDER_HOOKS)) if hooks else {}
+    opencode_server = {"type": "local", "command": launch.server_words("")}
+    files: dict[str, dict[str, Callable[[str], Edit]]] = {
         "claude": {
-            ".mcp.json": lambda text: _in_json(text, server("")),
-            ".claude/skills/epistemic/SKILL.md": lambda text: _in_markdown(text or _SKILL_HEADER, guide),
+            ".mcp.json": lambda text: with_json_server(text, launch.server("")),
+            ".claude/skills/epistemic/SKILL.md": lambda text: with_guide(text or _SKILL_HEADER, guide),
+            _CLAUDE_SETTINGS: lambda text: with_hooks(text, launch.hook_command(), events),
         },
         "codex": {
-            ".codex/config.toml": lambda text: _in_toml(text, server("")),
-            "AGENTS.md": lambda text: _in_markdown(text, guide),
+            ".codex/config.toml": lambda text: with_toml_server(text, launch.server("")),
+            "AGENTS.md": lambda text: with_guide(text, guide),
         },
         "cursor": {  # it does not start a server in the project's folder
-            ".cursor/mcp.json": lambda text: _in_json(text, server("${workspaceFolder}/")),
-            "AGENTS.md": lambda text: _in_markdown(text, guide),
+            ".cursor/mcp.json": lambda text: with_json_server(text, launch.server("${workspaceFolder}/")),
+            "AGENTS.md": lambda text: with_guide(text, guide),
+        },
+        "gemini": {
+            ".gemini/settings.json": lambda text: with_json_server(text, launch.server("")),
+            "GEMINI.md": lambda text: with_guide(text, guide),
+        },
+        "opencode": {
+            "opencode.json": lambda text: with_json_server(text, opencode_server, "mcp"),
+            _opencode_guide_file(project, clients): lambda text: with_guide(text, guide),
         },
     }
     edits = {file: edit for client in clients for file, edit in files[client].items()}
+    if not hooks and not _has_our_hooks(project):
+        edits.pop(_CLAUDE_SETTINGS, None)
     return [_change(project, file, edit, replace) for file, edit in edits.items()]
 
 
@@ -181,10 +223,22 @@ def write(project: Path, changes: Iterable[Change]) -> None:
                 staged.unlink(missing_ok=True)
 
 
-def _change(project: Path, file: str, edit: Callable[[str], _Edit], replace: bool) -> Change:
+def _has_our_hooks(project: Path) -> bool:
+    settings = project / _CLAUDE_SETTINGS
+    return settings.is_file() and HOOK_COMMAND_ENDING.encode() in settings.read_bytes()
+
+
+def _opencode_guide_file(project: Path, clients: Sequence[str]) -> str:
+    """OpenCode reads CLAUDE.md only while there is no AGENTS.md, so making one would hide the user's text."""
+    has_agents_file = (project / "AGENTS.md").exists() or bool({"codex", "cursor"} & set(clients))
+    return "CLAUDE.md" if (project / "CLAUDE.md").exists() and not has_agents_file else "AGENTS.md"
+
+
+def _change(project: Path, file: str, edit: Callable[[str], Edit], replace: bool) -> Change:
     path = project / file
     if not path.resolve().is_relative_to(project.resolve()):
-        hint = "Nothing was changed. Add the server there by hand."
+        remedy = "Give --no-hooks." if file == _CLAUDE_SETTINGS else "Add the server there by hand."
+        hint = f"Nothing was changed. {remedy}"
         raise EpistemicError("outside-project", "this is a link that leaves the project.", hint, file=file)
     existing = path.read_bytes() if path.exists() else b""
     try:
@@ -195,79 +249,11 @@ def _change(project: Path, file: str, edit: Callable[[str], _Edit], replace: boo
         if isinstance(fault, json.JSONDecodeError):
             reason = f"it is not plain JSON, which has no comments or trailing commas ({fault.msg.lower()})"
         hint = "Nothing was changed. Mend the file, or add the server to it by hand."
+        if file == _CLAUDE_SETTINGS:
+            hint = "Nothing was changed. Mend the file, or give --no-hooks."
         line = getattr(fault, "lineno", None)
         raise EpistemicError("invalid-config", f"{reason}.", hint, file=file, line=line) from None
     if new == text or (overwrites and not replace):
         return Change(file, "unchanged" if new == text else "kept", existing)
     data = new.encode("utf-8-sig" if existing.startswith(b"\xef\xbb\xbf") else "utf-8")
     return Change(file, "updated" if path.exists() else "created", data)
-
-
-def _in_json(text: str, server: dict[str, Any]) -> _Edit:
-    config = json.loads(text, object_pairs_hook=_refusing_repeated_keys) if text.strip() else {}
-    existing = _entry_in(config, "mcpServers")
-    if existing | server == existing:
-        return _Edit(text, False)
-    config.setdefault("mcpServers", {})[NAME] = existing | server
-    indent = re.search(r"^[ \t]+", text, re.MULTILINE)
-    new = json.dumps(config, indent=indent[0] if indent else 2, ensure_ascii=False)
-    return _Edit(_with_line_ends_of(text, f"{new}\n"), bool(existing))
-
-
-def _in_toml(text: str, server: dict[str, Any]) -> _Edit:
-    """The standard library can't write TOML, so the lines are spliced in, and the result is read back."""
-    config = tomllib.loads(text)
-    existing = _entry_in(config, "mcp_servers")
-    overwrites = bool(existing) and existing | server != existing
-    forwarded = existing.get("env_vars", [])
-    if isinstance(forwarded, list) and all(isinstance(name, str) for name in forwarded):
-        server = server | {"env_vars": list(dict.fromkeys([*forwarded, *_FORWARDED_VARIABLES]))}
-    if existing | server == existing:
-        return _Edit(text, False)
-    lines = "".join(f"{key} = {json.dumps(value, ensure_ascii=False)}\n" for key, value in server.items())
-    if table := re.search(rf"^\[mcp_servers\.{NAME}\].*\n((?:(?!\[).*\n?)*)", text, re.MULTILINE):
-        lists = "|".join(key for key in server if key != "command")
-        ours = rf'^(command\s*=.*|({lists})\s*=\s*\[("(\\.|[^"\\])*"|[^]"])*\].*)\n?'
-        rest = re.sub(ours, "", table[1], flags=re.MULTILINE)
-        new = text[: table.start(1)] + _with_line_ends_of(text, lines) + rest + text[table.end(1) :]
-    else:
-        new = _appended(text, f"[mcp_servers.{NAME}]\n{lines}")
-    config.setdefault("mcp_servers", {})[NAME] = existing | server
-    try:
-        if tomllib.loads(new) == config:
-            return _Edit(new, overwrites)
-    except tomllib.TOMLDecodeError:
-        pass
-    raise ValueError(f"`mcp_servers` is written in a form that can't take a [mcp_servers.{NAME}] table")
-
-
-def _in_markdown(text: str, guide: str) -> _Edit:
-    if _BEGIN not in text and _END not in text:
-        return _Edit(_appended(text, f"{guide}\n"), False)
-    if text.count(_BEGIN) != 1 or text.count(_END) != 1 or text.find(_END) < text.find(_BEGIN):
-        raise ValueError(f"it should hold {_BEGIN} once, and then {_END} once")
-    before, after = text.partition(_BEGIN)[0], text.partition(_END)[2]
-    return _Edit(before + _with_line_ends_of(text, guide) + after, True)
-
-
-def _entry_in(config: Any, key: str) -> dict[str, Any]:
-    for name in (key, NAME):
-        config = config.get(name, {}) if isinstance(config, dict) else None
-    if not isinstance(config, dict):
-        raise ValueError(f"it should hold `{key}`, with a server's settings under each name")
-    return config
-
-
-def _refusing_repeated_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    if len(members := dict(pairs)) < len(pairs):
-        raise ValueError("a key is given twice in one object, and one of them would be lost")
-    return members
-
-
-def _appended(text: str, block: str) -> str:
-    gap = "" if not text else "\n" if text.endswith("\n") else "\n\n"
-    return text + _with_line_ends_of(text, gap + block)
-
-
-def _with_line_ends_of(text: str, lines: str) -> str:
-    return lines.replace("\n", "\r\n") if "\r\n" in text else lines

@@ -1,4 +1,4 @@
-"""The MCP server: a list of tools, on the official SDK.
+"""The MCP server: a list of tools, and an ARA's resources and prompts, on the official SDK.
 
 It is the SDK's low-level server, because the high-level one makes its own schemas and error texts,
 and these tools serve Claude too.
@@ -6,16 +6,22 @@ and these tools serve Claude too.
 
 import logging
 from base64 import b64encode
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from importlib.metadata import version
 from typing import Any
 
 import anyio
-from mcp import types
+from mcp import MCPError, types
 from mcp.server import Server, ServerRequestContext
 from mcp.server.stdio import stdio_server
 
+from epistemic.agent.mcp_prompts import PROMPTS, Prompt, prompt_text
+from epistemic.agent.mcp_resources import ENTRY_URI, listed_resources, resource_text
 from epistemic.agent.tool_definition import Reply, Tool, call, clipped
+from epistemic.api import Store
+from epistemic.export.table_rendering import plain
+from epistemic.model.diagnostics import EpistemicError
 
 INSTRUCTIONS = (
     "This project's research record: beliefs, experiments and dead ends. Start with `brief`, and ask"
@@ -24,7 +30,8 @@ INSTRUCTIONS = (
 )
 
 
-def server_for(tools: Sequence[Tool], method: str = "") -> Server[Any]:
+def server_for(tools: Sequence[Tool], method: str = "", store: Store | None = None) -> Server[Any]:
+    """With a `store`, it offers resources and prompts too."""
     one_at_a_time = anyio.Lock()  # calls run in the order received, so a query sees the write before it
 
     async def list_tools(
@@ -48,6 +55,7 @@ def server_for(tools: Sequence[Tool], method: str = "") -> Server[Any]:
         instructions=f"{INSTRUCTIONS}\n\n{method}".strip(),
         on_list_tools=list_tools,
         on_call_tool=call_tool,
+        **(_resource_handlers(store, one_at_a_time) | _prompt_handlers(tools) if store else {}),
     )
 
 
@@ -59,6 +67,78 @@ def serve(server: Server[Any]) -> None:
             await server.run(requests, replies, server.create_initialization_options())
 
     anyio.run(run)
+
+
+def _resource_handlers(store: Store, one_at_a_time: anyio.Lock) -> dict[str, Any]:
+    async def list_resources(
+        _context: ServerRequestContext[Any], _page: types.PaginatedRequestParams | None
+    ) -> types.ListResourcesResult:
+        async with one_at_a_time:
+            with _refusals_as_mcp_errors():
+                listed = await anyio.to_thread.run_sync(listed_resources, store)
+        resources = [types.Resource(**resource._asdict(), mime_type="text/plain") for resource in listed]
+        return types.ListResourcesResult(resources=resources)
+
+    async def list_templates(
+        _context: ServerRequestContext[Any], _page: types.PaginatedRequestParams | None
+    ) -> types.ListResourceTemplatesResult:
+        template = types.ResourceTemplate(
+            uri_template=ENTRY_URI,
+            name="entry",
+            description="Any entry, with its links",
+            mime_type="text/plain",
+        )
+        return types.ListResourceTemplatesResult(resource_templates=[template])
+
+    async def read_resource(
+        _context: ServerRequestContext[Any], request: types.ReadResourceRequestParams
+    ) -> types.ReadResourceResult:
+        async with one_at_a_time:
+            with _refusals_as_mcp_errors():
+                text = await anyio.to_thread.run_sync(resource_text, store, request.uri)
+        content = types.TextResourceContents(uri=request.uri, text=text, mime_type="text/plain")
+        return types.ReadResourceResult(contents=[content])
+
+    return {
+        "on_list_resources": list_resources,
+        "on_list_resource_templates": list_templates,
+        "on_read_resource": read_resource,
+    }
+
+
+def _prompt_handlers(tools: Sequence[Tool]) -> dict[str, Any]:
+    async def list_prompts(
+        _context: ServerRequestContext[Any], _page: types.PaginatedRequestParams | None
+    ) -> types.ListPromptsResult:
+        return types.ListPromptsResult(prompts=[_as_mcp_prompt(*named) for named in PROMPTS.items()])
+
+    async def get_prompt(
+        _context: ServerRequestContext[Any], request: types.GetPromptRequestParams
+    ) -> types.GetPromptResult:
+        with _refusals_as_mcp_errors():
+            text = prompt_text(request.name, request.arguments or {}, [tool.name for tool in tools])
+        message = types.PromptMessage(role="user", content=types.TextContent(text=text))
+        return types.GetPromptResult(messages=[message])
+
+    return {"on_list_prompts": list_prompts, "on_get_prompt": get_prompt}
+
+
+@contextmanager
+def _refusals_as_mcp_errors() -> Iterator[None]:
+    """Only a tool's result can carry an error. Other requests fail as a whole."""
+    try:
+        yield
+    except EpistemicError as refusal:
+        raise MCPError(types.INVALID_PARAMS, clipped(plain(str(refusal)))) from None
+    except OSError as fault:
+        raise MCPError(types.INTERNAL_ERROR, clipped(plain(f"io-error: {fault}."))) from None
+
+
+def _as_mcp_prompt(name: str, prompt: Prompt) -> types.Prompt:
+    argument = types.PromptArgument(
+        name=prompt.argument, description=prompt.argument_description, required=False
+    )
+    return types.Prompt(name=name, description=prompt.description, arguments=[argument])
 
 
 def _as_mcp_tool(tool: Tool) -> types.Tool:

@@ -7,7 +7,7 @@ from mcp import StdioServerParameters
 
 from epistemic.agent.tool_definition import call
 
-ALL = ("claude", "codex", "cursor")
+ALL = ("claude", "codex", "cursor", "gemini", "opencode")
 
 
 @pytest.fixture
@@ -27,13 +27,13 @@ def test_the_server_that_it_names_starts(cli, project, connect):
     assert cli("setup", "claude-code", "--read-only").code == 0
     entry = json.loads((project / ".mcp.json").read_text())["mcpServers"]["epistemic"]
     server = connect(StdioServerParameters(**entry, cwd=project, env=dict(os.environ)))
-    assert list(server.tools) == ["query", "brief", "validate"]
+    assert list(server.tools) == ["query", "brief", "validate", "measure"]
     assert "C06" in server.call("brief")
     skill = (project / ".claude/skills/epistemic/SKILL.md").read_text()
     assert skill.startswith("---\nname: epistemic\n") and "`record`" not in skill
 
 
-@pytest.mark.parametrize("client", ["claude", "codex"])
+@pytest.mark.parametrize("client", ["claude", "codex", "opencode"])
 def test_the_projects_ara_is_served_from_a_subfolder(cli, project, monkeypatch, client):
     cli("setup", client)
     (project / "sub/ara/logic").mkdir(parents=True)
@@ -41,7 +41,8 @@ def test_the_projects_ara_is_served_from_a_subfolder(cli, project, monkeypatch, 
     served = []
     monkeypatch.setattr("epistemic.agent.mcp_server.serve", lambda server: None)
     monkeypatch.setattr(
-        "epistemic.agent.mcp_server.server_for", lambda tools, _: served.append(call(tools, "brief", {}).text)
+        "epistemic.agent.mcp_server.server_for",
+        lambda tools, *_: served.append(call(tools, "brief", {}).text),
     )
     for arguments in (("--ara", "ara", "--project", "."), ("--ara", "./ara")):  # as set up, and as typed
         monkeypatch.chdir(project / "sub")
@@ -126,6 +127,10 @@ def test_an_entry_that_differs_is_kept_until_replaced(cli, project, files):
         (".cursor/mcp.json", '{"mcpServers": null}'),
         (".cursor/mcp.json", '{"a": 1, "a": 2}'),
         (".cursor/mcp.json", "{}".encode("utf-16")),
+        (".claude/settings.json", '{"hooks": []}'),
+        (".claude/settings.json", '{"hooks": {"Stop": [{"hooks": "ls"}]}}'),
+        (".gemini/settings.json", "{} // mine"),
+        ("opencode.json", '{"mcp": []}'),
         (".codex/config.toml", "model = "),
         (".codex/config.toml", 'mcp_servers = {other = {command = "y"}}'),
         ("AGENTS.md", "<!-- epistemic:begin -->\nMine\n"),
@@ -157,3 +162,41 @@ def test_a_link_out_of_the_project_is_not_written_through(cli, project, tmp_path
     (project / "AGENTS.md").symlink_to(tmp_path / "elsewhere.md")
     assert cli("setup", "codex", "--json").json["error"]["code"] == "outside-project"
     assert not (tmp_path / "elsewhere.md").exists()
+
+
+def test_gemini_and_opencode_get_entries_of_their_own_shapes(cli, project):
+    put(project, "CLAUDE.md", "Mine\n")
+    assert cli("setup", "gemini-cli", "OpenCode", "--command", "epistemic").code == 0
+    arguments = ["mcp", "--ara", "ara", "--project", "."]
+    gemini = json.loads((project / ".gemini/settings.json").read_text())
+    assert gemini == {"mcpServers": {"epistemic": {"command": "epistemic", "args": arguments}}}
+    opencode = json.loads((project / "opencode.json").read_text())
+    assert opencode == {"mcp": {"epistemic": {"type": "local", "command": ["epistemic", *arguments]}}}
+    assert all("`brief`" in (project / file).read_text() for file in ("GEMINI.md", "CLAUDE.md"))
+    assert not (project / "AGENTS.md").exists()  # OpenCode would stop reading CLAUDE.md
+
+
+def test_hooks_join_the_users_own_and_can_be_removed(cli, project, files):
+    def settings():
+        return json.loads((project / ".claude/settings.json").read_text())
+
+    mine = {"model": "x", "hooks": {"Stop": [{"hooks": [{"type": "command", "command": "epistemic check"}]}]}}
+    put(project, ".claude/settings.json", json.dumps(mine))
+    assert cli("setup").code == 0
+    events, once = settings()["hooks"], files(project)
+    assert {event: len(groups) for event, groups in events.items()} == {
+        "Stop": 2,
+        "SessionStart": 1,
+        "PreToolUse": 1,
+    }
+    assert cli("setup").code == 0 and files(project) == once
+    assert cli("setup", "--read-only").code == 1 and files(project) == once
+    assert cli("setup", "--read-only", "--replace").code == 0
+    assert settings()["hooks"].keys() == {"Stop", "SessionStart"}
+    assert settings()["hooks"]["Stop"] == mine["hooks"]["Stop"]
+    assert cli("setup", "--read-only", "--no-hooks").code == 0 and settings() == mine
+
+
+def test_no_hooks_makes_no_settings_file(cli, project):
+    assert cli("setup", "claude", "--no-hooks").code == 0
+    assert not (project / ".claude/settings.json").exists()

@@ -8,7 +8,7 @@ GROUPS = {
     "Ask": ("query", "repl", "brief", "stats", "serve", "ask"),
     "Write": ("log", "observe", "crystallize", "revise", "refute", "resolve", "record"),
     "Test": ("check", "measure", "validate", "run", "reproduce", "formalize", "world"),
-    "Share": ("export", "import", "merge", "sync", "use", "update", "mcp"),
+    "Share": ("export", "import", "merge", "sync", "use", "update", "mcp", "hook"),
 }
 NAMES = tuple(name for names in GROUPS.values() for name in names)
 

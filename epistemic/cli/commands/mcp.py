@@ -62,5 +62,5 @@ def run(options: Namespace) -> int:
 
         if sys.stdin.isatty():
             say("Waiting for an MCP client; Ctrl-D leaves. `epistemic setup` connects one.", sys.stderr)
-        serve(server_for(tools, method))
+        serve(server_for(tools, method, store))
     return 0

@@ -1,9 +1,10 @@
-"""Add the MCP server to this project, for Claude Code, Codex or Cursor.
+"""Add the MCP server to this project, for a coding agent such as Claude Code.
 
 epistemic setup claude
-epistemic setup codex cursor --read-only
+epistemic setup codex cursor gemini opencode --read-only
 
 Run it in the project's folder. It adds a short guide for the agent too.
+Claude Code also gets hooks: the brief at the start, and a reminder to record.
 What is in the project's files stays, and a second run changes nothing.
 Exits 1 if an earlier entry differs and was kept.
 """
@@ -29,6 +30,7 @@ def configure(parser: ArgumentParser) -> None:
     add_store_options(parser)
     add_rights(parser)
     add("--command", metavar="PATH", help="how the client starts epistemic (default: as it is installed)")
+    add("--no-hooks", action="store_true", help="give Claude Code no hooks, and remove any of epistemic's")
     add("--replace", action="store_true", help="replace an earlier entry of epistemic's that differs")
     add("--dry-run", action="store_true", help="say what would change, and change nothing")
 
@@ -40,13 +42,13 @@ def run(options: Namespace) -> int:
         or client_setup.found_clients(project)
         or ["claude"]
     )
-    rights = [*["--read-only"] * options.read_only, *["--allow-person"] * options.allow_person]
     program = [_from_any_folder(options.command)] if options.command else client_setup.installed_command()
     client_setup.refuse_password(location := store_location(options))
     with open_store(options) as store:
-        launch = [*program, "mcp", *client_setup.server_options(store, location, project), *rights]
+        ara_options = client_setup.ara_options(store, location, project)
+    launch = client_setup.Launch(program, ara_options, options.read_only, options.allow_person)
     changes = client_setup.changes_for(
-        project, clients, launch, read_only=options.read_only, replace=options.replace
+        project, clients, launch, hooks=not options.no_hooks, replace=options.replace
     )
     if not options.dry_run:
         client_setup.write(project, changes)
@@ -62,6 +64,8 @@ def run(options: Namespace) -> int:
         say("A dry run: nothing was written.")
     elif any(change.outcome in ("created", "updated") for change in changes):
         say(f"Restart {' and '.join(clients)} in this folder, and approve the server if asked.")
+        if "claude" in clients and not options.no_hooks:
+            say("Claude Code's hooks run in sessions started in this folder. --no-hooks removes them.")
         if len(program) > 1:
             say(plain(f"It starts {program[0]}. For files that others share, give --command epistemic."))
     return int(kept)
