@@ -51,6 +51,10 @@ def positions_of(
 ) -> list[int]:
     """The positions of the checks that an id names. There are several if an ARA holds that id twice."""
     ara, _, bare = id.strip().rpartition(":")
+    if ara and (
+        upstream := [n for n, c in enumerate(checks) if match_key(c.belief.id) == match_key(id.strip())]
+    ):
+        return upstream
     within = [(n, check.belief) for n, check in enumerate(checks) if ara in ("", check.belief.ara)]
     found = [(n, belief) for n, belief in within if belief.id.casefold() == bare.casefold()]
     found = found or [(n, belief) for n, belief in within if match_key(belief.id) == match_key(bare)]

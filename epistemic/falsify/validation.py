@@ -12,6 +12,7 @@ from epistemic.falsify.evidence_snapshots import Snapshots
 from epistemic.falsify.judge import judge
 from epistemic.falsify.repeated_evidence import mark_fitted_scope, scope_proposers, verdicts_by_id
 from epistemic.falsify.settings import DEFAULTS, Settings
+from epistemic.falsify.upstream_checks import upstream_checks
 from epistemic.falsify.verdicts import Dependent, Proposal, Report, Verdict
 from epistemic.importers.evidence.file_discovery import confined
 from epistemic.importers.evidence.table import column_key
@@ -42,9 +43,11 @@ def validate(
         if record:
             view.only_ara()
         entries = [e for kind in kinds_with(Trait.TESTABLE) for e in view.entries_where(Where(kind))]
+        only = [settings.only] if isinstance(settings.only, str) else list(settings.only or ())
+        upstream = upstream_checks(view, only)
         recorded = verdicts_by_id(view)
         unread = answer(view, "claims limit 1").diagnostics + missing_evidence_warnings(view)
-    known = [Check.of(entry, workspace.folder) for entry in entries]
+    known = [Check.of(entry, workspace.folder) for entry in entries] + upstream
     accepting, _, column = (accept or "").partition("=")
     chosen = _chosen(known, checks, settings.only if accept is None else accepting)
     evidence = [evidence] if isinstance(evidence, str | os.PathLike) else list(evidence)
@@ -92,7 +95,10 @@ def _add_dependents(workspace: "Workspace", report: Report) -> None:
     with workspace.reading() as view:
         for verdict in report:
             if verdict.verdict == "falsified":
-                rows = answer(view, f"what depends on {unparse_value(f'{verdict.ara}:{verdict.id}')}")
+                name = f"{verdict.ara}:{verdict.id}" if len(view.aras) > 1 else verdict.id
+                rows = answer(view, f"what depends on {unparse_value(name)}").rows
+                for row in rows:
+                    row["id"] = view.name_beside(verdict.ara, row["ara"], row["id"])
                 verdict.dependents = [
                     Dependent(row["id"], row["kind"], row["title"], row["status"], row["depth"])
                     for row in rows

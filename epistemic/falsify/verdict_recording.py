@@ -15,6 +15,7 @@ from epistemic.falsify.per_file_results import MOST_EXAMPLES
 from epistemic.falsify.repeated_evidence import has_same_counterexamples, is_same_test, verdicts_by_id
 from epistemic.falsify.settings import Settings
 from epistemic.falsify.status_changes import StatusChange, rescoping, status_change_for
+from epistemic.falsify.upstream_checks import upstream_change_for
 from epistemic.falsify.verdict_warnings import ALL_ROUNDING
 from epistemic.falsify.verdicts import Effect, Proposal, Recorded, Report, Verdict
 from epistemic.model.diagnostics import EpistemicError
@@ -71,7 +72,8 @@ class _Plan:
 
     def consider(self, check: Check, verdict: Verdict, proposal: Proposal | None) -> None:
         self._steps.append(step := _Step(effect := Effect(verdict.id)))
-        heads = [head for head in self._view.find(verdict.id) if head.kind == verdict.kind]
+        named = self._view.find(verdict.id) or self._view.find_foreign(verdict.id) or []
+        heads = [head for head in named if head.kind == verdict.kind]
         entries = self._view.entries([head.serial for head in heads])
         if reason := _reason_to_leave(check, verdict, entries):
             if proposal:
@@ -99,6 +101,11 @@ class _Plan:
             effect.reason = doubts[0].reason
         elif step.new and (first := self._already_against(new, earlier, in_doubt)):
             effect.reason = f"{first.node.id} holds these counterexamples already"
+        elif step.new and entry.ara not in self._view.aras:
+            is_new_failure = new.outcome == "falsified" and not any(
+                each.falsified for each in earlier if in_doubt
+            )
+            step.move = upstream_change_for(entry, is_new_failure, new.sentence(self._archive))
         elif step.new and new.outcome != "inconclusive":
             step.move = status_change_for(entry, new.outcome == "falsified", new.sentence(self._archive))
             if effect.was_contested and step.move.change in (None, "contested"):

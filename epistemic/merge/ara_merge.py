@@ -31,6 +31,7 @@ from epistemic.merge.merge_log import (
     with_conflicts,
 )
 from epistemic.merge.parts import FieldAddress
+from epistemic.merge.pin_merge import merge_pins, without_pins
 from epistemic.merge.renumbering import Renumbering
 from epistemic.merge.session_index import recounted
 from epistemic.model.ara_files import File, Mode
@@ -80,6 +81,9 @@ def three_way(
     `name` is the ARA's own, with which a source may start a path.
     """
     memory = memory or MergeMemory()
+    pins = merge_pins(base, ours, incoming.copy, keep or {})
+    base, ours = base and without_pins(base), without_pins(ours)
+    incoming = incoming._replace(copy=without_pins(incoming.copy))
     matcher = EntryMatcher(base, ours, incoming.copy, incoming.key, memory)
     base = matcher.our_base
     renumbering = Renumbering(matcher.their_base, incoming.copy, matcher.renamings)
@@ -126,6 +130,8 @@ def three_way(
     _record_conflicts(merged, ours, unrecorded, disputes, incoming)
     merged.files |= {file.path: file for file in recounted(ours, theirs, merged.files)}
     merged.diagnostics += _not_deleted(undeleted, incoming.label)
+    merged.files |= pins.files
+    merged.diagnostics += pins.diagnostics
     _check_paths(merged.files)
     return merged
 

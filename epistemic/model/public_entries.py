@@ -7,6 +7,7 @@ from pydantic import BaseModel, ConfigDict
 from epistemic.model import entities
 from epistemic.model.entities import Reference, status_in
 from epistemic.model.kinds import LinkType
+from epistemic.model.upstream_names import path_in_owner, shown_name
 
 
 class Entry(BaseModel):
@@ -109,4 +110,5 @@ def public_entry(entry: entities.Entry) -> Entry:
     cls = _CLASSES.get(entry.kind, Entry)
     values = {name: getattr(entry, name) for name in _ATTRIBUTES[cls]}
     values["status"] = status_in(entry.kind, entry.fields)  # the store keeps only the start of a long one
+    values |= {"ara": shown_name(entry.ara), "file": path_in_owner(entry.ara, entry.file)}
     return cls(**values)

@@ -110,7 +110,13 @@ def heads_of_rows(view: View, rows: list[Row]) -> list[EntryHeader]:
         holders[head.ara, head.id].append(head)
     found: list[EntryHeader] = []
     for row, id in named:
-        heads = holders[row.get("ara", ""), id]
+        heads = holders[row.get("ara", ""), id] or _in_another_ara(view, row, str(id))
         exact = [head for head in heads if (head.file, head.line) == (row.get("file"), row.get("line"))]
         found += exact or heads
     return list(dict.fromkeys(found))
+
+
+def _in_another_ara(view: View, row: Row, id: str) -> list[EntryHeader]:
+    name, _, bare = (id if ":" in id else view.name_in(row.get("ara", ""), id)).rpartition(":")
+    aras = view.aras_named(name) if name and view.crosses_aras else []
+    return view.within(*aras).find(bare) if aras else []

@@ -8,6 +8,8 @@ from epistemic.audit.standing import Standing, standings
 from epistemic.export.table_rendering import cut, wrap
 from epistemic.model.entities import EntryHeader
 from epistemic.model.kinds import LinkType
+from epistemic.model.upstream_names import shown_name
+from epistemic.store.link_traversal import walk
 from epistemic.store.view import View
 from epistemic.web.answer_subgraph import STATED, latest, links_among, neighbourhood
 from epistemic.web.graph_layout import Layout, Point, lay_out
@@ -30,6 +32,8 @@ class ClaimBox(NamedTuple):
     corner: Point
     lines: list[str]
     standing: Standing | None
+    other_ara: str | None
+    """The name of its ARA, if that is not one in view."""
 
 
 class Edge(NamedTuple):
@@ -69,6 +73,10 @@ def claim_graph(
     elif not whole:
         seeds = [head.serial for head in focus[:MOST_FOCUS]] or claims[:_LATEST]
         serials = neighbourhood(view, seeds, [LinkType.DEPENDS_ON], max(_NEIGHBOURHOOD, len(seeds)), _REACH)
+    if upstream := [link for link in view.foreign_links(set(serials)) if link.type == LinkType.DEPENDS_ON]:
+        depths = walk(view, [LinkType.DEPENDS_ON], {link.owner for link in upstream}, forward=True).depth
+        foreign = [head.serial for head in view.heads(depths) if head.ara not in view.aras]
+        serials = list({*serials, *sorted(foreign, key=depths.__getitem__)[:_MOST_GUESTS]})
     heads = view.heads(serials)
     places = {head.serial: place for place, head in enumerate(heads)}
     links = links_among(view, places, types)
@@ -84,7 +92,13 @@ def claim_graph(
     layout, size, titles = min(tried, key=lambda attempt: attempt[0].overflow)
     unsound = standings(view, places)
     cards = [
-        ClaimBox(head, corner, lines, unsound.get(head.serial))
+        ClaimBox(
+            head,
+            corner,
+            lines,
+            unsound.get(head.serial),
+            None if head.ara in view.aras else shown_name(head.ara),
+        )
         for head, corner, lines in zip(heads, layout.corners, titles, strict=True)
     ]
     edges = [

@@ -53,7 +53,7 @@ def entry_pages_of(view: View, heads: list[EntryHeader]) -> list[EntryPage]:
 
 
 def _entry_page(view: View, head: EntryHeader) -> EntryPage:
-    view = view.within(head.ara)
+    outer, view = view, view.within(head.ara)
     entry = view.entries([head.serial])[0]
     ends: dict[tuple[str, bool], dict[int, None]] = defaultdict(dict)
     for link in view.links(sources=[head.serial]):
@@ -72,14 +72,14 @@ def _entry_page(view: View, head: EntryHeader) -> EntryPage:
     return EntryPage(
         head,
         entry,
-        standings(view, [head.serial]).get(head.serial),
+        standings(outer, [head.serial]).get(head.serial),
         head.is_belief and not head.is_fallen,
-        _last_verdict(head, tests),
+        _last_verdict(outer, head, tests),
         [
             CheckedSource(text, verifier.check(parse_source(text)) if at < _MOST_SOURCES else [])
             for at, text in enumerate(entry.sources)
         ],
-        figures_of(view, entry, evidence),
+        figures_of(view, entry, [e for e in evidence if e.ara == head.ara]) if head.ara in outer.aras else [],
         _links(view, ends),
         Answer([], ()) if head.kind in _TIMELESS else history_of(view, [head], _MOST_EVENTS),
     )
@@ -97,9 +97,15 @@ def named(key: str) -> s.Constant:
     return s.Constant(key, key, Span(0, len(key)))
 
 
-def _last_verdict(head: EntryHeader, tests: list[Entry]) -> RecordedVerdict | None:
+def _last_verdict(view: View, head: EntryHeader, tests: list[Entry]) -> RecordedVerdict | None:
     in_order = sorted(tests, key=lambda test: (test.timestamp or "", test.line))
-    found = [verdict for test in in_order for verdict in recorded_verdicts(test, head.id)]
+    found = [
+        verdict
+        for test in in_order
+        for verdict in recorded_verdicts(
+            test, view.name_beside(test.ara, head.ara, head.id) if test.ara != head.ara else head.id
+        )
+    ]
     return found[-1] if found else None
 
 

@@ -90,7 +90,7 @@ class PageSections:
     def key(self, entry: EntryHeader | Row) -> str:
         if isinstance(entry, EntryHeader):
             return self._view.name_of(entry)
-        return f"{entry['ara']}:{entry['id']}" if len(self._view.aras) > 1 else str(entry["id"])
+        return self._view.name_in(entry["ara"], str(entry["id"]))
 
     def to(self, **changes: str) -> str:
         """A link. The script adds the rest of the present address to it."""

@@ -72,14 +72,15 @@ class _SingleFile:
         total = sum(counts.total() for counts in status_counts.values())
         if total <= MOST_ENTRIES:
             heads = view.heads_where()
+        upstream = [card.head for card in graph.cards if card.other_ara and card.head not in heads]
         if total > MOST_ENTRIES or not (graph.whole and tree.whole):
             held = "all" if len(heads) == total else f"{len(heads):,} of"
             message = f"the page draws only the latest part, and holds {held} {total:,} entries."
             hint = "Choose another part with --select, or use `epistemic serve`."
             self.warnings.append(Diagnostic("page-partial", message, hint=hint))
         sharing: dict[str, list[EntryHeader]] = {}
-        for head in heads:
-            sharing.setdefault(head.id, []).append(head)
+        for head in (*heads, *upstream):
+            sharing.setdefault(view.name_of(head), []).append(head)
         entries = {key: self._entry(heads) for key, heads in sharing.items()}
         stages = {
             "claims": parts.graph(graph, status_counts),

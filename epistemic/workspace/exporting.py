@@ -38,6 +38,7 @@ def export(view: View, origin: AraSource | None, dest: str, options: ExportOptio
     """`origin` is the folder or archive of which the view is a cache, if it is one."""
     refuse_inside(view.folder, dest)
     chosen = None if options.select is None else heads_selected(view, options.select)
+    chosen = chosen and [head for head in chosen if head.ara in view.aras]  # premises upstream come along
     if chosen is None:
         refuse_unread(view)
     elif not chosen:

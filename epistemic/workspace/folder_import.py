@@ -1,6 +1,7 @@
 """Makes an ARA in a store the same as a folder, reading only the files that changed."""
 
 import gc
+import os
 import re
 from collections.abc import Callable, Container, Iterator, Mapping
 from contextlib import contextmanager
@@ -9,6 +10,7 @@ from typing import TYPE_CHECKING, TypeAlias, TypeVar
 from epistemic.importers.folder import SKIPPED, UNSURE
 from epistemic.importers.gitignore import is_gitignore
 from epistemic.model.ara_files import Chunk, File
+from epistemic.model.upstream_names import PIN_FILE, UPSTREAM
 from epistemic.store.database import Database
 from epistemic.store.file_states import (
     FileState,
@@ -27,7 +29,7 @@ Progress: TypeAlias = Callable[[str, int, int], None]
 _LONG_FILE = 2**16  # bytes; a shorter one is simply read again
 _Value = TypeVar("_Value")
 # These are read even if ignored, since a write may add to them or quote from them.
-_NEVER_SKIPPED = re.compile(r"(logic|trace|staging|evidence)(/.*)?|src|src/world", re.IGNORECASE)
+_NEVER_SKIPPED = re.compile(r"(logic|trace|staging|evidence)(/.*)?|src|src/world|upstream", re.IGNORECASE)
 
 
 def is_current(db: Database, name: str, origin: AraSource) -> bool:
@@ -49,7 +51,10 @@ def refresh_cache(db: Database, name: str, origin: AraSource, progress: Progress
     ignored = IgnoredFiles(origin.file_reader(), lambda: entries_naming_files(view))
 
     def can_skip(folder: str) -> bool:
-        return not _NEVER_SKIPPED.fullmatch(folder) and ignored.is_ignored(folder, is_folder=True)
+        if _NEVER_SKIPPED.fullmatch(folder) or not ignored.is_ignored(folder, is_folder=True):
+            return False
+        top = folder.split("/")[:2]
+        return top[0] != UPSTREAM or not os.path.exists(os.path.join(origin.path, *top, PIN_FILE))
 
     stamps = origin.stamps({}, can_skip)
     if not any(map(is_gitignore, (*known, *stamps))):

@@ -15,6 +15,7 @@ from epistemic.model.diagnostics import Diagnostic
 from epistemic.model.entities import Entry
 from epistemic.model.kinds import KINDS, Syntax, home_of
 from epistemic.model.text import some_of
+from epistemic.model.upstream_names import split_pinned_path
 from epistemic.store.file_states import entries_naming_files, file_states, parsed_paths
 from epistemic.store.view import View
 from epistemic.workspace.ara_source import AraSource
@@ -93,6 +94,8 @@ class IgnoredFiles:
 
     def _holds_entries(self, path: str) -> bool:
         """Sections and evidence do not count, or every markdown file and every log would."""
+        if split_pinned_path(path):
+            return True
         home = home_of(path)
         if home is None or home.syntax in (Syntax.PROSE, Syntax.EVIDENCE):
             return path.lower() == "paper.md"

@@ -14,6 +14,7 @@ from epistemic.merge.ara_version import AraVersion
 from epistemic.merge.field_history import MergeMemory
 from epistemic.merge.field_resolution import Conflict, Side
 from epistemic.merge.merge_report import MergeReport, SideNames, report_of
+from epistemic.merge.pin_merge import is_pinned
 from epistemic.model.ara_files import File
 from epistemic.model.diagnostics import Diagnostic, EpistemicError
 from epistemic.model.text import some_of
@@ -90,6 +91,7 @@ def _without_ignored(view: View, others: _OtherVersions) -> tuple[_OtherVersions
 def put_changes(tx: Transaction, ours: AraVersion, merged: Merged, side_names: SideNames) -> list[str]:
     """Writes the merged files and returns their paths. Adds the day's record and any warning to `merged`."""
     changed = [path for path, file in merged.files.items() if file != ours.files.get(path)]
+    changed[:0] = dropped_from_pins(ours, merged)
     if changed:
         _put_files(tx, changed, merged)
         for path in _record_choices(tx, merged.conflicts, side_names):
@@ -99,12 +101,20 @@ def put_changes(tx: Transaction, ours: AraVersion, merged: Merged, side_names: S
     return changed
 
 
+def dropped_from_pins(side: AraVersion, merged: Merged) -> list[str]:
+    """The only files that a merge removes: those of a pin that its later revision does not have."""
+    return [path for path, file in side.files.items() if path not in merged.files and is_pinned(file)]
+
+
 def _put_files(tx: Transaction, paths: list[str], merged: Merged) -> None:
     """Writes these files, and warns of any dependency cycle or dangling link that the merge adds."""
     old_dangling = {(found.file, found.message) for found in dangling_references(tx.view)}
     old_cycles = [{head.id for head in cycle} for cycle in dependency_cycles(tx.view)]
     for path in paths:
-        tx.put_file(merged.files[path])
+        if path in merged.files:
+            tx.put_file(merged.files[path])
+        else:
+            tx.remove_file(path)
     merged.diagnostics += (
         found._replace(severity="warning")
         for found in dangling_references(tx.view)

@@ -17,10 +17,12 @@ from epistemic.model.fields import MARKDOWN_FIELDS, YAML_FIELDS, Shape, as_text
 from epistemic.model.ids import index_key, match_key
 from epistemic.model.kinds import TREE, LinkType
 from epistemic.model.text import some_of
+from epistemic.model.upstream_names import owner_of
 from epistemic.store.view import View
 from epistemic.store.where import Where
 from epistemic.workspace.slice_evidence import SliceEvidence
 from epistemic.workspace.slice_paper import SliceContents, slice_paper
+from epistemic.workspace.slice_pins import pinned_files
 from epistemic.workspace.slice_selection import entries_needed
 
 _ID_FIELDS = {f.name for f in (*YAML_FIELDS, *MARKDOWN_FIELDS) if f.shape is Shape.IDS} | {"promoted_to"}
@@ -35,7 +37,11 @@ def slice_files(
 ) -> list[File]:
     """Warnings are added to `found`."""
     edge_lists = {head.serial for head in view.find("#edges") if not head.file.lower().endswith(".md")}
-    entries = view.entries([head.serial for head in view.heads(entries_needed(view, chosen) - edge_lists)])
+    needed = view.entries([head.serial for head in view.heads(entries_needed(view, chosen) - edge_lists)])
+    ara = view.only_ara()
+    entries = [entry for entry in needed if entry.ara == ara]
+    upstream = [entry for entry in needed if entry.ara != ara and owner_of(entry.ara) == ara]
+    pinned = {file.path: file for file in pinned_files(view, upstream, {entry.id for entry in entries})}
     evidence = SliceEvidence(view, include_ignored)
     entries = [_with_field(entry, "tested_on", evidence.add(entry)) for entry in entries]
     whole = _whole_files(view, entries) | evidence.files
@@ -50,13 +56,13 @@ def slice_files(
         query,
         chosen=[entry for entry in entries if entry.serial in picked],
         brought=[entry for entry in entries if entry.serial not in picked],
-        files=sorted(whole.keys() - {entry.file for entry in entries}),
+        files=sorted({*whole, *pinned} - {entry.file for entry in entries}),
         left=left,
         cited=_cited_among(left, entries),
         evidence_left=evidence.left,
     )
     paper = slice_paper(view, contents, [entry for entry in entries if entry.file == PAPER])
-    files = [File(PAPER, paper.encode()), *whole.values()]
+    files = [File(PAPER, paper.encode()), *whole.values(), *pinned.values()]
     files += _partial_files(
         [entry for entry in entries if entry.file != PAPER and entry.file not in whole], found
     )

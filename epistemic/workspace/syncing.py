@@ -19,7 +19,7 @@ from epistemic.workspace import journal
 from epistemic.workspace.ara_source import AraSource
 from epistemic.workspace.folder_import import garbage_collection_paused
 from epistemic.workspace.ignored_files import IgnoredFiles, apply_ignore_rules_if_any
-from epistemic.workspace.merging import Keep, PathLike, choices_in, put_changes
+from epistemic.workspace.merging import Keep, PathLike, choices_in, dropped_from_pins, put_changes
 from epistemic.workspace.sync_state import SyncBase, partner_key
 from epistemic.workspace.transaction import Transaction, writing
 from epistemic.workspace.workspace import Workspace
@@ -63,7 +63,8 @@ def _exchange(tx: Transaction, origin: AraSource, choices: dict[str, Side], dry_
     _follow_line_ends(merged, base or AraVersion(), folder)
     changed = put_changes(tx, store, merged, _SIDE_NAMES)
     result = merged.files | merged.their_side
-    to_write = {path: file for path, file in result.items() if file != folder.files.get(path)}
+    to_write: dict[str, File | None] = dict.fromkeys(dropped_from_pins(folder, merged))
+    to_write |= {path: file for path, file in result.items() if file != folder.files.get(path)}
     sharing.record(merged.files.values())
     apply_ignore_rules_if_any(tx.view)
     merged.diagnostics += ignored.note(left_out, "Each side keeps its own.")

@@ -1,6 +1,6 @@
 """Shows whose a row is, in an answer that reaches beyond the ARAs in view."""
 
-from epistemic.model.answer import Answer, Row
+from epistemic.model.answer import Answer, Row, key_of
 from epistemic.model.upstream_names import path_in_owner, shown_name
 from epistemic.store.view import View
 
@@ -10,12 +10,17 @@ def show_other_aras(view: View, answer: Answer) -> None:
     in_view = set(view.aras)
     foreign = [row for row in answer.rows if isinstance(row.get("ara"), str) and row["ara"] not in in_view]
     for row in foreign:
-        _as_shown(row)
+        folding = answer.folded.pop(key_of(row), None) if answer.folded else None
+        as_shown(row)
+        if folding is not None:
+            answer.folded[key_of(row)] = folding
     if foreign and "id" in answer.columns and "ara" not in answer.columns:
         answer.columns = ("ara", *answer.columns)
 
 
-def _as_shown(row: Row) -> None:
+def as_shown(row: Row) -> Row:
+    """Changes the row itself."""
     if row.get("file"):
         row["file"] = path_in_owner(row["ara"], row["file"])
     row["ara"] = shown_name(row["ara"])
+    return row

@@ -8,6 +8,7 @@ from epistemic.model.answer import Answer, Row
 from epistemic.model.entities import Entry, EntryHeader
 from epistemic.model.fields import MARKDOWN_FIELDS, YAML_FIELDS, field_name
 from epistemic.model.kinds import LinkType
+from epistemic.model.upstream_names import path_in_owner
 from epistemic.query.engine.entry_names import caveats_of
 from epistemic.query.engine.filters import Filter
 from epistemic.query.engine.listing import columns_for, row_of
@@ -54,7 +55,12 @@ def add_fields(view: View, heads: list[EntryHeader], rows: list[Row], names: tup
         fields.standing.candidates = lambda: [head.serial for head in heads]
         sql, value_of = fields.output(name)
         values = dict(
-            view.select(f"e.serial, {sql}", view.db.among("e.serial", (h.serial for h in heads), bind), bind)
+            view.select(
+                f"e.serial, {sql}",
+                view.db.among("e.serial", (h.serial for h in heads), bind),
+                bind,
+                by_serial=True,
+            )
         )
         for head, row in zip(heads, rows, strict=True):
             row[field_name(name.text)] = value_of(values[head.serial])
@@ -76,13 +82,22 @@ def _links(view: View, heads: list[EntryHeader]) -> dict[int, list[Row]]:
             continue
         seen |= {pair, (link.type, *pair)}
         head = others[other]
-        place = {"file": link.file, "line": link.line}
+        place = {
+            "file": path_in_owner((serials[own] if direction == "out" else head).ara, link.file),
+            "line": link.line,
+        }
         if link.type == LinkType.VERIFIES:
             tested = head if direction == "out" else serials[own]
             test = tests[link.source]
             place["outcome"] = outcome_of(test, view.name_beside(test.ara, tested.ara, tested.id))
         found[own].append(
-            {"type": link.type, "direction": direction, "id": head.id, "kind": head.kind, "title": head.title}
+            {
+                "type": link.type,
+                "direction": direction,
+                "id": view.name_beside(serials[own].ara, head.ara, head.id),
+                "kind": head.kind,
+                "title": head.title,
+            }
             | place
         )
     return found

@@ -94,19 +94,21 @@ def testing_of(view: View, beliefs: Sequence[Entry]) -> dict[int, Testing]:
     for belief in beliefs:
         near = bearing[belief.serial]
         found[belief.serial] = testing = _testing(
-            belief, [entries[other] for other in near if other in entries]
+            view, belief, [entries[other] for other in near if other in entries]
         )
         testing.files = [files[other] for other in near if other in files]
     return found
 
 
-def _testing(belief: Entry, tests: Sequence[Entry]) -> Testing:
+def _testing(view: View, belief: Entry, tests: Sequence[Entry]) -> Testing:
     testing = Testing()
     judged: list[RecordedVerdict] = []
     for test in tests:
         if "verdicts" in test.fields:
             judged += [
-                each for each in recorded_verdicts(test, belief.id) if _tests_present_clause(each, belief)
+                each
+                for each in recorded_verdicts(test, view.name_beside(test.ara, belief.ara, belief.id))
+                if _tests_present_clause(each, belief)
             ]
         elif test.kind == "experiment" and not (test.status in _RUN or test.passages("result", "run")):
             testing.planned.append(test.id)

@@ -38,7 +38,9 @@ def what_if(view: View, query: s.Foresight) -> Answer:
     )
     losses = (losses or "nothing") + (" in this slice" if left_out_counts(view) else "")
     summary = f"Refuting {names_of(view, supposed) or 'nothing'} would undermine {losses}."
-    notes = [f"{head.id} is already {head.status}." for head in supposed[:3] if head.status in FALLEN]
+    notes = [
+        f"{view.name_of(head)} is already {head.status}." for head in supposed[:3] if head.status in FALLEN
+    ]
     if not heads and view.links(
         [LinkType.MENTIONS, LinkType.CITES], targets=[head.serial for head in supposed[:1]]
     ):

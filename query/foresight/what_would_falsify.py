@@ -28,8 +28,9 @@ def what_would_falsify(view: View, query: s.Foresight) -> Answer:
     summary = f"What would falsify {names_of(view, heads)}" if heads else "No entries were named"
     if premises and not unread:
         weakest = min(premises, key=lambda entry: testing[entry.serial].weight)
-        summary += f", or a premise; of {counted(len(premises), 'premise')}, the least tested is {weakest.id}"
-    notes = [f"{entry.id} is already {entry.status}." for entry in subjects[:3] if entry.is_fallen]
+        summary += f", or a premise; of {counted(len(premises), 'premise')}"
+        summary += f", the least tested is {view.name_of(weakest)}"
+    notes = [f"{view.name_of(entry)} is already {entry.status}." for entry in subjects[:3] if entry.is_fallen]
     notes += [
         f"{entry.id} is a step of the journey, not a belief. Try: what cites {entry.id}"
         for entry in subjects[:3]

@@ -227,7 +227,7 @@ def _summary(view: View, names: str, items: list[AnswerItem], argument: _Argumen
         sum(item.reason.startswith(("of ", "a premise")) for item in items) + argument.unread["premise"]
     )
     fallen = [item.entry for item in items if item.role == "subject" and item.entry.is_fallen]
-    parts = [f"{head.id} is {head.status}." for head in fallen[:3]]
+    parts = [f"{view.name_of(head)} is {head.status}." for head in fallen[:3]]
     parts.append(f"{names} rests on {counted(premises, 'premise') if premises else 'no premises'}.")
     if quotes := argument.outcomes.total():
         outcomes = ", ".join(f"{count} {outcome}" for outcome, count in argument.outcomes.most_common())
