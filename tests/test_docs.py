@@ -122,7 +122,10 @@ def run_markdown(cli, make_ara, block):
     assert answer["rows"] and not answer["diagnostics"]
 
 
-@pytest.mark.parametrize("page", PAGES)
+# The README's study is written by MLflow itself, which is slow to start.
+@pytest.mark.parametrize(
+    "page", [pytest.param(page, marks=[pytest.mark.slow] * (page == "README.md")) for page in PAGES]
+)
 def test_the_examples_run_and_print_what_is_shown(page, example, cli, make_ara, monkeypatch, request):
     monkeypatch.chdir(example.parent)
     monkeypatch.setattr(sys, "path", list(sys.path))  # an environment's folder is added to it

@@ -79,6 +79,8 @@ def describe_sources(
         raise next(iter(errors), EpistemicError("no-evidence", "the evidence holds no table."))
     evidence = EvidenceTable(database, [])
     tables = [_describe(evidence, group, is_tracker) for (is_tracker, _), group in alike.items()]
+    # A tracker that logged no steps has no table of them.
+    tables = tables[:1] + [table for table in tables[1:] if table.rows or table.runs is None]
     rows = [
         {"table": number, "source": some_of(table.files, 1), **column}
         for number, table in enumerate(tables, 1)

@@ -22,7 +22,7 @@ _NUMBERED_FOOTNOTE = re.compile(r"(\d[.,]\d+)(?:[¹²³⁴⁵⁶⁷⁸⁹]|<sup>
 _LATEX_LAYOUT = re.compile(r"\\(?:textbf|mathbf|underline|scriptsize|small|tiny)|\\[,;]|_(?=\{)|[{}]")
 _SPREAD = re.compile(rf"(?:{_PLUS_MINUS})\s*(?P<spread>{_NUMBER})\s*(?P<spread_unit>{_UNIT})?")
 _CELL = re.compile(
-    rf"[*†‡]*(?:[≈~∼]\s*)?(?P<currency>[$€£])?(?P<number>{_NUMBER})\**\s*(?P<unit>{_UNIT})?(?:\s*(?:{_FOOTNOTE}))*"
+    rf"[*†‡]*(?:≈\s*)?(?P<currency>[$€£])?(?P<number>{_NUMBER})\**\s*(?P<unit>{_UNIT})?(?:\s*(?:{_FOOTNOTE}))*"
     rf"(?:\s*{_SPREAD.pattern})?(?:\s*(?:{_FOOTNOTE}))*"
     rf"(?:\s*(?P<brackets>\([^()]*\)|\[[^\[\]]*\])\s*(?P<last_unit>{_UNIT})?)?(?:\s*(?:{_FOOTNOTE}))*"
 )

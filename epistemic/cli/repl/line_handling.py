@@ -69,7 +69,11 @@ def _with_hint_about_the_shell(error: EpistemicError, line: str) -> EpistemicErr
     """People type the shell's commands here too."""
     words = line.split()
     name = next((word for word in words[:2] if word != "epistemic"), "")
-    if (error.span or error.suggestions is not None) and name in commands.NAMES:
+    if (
+        (error.span or error.suggestions is not None)
+        and name in commands.NAMES
+        and start_rule_of(line) == "query"
+    ):
         error.hint = f"`epistemic {name}` is a command for the shell; `exit` goes there."
         if name == "query":
             error.hint = "Here, type the query alone."
