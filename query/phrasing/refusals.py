@@ -81,7 +81,8 @@ def _that_run(question: Question, corrected: list[str], search: str) -> list[str
     if found := [text for text in dict.fromkeys(understood) if isinstance(question.outcome(text), Answer)]:
         return sorted(found, key=lambda text: not _has_rows(question, text))[:MOST_SUGGESTIONS]
     costs = tuple(_omission_cost(question, word) for word in question.words)
-    searching = Reading(Cost(sum(cost if cost == _OMITTED_ID else cost * 3 // 4 for cost in costs)), search)
+    # The search comes after any reading that keeps an id, or two fifths of the question.
+    searching = Reading(Cost(sum(costs) if _OMITTED_ID in costs else sum(costs) * 3 // 5), search)
     partial = question.read(question.text, question.words, costs)[:_MOST_TRIED]
     for reading in [*whole[:_MOST_TRIED], *sorted([*partial, searching])]:
         if len(found) < MOST_SUGGESTIONS and reading.text not in found and _has_rows(question, reading.text):

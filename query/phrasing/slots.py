@@ -40,7 +40,8 @@ _NOT_FIELDS = (
     "line",
     "ara",
 )
-_LONGEST_NAME = 4
+_LIKE_A_DATE = re.compile(r"\d+/\d+(/\d+)?|\d+[-.]\d+[-.]\d.*|\d{4}-\d\d|\d\d?(st|nd|rd|th)")
+_LONGEST_NAME = 5
 _LONGEST_TOPIC = 5
 
 
@@ -215,7 +216,7 @@ class Slots:
                 continue
             if last.text in FUNCTION_WORDS or last.text in TIME_WORDS or not last.text[0].isalnum():
                 return
-            if self._vocabulary.id(last.typed) or self._vocabulary.calendar.day(last.text):
+            if self._vocabulary.id(last.typed) or _LIKE_A_DATE.fullmatch(last.text):
                 return
             yield Match(end, unparse_value(self._typed(words)), Cost(SEARCHED_WORD * len(words)))
 

@@ -1,0 +1,141 @@
+"""Questions in people's own words, what comes with a refusal, and the notes on an empty answer."""
+
+import json
+import re
+from collections import Counter
+from datetime import date
+
+import pytest
+
+import epistemic
+from epistemic.model.diagnostics import EpistemicError
+from epistemic.query.language.parser import parse_query
+from epistemic.query.language.unparse_query import unparse_query
+from epistemic.query.phrasing.dates import Calendar
+from epistemic.query.phrasing.slots import Slots, Vocabulary
+from epistemic.query.phrasing.table import Slot, leaves_of, phrasings
+from tests.bench import questions
+
+
+@pytest.fixture
+def store(example):
+    with epistemic.open(example) as opened:
+        yield opened
+
+
+def refusal(store, text):
+    with pytest.raises(EpistemicError) as caught:
+        store.query(text)
+    return caught.value
+
+
+def test_each_row_uses_slots_that_exist():
+    categories = {*phrasings(), *Slots(Vocabulary(None), "", []).readers}
+    for row in (row for rows in phrasings().values() for row in rows):
+        slots = [part for part in leaves_of(row.pattern) if isinstance(part, Slot)]
+        assert {slot.category for slot in slots} <= categories
+        for template, _ in row.meanings:
+            assert set(re.findall(r"\{([^}]+)\}", template)) <= {slot.name for slot in slots}, template
+
+
+def test_a_certain_row_drops_no_slot_that_means_something():
+    table = phrasings()
+    empty = {name for name, rows in table.items() if not any(t for row in rows for t, _ in row.meanings)}
+    # `why was C03 refuted` and `is C06 supported` are answered with the entry's status, whatever it is.
+    told_by_the_answer = {"status word", "kind word", "singular kind", "opening bracket", "closing bracket"}
+    implied_by_the_template = {"depend"}
+    for row in (row for rows in table.values() for row in rows):
+        slots = [part for part in leaves_of(row.pattern) if isinstance(part, Slot)]
+        needed = {
+            s.name for s in slots if s.category not in empty | told_by_the_answer | implied_by_the_template
+        }
+        for template in (template for template, doubt in row.meanings if not doubt):
+            if row not in table["part of a question"]:
+                assert needed <= set(re.findall(r"\{([^}]+)\}", template)), template
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", questions.SETS)
+def test_no_labelled_question_is_answered_wrongly(store, name):
+    outcomes = {case["question"]: questions.outcome_of(store, case) for case in questions.questions_in(name)}
+    assert [question for question, outcome in outcomes.items() if outcome == questions.WRONG] == []
+    counts = Counter(outcomes.values())
+    assert counts[questions.ANSWERED] > len(outcomes) / 3 and counts[questions.MISSED] < len(outcomes) / 5
+
+
+def test_the_text_says_what_was_understood_only_if_it_differs(cli, example):
+    asked = cli("query", "what relies upon claim 10, please", "--ara", example).out
+    assert asked.startswith("Understood as: entries that depend on C10\n")
+    assert "Understood" not in cli("query", "what depends on C10", "--ara", example).out
+    reply = json.loads(cli("query", "what depends on C10?", "--ara", example, "--json").out)
+    assert reply["understood_as"] == "what depends on C10"
+
+
+def test_a_refusal_has_suggestions_that_run_and_passages(store, cli, example):
+    error = refusal(store, "what speaks for C02, given the warmup?")
+    assert error.suggestions and all(store.query(text).rows for text in error.suggestions)
+    assert (
+        error.to_json()["passages"] == store.query('find "what speaks for C02, given the warmup?"').rows[:3]
+    )
+    printed = cli("query", "what evidence supports C02?", "--ara", example).err
+    assert (
+        "Try: why C02\nOr: evidence cited by C02\n" in printed and "\nPassages with these words:\n" in printed
+    )
+
+
+def test_two_certain_readings_with_different_rows_are_both_suggested(store):
+    error = refusal(store, "list claims that depend on a claim tagged attention about warmup")
+    assert len({tuple(store.query(text).ids) for text in error.suggestions}) > 1
+    assert error.message == "no one query is certain to mean this."
+
+
+@pytest.mark.parametrize(
+    ("query", "note"),
+    [
+        ("unresolved questions", "`unresolved` leaves none of 2 questions. Try: questions"),
+        ("how many refuted claims tagged data", "`refuted` leaves none of 1 claim. Try: claims tagged data"),
+        ("concepts cited by C02", "It holds for 3 entries of other kinds. Try: entries cited by C02"),
+        ("what depends on (withdrawn claims)", "`withdrawn claims` has no rows, so nothing is linked to it."),
+        ("recipes tagged data", "There are no recipes at all. Try: count by kind"),
+        (
+            "claims where provenance = ai-suggested and status = supported",
+            "`where status = supported` leaves none of 3 claims. Try: claims where provenance = ai-suggested",
+        ),
+    ],
+)
+def test_an_empty_answer_names_its_cause(store, query, note):
+    assert note in store.query(query).notes
+
+
+@pytest.mark.parametrize(
+    "query",
+    [
+        "which claims does C10 not directly depend on where [title] != [statement] order by id desc limit 3",
+        'nodes not cited by (refuted claims), C01 that are not children of N02 not about "data" with lesson',
+        "count claims that do not depend on C06 by status order by status limit 2",
+        "what is O01 promoted to",
+        "(claims limit 4) that are refuted or supported as of 2026-03-09",
+    ],
+)
+def test_a_query_written_out_again_gives_the_same_rows(store, query):
+    assert store.query(query).rows
+    assert store.query(unparse_query(parse_query(query))).rows == store.query(query).rows
+
+
+def test_a_day_without_a_year_is_within_the_records_or_else_the_latest():
+    calendar = Calendar(date(2028, 5, 1), ("2026-03-01", "2026-06-30"))
+    days = [calendar.day(text) for text in ("march 9th", "1 august", "april 31", "last monday", "3/9/2026")]
+    assert days == [date(2026, 3, 9), date(2027, 8, 1), None, date(2028, 4, 24), None]
+
+
+def test_dependents_agree_with_the_query_even_in_a_cycle(stored):
+    premises = {n: [n // 2] * (n > 1) + [9] * (n == 2) for n in range(1, 31)}
+    claims = (
+        f"## C{n}: t\n- **Dependencies**: [{', '.join(f'C{p}' for p in premises[n])}]\n" for n in premises
+    )
+    store = stored({"logic/claims.md": "\n".join(claims)})
+    wanted = {f"C{n}": len(store.query(f"what depends on C{n}")) for n in premises}
+    ranked = store.query("claims order by dependents desc with dependents")
+    assert {row["id"]: row["dependents"] for row in ranked} == wanted
+    assert [row["dependents"] for row in ranked] == sorted(wanted.values(), reverse=True)
+    assert store.query("show C4 with dependents")[0]["dependents"] == wanted["C4"]
