@@ -111,7 +111,7 @@ def _digest_of_entries(store: "Store") -> str:
         files = sorted(
             (ara, path, digest or "")
             for ara in view.aras
-            for path, _, digest in view.within(ara).stamps()
+            for path, (digest, _) in view.within(ara).file_states().items()
             if not path.startswith(("evidence/", "src/"))
         )
     return hashlib.sha256(ascii(files).encode()).hexdigest()

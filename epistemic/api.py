@@ -156,7 +156,7 @@ class Store:
         self, *, official: bool = False, ignore: Iterable[str] = (), dry_run: bool = False
     ) -> "FixReport":
         """Mends the findings of `check` that need no judgement, but for those with a code in `ignore`."""
-        from epistemic.workspace.fixing import fix
+        from epistemic.workspace.check_fixes import fix
 
         codes = {ignore} if isinstance(ignore, str) else set(ignore)
         return fix(self.workspace, official=official, dry_run=dry_run, ignored=codes)

@@ -13,7 +13,7 @@ from epistemic.importers.markdown_fields import ParsedField
 from epistemic.importers.markdown_headings import BELIEFS, NO_HEADING, Block, blocks_in
 from epistemic.importers.markdown_outline import TOP, Heading, outline_of
 from epistemic.importers.markdown_rows import Row, rows_in
-from epistemic.importers.markdown_terms import Term, glossary
+from epistemic.importers.markdown_terms import GlossaryTerm, glossary
 from epistemic.importers.source_text import Source
 from epistemic.model.kinds import KINDS
 
@@ -71,7 +71,7 @@ class MarkdownDocument:
         before = self.outline.lines[found.first][: found.label.end]
         return found.stop is not None or re.search("[:：].*[:：]", before) is not None
 
-    def _split(self, section: Block, terms: list[Term]) -> Iterator[Block]:
+    def _split(self, section: Block, terms: list[GlossaryTerm]) -> Iterator[Block]:
         """A section, and then a block for each term that it lists.
 
         The outline keeps only each definition, as if it stood under a heading.

@@ -9,7 +9,7 @@ from functools import cache, cached_property
 from epistemic.importers.id_lists import half_width
 from epistemic.importers.markdown_fields import ParsedField, label_of, read_fields
 from epistemic.importers.markdown_outline import Heading, Outline
-from epistemic.importers.markdown_terms import Term, glossary, term_level
+from epistemic.importers.markdown_terms import GlossaryTerm, glossary, term_level
 from epistemic.model.fields import MARKDOWN_LABELS
 from epistemic.model.ids import NAMED_ID, NUMBERED_ID
 from epistemic.model.kinds import KINDS, Trait, kinds_with
@@ -62,7 +62,7 @@ class Block:
     id: str | None
     title: str
     stop: int = 0
-    term: Term | None = None
+    term: GlossaryTerm | None = None
 
     @property
     def start(self) -> int:

@@ -26,7 +26,7 @@ _SHORTEST_GLOSSARY = 3  # fewer items under a heading are more likely its fields
 
 
 @dataclass(frozen=True)
-class Term:
+class GlossaryTerm:
     """`- **term**: definition`"""
 
     index: int
@@ -48,7 +48,7 @@ def term_level(headings: list[Heading], with_ids: int) -> int:
     return min(levels, key=lambda level: (-levels[level], level), default=0)
 
 
-def glossary(outline: Outline) -> dict[int, list[Term]]:
+def glossary(outline: Outline) -> dict[int, list[GlossaryTerm]]:
     """The listed terms, by the line of the heading that groups them; -1 above the first.
 
     The fields of a term look the same. But those follow its prose, recur under other terms, or have
@@ -60,7 +60,7 @@ def glossary(outline: Outline) -> dict[int, list[Term]]:
     spans = outline.spans([TOP, *outline.headings])
     lists = {heading.index: _terms_in(outline, heading.index + 1, stop) for heading, stop in spans}
     uses = Counter(title for terms in lists.values() for title in {term.title for term in terms})
-    groups: dict[int, list[Term]] = {}
+    groups: dict[int, list[GlossaryTerm]] = {}
     defined: Heading | None = None  # the headings under it are its parts
     for heading, stop in spans:
         index, terms = heading.index, lists[heading.index]
@@ -94,12 +94,12 @@ def _has_text(outline: Outline, start: int, stop: int) -> bool:
     return any(outline.lines[index].strip() for index in range(start, stop) if index not in outline.hidden)
 
 
-def _is_group(outline: Outline, heading: int, terms: list[Term], uses: Counter[str]) -> bool:
+def _is_group(outline: Outline, heading: int, terms: list[GlossaryTerm], uses: Counter[str]) -> bool:
     has_prose = _has_text(outline, heading + 1, terms[0].index)
     return not has_prose and _without_fields(terms) == terms and all(uses[term.title] == 1 for term in terms)
 
 
-def _without_fields(terms: list[Term]) -> list[Term]:
+def _without_fields(terms: list[GlossaryTerm]) -> list[GlossaryTerm]:
     """Drops terms that are field labels. `Evidence` counts as a term only once, among many others."""
     uses = Counter(term.title for term in terms)
     many = 2 * sum(not _is_part(term.title) for term in terms) > len(terms)
@@ -110,19 +110,19 @@ def _without_fields(terms: list[Term]) -> list[Term]:
     ]
 
 
-def _terms_in(outline: Outline, start: int, stop: int) -> list[Term]:
-    terms: list[Term] = []
+def _terms_in(outline: Outline, start: int, stop: int) -> list[GlossaryTerm]:
+    terms: list[GlossaryTerm] = []
     for index in range(start, stop):
         line = outline.lines[index]
         match = None if index in outline.fenced else _LISTED.match(line)
         # With no bullet, bold words are a term only where they start a paragraph, and more follows.
         if match and (match["bullet"] or (line[match.end() :] and _starts_paragraph(outline, index, terms))):
-            terms.append(Term(index, match["term"].strip(), len(match["bullet"] or ""), match[0]))
+            terms.append(GlossaryTerm(index, match["term"].strip(), len(match["bullet"] or ""), match[0]))
     # Where some have bullets and some don't, one sort are the parts of the other.
     sorts = Counter(bool(t.margin) for t in {t.title: t for t in terms if not _is_part(t.title)}.values())
     return [term for term in terms if not sorts or bool(term.margin) == sorts.most_common(1)[0][0]]
 
 
-def _starts_paragraph(outline: Outline, index: int, above: list[Term]) -> bool:
+def _starts_paragraph(outline: Outline, index: int, above: list[GlossaryTerm]) -> bool:
     follows_term = bool(above) and above[-1].index == index - 1 and not above[-1].margin
     return follows_term or not index or outline.lines[index - 1].strip()[:1] in ("", "#")

@@ -10,7 +10,7 @@ from packaging.requirements import Requirement
 
 import epistemic
 from epistemic.model.diagnostics import EpistemicError
-from epistemic.model.extras import missing_extra
+from epistemic.model.optional_packages import missing_extra
 
 PROJECT = tomllib.loads((Path(__file__).parent.parent / "pyproject.toml").read_text("utf-8"))["project"]
 

@@ -53,7 +53,7 @@ def official_faults(view: View) -> list[OfficialFault]:
 
 def _missing_files(view: View) -> Iterator[OfficialFault]:
     homes = {home_of(path): path for path in view.paths() if path.lower().startswith(("logic/", "trace/"))}
-    for path, data, _ in required_files(_title(view), _year(view)):
+    for path, data, _ in required_files(view.title_or_name(), _year(view)):
         if view.mode_of(path):
             continue
         fault = OfficialFault("official-file", "the official checklist wants this file.", path)
@@ -67,7 +67,7 @@ def _paper_faults(view: View) -> Iterator[OfficialFault]:
     if (text := _text_of(view, PAPER)) is None:
         return
     fault = partial(OfficialFault, "official-file", file=PAPER)
-    wanted = front_matter_lines(_title(view), _year(view))
+    wanted = front_matter_lines(view.title_or_name(), _year(view))
     if not text.startswith("---"):
         front_matter = f"---\n{''.join(wanted.values())}---\n\n"
         yield fault("there is no front matter.", fix=lambda old: front_matter + old)
@@ -140,10 +140,6 @@ def _taste_faults(view: View) -> Iterator[OfficialFault]:
 def _text_of(view: View, path: str) -> str | None:
     file = view.file(path)
     return Source(path, file.data).text if file else None
-
-
-def _title(view: View) -> str:
-    return view.title() or view.only_ara()
 
 
 def _year(view: View) -> int:

@@ -8,7 +8,7 @@ from epistemic.audit.citation_parser import Citation, CitedPlace, ParsedSource, 
 from epistemic.audit.citation_resolver import CitationResolver, Location
 from epistemic.audit.quote_matching import TokenizedText, fragments_of
 from epistemic.model.entities import EntryHeader
-from epistemic.model.kinds import Trait
+from epistemic.model.kinds import DOCUMENT_KINDS
 from epistemic.store.view import View
 
 Outcome = Literal["verified", "not-found", "missing-place", "external", "pending", "unquoted"]
@@ -97,8 +97,7 @@ class Verifier:
         heads = self._view.heads(self._view.matches(phrase, limit=_MOST_CANDIDATES))
         for head in sorted(heads, key=lambda head: (head.file != place.path, head.kind != "node")):
             if TokenizedText(without_quotes(next(self._resolver.texts_of(head)))).find(fragments):
-                has_no_own_id = head.has(Trait.UNNAMED) or head.kind == "session"
-                yield head.file if has_no_own_id else f"{head.file}:{head.id}"
+                yield head.file if head.kind in DOCUMENT_KINDS else f"{head.file}:{head.id}"
 
 
 def _words_of_longest_fragment(fragments: list[str]) -> list[str]:

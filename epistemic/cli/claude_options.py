@@ -3,7 +3,6 @@
 import os
 from argparse import ArgumentParser
 
-from epistemic.export.ownership import opener_for_owner
 from epistemic.model.diagnostics import EpistemicError
 
 
@@ -18,8 +17,3 @@ def check_new(file: str, option: str) -> None:
         raise EpistemicError("exists", f"{file} is already there, and is left as it is.", hint)
     if not os.access(os.path.join(os.path.dirname(file), "."), os.W_OK):
         raise EpistemicError("io-error", "its folder is missing, or can't be written to.", file=file)
-
-
-def write_new(file: str, text: str) -> None:
-    with open(file, "x", encoding="utf-8", opener=opener_for_owner) as out:
-        out.write(text)

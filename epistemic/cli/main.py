@@ -18,7 +18,7 @@ PIPE_CLOSED = 141
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    """With no `argv`, the process is the command's own."""
+    """Gives the exit code. With no `argv`, it reads `sys.argv` and tunes the process for a short run."""
     if argv is not None:
         return _exit_code_of(list(argv))
     # A short run makes many objects and few cycles. Looking for them, and again at exit, would only delay it.
@@ -64,7 +64,7 @@ def _run(arguments: list[str]) -> int:
 
 
 def _without_passwords(error: EpistemicError, arguments: list[str]) -> EpistemicError:
-    """A store's URL typed in the wrong place would otherwise be quoted back."""
+    """Hides any argument that may hold a password, such as a store's URL typed in the wrong place."""
     from epistemic.store.connect import may_hold_password
 
     values = (value for argument in arguments for value in (argument, argument.partition("=")[2]))

@@ -18,6 +18,7 @@ from epistemic.export.table_rendering import (
     wrap,
 )
 from epistemic.model.answer import Answer, Row, key_of
+from epistemic.model.kinds import DOCUMENT_KINDS
 from epistemic.model.text import some_of
 
 FORMATS = ("table", "csv", "markdown")
@@ -27,7 +28,6 @@ _HEADLINE = ("ara", "id", "role", "status", "title", "reason")
 _LONGEST_TITLE, _LONGEST_STATUS = 130, 40
 _MOST_FOLDED = 12  # ids in one line
 _MOST_TITLED_MENTIONS = 5
-_LISTING_KINDS = ("section", "session", "revision", "evidence")  # these name many entries in passing
 ASKED_ABOUT = "asked about"
 # A link read from the entry that states it, and from the entry that it names.
 LINK_WORDS = {
@@ -202,7 +202,7 @@ def _links(links: list[Row], width: int | None, paint: Paint) -> Iterator[str]:
         id, title = cell(link["id"]), cell(link.get("title"))
         if link["type"] == "mentions" and (verb, id) not in lines:
             titled = sum(other == verb for other, _ in lines)
-            if titled >= _MOST_TITLED_MENTIONS or link["kind"] in _LISTING_KINDS or "#" in id:
+            if titled >= _MOST_TITLED_MENTIONS or link["kind"] in DOCUMENT_KINDS or "#" in id:
                 untitled.setdefault(verb, {})[id] = None
                 continue
         title = "" if id.endswith(f"/{title}") else title  # a file with no title but its name

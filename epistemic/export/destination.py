@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from epistemic.export.ownership import copy_owner, make_folders
+from epistemic.export.ownership import give_tree_to_owner_of, make_folders
 from epistemic.model.ara_files import File, Mode
 from epistemic.model.diagnostics import EpistemicError
 
@@ -60,7 +60,7 @@ def _moved_into_place(dest: str, *, is_folder: bool) -> Iterator[Path]:
         with tempfile.TemporaryDirectory(prefix=".export-", dir=parent) as scratch:
             made = Path(scratch, "made")
             yield made
-            _give_to_owner_of(parent, made)
+            give_tree_to_owner_of(parent, made)
             if into_empty:  # it may be someone's current folder, so it is filled, not replaced
                 for child in list(made.iterdir()):
                     shutil.move(child, target)
@@ -68,15 +68,6 @@ def _moved_into_place(dest: str, *, is_folder: bool) -> Iterator[Path]:
                 made.rename(target)
     except OSError as error:
         raise EpistemicError("export-failed", f"{dest} could not be written: {error.strerror}.") from None
-
-
-def _give_to_owner_of(parent: Path, made: Path) -> None:
-    """What root exports into a user's folder becomes that user's."""
-    if os.name == "posix" and os.geteuid() == 0:
-        copy_owner(parent, made)
-        for folder, folders, files in os.walk(made):
-            for name in folders + files:
-                copy_owner(parent, os.path.join(folder, name))
 
 
 def _place_within(folder: Path, path: str) -> Path:

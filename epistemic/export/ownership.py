@@ -23,6 +23,15 @@ def give_to_folder_owner(path: str | os.PathLike[str]) -> None:
         copy_owner(os.path.realpath(os.path.dirname(path)), path)
 
 
+def give_tree_to_owner_of(source: str | os.PathLike[str], top: str | os.PathLike[str]) -> None:
+    """Gives `top` and all below it, which root has just made, to the owner of `source`."""
+    if sys.platform != "win32" and os.geteuid() == 0:
+        copy_owner(source, top)
+        for folder, subfolders, files in os.walk(top):
+            for name in subfolders + files:
+                copy_owner(source, os.path.join(folder, name))
+
+
 def opener_for_owner(path: str, flags: int) -> int:
     """An `opener` for `open`, with which a new file goes to the owner of its folder."""
     is_new = not os.path.lexists(path)
@@ -30,6 +39,12 @@ def opener_for_owner(path: str, flags: int) -> int:
     if is_new:
         give_to_folder_owner(path)
     return handle
+
+
+def write_text(path: str | os.PathLike[str], text: str, *, overwrite: bool = False) -> None:
+    """Writes UTF-8. A new file goes to the owner of its folder."""
+    with open(path, "w" if overwrite else "x", encoding="utf-8", opener=opener_for_owner) as out:
+        out.write(text)
 
 
 def make_folders(path: str | os.PathLike[str]) -> None:

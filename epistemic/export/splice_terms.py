@@ -6,7 +6,7 @@ from epistemic.export.markdown_text import entry_text, escape
 from epistemic.export.text_patches import Patch, after_line
 from epistemic.importers.markdown_document import MarkdownDocument
 from epistemic.importers.markdown_headings import Block
-from epistemic.importers.markdown_terms import Term
+from epistemic.importers.markdown_terms import GlossaryTerm
 from epistemic.model.entities import Entry
 
 _BREAKS_A_TERM = r"[*\n]|[:：.]$|&(?=#)|<(?=!--)"
@@ -27,7 +27,7 @@ def replace_term(document: MarkdownDocument, block: Block, entry: Entry) -> Patc
     return Patch(*document.span(block.start, document.last_line(block)), _text(entry, block.term))
 
 
-def _text(entry: Entry, model: Term) -> str:
+def _text(entry: Entry, model: GlossaryTerm) -> str:
     before, _, after = model.lead.partition(f"**{model.title}")
     start = f"{before}**{escape(entry.title, _BREAKS_A_TERM)}{after.rstrip()}"
     below = indent(entry_text(entry).partition("\n")[2], " " * model.margin)

@@ -7,11 +7,11 @@ from epistemic.falsify.estimate_text import describe
 from epistemic.falsify.estimated_trials import EstimatedTrials
 from epistemic.falsify.interval_decisions import overall_outcome
 from epistemic.falsify.intervals import failure_rate_at_most
+from epistemic.falsify.measurement_units import printed_number_warnings, refuse_mixed_units
 from epistemic.falsify.noise_warnings import noise_doubts, unit_doubts
 from epistemic.falsify.parsed_clauses import columns_in, terms
 from epistemic.falsify.repeated_runs import repeated_run_doubts
 from epistemic.falsify.trial_counting import FAILED, PASSED, UNDECIDED, Counts, Trials
-from epistemic.falsify.unit_checks import printed_number_warnings, refuse_mixed_units
 from epistemic.falsify.verdict_warnings import order_doubts, warnings_for
 from epistemic.falsify.verdicts import Doubt, Example, Verdict
 from epistemic.importers.evidence.table import column_key

@@ -10,6 +10,8 @@ from epistemic.model.diagnostics import EpistemicError, did_you_mean
 from epistemic.model.entities import Entry
 from epistemic.model.fields import field_name
 from epistemic.model.ids import match_key
+from epistemic.model.kinds import Trait, kinds_with
+from epistemic.model.text import listed
 
 ChecksSource: TypeAlias = str | os.PathLike[str] | Mapping[str, Mapping[str, Any]]
 """A checks file, or what one holds."""
@@ -61,7 +63,11 @@ def positions_of(
     if not found:
         hint = did_you_mean(bare.upper().replace("O", "0"), (check.belief.id for check in checks))
         raise EpistemicError(
-            "unknown-id", f"there is no claim, heuristic or prediction {id}.", hint, file=file, line=line
+            "unknown-id",
+            f"there is no {listed(kinds_with(Trait.TESTABLE), 'or')} {id}.",
+            hint,
+            file=file,
+            line=line,
         )
     if len(names := sorted({f"{belief.ara}:{belief.id}" for _, belief in found})) > 1:
         hint = f"Write one of {', '.join(names)}."

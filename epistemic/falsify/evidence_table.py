@@ -25,7 +25,7 @@ from epistemic.importers.evidence.cell_types import (
     read_as,
 )
 from epistemic.importers.evidence.duckdb_connection import Database
-from epistemic.importers.evidence.places import Place
+from epistemic.importers.evidence.row_places import Place
 from epistemic.importers.evidence.run_folders import JoinedTable
 from epistemic.importers.evidence.table import Table
 from epistemic.model.diagnostics import EpistemicError

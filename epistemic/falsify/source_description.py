@@ -11,7 +11,7 @@ from epistemic.falsify.evidence_table import EvidenceTable
 from epistemic.importers.evidence.cell_types import CellType, TypedColumn
 from epistemic.importers.evidence.duckdb_connection import Database
 from epistemic.importers.evidence.file_discovery import EvidenceFile
-from epistemic.importers.evidence.folder_contents import Role
+from epistemic.importers.evidence.folder_contents import FileRole
 from epistemic.importers.evidence.printed_numbers import is_printed_number
 from epistemic.importers.evidence.table import Table
 from epistemic.importers.evidence.table_selection import EvidenceReader
@@ -70,7 +70,7 @@ def describe_sources(
     """Each way of reading a file is described: a tracker has a table of runs, and one of steps."""
     alike: dict[tuple[bool, frozenset[str]], list[Table]] = {}
     errors = []
-    for file in (file for file in files if file.role is not Role.ARTIFACT):
+    for file in (file for file in files if file.role is not FileRole.ARTIFACT):
         opened = reader.open(file)
         for table in (table for layout in opened.layouts() for table in layout if table.columns):
             alike.setdefault((file.is_tracker, frozenset(table.columns)), []).append(table)

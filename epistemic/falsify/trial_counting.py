@@ -10,7 +10,7 @@ from epistemic.falsify.group_sql import GroupSql
 from epistemic.falsify.verdicts import Example, Tally
 from epistemic.importers.evidence.cell_types import CellType, TypedColumn, cell_type_of
 from epistemic.importers.evidence.number_formats import marks_that_fit
-from epistemic.importers.evidence.places import Place
+from epistemic.importers.evidence.row_places import Place
 from epistemic.model.text import shortened
 from epistemic.query.language import syntax as s
 from epistemic.query.language.unparse import unparse_column, unparse_value

@@ -8,7 +8,7 @@ from epistemic.audit.recorded_verdicts import RecordedVerdict
 from epistemic.audit.standing import is_contested
 from epistemic.falsify.checks import KEYS, Check
 from epistemic.falsify.evidence_snapshots import Snapshots
-from epistemic.falsify.final_moves import FINAL, FinalMoves
+from epistemic.falsify.final_status_changes import FINAL, FinalMoves
 from epistemic.falsify.kept_evidence import EvidenceArchive
 from epistemic.falsify.new_results import NewResult
 from epistemic.falsify.per_file_results import MOST_EXAMPLES

@@ -6,7 +6,7 @@ from typing import Any, Literal, NamedTuple, TypeAlias
 
 from epistemic.audit.recorded_verdicts import RecordedVerdict
 from epistemic.falsify import interval_decisions
-from epistemic.importers.evidence.places import Place
+from epistemic.importers.evidence.row_places import Place
 from epistemic.model.diagnostics import Diagnostic, EpistemicError
 from epistemic.model.status import FALLEN
 

@@ -16,7 +16,7 @@ from epistemic.merge.field_history import (
 )
 from epistemic.merge.field_resolution import Conflict, FieldResolver, Side
 from epistemic.merge.file_merge import conflict_copy_path, merge_file
-from epistemic.merge.like_rows import like_row_warnings
+from epistemic.merge.identical_rows import like_row_warnings
 from epistemic.merge.line_citations import LineCitations
 from epistemic.merge.merge_log import (
     BOTH,

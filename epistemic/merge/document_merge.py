@@ -10,13 +10,13 @@ from epistemic.merge.data_rows import has_data_tables
 from epistemic.merge.field_resolution import FieldResolver, Side
 from epistemic.merge.mergeable_fields import combined, latest_is_theirs
 from epistemic.merge.moved_nodes import NodeMoves
-from epistemic.merge.parts import FieldAddress, FileParts, Part, Role, UnmergeableError, keyed
+from epistemic.merge.parts import FieldAddress, FileParts, Part, PartRole, UnmergeableError, keyed
 from epistemic.merge.text_merge import merge_prose, table_spans
 from epistemic.model.ara_files import File
 from epistemic.model.diagnostics import Diagnostic
 from epistemic.model.text import some_of
 
-_NEVER_REMOVED = (Role.ENTRY, Role.RECORD)
+_NEVER_REMOVED = (PartRole.ENTRY, PartRole.RECORD)
 
 
 class _Versions(NamedTuple):
@@ -84,7 +84,7 @@ class DocumentMerge:
         if text == self._ours.text(ours) or (self._base and base and text == self._base.text(base)):
             return
         our_parts, their_parts = self._ours.children(ours), self._theirs.children(theirs)
-        if our_parts and their_parts and ours.role is Role.ENTRY and self._ours.is_flat(ours):
+        if our_parts and their_parts and ours.role is PartRole.ENTRY and self._ours.is_flat(ours):
             self._merge_flat_entry(versions, our_parts, their_parts)
         elif our_parts and their_parts and self._ours.is_list(ours) == self._theirs.is_list(theirs):
             self._merge_children(versions, our_parts, their_parts)
@@ -146,7 +146,7 @@ class DocumentMerge:
 
     def _warn_if_renamed(self, base: Part | None, ours: Part, theirs: Part) -> None:
         """An entry with no id is recognised by its text, so their edit follows it to our new heading."""
-        is_renamed_here = base and ours.role is Role.ENTRY and ours.key != base.key == theirs.key
+        is_renamed_here = base and ours.role is PartRole.ENTRY and ours.key != base.key == theirs.key
         if base and is_renamed_here and theirs.fallback_key not in (base.fallback_key, ours.fallback_key):
             message = f"{base.name} is called {ours.name} here, and the incoming copy edited it."
             line = self._ours.source.line_at(ours.start)
@@ -156,7 +156,7 @@ class DocumentMerge:
 
     def _has_under_another_name(self, base: Part | None, theirs: Part) -> bool:
         """Whether an earlier merge brought their edit into an entry whose heading we had changed."""
-        if not (base and self._base and theirs.role is Role.ENTRY and theirs.fallback_key):
+        if not (base and self._base and theirs.role is PartRole.ENTRY and theirs.fallback_key):
             return False
         own = (part for key, part in self._ours.entries.items() if key not in self._base.entries)
         return any(part.fallback_key == theirs.fallback_key for part in own)
@@ -204,7 +204,7 @@ class DocumentMerge:
         value = other_value = None
         may_combine = place not in self._resolver.disputed and not (their_comment and they_commented)
         if side is None and may_combine and (our != old or self._in_day_record):
-            value, other_value = self._combine(name, near.role is Role.PROSE, old, our, their)
+            value, other_value = self._combine(name, near.role is PartRole.PROSE, old, our, their)
         loses_comment = (
             their_comment and they_commented
             if side is Side.OURS
@@ -240,7 +240,7 @@ class DocumentMerge:
 
     def _was_emptied(self, old: Part, side: FileParts) -> bool:
         """Whether a list of the base is gone from a side only because its entries were all moved."""
-        items = self._base.children(old) if self._base and old.role is Role.RECORD else None
+        items = self._base.children(old) if self._base and old.role is PartRole.RECORD else None
         return bool(items) and all(item.key in side.entries for item in items or ())
 
     def _patch(self, edit: Callable[..., Patch], part: Part, *arguments: Any) -> None:

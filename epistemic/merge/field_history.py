@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, TypeAlias
 
 from epistemic.importers.ara_file import entries_in
 from epistemic.merge.ara_version import AraVersion, parts_of
-from epistemic.merge.parts import FieldAddress, FileParts, Part, Role, keyed
+from epistemic.merge.parts import FieldAddress, FileParts, Part, PartRole, keyed
 from epistemic.model.ara_files import File
 from epistemic.model.fields import MARKDOWN_LABELS, as_text, field_name
 from epistemic.model.kinds import Syntax, home_of
@@ -43,7 +43,7 @@ def identifying_values(document: FileParts, entry: Part) -> dict[str, Any]:
     if parts is None:
         values = document.value(entry)
     else:
-        own = (part for part in parts if part.role is not Role.COMMENT and part.name not in _CHANGING)
+        own = (part for part in parts if part.role is not PartRole.COMMENT and part.name not in _CHANGING)
         values = {part.name: document.value(part) for part in own}
     return {
         name: value for name, value in values.items() if name not in _CHANGING and normalized_value(value)
@@ -91,11 +91,11 @@ def differences(
         if old and before and after and old.text(before) == new.text(after):
             continue
         parts = new.children(after) if after else None
-        if after and not before and after.role in (Role.ENTRY, Role.RECORD):
+        if after and not before and after.role in (PartRole.ENTRY, PartRole.RECORD):
             yield place, None, ANY_VALUE
             if (
                 not within_new
-                and not any(part.role is Role.RECORD for part in parts or ())
+                and not any(part.role is PartRole.RECORD for part in parts or ())
                 and not place.field
             ):
                 continue
@@ -107,10 +107,12 @@ def differences(
         earlier = {part.key: part for part in (old and before and old.children(before)) or ()}
         for key, part in keyed(parts, earlier).items():
             match = earlier.pop(key, None) or (old.entries.get(key) if old else None)
-            if before or within_new or part.role in (Role.ENTRY, Role.RECORD):
+            if before or within_new or part.role in (PartRole.ENTRY, PartRole.RECORD):
                 pending.append((place.within(part), match, part))
         pending += [
-            (place.within(p), p, None) for p in earlier.values() if p.role not in (Role.ENTRY, Role.RECORD)
+            (place.within(p), p, None)
+            for p in earlier.values()
+            if p.role not in (PartRole.ENTRY, PartRole.RECORD)
         ]
 
 

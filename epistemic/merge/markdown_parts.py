@@ -16,7 +16,7 @@ from epistemic.importers.markdown_headings import Block
 from epistemic.importers.markdown_rows import Row
 from epistemic.importers.markdown_tables import cell_spans
 from epistemic.importers.source_text import Source
-from epistemic.merge.parts import FileParts, Part, Role, UnmergeableError, numbered
+from epistemic.merge.parts import FileParts, Part, PartRole, UnmergeableError, numbered
 from epistemic.model.ara_files import File
 from epistemic.model.entities import Entry
 from epistemic.model.fields import Shape
@@ -43,7 +43,7 @@ class MarkdownParts(FileParts):
         self._document = document = MarkdownDocument(source, kind)
         if kind != "section":
             source.warn_of_conflict_markers()
-        self.root = Part(Role.RECORD, "", "", 0, len(source.text))
+        self.root = Part(PartRole.RECORD, "", "", 0, len(source.text))
         self._terms: dict[Block, list[Part]] = {}
         """Each block that is no term of a glossary, with the terms that it lists."""
         for block in document.blocks:
@@ -55,7 +55,7 @@ class MarkdownParts(FileParts):
         headed = {part.key for part in self._blocks}
         self._rows = {
             row.line - 1: Part(
-                Role.ENTRY, row.id, match_key(row.id), *document.span(row.line - 1, row.line - 1), row
+                PartRole.ENTRY, row.id, match_key(row.id), *document.span(row.line - 1, row.line - 1), row
             )
             for row in document.entry_rows
             if match_key(row.id) not in headed
@@ -72,12 +72,12 @@ class MarkdownParts(FileParts):
             parts = list(self._cells(part))
         else:
             parts = (
-                [self._run(Role.PROSE, part.start, part.end)]
+                [self._run(PartRole.PROSE, part.start, part.end)]
                 if part.node.term
                 else list(self._within(part.node))
             )
         parts.sort(key=lambda child: child.start)
-        numbered(child for child in parts if child.role is not Role.ENTRY)
+        numbered(child for child in parts if child.role is not PartRole.ENTRY)
         return parts
 
     def value(self, part: Part) -> Any:
@@ -95,7 +95,7 @@ class MarkdownParts(FileParts):
         )
 
     def comment_in(self, part: Part) -> str:
-        return " ".join(_COMMENT.findall(self.text(part))) if part.role is Role.FIELD else ""
+        return " ".join(_COMMENT.findall(self.text(part))) if part.role is PartRole.FIELD else ""
 
     def insertion(self, parent: Part, after: Part | None, other: Self, new: Part) -> Patch:
         if isinstance(parent.node, Row) or (isinstance(new.node, _ValueSpan) and not new.node.has_own_lines):
@@ -131,7 +131,7 @@ class MarkdownParts(FileParts):
         elif isinstance(value, list):
             listed = ("; " if part.node.shape is Shape.SOURCES else ", ").join(value)
             value = f"[{listed}]" if held.startswith("[") else listed
-        elif part.role is Role.FIELD:
+        elif part.role is PartRole.FIELD:
             value = re.sub(r"\n(?=.)", "\n" + " " * self._indent_of(part), value)
         return Patch(start, part.end, " ".join(filter(None, (value, self.comment_in(part)))))
 
@@ -141,13 +141,13 @@ class MarkdownParts(FileParts):
         start, end = self._document.span(first, last) if last >= first else (0, 0)
         end = terms[-1].end if terms else end
         if block.id:
-            return Part(Role.ENTRY, block.id, match_key(block.id), start, end, block)
+            return Part(PartRole.ENTRY, block.id, match_key(block.id), start, end, block)
         name = slug(block.title) if block.start >= 0 else "top"
         name = f"{self.source.path}#{name}" if block.kind == "section" else name
         # A reworded heading is recognised by the text below it, and the file's title by its position.
         below = start + len(block.term.lead) if block.term else self.source.end_of_line(first + 1)
         text = "title" if block.start == 0 and not block.term else self.source.text[below:end].strip()
-        return Part(Role.ENTRY, name, name, start, end, block, text or name)
+        return Part(PartRole.ENTRY, name, name, start, end, block, text or name)
 
     def _within(self, block: Block) -> Iterator[Part]:
         source, outline, title = self.source, block.outline, block.title
@@ -155,31 +155,33 @@ class MarkdownParts(FileParts):
             start, line = source.line_starts[block.start], source.lines[block.start]
             at = line.rfind(title) if title and line.rstrip().endswith(title) else 0
             yield Part(
-                Role.FIELD, "title", "heading", start, start + len(line), _ValueSpan(title, start + at)
+                PartRole.FIELD, "title", "heading", start, start + len(line), _ValueSpan(title, start + at)
             )
         yield from map(self._field, block.fields)
         yield from self._terms[block]
         taken = {index for found in block.fields for index in range(found.first, found.last + 1)}
 
-        def role_of(index: int) -> Role | None:
+        def role_of(index: int) -> PartRole | None:
             if index in taken or index in self._rows:
                 return None
             is_rule_between = source.lines[index].strip() in RULES and block.kind != "section"
-            return Role.COMMENT if index in outline.hidden or is_rule_between else Role.PROSE
+            return PartRole.COMMENT if index in outline.hidden or is_rule_between else PartRole.PROSE
 
         for role, run in groupby(range(block.text_start, block.stop), role_of):
             lines = [index for index in run if source.lines[index].strip()]
             if role is None:
                 yield from (self._rows[index] for index in lines if index in self._rows)
             elif lines:
-                cuts = [index for index in lines[1:] if role is Role.COMMENT and index in outline.comments]
+                cuts = [
+                    index for index in lines[1:] if role is PartRole.COMMENT and index in outline.comments
+                ]
                 for low, high in pairwise([lines[0], *cuts, lines[-1] + 1]):
                     yield self._run(role, *self._document.span(low, high - 1))
 
-    def _run(self, role: Role, start: int, end: int) -> Part:
+    def _run(self, role: PartRole, start: int, end: int) -> Part:
         text = self.source.text[start:end]
-        name = "text" if role is Role.PROSE else one_line(text)
-        return Part(role, name, name, start, end, _ValueSpan(text if role is Role.PROSE else name, start))
+        name = "text" if role is PartRole.PROSE else one_line(text)
+        return Part(role, name, name, start, end, _ValueSpan(text if role is PartRole.PROSE else name, start))
 
     def _field(self, found: ParsedField) -> Part:
         (start, end), own = self._document.value_span(found), not self._document.shares_line(found)
@@ -187,7 +189,7 @@ class MarkdownParts(FileParts):
         while start < end and self.source.text[start].isspace():
             start += 1
         leaf = _ValueSpan(_value(found.shape, found.text), start, found.shape, own)
-        return Part(Role.FIELD, found.name, found.name, line_start if own else start, end, leaf)
+        return Part(PartRole.FIELD, found.name, found.name, line_start if own else start, end, leaf)
 
     def _indent_of(self, field: Part) -> int:
         """The indentation of the lines on which its value continues."""
@@ -202,7 +204,7 @@ class MarkdownParts(FileParts):
             content, shape = text[left:right].strip(), known.shape if known else Shape.TEXT
             start = row.start + text.index(content, left)
             leaf = _ValueSpan(_value(shape, content), start, shape, has_own_lines=False)
-            yield Part(Role.FIELD, name, name, start, start + len(content), leaf)
+            yield Part(PartRole.FIELD, name, name, start, start + len(content), leaf)
 
     def _restyled(self, other: Self, new: Part) -> str | None:
         """An entry from a file that is written in another dialect, in this one's."""
@@ -215,7 +217,7 @@ class MarkdownParts(FileParts):
     def _dialect(self) -> str | None:
         """The punctuation of the first entry's heading and first label, which tells dialects apart."""
         first = next((part for part in self._blocks if part.node.id), None)
-        fields = [part for part in self.children(first) or [] if part.role is Role.FIELD] if first else []
+        fields = [part for part in self.children(first) or [] if part.role is PartRole.FIELD] if first else []
         return re.sub(r"[\w\s]", "", "".join(map(self._label, fields[:2]))) or None
 
     @cached_property

@@ -15,7 +15,7 @@ from epistemic.model.diagnostics import Diagnostic
 _MOST_WORDS = 0.7
 
 
-class Role(Enum):
+class PartRole(Enum):
     ENTRY = auto()  # has an id, is found by it wherever it stands, and is never removed
     RECORD = auto()  # an item of a log, or a list of them; never removed
     FIELD = auto()
@@ -25,7 +25,7 @@ class Role(Enum):
 
 @dataclass(slots=True, eq=False)
 class Part:
-    role: Role
+    role: PartRole
     name: str
     key: Hashable
     """Matches it with the same part of another version."""
@@ -45,7 +45,7 @@ class FieldAddress(NamedTuple):
     field: str = ""
 
     def within(self, part: Part) -> "FieldAddress":
-        if part.role is Role.ENTRY:
+        if part.role is PartRole.ENTRY:
             return FieldAddress(part.name)
         return FieldAddress(self.entry, ".".join(filter(None, (self.field, part.name))))
 

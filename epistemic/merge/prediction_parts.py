@@ -6,14 +6,14 @@ from typing import Any, Self
 from epistemic.export.text_patches import Patch
 from epistemic.importers.predictions import prediction_lines
 from epistemic.importers.source_text import Source
-from epistemic.merge.parts import FileParts, Part, Role, UnmergeableError, numbered
+from epistemic.merge.parts import FileParts, Part, PartRole, UnmergeableError, numbered
 from epistemic.model.ids import match_key
 
 
 class PredictionParts(FileParts):
     def __init__(self, source: Source) -> None:
         super().__init__(source)
-        self.root = Part(Role.RECORD, "", "", 0, len(source.text))
+        self.root = Part(PartRole.RECORD, "", "", 0, len(source.text))
         self._lines = numbered(self._read())
         self.entries = {part.key: part for part in self._lines if part.name and "id" in part.node}
 
@@ -37,13 +37,13 @@ class PredictionParts(FileParts):
         for line, id, record, settles in prediction_lines(self.source):
             span = self.source.line_starts[line - 1], self.source.end_of_line(line)
             if id is None:
-                yield Part(Role.RECORD, "", repr(sorted(record.items())), *span, record)
+                yield Part(PartRole.RECORD, "", repr(sorted(record.items())), *span, record)
             elif settles:  # two sides that give the same outcome agree, whenever and why they did
                 said = (
                     {"outcome": record["outcome"]}
                     if "outcome" in record
                     else {k: v for k, v in record.items() if k != "id"}
                 )
-                yield Part(Role.ENTRY, id, (match_key(id), "settled"), *span, said)
+                yield Part(PartRole.ENTRY, id, (match_key(id), "settled"), *span, said)
             else:
-                yield Part(Role.ENTRY, id, match_key(id), *span, record)
+                yield Part(PartRole.ENTRY, id, match_key(id), *span, record)

@@ -11,7 +11,7 @@ from epistemic.importers.source_text import Source
 from epistemic.importers.yaml_document import YamlDocument, last_line_with_comments, start_of
 from epistemic.importers.yaml_layout import Item, name_of_key
 from epistemic.importers.yaml_values import Value, parse
-from epistemic.merge.parts import FileParts, Part, Role, UnmergeableError, numbered
+from epistemic.merge.parts import FileParts, Part, PartRole, UnmergeableError, numbered
 from epistemic.model.fields import as_text
 from epistemic.model.ids import match_key
 
@@ -31,7 +31,7 @@ class YamlParts(FileParts):
         source.warn_of_conflict_markers()
         documents = parsed.documents or [Value(None, 0, 0)]
         top = documents[0] if len(documents) == 1 else Value(documents, 0, len(source.text), "---")
-        self.root = Part(Role.RECORD, "", "", 0, len(source.text), top)
+        self.root = Part(PartRole.RECORD, "", "", 0, len(source.text), top)
         self._document = document = YamlDocument(source, kind or "section", parsed)
         self._editor = YamlEditor(document)
         found = list(self._entries_in(document.items)) if kind else []
@@ -56,21 +56,21 @@ class YamlParts(FileParts):
         return "".join([*pieces, self.source.text[done : part.end]])
 
     def children(self, part: Part) -> list[Part] | None:
-        if part.role is Role.COMMENT or not _has_parts(value := part.node):
+        if part.role is PartRole.COMMENT or not _has_parts(value := part.node):
             return None
         if value.style == "---":
             return [
-                Part(Role.RECORD, "", n, one.start, self._span(one)[1], one)
+                Part(PartRole.RECORD, "", n, one.start, self._span(one)[1], one)
                 for n, one in enumerate(value.data)
             ]
         parts = [self._entry_of.get(id(member)) or self._part(member) for member in _members(value)]
         if not value.style:
             parts = self._with_comments(part, parts)
-        numbered(child for child in parts if child.role is not Role.ENTRY)
+        numbered(child for child in parts if child.role is not PartRole.ENTRY)
         return [child for child in parts if not self._is_left_out(child)] if self._left_out else parts
 
     def value(self, part: Part) -> Any:
-        if part.role is Role.COMMENT:
+        if part.role is PartRole.COMMENT:
             return part.name
         plain = part.node.plain()
         return None if plain in ("", [], {}) else plain
@@ -79,7 +79,7 @@ class YamlParts(FileParts):
         return type(part.node.data) is list
 
     def comment_in(self, part: Part) -> str:
-        comments = self._document.comments(part.start, part.end) if part.role is not Role.COMMENT else ()
+        comments = self._document.comments(part.start, part.end) if part.role is not PartRole.COMMENT else ()
         return " ".join(filter(None, (comment[1:].strip() for _, comment in comments)))
 
     def insertion(self, parent: Part, after: Part | None, other: Self, new: Part) -> Patch:
@@ -88,7 +88,7 @@ class YamlParts(FileParts):
             return at_end(source, f"---\n{other.text(new)}\n")
         first = start_of(self.source, next(_members(siblings)))
         if siblings.style:
-            if new.role is Role.COMMENT:
+            if new.role is PartRole.COMMENT:
                 raise UnmergeableError
             text = self._as_flow(other, new)
             return Patch(after.end, after.end, f", {text}") if after else Patch(first, first, f"{text}, ")
@@ -154,7 +154,7 @@ class YamlParts(FileParts):
 
     def _is_left_out(self, part: Part) -> bool:
         """Whether `without` left it out. A list of children is left out if all its items are."""
-        if part.role is Role.RECORD and part.name == "children" and _has_parts(part.node):
+        if part.role is PartRole.RECORD and part.name == "children" and _has_parts(part.node):
             return all(self._entry_of.get(id(m)) in self._left_out for m in _members(part.node))
         return part in self._left_out
 
@@ -166,7 +166,7 @@ class YamlParts(FileParts):
                 continue
             around = innermost[id(item)] = innermost[id(item.parent)] if item.parent else None
             if (name := item.written_id) and item.value is not self.root.node:
-                entry = Part(Role.ENTRY, name, match_key(name), *self._span(item.value), item.value)
+                entry = Part(PartRole.ENTRY, name, match_key(name), *self._span(item.value), item.value)
                 innermost[id(item)] = entry
                 yield entry, around
 
@@ -180,13 +180,13 @@ class YamlParts(FileParts):
         if value.key is not None:
             name = name_of_key(value.key)
             is_log = name == "children" or (type(value.data) is list and _has_parts(value))
-            return Part(Role.RECORD if is_log else Role.FIELD, name, name, *span, value)
+            return Part(PartRole.RECORD if is_log else PartRole.FIELD, name, name, *span, value)
         plain = value.plain()
         if not isinstance(plain, dict):
-            return Part(Role.RECORD, "", repr(plain), *span, value)
+            return Part(PartRole.RECORD, "", repr(plain), *span, value)
         fallback_key = tuple((name, repr(plain[name])) for name in _IDENTIFYING_KEYS if name in plain)
         name = as_text(plain.get("id") or plain.get("turn")) or ""
-        return Part(Role.RECORD, name, repr(sorted(plain.items())), *span, value, fallback_key)
+        return Part(PartRole.RECORD, name, repr(sorted(plain.items())), *span, value, fallback_key)
 
     def _span(self, value: Value) -> tuple[int, int]:
         source = self.source
@@ -200,7 +200,7 @@ class YamlParts(FileParts):
             comment for gap in zip(starts, ends, strict=True) for comment in self._document.comments(*gap)
         )
         comments = [
-            Part(Role.COMMENT, c.strip(), c.strip(), at, at + len(c))
+            Part(PartRole.COMMENT, c.strip(), c.strip(), at, at + len(c))
             for at, c in found
             if self.starts_line(at)
         ]
@@ -216,7 +216,7 @@ class YamlParts(FileParts):
 
     def _as_block(self, part: Part, column: int) -> str:
         """A part's text in block style, indented to start at this column."""
-        if part.role is not Role.COMMENT and part.node.in_flow:
+        if part.role is not PartRole.COMMENT and part.node.in_flow:
             key, plain = part.node.key, part.node.plain()
             return (item_text(plain, column) if key is None else mapping_text({key: plain}, column)).strip()
         own = self.source.column_at(part.start)

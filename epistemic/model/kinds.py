@@ -112,6 +112,8 @@ def kinds_with(trait: Trait) -> tuple[str, ...]:
 
 
 JOURNEY = kinds_with(Trait.JOURNEY)
+DOCUMENT_KINDS = (*kinds_with(Trait.UNNAMED), "session")
+"""Their entries are files or parts of files, and not things that the research made."""
 LOGIC_KINDS = tuple(kind.name for kind in KINDS.values() if kind.home.startswith("logic/"))
 
 

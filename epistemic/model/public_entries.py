@@ -111,4 +111,4 @@ def public_entry(entry: entities.Entry) -> Entry:
     values = {name: getattr(entry, name) for name in _ATTRIBUTES[cls]}
     values["status"] = status_in(entry.kind, entry.fields)  # the store keeps only the start of a long one
     values |= {"ara": shown_name(entry.ara), "file": path_in_owner(entry.ara, entry.file)}
-    return cls(**values)
+    return cls(**{name: value for name, value in values.items() if value is not None or name == "status"})

@@ -4,7 +4,7 @@ import os
 import re
 
 from epistemic.model.diagnostics import EpistemicError
-from epistemic.model.extras import missing_extra
+from epistemic.model.optional_packages import missing_extra
 from epistemic.store.database import Database
 from epistemic.store.schema_upgrade import prepare
 from epistemic.store.sqlite import SQLite

@@ -106,6 +106,21 @@ class EntryReads(Snapshot):
         """Whole entries, in the files' order."""
         return self.entries([head.serial for head in self.heads_where(where)])
 
+    def entries_naming_files(self) -> list[Entry]:
+        """The entries that may cite a file. Those with no sign of a path in their text are not read."""
+        bind = Bindings()
+        slash, link, dot = bind("%/%"), bind("%](%"), bind("%.%")
+        text = " || ".join(f"coalesce(e.{column}, '')" for column in ("body", "extra", *TEXT_COLUMNS))
+        tests = [
+            "e.tested_on IS NOT NULL",
+            "e.kind = 'evidence'",
+            f"e.proof LIKE {dot}",
+            f"e.extra LIKE {dot}",
+        ]
+        tests += [f"({text}) LIKE {mark}" for mark in (slash, link)]
+        rows = self.select("e.serial", f"({' OR '.join(tests)})", bind)
+        return self.read(Where(serial=[serial for (serial,) in rows]))
+
     def column(
         self, name: str, where: Where, order: Order | None = None, limit: int | None = None
     ) -> list[Any]:
@@ -152,9 +167,6 @@ class EntryReads(Snapshot):
                     Diagnostic("duplicate-id", message, head.file, head.line, hint=hint, ara=head.ara)
                 )
         return found
-
-    def kinds(self) -> list[str]:
-        return self.values_of("kind")
 
     def values_of(self, name: str) -> list[str]:
         """The values in use for `tags`, or for a column of entries."""

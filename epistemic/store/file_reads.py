@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 from epistemic.model.ara_files import File, Mode
 from epistemic.model.diagnostics import FAULTS, Diagnostic
@@ -11,6 +11,11 @@ from epistemic.store.snapshot import Snapshot
 
 _COMMITS = {"sqlite": "PRAGMA data_version", "postgresql": "SELECT CAST(pg_current_snapshot() AS text)"}
 _TITLE = re.compile(r"""^(?:title:|#) +["']?([^\s>|"'].{0,300}?)["']?\s*$""", re.MULTILINE)
+
+
+class FileState(NamedTuple):
+    digest: str | None
+    stamp: str | None
 
 
 class FileReads(Snapshot):
@@ -45,9 +50,24 @@ class FileReads(Snapshot):
         sql = "SELECT digest FROM file WHERE ara = ? AND path = ?"
         return next(iter(self.db.column(sql, (self.only_ara(), path))), None)
 
-    def stamps(self) -> list[tuple[str, str | None, str | None]]:
-        """The (path, stamp, digest) of each file."""
-        return self.db.rows("SELECT path, stamp, digest FROM file WHERE ara = ?", (self.only_ara(),))
+    def file_states(self) -> dict[str, FileState]:
+        rows = self.db.rows("SELECT path, digest, stamp FROM file WHERE ara = ?", (self.only_ara(),))
+        return {path: FileState(digest, stamp) for path, digest, stamp in rows}
+
+    def parsed_paths(self) -> set[str]:
+        """The files that gave an entry or a diagnostic."""
+        has_row = "EXISTS (SELECT 1 FROM {} AS r WHERE r.ara = f.ara AND r.file = f.path)"
+        condition = f"{has_row.format('entry')} OR {has_row.format('diagnostic')}"
+        sql = f"SELECT f.path FROM file AS f WHERE f.ara = ? AND ({condition})"
+        return set(self.db.column(sql, (self.only_ara(),)))
+
+    def aras_with_unstamped_gitignore(self) -> list[str]:
+        bind = Bindings()
+        return self.db.column(
+            f"SELECT DISTINCT f.ara FROM file AS f WHERE {self.scope('f', bind)} AND f.stamp IS NULL"
+            f" AND (f.path = '.gitignore' OR f.path LIKE {bind('%/.gitignore')})",
+            bind,
+        )
 
     def change_marker(self) -> object:
         """A value that differs whenever the ARAs in view may have changed."""
@@ -106,6 +126,9 @@ class FileReads(Snapshot):
 
     def files(self) -> Iterator[File]:
         return filter(None, map(self.file, self.paths()))
+
+    def title_or_name(self) -> str:
+        return self.title() or self.only_ara()
 
     def title(self) -> str | None:
         """As PAPER.md gives it, in its front matter or its first heading."""

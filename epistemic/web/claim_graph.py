@@ -12,7 +12,7 @@ from epistemic.model.upstream_names import shown_name
 from epistemic.store.link_traversal import walk
 from epistemic.store.view import View
 from epistemic.web.answer_subgraph import STATED, latest, links_among, neighbourhood
-from epistemic.web.graph_layout import Layout, Point, lay_out
+from epistemic.web.graph_layout import GraphLayout, Point, lay_out
 from epistemic.web.template_rendering import phrase
 
 WHOLE = 80
@@ -20,7 +20,7 @@ WHOLE = 80
 MOST_FOCUS = 20
 
 _NEIGHBOURHOOD, _REACH, _LATEST = 14, 3, 3
-_MOST_GUESTS = 40
+_MOST_NON_CLAIMS = 40
 _ARROWS_PER_CLAIM = 3  # beyond this, Graphviz is slow and the drawing a tangle
 # A card's width and lines, and the most cards that it is tried for. A deep graph needs flatter ones.
 _SHAPES = ((216, 5, 16), (216, 3, math.inf), (296, 2, 40))
@@ -44,7 +44,7 @@ class Edge(NamedTuple):
 
 
 class Graph(NamedTuple):
-    layout: Layout
+    layout: GraphLayout
     card_size: Point
     cards: list[ClaimBox]
     edges: list[Edge]
@@ -61,22 +61,22 @@ def claim_graph(
 ) -> Graph:
     """With more than `most` claims, a part is centred on `focus`.
 
-    An `answer` with other kinds in it is drawn with only the claims that bear on it: among all, it is lost.
+    If `answer` holds other kinds of entry, only the claims linked to it are drawn, so that it stands out.
     """
     serials = claims = latest(view, "claim", most + 1)
     whole = len(claims) <= most and len(view.aras) == 1
-    if whole and (guests := [head.serial for head in answer if head.kind != "claim"][:_MOST_GUESTS]):
+    if whole and (non_claims := [head.serial for head in answer if head.kind != "claim"][:_MOST_NON_CLAIMS]):
         bearing = {head.serial for head in (*answer, *focus)}
         if all(head.kind != "claim" for head in answer):
-            bearing |= {link.target for link in view.links(set(types), sources=guests)}
-        serials, whole = [*bearing.intersection(claims), *guests], bearing.issuperset(claims)
+            bearing |= {link.target for link in view.links(set(types), sources=non_claims)}
+        serials, whole = [*bearing.intersection(claims), *non_claims], bearing.issuperset(claims)
     elif not whole:
         seeds = [head.serial for head in focus[:MOST_FOCUS]] or claims[:_LATEST]
         serials = neighbourhood(view, seeds, [LinkType.DEPENDS_ON], max(_NEIGHBOURHOOD, len(seeds)), _REACH)
     if upstream := [link for link in view.foreign_links(set(serials)) if link.type == LinkType.DEPENDS_ON]:
         depths = walk(view, [LinkType.DEPENDS_ON], {link.owner for link in upstream}, forward=True).depth
         foreign = [head.serial for head in view.heads(depths) if head.ara not in view.aras]
-        serials = list({*serials, *sorted(foreign, key=depths.__getitem__)[:_MOST_GUESTS]})
+        serials = list({*serials, *sorted(foreign, key=depths.__getitem__)[:_MOST_NON_CLAIMS]})
     heads = view.heads(serials)
     places = {head.serial: place for place, head in enumerate(heads)}
     links = links_among(view, places, types)

@@ -11,7 +11,7 @@ from epistemic.export.answer_rendering import LINK_WORDS
 from epistemic.model.answer import Answer
 from epistemic.model.diagnostics import Span
 from epistemic.model.entities import Entry, EntryHeader
-from epistemic.model.kinds import LinkType
+from epistemic.model.kinds import DOCUMENT_KINDS, LinkType
 from epistemic.query.engine.history.changes import history_of
 from epistemic.query.foresight.what_if import what_if
 from epistemic.query.language import syntax as s
@@ -20,7 +20,6 @@ from epistemic.web.figures import figures_of
 
 _MOST_LINKS = 30  # of each type and direction
 _MOST_SOURCES, _MOST_EVENTS, _MOST_FALLING, _MOST_DUPLICATES = 40, 40, 100, 10
-_TIMELESS = ("section", "evidence", "revision", "session")
 
 
 class LinkGroup(NamedTuple):
@@ -48,7 +47,7 @@ class EntryPage(NamedTuple):
 
 
 def entry_pages_of(view: View, heads: list[EntryHeader]) -> list[EntryPage]:
-    """Of entries that share an id."""
+    """A page for each of these entries, which share an id."""
     return [_entry_page(view, head) for head in heads[:_MOST_DUPLICATES]]
 
 
@@ -81,7 +80,7 @@ def _entry_page(view: View, head: EntryHeader) -> EntryPage:
         ],
         figures_of(view, entry, [e for e in evidence if e.ara == head.ara]) if head.ara in outer.aras else [],
         _links(view, ends),
-        Answer([], ()) if head.kind in _TIMELESS else history_of(view, [head], _MOST_EVENTS),
+        Answer([], ()) if head.kind in DOCUMENT_KINDS else history_of(view, [head], _MOST_EVENTS),
     )
 
 

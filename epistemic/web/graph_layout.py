@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
-from epistemic.model.extras import missing_extra
+from epistemic.model.optional_packages import missing_extra
 
 try:
     import pygraphviz
@@ -21,7 +21,7 @@ _MANY_ARROWS = 120
 Point = tuple[float, float]
 
 
-class Layout(NamedTuple):
+class GraphLayout(NamedTuple):
     width: float
     height: float
     corners: list[Point]
@@ -38,11 +38,11 @@ class Layout(NamedTuple):
 
 
 @lru_cache(maxsize=64)
-def lay_out(count: int, size: Point, arrows: tuple[tuple[int, int], ...]) -> Layout:
+def lay_out(count: int, size: Point, arrows: tuple[tuple[int, int], ...]) -> GraphLayout:
     """Targets go above their sources, or to the left if that fits much better. The rest fill a grid."""
     linked = sorted({end for arrow in arrows for end in arrow})
     loose = sorted(set(range(count)) - set(linked))
-    drawn = _ranked(linked, size, arrows, "TB") if linked else Layout(0, 0, [], [])
+    drawn = _ranked(linked, size, arrows, "TB") if linked else GraphLayout(0, 0, [], [])
     if drawn.width > max(_WINDOW[0], drawn.height):
         sideways = _ranked(linked, size, arrows, "LR")
         drawn = sideways if sideways.overflow < 0.8 * drawn.overflow else drawn
@@ -61,10 +61,10 @@ def lay_out(count: int, size: Point, arrows: tuple[tuple[int, int], ...]) -> Lay
             places[box] = _MARGIN + column * across, top + row * down
         width = max(width, 2 * _MARGIN + columns * across - _GAP)
         height = places[loose[-1]][1] + size[1] + _MARGIN
-    return Layout(width, height, [places[box] for box in range(count)], paths, caption)
+    return GraphLayout(width, height, [places[box] for box in range(count)], paths, caption)
 
 
-def _ranked(boxes: Sequence[int], size: Point, arrows: Sequence[tuple[int, int]], way: str) -> Layout:
+def _ranked(boxes: Sequence[int], size: Point, arrows: Sequence[tuple[int, int]], way: str) -> GraphLayout:
     # These bound the search for a better drawing, which on a tangle is long and gains little.
     limits = (
         {"nslimit": 4, "mclimit": 0.5} if len(arrows) <= _MANY_ARROWS else {"nslimit": 0.5, "mclimit": 0.1}
@@ -92,4 +92,4 @@ def _ranked(boxes: Sequence[int], size: Point, arrows: Sequence[tuple[int, int]]
         points = ["{:g},{:g}".format(*point(text)) for text in reversed(spline.split())]
         paths.append(f"M{points[0]}C{' '.join(points[1:])}" if points else "")
     corners = [(x - size[0] / 2, y - size[1] / 2) for x, y in centres]
-    return Layout(right - left + 2 * _MARGIN, top - bottom + 2 * _MARGIN, corners, paths)
+    return GraphLayout(right - left + 2 * _MARGIN, top - bottom + 2 * _MARGIN, corners, paths)

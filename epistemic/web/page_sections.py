@@ -62,7 +62,7 @@ class PageSections:
     def ara_list(self) -> Markup:
         views = [self._view.within(ara) for ara in self._view.aras]
         return self._render(
-            "ara_list.html", aras=[(v.aras[0], title_of(v), count_statuses(v)) for v in views]
+            "ara_list.html", aras=[(v.aras[0], v.title_or_name(), count_statuses(v)) for v in views]
         )
 
     def overview(self, status_counts: StatusCounts, graph: Graph | None) -> Markup:
@@ -70,7 +70,7 @@ class PageSections:
         values: dict[str, Any] = {"title": f"{len(view.aras):,} ARAs", "steps": [], "handoff": None}
         if len(view.aras) == 1:
             steps = newest_steps(view)[:_LATEST_STEPS]
-            values = {"title": title_of(view), "steps": steps, "handoff": last_handoff(view)}
+            values = {"title": view.title_or_name(), "steps": steps, "handoff": last_handoff(view)}
         return self._render(
             "overview.html", status_counts=status_counts, graph=graph, unread=view.diagnostics(), **values
         )
@@ -114,7 +114,3 @@ def best_view(heads: Sequence[EntryHeader], status_counts: StatusCounts) -> str:
     """For these entries or, with none, for the ARA: a young one has a journey and no beliefs yet."""
     kinds = {head.kind for head in heads} or {kind for kind in ("claim", "node") if status_counts[kind]}
     return "tree" if kinds == {"node"} else "claims"
-
-
-def title_of(view: View) -> str:
-    return view.title() or view.only_ara()

@@ -58,7 +58,7 @@ def export(view: View, origin: AraSource | None, dest: str, options: ExportOptio
     if view.folder or chosen or options.recipes_only:
         write_export(files, dest)
     else:  # a whole copy of a store's ARA, which may come back by `sync`
-        from epistemic.workspace.sync_state import SyncBase
+        from epistemic.workspace.sync_base import SyncBase
 
         sharing = SyncBase(view.db, ara, real_place(dest))
         write_export(sharing.noting(files), dest)
@@ -75,7 +75,7 @@ def _unignored_files(view: View, found: list[Diagnostic]) -> Iterator[File]:
 
 def _all_files(view: View, origin: AraSource | None) -> Iterator[File]:
     """A cache holds an ignored folder as an empty one, so its files are read from the disk."""
-    stamps = {path: stamp for path, stamp, _ in view.stamps()}
+    stamps = {path: stamp for path, (_, stamp) in view.file_states().items()}
     skipped = tuple(f"{path}/" for path, stamp in stamps.items() if stamp == SKIPPED)
     files: Iterable[File] = (file for file in view.files() if stamps[file.path] != SKIPPED)
     if origin and skipped:

@@ -12,11 +12,7 @@ from epistemic.importers.gitignore import is_gitignore
 from epistemic.model.ara_files import Chunk, File
 from epistemic.model.upstream_names import PIN_FILE, UPSTREAM
 from epistemic.store.database import Database
-from epistemic.store.file_states import (
-    FileState,
-    entries_naming_files,
-    file_states,
-)
+from epistemic.store.file_reads import FileState
 from epistemic.store.view import View
 from epistemic.workspace.ara_source import AraSource, digest_of
 
@@ -34,7 +30,7 @@ _NEVER_SKIPPED = re.compile(r"(logic|trace|staging|evidence)(/.*)?|src|src/world
 
 def is_current(db: Database, name: str, origin: AraSource) -> bool:
     """Whether the cache matches the folder. No .gitignore is parsed: the cache knows what it skipped."""
-    known = {path: stamp for path, stamp, _ in View(db, [name]).stamps()}
+    known = {path: stamp for path, (_, stamp) in View(db, [name]).file_states().items()}
     stamps = origin.stamps(known, lambda path: known.get(path) == SKIPPED)
     return stamps == known and UNSURE not in stamps.values()
 
@@ -47,8 +43,8 @@ def refresh_cache(db: Database, name: str, origin: AraSource, progress: Progress
     from epistemic.workspace.ignored_files import IgnoredFiles, apply_ignore_rules
 
     view = View(db, [name])
-    known = file_states(view)
-    ignored = IgnoredFiles(origin.file_reader(), lambda: entries_naming_files(view))
+    known = view.file_states()
+    ignored = IgnoredFiles(origin.file_reader(), view.entries_naming_files)
 
     def can_skip(folder: str) -> bool:
         if _NEVER_SKIPPED.fullmatch(folder) or not ignored.is_ignored(folder, is_folder=True):
@@ -76,7 +72,7 @@ def import_files(
     db: Database, name: str, origin: AraSource, progress: Progress | None, paths: set[str], keep: set[str]
 ) -> None:
     """Makes a store's ARA hold these files of the origin. Of the rest that it holds, only `keep` stay."""
-    known = file_states(View(db, [name]))
+    known = View(db, [name]).file_states()
     replaced = known.keys() - (keep - paths)
     _Loader(db, name, origin, progress).update(_only(replaced, known), dict.fromkeys(paths))
 

@@ -16,7 +16,6 @@ from epistemic.model.entities import Entry
 from epistemic.model.kinds import KINDS, Syntax, home_of
 from epistemic.model.text import some_of
 from epistemic.model.upstream_names import split_pinned_path
-from epistemic.store.file_states import entries_naming_files, file_states, parsed_paths
 from epistemic.store.view import View
 from epistemic.workspace.ara_source import AraSource
 
@@ -35,7 +34,7 @@ class IgnoredFiles:
 
     @classmethod
     def in_store(cls, view: View) -> "IgnoredFiles":
-        return cls(view.file, lambda: entries_naming_files(view))
+        return cls(view.file, view.entries_naming_files)
 
     @classmethod
     def among(cls, paths: Iterable[str], read: Callable[[str], File | None]) -> "IgnoredFiles":
@@ -152,7 +151,7 @@ def apply_ignore_rules(view: View, ignored: IgnoredFiles | None = None) -> None:
     Every file keeps its bytes. The caller has a write transaction open.
     """
     db, ara = view.db, view.only_ara()
-    states, parsed, modes = file_states(view), parsed_paths(db, ara), view.paths()
+    states, parsed, modes = view.file_states(), view.parsed_paths(), view.paths()
     left_out = (ignored or IgnoredFiles.in_store(view)).left_out_of(modes)
     unparsed = {path for path in modes.keys() - parsed - left_out if _is_worth_parsing(path, modes[path])}
     if paths := sorted((left_out & parsed) | unparsed):
@@ -177,7 +176,7 @@ def apply_ignore_rules_if_any(view: View) -> None:
 
 def cache_skipped_files(view: View, paths: Iterable[str]) -> None:
     """Reads into a cache those of these files that lie in skipped folders, for a merge to compare."""
-    skipped = {path for path, stamp, _ in view.stamps() if stamp == SKIPPED}
+    skipped = {path for path, (_, stamp) in view.file_states().items() if stamp == SKIPPED}
     for path in paths if view.folder and skipped else ():
         if not skipped.isdisjoint(folders_above(path)) and (file := read_file(view.folder or "", path)):
             from epistemic.store.writer import Writer

@@ -18,13 +18,13 @@ from epistemic.merge.pin_merge import is_pinned
 from epistemic.model.ara_files import File
 from epistemic.model.diagnostics import Diagnostic, EpistemicError
 from epistemic.model.text import some_of
-from epistemic.store.sync_base import Bases
+from epistemic.store.sync_tables import SyncTables
 from epistemic.store.view import View
 from epistemic.workspace import git_source, journal
 from epistemic.workspace.ara_source import AraSource
 from epistemic.workspace.folder_import import garbage_collection_paused
 from epistemic.workspace.ignored_files import IgnoredFiles, apply_ignore_rules_if_any, cache_skipped_files
-from epistemic.workspace.sync_state import partner_key
+from epistemic.workspace.sync_base import peer_key
 from epistemic.workspace.transaction import Transaction, writing
 from epistemic.workspace.verified_edits import path_of
 from epistemic.workspace.workspace import Workspace
@@ -56,15 +56,15 @@ def merge(
 
     def attempt() -> MergeReport:
         with garbage_collection_paused(), writing(workspace, dry_run=dry_run) as tx:
-            bases, key = Bases(workspace.db, tx.view.only_ara()), others.incoming.key
+            tables, key = SyncTables(workspace.db, tx.view.only_ara()), others.incoming.key
             (old, incoming), notes = _without_ignored(tx.view, others)
             ours = AraVersion(tx.view.files())
-            memory = MergeMemory(merged_in=bases.marks(key))
+            memory = MergeMemory(merged_in=tables.hashes(key))
             merged = three_way(old, ours, incoming, keep=choices, memory=memory, name=tx.view.only_ara())
             changed = put_changes(tx, ours, merged, _SIDE_NAMES)
             apply_ignore_rules_if_any(tx.view)
             merged.diagnostics += notes
-            bases.add_marks(key, hashes_merged_in(merged))
+            tables.add_hashes(key, hashes_merged_in(merged))
             report = report_of(merged, changed, _SIDE_NAMES, tx.diff() if dry_run else "")
         return report  # noqa: RET504 - a dry run leaves `writing` by an exception, which would drop a return
 
@@ -174,7 +174,7 @@ def _read_others(
         )
     if other is not None:
         origin = AraSource(other)
-        incoming = Incoming(AraVersion(_read(origin)), partner_key(origin.path), origin.name)
+        incoming = Incoming(AraVersion(_read(origin)), peer_key(origin.path), origin.name)
         if git is None:
             return _OtherVersions(AraVersion(_read(AraSource(base))), incoming)
         folder = workspace.folder or origin.path
@@ -190,7 +190,7 @@ def _read_others(
     if not theirs:
         raise EpistemicError("no-ara", f"{git} has nothing at this ARA's path.", "Check it out, and name it.")
     shared = git_source.files_at(folder, git_source.fork_point(folder, commit))
-    return _OtherVersions(AraVersion(shared), Incoming(AraVersion(theirs), partner_key(f"git {git}"), git))
+    return _OtherVersions(AraVersion(shared), Incoming(AraVersion(theirs), peer_key(f"git {git}"), git))
 
 
 def _read(origin: AraSource) -> list[File]:

@@ -4,8 +4,6 @@ The folder is the incoming side, since others may already cite the store's ids. 
 the store commits. A crash between the two leaves the old base, and the same merge is simply done again.
 """
 
-import os
-
 from epistemic.merge.ara_merge import Incoming, Merged, three_way
 from epistemic.merge.ara_version import AraVersion, is_text
 from epistemic.merge.field_history import MergeMemory
@@ -14,13 +12,13 @@ from epistemic.merge.line_merge import line_end, with_line_ends_of
 from epistemic.merge.merge_report import MergeReport, SideNames, report_of, unshared_report
 from epistemic.model.ara_files import File
 from epistemic.model.diagnostics import EpistemicError
-from epistemic.store.sync_base import EVERYONE, Bases, aras_shared_with
+from epistemic.store.sync_tables import LAST_PEER, SyncTables, aras_shared_with
 from epistemic.workspace import journal
 from epistemic.workspace.ara_source import AraSource
 from epistemic.workspace.folder_import import garbage_collection_paused
 from epistemic.workspace.ignored_files import IgnoredFiles, apply_ignore_rules_if_any
 from epistemic.workspace.merging import Keep, PathLike, choices_in, dropped_from_pins, put_changes
-from epistemic.workspace.sync_state import SyncBase, partner_key
+from epistemic.workspace.sync_base import SyncBase, peer_key
 from epistemic.workspace.transaction import Transaction, writing
 from epistemic.workspace.workspace import Workspace
 
@@ -51,12 +49,12 @@ def _exchange(tx: Transaction, origin: AraSource, choices: dict[str, Side], dry_
     left_out = ignored.left_out_of_both(IgnoredFiles.in_store(tx.view), stored | on_disk)
     store = AraVersion(filter(None, (tx.view.file(path) for path in stored if path not in left_out)))
     folder = AraVersion(origin.read(on_disk.keys() - left_out))
-    sharing = SyncBase(db, ara, origin.path)
-    shared = sharing.base(store.files, folder.files)
+    sync_base = SyncBase(db, ara, origin.path)
+    shared = sync_base.base(store.files, folder.files)
     shared = [file for file in shared or () if file.path not in left_out]
     base = AraVersion(shared) if shared or not folder.files or not store.files else None
-    memory = MergeMemory(superseded=Bases(db, ara).marks(EVERYONE))
-    incoming = Incoming(folder, sharing.key, origin.name)
+    memory = MergeMemory(superseded=SyncTables(db, ara).hashes(LAST_PEER))
+    incoming = Incoming(folder, sync_base.key, origin.name)
     merged = three_way(base, store, incoming, keep=choices, memory=memory, both_ways=True, name=ara)
     if base is None and folder.files != store.files and (merged.open_conflicts or not choices):
         return unshared_report(merged, store, folder, _SIDE_NAMES)
@@ -65,7 +63,7 @@ def _exchange(tx: Transaction, origin: AraSource, choices: dict[str, Side], dry_
     result = merged.files | merged.their_side
     to_write: dict[str, File | None] = dict.fromkeys(dropped_from_pins(folder, merged))
     to_write |= {path: file for path, file in result.items() if file != folder.files.get(path)}
-    sharing.record(merged.files.values())
+    sync_base.record(merged.files.values())
     apply_ignore_rules_if_any(tx.view)
     merged.diagnostics += ignored.note(left_out, "Each side keeps its own.")
     if to_write and not dry_run:
@@ -80,16 +78,15 @@ def _check_sides(workspace: Workspace, origin: AraSource) -> None:
     if origin.is_archive:
         hint = "Bring it in with `merge`, or export it to a folder first."
         raise EpistemicError("read-only", "an archive can't be written to.", hint)
-    if os.path.realpath(workspace.db.location).startswith(origin.path + os.sep):
-        raise EpistemicError("store-in-ara", "the store is inside the ARA.", "Keep it beside the ARA.")
+    workspace.refuse_store_inside(origin)
 
 
 def _name_in_store(workspace: Workspace, origin: AraSource) -> str:
     """The ARA that the folder was shared with, or else the one of its name, or else the only one."""
     with workspace.reading() as view:
-        partners = [ara for ara in aras_shared_with(view.db, partner_key(origin.path)) if ara in view.aras]
-        if len(partners) == 1:
-            return partners[0]
+        shared = [ara for ara in aras_shared_with(view.db, peer_key(origin.path)) if ara in view.aras]
+        if len(shared) == 1:
+            return shared[0]
         return origin.name if origin.name in view.aras else view.only_ara()
 
 

@@ -9,7 +9,6 @@ from epistemic.model.diagnostics import Diagnostic, EpistemicError, did_you_mean
 from epistemic.model.upstream_names import KEY_SEPARATOR, is_pin_key
 from epistemic.store.connect import connect
 from epistemic.store.database import Database
-from epistemic.store.file_states import aras_with_unstamped_gitignore
 from epistemic.store.view import View
 from epistemic.workspace import journal
 from epistemic.workspace.ara_source import AraSource, digest_of
@@ -72,10 +71,10 @@ class Workspace:
     def import_ara(
         self, path: str | os.PathLike[str], name: str | None, replace: bool, include_ignored: bool = False
     ) -> list[Diagnostic]:
-        from epistemic.store.sync_base import Bases
+        from epistemic.store.sync_tables import SyncTables
         from epistemic.store.writer import add_ara
         from epistemic.workspace.ignored_files import IgnoredFiles, apply_ignore_rules
-        from epistemic.workspace.sync_state import SyncBase
+        from epistemic.workspace.sync_base import SyncBase
 
         if self.origin:
             hint = "Give one with --store PATH. To ask a folder, --ara is enough."
@@ -84,8 +83,7 @@ class Workspace:
         name = name or self.name or origin.name
         if is_pin_key(name):
             raise EpistemicError("invalid-name", f"a name may not hold {KEY_SEPARATOR}.", "Give another.")
-        if os.path.realpath(self.db.location).startswith(origin.path + os.sep):
-            raise EpistemicError("store-in-ara", "the store is inside the ARA.", "Keep it beside the ARA.")
+        self.refuse_store_inside(origin)
         with self.turn, journal.locked_and_recovered(origin.path, shared=True), self.db.writing():
             add_ara(self.db, name)
             self.db.lock_ara(name)
@@ -102,9 +100,13 @@ class Workspace:
             refuse_unread(view)
             apply_ignore_rules(view)
             if differs:  # other folders now share nothing with it, so a sync can't drop their entries
-                Bases(self.db, name).forget_all()
+                SyncTables(self.db, name).forget_all()
             SyncBase(self.db, name, origin.path).record(view.files())
             return view.diagnostics() + view.duplicates() + ignored.note(left_out - paths)
+
+    def refuse_store_inside(self, origin: AraSource) -> None:
+        if os.path.realpath(self.db.location).startswith(origin.path + os.sep):
+            raise EpistemicError("store-in-ara", "the store is inside the ARA.", "Keep it beside the ARA.")
 
     def interrupt(self) -> None:
         self.db.interrupt()
@@ -124,7 +126,7 @@ class Workspace:
     def _apply_new_ignore_rules(self) -> None:
         """A store that an earlier release filled holds entries from ignored files, which this drops."""
         with self.db.reading():
-            names = aras_with_unstamped_gitignore(self.view())
+            names = self.view().aras_with_unstamped_gitignore()
         for name in names:
             from epistemic.workspace.ignored_files import apply_ignore_rules
 

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from importlib.resources import files
 
-from epistemic.model.extras import missing_extra
+from epistemic.model.optional_packages import missing_extra
 from epistemic.world.driver_search import PROGRESS_SECONDS
 from epistemic.world.program_errors import Failure
 

@@ -18,7 +18,7 @@ from epistemic.importers.evidence.header_rows import (
     main_header_row,
 )
 from epistemic.importers.evidence.number_formats import Mark, is_number
-from epistemic.importers.evidence.places import Place
+from epistemic.importers.evidence.row_places import Place
 from epistemic.importers.evidence.table import Layouts, cut_off, not_utf8
 from epistemic.importers.evidence.text_tables import TextTable
 from epistemic.model.diagnostics import EpistemicError

@@ -10,7 +10,7 @@ from itertools import product
 from pathlib import Path
 from typing import NamedTuple
 
-from epistemic.importers.evidence.folder_contents import FORMATS, MAX_FILES, FolderContents, Role
+from epistemic.importers.evidence.folder_contents import FORMATS, MAX_FILES, FileRole, FolderContents
 from epistemic.importers.evidence.trackers.detection import is_database, is_tracker_log
 from epistemic.model.diagnostics import Diagnostic, EpistemicError, did_you_mean
 from epistemic.model.text import some_of
@@ -36,7 +36,7 @@ class EvidenceFile(NamedTuple):
     """Where it really is: the same for every name of one file."""
     found: bool = False
     """It lay in a folder or matched a pattern, so it need not hold a table."""
-    role: Role = Role.MAIN
+    role: FileRole = FileRole.MAIN
     is_tracker: bool = False
     """It is a tracker's database, log or folder. Its rows are kept as evidence, and not its bytes."""
     members: tuple[str, ...] = ()
@@ -107,7 +107,7 @@ def copy_bytes(file: EvidenceFile, destination: str) -> None:
 
 def _add_once(files: dict[str, EvidenceFile], file: EvidenceFile) -> None:
     """A file that is both found in a folder and named is read as a named one."""
-    if files.setdefault(file.path, file).role is not Role.MAIN and file.role is Role.MAIN:
+    if files.setdefault(file.path, file).role is not FileRole.MAIN and file.role is FileRole.MAIN:
         files[file.path] = file
 
 
@@ -120,7 +120,7 @@ def _matches(pattern: str, base: str, within: str | None, unread: set[str]) -> l
         if is_tracker_log(literal):
             contents.tracker_files[literal] = [literal]
         else:
-            contents.roles[literal] = Role.MAIN
+            contents.roles[literal] = FileRole.MAIN
     elif os.path.isdir(literal):
         contents.add_folder(literal)
     else:
@@ -131,7 +131,7 @@ def _matches(pattern: str, base: str, within: str | None, unread: set[str]) -> l
     if within:
         paths = [*roles, *(path for paths in contents.tracker_files.values() for path in paths)]
         for path in {path for path in paths if not _lies_in(path, within) or _is_stream(path)}:
-            if roles.get(path) is not Role.SETTINGS or paths.count(path) > 1:
+            if roles.get(path) is not FileRole.SETTINGS or paths.count(path) > 1:
                 raise _outside(pattern)
             del roles[path]
     unread.update(name_of(path) for path in contents.unread if not within or _lies_in(path, within))
@@ -157,17 +157,17 @@ def _add_glob_matches(contents: FolderContents, escaped_base: str, pattern: str)
             break
 
 
-def _final_roles(contents: FolderContents) -> dict[str, Role]:
+def _final_roles(contents: FolderContents) -> dict[str, FileRole]:
     """Where there are no ordinary tables, whatever else was found is read in their place."""
-    roles = contents.roles | dict.fromkeys(contents.tracker_files, Role.FALLBACK)
+    roles = contents.roles | dict.fromkeys(contents.tracker_files, FileRole.FALLBACK)
     if len(roles) > MAX_FILES:
-        roles = {path: role for path, role in roles.items() if role is not Role.ARTIFACT}
-    if {Role.MAIN, Role.ARTIFACT}.isdisjoint(roles.values()):
-        return {path: Role.MAIN if role is Role.FALLBACK else role for path, role in roles.items()}
+        roles = {path: role for path, role in roles.items() if role is not FileRole.ARTIFACT}
+    if {FileRole.MAIN, FileRole.ARTIFACT}.isdisjoint(roles.values()):
+        return {path: FileRole.MAIN if role is FileRole.FALLBACK else role for path, role in roles.items()}
     return roles
 
 
-def _evidence_file(name: str, path: str, found: bool, role: Role, members: Sequence[str]) -> EvidenceFile:
+def _evidence_file(name: str, path: str, found: bool, role: FileRole, members: Sequence[str]) -> EvidenceFile:
     real = os.path.realpath(path)
     real_members = tuple(os.path.normpath(os.path.join(real, os.path.relpath(m, path))) for m in members)
     has_no_format = os.path.splitext(name)[1].lower() not in FORMATS

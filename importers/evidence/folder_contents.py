@@ -33,7 +33,7 @@ FORMATS = {
 _UNREAD_SUFFIXES = (*PACKED_SUFFIXES, *_WORKBOOK_SUFFIXES, ".zip", ".xls", ".feather", ".arrow")
 
 
-class Role(Enum):
+class FileRole(Enum):
     """When a file that was found in a folder, or by a pattern, is read."""
 
     MAIN = "always"
@@ -44,7 +44,7 @@ class Role(Enum):
 
 @dataclass
 class FolderContents:
-    roles: dict[str, Role] = field(default_factory=dict)
+    roles: dict[str, FileRole] = field(default_factory=dict)
     """By path."""
     tracker_files: dict[str, list[str]] = field(default_factory=dict)
     """By the folder, or the file, through which they were found."""
@@ -63,7 +63,7 @@ class FolderContents:
             self._add_file(path, in_a_run=False)
             inner_suffix = os.path.splitext(stem)[1] if suffix in PACKED_SUFFIXES else suffix
             if path not in self.roles and inner_suffix in FORMATS:
-                self.roles[path] = Role.FALLBACK
+                self.roles[path] = FileRole.FALLBACK
 
     def add_folder(self, top: str) -> None:
         """Hidden files and folders are left out, but for the settings that Hydra keeps in one."""
@@ -102,20 +102,22 @@ class FolderContents:
         return len(self._tables) > MAX_FILES
 
     def _add_table(self, path: str) -> None:
-        self.roles[path] = Role.MAIN
+        self.roles[path] = FileRole.MAIN
         self._tables.add(path)
 
     def _add_file(self, path: str, in_a_run: bool) -> None:
         suffix = os.path.splitext(path)[1].lower()
         if in_a_run:
             if suffix in PLAIN_FORMATS:  # W&B's summary repeats what its log holds
-                self.roles[path] = Role.SETTINGS if path.endswith("wandb-summary.json") else Role.ARTIFACT
+                self.roles[path] = (
+                    FileRole.SETTINGS if path.endswith("wandb-summary.json") else FileRole.ARTIFACT
+                )
         elif suffix in PLAIN_FORMATS:
             self._add_table(path)
         elif suffix in _YAML_SUFFIXES:
-            self.roles.setdefault(path, Role.SETTINGS)
+            self.roles.setdefault(path, FileRole.SETTINGS)
         elif suffix in DATABASE_SUFFIXES and is_tracker_database(path):
-            self.roles[path] = Role.FALLBACK
+            self.roles[path] = FileRole.FALLBACK
         elif suffix in _UNREAD_SUFFIXES:
             self.unread.append(path)
 

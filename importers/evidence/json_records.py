@@ -10,7 +10,7 @@ import duckdb
 
 from epistemic.importers.evidence.cell_types import TypedColumn
 from epistemic.importers.evidence.duckdb_connection import MAX_LINE_BYTES, Database
-from epistemic.importers.evidence.places import Place
+from epistemic.importers.evidence.row_places import Place
 from epistemic.importers.evidence.table import (
     SAMPLE_ROWS,
     Table,

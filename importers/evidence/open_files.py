@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import TypeGuard
 
 from epistemic.importers.evidence.file_discovery import EvidenceFile
-from epistemic.importers.evidence.folder_contents import Role
+from epistemic.importers.evidence.folder_contents import FileRole
 from epistemic.importers.evidence.json_records import JsonTable
 from epistemic.importers.evidence.table import Layouts, Table
 from epistemic.importers.evidence.trackers.run_tables import names_a_step
@@ -30,7 +30,7 @@ class OpenFile:
     @property
     def is_unusable(self) -> bool:
         """Whether its error must stop a clause. A file that holds no table, or a stray artifact, does not."""
-        is_optional = self.file.role in (Role.ARTIFACT, Role.SETTINGS)
+        is_optional = self.file.role in (FileRole.ARTIFACT, FileRole.SETTINGS)
         return self.error is not None and self.error.code != "no-table" and not is_optional
 
     def layouts(self) -> Layouts:

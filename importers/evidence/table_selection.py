@@ -8,7 +8,7 @@ from typing import NamedTuple
 from epistemic.importers.evidence.duckdb_connection import Database
 from epistemic.importers.evidence.file_discovery import EvidenceFile
 from epistemic.importers.evidence.file_formats import read_layouts
-from epistemic.importers.evidence.folder_contents import Role
+from epistemic.importers.evidence.folder_contents import FileRole
 from epistemic.importers.evidence.number_formats import Mark
 from epistemic.importers.evidence.open_files import OpenFile, alternatives_of, lacking_columns
 from epistemic.importers.evidence.run_folders import JoinedTable, RunFolder, folder_of, joined_tables
@@ -19,11 +19,11 @@ from epistemic.query.language.unparse import unparse_column
 
 FILE = "file"
 """A column of every table, unless it has its own."""
-_READ_FIRST = (Role.MAIN, Role.ARTIFACT)
+_READ_FIRST = (FileRole.MAIN, FileRole.ARTIFACT)
 
 
 @dataclass
-class Selection:
+class TableSelection:
     """The tables that a clause runs on."""
 
     tables: list[Table] = field(default_factory=list)
@@ -93,7 +93,9 @@ class EvidenceReader:
                 progress(f"opening {file.name}", done, len(files))
                 next(self.open(file).layouts(), None)
 
-    def select(self, files: Sequence[EvidenceFile], names: Sequence[str], bound: bool = False) -> Selection:
+    def select(
+        self, files: Sequence[EvidenceFile], names: Sequence[str], bound: bool = False
+    ) -> TableSelection:
         """The tables that have all these columns. Raises if a file can't be read.
 
         Ordinary tables come first. Only if none has the columns are trackers found beside them, JSON keyed
@@ -103,7 +105,7 @@ class EvidenceReader:
         names = [name for name in names if column_key(name) != FILE]
         matches = self._matches([file for file in files if file.role in _READ_FIRST], names)
         if not any(_is_ordinary(file, tables, names) for file, tables in matches.items()):
-            matches |= self._matches([file for file in files if file.role is Role.FALLBACK], names)
+            matches |= self._matches([file for file in files if file.role is FileRole.FALLBACK], names)
             chosen = [file for file, tables in matches.items() if tables]
         else:
             chosen = [
@@ -112,12 +114,14 @@ class EvidenceReader:
                 if tables and (bound or file.is_tracker or _is_ordinary(file, tables, names))
             ]
         tables = [table for file in chosen for table in matches[file]] or self._joined(files, names)
-        if any(file.role is Role.ARTIFACT for file in chosen):  # then an unreadable one may be evidence too
+        if any(
+            file.role is FileRole.ARTIFACT for file in chosen
+        ):  # then an unreadable one may be evidence too
             for error in (self.open(file).error for file in matches):
                 if error and error.code != "no-table":
                     raise error
         self._selected.update(dict.fromkeys(tables))
-        selection = Selection(tables)
+        selection = TableSelection(tables)
         used = {path for table in tables for path in table.source_paths}
         # The other files of a run's folder, or those beside a tracker, need not have the columns.
         are_runs = not chosen or any(file.is_tracker for file in chosen)
@@ -126,9 +130,9 @@ class EvidenceReader:
                 what = "the tracker's runs in it, since " if file.members else ""
                 selection.skipped[file.name] = f"{what}a plain table has the columns"
             elif file in matches and (miss := self._nearest_miss(file, names)):
-                if bound and file.role is Role.MAIN and tables and not (are_runs and file.found):
+                if bound and file.role is FileRole.MAIN and tables and not (are_runs and file.found):
                     raise miss.as_error()
-                if file.role is not Role.ARTIFACT:
+                if file.role is not FileRole.ARTIFACT:
                     selection.skipped[file.name] = f"it has {miss.problem}"
         if not tables and (miss := self._best_explanation(files, names)):
             if bound:

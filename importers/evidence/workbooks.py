@@ -12,7 +12,7 @@ from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook
 
 from epistemic.importers.evidence.duckdb_connection import Database
 from epistemic.importers.evidence.header_rows import OPENING_RECORDS, Record, header_candidates
-from epistemic.importers.evidence.places import Place
+from epistemic.importers.evidence.row_places import Place
 from epistemic.importers.evidence.table import MAX_DOCUMENT_BYTES, Layouts, cell_text, column_key
 from epistemic.importers.evidence.text_tables import ExactNumber, TextTable
 from epistemic.model.diagnostics import EpistemicError, Severity

@@ -22,7 +22,7 @@ _ONLY_SOMETIMES = {
 }
 
 
-class Term(NamedTuple):
+class TypedSql(NamedTuple):
     """Compiled SQL with a type."""
 
     sql: str
@@ -37,8 +37,8 @@ class Fields:
     def __init__(self, view: View, bind: Bind) -> None:
         self._view, self._bind = view, bind
         self.standing = StandingField(view, bind)
-        self.derived: dict[str, Callable[[], Term]] = {
-            "standing": lambda: Term(self.standing.sql(), TEXT, "standing"),
+        self.derived: dict[str, Callable[[], TypedSql]] = {
+            "standing": lambda: TypedSql(self.standing.sql(), TEXT, "standing"),
             "dependents": lambda: self._dependents_term,
         }
         """Fields that this query works out, such as `depth`. Each is compiled only if it is named."""
@@ -54,14 +54,14 @@ class Fields:
         return dependent_counts(self._view, self.standing.candidates())
 
     @cached_property
-    def _dependents_term(self) -> Term:
+    def _dependents_term(self) -> TypedSql:
         counts = self._view.db.ranked(self._dependents, self._bind)
         # Grouping makes SQLite index the counts once, instead of scanning them for each entry.
         indexed = f"SELECT serial, max(rank) AS rank FROM ({counts}) AS counts GROUP BY serial"
         self.joined = f" LEFT JOIN ({indexed}) AS dependents ON dependents.serial = e.serial"
-        return Term("coalesce(dependents.rank, 0)", NUMBER, "dependents")
+        return TypedSql("coalesce(dependents.rank, 0)", NUMBER, "dependents")
 
-    def term(self, name: s.Name) -> Term:
+    def term(self, name: s.Name) -> TypedSql:
         if field_name(name.text) in self.shown:
             message = f"`{name.text}` can be shown, but not filtered or sorted on."
             raise EpistemicError("type-error", message, f"Try: … with {name.text}", span=name.span)
@@ -70,11 +70,11 @@ class Fields:
         if first in self.derived:
             return self.derived[first]()
         if first == "line":
-            return Term(self._view.line(), NUMBER, first)
+            return TypedSql(self._view.line(), NUMBER, first)
         if len(meanings) == 1 and first in COLUMNS:
-            return Term(f"e.{first}", TEXT, first)
+            return TypedSql(f"e.{first}", TEXT, first)
         texts = [f"e.{meaning}" if meaning in COLUMNS else self._extra(meaning) for meaning in meanings]
-        return Term(
+        return TypedSql(
             texts[0] if len(texts) == 1 else f"coalesce({', '.join(texts)})", TEXT, first, listed=True
         )
 

@@ -12,7 +12,7 @@ from epistemic.model.status import PROVENANCES, STANDINGS, STATUSES
 from epistemic.model.text import one_line
 from epistemic.query.engine.entry_names import EarlierView, entries_named
 from epistemic.query.engine.expressions import StoreCompiler
-from epistemic.query.engine.field_sql import Fields, Term
+from epistemic.query.engine.field_sql import Fields, TypedSql
 from epistemic.query.language import syntax as s
 from epistemic.query.language.functions import DATE, NUMBER, TEXT, TRUTH, ValueType
 from epistemic.store.database import Bindings
@@ -40,10 +40,10 @@ class Filter(StoreCompiler):
         self.field = self.fields.term
         super().__init__(view.db, bind)
 
-    def term(self, expression: s.Expression) -> Term:
+    def term(self, expression: s.Expression) -> TypedSql:
         if isinstance(expression, s.Name):
             return self.field(expression)
-        return Term(self.sql(expression, type := self.natural_type(expression)), type)
+        return TypedSql(self.sql(expression, type := self.natural_type(expression)), type)
 
     def usual_type(self, name: s.Name) -> ValueType:
         return self.field(name).type

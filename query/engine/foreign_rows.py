@@ -1,4 +1,4 @@
-"""Shows whose a row is, in an answer that reaches beyond the ARAs in view."""
+"""Labels each row with its ARA, in an answer that reaches beyond the ARAs in view."""
 
 from epistemic.model.answer import Answer, Row, key_of
 from epistemic.model.upstream_names import path_in_owner, shown_name

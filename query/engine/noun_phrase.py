@@ -115,7 +115,7 @@ def in_state(word: s.Name, filter: Filter) -> str:
 
 
 def nouns_in_use(view: View) -> dict[str, Noun]:
-    return _nouns(view.kinds(), view.values_of("type")) | _KNOWN
+    return _nouns(view.values_of("kind"), view.values_of("type")) | _KNOWN
 
 
 def _noun_ending(words: Sequence[s.Name], nouns: dict[str, Noun]) -> tuple[Noun, int] | None:

@@ -11,7 +11,7 @@ from epistemic.model.entities import EntryHeader
 from epistemic.model.kinds import LinkType
 from epistemic.model.status import STANDINGS
 from epistemic.query.engine.entry_names import EarlierView, entries_named
-from epistemic.query.engine.field_sql import Term
+from epistemic.query.engine.field_sql import TypedSql
 from epistemic.query.engine.filters import Filter
 from epistemic.query.engine.noun_phrase import ANY, in_state, read_subject
 from epistemic.query.language import syntax as s
@@ -193,7 +193,7 @@ class Plan:
         self.ranking = self.view.db.ranked(reach.depth, self.bind)
         if transitive:
             self.reach = reach
-            self.filter.fields.derived["depth"] = lambda: Term("r.rank", NUMBER, "depth")
+            self.filter.fields.derived["depth"] = lambda: TypedSql("r.rank", NUMBER, "depth")
         return "TRUE"
 
     def _heads(self, target: s.Target) -> list[EntryHeader]:
@@ -208,7 +208,7 @@ class Plan:
         decided, notes = applicability(self.view, situation)
         yes, no = (self.view.db.among("e.serial", decided[outcome], self.bind) for outcome in (True, False))
         applies = f"CASE WHEN {yes} THEN 'yes' WHEN {no} THEN 'no' ELSE 'unknown' END"
-        self.filter.fields.derived["applies"] = lambda: Term(applies, TEXT, "applies")
+        self.filter.fields.derived["applies"] = lambda: TypedSql(applies, TEXT, "applies")
         self.filter.choices["applies"] = _APPLIES
         self._show(situation.span, "applies", "holds_when", "conditions")
         self.notes += notes

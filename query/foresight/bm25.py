@@ -20,7 +20,7 @@ _IN_PASSING = 0.6  # of a word's share, where it stands only in the rest of the 
 _SHORTEST_PREFIX = 4  # or one more, in a long word: `drop` is no form of `dropout`
 
 
-class Text(NamedTuple):
+class EntryText(NamedTuple):
     idea: str
     """An entry's title, and what it proposes."""
     rest: str
@@ -42,7 +42,7 @@ class _Term(NamedTuple):
 
 
 class Scorer:
-    def __init__(self, spoken: Sequence[str], words: Sequence[str], texts: Sequence[Text]) -> None:
+    def __init__(self, spoken: Sequence[str], words: Sequence[str], texts: Sequence[EntryText]) -> None:
         """`spoken` is the whole question, and `words` are those of it that carry meaning."""
         fields = [[_words_of(part, words) for part in text] for text in texts]
         variants = _variants(spoken)

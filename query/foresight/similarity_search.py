@@ -13,7 +13,7 @@ from epistemic.model.fields import TEXT_COLUMNS, Role, fields_with
 from epistemic.model.text import one_line
 from epistemic.query.foresight import embeddings
 from epistemic.query.foresight.answer_builder import listed
-from epistemic.query.foresight.bm25 import Scorer, Text
+from epistemic.query.foresight.bm25 import EntryText, Scorer
 from epistemic.query.foresight.tokenizer import as_asked, words_in
 from epistemic.query.foresight.word_index import MOST_WORDS, WordIndex, words_to_search
 from epistemic.store.view import View
@@ -104,13 +104,13 @@ def find_similar(view: View, question: str, pools: Sequence[Where], span: Span |
     )
 
 
-def text_of(entry: Entry) -> Text:
+def text_of(entry: Entry) -> EntryText:
     idea = [entry.title, *entry.passages(*_IDEA).values()]
     if entry.is_dead_end and "hypothesis" not in entry.fields:
         idea.append(one_line(entry.description))
     names = sorted(dict.fromkeys(["body", *entry.fields]), key=lambda name: name not in TEXT_COLUMNS)
     rest = entry.passages(*(name for name in names if name not in _NOT_SEARCHED)).values()
-    return Text(". ".join(idea)[:_LONGEST_TEXT], " ".join(rest)[:_LONGEST_TEXT])
+    return EntryText(". ".join(idea)[:_LONGEST_TEXT], " ".join(rest)[:_LONGEST_TEXT])
 
 
 def _cosines(question: str, scores: dict[Entry, float]) -> dict[Entry, float]:

@@ -19,7 +19,7 @@ from pathlib import Path
 from epistemic.cli.ara_options import add_store_options, open_store
 from epistemic.cli.output import plain, print_diagnostics, print_json, say
 from epistemic.cli.write_options import print_diff
-from epistemic.export.ownership import opener_for_owner
+from epistemic.export.ownership import write_text
 from epistemic.model.diagnostics import Diagnostic, EpistemicError, did_you_mean
 from epistemic.model.receipt import FixReport
 from epistemic.model.text import counted
@@ -111,8 +111,7 @@ def _write(path: Path, text: str) -> None:
         except EpistemicError as error:
             error.hint = "It was left as it is. Give another name."
             raise
-    with open(path, "w", encoding="utf-8", opener=opener_for_owner) as out:
-        out.write(text)
+    write_text(path, text, overwrite=True)
 
 
 def _summary(shown: list[Diagnostic], known: int, baseline: str | None) -> str:

@@ -6,7 +6,7 @@ from argparse import ArgumentParser, Namespace
 from epistemic.cli.output import REFUSED, paint, plain, say, terminal_width
 from epistemic.cli.progress import progress_line
 from epistemic.example import FOLDER, copy_example
-from epistemic.export.ownership import give_to_folder_owner, make_folders
+from epistemic.export.ownership import give_tree_to_owner_of, make_folders
 
 QUESTION = "which claims depend on C06"
 NOISY_CLAIM = "C09"
@@ -45,6 +45,4 @@ def _copy_for_folder_owner(dest: str) -> None:
     if not os.path.lexists(dest):
         make_folders(dest)
     copy_example(dest)
-    for folder, subfolders, files in os.walk(dest):
-        for name in (*subfolders, *files):
-            give_to_folder_owner(os.path.join(folder, name))
+    give_tree_to_owner_of(os.path.realpath(dest), os.path.realpath(dest))

@@ -10,9 +10,10 @@ import sys
 from argparse import ArgumentParser, Namespace
 
 from epistemic.cli.ara_options import add_only_option, add_store_options, open_store
-from epistemic.cli.claude_options import add_model_option, check_new, write_new
+from epistemic.cli.claude_options import add_model_option, check_new
 from epistemic.cli.output import paint, plain, print_json, say, terminal_width
 from epistemic.cli.progress import progress_line
+from epistemic.export.ownership import write_text
 from epistemic.export.table_rendering import as_table
 from epistemic.model.diagnostics import EpistemicError
 
@@ -37,7 +38,7 @@ def run(options: Namespace) -> int:
     with open_store(options) as store:
         drafts = formalize(store, options.evidence, claude, only=options.only, progress=progress_line)
     if drafts:
-        write_new(options.out, checks_text(drafts))
+        write_text(options.out, checks_text(drafts))
     left = [draft for draft in drafts if draft.error]
     if options.json:
         written = {"drafts": [draft.to_json() for draft in drafts], "file": options.out if drafts else None}

@@ -14,9 +14,10 @@ import sys
 from argparse import ArgumentParser, Namespace
 
 from epistemic.cli.ara_options import open_store
-from epistemic.cli.claude_options import add_model_option, check_new, write_new
+from epistemic.cli.claude_options import add_model_option, check_new
 from epistemic.cli.output import plain, print_json, say
 from epistemic.cli.write_options import add_write_options, print_receipt
+from epistemic.export.ownership import write_text
 from epistemic.model.diagnostics import EpistemicError
 from epistemic.model.text import one_line
 
@@ -74,7 +75,7 @@ def _propose(options: Namespace) -> int:
         operations, receipt = propose(store, notes, Claude.required(options.model))
     batch = "[" + ",\n ".join(json.dumps(operation, ensure_ascii=False) for operation in operations) + "]"
     if options.out:
-        write_new(options.out, f"{batch}\n")
+        write_text(options.out, f"{batch}\n")
     if options.json:
         print_json(receipt.to_json() | {"operations": operations})
     elif not operations:

@@ -19,7 +19,7 @@ from epistemic.cli.evidence_options import add_decimal_option, decimal_mark
 from epistemic.cli.output import paint, plain, print_first_diagnostics, print_json, say, terminal_width
 from epistemic.cli.progress import progress_line
 from epistemic.cli.write_options import print_receipt
-from epistemic.export.ownership import make_folders, opener_for_owner
+from epistemic.export.ownership import make_folders, write_text
 from epistemic.model.diagnostics import EpistemicError
 from epistemic.model.receipt import Receipt
 
@@ -93,7 +93,7 @@ def _command(options: Namespace) -> str:
 
 
 def _repeated(options: Namespace, *names: str) -> str:
-    """A store's URL may hold a password, so it is not spelt out."""
+    """These options as they were given, except for a store's URL, which may hold a password."""
     given = {name: value for name in names if (value := getattr(options, name))}
     if "://" in given.get("store", ""):
         given["store"] = "URL"
@@ -140,8 +140,7 @@ def _write_draft(report: "Report", file: str, as_json: bool) -> int:
     draft = draft_checks(report)
     if file != "-":
         try:
-            with open(file, "x", encoding="utf-8", opener=opener_for_owner) as out:
-                out.write(draft)
+            write_text(file, draft)
         except FileExistsError:
             hint = (
                 "Name the evidence first, and a new file or - last: epistemic validate EVIDENCE --draft FILE"
@@ -160,8 +159,7 @@ def _write_junit(report: "Report", file: str) -> None:
     from epistemic.falsify.junit_report import as_junit
 
     make_folders(os.path.dirname(file))
-    with open(file, "w", encoding="utf-8", opener=opener_for_owner) as out:
-        out.write(as_junit(report))
+    write_text(file, as_junit(report), overwrite=True)
 
 
 def _is_xml(file: str) -> bool:

@@ -10,6 +10,7 @@ from epistemic.cli.output import paint, print_json, say, terminal_width
 from epistemic.cli.repl.partial_parse import spelling_of
 from epistemic.export.table_rendering import width_of, wrap
 from epistemic.model.answer import Answer, Row
+from epistemic.model.kinds import KINDS, plural_of
 
 _SAMPLE = 50
 _ASK = 'For a question in your own words, which goes to Claude: ask "…"'
@@ -45,7 +46,10 @@ def _render(examples: list[ExampleQuery], remarks: tuple[str, ...]) -> str:
 
 
 def _lists(store: Store) -> Iterator[ExampleQuery]:
-    yield ExampleQuery("claims", "or nodes, concepts, …")
+    with store.workspace.reading() as view:
+        in_use = view.values_of("kind")
+    others = [plural_of(kind) for kind in KINDS if kind != "claim" and kind in in_use][:2]
+    yield ExampleQuery("claims", f"or {', '.join(others)}, …" if others else "or any other kind")
     yield ExampleQuery("refuted claims", "by status")
     yield ExampleQuery("which claims are undermined", "by standing; or contested")
     yield ExampleQuery("open observations", "staged, not yet promoted")

@@ -66,7 +66,7 @@ class Conversation:
 
 
 def _with_hint_about_the_shell(error: EpistemicError, line: str) -> EpistemicError:
-    """People type the shell's commands here too."""
+    """Adds a hint if the line is one of the commands for the shell."""
     words = line.split()
     name = next((word for word in words[:2] if word != "epistemic"), "")
     if (
@@ -98,5 +98,5 @@ def is_exit_command(line: str) -> bool:
 
 
 def _command_in(line: str) -> str:
-    """The line as one of the REPL's own words, as other shells taught people to type them."""
+    """The line without the punctuation of other shells' commands: `.exit`, `:help` and `quit()`."""
     return line.strip().lstrip(".:\\").rstrip(";").removesuffix("()").casefold()

@@ -12,7 +12,7 @@ from importlib.util import find_spec
 from typing import Any
 
 from epistemic.model.diagnostics import EpistemicError
-from epistemic.model.extras import missing_extra
+from epistemic.model.optional_packages import missing_extra
 from epistemic.world.environments.identity import remember_origin
 from epistemic.world.environments.protocol import Environment
 from epistemic.world.program import Json

@@ -10,7 +10,7 @@ from epistemic.importers.evidence.cell_types import TypedColumn
 from epistemic.importers.evidence.duckdb_connection import Database
 from epistemic.importers.evidence.json_records import MAX_COLUMNS
 from epistemic.importers.evidence.number_formats import is_number
-from epistemic.importers.evidence.places import Place
+from epistemic.importers.evidence.row_places import Place
 from epistemic.importers.evidence.table import SAMPLE_ROWS, Table, cell_text, column_key
 from epistemic.importers.evidence.trackers.runs import Run, RunReader
 

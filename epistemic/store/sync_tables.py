@@ -7,10 +7,10 @@ from typing import NamedTuple
 from epistemic.model.ara_files import Mode
 from epistemic.store.database import Database
 
-EVERYONE = ""
-"""The partner that stands for whichever folder came last."""
+LAST_PEER = ""
+"""A peer is a folder, in the column `partner`. This key stands for whichever was synced last."""
 
-_MARK_BYTES = 8
+_HASH_BYTES = 8
 
 
 class Version(NamedTuple):
@@ -18,15 +18,15 @@ class Version(NamedTuple):
     digest: str
 
 
-class Bases:
-    """Of one ARA, within the caller's transaction."""
+class SyncTables:
+    """Reads and writes what one ARA shares with each peer, within the caller's transaction."""
 
     def __init__(self, db: Database, ara: str) -> None:
         self._db, self._ara = db, ara
 
-    def versions(self, partner: str) -> dict[str, Version]:
+    def versions(self, peer: str) -> dict[str, Version]:
         sql = "SELECT path, mode, digest FROM shared_file WHERE ara = ? AND partner = ?"
-        rows = self._db.rows(sql, (self._ara, partner))
+        rows = self._db.rows(sql, (self._ara, peer))
         return {path: Version(Mode(mode), digest) for path, mode, digest in rows}
 
     def data(self, digest: str) -> bytes | None:
@@ -35,10 +35,10 @@ class Bases:
         )
         return None if data is None else zlib.decompress(data)
 
-    def share(self, partner: str, versions: Mapping[str, Version], texts: Mapping[str, bytes]) -> None:
-        """`texts` holds, by digest, the bytes that are worth keeping."""
+    def share(self, peer: str, versions: Mapping[str, Version], texts: Mapping[str, bytes]) -> None:
+        """Stores these versions as those shared with the peer. `texts` has the bytes to keep, by digest."""
         db, ara = self._db, self._ara
-        for owner in (partner, EVERYONE):
+        for owner in (peer, LAST_PEER):
             held = self.versions(owner)
             db.run_many(
                 "DELETE FROM shared_file WHERE ara = ? AND partner = ? AND path = ?",
@@ -63,21 +63,19 @@ class Bases:
         for table in ("shared_file", "shared_text", "memory"):
             self._db.run(f"DELETE FROM {table} WHERE ara = ?", (self._ara,))
 
-    def marks(self, partner: str) -> set[bytes]:
-        data = self._db.value("SELECT marks FROM memory WHERE ara = ? AND partner = ?", (self._ara, partner))
-        return {data[at : at + _MARK_BYTES] for at in range(0, len(data or b""), _MARK_BYTES)}
+    def hashes(self, peer: str) -> set[bytes]:
+        data = self._db.value("SELECT marks FROM memory WHERE ara = ? AND partner = ?", (self._ara, peer))
+        return {data[at : at + _HASH_BYTES] for at in range(0, len(data or b""), _HASH_BYTES)}
 
-    def add_marks(self, partner: str, marks: Iterable[bytes]) -> None:
-        held = self.marks(partner)
-        if new := set(marks) - held:
-            self._db.run("DELETE FROM memory WHERE ara = ? AND partner = ?", (self._ara, partner))
-            self._db.insert(
-                "memory", ("ara", "partner", "marks"), [(self._ara, partner, b"".join(held | new))]
-            )
+    def add_hashes(self, peer: str, hashes: Iterable[bytes]) -> None:
+        held = self.hashes(peer)
+        if new := set(hashes) - held:
+            self._db.run("DELETE FROM memory WHERE ara = ? AND partner = ?", (self._ara, peer))
+            self._db.insert("memory", ("ara", "partner", "marks"), [(self._ara, peer, b"".join(held | new))])
 
 
-def aras_shared_with(db: Database, partner: str) -> list[str]:
+def aras_shared_with(db: Database, peer: str) -> list[str]:
     return db.column(
         "SELECT name FROM ara WHERE EXISTS (SELECT 1 FROM shared_file WHERE ara = name AND partner = ?)",
-        (partner,),
+        (peer,),
     )
