@@ -8,8 +8,8 @@ from epistemic.model.ids import index_key
 from epistemic.model.kinds import LinkType
 from epistemic.model.upstream_names import is_pin_key, split_foreign_id
 from epistemic.store.database import Bindings, Database
-from epistemic.store.foreign_links import AraResolver, note_targets
 from epistemic.store.entry_rows import local_reading
+from epistemic.store.foreign_links import AraResolver, note_targets
 
 LINK_COLUMNS = ("ara", "owner", "number", "source", "target", "type", "source_id", "target_id")
 _NAMED_BY_PATH = ("section", "evidence")

@@ -14,9 +14,9 @@ from epistemic.model.ids import index_key
 from epistemic.model.upstream_names import is_pin_key, owner_of, split_pinned_path
 from epistemic.store import tables
 from epistemic.store.database import Bindings, Database
+from epistemic.store.entry_rows import entry_values, indexed_text, reference_values, tags_of
 from epistemic.store.foreign_links import owners_of_foreign_references, references_into
 from epistemic.store.link_resolution import link_again, relink
-from epistemic.store.entry_rows import entry_values, indexed_text, reference_values, tags_of
 from epistemic.store.snapshot import SERIALS_PER_ARA, drift_before
 
 _END = 2**31 - 1

@@ -5,8 +5,8 @@ from collections.abc import Iterable
 
 from epistemic.model.entities import EntryHeader
 from epistemic.model.kinds import LinkType
-from epistemic.store.link_traversal import closure, walk
 from epistemic.store.entry_rows import indexed_text
+from epistemic.store.link_traversal import closure, walk
 from epistemic.store.text_index import searchable, words_of
 from epistemic.store.view import View
 from epistemic.store.where import Where

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from epistemic.importers.evidence.cell_types import CellType, TypedColumn
 from epistemic.importers.evidence.json_records import JsonTable
-from epistemic.importers.evidence.row_places import Place
 from epistemic.importers.evidence.printed_numbers import PrintedColumn
+from epistemic.importers.evidence.row_places import Place
 from epistemic.importers.evidence.table import Table, column_key
 from epistemic.model.diagnostics import EpistemicError
 from epistemic.query.language.syntax import Either

@@ -11,8 +11,8 @@ from unicodedata import normalize
 
 from epistemic.importers.evidence.cell_types import CellType, TypedColumn
 from epistemic.importers.evidence.duckdb_connection import Database
-from epistemic.importers.evidence.row_places import Place
 from epistemic.importers.evidence.printed_numbers import PrintedColumn, is_printed_number
+from epistemic.importers.evidence.row_places import Place
 from epistemic.model.diagnostics import Diagnostic, EpistemicError, Severity
 from epistemic.query.language.syntax import Either
 

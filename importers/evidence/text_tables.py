@@ -11,8 +11,8 @@ from epistemic.importers.evidence.cell_types import CellType, TypedColumn, cell_
 from epistemic.importers.evidence.header_rows import Record, has_a_value, header_levels
 from epistemic.importers.evidence.non_data_rows import RowFilter
 from epistemic.importers.evidence.number_formats import Mark, is_number, marks_that_fit, plain_number
-from epistemic.importers.evidence.row_places import Place
 from epistemic.importers.evidence.printed_numbers import split_printed
+from epistemic.importers.evidence.row_places import Place
 from epistemic.importers.evidence.table import SAMPLE_ROWS, Table, column_key
 
 _AMBIGUOUS = "?"  # replaces a number that could be read two ways, so that it is unparsable

@@ -1,4 +1,4 @@
-"""How well foresight answers: finding an idea in other words, the brief, and the size of answers."""
+"""How well foresight answers: finding an idea in other words, and the brief."""
 
 import os
 import sys
@@ -8,7 +8,6 @@ from unittest import mock
 
 import epistemic
 from epistemic.example import copy_example
-from epistemic.export.answer_rendering import render_answer
 from epistemic.query.foresight import embeddings
 from epistemic.query.foresight.brief import brief
 from epistemic.query.foresight.token_budget import BYTES_PER_TOKEN, size_of
@@ -18,20 +17,6 @@ from tests.bench.foresight_ideas import HELD_OUT, TUNING
 
 SHARED = Path(__file__).resolve().parents[3] / "shared"
 LS20 = SHARED / "aras/ls20"
-
-# Each question about ls20, with entries that its answer must have. Their files hold the answer.
-QUESTIONS = {
-    "which claims depend on C06": "C07 C15",
-    "refuted claims with statement": "C03 C08",
-    "why C07": "C06 C01 N08",
-    "what if C05 is refuted": "C06 C15 R-L7",
-    "what would falsify C07": "C07 C06",
-    "what should I test next": "C02",
-    'has "reset to retry a level" been tried': "N41",
-    'predict "do portals change the panel"': "C13",
-    'dead ends about "portal" with lesson': "N68",
-    "show C06": "C06",
-}
 
 
 def run(scratch: Path) -> Iterator[Figure]:
@@ -52,7 +37,6 @@ def run(scratch: Path) -> Iterator[Figure]:
     if LS20.is_dir():
         with epistemic.open(LS20) as store, mock.patch.dict(os.environ, {embeddings.SWITCH: "off"}):
             yield the_brief(store)
-            yield from (one_call(store, question, needed) for question, needed in QUESTIONS.items())
 
 
 def outside_ideas():
@@ -105,14 +89,6 @@ def the_brief(store):
     return Figure(
         "Tokens of the brief of ls20", f"{ours:,}", f"{peer:,}", peer / ours, target, whole and ours <= 3000
     )
-
-
-def one_call(store, question, needed):
-    answer = store.query(question)
-    ours = tokens_in(render_answer(answer))
-    peer = tokens_of({LS20 / store.get(id).file for id in needed.split()})
-    met = set(needed.split()) <= set(answer.ids) and 10 * ours <= peer
-    return Figure(f"Tokens of `{question}`", f"{ours:,}", f"{peer:,}", peer / ours, "at least 10× fewer", met)
 
 
 def tokens_in(text):

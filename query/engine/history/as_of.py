@@ -15,8 +15,8 @@ from epistemic.query.engine.history.past_tables import Overlay
 from epistemic.query.engine.history.timestamps import moment_of, time_in
 from epistemic.query.engine.history.undo_revisions import EntryRollback
 from epistemic.query.language import syntax as s
-from epistemic.store.link_resolution import LINK_COLUMNS
 from epistemic.store.entry_rows import entry_values, tags_of
+from epistemic.store.link_resolution import LINK_COLUMNS
 from epistemic.store.view import View
 from epistemic.store.where import Where
 
