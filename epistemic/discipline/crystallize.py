@@ -16,7 +16,7 @@ from epistemic.model.entities import Entry, implied_title
 from epistemic.model.fields import field_name
 from epistemic.model.kinds import LinkType, kind_of
 from epistemic.model.status import PROVENANCES
-from epistemic.model.text import listed
+from epistemic.model.text import joined_with
 
 _PARTS_OF_A_CLAIM = {
     "statement": "what it asserts",
@@ -55,8 +55,8 @@ def add(builder: ChangesetBuilder, operation: op.Add) -> Changeset:
 
 def check_claim_is_complete(fields: dict[str, Any]) -> None:
     if lacking := [name for name in _PARTS_OF_A_CLAIM if not (fields.get(name) or "").strip()]:
-        message = f"a claim needs {listed([f'`{name}`' for name in lacking], 'and')}."
-        hint = f"Say {listed([_PARTS_OF_A_CLAIM[name] for name in lacking], 'and')}."
+        message = f"a claim needs {joined_with([f'`{name}`' for name in lacking], 'and')}."
+        hint = f"Say {joined_with([_PARTS_OF_A_CLAIM[name] for name in lacking], 'and')}."
         raise EpistemicError("incomplete-claim", message, hint)
 
 

@@ -11,7 +11,7 @@ from epistemic.model.entities import Entry
 from epistemic.model.fields import field_name
 from epistemic.model.ids import match_key
 from epistemic.model.kinds import Trait, kinds_with
-from epistemic.model.text import listed
+from epistemic.model.text import joined_with
 
 ChecksSource: TypeAlias = str | os.PathLike[str] | Mapping[str, Mapping[str, Any]]
 """A checks file, or what one holds."""
@@ -64,7 +64,7 @@ def positions_of(
         hint = did_you_mean(bare.upper().replace("O", "0"), (check.belief.id for check in checks))
         raise EpistemicError(
             "unknown-id",
-            f"there is no {listed(kinds_with(Trait.TESTABLE), 'or')} {id}.",
+            f"there is no {joined_with(kinds_with(Trait.TESTABLE), 'or')} {id}.",
             hint,
             file=file,
             line=line,

@@ -26,7 +26,7 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun.replace('_', ' ') if count == 1 else plural_of(noun)}"
 
 
-def listed(words: Sequence[str], conjunction: str) -> str:
+def joined_with(words: Sequence[str], conjunction: str) -> str:
     """`claim, heuristic or prediction`."""
     return f" {conjunction} ".join(filter(None, (", ".join(words[:-1]), words[-1])))
 

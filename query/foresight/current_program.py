@@ -2,8 +2,6 @@
 
 from typing import NamedTuple
 
-from epistemic.model.entities import Entry
-from epistemic.model.fields import as_text
 from epistemic.store.view import View
 from epistemic.store.where import Where
 
@@ -18,20 +16,16 @@ class CurrentProgram(NamedTuple):
 def current_program(view: View) -> CurrentProgram | None:
     """Nothing is run: `world keep`, `commit` and `backtest --record` leave these fields on their nodes."""
     nodes = view.read(Where("node", has=("program_sha256", "history_head")), "newest", _NODES_READ)
-    newest = next((node for node in nodes if _field(node, "program_sha256")), None)
+    newest = next((node for node in nodes if node.text("program_sha256")), None)
     if newest is None:
         return None
-    path = _field(newest, "world_program") or _field(newest, "code_ref")
-    version = _field(newest, "program_sha256")
+    path = newest.text("world_program") or newest.code_ref
+    version = newest.text("program_sha256")
     for at, node in enumerate(nodes):
-        if _field(node, "program_sha256") == version and (result := _field(node, "backtest")):
+        if node.text("program_sha256") == version and (result := node.text("backtest")):
             text = f"{path} {result} ({node.id})."
-            heads = (None, _field(node, "history_head"))
-            if later := [each.id for each in nodes[:at] if _field(each, "history_head") not in heads]:
+            heads = (None, node.history_head)
+            if later := [each.id for each in nodes[:at] if each.history_head not in heads]:
                 text += f" More was played since ({later[0]}): backtest it again."
             return CurrentProgram(text, (node.id,))
     return CurrentProgram(f"{path} ({newest.id}). Backtest it: how it stands is not noted.", (newest.id,))
-
-
-def _field(node: Entry, name: str) -> str | None:
-    return as_text(node.fields.get(name))

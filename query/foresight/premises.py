@@ -7,9 +7,7 @@ from epistemic.audit.standing import Standing, with_standing
 from epistemic.model.entities import Entry, EntryHeader
 from epistemic.model.kinds import LinkType
 from epistemic.model.status import FALLEN
-from epistemic.query.engine.selection_compiler import heads_of
 from epistemic.query.foresight.answer_builder import listed
-from epistemic.query.language import syntax as s
 from epistemic.store.link_traversal import Reach, walk
 from epistemic.store.view import View
 
@@ -20,10 +18,6 @@ class Premises(NamedTuple):
     """Nearest first. Fallen and weakened premises are included at any depth."""
     reach: Reach
     unread: int
-
-
-def subjects_of(view: View, query: s.Foresight) -> list[EntryHeader]:
-    return list(dict.fromkeys(head for target in query.targets for head in heads_of(view, target)))
 
 
 def names_of(view: View, heads: Sequence[EntryHeader]) -> str:

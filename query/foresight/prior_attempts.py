@@ -8,6 +8,7 @@ from epistemic.model.answer import Answer
 from epistemic.model.entities import Entry
 from epistemic.model.kinds import LinkType, Trait, kinds_with
 from epistemic.model.status import FALLEN
+from epistemic.model.text import one_line
 from epistemic.query.foresight.answer_builder import (
     TITLE_ONLY,
     AnswerItem,
@@ -85,16 +86,16 @@ def outcomes_of(view: View, entries: list[Entry]) -> dict[Entry, dict[str, Any]]
         elif overturning := [follow_up.to_json() for follow_up in after if follow_up.overturns]:
             passages["overturned_by"] = overturning[:2]
         elif after and entry.is_dead_end:
-            passages["followed_by"] = [_sequel(after).to_json()]
+            passages["followed_by"] = [_latest_follow_up(after).to_json()]
         found[entry] = passages
     return found
 
 
-def _sequel(after: list[FollowUp]) -> FollowUp:
+def _latest_follow_up(after: list[FollowUp]) -> FollowUp:
     """The newest step with a result, or else the newest of any kind, with what came of it."""
     results = (each for each in after if each.entry.result and not each.entry.is_dead_end)
     step = next(results, after[0])
-    text = step.entry.text("result") or step.entry.main_text
+    text = one_line(step.entry.result) or step.entry.main_text
     return step._replace(
         words=text if text.startswith(step.words[:80]) else f"{step.words}: {text}".rstrip(": ")
     )

@@ -6,8 +6,9 @@ from epistemic.audit.standing import would_undermine
 from epistemic.model.answer import Answer
 from epistemic.model.kinds import LinkType, plural_of
 from epistemic.model.status import FALLEN
+from epistemic.query.engine.selection_compiler import heads_in
 from epistemic.query.foresight.answer_builder import AnswerItem, Size, build_answer, most_rows
-from epistemic.query.foresight.premises import names_of, subjects_of
+from epistemic.query.foresight.premises import names_of
 from epistemic.query.language import syntax as s
 from epistemic.store.slice_notice import left_out_counts
 from epistemic.store.view import View
@@ -16,7 +17,7 @@ SIZE = Size(rows=60, characters=12_000)
 
 
 def what_if(view: View, query: s.Foresight) -> Answer:
-    supposed = subjects_of(view, query)
+    supposed = heads_in(view, query.targets)
     serials = {head.serial for head in supposed}
     undermined = would_undermine(view, serials)
     heads = view.heads(undermined)

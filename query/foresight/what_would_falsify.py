@@ -5,8 +5,9 @@ from collections import Counter
 from epistemic.model.answer import Answer
 from epistemic.model.entities import Entry
 from epistemic.model.text import counted
+from epistemic.query.engine.selection_compiler import heads_in
 from epistemic.query.foresight.answer_builder import AnswerItem, Size, build_answer, most_rows
-from epistemic.query.foresight.premises import names_of, premises_of, subjects_of
+from epistemic.query.foresight.premises import names_of, premises_of
 from epistemic.query.foresight.trial_counts import Testing, testing_of
 from epistemic.query.language import syntax as s
 from epistemic.store.view import View
@@ -15,7 +16,7 @@ SIZE = Size(rows=15, characters=4000)
 
 
 def what_would_falsify(view: View, query: s.Foresight) -> Answer:
-    heads = subjects_of(view, query)
+    heads = heads_in(view, query.targets)
     subjects, premises, reach, unread = premises_of(view, heads, most_rows(query, SIZE))
     premises = [entry for entry in premises if entry.is_belief]
     testing = testing_of(view, subjects + premises)

@@ -14,6 +14,7 @@ from epistemic.model.entities import Entry
 from epistemic.model.fields import Role, fields_with
 from epistemic.model.kinds import LinkType
 from epistemic.model.text import counted, one_line
+from epistemic.query.engine.selection_compiler import heads_in
 from epistemic.query.engine.show import outcome_of
 from epistemic.query.foresight.answer_builder import (
     TITLE_ONLY,
@@ -24,7 +25,7 @@ from epistemic.query.foresight.answer_builder import (
     most_rows,
 )
 from epistemic.query.foresight.follow_ups import settlements
-from epistemic.query.foresight.premises import names_of, premises_of, subjects_of
+from epistemic.query.foresight.premises import names_of, premises_of
 from epistemic.query.language import syntax as s
 from epistemic.store.view import View
 from epistemic.store.where import Where
@@ -57,7 +58,7 @@ _BEHIND = (
 
 
 def why(view: View, query: s.Foresight) -> Answer:
-    heads, most = subjects_of(view, query), most_rows(query, SIZE)
+    heads, most = heads_in(view, query.targets), most_rows(query, SIZE)
     subjects, premises, reach, unread = premises_of(view, heads, most)
     argument = _Argument(view, most)
     argument.unread["premise"] = unread

@@ -9,11 +9,11 @@ from argparse import ArgumentParser, Namespace
 
 from epistemic.cli.write_options import add_id_list, add_write_options, run_operation
 from epistemic.model.kinds import Trait, kinds_with
-from epistemic.model.text import listed
+from epistemic.model.text import joined_with
 
 
 def configure(parser: ArgumentParser) -> None:
-    parser.add_argument("id", metavar="ID", help=f"a {listed(kinds_with(Trait.GRADED), 'or')}")
+    parser.add_argument("id", metavar="ID", help=f"a {joined_with(kinds_with(Trait.GRADED), 'or')}")
     add_id_list(parser, "--because", "the experiment that shows it")
     parser.add_argument("--lesson", metavar="TEXT", help="what the dead end teaches")
     parser.add_argument("--signal", help="what licenses it (default: empirical-resolution)")
