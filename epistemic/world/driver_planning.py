@@ -10,7 +10,7 @@ from epistemic.world.driver_chance import best_policy
 from epistemic.world.driver_program import PROGRESS, LoadedProgram, as_json, meets, name_of, refuse, same
 from epistemic.world.driver_replay import current_states, merged
 from epistemic.world.driver_search import SearchRules, search, stopped
-from epistemic.world.driver_states import PLAIN_TYPES
+from epistemic.world.driver_states import PLAIN_TYPES, checked_key
 
 
 def _with_allowed_actions(offered: Any, wanted: list[str] | None, run_search: Any) -> Any:
@@ -178,7 +178,7 @@ def deciding_experiment(programs: list[LoadedProgram], request: dict[str, Any]) 
     def keys(joint: list[Any]) -> list[Any]:
         def keys_of(program: LoadedProgram, states: list[Any]) -> list[Any]:
             state_key = program.optional.get("state_key")
-            return [state_key(deepcopy(state)) for state in states] if state_key else states
+            return [checked_key(state_key, deepcopy(state)) for state in states] if state_key else states
 
         return each(keys_of, joint)
 

@@ -10,7 +10,7 @@ from copy import deepcopy
 from typing import Any
 
 from epistemic.world.driver_program import PROGRESS, LoadedProgram, refuse, same
-from epistemic.world.driver_states import json_digest
+from epistemic.world.driver_states import checked_key, json_digest
 
 _MOST_POSSIBLE_STATES = 1000
 
@@ -107,7 +107,7 @@ def replay(programs: list[LoadedProgram], request: dict[str, Any]) -> dict[str, 
 def policy_key(program: LoadedProgram, state: Any) -> str:
     """Names a state in a policy. It is text, because the host looks actions up by it."""
     state_key = program.optional.get("state_key")
-    digest = json_digest(state_key(deepcopy(state)) if state_key else state)
+    digest = json_digest(checked_key(state_key, deepcopy(state)) if state_key else state)
     return digest if isinstance(digest, str) else f"#{digest.hex()}"
 
 

@@ -51,7 +51,7 @@ class SearchRules:
 class _SearchTree:
     """Each node's parent, action and depth. Node 0 is the start."""
 
-    def __init__(self, start: Any, rules: SearchRules) -> None:
+    def __init__(self, start: Any, rules: SearchRules, copy_part: Any) -> None:
         self.parents = [0]
         self.moves: list[Any] = [None]
         self.depths = [0]
@@ -59,7 +59,7 @@ class _SearchTree:
         self.for_program: Any = deepcopy
         self.for_storage: Any = deepcopy
         if rules.state_key:
-            copier = SharingCopier()
+            copier = SharingCopier(copy_part)
             self.for_program = copier.for_program
             self.for_storage = copier.for_storage
         self.last_path = [(0, start)]
@@ -115,7 +115,7 @@ def stopped(limit: str, states: int) -> dict[str, Any]:
 
 def search(start: Any, rules: SearchRules, request: dict[str, Any]) -> dict[str, Any]:
     """The `outcome`, `plan` and number of `states`. This loop is the cost of planning, so it is inlined."""
-    tree = _SearchTree(start, rules)
+    tree = _SearchTree(start, rules, request["copy_part"])
     parents, moves, depths = tree.parents, tree.moves, tree.depths
     for_program, for_storage = tree.for_program, tree.for_storage
     offered, step, is_goal, is_over = rules.offered, rules.step, rules.is_goal, rules.is_over
@@ -140,10 +140,11 @@ def search(start: Any, rules: SearchRules, request: dict[str, Any]) -> dict[str,
     else:
         seen[canonical_key(value, copy_needed(value), fingerprint) if two_keys else json_digest(value)] = 0
 
-    stored, copyings, first = [start], [DEEP_COPY], None
+    stored, copyings, first_result = [start], [DEEP_COPY], None
     queue = _RankedQueue()
     queue.add(0, 0, 1)
-    nodes, states, expanded, room, holding, next_sample = 1, 1, 0, 0, 1, 1
+    nodes, states, expanded = 1, 1, 0
+    storable, stored_count, next_sample = 0, 1, 1  # how many whole states fit is estimated from samples
     # Looking for tuples costs more than a step, so a search with state_key gives up if it finds none early.
     tuples_until = _TUPLE_SAMPLE if state_key else _FAR
     next_report = min(monotonic() + PROGRESS_SECONDS, request["deadline"])
@@ -158,7 +159,7 @@ def search(start: Any, rules: SearchRules, request: dict[str, Any]) -> dict[str,
         state, copying = stored[node], copyings[node]
         if copying <= DEEP_COPY:
             stored[node] = None
-            holding -= 1
+            stored_count -= 1
         elif copying == _ENDED:
             continue
         else:
@@ -166,9 +167,8 @@ def search(start: Any, rules: SearchRules, request: dict[str, Any]) -> dict[str,
         PROGRESS["state"] = state
         depth = depths[node] + 1
         for action in offered if fixed else offered(state):
-            after = step(
-                state if not copying else state.copy() if copying == 1 else for_program(state), action
-            )
+            before = state if not copying else state.copy() if copying == SHALLOW_COPY else for_program(state)
+            after = step(before, action)
             value = state_key(after) if state_key and after is not None else after
             kind = type(value)
             if (kind is str or kind is int) and value in plain_seen and plain_seen[value] <= depth:
@@ -195,19 +195,20 @@ def search(start: Any, rules: SearchRules, request: dict[str, Any]) -> dict[str,
                 seen[key] = depth
             if state_key:
                 needs = DEEP_COPY
-            kept = after if not needs else after.copy() if needs == 1 else for_storage(after)
+            kept = after if not needs else after.copy() if needs == SHALLOW_COPY else for_storage(after)
             if is_new:  # otherwise A* has found a shorter way to a known state
                 if states >= most:
                     return stopped("states", states)
                 states += 1
             if nodes == next_sample:
-                first = kept if nodes == 1 else first
-                room = request["megabytes"] * 2**20 // 3 // (estimated_bytes(kept) + 1)
+                first_result = kept if nodes == 1 else first_result
+                storable = request["megabytes"] * 2**20 // 3 // (estimated_bytes(kept) + 1)
                 next_sample += min(nodes, _SIZE_SAMPLE_INTERVAL)
             parents.append(node)
             moves.append(action)
             depths.append(depth)
             won = is_goal(after)
+            ended = is_over and not won and is_over(for_program(kept))
             if (
                 (needs == DEEP_COPY or kind is tuple)
                 and nodes < tuples_until
@@ -216,22 +217,24 @@ def search(start: Any, rules: SearchRules, request: dict[str, Any]) -> dict[str,
             ):
                 tuples_until = _FAR
                 won = meets(is_goal, json.loads(as_json(kept)) if needs else list(kept))
+                if is_over and not ended:
+                    ended = meets(is_over, json.loads(as_json(kept)) if needs else list(kept))
             if won:
                 return {"outcome": "found", "plan": tree.plan_to(nodes), "states": states}
-            if is_over and is_over(for_program(kept)):
+            if ended:
                 stored.append(None)
                 copyings.append(_ENDED)
-            elif holding < room:
-                holding += 1
+            elif stored_count < storable:
+                stored_count += 1
                 stored.append(kept)
                 copyings.append(needs)
             else:
                 stored.append(None)
                 copyings.append(_NOT_STORED)
             if actions_left:
-                queue.add(nodes, depth, 1 if copyings[-1] == _ENDED else actions_left(for_program(kept)))
+                queue.add(nodes, depth, 1 if ended else actions_left(for_program(kept)))
             nodes += 1
-    if nodes > 1 and as_json(step(deepcopy(start), moves[1])) != as_json(first):
+    if nodes > 1 and as_json(step(deepcopy(start), moves[1])) != as_json(first_result):
         hint = "Keep all that changes in the state, and nothing in global variables."
         PROGRESS["state"] = start
         raise refuse("program-impure", "step gave two results for the same state and action.", hint)

@@ -7,13 +7,14 @@ from copy import deepcopy
 from hashlib import sha256
 from typing import Any
 
-from epistemic.world.driver_program import as_json
+from epistemic.world.driver_program import as_json, refuse
 
 LONGEST_KEY = 128  # a longer key is replaced by its hash
 NO_COPY, SHALLOW_COPY, DEEP_COPY = 0, 1, 2
 # Python holds 1, 1.0 and True to be equal, so only integers and text can be their own keys.
 PLAIN_TYPES = {int, str}
 _TEXT_TYPE = {str}
+_CHECKED_COPIES = 200
 _IMMUTABLE_TYPES = {int, str, bool, float, type(None)}
 
 
@@ -56,10 +57,18 @@ def canonical_key(state: Any, copying: int, fingerprint: Any) -> Any:
     return json_digest(state)
 
 
+def checked_key(state_key: Any, state: Any) -> Any:
+    """A forgotten `return` would make all states one, and prove any goal unreachable."""
+    key = state_key(state)
+    if key is None and state is not None:
+        raise refuse("wrong-return", "state_key returned None.", "Return the part that tells states apart.")
+    return key
+
+
 def safe_state_key(state_key: Any, sample: Any) -> Any:
     """`state_key`, called on copies if it changes its argument, as `state.pop("walls")` does."""
     probe = deepcopy(sample)
-    state_key(probe)
+    checked_key(state_key, probe)
     return state_key if probe == sample else lambda state: state_key(deepcopy(state))
 
 
@@ -67,37 +76,50 @@ class SharingCopier:
     """Copies dict states part by part, and reuses each part that is still equal to the one before.
 
     The program only ever gets the working copy, so the stored states can share their unchanged parts.
+    Python holds 1, 1.0 and True to be equal. Telling them apart is slow, so only the first copies are
+    checked for that. If one of them is not exact, nothing more is shared.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, copy_part: Any) -> None:
+        self.copy_part = copy_part
         self.stored: dict[Any, Any] = {}
         self.working: dict[Any, Any] = {}
+        # The values of those two, since lists compare more quickly than dicts.
+        self.stored_parts: list[Any] = []
+        self.working_parts: list[Any] = []
+        self.checks_left = _CHECKED_COPIES
+        self.is_exact = True
 
     def for_program(self, state: Any) -> Any:
-        if state is self.stored and self.working == state:
-            return self.working.copy()
-        if type(state) is not dict:
-            return deepcopy(state)
-        self.stored = state
-        self.working = _copy_reusing(state, self.working)
+        if state is not self.stored or self.checks_left or self.working_parts != self.stored_parts:
+            if type(state) is not dict:
+                return deepcopy(state)
+            self.stored, self.working = state, self._copy_reusing(state, self.working)
+            self.stored_parts, self.working_parts = list(state.values()), list(self.working.values())
         return self.working.copy()
 
     def for_storage(self, state: Any) -> Any:
-        return _copy_reusing(state, self.stored) if type(state) is dict else deepcopy(state)
+        return self._copy_reusing(state, self.stored) if type(state) is dict else deepcopy(state)
+
+    def _copy_reusing(self, state: Any, spare: Any) -> Any:
+        copy = state.copy()
+        for key, part in state.items():
+            if type(part) not in _IMMUTABLE_TYPES:
+                old = spare.get(key)
+                copy[key] = old if old == part else self.copy_part(part)
+        if self.checks_left:
+            self.is_exact = self.is_exact and repr(copy) == repr(state)
+            if not self.is_exact:
+                return deepcopy(state)
+            self.checks_left -= 1
+        return copy
 
 
-def _copy_reusing(state: dict[Any, Any], spare: dict[Any, Any]) -> dict[Any, Any]:
-    copy = state.copy()
-    for key, part in state.items():
-        if type(part) not in _IMMUTABLE_TYPES:
-            old = spare.get(key)
-            if old == part:
-                copy[key] = old
-            elif type(part) is list and PLAIN_TYPES.issuperset(map(type, part)):
-                copy[key] = part.copy()
-            else:
-                copy[key] = deepcopy(part)
-    return copy
+def native_copy(value: Any) -> Any:
+    """For lists, quicker than CPython's `deepcopy`, though slower than the sandbox's."""
+    if type(value) is not list:
+        return deepcopy(value)
+    return value.copy() if _IMMUTABLE_TYPES.issuperset(map(type, value)) else list(map(native_copy, value))
 
 
 def estimated_bytes(value: Any) -> int:

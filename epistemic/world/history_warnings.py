@@ -66,3 +66,15 @@ def unpredicted_end_warning(program: Program, file: str, ends: Sequence[Transiti
     more = f", and at {len(ends) - 1:,} later lines" * (len(ends) > 1)
     message = f"the episode ended here{more}, with no win reported. {program.name} does not predict ends."
     return [Diagnostic("end-not-predicted", message, file, ends[0].line, hint="Define is_over(state).")]
+
+
+def unconfirmed_goal_warning(file: str, row: Transition) -> list[Diagnostic]:
+    """For a row that the program holds to reach the goal, where the environment does not say who is right."""
+    if row.won is not None or row.new_level or row.over is None:
+        return []
+    if row.over:
+        message = "the program holds this to be the goal, and the environment does not say whether it is."
+        hint = "For Gymnasium, say what a win is, as in --win terminated."
+        return [Diagnostic("win-not-reported", message, file, row.line, hint=hint)]
+    message = "the program holds this to be the goal, but no win was reported, and the episode goes on."
+    return [Diagnostic("goal-not-won", message, file, row.line, hint="Check is_goal.")]

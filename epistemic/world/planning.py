@@ -14,6 +14,7 @@ from epistemic.world.program_signatures import signature_warnings
 from epistemic.world.search_result import Search
 
 _LIMIT_FLAGS = {"states": "--max-states", "seconds": "--seconds", "megabytes": "--megabytes"}
+_START_ANOTHER = "Start another with `world reset`, or give an observation with --start."
 
 
 class Position(NamedTuple):
@@ -105,6 +106,9 @@ def _search(
             backtest_warnings(program, history, limits) if history else signature_warnings(program)
         )
     ]
+    if position.over:
+        message = "the episode has ended, so there is nothing to plan or to record."
+        warnings.append(Diagnostic("episode-over", message, severity="note", hint=_START_ANOTHER))
     if overestimate := reply.pop("overestimate", None):
         message = "actions_left says {:g} in a state from which this plan needs {}.".format(*overestimate)
         hint = "For a shortest plan, it must never say more than are needed."
@@ -119,7 +123,7 @@ def _search(
 
 
 def _episode_over(position: Position) -> EpistemicError:
-    hint = "Start another with `world reset`, or give an observation with --start."
+    hint = _START_ANOTHER
     if position.over and position.history:
         message = "the episode ended here, so no action can follow."
         return EpistemicError(

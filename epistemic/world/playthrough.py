@@ -18,6 +18,7 @@ from epistemic.world.history import History, Transition
 from epistemic.world.history_warnings import (
     differing_steps_warning,
     is_unpredicted_end,
+    unconfirmed_goal_warning,
     unpredicted_end_warning,
 )
 from epistemic.world.history_writer import HistoryWriter
@@ -184,10 +185,8 @@ class Playthrough:
         if program:
             warnings += signature_warnings(program)
             warnings += unpredicted_end_warning(program, self.history.file, [last] * unpredicted_end)
-        if follower.expects_goal and self.over and last.won is None and not last.new_level:
-            message = "the program holds this to be the goal, and the environment does not say whether it is."
-            hint = "For Gymnasium, say what a win is, as in --win terminated."
-            warnings.append(Diagnostic("win-not-reported", message, self.history.file, last.line, hint=hint))
+        if follower.expects_goal and not surprise:
+            warnings += unconfirmed_goal_warning(self.history.file, last)
         if follower.stochastic and self.over and not last.is_win and "seed" in self._identity:
             message = "every episode starts from the same seed, so the same actions would end the same way."
             warnings.append(Diagnostic("same-seed", message, severity="note", hint="Try another --seed."))

@@ -144,11 +144,12 @@ def record_plan(
 ) -> list[str]:
     """Keeps a plan as a recipe, and an impossibility as a dead end. Both rest on the program's claims.
 
-    Nothing is recorded if the search hit a limit, or if the history refutes the program.
+    Nothing is recorded if the search hit a limit, the history refutes the program, or the episode had ended.
     """
     if len(search.programs) != 1:
         raise EpistemicError("usage", "an experiment is not a plan.", "Commit it as a probe.")
-    if search.outcome == "limit" or any(each.code == "backtest-failed" for each in search.diagnostics):
+    codes = {each.code for each in search.diagnostics}
+    if search.outcome == "limit" or codes & {"backtest-failed", "episode-over"}:
         return []
     program = search.programs[0]
     using = f" with only {', '.join(search.actions)}" if search.actions else ""

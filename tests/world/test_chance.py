@@ -70,15 +70,19 @@ def test_outcomes_of_the_wrong_form_are_refused(program, result):
 @pytest.mark.slow
 def test_a_commit_that_plans_after_each_step_wins_the_slippery_lake(tmp_path):
     pytest.importorskip("gymnasium")
-    lake, outcomes = world.Program("lake.py", LAKE), []
-    for seed in range(3):
+    lake = world.Program("lake.py", LAKE)
+    # The best play wins three episodes in four within the time limit, whatever Gymnasium's random numbers.
+    for seed in range(12):
         environment = world.open_environment("gym:FrozenLake-v1", seed=seed)
         with world.Playthrough(environment, tmp_path / "lake.jsonl") as play:
             commit = play.commit(lake, reason="cross")
-        outcomes.append(commit.outcome)
+        assert commit.outcome in ("won", "over")
         assert commit.won != ("same-seed" in [each.code for each in commit.diagnostics])
-    assert "won" in outcomes and "surprise" not in outcomes
-    assert world.backtest(lake, play.history).passed
+        if commit.won:
+            break
+    assert commit.won and world.backtest(lake, play.history).passed
+    best = {0: [0], 1: [3], 2: [0, 3], 3: [3], 4: [0], 6: [0, 2], 8: [3], 9: [1], 10: [0], 13: [2], 14: [1]}
+    assert [row.line for row in play.history.transitions if row.action not in best[row.before]] == []
 
 
 def test_an_impossible_outcome_stops_a_commit(tmp_path):

@@ -180,3 +180,16 @@ def test_a_history_that_names_no_environment_still_resumes(run):
 def test_an_animation_is_kept(run, cli):
     assert run("commit", "--plan", "1,1")["animated_lines"] == [2]
     assert "Frame 1: [9,9]\nAfter: [0,3]" in cli("world", "look", "h.jsonl", "--line", 2).out
+
+
+def test_a_goal_that_wins_nothing_is_pointed_out(run):
+    result = commit(THEORY + "def is_goal(s): return s[0] == 1", None)
+    assert (result.outcome, codes(result.to_json())) == ("done", ["goal-not-won"])
+
+
+def test_no_recipe_is_recorded_from_an_episode_that_was_won(cli, rink):
+    Path("p.py").write_text(THEORY)
+    Path("h.jsonl").write_text('{"before": [1, 2], "action": 1, "after": [2, 2], "won": true, "over": true}')
+    record = ("--record", "--encodes", "C01", "--json")
+    reply = cli("world", "plan", "p.py", "--history", "h.jsonl", *record).json
+    assert (reply["plan"], reply["recorded"], codes(reply)) == ([], [], ["episode-over"])

@@ -134,3 +134,38 @@ def test_the_real_level_4_fits_in_128_megabytes(shared):
     theory = world.load_program(shared / "evidence/ls20_theory.py")
     search = world.plan(theory, history.transition_at(99).after, limits=world.Limits(300, megabytes=128))
     assert (len(search.plan), search.states) == (43, 37_073) and world.backtest(theory, history).passed
+
+
+def test_a_search_stops_at_an_end_that_is_written_with_lists(program):
+    source = """
+    ACTIONS = ["right", "down"]
+    def step(s, a): return min(1, s[0] + (a == "down")), min(1, s[1] + (a == "right"))
+    def is_goal(s): return s == [1, 1]
+    def is_over(s): return s == [0, 1]
+    """
+    assert world.plan(program(source), [0, 0]).plan == ["down", "right"]
+
+
+@pytest.mark.parametrize("other", ["True", "1.0"])
+def test_a_state_key_keeps_apart_parts_that_differ_only_in_type(program, other):
+    source = f"""
+    ACTIONS = ["change", "finish"]
+    def step(s, a):
+        if a == "change": s["v"][0] = {other}
+        elif type(s["v"][0]) is not int: s["v"] = [2]
+        return s
+    def is_goal(s): return s["v"] == [2]
+    def state_key(s): return s["v"]
+    """
+    assert world.plan(program(source), {"v": [1]}).plan == ["change", "finish"]
+
+
+@pytest.mark.parametrize("step", ["s + 1", "[(1, s + 1)]\nSTOCHASTIC = True"])
+def test_a_state_key_that_returns_nothing_proves_nothing(program, step):
+    source = (
+        f"ACTIONS = [1]\ndef is_goal(s): return s == 2\ndef state_key(s): s\ndef step(s, a): return {step}"
+    )
+    with pytest.raises(EpistemicError, match="state_key returned None"):
+        world.plan(program(source), 0)
+    with pytest.raises(EpistemicError, match="state_key returned None"):
+        world.distinguish([program(source), program(source)], 0)
