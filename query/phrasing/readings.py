@@ -18,6 +18,7 @@ from epistemic.store.view import View
 
 LONGEST_QUESTION = 40
 """In words. Longer text is only searched for."""
+_MOST_COMPARED = 4
 _NAMES_NOTHING = ("unknown-id", "ambiguous-id", "unknown-ara")
 
 Run: TypeAlias = Callable[[View, s.Query], Answer]
@@ -71,7 +72,9 @@ class Question:
 
     def answer(self) -> Answer | None:
         """None unless there is a certain reading, and any other such reading gives the same rows."""
-        outcomes = [(reading, self.outcome(reading.text)) for reading in self._certain()]
+        if len(certain := self._certain()) > _MOST_COMPARED:
+            return None
+        outcomes = [(reading, self.outcome(reading.text)) for reading in certain]
         answers = [(reading, answer) for reading, answer in outcomes if isinstance(answer, Answer)]
         if not answers or any(_gist(other) != _gist(answers[0][1]) for _, other in answers):
             return None
@@ -88,7 +91,7 @@ class Question:
 
     def unknown_id(self) -> EpistemicError | None:
         """The refusal for a question that was understood, and names an entry that is not there."""
-        for reading in self._certain():
+        for reading in self._certain()[:1]:
             error = self.outcome(reading.text)
             if isinstance(error, EpistemicError) and error.code in _NAMES_NOTHING and error.span:
                 id = reading.text[slice(*error.span)].strip('"').casefold()

@@ -17,7 +17,7 @@ from epistemic.query.phrasing.words import FUNCTION_WORDS, Word, words_of
 
 MOST_SUGGESTIONS = 3
 MOST_PASSAGES = 3
-_MOST_TRIED = 8
+_MOST_TRIED = 4
 _MISREAD = ("syntax", "unknown-kind", "unknown-status")
 _OF_PLAIN_FORM = re.compile(r"[=<>(\[&|]|\b(?:limit|order by)\b|\w\s+where\b", re.IGNORECASE)
 # What it costs a suggestion to leave a word out. It is more than to search for the word.

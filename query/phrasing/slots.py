@@ -119,6 +119,9 @@ class Slots:
             "start of month": self._dated(Calendar.month),
             "month": self._dated(Calendar.month, '"%Y-%m"'),
             "period": self._dated(Calendar.start_of_period),
+            "last week": self._dated(
+                lambda days, text: days.day("1 week ago") if text == "last week" else None
+            ),
             "quotation": self._quotation,
             "value": self._value,
             "topic": self._topic,

@@ -8,6 +8,8 @@ from datetime import date
 import pytest
 
 import epistemic
+from epistemic.agent.ara_tools import query_tool
+from epistemic.agent.tool_definition import call
 from epistemic.model.diagnostics import EpistemicError
 from epistemic.query.language.parser import parse_query
 from epistemic.query.language.unparse_query import unparse_query
@@ -139,3 +141,12 @@ def test_dependents_agree_with_the_query_even_in_a_cycle(stored):
     assert {row["id"]: row["dependents"] for row in ranked} == wanted
     assert [row["dependents"] for row in ranked] == sorted(wanted.values(), reverse=True)
     assert store.query("show C4 with dependents")[0]["dependents"] == wanted["C4"]
+
+
+def test_an_agent_is_told_the_reading_and_the_leads(store):
+    def reply(text):
+        return call([query_tool(store)], "query", {"text": text})
+
+    assert reply("tell me about C07").text.count("Understood as: show C07") == 1
+    refused = reply("what evidence supports C02?")
+    assert refused.refused and "Or: evidence cited by C02" in refused.text and "Passages" in refused.text
