@@ -25,9 +25,9 @@ def dependency_cycles(view: View) -> list[list[EntryHeader]]:
     groups = defaultdict(list)
     for head in view.heads(group_of):
         groups[group_of[head.serial]].append(head)
-    in_view = set(view.aras)  # a cycle wholly within another ARA is that one's concern
-    ordered = (sorted(group, key=lambda head: head.ara not in in_view) for group in groups.values())
-    return [group for group in ordered if group[0].ara in in_view]
+    # A cycle that lies wholly within another ARA is that one's concern.
+    ordered = (sorted(group, key=lambda head: not view.holds(head.ara)) for group in groups.values())
+    return [group for group in ordered if view.holds(group[0].ara)]
 
 
 def _links_near_cycles(view: View) -> list[tuple[int, int]]:

@@ -79,8 +79,7 @@ def fallen_premises(
             for serial, cause in graph.spread([root], settled).items():
                 found.setdefault(serial, cause)
     if is_whole_view and view.crosses_aras:
-        in_view = set(view.aras)
-        return {serial: cause for serial, cause in found.items() if cause.own_ara in in_view}
+        return {serial: cause for serial, cause in found.items() if view.holds(cause.own_ara)}
     return found if among is None else {serial: found[serial] for serial in among if serial in found}
 
 

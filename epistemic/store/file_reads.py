@@ -21,17 +21,16 @@ class FileState(NamedTuple):
 class FileReads(Snapshot):
     def diagnostics(self) -> list[Diagnostic]:
         """What could not be read."""
-        bind = Bindings()
-        rows = self.db.rows(
-            f"SELECT g.code, g.message, g.file, {self.line('c')} + g.line_offset, g.hint, g.ara"
-            f" FROM diagnostic AS g CROSS JOIN chunk AS c WHERE {self.scope('g', bind)}"
-            " AND c.ara = g.ara AND c.file = g.file AND c.position = g.position",
-            bind,
+        rows = self.rare_rows(
+            f"SELECT g.ara, g.file, {self.line('c')} + g.line_offset, g.code, g.message, g.hint"
+            " FROM diagnostic AS g CROSS JOIN chunk AS c"
+            " WHERE c.ara = g.ara AND c.file = g.file AND c.position = g.position",
+            "g",
         )
-        rows.sort(key=lambda row: (row[5], row[2], row[3], row[0]))
+        rows.sort(key=lambda row: row[:4])
         return [
             Diagnostic(code, text, file, line, hint=hint, ara=ara)
-            for code, text, file, line, hint, ara in rows
+            for ara, file, line, code, text, hint in rows
         ]
 
     def paths(self) -> dict[str, Mode]:

@@ -52,6 +52,7 @@ def missing_evidence_warnings(view: View) -> list[Diagnostic]:
 
 def _slice_notes(view: View) -> dict[str, str]:
     """The PAPER.md of each ARA that is a slice. For any other ARA, this costs one look-up in an index."""
-    papers = {head.ara: view.within(head.ara).file(head.file) for head in view.find("PAPER.md#left-out")}
+    notes = view.rare_rows("SELECT e.ara, e.file FROM entry AS e WHERE e.key = 'left-out'", "e")
+    papers = {ara: view.within(ara).file(path) for ara, path in sorted(notes) if path.lower() == "paper.md"}
     texts = {ara: paper.data.decode(errors="replace") for ara, paper in papers.items() if paper}
     return {ara: text for ara, text in texts.items() if SLICE_SENTENCE in text}

@@ -43,6 +43,13 @@ class Snapshot:
             raise EpistemicError("which-ara", f"this store holds {len(self.aras)} ARAs.", hint)
         return self.aras[0]
 
+    def holds(self, ara: str) -> bool:
+        return ara in self._ara_set
+
+    @cached_property
+    def _ara_set(self) -> frozenset[str]:
+        return frozenset(self.aras)
+
     def name_of(self, head: EntryHeader) -> str:
         """What a query must call it."""
         return self.name_in(head.ara, head.id)
@@ -52,13 +59,23 @@ class Snapshot:
 
     def name_beside(self, own_ara: str, ara: str, id: str) -> str:
         """How to name an entry in a text about one of `own_ara`."""
-        return id if ara == own_ara and ara in self.aras else self.name_in(ara, id)
+        return id if ara == own_ara and self.holds(ara) else self.name_in(ara, id)
 
     def scope(self, alias: str, bind: Bind) -> str:
         """SQL that keeps a table's rows to the ARAs in view."""
         if len(self.searched) > _MOST_LISTED:
             return self.db.among(f"{alias}.ara", self.searched, bind)
         return f"{alias}.ara IN ({', '.join(map(bind, self.searched or ['']))})"
+
+    def rare_rows(self, select: str, alias: str) -> list[Any]:
+        """For a statement that gives few rows in the whole store. It starts with the ARA, and has a WHERE.
+
+        Over many ARAs the rows are sifted here, since a look-up in each would cost more.
+        """
+        if len(self.aras) > _MOST_LISTED:
+            return [row for row in self.db.rows(select, Bindings()) if self.holds(row[0])]
+        bind = Bindings()
+        return self.db.rows(f"{select} AND {alias}.ara IN ({', '.join(map(bind, self.aras or ['']))})", bind)
 
     def linked_scope(self, alias: str, bind: Bind) -> str:
         """In place of `scope`, for rows that are picked by serial: a link may lead out of the view."""

@@ -77,6 +77,7 @@ class EntryRow(TableRow, table=True):
         Index("entry_by_key", "ara", "key"),
         Index("entry_by_place", "ara", "file", "position"),
         Index("entry_by_kind", "ara", "kind", "status"),
+        _partial("entry_of_slice", "ara", where="key = 'left-out'"),  # finds the slices among many ARAs
     )
 
     ara: str = _name(key=True)

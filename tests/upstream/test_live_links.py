@@ -1,5 +1,6 @@
 """In a store, an ARA's name links to it with no pin."""
 
+import random
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 
@@ -95,3 +96,27 @@ def test_writers_of_linked_aras_lose_no_link(opened, lab, theirs):
     with ThreadPoolExecutor() as pool:
         list(pool.map(revise, (opened("ours"), opened("theirs")), ("C01", "C02")))
     assert rows(opened("ours"), "what does C01 depend on") == ["theirs:C02", "theirs:C01"]
+
+
+@pytest.mark.parametrize("seed", [1, 2])
+def test_a_graph_that_is_spread_over_aras_answers_as_it_does_in_one(opened, lab, seed):
+    draw, numbers = random.Random(seed), range(1, 21)
+    home = {n: f"lab{n % 10}" for n in numbers}  # more ARAs than a statement lists one by one
+    premises = {n: draw.sample(numbers, draw.randint(0, 2)) for n in numbers}
+    fallen = draw.sample(sorted({premise for n in numbers for premise in premises[n]}), 2)
+    status = {n: "refuted" if n in fallen else "supported" for n in numbers}
+    one = lab("one", *(claim(n, ", ".join(f"C{p:02}" for p in premises[n]), status[n]) for n in numbers))
+    field = opened()
+    for name in sorted(set(home.values())):
+        listed = {n: ", ".join(f"{home[p]}:C{p:02}" for p in premises[n]) for n in numbers if home[n] == name}
+        field.import_ara(lab(name, *(claim(n, listed[n], status[n]) for n in listed)))
+    undermined = one.ask("undermined claims")
+    assert undermined and sorted(field.query("undermined claims").ids) == undermined
+    assert opened("lab1").query("undermined claims").ids == [id for id in undermined if id.endswith("1")]
+    for n in numbers[::4]:
+        for query in ("what if {} is refuted", "what does {} depend on", "what depends on {}"):
+            spread = field.query(query.format(f"{home[n]}:C{n:02}")).rows
+            whole = one.store.query(query.format(f"C{n:02}")).rows
+            assert sorted((r["id"], r["depth"]) for r in spread) == sorted(
+                (r["id"], r["depth"]) for r in whole
+            )

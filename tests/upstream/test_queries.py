@@ -5,7 +5,9 @@ import shutil
 import pytest
 
 import epistemic
+from epistemic.agent.ara_tools import ara_tools
 from epistemic.web.routes import Address, Site
+from tests.agent.conftest import connect  # noqa: F401
 from tests.upstream.conftest import Lab, claim, refusal
 
 
@@ -236,3 +238,21 @@ def test_an_ara_with_no_upstream_reads_as_it_did(theirs):
         assert len(view.heads_where()) == 5 and len(view.db.trace) == 2  # one is the look for drifted lines
     assert "ara" not in theirs.store.query("what does C02 depend on").columns
     assert theirs.store.update() == ([], [], [], [])
+
+
+def test_what_refuted_an_upstream_attempt_is_named_as_theirs(ours, theirs):
+    theirs.refute("C03")
+    ours.store.update()
+    (row,) = (row for row in ours.store.query('has "finding 3 holds" been tried') if row["id"] == "C03")
+    assert row["refuted_by"][0]["id"] == "lab:N02" and row["refuted_by"][0]["file"].startswith(
+        "upstream/lab/"
+    )
+
+
+def test_the_mcp_tools_tell_the_news_and_cross_aras(ours, theirs, connect):  # noqa: F811
+    theirs.refute("C01")
+    ours.store.update()
+    server = connect(ara_tools(ours.store, str(ours.folder.parent)))
+    assert "lab:C01 is refuted" in server.call("brief")
+    assert "upstream/lab/logic/claims.md" in server.call("query", text="what does C01 depend on")
+    assert "rests on lab:C01, which is refuted" in server.call("query", text="undermined claims")

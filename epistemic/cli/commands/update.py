@@ -58,8 +58,8 @@ def print_news(report: "UpdateReport") -> None:
                 f"\nAffected here: {some_of(report.affected, 20)}. Revise each, or `acknowledge` its premise."
             )
         )
-    elif report.changed:
-        say("\nNothing that you rest on fell or was reworded.")
+    elif any(pin.has_moved and pin.before for pin in report.pins):
+        say("\n" * bool(report.changed) + "Nothing that you rest on fell or was reworded.")
 
 
 def _line(text: str | None) -> str:

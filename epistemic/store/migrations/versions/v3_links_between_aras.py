@@ -22,6 +22,8 @@ def upgrade() -> None:
         op.create_index(
             name, "reference", list(columns), sqlite_where=is_foreign, postgresql_where=is_foreign
         )
+    is_slice = sa.text("key = 'left-out'")
+    op.create_index("entry_of_slice", "entry", ["ara"], sqlite_where=is_slice, postgresql_where=is_slice)
     if op.get_bind().dialect.name == "sqlite":
         for name in _INDEXES:
             op.execute(f"INSERT INTO sqlite_stat1 VALUES ('reference', '{name}', '1000 10 2')")
