@@ -111,7 +111,7 @@ def test_the_demo_copies_itself_but_never_over_anything(cli, tmp_path):
 
 def test_progress_shows_only_for_long_work_in_a_terminal(capsys, monkeypatch):
     def drawn(patience):
-        monkeypatch.setattr("epistemic.cli.progress._PATIENCE", patience)
+        monkeypatch.setattr("epistemic.cli.progress._DELAY", patience)
         line = ProgressLine()
         line("reading", 1, 4)
         if line._timer and not patience:
