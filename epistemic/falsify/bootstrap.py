@@ -12,7 +12,7 @@ MOST_DRAWS = 200_000_000
 """In all the resamples of one clause. Its groups share them equally."""
 _DRAWS_AT_ONCE = 4_000_000
 _RANDOM = f"hash(((round + {BOOTSTRAP_SEED}) << 32) + draw)"
-_ENOUGH_UNITS = 2000
+_ENOUGH_UNITS = 500
 """A resample of a larger side draws only about this many, and its error is scaled to the full size."""
 
 
@@ -30,9 +30,9 @@ def resample(
     totals = plan.has_total
     side = "0" if totals else f"hash({', '.join(f'{c} IS NULL' for c in plan.sampled_columns)})"
     used = "true" if totals else " OR ".join(f"{c} IS NOT NULL" for c in plan.sampled_columns)
+    in_order = f"SELECT {columns}, {side} AS side FROM {units} WHERE {used} ORDER BY side, {columns}"
     database.rows(
-        f"CREATE OR REPLACE TABLE sample AS SELECT {columns}, {side} AS side, "
-        f"row_number() OVER (ORDER BY side, {columns}) - 1 AS position FROM {units} WHERE {used}"
+        f"CREATE OR REPLACE TABLE sample AS SELECT *, row_number() OVER () - 1 AS position FROM ({in_order})"
     )
     sides = database.rows("SELECT min(position), count(*) FROM sample GROUP BY side ORDER BY 1")
     fraction = 1.0 if totals else min(1.0, max(_ENOUGH_UNITS, 10 * fewest) / min(size for _, size in sides))

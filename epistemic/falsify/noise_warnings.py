@@ -55,7 +55,7 @@ def noise_doubts(trials: Trials, outcome: Outcome) -> Iterator[Doubt]:
     if found:
         each, estimate = found[0]
         finding = estimate_in_words(estimate, describe(each), with_group=True)
-        if len(each.groups) > 1:
+        if outcome == "falsified" and len(each.groups) > 1:
             finding += f". {correction_in_words(95, len(each.groups))}"
         advice = "To have the verdict allow for noise, add `with 95% confidence`"
         if each.compiled.clause.outcome != compiled.clause.outcome:

@@ -4,6 +4,7 @@
 product's own `interval_decisions`. A true claim lies exactly on its clause's boundary, the hardest case.
 """
 
+from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 import numpy as np
@@ -21,10 +22,12 @@ from epistemic.falsify.intervals import (
     bootstrap_rounds,
 )
 from tests.bench.figures import Figure
+from tests.falsify.judging import verdict_of
 
 LEVEL = 0.95
 STUDIES = 4000
 BOOTSTRAP_STUDIES = 1000
+STUDIES_THROUGH_VALIDATE = 200
 SIZES = (2, 3, 5, 10, 30, 100, 200)
 COUNTS = (1, 2, 5, 10, 50)
 """Of looks, and of groups."""
@@ -234,6 +237,30 @@ def grouped(name, groups, studies=STUDIES):
     return np.maximum(*map(rates, both_directions(0.0)))
 
 
+# The clause's left side, the data, the units, and the quantity's true value.
+THROUGH_VALIDATE = (
+    ("median(y)", "normal", 30, 0.0),
+    ("quantile(y, 0.9)", "skewed", 200, NOISE["skewed"].ppf(0.9)),
+    ("mean(y) * (mean(y) + 20)", "normal", 30, 0.0),
+    ("median(y)", "skewed", 5000, NOISE["skewed"].median()),
+)
+
+
+def through_validate(quantity, name, units, truth, studies=STUDIES_THROUGH_VALIDATE):
+    """As `one_look`, but each study is a CSV file, so the bootstrap is the one that DuckDB draws."""
+    verdicts = []
+    with TemporaryDirectory() as folder:
+        for values in noise(name, np.random.default_rng(units), studies, units):
+            np.savetxt(path := f"{folder}/study.csv", values, header="y", comments="")
+            verdicts.append(verdict_of(f"{quantity} > 0 with {LEVEL:.0%} confidence", path))
+    covered = np.mean([v.estimates[0].low <= truth <= v.estimates[0].high for v in verdicts])
+    refuted = max(
+        np.mean([is_refuted([v.comparisons[0]._replace(boundary=boundary)], anytime=False) for v in verdicts])
+        for boundary in both_directions(truth)
+    )
+    return covered, refuted
+
+
 def percent(rate):
     return f"{100 * rate:.1f}"
 
@@ -251,9 +278,11 @@ def print_table(header, rows):
 
 
 def print_tables():
-    def look_cell(method, units):
-        found = units in method.sizes and one_look(method, units)
+    def rates_cell(found):
         return f"{marked(found[1])} ({100 * found[0]:.0f})" if found else "–"
+
+    def look_cell(method, units):
+        return rates_cell(units in method.sizes and one_look(method, units))
 
     def power_cell(method, units):
         if units not in method.sizes:
@@ -269,6 +298,10 @@ def print_tables():
         return f"{percent(plain)} / {marked(ours)}"
 
     print_table(("Method", "Data", *SIZES), ([*m[:2], *(look_cell(m, n) for n in SIZES)] for m in methods()))
+    print_table(
+        ("Quantity", "Data", "Units", "Refuted (coverage)"),
+        ([f"`{c[0]}`", c[1], f"{c[2]:,}", rates_cell(through_validate(*c))] for c in THROUGH_VALIDATE),
+    )
     usual = [m for m in methods() if m.data in ("normal", "50%")]
     print_table(("Method", *SIZES), ([m.name, *(power_cell(m, n) for n in SIZES)] for m in usual))
     cases = [(name, name, 0.0) for name in NOISE] + [(f"a share of {p:.0%}", p, 0.0) for p in (0.5, 0.01)]
