@@ -8,7 +8,6 @@ twice. A request and its reply are JSON text; nothing else crosses over.
 from __future__ import annotations
 
 import json
-from copy import deepcopy
 from time import monotonic
 from typing import Any
 
@@ -17,18 +16,14 @@ from epistemic.world.driver_program import PROGRESS, LoadedProgram
 from epistemic.world.driver_replay import predict_steps, replay
 
 
-def serve(
-    request: dict[str, Any], load: Any, report: Any, fingerprint: Any = None, copy_part: Any = deepcopy
-) -> str:
+def serve(request: dict[str, Any], load: Any, report: Any, fingerprint: Any = None) -> str:
     """`load(number, source)` gives a program's names, and `report(states)` shows a search's progress.
 
     `fingerprint(state)` is a quick key that differs for any two states that differ, where there is one.
-    `copy_part(value)` is the quickest deep copy where the driver runs.
     """
     request["deadline"] = monotonic() + request["seconds"]
     request["report"] = report
     request["fingerprint"] = fingerprint
-    request["copy_part"] = copy_part
     programs = []
     for number, source in enumerate(request["sources"]):
         PROGRESS["program"] = number

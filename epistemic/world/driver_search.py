@@ -51,7 +51,7 @@ class SearchRules:
 class _SearchTree:
     """Each node's parent, action and depth. Node 0 is the start."""
 
-    def __init__(self, start: Any, rules: SearchRules, copy_part: Any) -> None:
+    def __init__(self, start: Any, rules: SearchRules) -> None:
         self.parents = [0]
         self.moves: list[Any] = [None]
         self.depths = [0]
@@ -59,7 +59,7 @@ class _SearchTree:
         self.for_program: Any = deepcopy
         self.for_storage: Any = deepcopy
         if rules.state_key:
-            copier = SharingCopier(copy_part)
+            copier = SharingCopier()
             self.for_program = copier.for_program
             self.for_storage = copier.for_storage
         self.last_path = [(0, start)]
@@ -115,7 +115,7 @@ def stopped(limit: str, states: int) -> dict[str, Any]:
 
 def search(start: Any, rules: SearchRules, request: dict[str, Any]) -> dict[str, Any]:
     """The `outcome`, `plan` and number of `states`. This loop is the cost of planning, so it is inlined."""
-    tree = _SearchTree(start, rules, request["copy_part"])
+    tree = _SearchTree(start, rules)
     parents, moves, depths = tree.parents, tree.moves, tree.depths
     for_program, for_storage = tree.for_program, tree.for_storage
     offered, step, is_goal, is_over = rules.offered, rules.step, rules.is_goal, rules.is_over

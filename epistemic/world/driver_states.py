@@ -80,22 +80,17 @@ class SharingCopier:
     checked for that. If one of them is not exact, nothing more is shared.
     """
 
-    def __init__(self, copy_part: Any) -> None:
-        self.copy_part = copy_part
+    def __init__(self) -> None:
         self.stored: dict[Any, Any] = {}
         self.working: dict[Any, Any] = {}
-        # The values of those two, since lists compare more quickly than dicts.
-        self.stored_parts: list[Any] = []
-        self.working_parts: list[Any] = []
         self.checks_left = _CHECKED_COPIES
         self.is_exact = True
 
     def for_program(self, state: Any) -> Any:
-        if state is not self.stored or self.checks_left or self.working_parts != self.stored_parts:
+        if state is not self.stored or self.checks_left or self.working != state:
             if type(state) is not dict:
                 return deepcopy(state)
             self.stored, self.working = state, self._copy_reusing(state, self.working)
-            self.stored_parts, self.working_parts = list(state.values()), list(self.working.values())
         return self.working.copy()
 
     def for_storage(self, state: Any) -> Any:
@@ -106,20 +101,18 @@ class SharingCopier:
         for key, part in state.items():
             if type(part) not in _IMMUTABLE_TYPES:
                 old = spare.get(key)
-                copy[key] = old if old == part else self.copy_part(part)
+                if old == part:
+                    copy[key] = old
+                elif type(part) is list and PLAIN_TYPES.issuperset(map(type, part)):
+                    copy[key] = part.copy()
+                else:
+                    copy[key] = deepcopy(part)
         if self.checks_left:
             self.is_exact = self.is_exact and repr(copy) == repr(state)
             if not self.is_exact:
                 return deepcopy(state)
             self.checks_left -= 1
         return copy
-
-
-def native_copy(value: Any) -> Any:
-    """For lists, quicker than CPython's `deepcopy`, though slower than the sandbox's."""
-    if type(value) is not list:
-        return deepcopy(value)
-    return value.copy() if _IMMUTABLE_TYPES.issuperset(map(type, value)) else list(map(native_copy, value))
 
 
 def estimated_bytes(value: Any) -> int:

@@ -66,7 +66,7 @@ def main() -> NoReturn:
 
     Timer(float(sys.argv[1]), time_out).start()
     try:
-        reply(driver.serve(request, load, report, _fingerprint, driver_states.native_copy))
+        reply(driver.serve(request, load, report, _fingerprint))
     except SyntaxError as fault:
         fail("SyntaxError", fault.msg, fault.lineno if fault.filename in files else None)
     except BaseException as fault:

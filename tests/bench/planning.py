@@ -3,9 +3,10 @@
 import os
 from collections import deque
 from collections.abc import Iterator
-from copy import deepcopy
 from functools import partial
 from pathlib import Path
+
+from pydantic_monty import Monty
 
 from epistemic import world
 from tests.bench.figures import Figure, at_most, beside
@@ -41,6 +42,29 @@ STATE_KEY = """
 def state_key(s):
     return s["pos"], s["budget"], s["pat"], s["col"], s["fuel"], s["won"]
 """
+LEVEL_4_SEARCH = """
+from collections import deque
+from copy import deepcopy
+
+def key_of(s):
+    return tuple(s["pos"]), s["budget"], s["pat"], s["col"], tuple(map(tuple, s["fuel"])), s["won"]
+
+def search(state):
+    parents, queue = {{key_of(state): None}}, deque([(key_of(state), state)])
+    while queue:
+        parent, state = queue.popleft()
+        for action in ACTIONS:
+            after = step({copy}, action)
+            key = key_of(after)
+            if key not in parents:
+                parents[key] = parent, action
+                if is_goal(after):
+                    return len(parents)
+                queue.append((key, after))
+
+states = search(ground(start))
+"""
+COPY_WHAT_CHANGES = '{**state, "fuel": state["fuel"][:], "bg": state["bg"][:]}'
 # Every action leads to a new state and none wins, so three states in four are waiting at any time.
 ENDLESS = """
 real_step = step
@@ -92,12 +116,10 @@ def level_4(source, start):
         search = world.plan(world.Program("ls20.py", source, trusted), start, limits=limits)
         assert (len(search.plan), search.states) == (LEVEL_4["actions"], LEVEL_4["states"])
 
-    def copy_what_changes(state):
-        return {**state, "fuel": state["fuel"][:], "bg": state["bg"][:]}
-
-    plain, tuned, trusted, sandboxed, unchanged = least_processor_times(
-        partial(level_4_by_hand, source, start, deepcopy),
-        partial(level_4_by_hand, source, start, copy_what_changes),
+    plain, tuned, tuned_in_sandbox, trusted, sandboxed, unchanged = least_processor_times(
+        partial(level_4_by_hand, source, start, "deepcopy(state)"),
+        partial(level_4_by_hand, source, start, COPY_WHAT_CHANGES),
+        partial(level_4_by_hand_in_the_sandbox, source, start),
         partial(ours, source + STATE_KEY, trusted=True),
         partial(ours, source + STATE_KEY),
         partial(ours, source, megabytes=128),
@@ -107,29 +129,21 @@ def level_4(source, start):
     for name, peer in (("with `deepcopy`", plain), ("that copies only what changes", tuned)):
         yield at_most(1.5, f"With `state_key`, `--trusted`; peer {name}", trusted, peer)
         yield at_most(4, f"With `state_key`, in the sandbox; peer {name}", sandboxed, peer)
+    yield beside(
+        "With `state_key`, in the sandbox; that peer in the sandbox too", sandboxed, tuned_in_sandbox
+    )
 
 
 def level_4_by_hand(source, start, copy):
-    names = {}
-    exec(source, names)
-    actions, step, is_goal = names["ACTIONS"], names["step"], names["is_goal"]
+    names = {"start": start}
+    exec(source + LEVEL_4_SEARCH.format(copy=copy), names)
+    assert names["states"] == LEVEL_4["states"]
 
-    def key_of(s):
-        return tuple(s["pos"]), s["budget"], s["pat"], s["col"], tuple(map(tuple, s["fuel"])), s["won"]
 
-    state = names["ground"](start)
-    parents, queue = {key_of(state): None}, deque([(key_of(state), state)])
-    while queue:
-        parent, state = queue.popleft()
-        for action in actions:
-            after = step(copy(state), action)
-            if (key := key_of(after)) not in parents:
-                parents[key] = parent, action
-                if is_goal(after):
-                    assert len(parents) == LEVEL_4["states"]
-                    return
-                queue.append((key, after))
-    raise AssertionError("no plan")
+def level_4_by_hand_in_the_sandbox(source, start):
+    code = source + LEVEL_4_SEARCH.format(copy=COPY_WHAT_CHANGES) + "states"
+    with Monty(max_processes=1) as pool, pool.checkout(limits={"gc_interval": 1 << 22}) as session:
+        assert session.feed_run(code, inputs={"start": start}) == LEVEL_4["states"]
 
 
 def a_million_states(source, start):
