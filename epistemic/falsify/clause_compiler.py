@@ -15,6 +15,7 @@ from epistemic.falsify.evidence_table import EvidenceTable
 from epistemic.falsify.parsed_clauses import NOWHERE, Clause, has_aggregate, is_overall, refusal
 from epistemic.importers.evidence.cell_types import TypedColumn
 from epistemic.importers.evidence.table import Table
+from epistemic.query.engine.expressions import source_of
 from epistemic.query.language import syntax as s
 from epistemic.query.language.functions import FUNCTIONS, NUMBER, TEXT, TRUTH, ValueType, is_aggregate
 from epistemic.query.language.unparse import unparse
@@ -95,8 +96,17 @@ class CompiledClause(ColumnCompiler):
         trial = self.condition(clause.trial)
         self.paired_columns.clear()  # a count in the trial does not decide which units are pairs
         self.outcome = self.condition(clause.outcome)
-        self.measured = [self.sql(term, self.key_type(term)) for term in clause.measured]
+        self.measured = [self.sql(term, self.measured_type(term)) for term in clause.measured]
         self.trial = self._where_trends_apply(trial)
+
+    def measured_type(self, term: s.Expression) -> ValueType:
+        """Under `min` or `max`, `9.5 ± 1` is a number: as text it would be greater than `10.2 ± 1`."""
+        inner = term
+        while isinstance(inner, s.Call) and inner is not source_of(term):
+            if inner.function in ("min", "max"):
+                return self.ordering_type(term)
+            inner = inner.arguments[0]
+        return self.key_type(term)
 
     @property
     def is_plain(self) -> bool:

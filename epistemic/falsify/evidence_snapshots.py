@@ -5,6 +5,7 @@ import os
 from typing import NamedTuple
 
 from epistemic.importers.evidence.file_discovery import EvidenceFile, copy_bytes
+from epistemic.importers.evidence.run_folders import JoinedTable, folder_of
 from epistemic.importers.evidence.table import Table
 from epistemic.importers.evidence.trackers.run_tables import RunTable
 
@@ -18,6 +19,17 @@ class EvidenceSnapshot(NamedTuple):
     size: int
     suffix: str = ""
     """That of the copy's format, where the copy holds a tracker's rows and not a file's bytes."""
+    join_digest: str = ""
+    """The same for the files that were joined, which are kept in one folder so that they join again."""
+
+    @property
+    def folder_digest(self) -> str:
+        return self.join_digest or self.sha256
+
+    @property
+    def identity(self) -> tuple[str, str]:
+        """Snapshots that share it are kept as one file."""
+        return self.folder_digest, self.sha256
 
     def starts_with(self, sha256: str, size: int) -> bool:
         if size >= self.size:
@@ -47,6 +59,8 @@ class Snapshots:
 
     def paths_of(self, table: Table) -> list[str]:
         """The keys in `by_path` of the copies behind a table. A tracker's rows are written out for this."""
+        if isinstance(table, JoinedTable):
+            return self._joined_paths(table)
         if not isinstance(table, RunTable):
             return table.source_paths
         if table not in self._rows:
@@ -55,6 +69,15 @@ class Snapshots:
                 table.write_rows(out)
             self._add(EvidenceFile(table.file, copy), copy, table.suffix)
         return [self._rows[table]]
+
+    def _joined_paths(self, table: JoinedTable) -> list[str]:
+        """The folder's name is in the digest, since two runs may have the very same files."""
+        parts = [self.by_path[path] for path in table.source_paths]
+        names = os.path.basename(folder_of(table.file)), *sorted(part.sha256 for part in parts)
+        digest = hashlib.sha256(os.fsencode("/".join(names))).hexdigest()
+        joined = {f"{digest}:{part.file.path}": part._replace(join_digest=digest) for part in parts}
+        self.by_path |= joined
+        return list(joined)
 
     def _add(self, file: EvidenceFile, copy: str, suffix: str = "") -> None:
         with open(copy, "rb") as data:

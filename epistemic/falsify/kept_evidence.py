@@ -24,15 +24,15 @@ class EvidenceArchive:
     def __init__(self, view: View, sources: Sequence[SourceTable]) -> None:
         self._view = view
         self._suffixes = {source.path: source.suffix for source in sources}
-        self._places: dict[str, str | None] = {}
+        self._places: dict[tuple[str, str], str | None] = {}
         self._copied = 0
         self.attachments: dict[str, bytes] = {}
 
     def place(self, snapshot: EvidenceSnapshot) -> str | None:
         """Its path in the ARA. None if it is too large to keep."""
-        if snapshot.sha256 not in self._places:
-            self._places[snapshot.sha256] = self._held(snapshot) or self._keep(snapshot)
-        return self._places[snapshot.sha256]
+        if snapshot.identity not in self._places:
+            self._places[snapshot.identity] = self._held(snapshot) or self._keep(snapshot)
+        return self._places[snapshot.identity]
 
     def describe(self, snapshot: EvidenceSnapshot) -> dict[str, Any]:
         """An item of a node's `evidence_files`."""
@@ -55,7 +55,7 @@ class EvidenceArchive:
     def _held(self, snapshot: EvidenceSnapshot) -> str | None:
         """Where the ARA has these bytes already: as the file itself, or as an earlier copy."""
         view, file = self._view, Path(snapshot.file.path)
-        paths = view.paths_from(f"{KEPT_FOLDER}/{snapshot.sha256[:KEPT_DIGITS]}/")
+        paths = view.paths_from(f"{KEPT_FOLDER}/{snapshot.folder_digest[:KEPT_DIGITS]}/")
         if view.folder and file.is_relative_to(Path(view.folder, "evidence")):
             paths.append(file.relative_to(view.folder).as_posix())
         for path in filter(str.isprintable, paths):
@@ -70,11 +70,14 @@ class EvidenceArchive:
         if full or snapshot.size > LARGEST_KEPT:
             return None
         self._copied += snapshot.size
-        return self._attach(snapshot.sha256, self.name_of(snapshot), Path(snapshot.copy).read_bytes())
+        return self._attach(snapshot.folder_digest, self.name_of(snapshot), Path(snapshot.copy).read_bytes())
 
     def _attach(self, digest: str, name: str, data: bytes) -> str:
         path = f"{KEPT_FOLDER}/{digest[:KEPT_DIGITS]}/{name}"
-        while (held := self._view.file(path)) and held.data != data:  # never overwrite an edited copy
+        # Neither an edited copy nor a joined file of the same name is overwritten.
+        while self.attachments.get(path, data) != data or (
+            (held := self._view.file(path)) and held.data != data
+        ):
             path = f"{os.path.dirname(path)}/_{os.path.basename(path)}"
         self.attachments[path] = data
         return path

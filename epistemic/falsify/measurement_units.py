@@ -1,13 +1,15 @@
 """Refuses a clause that would compare numbers in different units, such as `900 ms` with `1.2 s`."""
 
+import math
 from collections.abc import Iterator
 
 from epistemic.falsify.clause_compiler import CompiledClause
 from epistemic.falsify.parsed_clauses import columns_in, terms
 from epistemic.importers.evidence.cell_types import CellType, TypedColumn
-from epistemic.importers.evidence.printed_numbers import PrintedColumn, measure_the_same
+from epistemic.importers.evidence.printed_numbers import PrintedColumn, measure_the_same, multiplier_of
 from epistemic.importers.evidence.table import Table
 from epistemic.model.diagnostics import EpistemicError
+from epistemic.query.engine.expressions import source_of
 from epistemic.query.language import syntax as s
 from epistemic.query.language.unparse import unparse, unparse_column, unparse_value
 
@@ -22,7 +24,9 @@ def refuse_mixed_units(compiled: CompiledClause) -> None:
         if column.kind is CellType.NUMBER and (unit := _only_unit(compiled, column))
     }
     clause = compiled.clause
-    for term in terms(clause.scope, *clause.parts) if len(units) > 1 else ():
+    for term in terms(clause.scope, *clause.parts) if units else ():
+        if isinstance(term, s.Operation) and term.operator in (*s.COMPARISONS, "in"):
+            _refuse_numbers_written_out(compiled, term, units)
         if isinstance(term, s.Operation) and term.operator in s.COMPARISONS and not _converts_by_hand(term):
             used = {c: units[c] for name in columns_in(term) for c in units if _is_named(compiled, c, name)}
             for first, unit in used.items():
@@ -41,6 +45,59 @@ def printed_number_warnings(compiled: CompiledClause) -> Iterator[str]:
         if example := next(examples, None):
             cell, number = example
             yield f"{unparse_column(name)} is read by its first number: {unparse_value(cell)} is {number}."
+
+
+def _refuse_numbers_written_out(
+    compiled: CompiledClause, comparison: s.Operation, units: dict[str, str]
+) -> None:
+    """`1.2M` is read as 1.2, so `params > 1000000` would be false for it.
+
+    A number counts as written out if it is nearer, by ratio, to the column written out than to it as read.
+    """
+    operands = [operand for side in comparison.operands for operand in _values_in(side)]
+    numbers = [abs(o.value) for o in operands if isinstance(o, s.Constant) and not isinstance(o.value, str)]
+    columns = {
+        column: name
+        for name in operands
+        for column in compiled.readings
+        if isinstance(name, s.Name) and column.kind is CellType.NUMBER
+        if _is_named(compiled, column.column, name.text) and not _is_scaled_up(name, comparison)
+    }
+    for column, name in columns.items():
+        if not (multiplier := multiplier_of(unit := units.get(column.column, ""))):
+            continue
+        if all(isinstance(source_of(side), s.Name) for side in comparison.operands):
+            numbers += (_largest(compiled, other) for other in columns if other.column not in units)
+        if 0 < _largest(compiled, column) * math.sqrt(multiplier) < max(numbers, default=0):
+            message = (
+                f"in `{unparse(comparison)}`, {unparse(name)} is in {unit}, and the rest seems not to be."
+            )
+            hint = f"A cell is its first number. Compare in {unit}, or write {unparse(name)} * {multiplier}."
+            raise EpistemicError("mixed-units", message, hint, file=compiled.tables[0].file)
+
+
+def _values_in(term: s.Expression) -> Iterator[s.Expression]:
+    """The names and constants that its value is computed from, without those that only pick rows."""
+    if isinstance(term, s.Name | s.Constant):
+        yield term
+    elif isinstance(term, s.Call) or term.operator in ("+", "-", "*", "/"):
+        for part in term.arguments if isinstance(term, s.Call) else term.operands:
+            yield from _values_in(part)
+
+
+def _is_scaled_up(name: s.Name, comparison: s.Operation) -> bool:
+    products = (t for t in terms(comparison) if isinstance(t, s.Operation) and t.operator == "*")
+    return any(name in _values_in(product) and _converts_by_hand(product) for product in products)
+
+
+def _largest(compiled: CompiledClause, column: TypedColumn) -> float:
+    """The largest absolute value in the rows that are judged."""
+    evidence, slot = compiled.evidence, compiled.evidence.slots[column]
+    (largest,) = evidence.database.row(
+        f"SELECT max(abs({slot})) FROM {evidence.rows(compiled.tables, compiled.looks_back)} "
+        f"WHERE isfinite({slot}) AND {_judged_rows(compiled, column)}"
+    )
+    return float(largest or 0)
 
 
 def _only_unit(compiled: CompiledClause, column: TypedColumn) -> str:

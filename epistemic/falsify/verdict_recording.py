@@ -161,7 +161,7 @@ class _Plan:
 
     def _experiment(self, results: Sequence[NewResult]) -> dict[str, Any]:
         archive = self._archive
-        files = list({file.sha256: file for file in results[0].files}.values())
+        files = list({file.identity: file for new in results for file in new.files}.values())
         paths = list(filter(None, map(archive.place, files)))
         for new in results:
             if unkept := [example for example, kept in new.examples(archive) if not kept]:

@@ -15,7 +15,7 @@ from epistemic.model.kinds import Trait, kinds_with
 from epistemic.model.text import counted, shortened
 from epistemic.runs.process import Exit, execute
 from epistemic.runs.provenance import Stamps, git_state, hash_of, stamps_of
-from epistemic.runs.recorded_command import Command
+from epistemic.runs.recorded_command import Command, without_secrets
 from epistemic.store.where import Where
 from epistemic.workspace.batch_recording import record
 from epistemic.workspace.workspace import Workspace
@@ -55,7 +55,7 @@ def run_and_log(
         raise EpistemicError("usage", "there is no command to run.")
     arguments, directory = command.arguments_to_run(), command.directory
     log = {"op": "log", "type": "experiment", "provenance": "ai-executed", **node}
-    log["title"] = node.get("title") or shortened(str(command), _LONGEST_DEFAULT_TITLE)
+    log["title"] = without_secrets(node.get("title") or "") or shortened(str(command), _LONGEST_DEFAULT_TITLE)
     fields = command.as_fields(workspace.folder)
     record(workspace, [log | {"fields": fields}], dry_run=True)  # if it can't be logged, it must not start
     before = stamps_of(command.output_patterns, directory)

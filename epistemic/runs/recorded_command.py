@@ -11,7 +11,11 @@ from epistemic.model.diagnostics import EpistemicError
 from epistemic.model.entities import Entry
 from epistemic.model.fields import as_text, texts_in
 
-_SECRET_NAME = re.compile(r"(?:^|_)(?:API)?(?:KEY|TOKEN|SECRET|PASSWORD|PASSWD|CREDENTIALS?)(?:_|$)", re.I)
+_SECRET_NAME = re.compile(
+    r"(?:TOKEN|SECRET|PASSWORD|PASSWD|PASSPHRASE|CREDENTIALS?|(?:^|_|API)KEY|_PAT|_PASS|_PWD|_AUTH)(?:_|$)",
+    re.I,
+)
+_URL_WITH_PASSWORD = re.compile(r"://[^/@:\s]*:[^/@\s]+@")
 _SHORTEST_SECRET = 8
 
 
@@ -27,12 +31,8 @@ class Command(NamedTuple):
     def typed(cls, arguments: Sequence[str], output_patterns: Sequence[str]) -> "Command":
         """A command for the current folder. A secret that the shell put into an argument is taken out."""
         words, variables = list(arguments), []
-        for name, value in sorted(os.environ.items(), key=lambda item: -len(item[1])):
-            if (
-                _SECRET_NAME.search(name)
-                and len(value) >= _SHORTEST_SECRET
-                and any(value in w for w in words)
-            ):
+        for name, value in _secrets():
+            if any(value in word for word in words):
                 words = [word.replace(value, f"${{{name}}}") for word in words]
                 variables.append(name)
         patterns = [
@@ -82,6 +82,21 @@ class Command(NamedTuple):
     def __str__(self) -> str:
         """All of it, on one line, so that nothing in it can hide from the person who is asked to run it."""
         return visible(shlex.join(self.arguments))
+
+
+def without_secrets(text: str) -> str:
+    for name, value in _secrets():
+        text = text.replace(value, f"${{{name}}}")
+    return text
+
+
+def _secrets() -> list[tuple[str, str]]:
+    """The environment variables that seem to hold one. The longest is first, as it may hold another."""
+    return [
+        (name, value)
+        for name, value in sorted(os.environ.items(), key=lambda item: -len(item[1]))
+        if len(value) >= _SHORTEST_SECRET and (_SECRET_NAME.search(name) or _URL_WITH_PASSWORD.search(value))
+    ]
 
 
 def visible(text: str) -> str:

@@ -2,12 +2,12 @@
 
 import os
 import posixpath
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import product
 from pathlib import Path
 
 from epistemic.importers.cited_files import PathPatterns, tested_on_paths
-from epistemic.importers.evidence.file_discovery import matching_files
+from epistemic.importers.evidence.file_discovery import EvidenceFile, matching_files
 from epistemic.importers.folder import printable, read_file
 from epistemic.importers.tested_on import tested_on_bases, tested_on_patterns
 from epistemic.model.ara_files import (
@@ -23,6 +23,7 @@ from epistemic.model.entities import Entry
 from epistemic.model.kinds import Syntax, home_of
 from epistemic.store.view import View
 from epistemic.workspace.ignored_files import IgnoredFiles
+from epistemic.workspace.slice_trackers import is_part_of_tracker, tracker_rows_for
 
 OUTSIDE_FOLDER = "outside"
 """In a slice, holds the evidence that lay beside the ARA."""
@@ -43,35 +44,49 @@ class SliceEvidence:
         """Gathers the entry's files. Gives a new `Tested on` if its own would miss them in the slice."""
         patterns = tested_on_patterns(entry.tested_on or "")
         try:
-            found = dict(self._on_disk(patterns) if self._bases else self._in_store(entry))
+            matches = matching_files(patterns, self._bases, None, set())
+            if any(match.is_tracker for match in matches):
+                return self._add_with_trackers(entry, matches)
+            found = dict(map(self._on_disk, matches) if self._bases else self._in_store(entry))
         except EpistemicError as limit:
             self.left[", ".join(patterns)] = limit.message.rstrip(".")
             return None
         if patterns and not found:
             self.left[", ".join(patterns)] = "no file matches it here"
+        brought = self._bring_all(found)
+        moved = self._patterns_for(patterns, brought) if self._bases and brought else patterns
+        return None if moved == patterns else _as_tested_on(moved)
+
+    def _add_with_trackers(self, entry: Entry, matches: list[EvidenceFile]) -> str | None:
+        """Brings only what the clause runs on, and of a tracker only its rows: it holds deleted runs too."""
+        rows, others = tracker_rows_for(entry, matches)
+        brought = self._bring_all(dict(map(self._on_disk, others)))
+        for tracker, file in rows:
+            places = (EvidenceFile("", os.path.realpath(each)) for each in tracker.members or [tracker.path])
+            why = next(filter(None, (self._why_private(*self._on_disk(place)) for place in places)), None)
+            if why := why or (None if file.path in self.files else self._add_file(file)):
+                self.left[self._on_disk(tracker)[0]] = why
+            else:
+                brought.append(file.path)
+        return _as_tested_on(brought) if brought else None
+
+    def _bring_all(self, found: dict[str, str | None]) -> list[str]:
+        """Gives the paths of those that come along."""
         for path, outside_path in found.items():
             if path not in self.files and path not in self.left and (why := self._bring(path, outside_path)):
                 self.left[path] = why
-        brought = [path for path in found if path in self.files]
-        moved = self._patterns_for(patterns, brought) if self._bases and brought else patterns
-        if moved == patterns:
-            return None
-        return moved[0] if len(moved) == 1 else ", ".join(f"`{pattern}`" for pattern in moved)
+        return [path for path in found if path in self.files]
 
     def _in_store(self, entry: Entry) -> Iterator[tuple[str, None]]:
-        """With no folder to look into, nothing tells a tracker's files from others, so all of them come."""
         tested = tested_on_paths([entry])
         for path, mode in self._modes.items() if entry.tested_on else ():
             if mode is not Mode.FOLDER and (tested.matches(path) or tested.matched_folders(path)):
                 yield path, None
 
-    def _on_disk(self, patterns: tuple[str, ...]) -> Iterator[tuple[str, str | None]]:
-        """Each file that `validate` would read: its path in the slice and, if not in the ARA, on the disk."""
-        for match in matching_files(patterns, self._bases, None, set()):
-            for place in map(os.path.realpath, match.members or [match.path]):
-                path = self._path_in_slice(place)
-                is_in_ara = Path(place).is_relative_to(self._bases[0])
-                yield printable(path or os.path.basename(place)), None if is_in_ara else place
+    def _on_disk(self, match: EvidenceFile) -> tuple[str, str | None]:
+        """Its path in the slice and, if it is not in the ARA, on the disk."""
+        path, is_in_ara = self._path_in_slice(match.path), Path(match.path).is_relative_to(self._bases[0])
+        return printable(path or os.path.basename(match.path)), None if is_in_ara else match.path
 
     def _path_in_slice(self, place: str) -> str | None:
         """None for a place beyond the project: an ARA must not make an export hand over just any file."""
@@ -85,23 +100,34 @@ class SliceEvidence:
     def _bring(self, path: str, outside_path: str | None) -> str | None:
         """Gives the reason if the file stays behind."""
         home = home_of(path)
-        if outside_path and not self._path_in_slice(outside_path):
-            return "it lies outside the ARA's project"
+        if why := self._why_private(path, outside_path):
+            return why
         if outside_path and path in self._modes:
             return "the ARA has another file at that path"
-        if not outside_path and self._ignored and self._ignored.is_left_out(path):
-            return "a .gitignore ignores it"
         if path.lower() == "paper.md" or (home and home.syntax not in (Syntax.EVIDENCE, Syntax.PROSE)):
             return "it holds other entries"
         file = read_file("", outside_path) if outside_path else self._view.file(path)
         if file is None or file.mode not in REGULAR_MODES:
             return file.data.decode() if file and file.mode is Mode.UNREAD else "it is not a plain file"
+        if not self._bases and is_part_of_tracker(file, self._modes):
+            return "it is a tracker's, whose rows can be brought only from the ARA's folder"
+        return self._add_file(file._replace(path=path))
+
+    def _why_private(self, path: str, outside_path: str | None) -> str | None:
+        if outside_path and not self._path_in_slice(outside_path):
+            return "it lies outside the ARA's project"
+        if not outside_path and self._ignored and self._ignored.is_left_out(path):
+            return "a .gitignore ignores it"
+        return None
+
+    def _add_file(self, file: File) -> str | None:
+        """Gives the reason if it is past a limit."""
         if len(file.data) > LARGEST_KEPT:
             return f"it is larger than {LARGEST_KEPT >> 20} MiB"
         if self._size + len(file.data) > MOST_KEPT_BYTES or len(self.files) >= MOST_KEPT_FILES:
             return f"a slice brings at most {MOST_KEPT_FILES:,} such files, and {MOST_KEPT_BYTES >> 20} MiB"
         self._size += len(file.data)
-        self.files[path] = file._replace(path=path)
+        self.files[file.path] = file
         return None
 
     def _patterns_for(self, patterns: tuple[str, ...], brought: list[str]) -> tuple[str, ...]:
@@ -117,6 +143,10 @@ class SliceEvidence:
             posixpath.normpath(posixpath.join(*both)) for both in product(("", "evidence"), patterns)
         }
         return patterns if not unfound and set(moved) <= as_written else (*moved, *sorted(unfound))
+
+
+def _as_tested_on(patterns: Sequence[str]) -> str:
+    return patterns[0] if len(patterns) == 1 else ", ".join(f"`{pattern}`" for pattern in patterns)
 
 
 def _matching(pattern: str, paths: set[str]) -> set[str]:

@@ -8,6 +8,7 @@ from epistemic.importers.evidence.trackers.detection import (
     DATABASE_SUFFIXES,
     MLFLOW_META,
     MLFLOW_RUN_FOLDERS,
+    is_deleted_mlflow_run,
     is_event_file,
     is_mlflow_run,
     is_settings_file,
@@ -80,6 +81,8 @@ class FolderContents:
                 own = []
             elif is_mlflow_run(folder, names):
                 own, run_folder, has_mlflow_runs = _mlflow_files(folder, inner), folder, True
+                if inner and is_deleted_mlflow_run(folder):
+                    inner.clear()  # its artifacts
             elif own := list(filter(is_wandb_log, paths)):
                 run_folder = folder
             else:

@@ -32,9 +32,14 @@ _SAME_UNITS |= {"hr": "h", "hour": "h"}
 _UNIT_GROUPS = (
     {"ns", "µs", "ms", "s", "min", "h", "d", "day"},
     {"B", "kB", "KB", "MB", "GB", "TB", "KiB", "MiB", "GiB", "TiB"},
-    {"K", "M", "B", "G", "T"},
     {"$", "€", "£"},
 )
+_MULTIPLIERS = {
+    **dict.fromkeys(("k", "thousand"), 10**3),
+    **dict.fromkeys(("m", "mn", "million"), 10**6),
+    **dict.fromkeys(("b", "g", "bn", "billion"), 10**9),
+    **dict.fromkeys(("t", "trillion"), 10**12),
+}
 
 
 class PrintedNumber(NamedTuple):
@@ -70,7 +75,14 @@ def is_printed_number(cell: str) -> bool:
 
 
 def measure_the_same(unit: str, other: str) -> bool:
-    return any({unit, other} <= group for group in _UNIT_GROUPS)
+    # A small m, g or t may be metres, grams or tonnes.
+    both_multiply = all(multiplier_of(each) and each not in ("m", "g", "t") for each in (unit, other))
+    return both_multiply or any({unit, other} <= group for group in _UNIT_GROUPS)
+
+
+def multiplier_of(unit: str) -> int | None:
+    """1000000 for `M` or `$M`. None for a unit such as `ms`."""
+    return _MULTIPLIERS.get(unit.lstrip("$€£").lower())
 
 
 def _unit_name(unit: str | None) -> str:

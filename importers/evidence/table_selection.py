@@ -135,7 +135,7 @@ class EvidenceReader:
                 if file.role is not FileRole.ARTIFACT:
                     selection.skipped[file.name] = f"it has {miss.problem}"
         if not tables and (miss := self._best_explanation(files, names)):
-            if bound:
+            if bound or column_spelt_as_arithmetic(miss.table, names):
                 raise miss.as_error()
             selection.why_none = f"{miss.file} has {miss.problem}. {miss.hint}"
         return selection

@@ -19,6 +19,8 @@ from epistemic.model.diagnostics import EpistemicError, Severity
 
 MAX_CELLS = 20_000_000  # of a sheet, counting the empty ones up to its last row and column
 SHEET = "sheet"
+_ODS_SHEETS = "content.xml"
+_CellRange = tuple[tuple[int, int], tuple[int, int]]  # the row and column of two corners, from 0
 _DAMAGED = (
     CalamineError,
     zipfile.BadZipFile,
@@ -98,7 +100,8 @@ def _read_sheets(file: str, path: str) -> list[tuple[str, list[Record]]]:
     try:
         _refuse_if_too_large(file, path)
         with open(path, "rb") as data, CalamineWorkbook.from_filelike(data) as workbook:
-            return [(name, _rows_of(workbook.get_sheet_by_name(name))) for name in workbook.sheet_names]
+            merged, sheets = _merged_in_ods(path), map(workbook.get_sheet_by_name, workbook.sheet_names)
+            return [(s.name, _rows_of(s, s.merged_cell_ranges or merged.get(s.name, ()))) for s in sheets]
     except _DAMAGED as error:
         message = f"this is not a workbook that can be read ({error})."
         raise EpistemicError("unreadable-evidence", message, "Save it as .xlsx or CSV.", file=file) from None
@@ -113,7 +116,7 @@ def _refuse_if_too_large(file: str, path: str) -> None:
             message = f"a workbook is read whole, up to {MAX_DOCUMENT_BYTES >> 20} MB unpacked."
             raise EpistemicError("too-large", message, hint, file=file)
         for part in parts:
-            count_cells = _cells_spanned_in_ods if part.filename == "content.xml" else _cells_spanned_in_xlsx
+            count_cells = _cells_spanned_in_ods if part.filename == _ODS_SHEETS else _cells_spanned_in_xlsx
             if count_cells(archive.read(part)) > MAX_CELLS:
                 raise EpistemicError("too-large", f"a sheet may span {MAX_CELLS:,} cells.", hint, file=file)
 
@@ -125,39 +128,59 @@ def _cells_spanned_in_xlsx(sheet: bytes) -> int:
 
 
 def _cells_spanned_in_ods(sheets: bytes) -> int:
-    """Of the largest sheet. A cell has no address there, and each row and cell says how often it repeats."""
-    row = column = width = most = 0
+    return _OdsOutline(sheets).most_cells
 
-    def start(element: str, attributes: dict[str, str]) -> None:
-        nonlocal row, column, width, most
+
+class _OdsOutline:
+    """What the library does not tell of an `.ods` file. Rows and cells there have repeats, not addresses."""
+
+    def __init__(self, sheets: bytes) -> None:
+        self.most_cells = 0
+        """The number that the largest sheet spans."""
+        self.merged: dict[str, list[_CellRange]] = {}
+        """By sheet: the cells of one column that are merged over several rows."""
+        self._sheet, self._row, self._column, self._width = "", 0, 0, 0
+        parser = expat.ParserCreate()
+        parser.StartElementHandler = self._start
+        parser.Parse(sheets, True)
+
+    def _start(self, element: str, attributes: dict[str, str]) -> None:
+        def number(name: str) -> int:
+            return int(attributes.get(f"table:number-{name}", 1))
+
         if element == "table:table":
-            row = width = 0
+            self._sheet, self._row, self._width = attributes.get("table:name", ""), 0, 0
         elif element == "table:table-row":
-            row, column = row + int(attributes.get("table:number-rows-repeated", 1)), 0
+            self._row, self._column = self._row + number("rows-repeated"), 0
         elif element.endswith("table-cell"):
-            column += int(attributes.get("table:number-columns-repeated", 1))
+            if number("rows-spanned") > 1 and number("columns-spanned") <= 1:
+                first, last = self._row - 1, self._row - 2 + number("rows-spanned")
+                self.merged.setdefault(self._sheet, []).append(((first, self._column), (last, self._column)))
+            self._column += number("columns-repeated")
             if "office:value-type" in attributes:
-                width = max(width, column)
-                most = max(most, row * width)
+                self._width = max(self._width, self._column)
+                self.most_cells = max(self.most_cells, self._row * self._width)
 
-    parser = expat.ParserCreate()
-    parser.StartElementHandler = start
-    parser.Parse(sheets, True)
-    return most
+
+def _merged_in_ods(path: str) -> dict[str, list[_CellRange]]:
+    with zipfile.ZipFile(path) as archive:
+        return _OdsOutline(archive.read(_ODS_SHEETS)).merged if _ODS_SHEETS in archive.namelist() else {}
 
 
 def _column_number(letters: bytes) -> int:
     return sum((letter - ord("A") + 1) * 26**power for power, letter in enumerate(reversed(letters)))
 
 
-def _rows_of(sheet: CalamineSheet) -> list[Record]:
+def _rows_of(sheet: CalamineSheet, merged: Sequence[_CellRange]) -> list[Record]:
     """From the first filled row and column. A label merged over several rows is given to each."""
     top, left = sheet.start or (0, 0)
     grid = [list(map(_cell, row)) for row in sheet.to_python()]
-    for (first_row, column), (last_row, _) in sheet.merged_cell_ranges or ():
+    for (first_row, column), (last_row, _) in merged:
         rows = grid[first_row - top : last_row - top + 1] if first_row >= top else []
-        for row in rows[1:]:
-            if any(row) and 0 <= column - left < len(row):
+        for row in rows[1:] if 0 <= column - left < sheet.width else ():
+            if row[column - left]:  # in .ods, pandas gives spans that reach into the next label's
+                break
+            if any(row):
                 row[column - left] = rows[0][column - left]
     return list(enumerate(grid, top + 1)) if any(map(any, grid)) else []
 

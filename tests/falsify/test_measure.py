@@ -52,3 +52,13 @@ def test_an_agent_measures_only_within_the_project(example, tmp_path):
         (example / "own.csv").write_text("loss\n1.5\n")
         assert "1.5" in call(tools, "measure", {"evidence": ["own.csv"], "expressions": "max(loss)"}).text
         assert "outside-folder" in call(tools, "measure", {"evidence": [str(tmp_path / "other.csv")]}).text
+
+
+def test_the_largest_of_printed_numbers_is_not_found_letter_by_letter(tmp_path):
+    path = tmp_path / "r.csv"
+    path.write_text("arm,acc,size,loss\nx,9.5 ± 1,1.2M,10\ny,10.2 ± 1,3k,9\nz,9.9 ± 1,4k,diverged\n", "utf-8")
+    (row,) = epistemic.measure("max(acc) as most, min(acc) as least, max(arm) as arm", path).rows
+    assert row == {"most": 10.2, "least": 9.5, "arm": "z"}
+    for text, complaint in {"max(size)": "mixes units", "min(loss)": "diverged"}.items():
+        with pytest.raises(epistemic.EpistemicError, match=complaint):
+            epistemic.measure(text, path)

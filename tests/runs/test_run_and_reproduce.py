@@ -59,6 +59,21 @@ def test_a_secret_is_not_recorded_and_comes_back_in_a_repeat(ara, cli, monkeypat
     assert Path("got").read_text() == "k=second-made-up"
 
 
+@pytest.mark.parametrize(
+    ("name", "value"),
+    [
+        ("PGPASSWORD", "made-up-word"),
+        ("GH_PAT", "made-up-word"),
+        ("DATABASE_URL", "pg://me:made-up-word@db/x"),
+    ],
+)
+def test_other_secrets_are_kept_out_of_the_command_and_the_title(ara, cli, monkeypatch, name, value):
+    monkeypatch.setenv(name, value)
+    id = run(cli, "pass", "--title", f"With {value}", arguments=[value]).json["id"]
+    assert fields(ara, id)["variables"] == [name]
+    assert not any(b"made-up-word" in path.read_bytes() for path in ara.rglob("*") if path.is_file())
+
+
 def test_a_repeat_needs_consent_and_reports_a_changed_verdict(ara, cli):
     verdict_node = run(cli, TRAIN, "--record").json["recorded"]["nodes"][0]
     asked = cli("reproduce", verdict_node, stdin="y\n")

@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Sequence
 from functools import partial
+from pathlib import Path
 
 from epistemic.importers.evidence.trackers.runs import RunReader
 from epistemic.importers.evidence.trackers.sqlite_files import SQLITE_MAGIC, read_only, table_names
@@ -15,12 +16,20 @@ DATABASE_SUFFIXES = (".db", ".sqlite", ".sqlite3")
 _MLFLOW_TABLES = {"experiments", "runs", "params", "tags", "metrics", "latest_metrics"}
 _OPTUNA_TABLES = {"studies", "trials", "trial_params", "trial_values"}
 _MLFLOW_ID = re.compile(r"(m-)?[0-9a-f]{32}")
+_DELETED = re.compile(rb"^lifecycle_stage: deleted\s*$", re.MULTILINE)
 _SETTINGS_FILE = re.compile(r"(hparams|config|params|args)\.(json|ya?ml)")
 
 
 def is_mlflow_run(folder: str, names: Sequence[str]) -> bool:
     """Whether a folder with these files is a run, or a logged model, in `mlruns`."""
     return MLFLOW_META in names and bool(_MLFLOW_ID.fullmatch(os.path.basename(os.path.abspath(folder))))
+
+
+def is_deleted_mlflow_run(folder: str) -> bool:
+    try:
+        return bool(_DELETED.search(Path(folder, MLFLOW_META).read_bytes()))
+    except OSError:
+        return False  # the tracker's reader reports it
 
 
 def is_event_file(path: str) -> bool:

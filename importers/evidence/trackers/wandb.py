@@ -4,7 +4,7 @@ import json
 import os
 import struct
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 from google.protobuf.message import DecodeError
@@ -64,36 +64,43 @@ def _start_of(path: str) -> str:
 
 def _apply(record: Any, run: Run, with_steps: bool) -> None:
     if record.HasField("history"):
-        values = _values(record.history.item)
+        values = _metrics(record.history.item)
         step = int(values.pop("_step", record.history.step.num))
         run.metrics |= values
         if with_steps:
             run.points += [(name, step, value) for name, value in values.items()]
     elif record.HasField("summary"):
-        _change(run.metrics, record.summary)
+        _change(run.metrics, record.summary, _metrics)
+        run.metrics.pop("_step", None)  # a clause that names it wants every step, and not the last
     elif record.HasField("config"):
-        _change(run.params, record.config)
+        _change(run.params, record.config, _values)
     elif record.HasField("run"):
         started = record.run
         run.name = started.display_name or run.name
         facts = {"project": started.project, "group": started.run_group, "job_type": started.job_type}
         run.facts |= {"state": "running"} | {name: value for name, value in facts.items() if value}
-        _change(run.params, started.config)
+        _change(run.params, started.config, _values)
     elif record.HasField("exit") and not record.exit.not_complete:
         run.facts["state"] = "failed" if record.exit.exit_code else "finished"
 
 
-def _change(values: dict[str, Any], changes: Any) -> None:
-    values |= _values(changes.update)
+def _change(values: dict[str, Any], changes: Any, read: Callable[[Any], dict[str, Any]]) -> None:
+    values |= read(changes.update)
     for item in changes.remove:
         values.pop(_name_of(item), None)
 
 
 def _values(items: Sequence[Any]) -> dict[str, Any]:
-    """Without W&B's own bookkeeping, and without images, histograms and other media."""
-    values = {name: value for item in items for name, value in flattened(_name_of(item), _value_of(item))}
-    skipped = ("_wandb", *(name.removesuffix("_type") for name in values if name.endswith("._type")))
-    return {name: value for name, value in values.items() if not name.startswith(skipped)}
+    """Without W&B's own bookkeeping."""
+    values = (each for item in items for each in flattened(_name_of(item), _value_of(item)))
+    return {name: value for name, value in values if not name.startswith("_wandb")}
+
+
+def _metrics(items: Sequence[Any]) -> dict[str, Any]:
+    """Without images, histograms and other media, which are the records that have a `_type`."""
+    values = _values(items)
+    media = tuple(name.removesuffix("_type") for name in values if name.endswith("._type"))
+    return {name: value for name, value in values.items() if not name.startswith(media)}
 
 
 def _name_of(item: Any) -> str:

@@ -8,6 +8,7 @@ import json
 import math
 import os
 import sys
+import time
 from pathlib import Path
 
 OFFLINE = {
@@ -34,8 +35,8 @@ def mlflow_study(folder):
             id = client.create_run(experiment, run_name=run_name, tags={"team": "vision"}).info.run_id
             for key, value in params.items():
                 client.log_param(id, key, value)
-            for time, (step, loss) in enumerate(losses):
-                client.log_metric(id, "val/loss", loss, timestamp=time + 1, step=step)
+            for moment, (step, loss) in enumerate(losses, 1):
+                client.log_metric(id, "val/loss", loss, timestamp=moment, step=step)
             client.set_terminated(id, state)
             return id
 
@@ -127,6 +128,13 @@ def wandb_study(folder):
     run.log({"loss": 9})
     run.log({"loss": math.nan})
     run.finish(exit_code=1)
+    config, again = {"net": {"_type": "mlp", "depth": 3}}, f"{folder}/resumed"
+    os.mkdir(again)
+    for losses in ({0: 9, 1: 5, 2: 4}, {2: 3, 3: 2}):
+        time.sleep(1)  # a start's folder is named by its second
+        with wandb.init(id="abc", resume="allow", config=config, dir=again, settings=settings) as run:
+            for step, loss in losses.items():
+                run.log({"loss": loss}, step=step)
     wandb.teardown()
     # Its client reads no local run, so its schema stands in.
     messages = wandb_internal_pb2.DESCRIPTOR.message_types_by_name

@@ -67,6 +67,38 @@ def test_mixed_units_are_refused_wherever_they_meet(tmp_path):
     assert verdict_of("ours > 1000 or base > 2", columns).verdict == "survived"
 
 
+SIZES = "params,budget,step\n1.2M,1000000,500000\n25M,1000000,900000\n"
+
+
+@pytest.mark.parametrize(
+    "clause",
+    [
+        "params > 1000000",
+        "500000 < mean(params)",
+        "params in (1200000, 3)",
+        "params / 1e6 > 1",
+        "params > 2 * 1000000",
+        "params > budget",
+    ],
+)
+def test_millions_are_not_compared_with_a_number_written_out(tmp_path, clause):
+    verdict = verdict_of(clause, write(tmp_path, "a.csv", SIZES))
+    assert fault(verdict)[0] == "mixed-units" and "params * 1000000" in verdict.reason
+
+
+@pytest.mark.parametrize(
+    "clause",
+    ["params > 1 and params < 1000", "params * 1e6 > budget", "max(params where step > 600000) = 25"],
+)
+def test_millions_are_compared_in_millions_or_multiplied_out(tmp_path, clause):
+    assert verdict_of(clause, write(tmp_path, "a.csv", SIZES)).verdict == "falsified"
+
+
+def test_thousands_and_millions_are_different_units(tmp_path):
+    assert fault(verdict_of("n > 2", write(tmp_path, "a.csv", "n\n1.2M\n3k\n"))) == ("mixed-units", 3)
+    assert fault(verdict_of("a > b", write(tmp_path, "b.csv", "a,b\n$1.2M,$3k\n")))[0] == "mixed-units"
+
+
 def test_rows_in_another_unit_can_be_left_out(tmp_path):
     path = write(tmp_path, "a.csv", "metric,value\nlatency,900 ms\nmemory,2 GB\n")
     assert verdict_of('metric = "latency" but value > 100', path).counterexamples == 1
@@ -152,6 +184,6 @@ def test_a_row_without_values_is_undecided_and_not_counted(tmp_path, text):
 
 def test_a_name_with_a_slash_is_told_to_take_brackets(tmp_path):
     verdict = verdict_of("val/long_name > 1", write(tmp_path, "a.csv", "val/long_name\n2\n"))
-    assert verdict.verdict == "untested" and "write [val/long_name]" in verdict.reason
+    assert fault(verdict)[0] == "unknown-column" and "write [val/long_name]" in verdict.reason
     both = verdict_of("a/b > 1", write(tmp_path, "b.csv", "a,b,a/b\n1,2,3\n"))
     assert "[a/b]" in both.doubts[0]

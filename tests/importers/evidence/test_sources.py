@@ -4,6 +4,7 @@ import bz2
 import gzip
 import json
 import lzma
+import shutil
 import sqlite3
 import subprocess
 import sys
@@ -95,6 +96,25 @@ def test_recording_a_join_keeps_both_files(runs, make_ara, cli):
     ara = make_ara({"logic/claims.md": claim, "trace/exploration_tree.yaml": "tree: []\n"})
     kept = cli("validate", runs, "--only", "C01", "--record", "--json", "--ara", ara).json["recorded"]["kept"]
     assert sorted(path.rpartition("/")[2] for path in kept) == ["config.json", "metrics.json"]
+
+
+@pytest.mark.parametrize(
+    "clause",
+    [
+        'model = "rf" but acc < 0.5',
+        'model = "rf" and epoch = 2 but acc < 0.5',
+        'count(where model = "rf" and acc > 0) = 3',
+    ],
+)
+def test_the_kept_files_of_runs_join_again(runs, make_ara, cli, clause):
+    if clause.startswith("count"):
+        shutil.copytree(runs / "a", runs / "same as a")
+    claim = f"## C01: Good\n- **Status**: hypothesis\n- **Falsified when**: `{clause}`\n"
+    ara = make_ara({"logic/claims.md": claim, "trace/exploration_tree.yaml": "tree: []\n"})
+    record = ("validate", runs, "--only", "C01", "--record", "--json", "--ara", ara)
+    assert cli(*record).json["recorded"]["kept"]
+    assert figures(verdict_of(clause, ara / "evidence/recorded")) == figures(verdict_of(clause, runs))
+    assert cli(*record).json["recorded"]["nodes"] == []
 
 
 JSON_LAYOUTS = {
@@ -269,6 +289,8 @@ def test_a_workbook_that_pandas_wrote(tmp_path, suffix):
     assert verdict_of("seed = 1 but loss = 1.234", path, decimal=",").counterexamples == 1
     summary = verdict_of('sheet = "summary" and arm = "b" but loss.mean = 5.5', path)
     assert figures(summary) == ("falsified", 1, 1, 0, 5)
+    runs.set_index(["arm", "seed"]).to_excel(path)  # each arm's label is merged over its rows
+    assert figures(verdict_of('arm = "a" but loss > 2', path)) == ("falsified", 2, 1, 0, 3)
 
 
 def test_a_number_typed_as_text_in_a_sheet(tmp_path):

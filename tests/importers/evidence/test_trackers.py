@@ -11,6 +11,7 @@ from pathlib import Path
 
 import pytest
 
+import epistemic
 from epistemic.importers.evidence.cell_types import CellType, TypedColumn
 from epistemic.importers.evidence.duckdb_connection import Database
 from epistemic.importers.evidence.file_discovery import named_files
@@ -106,6 +107,17 @@ def test_a_broken_artifact_matters_only_to_a_clause_on_artifacts(study):
     assert fault(verdict_of("metrics.acc < 0.5", folder))[0] == "unreadable-evidence"
 
 
+def test_the_artifacts_of_a_deleted_run_are_not_evidence(study):
+    folder = study("mlflow")[0] / "mlruns"
+    for meta in folder.glob("*/*/meta.yaml"):
+        write(
+            meta.parent,
+            "artifacts/errors.csv",
+            f"wrong\n{9 if 'stage: deleted' in meta.read_text() else 1}\n",
+        )
+    assert figures(verdict_of("wrong > 4", next(folder.glob("[1-9]*"))))[:3] == ("survived", 4, 0)
+
+
 def test_a_metric_line_that_is_still_being_written(study):
     folder = study("mlflow")[0] / "mlruns"
     with next(folder.glob("*/*/metrics/acc")).open("a") as metric:
@@ -137,6 +149,19 @@ def test_optuna_has_the_trials_that_its_client_has(study):
     assert ours == {run: [None if v is None else str(v) for v in row] for run, row in read_back.items()}
     assert figures(verdict_of("step = 1 but value > 0.6", folder / "optuna.db"))[:4] == ("survived", 5, 0, 1)
     assert verdict_of("seconds = 10", folder / "optuna.db").first.run == "5"
+
+
+def test_optuna_2_has_no_types_for_its_values(study):
+    source = study("optuna")[0] / "optuna.db"
+    expected = rows_of(source, "run", "width", "act", "value")[:2]
+    with sqlite3.connect(source) as connection:
+        connection.executescript(
+            "ALTER TABLE trial_values DROP value_type;"
+            "ALTER TABLE trial_intermediate_values DROP intermediate_value_type;"
+            "UPDATE trial_params SET distribution_json = replace(distribution_json, 'IntD', 'IntUniformD')"
+        )
+    assert rows_of(source, "run", "width", "act", "value")[:2] == expected
+    assert rows_of(source, "step", "value")[:2] == [["0", "1.0"], ["1", "0.5"]]
 
 
 def test_optuna_with_several_studies_and_objectives(study):
@@ -193,6 +218,15 @@ def test_wandb(study):
     assert not any("weights" in column for column in report_of("loss > 2", folder).evidence[0].columns)
 
 
+def test_the_folders_of_a_resumed_wandb_run_are_one_run(study):
+    folder = study("wandb")[0] / "resumed"
+    assert len(list(folder.glob("wandb/offline-run-*"))) == 2
+    assert rows_of(folder, "run", "state", "net.depth", "loss") == [["abc", "finished", "3", "2"]]
+    for step in ("step", "_step"):
+        assert rows_of(folder, step, "loss") == [["0", "9"], ["1", "5"], ["2", "3"], ["3", "2"]]
+    assert codes(report_of("step > 1 but loss > 3", folder)) == ["repeated-step"]
+
+
 def test_the_fields_of_wandb_records_are_those_of_its_schema(study):
     theirs = study("wandb")[1]
     names = {"Run": "RunRecord", "Exit": "RunExitRecord", "Changes": "SummaryRecord", "Item": "ConfigItem"}
@@ -239,3 +273,29 @@ def test_recording_keeps_the_rows_and_not_the_database(study, make_ara, cli, cla
     with sqlite3.connect(source) as connection:  # other bytes, and the same rows
         connection.execute("UPDATE experiments SET last_update_time = 1")
     assert cli(*record).json["recorded"]["nodes"] == []
+
+
+@pytest.mark.parametrize("tested_on", ["study/mlflow.db", "study/mlruns"])
+def test_a_slice_has_the_rows_and_not_the_tracker(study, make_ara, tmp_path, tested_on):
+    study("mlflow")
+    clauses = ['arm = "ema" but [val/loss] > 2', "max([val/loss]) > 2.6 per step"]
+    claims = (
+        f"## C0{n}: Low\n- Falsified when: `{c}`\n- Tested on: {tested_on}\n\n"
+        for n, c in enumerate(clauses, 1)
+    )
+    store = epistemic.open(make_ara({"logic/claims.md": "".join(claims)}))
+    assert store.export(tmp_path / "far/slice", select="claims") == []
+    assert not any(b"deleted" in data for data in bytes_under(tmp_path / "far").values())
+    again = epistemic.open(tmp_path / "far/slice").validate()
+    assert list(map(figures, again)) == list(map(figures, store.validate())) and again.exit_code == 1
+
+
+def test_a_slice_of_a_store_leaves_a_tracker_behind(study, make_ara, tmp_path):
+    ara = make_ara(
+        {"logic/claims.md": "## C01: Low\n- Falsified when: `value > 2`\n- Tested on: optuna.db\n"}
+    )
+    shutil.copy(study("optuna")[0] / "optuna.db", ara)
+    with epistemic.open(tmp_path / "store.db", create=True) as store:
+        store.import_ara(ara)
+        (warning,) = store.export(tmp_path / "slice", select="claims")
+    assert warning.code == "evidence-left-out" and not list((tmp_path / "slice").rglob("*.db"))
