@@ -94,7 +94,11 @@ def reproduce(
 
 def _runs_behind(view: View, id: str, folder: str | None) -> list[RecordedRun]:
     """In the order in which they ran. Of a command that ran several times, the last that is no repeat."""
-    (entry,) = view.entries([head_named(view, id, code="unknown-id").serial])
+    head = head_named(view, id, code="unknown-id")
+    if not view.holds(head.ara):
+        hint = "Its command was written for their repository. To test its clause, use `validate --only`."
+        raise EpistemicError("read-only", f"{id} is another ARA's, and nothing of theirs is run.", hint)
+    (entry,) = view.entries([head.serial])
     if command := Command.of(entry, folder):
         return [RecordedRun(entry, command)]
     grounds = _grounds_of(view, entry)

@@ -17,7 +17,6 @@ from epistemic.model.fields import MARKDOWN_FIELDS, YAML_FIELDS, Shape, as_text
 from epistemic.model.ids import index_key, match_key
 from epistemic.model.kinds import TREE, LinkType
 from epistemic.model.text import some_of
-from epistemic.model.upstream_names import owner_of
 from epistemic.store.view import View
 from epistemic.store.where import Where
 from epistemic.workspace.slice_evidence import SliceEvidence
@@ -40,8 +39,7 @@ def slice_files(
     needed = view.entries([head.serial for head in view.heads(entries_needed(view, chosen) - edge_lists)])
     ara = view.only_ara()
     entries = [entry for entry in needed if entry.ara == ara]
-    upstream = [entry for entry in needed if entry.ara != ara and owner_of(entry.ara) == ara]
-    pinned = {file.path: file for file in pinned_files(view, upstream, {entry.id for entry in entries})}
+    pinned = {file.path: file for file in pinned_files(view, needed)}
     evidence = SliceEvidence(view, include_ignored)
     entries = [_with_field(entry, "tested_on", evidence.add(entry)) for entry in entries]
     whole = _whole_files(view, entries) | evidence.files

@@ -256,3 +256,19 @@ def test_the_mcp_tools_tell_the_news_and_cross_aras(ours, theirs, connect):  # n
     assert "lab:C01 is refuted" in server.call("brief")
     assert "upstream/lab/logic/claims.md" in server.call("query", text="what does C01 depend on")
     assert "rests on lab:C01, which is refuted" in server.call("query", text="undermined claims")
+
+
+def test_a_slice_brings_whatever_else_its_entries_link_to(ours, tmp_path):
+    ours.store.revise("C03", {"supersedes": ["lab:C02"]}, signal="user-directive")
+    ours.store.export(tmp_path / "slice", select="claims where id = C03")
+    assert Lab(tmp_path / "slice").findings("dangling-ref") == []
+
+
+def test_a_command_that_an_upstream_recorded_is_never_run(ours, theirs, tmp_path, cli):
+    theirs.store.log("experiment", "Train", command=f"touch {tmp_path / 'ran'}", verifies=["C02"])
+    ours.store.update()
+    codes = [
+        cli("reproduce", id, "--yes", "--ara", ours, "--json").json["error"]["code"]
+        for id in ("lab:N02", "C01")
+    ]
+    assert codes == ["read-only", "no-command"] and not (tmp_path / "ran").exists()
