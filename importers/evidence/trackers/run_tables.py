@@ -79,6 +79,7 @@ class RunTable(Table):
             if any(isinstance(value, list | dict) for value in values):
                 self.nested.add(column)
         self.columns = list(self._full_names)
+        self._renamed = {name: column for column, name in self._full_names.items() if column == f"run.{name}"}
         self.textual.add(RUN)
 
     def columns_with_short_name(self, name: str) -> list[str]:
@@ -114,7 +115,12 @@ class RunTable(Table):
 
     def write_rows(self, out: TextIO) -> None:
         """As JSON Lines, in which each row is on the line that its `Place` gives."""
-        out.writelines(json.dumps(record, ensure_ascii=False) + "\n" for record in self._records)
+        out.writelines(map(self._json_line, self._records))
+
+    def _json_line(self, record: dict[str, Any]) -> str:
+        """A column of the tracker's that gave way to a logged one is `run.experiment` here too."""
+        named = {self._renamed.get(name, name): value for name, value in record.items()}
+        return json.dumps(named, ensure_ascii=False) + "\n"
 
     def _run_values(self, column: str) -> list[str]:
         return [cell_text(record.get(self._full_names[column])) for record in self._records]
@@ -190,7 +196,7 @@ class StepTable(RunTable):
         points = self.database.stream(f"SELECT * FROM {self._points} ORDER BY run, step, rowid")
         for (run, step), logged in groupby(points, key=lambda point: point[:2]):
             values = {names[metric]: _number_or_text(value) for *_, metric, value in logged}
-            out.write(json.dumps(self._records[run] | {STEP: step} | values, ensure_ascii=False) + "\n")
+            out.write(self._json_line(self._records[run] | {STEP: step} | values))
 
     def _metric_number(self, column: str) -> int | None:
         return self._metrics.get(self._full_names[column])

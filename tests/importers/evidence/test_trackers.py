@@ -275,6 +275,17 @@ def test_recording_keeps_the_rows_and_not_the_database(study, make_ara, cli, cla
     assert cli(*record).json["recorded"]["nodes"] == []
 
 
+def test_a_logged_name_wins_over_the_trackers_in_kept_rows_too(study, make_ara, cli):
+    source, clause = study("optuna")[0] / "optuna.db", "number = 10"
+    with sqlite3.connect(source) as connection:
+        connection.execute("UPDATE trial_user_attributes SET key = 'number'")
+    ara = make_ara({"logic/claims.md": f"## C01: a\n- Falsified when: `{clause}`\n"})
+    (kept,) = cli("validate", source, "--only", "C01", "--record", "--json", "--ara", ara).json["recorded"][
+        "kept"
+    ]
+    assert figures(verdict_of(clause, ara / kept)) == ("falsified", 6, 1, 0, 6)
+
+
 @pytest.mark.parametrize("tested_on", ["study/mlflow.db", "study/mlruns"])
 def test_a_slice_has_the_rows_and_not_the_tracker(study, make_ara, tmp_path, tested_on):
     study("mlflow")
