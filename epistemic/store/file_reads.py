@@ -37,6 +37,10 @@ class FileReads(Snapshot):
         rows = self.db.rows("SELECT path, mode FROM file WHERE ara = ? ORDER BY path", (self.only_ara(),))
         return {path: Mode(mode) for path, mode in rows}
 
+    def file_size(self, path: str) -> int:
+        sql = "SELECT sum(length(data)) FROM chunk WHERE ara = ? AND file = ?"
+        return int(self.db.value(sql, (self.only_ara(), path)) or 0)
+
     def file_sizes(self) -> dict[str, int]:
         sql = "SELECT file, sum(length(data)) FROM chunk WHERE ara = ? GROUP BY file"
         return {path: int(size) for path, size in self.db.rows(sql, (self.only_ara(),))}

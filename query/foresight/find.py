@@ -19,6 +19,7 @@ from epistemic.model.text import counted, shortened
 from epistemic.query.engine.listing import row_of
 from epistemic.query.foresight import embeddings
 from epistemic.query.foresight.answer_builder import listed
+from epistemic.query.foresight.csv_passages import CsvPassages
 from epistemic.query.foresight.passages import Passage, passages_of
 from epistemic.query.foresight.tokenizer import EMPTY_WORDS, as_asked, stems_of, words_in
 from epistemic.query.foresight.word_index import MOST_WORDS, WordIndex, words_to_search
@@ -40,6 +41,8 @@ _SHORTEST_ABBREVIATION = 3
 _ADJACENT_PAIR = 0.3
 _USUAL_WORDS, _LENGTH_EFFECT = 30, 0.1
 _ALSO_IN_TITLE = 0.25
+_NAMED_CELL = 0.6  # the question has a column's name beside this row's value, as in `seed 2` or `50-layer`
+_BELIEF_ON_THE_SUBJECT = 1.2  # its title has every word
 # A falsifier says what might be seen and not what was, and bookkeeping says little.
 _MINOR_FIELDS = frozenset((*fields_with(Role.FALSIFIER), *fields_with(Role.BOOKKEEPING)))
 _BESIDE_THE_POINT = 0.8
@@ -86,11 +89,14 @@ def _search(view: View, question: str, limit: int | None = None, span: Span | No
     compounds = {closed: pair for closed, pair in _compounds(question).items() if index.entries_with(closed)}
     entries = index.best_entries(question, [*words, *compounds], max(_ENTRIES_READ, limit or 0))
     parts = {part for pair in compounds.values() for part in pair}
-    unknown = [word for word in words if not index.entries_with(word) and word not in parts]
+    tables = CsvPassages(view, words)
+    unknown = [
+        word for word in words if not index.entries_with(word) and word not in parts | tables.words_found
+    ]
     rarity = {word: index.rarity(word) for word in words if word not in unknown}
     for closed, (first, _) in compounds.items():
         rarity[first] = index.rarity(first if index.entries_with(first) else closed)
-    ranked = _ranked(question, rarity, entries) if rarity else []
+    ranked = _ranked(question, rarity, entries, tables.by_file) if rarity else []
     ranked = _with_shared_beliefs(view, ranked)
     if ranked and embeddings.is_enabled():
         try:
@@ -102,6 +108,10 @@ def _search(view: View, question: str, limit: int | None = None, span: Span | No
     answer.notes = notes
     if unknown:
         notes.append(f"No entry has these words: {listed(as_asked(unknown, question))}.")
+    if tables.unsearched:
+        notes.append(
+            f"There are too many rows to search, so these files were left out: {listed(tables.unsearched)}."
+        )
     if not ranked:
         answer.summary = "no passages"
     elif limit is None and len(ranked) > len(chosen):
@@ -126,21 +136,30 @@ def _compounds(question: str) -> dict[str, tuple[str, str]]:
     return {"".join(pair): pair for pair in pairs if pair[0] not in EMPTY_WORDS and "".join(pair).isalpha()}
 
 
-def _ranked(question: str, rarity: dict[str, float], entries: Sequence[Entry]) -> list[_Scored]:
+def _ranked(
+    question: str, rarity: dict[str, float], entries: Sequence[Entry], tables: list[list[Passage]]
+) -> list[_Scored]:
     """Best first. A passage that holds the whole question as a phrase comes before all others."""
     starts = re.compile("|".join(re.escape(word[:3]) for word in rarity))
-    likely = []
-    for entry in entries:  # this spares stemming what can't match; the first stays for a match in the title
+    likely = list(tables)
+    tabular = {rows[0].entry.serial for rows in tables}
+    for entry in (entry for entry in entries if entry.serial not in tabular):
+        # This spares stemming what can't match. The first stays for a match in the title.
         first, *rest = passages_of(entry)
         rest = [each for each in rest if starts.search(searchable(f"{each.heading} {each.shown}"))]
         likely.append([first, *rest[:_MOST_SCORED_IN_AN_ENTRY]])
-    texts = {text for passages in likely for each in passages for text in (*each[1:], _name(each.entry))}
+    texts = {text for passages in likely for each in passages for text in _texts_of(each)}
     scorer = _Scorer(question, rarity, texts)
     return _best_first([each for passages in likely for each in scorer.scores(passages)])
 
 
 def _best_first(scored: Sequence[_Scored]) -> list[_Scored]:
     return sorted(scored, key=lambda each: (not each.has_phrase, -each.score, each.passage.entry.place))
+
+
+def _texts_of(passage: Passage) -> tuple[str, ...]:
+    cells = (text for cell in passage.cells for text in cell)
+    return passage.field, passage.text, passage.header, passage.heading, _name(passage.entry), *cells
 
 
 def _name(entry: Entry) -> str:
@@ -175,6 +194,8 @@ class _Scorer:
         in_entry = {stem for each in passages for stem in stems[each.text]}
         for passage in passages:
             text, header = stems[passage.text], stems[passage.header]
+            if named := self._named_cells(passage):  # the row was looked up, so its table's title is about it
+                text = [*text, *title]
             around = [*title, *stems[passage.heading], *stems[passage.field] * (passage.field != "body")]
             places = (([*text, *header], 1.0), (around, _AROUND), (in_entry, _ELSEWHERE_IN_ENTRY))
             found = {stem: next((worth for place, worth in places if stem in place), 0) for stem in weights}
@@ -185,6 +206,9 @@ class _Scorer:
             for first, second in sorted(self._pairs & {*pairwise(text), *pairwise(header), *pairwise(title)}):
                 score += _ADJACENT_PAIR * (weights[first] + weights[second]) / 2
             score += _ALSO_IN_TITLE * sum(weights[stem] for stem in weights if stem in title and stem in text)
+            score += _NAMED_CELL * sum(weights[stem] for stem in named)
+            if passage.entry.has(Trait.ASSERTED) and all(stem in title for stem in weights):
+                score *= _BELIEF_ON_THE_SUBJECT
             if passage.field in _MINOR_FIELDS:
                 score *= _BESIDE_THE_POINT
             if self._wants_number and any(stem[0].isdigit() and stem not in weights for stem in text):
@@ -192,6 +216,15 @@ class _Scorer:
             length = 1 + _LENGTH_EFFECT * math.log(max(len(text) / _USUAL_WORDS, 1))
             has_phrase = any(map(self._has_phrase, (text, header, title) if is_first else (text, header)))
             yield _Scored(has_phrase, score / sum(weights.values()) / length, passage)
+
+    def _named_cells(self, passage: Passage) -> list[str]:
+        """The words of a row's values that the question has next to a word of their column's name."""
+        return [
+            word
+            for name, value in passage.cells
+            for word in self._stems[value]
+            if any({(part, word), (word, part)} & self._pairs for part in self._stems[name])
+        ]
 
     def _has_phrase(self, stems: list[str]) -> bool:
         return self._phrase is not None and self._phrase in f" {' '.join(stems)} "
@@ -245,7 +278,11 @@ def _varied(ranked: Sequence[_Scored]) -> list[_Scored]:
 
 def _row(view: View, passage: Passage) -> Row:
     parts = (shortened(part, _LONGEST_ROW) for part in (passage.header, passage.text) if part)
-    found = {"line": _line_of(view, passage), "field": passage.field, "passage": "\n".join(parts)}
+    found = {
+        "line": passage.line or _line_of(view, passage),
+        "field": passage.field,
+        "passage": "\n".join(parts),
+    }
     return row_of(passage.entry) | found
 
 

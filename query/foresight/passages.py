@@ -27,6 +27,14 @@ class Passage(NamedTuple):
     """The header of its table, if it is a row."""
     heading: str = ""
     """The last heading above it within its entry."""
+    line: int | None = None
+    """Its line in the file, if that is known without a search."""
+
+    @property
+    def cells(self) -> list[tuple[str, str]]:
+        """Each column's name with this row's value; none if it is not a row."""
+        names, values = _CELL_BORDER.split(self.header), _CELL_BORDER.split(self.text)
+        return list(zip(names, values, strict=False)) if self.header else []
 
     @property
     def shown(self) -> str:

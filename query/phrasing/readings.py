@@ -19,6 +19,7 @@ from epistemic.store.view import View
 LONGEST_QUESTION = 40
 """In words. Longer text is only searched for."""
 _MOST_COMPARED = 4
+_MOST_SUBQUERIES = 6  # in all the readings of a question that are run; each may walk the whole graph
 _NAMES_NOTHING = ("unknown-id", "ambiguous-id", "unknown-ara")
 
 Run: TypeAlias = Callable[[View, s.Query], Answer]
@@ -65,6 +66,12 @@ class Question:
                 self._outcomes[plain] = error
         return self._outcomes[plain]
 
+    def can_run(self, *plain: str) -> bool:
+        """Whether these readings keep the work within its bound. The first with subqueries always may."""
+        nested = [count for text in {*self._outcomes, *plain} if (count := _subqueries_in(text))]
+        is_free = all(text in self._outcomes or not _subqueries_in(text) for text in plain)
+        return is_free or len(nested) == 1 or sum(nested) <= _MOST_SUBQUERIES
+
     def _certain(self) -> list[Reading]:
         """A reading is not certain if another understands more of the words."""
         fewest = min((reading.cost.unread for reading in self.readings), default=0)
@@ -72,7 +79,8 @@ class Question:
 
     def answer(self) -> Answer | None:
         """None unless there is a certain reading, and any other such reading gives the same rows."""
-        if len(certain := self._certain()) > _MOST_COMPARED:
+        certain = self._certain()
+        if len(certain) > _MOST_COMPARED or not self.can_run(*(reading.text for reading in certain)):
             return None
         outcomes = [(reading, self.outcome(reading.text)) for reading in certain]
         answers = [(reading, answer) for reading, answer in outcomes if isinstance(answer, Answer)]
@@ -102,6 +110,10 @@ class Question:
 
 def is_empty(answer: Answer) -> bool:
     return answer.rows in ([], [{"count": 0}])
+
+
+def _subqueries_in(plain: str) -> int:
+    return plain.count("(")
 
 
 def _gist(answer: Answer) -> list[str]:

@@ -78,7 +78,7 @@ def _that_run(question: Question, corrected: list[str], search: str) -> list[str
     if not whole or whole[0].cost.unread:
         whole = sorted([*whole, *_respelt(question)], key=lambda reading: reading.cost)
     understood = [*corrected, *(reading.text for reading in whole[:_MOST_TRIED] if not reading.cost.unread)]
-    if found := [text for text in dict.fromkeys(understood) if isinstance(question.outcome(text), Answer)]:
+    if found := [text for text in dict.fromkeys(understood) if _answer_to(question, text) is not None]:
         return sorted(found, key=lambda text: not _has_rows(question, text))[:MOST_SUGGESTIONS]
     costs = tuple(_omission_cost(question, word) for word in question.words)
     # The search comes after any reading that keeps an id, or two fifths of the question.
@@ -92,9 +92,14 @@ def _that_run(question: Question, corrected: list[str], search: str) -> list[str
     return found
 
 
+def _answer_to(question: Question, plain: str) -> Answer | None:
+    outcome = question.outcome(plain) if question.can_run(plain) else None
+    return outcome if isinstance(outcome, Answer) else None
+
+
 def _has_rows(question: Question, plain: str) -> bool:
-    outcome = question.outcome(plain)
-    return isinstance(outcome, Answer) and not is_empty(outcome)
+    answer = _answer_to(question, plain)
+    return answer is not None and not is_empty(answer)
 
 
 def _omission_cost(question: Question, word: Word) -> int:

@@ -43,6 +43,7 @@ _NOT_FIELDS = (
 _LIKE_A_DATE = re.compile(r"\d+/\d+(/\d+)?|\d+[-.]\d+[-.]\d.*|\d{4}-\d\d|\d\d?(st|nd|rd|th)")
 _LONGEST_NAME = 5
 _LONGEST_TOPIC = 5
+_MOST_DESCRIBING_WORDS = 6
 
 
 class Vocabulary:
@@ -51,6 +52,7 @@ class Vocabulary:
     def __init__(self, view: View) -> None:
         self.view = view
         self._ids: dict[str, str | None] = {}
+        self._likest: dict[tuple[Where, str], list[str]] = {}
 
     @cached_property
     def nouns(self) -> dict[str, Noun]:
@@ -86,6 +88,13 @@ class Vocabulary:
         if word not in self._ids:
             self._ids[word] = self._find_id(word) if re.search(r"[\d./-]", word) else None
         return self._ids[word]
+
+    def most_like(self, words: str, among: Where) -> list[str]:
+        """The id of the entry that matches the words best, if any does."""
+        if (among, words) not in self._likest:
+            serials = self.view.matches(words, among, every=False, best=True, limit=1)
+            self._likest[among, words] = [self.view.name_of(head) for head in self.view.heads(serials)]
+        return self._likest[among, words]
 
     def _find_id(self, word: str) -> str | None:
         if word.isdigit():
@@ -240,11 +249,10 @@ class Slots:
 
     def _described(self, among: Where, start: int) -> Iterator[Match]:
         """The entry that is most like some words. It is a guess, so it is only ever suggested."""
-        view = self._vocabulary.view
         for end, words in self._stretches(start):
-            if content := " ".join(word.typed for word in words if word.text not in FUNCTION_WORDS):
-                for head in view.heads(view.matches(content, among, every=False, best=True, limit=1)):
-                    yield Match(end, unparse_word(view.name_of(head)), Cost(SEARCHED_WORD * len(words), 1))
+            if content := [word.typed for word in words if word.text not in FUNCTION_WORDS]:
+                for id in self._vocabulary.most_like(" ".join(content[:_MOST_DESCRIBING_WORDS]), among):
+                    yield Match(end, unparse_word(id), Cost(SEARCHED_WORD * len(words), 1))
 
     def _comparison(self, start: int) -> Iterator[Match]:
         """An expression in the plain language that starts like `status = …`."""

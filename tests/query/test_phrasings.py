@@ -8,6 +8,7 @@ from datetime import date
 import pytest
 
 import epistemic
+import epistemic.query.run
 from epistemic.agent.ara_tools import query_tool
 from epistemic.agent.tool_definition import call
 from epistemic.model.diagnostics import EpistemicError
@@ -150,3 +151,10 @@ def test_an_agent_is_told_the_reading_and_the_leads(store):
     assert reply("tell me about C07").text.count("Understood as: show C07") == 1
     refused = reply("what evidence supports C02?")
     assert refused.refused and "Or: evidence cited by C02" in refused.text and "Passages" in refused.text
+
+
+def test_a_deeply_nested_question_runs_few_of_its_readings(store, monkeypatch):
+    ran, run = [], epistemic.query.run._run
+    monkeypatch.setattr("epistemic.query.run._run", lambda view, query: ran.append(query) or run(view, query))
+    error = refusal(store, f"list {'claims that rely on ' * 4}claims that are supported and not refuted")
+    assert error.suggestions and len(ran) == 1

@@ -102,3 +102,44 @@ def test_a_belief_that_two_leading_matches_bear_on_ranks_with_them(store_of):
     ]
     answer = store_of(ara(claims, runs)).query('find "crop compost" limit 4')
     assert answer.ids == ["C01", "N01", "N02", "C02"]
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "line"),
+    [
+        ("runs.csv", "run,seed,val_loss\nr16,1,3.5\nr17,2,3.25\n", 3),
+        ("runs.tsv", "run\tseed\tval_loss\nr16\t1\t3.5\nr17\t2\t3.25\n", 3),
+        ("RUNS.CSV", '\ufeffThe sweep\r\n\r\nrun;seed;val_loss\r\n"r16";1;3.5\r\n;;\r\n"r17";2;3.25', 6),
+    ],
+)
+def test_a_row_of_a_csv_file_is_found_however_it_was_saved(store_of, name, text, line):
+    answer = store_of(FARM | {f"evidence/{name}": text}).query('find "What\'s the val loss of r17?"')
+    assert answer[0]["passage"] == "run | seed | val_loss\nr17 | 2 | 3.25"
+    assert (answer[0]["id"], answer[0]["line"], answer.notes) == (f"evidence/{name}", line, [])
+
+
+def test_a_value_counts_most_in_the_column_that_the_question_names(store_of):
+    store = store_of(
+        FARM | {"evidence/runs.csv": "run,layers,seed\na,2,7\nb,7,2\n", "evidence/empty.csv": ""}
+    )
+    assert store.query('find "the run with seed 2"')[0]["line"] == 3
+    assert store.query('find "the 2-layer run"')[0]["line"] == 2
+
+
+def test_csv_files_past_the_limit_are_named(store_of, monkeypatch):
+    monkeypatch.setattr("epistemic.query.foresight.csv_passages.MOST_BYTES", 30)
+    files = {"evidence/long.csv": "crop,kg\n" + "kale,1\n" * 9, "evidence/short.csv": "crop,kg\nkale,2\n"}
+    answer = store_of(FARM | files).query('find "kale"')
+    assert answer.ids == ["evidence/short.csv"] and "evidence/long.csv" in answer.notes[0]
+
+
+def test_a_belief_whose_title_has_every_word_ranks_above_a_step_of_the_journey(store_of):
+    beliefs = [claim("C01", "Cold frames shelter seedlings", statement="Cold frames keep off frost. " * 3)]
+    steps = [node("N01", title="Moved the cold frames", result="The cold frames are heavy.")]
+    assert store_of(ara(beliefs, steps)).query('find "what cold frames are for"').ids[0] == "C01"
+
+
+def test_a_row_that_is_looked_up_ranks_with_its_tables_title(store_of):
+    prose = claim("C03", "Wet yields by plot", statement="Wet yields by plot differ, as the meadow shows.")
+    store = store_of(ara([prose], []) | {"evidence/tables/yields.md": TABLE.replace("Yields", "Wet yields")})
+    assert store.query('find "meadow plot wet yields"')[0]["passage"].endswith("meadow | 17.25 | many")
