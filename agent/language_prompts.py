@@ -22,7 +22,7 @@ Lists. Kinds: {_KINDS}, dead ends, decisions, evidence, entries (any):
   claims where status = supported and provenance != user order by id desc limit 5
   claims tagged warmup with statement, conditions, falsification
   count nodes by type
-  show C06, N07    whole entries and their links
+  show C06, N07    whole entries and their links; lab:C05 is another ARA's
 Links: depend on (transitive unless `directly`), cite, mention, verify, contradict:
   which claims depend on C06
   what does C10 depend on
