@@ -123,10 +123,14 @@ class LinkReads(Snapshot):
         bind = Bindings()
         return self._references(f"r.target_key = {bind(index_key(id))}", bind)
 
-    def dangling_references(self) -> list[tuple[EntryHeader, Reference]]:
-        """The references that name no entry. Mentions are left out."""
+    def dangling_references(
+        self, owners: Collection[int] | None = None
+    ) -> list[tuple[EntryHeader, Reference]]:
+        """The references that name no entry: all, or those that `owners` state. Mentions are left out."""
+        bind = Bindings()
+        stated = "TRUE" if owners is None else self.stated_by("r", owners, bind)
         unlinked = f"NOT EXISTS (SELECT 1 FROM link AS l WHERE {_STATED_BY})"
-        return self._references(f"r.type <> 'mentions' AND {unlinked}", Bindings())
+        return self._references(f"{stated} AND r.type <> 'mentions' AND {unlinked}", bind)
 
     def _references(self, condition: str, bind: Bindings) -> list[tuple[EntryHeader, Reference]]:
         rows = self.db.rows(

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from typing import NamedTuple
 
-from epistemic.export.diagrams import Arrow, Box, render_diagram
+from epistemic.export.diagrams import LIMITS, Arrow, Box, render_diagram
 from epistemic.model.answer import Answer, Row
 from epistemic.model.diagnostics import EpistemicError
 from epistemic.model.entities import EntryHeader
@@ -17,6 +17,7 @@ from epistemic.query.run import answer
 from epistemic.store.link_traversal import walk
 from epistemic.store.view import Link, View
 from epistemic.store.where import Where
+from epistemic.web.doubts import held_standings
 
 STATED = tuple(link for link in LinkType if link != LinkType.MENTIONS)
 
@@ -35,6 +36,11 @@ class AnsweredQuery(NamedTuple):
     """The links worth drawing: mentions only if it asks about them."""
     shown: str | None
     """The id, if it is `show` of one entry as that is now."""
+
+    @property
+    def past(self) -> str:
+        """The time that it asks about, as typed. Empty if it asks about the present."""
+        return self.when.text if self.when else ""
 
 
 def ask(view: View, text: str, most: int | None = None) -> AnsweredQuery:
@@ -63,12 +69,24 @@ def diagram_of(view: View, text: str, format: str) -> tuple[Answer, str]:
     if asked.answer.rows and not any("id" in row or "ids" in row for row in asked.answer):
         hint = "Ask for entries, as in `which claims depend on C06`."
         raise EpistemicError("not-entries", "this query gives no entries to draw.", hint)
-    heads, found = list(dict.fromkeys([*asked.named, *asked.heads])), set(asked.heads)
+    most, found = LIMITS[format].boxes, set(asked.heads)
+    every = dict.fromkeys([*asked.named, *asked.heads])
+    # Where not all fit, what the query names leaves at least half of the room to its answer.
+    named = asked.named if len(every) <= most else asked.named[: most // 2]
+    heads = list(dict.fromkeys([*named, *asked.heads, *asked.named]))[:most]
+    then = view_as_of(view, asked.when)
     places = {head.serial: place for place, head in enumerate(heads)}
-    boxes = [Box(view.name_of(head), head.title, state_of(head), head in found) for head in heads]
-    links = links_among(view_as_of(view, asked.when), places, asked.types)
+    doubts = {serial: standing.word for serial, standing in held_standings(then, heads).items()}
+    boxes = [
+        Box(view.name_of(head), head.title, state_of(head), head in found, doubts.get(head.serial))
+        for head in heads
+    ]
+    links = links_among(then, places, asked.types)
     arrows = [Arrow(places[link.source], places[link.target], link.type) for link in links]
-    return asked.answer, render_diagram(format, boxes, arrows)
+    source, left_out = render_diagram(format, boxes, arrows, total=len(every))
+    if left_out:
+        asked.answer.notes.append(f"{left_out} Narrow the query, or use `epistemic serve`.")
+    return asked.answer, source
 
 
 def state_of(head: EntryHeader) -> str | None:

@@ -12,6 +12,7 @@ from epistemic.model.upstream_names import shown_name
 from epistemic.store.link_traversal import walk
 from epistemic.store.view import View
 from epistemic.web.answer_subgraph import STATED, latest, links_among, neighbourhood
+from epistemic.web.doubts import missing_premises
 from epistemic.web.graph_layout import GraphLayout, Point, lay_out
 from epistemic.web.template_rendering import phrase
 
@@ -34,6 +35,7 @@ class ClaimBox(NamedTuple):
     standing: Standing | None
     other_ara: str | None
     """The name of its ARA, if that is not one in view."""
+    missing_premises: list[str]
 
 
 class Edge(NamedTuple):
@@ -90,7 +92,7 @@ def claim_graph(
         if tried[-1][0].overflow < 1.1:
             break
     layout, size, titles = min(tried, key=lambda attempt: attempt[0].overflow)
-    unsound = standings(view, places)
+    unsound, missing = standings(view, places), missing_premises(view, heads)
     cards = [
         ClaimBox(
             head,
@@ -98,6 +100,7 @@ def claim_graph(
             lines,
             unsound.get(head.serial),
             None if head.ara in view.aras else shown_name(head.ara),
+            missing.get(head.serial, []),
         )
         for head, corner, lines in zip(heads, layout.corners, titles, strict=True)
     ]

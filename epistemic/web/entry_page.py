@@ -6,16 +6,18 @@ from typing import NamedTuple
 from epistemic.audit.citation_parser import parse_source
 from epistemic.audit.quote_verification import QuoteCheck, Verifier
 from epistemic.audit.recorded_verdicts import RecordedVerdict, recorded_verdicts
-from epistemic.audit.standing import Standing, standings
+from epistemic.audit.standing import Standing, is_contested, standings
 from epistemic.export.answer_rendering import LINK_WORDS
 from epistemic.model.answer import Answer
 from epistemic.model.diagnostics import Span
 from epistemic.model.entities import Entry, EntryHeader
 from epistemic.model.kinds import DOCUMENT_KINDS, LinkType
 from epistemic.query.engine.history.changes import history_of
+from epistemic.query.engine.show import outcome_of
 from epistemic.query.foresight.what_if import what_if
 from epistemic.query.language import syntax as s
 from epistemic.store.view import View
+from epistemic.web.doubts import FirstEntries, contested_premises, missing_premises, resting_on
 from epistemic.web.figures import figures_of
 
 _MOST_LINKS = 30  # of each type and direction
@@ -27,6 +29,8 @@ class LinkGroup(NamedTuple):
     heads: list[EntryHeader]
     total: int
     is_mention: bool
+    outcomes: dict[int, str | None]
+    """For links to or from tests, what each test found, by the serial of the other entry."""
 
 
 class CheckedSource(NamedTuple):
@@ -44,6 +48,16 @@ class EntryPage(NamedTuple):
     figures: list[str]
     links: list[LinkGroup]
     history: Answer
+    missing_premises: list[str]
+    contested_premises: FirstEntries
+    resting_on_it: FirstEntries
+    """Empty unless it is contested."""
+
+    @property
+    def listed(self) -> list[EntryHeader]:
+        """Every entry that has a line on the page."""
+        linked = [head for group in self.links for head in group.heads]
+        return [self.head, *linked, *self.contested_premises.heads, *self.resting_on_it.heads]
 
 
 def entry_pages_of(view: View, heads: list[EntryHeader]) -> list[EntryPage]:
@@ -68,19 +82,23 @@ def _entry_page(view: View, head: EntryHeader) -> EntryPage:
     proofs = view.entries(list(ends[LinkType.CITES, False])[:_MOST_LINKS])
     evidence += [e for e in proofs if e.kind in ("experiment", "node")]
     verifier = Verifier(view)
+    can_fall = head.is_belief and not head.is_fallen
     return EntryPage(
         head,
         entry,
         standings(outer, [head.serial]).get(head.serial),
-        head.is_belief and not head.is_fallen,
+        can_fall,
         _last_verdict(outer, head, tests),
         [
             CheckedSource(text, verifier.check(parse_source(text)) if at < _MOST_SOURCES else [])
             for at, text in enumerate(entry.sources)
         ],
         figures_of(view, entry, [e for e in evidence if e.ara == head.ara]) if head.ara in outer.aras else [],
-        _links(view, ends),
+        _links(view, entry, ends),
         Answer([], ()) if head.kind in DOCUMENT_KINDS else history_of(view, [head], _MOST_EVENTS),
+        missing_premises(view, [head]).get(head.serial, []),
+        contested_premises(outer, head) if can_fall else FirstEntries([], 0),
+        resting_on(outer, [head.serial] if can_fall and is_contested(outer, head.serial) else []),
     )
 
 
@@ -99,16 +117,24 @@ def named(key: str) -> s.Constant:
 def _last_verdict(view: View, head: EntryHeader, tests: list[Entry]) -> RecordedVerdict | None:
     in_order = sorted(tests, key=lambda test: (test.timestamp or "", test.line))
     found = [
-        verdict
-        for test in in_order
-        for verdict in recorded_verdicts(
-            test, view.name_beside(test.ara, head.ara, head.id) if test.ara != head.ara else head.id
-        )
+        verdict for test in in_order for verdict in recorded_verdicts(test, _name_in_test(view, test, head))
     ]
     return found[-1] if found else None
 
 
-def _links(view: View, ends: dict[tuple[str, bool], dict[int, None]]) -> list[LinkGroup]:
+def _name_in_test(view: View, test: Entry, tested: EntryHeader) -> str:
+    return view.name_beside(test.ara, tested.ara, tested.id) if test.ara != tested.ara else tested.id
+
+
+def _outcomes(view: View, entry: Entry, others: list[EntryHeader], is_tested: bool) -> dict[int, str | None]:
+    """What the others found of the entry if it `is_tested` by them, and otherwise what it found of them."""
+    if not is_tested:
+        return {other.serial: outcome_of(entry, _name_in_test(view, entry, other)) for other in others}
+    tests = view.read_by_serial(other.serial for other in others)
+    return {serial: outcome_of(test, _name_in_test(view, test, entry)) for serial, test in tests.items()}
+
+
+def _links(view: View, entry: Entry, ends: dict[tuple[str, bool], dict[int, None]]) -> list[LinkGroup]:
     """A mention is left out where a stated link says more."""
     found = []
     stated = {serial for (type, _), others in ends.items() if type != LinkType.MENTIONS for serial in others}
@@ -117,5 +143,6 @@ def _links(view: View, ends: dict[tuple[str, bool], dict[int, None]]) -> list[Li
             is_mention = type == LinkType.MENTIONS
             if others := [serial for serial in ends[type, inward] if not (is_mention and serial in stated)]:
                 heads = view.heads(others[:_MOST_LINKS])
-                found.append(LinkGroup(LINK_WORDS[type][inward], heads, len(others), is_mention))
+                outcomes = _outcomes(view, entry, heads, inward) if type == LinkType.VERIFIES else {}
+                found.append(LinkGroup(LINK_WORDS[type][inward], heads, len(others), is_mention, outcomes))
     return found

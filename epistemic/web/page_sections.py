@@ -1,7 +1,7 @@
 """The parts of the page, as HTML. The server shows two at a time; the single file holds them all."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 from urllib.parse import urlencode
 
@@ -10,12 +10,14 @@ from markupsafe import Markup
 from epistemic.model.answer import Answer, Row
 from epistemic.model.diagnostics import EpistemicError
 from epistemic.model.entities import EntryHeader
+from epistemic.query.engine.selection_compiler import view_as_of
 from epistemic.query.foresight.project_state import last_handoff, newest_steps
 from epistemic.query.foresight.stats import stats
 from epistemic.store.slice_notice import slice_notice
 from epistemic.store.view import View
-from epistemic.web.answer_subgraph import AnsweredQuery
+from epistemic.web.answer_subgraph import AnsweredQuery, heads_of_rows
 from epistemic.web.claim_graph import Graph
+from epistemic.web.doubts import claims_in_doubt, held_standings
 from epistemic.web.entry_page import EntryPage
 from epistemic.web.growth_charts import curves_of
 from epistemic.web.template_rendering import render
@@ -28,6 +30,8 @@ _LATEST_STEPS = 3
 
 StatusCounts = dict[str, Counter[str | None]]
 """For each kind, how many entries have each status."""
+Doubts = dict[tuple[str, int | None], str]
+"""The standing of each listed entry that is in doubt, by its key and, if its id is a duplicate, its line."""
 
 
 class PageSections:
@@ -35,6 +39,7 @@ class PageSections:
         """`figure_source` gives the attribute that tells an <img> its picture, from an ARA and a path."""
         self._view, self._figure_source, self._served = view, figure_source, served
         self._slice_notice = slice_notice(view)
+        self._standing_words: dict[int, str] = {}
 
     def graph(
         self,
@@ -44,20 +49,28 @@ class PageSections:
         *,
         focused: bool = False,
     ) -> Markup:
-        past = asked.when.text if asked and asked.when else ""
-        values = {
+        values: dict[str, Any] = {
             "total": status_counts["claim"].total(),
-            "past": past,
+            "past": asked.past if asked else "",
             "named": asked.named if asked else [],
         }
         return self._render("graph.html", graph=graph, focused=focused, **values)
 
-    def tree(self, tree: Tree, status_counts: StatusCounts) -> Markup:
-        return self._render("tree.html", tree=tree, total=status_counts["node"].total())
+    def tree(self, tree: Tree, past: str = "") -> Markup:
+        """`past` is the time that the query asked about, here and below. What is shown is still today's."""
+        return self._render("tree.html", tree=tree, past=past)
 
-    def growth(self) -> Markup:
+    def growth(self, status_counts: StatusCounts, past: str = "") -> Markup:
         counted = stats(self._view)
-        return self._render("growth.html", stats=counted, curves=curves_of(self._view, counted))
+        untyped = status_counts["node"].total() - sum(counted.types.values())
+        return self._render(
+            "growth.html",
+            stats=counted,
+            curves=curves_of(self._view, counted),
+            status_counts=status_counts,
+            node_types=+Counter({**counted.types, "with no type": untyped}),
+            past=past,
+        )
 
     def ara_list(self) -> Markup:
         views = [self._view.within(ara) for ara in self._view.aras]
@@ -65,27 +78,58 @@ class PageSections:
             "ara_list.html", aras=[(v.aras[0], v.title_or_name(), count_statuses(v)) for v in views]
         )
 
-    def overview(self, status_counts: StatusCounts, graph: Graph | None) -> Markup:
+    def overview(self, status_counts: StatusCounts, left_out: str = "") -> Markup:
+        """`left_out` tells what a single file does not hold."""
         view = self._view
         values: dict[str, Any] = {"title": f"{len(view.aras):,} ARAs", "steps": [], "handoff": None}
+        in_doubt, listed = None, []
         if len(view.aras) == 1:
             steps = newest_steps(view)[:_LATEST_STEPS]
             values = {"title": view.title_or_name(), "steps": steps, "handoff": last_handoff(view)}
-        return self._render(
-            "overview.html", status_counts=status_counts, graph=graph, unread=view.diagnostics(), **values
-        )
+        if len(view.aras) == 1 and status_counts["claim"]:
+            in_doubt = claims_in_doubt(view)
+            groups = *in_doubt.by_standing.values(), in_doubt.resting_on_contested
+            listed = [head for group in groups for head in group.heads]
+        values |= {"status_counts": status_counts, "unread": view.diagnostics(), "left_out": left_out}
+        return self._render("overview.html", self.read_doubts(listed), in_doubt=in_doubt, **values)
 
     def answer(self, asked: AnsweredQuery) -> Markup:
-        return self._render(
-            "answer.html", asked=asked, answer=asked.answer, rows=asked.answer.rows[:MOST_ROWS]
-        )
+        rows = asked.answer.rows[:MOST_ROWS]
+        then = view_as_of(self._view, asked.when)
+        heads = heads_of_rows(then, rows)
+        words = {serial: standing.word for serial, standing in held_standings(then, heads).items()}
+        doubts = self._doubts_by_key(heads, words)
+        return self._render("answer.html", doubts, asked=asked, answer=asked.answer, rows=rows)
 
-    def entry(self, pages: Sequence[EntryPage], falls: Answer | None, *, is_answer: bool = False) -> Markup:
+    def entry(
+        self, pages: Sequence[EntryPage], falls: Answer | None, *, is_answer: bool = False, past: str = ""
+    ) -> Markup:
         """Several, if they share an id. `falls` is what refuting it would undermine."""
-        return self._render("entry.html", pages=pages, falls=falls, is_answer=is_answer)
+        listed = [head for page in pages for head in page.listed]
+        doubts = self.read_doubts([*listed, *(heads_of_rows(self._view, falls.rows) if falls else [])])
+        return self._render("entry.html", doubts, pages=pages, falls=falls, is_answer=is_answer, past=past)
 
     def refusal(self, error: EpistemicError, text: str = "") -> Markup:
-        return self._render("refusal.html", error=error, text=text)
+        """Of the query `text` or, with none, of the chosen entry."""
+        doubts = self.read_doubts(heads_of_rows(self._view, list(error.passages or ())))
+        closed = self.to(q="") if text else self.to(entry="", whatif="")
+        return self._render("refusal.html", doubts, error=error, text=text, closed=closed)
+
+    def read_doubts(self, heads: Sequence[EntryHeader]) -> Doubts:
+        """Reads each entry's standing once, however many panels list the entry."""
+        unread = [head for head in heads if head.serial not in self._standing_words]
+        self._standing_words |= {head.serial: "" for head in unread}
+        self._standing_words |= {
+            serial: standing.word for serial, standing in held_standings(self._view, unread).items()
+        }
+        return self._doubts_by_key(heads, self._standing_words)
+
+    def _doubts_by_key(self, heads: Iterable[EntryHeader], words: dict[int, str]) -> Doubts:
+        return {
+            (self.key(head), head.line if head.duplicate else None): word
+            for head in heads
+            if (word := words.get(head.serial))
+        }
 
     def key(self, entry: EntryHeader | Row) -> str:
         if isinstance(entry, EntryHeader):
@@ -96,8 +140,8 @@ class PageSections:
         """A link. The script adds the rest of the present address to it."""
         return f"{'?' if self._served else '#'}{urlencode(changes, errors='replace')}"
 
-    def _render(self, template: str, **values: Any) -> Markup:
-        values["slice_notice"] = self._slice_notice
+    def _render(self, template: str, doubts: Doubts | None = None, **values: Any) -> Markup:
+        values |= {"slice_notice": self._slice_notice, "doubts": doubts or {}}
         return render(
             template, key=self.key, to=self.to, served=self._served, source=self._figure_source, **values
         )

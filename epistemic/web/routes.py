@@ -76,10 +76,10 @@ class Site:
                 text = f"show {text}"
             try:
                 asked = self._cached(view, ("ask", text), lambda: ask(view, text, _MOST_LIT))
-                side = sections.answer(asked)
+                side = self._cached(view, ("answer", text), partial(sections.answer, asked))
             except EpistemicError as error:
                 side = sections.refusal(error, text)
-        falling = []
+        falling, past = [], asked.past if asked else ""
         if entry := address.entry or (asked and asked.shown):
             try:
                 chosen = entries_named(view, named(entry))
@@ -87,7 +87,7 @@ class Site:
                 if address.whatif:
                     falls = self._cached(view, ("if", *chosen), lambda: consequences_of(view, pages))
                     falling = heads_of_rows(view, falls.rows if falls else [])
-                side = sections.entry(pages, falls, is_answer=not address.entry)
+                side = sections.entry(pages, falls, is_answer=not address.entry, past=past)
             except EpistemicError as error:
                 side = sections.refusal(error)
         answered = [*asked.named, *asked.heads] if asked else []
@@ -100,16 +100,15 @@ class Site:
             else best_view(asked.heads if asked else chosen, status_counts)
         )
         if shown == "growth":
-            stage = self._cached(view, "growth", sections.growth)
+            stage = self._cached(view, ("growth", past), lambda: sections.growth(status_counts, past))
         elif len(view.aras) != 1 and not focus:
             stage = sections.ara_list()
         elif shown == "tree":
-            stage = sections.tree(exploration_tree(view, focus), status_counts)
+            stage = sections.tree(exploration_tree(view, focus), past)
         else:
             stage = sections.graph(self._graph(view, focus, asked), status_counts, asked, focused=bool(focus))
         if side is None:
-            graph = self._graph(view, [], None) if len(view.aras) == 1 else None
-            side = self._cached(view, "overview", lambda: sections.overview(status_counts, graph))
+            side = self._cached(view, "overview", lambda: sections.overview(status_counts))
         return shown, stage, side, [sections.key(head) for head in asked.heads] if asked else []
 
     def _graph(self, view: View, focus: list[EntryHeader], asked: AnsweredQuery | None) -> Graph:

@@ -3,6 +3,7 @@
 import hashlib
 import tempfile
 from base64 import b64encode
+from collections import Counter
 from pathlib import Path
 
 from markupsafe import Markup
@@ -14,7 +15,9 @@ from epistemic.export.secret_warnings import secret_warning
 from epistemic.model.ara_files import File
 from epistemic.model.diagnostics import Diagnostic
 from epistemic.model.entities import EntryHeader
+from epistemic.model.text import counted, joined_with
 from epistemic.store.view import View
+from epistemic.store.where import BELIEF, EVERYTHING, Where
 from epistemic.web.claim_graph import claim_graph
 from epistemic.web.entry_page import consequences_of, entry_pages_of
 from epistemic.web.figures import media_type
@@ -24,7 +27,7 @@ from epistemic.web.tree_outline import exploration_tree
 
 MOST_CLAIMS = 250
 """More than the server draws whole, since a file can't be asked for another part."""
-MOST_ENTRIES = 1500
+MOST_ENTRIES = 3000
 MOST_FIGURE_BYTES = 15 * 2**20
 
 
@@ -68,26 +71,33 @@ class _SingleFile:
             claim_graph(view, most=MOST_CLAIMS),
             exploration_tree(view, []),
         )
-        heads = [card.head for card in graph.cards] + [step.head for step in tree.steps]
+        drawn = [card.head for card in graph.cards] + [step.head for step in tree.steps]
         total = sum(counts.total() for counts in status_counts.values())
-        if total <= MOST_ENTRIES:
-            heads = view.heads_where()
-        upstream = [card.head for card in graph.cards if card.other_ara and card.head not in heads]
-        if total > MOST_ENTRIES or not (graph.whole and tree.whole):
-            held = "all" if len(heads) == total else f"{len(heads):,} of"
-            message = f"the page draws only the latest part, and holds {held} {total:,} entries."
+        heads = self._heads_to_hold([head for head in drawn if head.ara in view.aras])
+        upstream = [card.head for card in graph.cards if card.other_ara]
+        left_out = ""
+        if len(heads) < total:
+            held = Counter(head.kind for head in heads)
+            absent = {kind: counts.total() - held[kind] for kind, counts in status_counts.items()}
+            kinds = joined_with([counted(count, kind) for kind, count in absent.items() if count], "and")
+            left_out = f"This page holds {len(heads):,} of {total:,} entries. It leaves out {kinds}."
+        if left_out or not (graph.whole and tree.whole):
+            share = f"{len(heads):,} of" if left_out else "all"
+            drawing = "" if graph.whole and tree.whole else "draws only the latest part, and "
+            message = f"the page {drawing}holds {share} {total:,} entries."
             hint = "Choose another part with --select, or use `epistemic serve`."
             self.warnings.append(Diagnostic("page-partial", message, hint=hint))
+        parts.read_doubts(heads)  # one walk for all is much quicker than one for each panel
         sharing: dict[str, list[EntryHeader]] = {}
         for head in (*heads, *upstream):
             sharing.setdefault(view.name_of(head), []).append(head)
         entries = {key: self._entry(heads) for key, heads in sharing.items()}
         stages = {
             "claims": parts.graph(graph, status_counts),
-            "tree": parts.tree(tree, status_counts),
-            "growth": parts.growth(),
+            "tree": parts.tree(tree),
+            "growth": parts.growth(status_counts),
         }
-        overview = parts.overview(status_counts, graph)
+        overview = parts.overview(status_counts, left_out)
         codes = {code for code, _ in self._warned}  # these parts repeat the text of entries
         self._warned |= {(code, "PAPER.md") for code in codes}
         self._warn_of_private_text(
@@ -101,12 +111,20 @@ class _SingleFile:
             stages=stages,
             overview=overview,
             entries=entries,
+            left_out=left_out,
             figures=self._figures,
             style=Markup(style),
             script=Markup(script),
             policy=f"default-src 'none'; script-src {_hash(script)}; style-src {_hash(style)}; img-src data:;"
             " form-action 'none'; base-uri 'none'",
         )
+
+    def _heads_to_hold(self, drawn: list[EntryHeader]) -> list[EntryHeader]:
+        """All that is drawn and then, while there is room, the last claims, beliefs, nodes and the rest."""
+        serials = dict.fromkeys(head.serial for head in drawn)
+        for where in (Where("claim"), Where(BELIEF), Where("node"), EVERYTHING):
+            serials |= dict.fromkeys(self._view.column("serial", where, "last in store", MOST_ENTRIES))
+        return self._view.heads(list(serials)[: max(MOST_ENTRIES, len(drawn))])
 
     def _entry(self, heads: list[EntryHeader]) -> Markup:
         pages = entry_pages_of(self._view, heads)

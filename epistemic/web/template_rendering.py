@@ -10,6 +10,7 @@ from markdown_it import MarkdownIt
 from markdown_it.rules_core import StateCore
 from markupsafe import Markup
 
+from epistemic.export.answer_rendering import LINK_WORDS
 from epistemic.export.table_rendering import cell, cut, plain, text_of
 from epistemic.model.fields import MARKDOWN_FIELDS, Role, Shape, fields_with
 from epistemic.model.kinds import LOGIC_KINDS, Trait, kinds_with, plural_of
@@ -107,6 +108,7 @@ _TEMPLATES.filters |= {
 _TEMPLATES.globals |= {
     "CHART": (growth_charts.WIDTH, growth_charts.HEIGHT),
     "COUNTED_KINDS": kinds_with(Trait.COUNTED),
+    "LINK_WORDS": LINK_WORDS,
     "LOGIC_KINDS": LOGIC_KINDS,
     "FIELD_GROUPS": {"Scope": fields_with(Role.SCOPE), "Falsifier": fields_with(Role.FALSIFIER)},
     "CODE_FIELDS": [field.name for field in MARKDOWN_FIELDS if field.shape is Shape.CODE],

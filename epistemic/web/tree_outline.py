@@ -6,9 +6,11 @@ from typing import NamedTuple
 
 from epistemic.model.entities import EntryHeader
 from epistemic.model.kinds import LinkType
+from epistemic.model.upstream_names import shown_name
 from epistemic.store.view import View
-from epistemic.store.where import Where
+from epistemic.store.where import Order, Where
 from epistemic.web.answer_subgraph import latest, neighbourhood
+from epistemic.web.doubts import missing_premises
 
 WHOLE = 500
 """Up to this many nodes, all are listed."""
@@ -30,19 +32,27 @@ class TreeRow(NamedTuple):
     """What a dead end taught."""
     after: list[EntryHeader]
     """What it depends on, beside the node that it hangs from."""
+    missing_premises: list[str]
 
 
 class Tree(NamedTuple):
     steps: list[TreeRow]
     whole: bool
+    total: int
+    """The nodes of the ARAs that it is drawn from."""
+    aras: list[str]
+    """The names of those ARAs, if the view holds several."""
 
 
 def exploration_tree(view: View, focus: Sequence[EntryHeader]) -> Tree:
     """Many traces are flat lists. There, a node hangs from the last earlier one that it depends on."""
+    focused = [head for head in focus if head.kind == "node"][:_MOST_FOCUS]
+    aras = sorted({head.ara for head in focused or focus}) if len(view.aras) > 1 else []
+    view = view.within(*aras) if aras else view
     serials = latest(view, "node", WHOLE + 1)
-    whole = len(serials) <= WHOLE and len(view.aras) == 1
+    whole = len(serials) <= WHOLE
     if not whole:
-        seeds = [head.serial for head in focus if head.kind == "node"][:_MOST_FOCUS] or serials[:_LATEST]
+        seeds = [head.serial for head in focused] or _newest_nodes(view)
         serials = neighbourhood(view, seeds, _BRANCHES, _NEIGHBOURHOOD, _REACH)
     heads = {head.serial: head for head in view.heads(serials) if head.kind == "node"}
     places = {serial: place for place, serial in enumerate(heads)}
@@ -62,13 +72,27 @@ def exploration_tree(view: View, focus: Sequence[EntryHeader]) -> Tree:
         node.serial: node
         for node in view.read(Where(serial=heads), only=("timestamp", "lesson", "failure_mode", "result"))
     }
+    missing = missing_premises(view, heads.values())
     steps = []
     for serial, rails, continues, forks in _outline(list(heads), parents, follows):
         head, node = heads[serial], nodes[serial]
         after = [heads[each] for each in premises[serial] if each != follows.get(serial)]
         lesson = (node.lesson or node.failure_mode or node.result) if node.is_dead_end else None
-        steps.append(TreeRow(head, rails, continues, forks, node.day, lesson, after))
-    return Tree(steps, whole)
+        steps.append(TreeRow(head, rails, continues, forks, node.day, lesson, after, missing.get(serial, [])))
+    total = len(steps) if whole else view.count(Where("node"))
+    return Tree(steps, whole, total, [shown_name(ara) for ara in aras])
+
+
+def _newest_nodes(view: View) -> list[int]:
+    """By time, by id and by place, since a new node may have no time, and may be nested high in the file."""
+    orders: tuple[Order, ...] = "newest", "highest id", "last in store"
+    most = max(_LATEST // len(view.aras), 1)
+    return [
+        serial
+        for order in orders
+        for ara in view.aras[:_LATEST]
+        for serial in view.within(ara).column("serial", Where("node"), order, most)
+    ]
 
 
 def _outline(

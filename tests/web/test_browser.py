@@ -6,6 +6,11 @@ import shutil
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from epistemic.web import single_file
+from tests.web.page_text import chain
+
+PHONE = {"width": 390, "height": 720}
+
 pytestmark = pytest.mark.slow
 
 QUIET = (
@@ -210,3 +215,77 @@ def test_a_narrow_window_needs_no_scrolling_sideways(serve, page, example):
             "[...document.querySelectorAll('html, .sheet, #side')].filter(e => e.scrollWidth > e.clientWidth)"
         )
         assert page.evaluate(f"{wide}.length") == 0, view
+
+
+def scroll_of_panel(page):
+    return page.locator("#side").evaluate("panel => panel.scrollTop")
+
+
+def test_on_a_phone_what_if_is_answered_in_view(address_of, page, make_ara):
+    statement = f"- **Statement**: {'A long statement. ' * 60}\n- **Status**"
+    page.set_viewport_size(PHONE)
+    page.goto(address_of(make_ara({"logic/claims.md": chain(4).replace("- **Status**", statement)})))
+    card(page, "C2").click()
+    page.get_by_text("What if this is refuted?").click()
+    expect(page.locator(".falls")).to_be_in_viewport(ratio=0.99)
+    expect(card(page, "C3").locator(".halo")).to_be_in_viewport(ratio=0.99)
+
+
+def test_on_a_phone_a_lit_card_is_in_view_and_the_buttons_suit_a_finger(serve, page, example):
+    page.set_viewport_size(PHONE)
+    page.goto(f"{serve(example).url}?q=which claims depend on C01 where id = C11")
+    expect(card(page, "C11").locator(".halo")).to_be_in_viewport(ratio=0.99)
+    card(page, "C11").click()
+    expect(page.locator(".suppose")).to_be_visible()
+    for control in page.locator(":is(button, .button, .close, summary, .line-to, #views a):visible").all():
+        box = control.bounding_box()
+        assert min(box["width"], box["height"]) >= 40, control.inner_text()
+
+
+def test_going_back_or_closing_returns_to_the_place_in_a_long_answer(address_of, page, make_ara):
+    page.goto(address_of(make_ara({"logic/claims.md": chain(60)})))
+    page.keyboard.press("/")
+    page.keyboard.type("claims\n" if page.url.startswith("http") else "step\n")
+    row = page.locator('.answer a[data-key="C50"]')
+    row.scroll_into_view_if_needed()
+    place = scroll_of_panel(page)
+    assert place > 500
+    for leave in (page.go_back, page.get_by_label("Close").click):
+        row.click()
+        expect(page.locator("#side h1")).to_have_text("Step 50")
+        assert scroll_of_panel(page) == 0
+        leave()
+        expect(row).to_be_in_viewport()
+        assert scroll_of_panel(page) == place
+
+
+def test_a_new_contradiction_arrives_open_and_what_was_folded_stays_folded(serve, page, example, cli):
+    page.goto(f"{serve(example).url}?entry=C07")
+    page.locator("summary", has_text="premise of").click()
+    cli("validate", example.parent / "new_runs.csv", "--ara", example, "--record")
+    expect(page.locator("details", has_text="contradicted by")).to_have_js_property("open", True)
+    expect(page.locator("details", has_text="premise of")).to_have_js_property("open", False)
+
+
+def test_an_error_can_be_closed(serve, page, example):
+    page.goto(f"{serve(example).url}?q=show C6O&entry=C99")
+    for code in ("C99", "C6O"):
+        expect(page.locator(".refusal")).to_contain_text(code)
+        page.get_by_label("Close").click()
+    expect(page.locator("#side")).to_contain_text("Latest steps")
+
+
+def test_the_file_finds_a_phrase_ranks_an_id_first_and_says_what_it_lacks(
+    cli, page, make_ara, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(single_file, "MOST_ENTRIES", 3)
+    claims = "## C01: Rate high, see C03\n\n## C02: A high rate\n\n## C03: Last\n"
+    ara = make_ara({"logic/claims.md": claims, "logic/concepts.md": "## Warmup\n- **Definition**: A ramp.\n"})
+    cli("export", tmp_path / "page.html", "--html", "--ara", ara)
+    page.goto((tmp_path / "page.html").as_uri())
+    for text, ids in (('"high rate"', ["C02"]), ("c03", ["C03", "C01"]), ("C3", ["C03"]), ("ramp", [])):
+        page.locator("input[name=q]").fill(text)
+        page.keyboard.press("Enter")
+        expect(page.locator(".answer .id")).to_have_text(ids)
+    expect(page.locator("#side h1")).to_have_text("No entries in this page")
+    expect(page.locator("#side")).to_contain_text("It leaves out 1 concept. Those were not searched.")

@@ -3,6 +3,7 @@ import re
 import pytest
 
 from epistemic.web import single_file
+from tests.web.page_text import chain
 
 
 @pytest.fixture
@@ -40,6 +41,14 @@ def test_what_is_left_out_is_said(export, marked_up, monkeypatch):
     page, warnings = export(marked_up)
     assert [w["file"] for w in warnings if w["code"] == "page-partial"] == [None, "evidence/figures/plot.svg"]
     assert "base64" not in page
+
+
+def test_a_page_that_cannot_hold_all_is_filled_and_tells_its_reader(export, make_ara, monkeypatch):
+    monkeypatch.setattr(single_file, "MOST_CLAIMS", 5)
+    monkeypatch.setattr(single_file, "MOST_ENTRIES", 25)
+    page, _ = export(make_ara({"logic/claims.md": chain(30)}))
+    assert re.findall(r'data-entry="C(\d+)"', page) == [str(n) for n in range(6, 31)]
+    assert "This page holds 25 of 30 entries. It leaves out 5 claims." in page
 
 
 def test_it_never_overwrites_or_writes_into_the_ara(cli, example, tmp_path):

@@ -1,5 +1,3 @@
-import html
-import json
 import re
 from itertools import combinations
 
@@ -11,29 +9,7 @@ import epistemic
 from epistemic.web import claim_graph, tree_outline
 from epistemic.web.graph_layout import lay_out
 from epistemic.web.template_rendering import prose
-
-
-def cards(page):
-    return re.findall(r'<a class="card [^>]*data-key="([^"]*)"', page)
-
-
-def steps(page):
-    return re.findall(r'<a class="step [^>]*data-key="([^"]*)"', page)
-
-
-def lit(page):
-    return json.loads(re.search(r"data-lit='(.*?)'", page)[1])
-
-
-def panel(page):
-    return " ".join(html.unescape(re.sub(r"<[^>]*>", " ", page.partition("<aside")[2])).split())
-
-
-def chain(length):
-    return "".join(
-        f"## C{n}: Step {n}\n- **Status**: supported\n- **Dependencies**: [{f'C{n - 1}' * (n > 1)}]\n\n"
-        for n in range(1, length + 1)
-    )
+from tests.web.page_text import cards, chain, lit, panel, steps
 
 
 def test_a_small_ara_is_drawn_whole(serve, example):
@@ -153,7 +129,7 @@ def test_standing_has_a_shape_and_a_word(serve, make_ara):
     page = serve(make_ara({"logic/claims.md": claims})).page()
     assert re.findall(r'<a class="card ([^"]*?) ?"', page) == ["is-fallen", "is-held undermined"]
     assert '<path class="frame"' in page
-    assert "Undermined. It rests on C1, which is refuted." in panel(page)
+    assert "C2 Step 2 undermined It rests on C1, which is refuted." in panel(page)
 
 
 def test_figures_are_found_by_name_and_through_evidence(serve, make_ara):

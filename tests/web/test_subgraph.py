@@ -54,7 +54,7 @@ def test_a_title_stays_text(draw, make_ara):
     drawn = ElementTree.fromstring(
         pygraphviz.AGraph(string=draw("claims", ara=ara)).draw(format="svg", prog="dot")
     )
-    assert [text.text for text in drawn.findall(".//{*}text")] == ["C1 · testing", AWKWARD]
+    assert [text.text for text in drawn.findall(".//{*}text")] == ["C1 · testing · ungrounded", AWKWARD]
     title = re.search(r'<br>(.*)"\]', draw("claims", "mermaid", ara))[1]
     assert not set(re.sub(r"#\d+;", "", title)) & set('"[]<>&#%`\\')
     assert re.sub(r"#(\d+);", lambda code: chr(int(code[1])), title) == AWKWARD
@@ -63,3 +63,34 @@ def test_a_title_stays_text(draw, make_ara):
 def test_counts_cannot_be_drawn(cli, example):
     code, _, err = cli("query", "how many claims", "--format", "dot", "--ara", example)
     assert (code, err.partition(":")[0]) == (2, "not-entries")
+
+
+def test_a_claim_in_doubt_is_not_drawn_as_sound(draw, example, cli):
+    cli("validate", example.parent / "new_runs.csv", "--ara", example, "--record")
+    source = draw("entries where id in (C07, N11)", "mermaid")
+    assert re.search(r"C07 · supported · contested.*:::doubted", source)
+    assert "-.->|tests|" in source
+
+
+@pytest.mark.parametrize(
+    ("format", "count", "title", "premises", "said"),
+    [
+        ("mermaid", 250, "Short", 1, "holds 200 of 250 entries."),
+        ("mermaid", 150, "#" * 120, 1, "of 150 entries."),
+        ("mermaid", 40, "Short", 40, "leaves out 281 links."),
+        ("dot", 520, "Short", 4, "holds 500 of 520 entries, without 490 of the links"),
+    ],
+)
+def test_a_drawing_is_bounded_and_says_so(cli, make_ara, format, count, title, premises, said):
+    claims = "".join(
+        f"## C{n}: x{title}x\n- **Dependencies**: [{', '.join(f'C{m}' for m in range(n)[-premises:])}]\n\n"
+        for n in range(count)
+    )
+    ara = make_ara({"logic/claims.md": claims})
+    code, source, err = cli("query", "claims", "--format", format, "--ara", ara)
+    assert (code, said in err, "Not all is drawn" in source) == (0, True, True)
+    if format == "mermaid":
+        assert len(source) < 50_000
+        assert source.count("-->") < 500
+    else:
+        assert len(pygraphviz.AGraph(string=source)) == 501

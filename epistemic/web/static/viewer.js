@@ -50,21 +50,36 @@ function viewOf(keys) {
   return ["claims", "tree"].find(draws) ?? opening;
 }
 
+const folded = (text) => text.toLowerCase().replace(/\s+/g, " ").trim();
+const withoutPadding = (id) => folded(id).replace(/(?<!\d)0+(?=\d)/g, "");
+
+// The entries that hold every word and quoted phrase: first the one with that id, then those with all in the title.
+function search(text) {
+  const terms = [...text.matchAll(/["“”]([^"“”]*)["“”]|[^\s"“”]+/g)].map((match) => folded(match[1] ?? match[0])).filter(Boolean);
+  if (!terms.length) return null;
+  const id = withoutPadding(terms.join(" "));
+  const holdsAll = (text) => terms.every((term) => text.includes(term));
+  const byId = [], byTitle = [], byText = [];
+  for (const [key, template] of held) {
+    const texts = [key, ...all("[data-own]", template.content).map((part) => part.textContent)].map(folded);
+    if (withoutPadding(key) === id) byId.push([key, template]);
+    else if (holdsAll(texts[1])) byTitle.push([key, template]);
+    else if (holdsAll(texts.join("\n"))) byText.push([key, template]);
+  }
+  return [...byId, ...byTitle, ...byText];
+}
+
 function fromFile() {
-  const asked = address(), words = (asked.get("q") ?? "").toLowerCase().split(/\s+/).filter(Boolean);
-  const found = words.length ? [...held].filter(([key, template]) => {
-    const text = [key, ...all("[data-own]", template.content).map((part) => part.textContent)].join(" ").toLowerCase();
-    return words.every((word) => text.includes(word));
-  }) : null;
-  const view = templateOf(asked.get("view")) ? asked.get("view") : viewOf(found?.map(([key]) => key) ?? [asked.get("entry")]);
-  const panel = held.get(asked.get("entry")) ?? (found ? listOf(found) : one("#overview"));
+  const asked = address(), found = search(asked.get("q") ?? ""), entry = asked.get("entry");
+  const view = templateOf(asked.get("view")) ? asked.get("view") : viewOf(found?.map(([key]) => key) ?? [entry]);
+  const panel = entry ? held.get(entry) ?? one("#absent") : found ? listOf(found) : one("#overview");
   return { view, lit: found?.map(([key]) => key), stage: templateOf(view).innerHTML, side: panel.innerHTML };
 }
 
 function listOf(found) {
-  const panel = one("#found").cloneNode(true);
+  const panel = one("#found").cloneNode(true), heading = one("h1", panel.content);
   const first = found.length > MOST_FOUND ? `; the first ${MOST_FOUND}` : "";
-  one("h1", panel.content).textContent = `${found.length || "No"} ${found.length === 1 ? "entry" : "entries"}${first}`;
+  heading.textContent = `${found.length || "No"} ${found.length === 1 ? "entry" : "entries"}${heading.dataset.among}${first}`;
   for (const [, template] of found.slice(0, MOST_FOUND)) {
     const row = document.createElement("li");
     row.append(one("article > template", template.content).content.cloneNode(true));
@@ -73,12 +88,42 @@ function listOf(found) {
   return panel;
 }
 
+// The reader's place in the stage or the panel: how far it is scrolled, and what is unfolded
+
+const scrollerOf = (part) => one(".canvas, .sheet", part) ?? part;
+
+// Each is known by its heading, since a change to the ARA may put a new one before it.
+function foldsOf(part) {
+  const seen = new Map();
+  return all("details", part).map((details) => {
+    const heading = one("summary", details).textContent.replace(/[\d,]+/g, "");
+    seen.set(heading, (seen.get(heading) ?? 0) + 1);
+    return [`${heading} ${seen.get(heading)}`, details];
+  });
+}
+
+function placeIn(part) {
+  const { scrollLeft, scrollTop } = scrollerOf(part);
+  return { scrollLeft, scrollTop, open: new Map(foldsOf(part).map(([name, details]) => [name, details.open])) };
+}
+
+function returnTo(part, place) {
+  for (const [name, details] of foldsOf(part)) details.open = place.open.get(name) ?? details.open;
+  scrollerOf(part).scrollTo(place.scrollLeft, place.scrollTop);
+}
+
+const chosenKey = () => one("[data-chosen]", side)?.dataset.chosen;
+const panelName = () => JSON.stringify([address().get("ara"), chosenKey(), chosenKey() ? null : address().get("q")]);
+const panelPlaces = new Map(), stagePlaces = new Map(); // by panelName, and by address
+let shownPanel = panelName(), shownAddress = location.href;
+
 // Showing it
 
 const shown = new Map([[stage, stage.innerHTML], [side, side.innerHTML]]);
 let turn = 0, waiting = false;
 
-async function show({ following = false } = {}) {
+// `following` is for a change in the ARA, and `returning` for the browser's Back and Forward.
+async function show({ following = false, returning = false } = {}) {
   const own = ++turn;
   waiting = true;
   document.body.classList.toggle("busy", !following);
@@ -93,8 +138,11 @@ async function show({ following = false } = {}) {
   waiting = false;
   document.body.classList.remove("busy");
   if (!page) return;
-  const redrawn = replace(stage, page.stage, following);
-  replace(side, page.side, following);
+  panelPlaces.set(shownPanel, placeIn(side));
+  stagePlaces.set(shownAddress, { ...placeIn(stage), scale });
+  const wasSupposing = document.body.classList.contains("supposing");
+  const redrawn = replace(stage, page.stage);
+  replace(side, page.side);
   stage.dataset.view = page.view;
   if (served) {
     stage.dataset.version = page.version;
@@ -102,23 +150,34 @@ async function show({ following = false } = {}) {
     one("#name").innerHTML = page.name;
   }
   if (!following) box.value = address().get("q") ?? "";
-  if (redrawn && !following) scale = null;
   mark(page.lit);
-  if (!following) reveal(redrawn);
+
+  const stagePlace = (following || returning) && stagePlaces.get(location.href);
+  if (stagePlace) {
+    scale = stagePlace.scale;
+    zoom();
+    returnTo(stage, stagePlace);
+  } else {
+    if (redrawn) scale = null;
+    reveal(redrawn);
+  }
+  // An entry that is chosen afresh opens at its top. A list opens where it was left.
+  const keepsPlace = following || returning || panelName() === shownPanel || !chosenKey();
+  const panelPlace = keepsPlace && panelPlaces.get(panelName());
+  if (panelPlace) returnTo(side, panelPlace);
+  if (!wasSupposing) revealConsequences();
+  shownPanel = panelName();
+  shownAddress = location.href;
 }
 
-// What did not change is left alone. What did keeps the reader's place, if they did not ask to move.
-function replace(part, html, following) {
+// What did not change is left alone.
+function replace(part, html) {
   if (shown.get(part) === html) return false;
-  const scroller = () => one(".canvas, .sheet", part) ?? part;
-  const { scrollLeft, scrollTop } = scroller();
   const focused = part.contains(document.activeElement) ? document.activeElement : null;
-  const opened = all("details", part).map((details) => details.open);
   shown.set(part, html);
   part.innerHTML = html;
-  if (following) all("details", part).forEach((details, at) => (details.open = opened[at] ?? details.open));
   if (part === stage) zoom(), squeeze();
-  scroller().scrollTo(following ? scrollLeft : 0, following ? scrollTop : 0);
+  scrollerOf(part).scrollTo(0, 0);
   if (focused) {
     const again = all("a[data-key]", part).find((link) => link.dataset.key === focused.dataset.key);
     // On the stage, the arrows find their own way back in.
@@ -128,7 +187,7 @@ function replace(part, html, following) {
 }
 
 function mark(answered) {
-  const chosen = one("[data-chosen]", side)?.dataset.chosen;
+  const chosen = chosenKey();
   const supposing = address().has("whatif") && one(".falls", side) !== null;
   const lit = new Set(supposing ? all(".falls [data-key]", side).map((link) => link.dataset.key) : answered ?? []);
   for (const place of all("[data-key]", stage)) {
@@ -153,15 +212,36 @@ function mark(answered) {
   for (const image of all("img[data-figure]", side)) if (figures[image.dataset.figure]) image.src = figures[image.dataset.figure];
 }
 
+// Brings what was asked about into view, with the nearest place that is lit. If both don't fit, the lit one wins.
 function reveal(redrawn) {
   zoom();
-  const place = one(".chosen", stage) ?? one(".named", stage) ?? one("a.lit", stage) ?? (redrawn && one(".card", stage));
-  const scroller = one(".canvas, .sheet", stage);
-  if (!place) return;
-  const at = place.getBoundingClientRect(), room = scroller.getBoundingClientRect();
-  if (at.top < room.top || at.bottom > room.bottom || at.left < room.left || at.right > room.right) {
-    place.scrollIntoView({ block: "center", inline: "center" });
+  const chosen = one(".chosen", stage);
+  const subject = chosen ?? one(".named", stage) ?? one("a.lit", stage) ?? (redrawn && one(".card", stage));
+  if (!subject) return;
+  const scroller = scrollerOf(stage), { left, top } = scroller.getBoundingClientRect();
+  const { clientWidth: width, clientHeight: height } = scroller;
+  const boxOf = (place) => (one(".halo", place) ?? place).getBoundingClientRect();
+  const both = (a, b) => {
+    const x = Math.min(a.left, b.left), y = Math.min(a.top, b.top);
+    return new DOMRect(x, y, Math.max(a.right, b.right) - x, Math.max(a.bottom, b.bottom) - y);
+  };
+  const overflow = (box) => Math.max(box.width / width, box.height / height);
+  let wanted = boxOf(subject);
+  if (!chosen || document.body.classList.contains("supposing")) {
+    const [nearest] = all("a.lit", stage).map(boxOf).sort((a, b) => overflow(both(wanted, a)) - overflow(both(wanted, b)));
+    if (nearest) wanted = overflow(both(wanted, nearest)) <= 1 ? both(wanted, nearest) : nearest;
   }
+  if (wanted.top < top || wanted.bottom > top + height || wanted.left < left || wanted.right > left + width) {
+    scroller.scrollBy(wanted.left + wanted.width / 2 - left - width / 2, wanted.top + wanted.height / 2 - top - height / 2);
+  }
+}
+
+// Scrolls the panel no further than is needed to show the answer to "what if", or its start if it is long.
+function revealConsequences() {
+  const falls = one(".supposing .falls");
+  if (!falls) return;
+  const at = falls.getBoundingClientRect(), room = side.getBoundingClientRect(), margin = 8;
+  side.scrollBy(0, Math.min(at.top - room.top - margin, Math.max(0, at.bottom - room.bottom + margin)));
 }
 
 // The server can only estimate how wide a line is in the reader's font.
@@ -289,11 +369,12 @@ async function follow() {
   setTimeout(follow, POLL_MS);
 }
 
-window.addEventListener("popstate", () => show());
+window.addEventListener("popstate", () => show({ returning: true }));
 window.addEventListener("resize", () => zoom());
 if (served) {
   mark(JSON.parse(stage.dataset.lit));
   squeeze();
   reveal(true);
+  revealConsequences();
   setTimeout(follow, POLL_MS);
 } else show().then(squeeze);
