@@ -4,7 +4,9 @@ import re
 from typing import NamedTuple
 
 from epistemic.model.ids import NAMED_ID, NUMBERED_ID, NUMBERED_SLUG, SLUG
+from epistemic.model.upstream_names import LOCAL_PREFIX, PIN_NAME
 
+RANGE_WORD = r"(?:[–~-]|\.\.\.?|to|through|至)"
 _LONGEST_RANGE = 200
 _HALF_WIDTH = {code: code - 0xFEE0 for code in range(0xFF10, 0xFF5B) if chr(code).isalnum()}
 
@@ -19,7 +21,7 @@ _NUMBERED_SLUG = re.compile(NUMBERED_SLUG)
 _NUMBERED_IN_PROSE = re.compile(rf"{_BEFORE}{NUMBERED_ID}{_AFTER}")
 _RANGE = re.compile(
     rf"""{_BEFORE} (?P<prefix>[A-Z]{{1,4}}(?:-[A-Z]{{1,4}})?) (?P<low>\d{{1,9}})
-    (?: [–-] | \s?(?:[–~-]|\.\.\.?|to|through|至)\s?(?=(?P=prefix)) )
+    (?: [–-] | \s?{RANGE_WORD}\s?(?=(?P=prefix)) )
     (?P=prefix)? (?P<high>\d{{1,9}}) {_AFTER} (?!-[a-z])""",
     re.VERBOSE,
 )
@@ -37,6 +39,8 @@ _LEADING_SLUG = re.compile(
     re.VERBOSE,
 )
 _OFFICIAL_LIST = re.compile(r"\[(?:[A-Z]{1,4}[0-9]+(?:, |(?=\])))*\]")
+_ARA_NAME_AT_END = re.compile(rf"(?<![\w./-])(?!{LOCAL_PREFIX}:){PIN_NAME}:\Z", re.IGNORECASE)
+_LONGEST_ARA_NAME = 41  # with its colon
 _TOKEN = re.compile(r"[\w.#:/-]+")
 
 _LINK = re.compile(r"\[([^\[\]]*)\]\((?=[^\s()]*[#./])[^\s()]*\)")
@@ -60,7 +64,8 @@ _INTRODUCTION = re.compile(
 _CLAUSE_END = re.compile(rf"[;；\n]|<br ?/?>|\. (?={NUMBERED_ID}(?:[.,]|$))")
 _BULLET = re.compile(r"^ ?(?:[-+•]|\d+\.) ", re.MULTILINE)
 _ASIDE = re.compile(r"\s[—–-]+\s|—|[:：]\s|：|\.\s|。")
-_LISTED_IN_ASIDE = re.compile(rf"[,.]\s({NUMBERED_ID})(?=\s?(?:[,:—–]|$))|^({NUMBERED_ID})(?=,|$)")
+_ID_OF_ANY_ARA = rf"(?:[\w-]++:)?{NUMBERED_ID}"
+_LISTED_IN_ASIDE = re.compile(rf"[,.]\s({_ID_OF_ANY_ARA})(?=\s?(?:[,:—–]|$))|^({_ID_OF_ANY_ARA})(?=,|$)")
 _SEPARATOR = re.compile(r"[,，、]|\s(?:and|e)\s|[和与及]")
 
 
@@ -107,7 +112,7 @@ def read_id_list(text: str) -> IdList:
     if _OFFICIAL_LIST.fullmatch(text):
         return IdList(list(dict.fromkeys(filter(None, text[1:-1].split(", ")))), True, [])
     bare, exact = _without_remarks(text)
-    bare = _RANGE.sub(lambda match: ", ".join(_members(match)) or match[0], bare).strip(" .。")
+    bare = _RANGE.sub(_range_as_list, bare).strip(" .。")
     if nothing := _NOTHING.match(bare):
         excepted = "".join(_EXCEPTION.split(bare, maxsplit=1)[1:])
         return IdList([], exact and nothing.end() == len(bare), _NUMBERED_IN_PROSE.findall(excepted))
@@ -126,6 +131,12 @@ def read_id_list(text: str) -> IdList:
     return IdList(list(ids), exact, [id for id in dict.fromkeys(unclear) if id not in ids])
 
 
+def _range_as_list(match: re.Match[str]) -> str:
+    """Every member of `lab:C01–C03` is an entry of `lab`."""
+    ara = _ARA_NAME_AT_END.search(match.string, max(0, match.start() - _LONGEST_ARA_NAME), match.start())
+    return f", {ara[0] if ara else ''}".join(_members(match)) or match[0]
+
+
 def _without_remarks(text: str) -> tuple[str, bool]:
     """The text without its markup and what stands in round brackets, and whether nothing did."""
     whole = _MARKUP.sub(" ", _LINK.sub(r"\1", half_width(text)))
@@ -142,12 +153,13 @@ def _without_remarks(text: str) -> tuple[str, bool]:
 def _leading_ids(item: str) -> tuple[list[str], str]:
     introduction = _INTRODUCTION.match(item)
     at = introduction.end() if introduction else 0
-    found = []
+    found, joined_place = [], None
     while match := _LEADING_SLUG.match(item, at) or _LEADING_ID.match(item, at):
-        place, id = match.groups()
+        place, id = match["place"] or joined_place, match["id"]
         in_another_ara = place and not re.search(r"[./]|^trace$", place)  # `resnet:C06`
         found.append(f"{place}{':' if in_another_ara else '#'}{id}" if place else id)
-        at = match.end()
+        is_joined = item[match.end("id") : match.end()] in ("/", "+", "&")  # `resnet:C06/C07`
+        at, joined_place = match.end(), place if in_another_ara and is_joined else None
     if not found and _TOKEN.fullmatch(item) and not _NOTHING.fullmatch(item):
         return [item], ""
     return found, item[at:]

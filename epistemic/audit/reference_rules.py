@@ -43,6 +43,10 @@ def dangling_references(view: View) -> Iterator[Diagnostic]:
                 yield _dangling_foreign_id(view, entry, verb, *foreign, entry.line + offset)
                 continue
             name = id = foreign[1]
+        elif link == "depends_on" and name.count(":") > 1 and view.aras_named(name.partition(":")[0]):
+            message = f"depends on {name}, but only a query can name an entry of a pin's pin."
+            hint = f"Pin that ARA too: epistemic use SOURCE --as {name.split(':')[-2]}"
+            yield finding("dangling-ref", entry, message, hint, entry.line + offset)
         if ":" in name or any(other.serial == entry.serial for other in view.find(id)):
             continue  # no id, or the entry itself
         if required or (

@@ -51,7 +51,7 @@ def render_answer(
         render = as_csv if format == "csv" else as_markdown
         return render(_data_columns(answer), answer.rows)
     if answer.form == "entries":
-        body = "\n\n".join("\n".join(_entry(row, width, paint)) for row in answer)
+        body = "\n\n".join("\n".join(_entry(row, "ara" in answer.columns, width, paint)) for row in answer)
     elif answer.form == "grounds":
         body = "\n".join(_grounds(answer, width, paint))
     elif answer.form == "passages":
@@ -168,8 +168,8 @@ def _statement(row: Row) -> str:
     return plain(f"{row['sql'].strip()};{parameters}")
 
 
-def _entry(row: Row, width: int | None, paint: Paint) -> Iterator[str]:
-    id, status = cell(row["id"]), cell(row.get("status"))
+def _entry(row: Row, with_ara: bool, width: int | None, paint: Paint) -> Iterator[str]:
+    id, status = _name(row, with_ara), cell(row.get("status"))
     first, *rest = wrap(f"{id}  {cell(row['title'])}", width)
     yield paint(id, "id") + paint(first[len(id) :], "heading") if first.startswith(id) else first
     yield from (paint(line, "heading") for line in rest)

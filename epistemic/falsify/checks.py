@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 from epistemic.importers.tested_on import tested_on_bases, tested_on_patterns
 from epistemic.model.diagnostics import EpistemicError, did_you_mean
@@ -80,10 +80,26 @@ def only_these(checks: Sequence[Check], ids: Iterable[str]) -> list[Check]:
     return [replace(checks[n], named=True) for n in sorted(places)]
 
 
-def overridden(checks: Sequence[Check], source: ChecksSource) -> list[Check]:
-    """The checks with the source's clauses in place of their own. What it leaves blank stays as it was."""
-    file = None if isinstance(source, Mapping) else os.fspath(source)
-    items = _items_of(source) if isinstance(source, Mapping) else _read(os.fspath(source))
+class GivenClauses(NamedTuple):
+    """What a checks file holds, or a mapping in its place."""
+
+    file: str | None
+    items: "list[_Item]"
+
+    @classmethod
+    def read(cls, source: ChecksSource | None) -> "GivenClauses":
+        if source is None or isinstance(source, Mapping):
+            return cls(None, list(_items_of(source or {})))
+        return cls(os.fspath(source), list(_read(os.fspath(source))))
+
+    @property
+    def ids(self) -> list[str]:
+        return list(dict.fromkeys(item[0] for item in self.items))
+
+
+def overridden(checks: Sequence[Check], given: GivenClauses) -> list[Check]:
+    """The checks with the given clauses in place of their own. What is left blank stays as it was."""
+    file, items = given
     result, seen = list(checks), set[tuple[int, str]]()
     for id, id_line, label, value, line in items:
         places = positions_of(id, checks, file, id_line)

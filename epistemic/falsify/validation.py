@@ -7,7 +7,7 @@ from dataclasses import replace
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING
 
-from epistemic.falsify.checks import Check, ChecksSource, only_these, overridden
+from epistemic.falsify.checks import Check, GivenClauses, only_these, overridden
 from epistemic.falsify.evidence_snapshots import Snapshots
 from epistemic.falsify.judge import judge
 from epistemic.falsify.repeated_evidence import mark_fitted_scope, scope_proposers, verdicts_by_id
@@ -39,17 +39,21 @@ def validate(
         raise EpistemicError("usage", "a dry run shows what would be recorded.", "Add --record or --accept.")
     if settings.folder and isinstance(checks, str | os.PathLike):
         checks = confined(os.fspath(checks), settings.folder)
+    given = GivenClauses.read(checks)
+    accepting, _, column = (accept or "").partition("=")
     with workspace.reading() as view:
         if record:
             view.only_ara()
+        if upstream_checks(view, [accepting]):
+            hint = "To dispute it, use --only with --record."
+            raise EpistemicError("read-only", f"only its authors can give {accepting} a new scope.", hint)
         entries = [e for kind in kinds_with(Trait.TESTABLE) for e in view.entries_where(Where(kind))]
         only = [settings.only] if isinstance(settings.only, str) else list(settings.only or ())
-        upstream = upstream_checks(view, only)
+        upstream = upstream_checks(view, [*only, *given.ids])
         recorded = verdicts_by_id(view)
         unread = answer(view, "claims limit 1").diagnostics + missing_evidence_warnings(view)
     known = [Check.of(entry, workspace.folder) for entry in entries] + upstream
-    accepting, _, column = (accept or "").partition("=")
-    chosen = _chosen(known, checks, settings.only if accept is None else accepting)
+    chosen = _chosen(known, given, settings.only if accept is None else accepting)
     evidence = [evidence] if isinstance(evidence, str | os.PathLike) else list(evidence)
     fitted = [scope_proposers(check, recorded) for check in chosen]
     with ExitStack() as stack:
@@ -75,11 +79,9 @@ def validate(
     return report
 
 
-def _chosen(
-    known: Sequence[Check], checks: ChecksSource | None, only: str | Iterable[str] | None
-) -> list[Check]:
+def _chosen(known: Sequence[Check], given: GivenClauses, only: str | Iterable[str] | None) -> list[Check]:
     """A prediction is run unasked only while it is open and has a clause."""
-    chosen = list(known) if checks is None else overridden(known, checks)
+    chosen = overridden(known, given)
     if only is not None:
         chosen = only_these(chosen, [only] if isinstance(only, str) else only)
     return [

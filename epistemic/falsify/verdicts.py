@@ -9,6 +9,7 @@ from epistemic.falsify import interval_decisions
 from epistemic.importers.evidence.row_places import Place
 from epistemic.model.diagnostics import Diagnostic, EpistemicError
 from epistemic.model.status import FALLEN
+from epistemic.model.upstream_names import split_foreign_id
 
 Outcome: TypeAlias = Literal["falsified", "error", "inconclusive", "survived", "untested", "unchecked"]
 OUTCOMES: tuple[Outcome, ...] = ("falsified", "error", "inconclusive", "survived", "untested", "unchecked")
@@ -223,7 +224,7 @@ class Verdict:
 
     @property
     def can_be_rescoped(self) -> bool:
-        return self.kind != "prediction" and self.status not in FALLEN
+        return self.kind != "prediction" and self.status not in FALLEN and not split_foreign_id(self.id)
 
     def to_json(self) -> dict[str, Any]:
         first = self.first and self.first.place.to_json()

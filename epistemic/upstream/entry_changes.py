@@ -49,8 +49,10 @@ class EntryChange(NamedTuple):
         return [pair for pair in pairs if pair[1] != pair[2]]
 
     @property
-    def has_fallen(self) -> bool:
-        return self.after is not None and self.after.is_fallen and self.after.status != self.before.status
+    def calls_for_review(self) -> bool:
+        """Whether it vanished, fell or was reworded."""
+        old, new = self
+        return new is None or (new.is_fallen and new.status != old.status) or bool(self.rewording)
 
     @property
     def reworded_fields(self) -> list[FieldChange]:

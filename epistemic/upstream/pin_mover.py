@@ -1,6 +1,5 @@
 """Replaces the files of pins within a write, and works out what that means for our own entries."""
 
-import re
 from collections import defaultdict
 from collections.abc import Collection
 
@@ -19,6 +18,7 @@ from epistemic.store.slice_notice import left_out_counts
 from epistemic.store.view import View
 from epistemic.store.where import BELIEF, HELD, Where
 from epistemic.upstream.entry_changes import EntryChange, PinContents, changes_between
+from epistemic.upstream.renumbered_references import with_new_ids
 from epistemic.upstream.reports import Change, News, PinMove, UpdateReport
 from epistemic.workspace.transaction import Transaction
 
@@ -129,15 +129,10 @@ class PinMover:
             for old, new in changes
             if old.ara == key and new and match_key(new.id) != match_key(old.id)
         }
-        named = re.compile(rf"(?<![\w./:-])((?i:{name}):)(\w(?:[\w.-]*\w)?)".encode())
-
-        def renumbered(found: re.Match[bytes]) -> bytes:
-            return found[1] + new_ids.get(match_key(found[2].decode()), found[2].decode()).encode()
-
         for path in self._view.paths() if new_ids else ():
             home = home_of(path)
             file = self._view.file(path) if home and home.syntax is not Syntax.EVIDENCE else None
-            if file and (data := named.sub(renumbered, file.data)) != file.data:
+            if file and (data := with_new_ids(file.data, name, new_ids)) != file.data:
                 self._transaction.put_file(file._replace(data=data))
 
     def _rewordings(
@@ -181,16 +176,17 @@ class PinMover:
                         [f[0] for f in change.reworded_fields],
                     )
                 )
-                affected |= ours
+                if change.calls_for_review:
+                    affected |= ours
         news.sort(key=lambda item: not item.affected)
         return UpdateReport(self._moves, changed, news, self._own_ids(affected))
 
     def _resting_on(self, change: EntryChange, rested_on: dict[int, list[int]]) -> set[int]:
-        """What the change puts in doubt."""
+        """What the change puts in doubt. A weakened premise is still held, but its dependents are told."""
         if change.after is None:
             direct = self._view.column("serial", Where(serial=rested_on.get(change.before.serial, [])))
             return {*direct, *would_undermine(self._view, direct)} if direct else set()
-        if change.has_fallen or change.rewording:
+        if change.calls_for_review or change.before.status != change.after.status == "weakened":
             return set(would_undermine(self._view, [change.after.serial]))
         return set()
 

@@ -90,19 +90,21 @@ class _Briefing:
     def _upstream(self) -> list[Section]:
         if not self._view.crosses_aras:
             return []
-        from epistemic.query.foresight.upstream_news import pending_news, their_reason
+        from epistemic.query.foresight.upstream_news import missing_premises, pending_news, their_reason
 
-        news, lines = pending_news(self._view), []
-        for premise, event, dependents in news[:_MOST_NEWS]:
-            name = self._view.name_of(premise)
-            headline = (
-                f"{name} {event}, and {listed(dependents)} {'rest' if dependents[1:] else 'rests'} on it"
-            )
-            said = " — ".join(filter(None, (one_line(premise.title), their_reason(self._view, premise))))
-            lines.append(
-                Line(f"{headline}: {said}", len(headline) + 120, len(headline) + 500, tuple(dependents[:6]))
-            )
-        return [Section("News from upstream", 15, lines, "undermined claims", len(news))] if news else []
+        view = self._view
+        news, missing = pending_news(view), missing_premises(view)
+        lines = [
+            _news_line(f"{view.name_of(premise)} {event}", ids, premise.title, their_reason(view, premise))
+            for premise, event, ids in news[:_MOST_NEWS]
+        ]
+        lines += [_news_line(f"{name} is missing from its ARA", ids) for name, ids in missing.items()]
+        total = len(news) + len(missing)
+        return (
+            [Section("News from upstream", 15, lines[:_MOST_NEWS], "undermined claims", total)]
+            if total
+            else []
+        )
 
     def _handoff(self) -> Section:
         handoff = project_state.last_handoff(self._view)
@@ -261,3 +263,10 @@ def _line(entry: Entry, label: str, least: int, most: int, detail: str = "", tit
     if not detail.startswith(title[:80]):
         detail = " — ".join(filter(None, (shortened(title, title_room, at_word=True), detail)))
     return Line(_labelled(entry.id, label, detail), least, most, (entry.id,))
+
+
+def _news_line(event: str, dependents: list[str], *details: str) -> Line:
+    headline = f"{event}, and {listed(dependents)} {'rest' if dependents[1:] else 'rests'} on it"
+    said = " — ".join(filter(None, map(one_line, details)))
+    text = f"{headline}: {said}" if said else f"{headline}."
+    return Line(text, len(headline) + 120, len(headline) + 500, tuple(dependents[:6]))

@@ -1,5 +1,6 @@
 """News from the ARAs that this one builds on: which premises fell or changed, and why, in their words."""
 
+import re
 from collections import defaultdict
 from typing import NamedTuple
 
@@ -13,6 +14,7 @@ from epistemic.store.view import View
 from epistemic.store.where import HELD, Where
 
 _LONGEST_REASON = 400
+_STATUS_REMARK = re.compile(r"[^(:;—–]++(?:\(([^()]+)\)\.?|[(:;—–] ?(.+))")  # `refuted (it diverged)`
 
 
 class PremiseNews(NamedTuple):
@@ -36,8 +38,18 @@ def pending_news(view: View) -> list[PremiseNews]:
     return [PremiseNews(premises[serial], event, ids) for (serial, event), ids in dependents.items()]
 
 
+def missing_premises(view: View) -> dict[str, list[str]]:
+    """Each upstream premise that its ARA does not hold, with the held beliefs that name it."""
+    dependents: dict[str, list[str]] = defaultdict(list)
+    for head, reference in view.dangling_references():
+        is_premise = reference.type is LinkType.DEPENDS_ON and head.is_belief and not head.is_fallen
+        if is_premise and reference.target and view.find_foreign(reference.target) == []:
+            dependents[reference.target].append(head.id)
+    return dependents
+
+
 def their_reason(view: View, entry: Entry) -> str:
-    """Why its authors last changed it: their recorded reason and the step behind it, or else a dead end."""
+    """Why its authors last changed it: from their history, a remark on its status, or a dead end."""
     theirs = view.within(entry.ara)
     words: list[str] = []
     if events := [
@@ -56,6 +68,8 @@ def their_reason(view: View, entry: Entry) -> str:
         words += [
             _summary(view, step) for step in view.read_by_serial(head.serial for head in steps).values()
         ]
+    if remark := _STATUS_REMARK.fullmatch(one_line(entry.text("status"))):
+        words.append(remark[1] or remark[2])
     if entry.is_fallen:
         links = theirs.links(
             [LinkType.CONTRADICTS, LinkType.MENTIONS, LinkType.CITES], targets=[entry.serial]

@@ -272,3 +272,39 @@ def test_a_command_that_an_upstream_recorded_is_never_run(ours, theirs, tmp_path
         for id in ("lab:N02", "C01")
     ]
     assert codes == ["read-only", "no-command"] and not (tmp_path / "ran").exists()
+
+
+@pytest.mark.parametrize(
+    "written", ["lab:C01-C03", "lab:C01–03", "Lab:C01 to C03", "lab:C01/C02/C03", "`lab:C01+C02`, lab:C03"]
+)
+def test_a_range_or_joined_ids_stay_in_the_ara_that_is_named(lab, theirs, written):
+    ours = lab("ours", claim(1), claim(2), claim(3), claim(4, written), claim(5, "lab:C03, C02"))
+    ours.store.use(theirs, "lab")
+    assert sorted(ours.ask("what does C04 depend on")) == ["lab:C01", "lab:C02", "lab:C03"]
+    assert sorted(ours.ask("what does C05 depend on")) == ["C02", "lab:C03"]
+
+
+def test_a_premise_that_cannot_be_linked_is_not_dropped_in_silence(lab, ours):
+    third = lab("third", claim(1, "mid:lab:C01"), claim(2, "C01 - the same setup, mid:C02"))
+    third.store.use(ours, "mid")
+    (nested,), (in_aside,) = third.findings("dangling-ref"), third.findings("unclear-reference")
+    assert "mid:lab:C01" in nested and "mid:C02" in in_aside
+
+
+def test_show_says_whose_entry_it_is(ours, cli):
+    assert cli("query", "show lab:C01", "--ara", ours).out.startswith("lab:C01  Finding 1")
+    assert cli("query", "show C01", "--ara", ours).out.startswith("C01  Finding 1")
+
+
+def test_a_checks_file_gives_an_upstream_claim_a_clause(ours, tmp_path):
+    (runs := tmp_path / "runs.csv").write_text("loss\n9\n")
+    (checks := tmp_path / "checks.yaml").write_text("lab:C03:\n  falsified_when: loss > 8\n")
+    verdicts = {verdict.id: verdict.verdict for verdict in ours.store.validate(runs, checks=checks)}
+    assert verdicts["lab:C03"] == "falsified" and verdicts["C03"] == "unchecked"
+
+
+def test_a_new_scope_for_their_claim_is_neither_offered_nor_taken(ours, tmp_path, cli):
+    (runs := tmp_path / "runs.csv").write_text("layers,loss\n" + "12,1\n24,2\n" * 4 + "48,9\n" * 3)
+    told = cli("validate", runs, "--only", "lab:C01", "--ara", ours).out
+    assert "Narrower scope" in told and "--accept" not in told
+    assert refusal(ours.store.validate, runs, accept="lab:C01").code == "read-only"

@@ -6,6 +6,8 @@ import shutil
 import pytest
 
 import epistemic
+from epistemic.model.ids import match_key
+from epistemic.upstream.renumbered_references import with_new_ids
 from tests.upstream.conftest import CLAIMS, Lab, claim, git, publish, refusal
 
 PIN = "upstream/lab/pin.json"
@@ -282,3 +284,43 @@ def test_a_write_that_fails_leaves_the_pin_as_it_was(ours, theirs, monkeypatch):
     assert refusal(ours.store.update).code == "write-failed"
     assert ours.files() == before and ours.ask("undermined claims") == []
     assert json.loads(before[PIN])["revision"]
+
+
+@pytest.mark.parametrize("status", ["refuted (the rerun diverged)", "refuted — the rerun diverged."])
+def test_a_remark_on_a_status_is_their_reason(ours, theirs, status):
+    theirs.edit("supported", status)
+    assert [item.reason for item in ours.store.update().news] == ["the rerun diverged."]
+
+
+def test_a_weakened_premise_is_told_with_its_dependents_but_is_no_alarm(ours, theirs):
+    theirs.edit("supported", "weakened")
+    report = ours.store.update()
+    assert [(item.event, item.affected) for item in report.news] == [("is weakened", ["C01", "C02"])]
+    assert report.affected == []
+
+
+def test_the_brief_leads_with_a_premise_that_vanished(ours, theirs, cli):
+    theirs.edit(claim(2, "C01"), "")
+    ours.store.update()
+    news = "## News from upstream\nlab:C02 is missing from its ARA, and C01 rests on it."
+    assert news in cli("brief", "--ara", ours).out
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ("[lab:C03-C05]", "[lab:C03, lab:C06, lab:C05]"),
+        ("lab:C03–04, C04", "lab:C03, lab:C06, C04"),
+        ("lab:C03 to C04.", "lab:C03, lab:C06."),
+        ("lab:C04/C01 lab:C01/lab:C04", "lab:C06, lab:C01 lab:C01/lab:C06"),
+        ("lab:C04 to 48 layers", "lab:C06 to 48 layers"),
+        ("lab:C04 - H01 says so", "lab:C06 - H01 says so"),
+        ("见lab:C04。", "见lab:C06。"),
+        ("lab:C01-C03 other:C04 my-lab:C04", "lab:C01-C03 other:C04 my-lab:C04"),
+    ],
+)
+def test_a_renumbering_reaches_into_ranges_and_joined_ids(before, after):
+    assert (
+        with_new_ids(before.encode() + b" \xff", "lab", {match_key("C04"): "C06"})
+        == after.encode() + b" \xff"
+    )
