@@ -47,7 +47,7 @@ class SliceEvidence:
             matches = matching_files(patterns, self._bases, None, set())
             if any(match.is_tracker for match in matches):
                 return self._add_with_trackers(entry, matches)
-            found = dict(map(self._on_disk, matches) if self._bases else self._in_store(entry))
+            found = dict((self._on_disk(m.path) for m in matches) if self._bases else self._in_store(entry))
         except EpistemicError as limit:
             self.left[", ".join(patterns)] = limit.message.rstrip(".")
             return None
@@ -57,15 +57,22 @@ class SliceEvidence:
         moved = self._patterns_for(patterns, brought) if self._bases and brought else patterns
         return None if moved == patterns else _as_tested_on(moved)
 
+    def without_cited_trackers(self, entries: list[Entry]) -> list[Entry]:
+        """Cited evidence is copied whole, which a tracker's files must not be."""
+        cited = filter(None, (self._view.file(entry.file) for entry in entries if entry.kind == "evidence"))
+        trackers = {file.path for file in cited if is_part_of_tracker(file, self._modes)}
+        self.left |= dict.fromkeys(sorted(trackers), "a tracker's files never come whole")
+        return [entry for entry in entries if entry.file not in trackers]
+
     def _add_with_trackers(self, entry: Entry, matches: list[EvidenceFile]) -> str | None:
         """Brings only what the clause runs on, and of a tracker only its rows: it holds deleted runs too."""
         rows, others = tracker_rows_for(entry, matches)
-        brought = self._bring_all(dict(map(self._on_disk, others)))
+        brought = self._bring_all(dict(self._on_disk(file.path) for file in others))
         for tracker, file in rows:
-            places = (EvidenceFile("", os.path.realpath(each)) for each in tracker.members or [tracker.path])
+            places = map(os.path.realpath, tracker.members or [tracker.path])
             why = next(filter(None, (self._why_private(*self._on_disk(place)) for place in places)), None)
             if why := why or (None if file.path in self.files else self._add_file(file)):
-                self.left[self._on_disk(tracker)[0]] = why
+                self.left[self._on_disk(tracker.path)[0]] = why
             else:
                 brought.append(file.path)
         return _as_tested_on(brought) if brought else None
@@ -83,10 +90,10 @@ class SliceEvidence:
             if mode is not Mode.FOLDER and (tested.matches(path) or tested.matched_folders(path)):
                 yield path, None
 
-    def _on_disk(self, match: EvidenceFile) -> tuple[str, str | None]:
-        """Its path in the slice and, if it is not in the ARA, on the disk."""
-        path, is_in_ara = self._path_in_slice(match.path), Path(match.path).is_relative_to(self._bases[0])
-        return printable(path or os.path.basename(match.path)), None if is_in_ara else match.path
+    def _on_disk(self, place: str) -> tuple[str, str | None]:
+        """A file's path in the slice and, if it is not in the ARA, on the disk."""
+        path, is_in_ara = self._path_in_slice(place), Path(place).is_relative_to(self._bases[0])
+        return printable(path or os.path.basename(place)), None if is_in_ara else place
 
     def _path_in_slice(self, place: str) -> str | None:
         """None for a place beyond the project: an ARA must not make an export hand over just any file."""

@@ -13,6 +13,8 @@ from epistemic.model.entities import Entry
 from epistemic.query.language import syntax as s
 from epistemic.query.language.parser import parse_falsifier, parse_scope
 
+_TRACKER_TABLES = (b"latest_metrics", b"trial_params")  # MLflow's and Optuna's; a schema is stored as text
+
 
 def tracker_rows_for(
     entry: Entry, files: Sequence[EvidenceFile]
@@ -43,7 +45,8 @@ def is_part_of_tracker(file: File, paths: Container[str]) -> bool:
     while folder := posixpath.dirname(folder):
         if f"{folder}/{MLFLOW_META}" in paths and is_mlflow_run(folder, [MLFLOW_META]):
             return True
-    return is_tracker_log(file.path) or file.data.startswith(SQLITE_MAGIC)
+    is_database = file.data.startswith(SQLITE_MAGIC) and any(name in file.data for name in _TRACKER_TABLES)
+    return is_database or is_tracker_log(file.path)
 
 
 def _columns_of(entry: Entry) -> list[str]:

@@ -42,6 +42,7 @@ def slice_files(
     pinned = {file.path: file for file in pinned_files(view, needed)}
     evidence = SliceEvidence(view, include_ignored)
     entries = [_with_field(entry, "tested_on", evidence.add(entry)) for entry in entries]
+    entries = evidence.without_cited_trackers(entries)
     whole = _whole_files(view, entries) | evidence.files
     entries = _with_entries_implied(view, entries, whole)
     kept, picked = {entry.serial for entry in entries}, {head.serial for head in chosen}

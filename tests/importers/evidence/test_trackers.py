@@ -310,3 +310,11 @@ def test_a_slice_of_a_store_leaves_a_tracker_behind(study, make_ara, tmp_path):
         store.import_ara(ara)
         (warning,) = store.export(tmp_path / "slice", select="claims")
     assert warning.code == "evidence-left-out" and not list((tmp_path / "slice").rglob("*.db"))
+
+
+def test_a_slice_leaves_a_cited_tracker_behind(study, make_ara, tmp_path):
+    source = study("optuna")[0] / "optuna.db"
+    ara = make_ara({"logic/claims.md": "## C01: Low\n- Proof: evidence/optuna.db\n"})
+    write(ara, "evidence/optuna.db", source.read_bytes())
+    (warning,) = epistemic.open(ara).export(tmp_path / "slice", select="claims")
+    assert warning.code == "evidence-left-out" and not list((tmp_path / "slice").rglob("*.db"))
