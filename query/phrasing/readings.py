@@ -10,6 +10,7 @@ from epistemic.model.diagnostics import EpistemicError
 from epistemic.query.engine.selection_compiler import Plan
 from epistemic.query.language import syntax as s
 from epistemic.query.language.parser import parse_query, parse_scope
+from epistemic.query.language.unparse import unparse
 from epistemic.query.language.unparse_query import unparse_query
 from epistemic.query.phrasing.matching import Cost, Matcher
 from epistemic.query.phrasing.slots import Slots, Vocabulary
@@ -20,6 +21,8 @@ LONGEST_QUESTION = 40
 """In words. Longer text is only searched for."""
 _MOST_COMPARED = 4
 _MOST_SUBQUERIES = 6  # in all the readings of a question that are run; each may walk the whole graph
+_LEVEL_WITH_A_REASON = "sensitivity is not missing and sensitivity not in (low, medium, high)"
+_LEAST_LIKELY = 9
 _NAMES_NOTHING = ("unknown-id", "ambiguous-id", "unknown-ara")
 
 Run: TypeAlias = Callable[[View, s.Query], Answer]
@@ -143,7 +146,8 @@ def _searches_for_words(reading: Reading) -> bool:
 def _doubt_about_fields(view: View, query: s.Query) -> int | None:
     """A row may test a field that these entries lack, as `claims made yesterday` would test `timestamp`.
 
-    None if no entry of the kind has such a field, 1 if only some have a timestamp, and else 0.
+    None if no entry of the kind has such a field. Above 0 if only some have a timestamp, or if a level
+    is written with its reason, as in `high, since …`, which `=` would miss.
     """
     doubt = 0
     for selection in _selections_in(query):
@@ -160,7 +164,13 @@ def _doubt_about_fields(view: View, query: s.Query) -> int | None:
         # A planned experiment has no timestamp, and is not meant by `the last experiment`.
         if "timestamp" in fields and _has_any(view, among, "timestamp is missing and kind != experiment"):
             doubt = 1
+        if any(map(_tests_level, tested)) and _has_any(view, among, _LEVEL_WITH_A_REASON):
+            doubt = _LEAST_LIKELY
     return doubt
+
+
+def _tests_level(expression: s.Expression) -> bool:
+    return "sensitivity =" in unparse(expression)
 
 
 def _tests_kind(condition: s.Condition) -> bool:

@@ -61,7 +61,8 @@ class Vocabulary:
     @cached_property
     def statuses(self) -> set[str]:
         in_use = (status for status in self.view.values_of("status") if status.isalpha())
-        return {*STATUSES, *STANDINGS, *PROVENANCES, *in_use, "live", "stale"} - FUNCTION_WORDS
+        known = set(STATUSES) - {"confirmed"}  # where no entry has that status, people mean `supported`
+        return {*known, *STANDINGS, *PROVENANCES, *in_use, "live", "stale"} - FUNCTION_WORDS
 
     @cached_property
     def fields(self) -> set[str]:

@@ -158,3 +158,41 @@ def test_a_deeply_nested_question_runs_few_of_its_readings(store, monkeypatch):
     monkeypatch.setattr("epistemic.query.run._run", lambda view, query: ran.append(query) or run(view, query))
     error = refusal(store, f"list {'claims that rely on ' * 4}claims that are supported and not refuted")
     assert error.suggestions and len(ran) == 1
+
+
+def test_a_level_written_with_its_reason_is_not_answered_with_none(stored):
+    levels = {"H01": "high, since the rate matters", "H02": "low"}
+    text = "".join(f"## {id}: t\n- **Sensitivity**: {level}\n\n" for id, level in levels.items())
+    store = stored({"logic/solution/heuristics.md": text})
+    assert store.query(refusal(store, "heuristics with high sensitivity").suggestions[0]).ids == ["H01"]
+
+
+@pytest.mark.parametrize(
+    ("question", "plain"),
+    [
+        ("was C03 ever supported", "history of C03"),
+        ("explain why C08 is refuted", "why C08"),
+        ("what made us reject C03", "why C03"),
+        ("how many sessions have there been", "count sessions"),
+        ("claims about logits but not warmup", 'claims about "logits" not about "warmup"'),
+    ],
+)
+def test_a_question_is_understood(store, question, plain):
+    assert store.query(question).understood_as == plain
+
+
+@pytest.mark.parametrize(
+    ("question", "plain"),
+    [
+        ("what's been confirmed", "supported entries"),
+        ("which experiments back up C07?", "experiments that verify C07"),
+        ("what assumptions does C10 make?", "what does C10 depend on"),
+        ("do any supported claims rely on refuted ones?", "supported claims that depend on (refuted claims)"),
+        ("what was the last thing we tried", "nodes order by timestamp desc limit 1"),
+        ("do we have a heuristic for warmup", 'heuristics about "warmup"'),
+        ("trace C10 back to C01", "path from C10 to C01"),
+        ("which claims, at heart, rely in some way or rest on C06", "claims that depend on C06"),
+    ],
+)
+def test_the_first_suggestion_is_what_was_meant(store, question, plain):
+    assert refusal(store, question).suggestions[0] == plain
