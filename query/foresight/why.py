@@ -33,6 +33,7 @@ from epistemic.store.where import Where
 SIZE = Size(rows=40, characters=4000)
 
 _MOST_QUOTES = 4
+_MOST_NOTES = 5
 _MOST_IN_FULL = (
     4  # of the subject's sources, tests and origins; as many again get a title, and the rest an id
 )
@@ -77,7 +78,29 @@ def why(view: View, query: s.Foresight) -> Answer:
     argument.add_dead_ends(subjects)
     items = _folded(sorted(argument.items.values(), key=_place_in_answer))
     summary = _summary(view, names_of(view, heads), items, argument) if heads else "No entries were named."
-    return build_answer(view, query, items, SIZE, summary, (), argument.unread)
+    notes = _upstream_notes(view, subjects + premises)
+    return build_answer(view, query, items, SIZE, summary, notes, argument.unread)
+
+
+def _upstream_notes(view: View, beliefs: list[Entry]) -> list[str]:
+    """What the rows can't show: that an upstream premise is missing, or has new words."""
+    if len(view.aras) != 1 or not view.crosses_aras:
+        return []
+    from epistemic.audit.changed_premises import changed_premises
+    from epistemic.query.foresight.upstream_news import missing_premises
+
+    own_ids = {entry.id for entry in beliefs if entry.ara in view.aras}
+    doubts = [
+        (id, name, "is missing from its ARA") for name, ids in missing_premises(view).items() for id in ids
+    ]
+    doubts += [
+        (found.dependent.id, view.name_of(found.premise), f"was {found.changed} since")
+        for found in changed_premises(view)
+    ]
+    notes = [
+        f"{id} names the premise {premise}, which {event}." for id, premise, event in doubts if id in own_ids
+    ]
+    return notes[:_MOST_NOTES]
 
 
 def _is_direct_evidence(item: AnswerItem) -> bool:

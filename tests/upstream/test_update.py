@@ -324,3 +324,20 @@ def test_a_renumbering_reaches_into_ranges_and_joined_ids(before, after):
         with_new_ids(before.encode() + b" \xff", "lab", {match_key("C04"): "C06"})
         == after.encode() + b" \xff"
     )
+
+
+def test_why_says_that_a_premise_is_missing_or_has_new_words(ours, theirs):
+    ours.rest("C03", "lab:C03")
+    theirs.edit(claim(2, "C01"), "")
+    theirs.edit("Finding 3 holds.", "Finding 3 seldom holds.")
+    ours.store.update()
+    assert ours.store.query("why C02").notes == [
+        "C01 names the premise lab:C02, which is missing from its ARA."
+    ]
+    assert ours.store.query("why C03").notes == ["C03 names the premise lab:C03, which was reworded since."]
+
+
+def test_passages_under_a_refusal_say_whose_they_are(ours, theirs, cli):
+    theirs.edit("Finding 3 holds.", "Zebras outrun gradients.")
+    ours.store.update()
+    assert "lab:C03 [claim" in cli("query", "zebras gradients whereupon", "--ara", ours).err

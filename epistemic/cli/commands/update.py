@@ -53,11 +53,8 @@ def print_news(report: "UpdateReport") -> None:
     if others := len({change.id for change in report.changed} - {item.id for item in shown}):
         say(f"\n{counted(others, 'other entry')} changed; --json lists every field.")
     if report.affected:
-        say(
-            plain(
-                f"\nAffected here: {some_of(report.affected, 20)}. Revise each, or `acknowledge` its premise."
-            )
-        )
+        advice = "With the pin moved, `epistemic check` says what to revise."
+        say(f"\nAffected here: {plain(some_of(report.affected, 20))}. {advice}")
     elif any(pin.has_moved and pin.before for pin in report.pins):
         say("\n" * bool(report.changed) + "Nothing that you rest on fell or was reworded.")
 
