@@ -12,7 +12,7 @@ _LEVEL = re.compile(r"\b(?:level[ _-]?|L)(\d{1,4})\b", re.IGNORECASE)
 
 
 def stuck_hint(store: Store, level: int, idea: str) -> str:
-    """Entries about this level come first, led by failures. Those about other levels are left out.
+    """Entries about this level, then those about none, each led by failures. Other levels are left out.
 
     An entry is taken to be about the first level that it names.
     """
@@ -27,7 +27,11 @@ def stuck_hint(store: Store, level: int, idea: str) -> str:
                     on_level[row["id"]] = row
             elif question == words:
                 general[row["id"]] = row
-    rows = [*sorted(on_level.values(), key=lambda row: row.get("role") != "failed"), *general.values()]
+    rows = [
+        row
+        for group in (on_level, general)
+        for row in sorted(group.values(), key=lambda row: row.get("role") != "failed")
+    ]
     if not rows:
         return f"The ARA holds nothing on level {level} or on this idea. Probe what you have not tried."
     lines = (

@@ -44,6 +44,7 @@ SAME_JOB = (
     "what would falsify C07",
     'has "reshuffle the data" been tried',
     'predict "QK removes instability"',
+    'find "reshuffle"',
     "track record",
 )
 # These have the same job too, but no index serves them.

@@ -8,7 +8,8 @@ from epistemic.query.language import syntax as s
 from epistemic.query.language.parser import parse_query
 from tests.bench.growth import SAME_JOB, TENFOLD_JOB, UNINDEXED, ask, example_among
 
-SEARCHES = ("has ", "predict ")  # they read up to 500 entries of a kind whole, so small stores differ
+# These read up to 500 entries of a kind whole, or count up to 20,000, so small stores differ.
+SEARCHES = ("has ", "predict ", "find ")
 
 
 def nodes_in(tree):
