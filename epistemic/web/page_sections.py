@@ -25,6 +25,8 @@ from epistemic.web.tree_outline import Tree
 
 VIEWS = ("claims", "tree", "growth")
 MOST_ROWS = 200
+MOST_CLAIMS_JUDGED = 5000
+"""Beyond this, finding every standing after each write would hold up a served overview too long."""
 
 _LATEST_STEPS = 3
 
@@ -86,7 +88,8 @@ class PageSections:
         if len(view.aras) == 1:
             steps = newest_steps(view)[:_LATEST_STEPS]
             values = {"title": view.title_or_name(), "steps": steps, "handoff": last_handoff(view)}
-        if len(view.aras) == 1 and status_counts["claim"]:
+        claims = status_counts["claim"].total()
+        if len(view.aras) == 1 and claims and (claims <= MOST_CLAIMS_JUDGED or not self._served):
             in_doubt = claims_in_doubt(view)
             groups = *in_doubt.by_standing.values(), in_doubt.resting_on_contested
             listed = [head for group in groups for head in group.heads]

@@ -5,8 +5,8 @@ import re
 import pytest
 
 import epistemic
-from epistemic.web import claim_graph, tree_outline
-from tests.web.page_text import cards, chain, listed_marks, panel, stage, steps
+from epistemic.web import claim_graph, page_sections, tree_outline
+from tests.web.page_text import cards, chain, listed_marks, lit, panel, stage, steps
 
 TREE = "trace/exploration_tree.yaml"
 
@@ -25,6 +25,15 @@ def test_the_overview_counts_the_claims_that_are_not_drawn(serve, make_ara):
     assert "C2" not in cards(page)
     assert re.search(r"62 undermined claims C2 Step 2 undermined It rests on C1.* and 42 more", panel(page))
     assert "No claim that is held" not in page
+
+
+def test_with_too_many_claims_the_overview_says_that_it_has_not_counted(serve, make_ara, monkeypatch):
+    monkeypatch.setattr(page_sections, "MOST_CLAIMS_JUDGED", 2)
+    viewer = serve(make_ara({"logic/claims.md": chain(3).replace("supported", "refuted", 1)}))
+    page = viewer.page()
+    assert "In doubt These are counted only when you ask." in panel(page)
+    assert 'href="?q=undermined+claims&' in page
+    assert lit(viewer.page(q="undermined claims")) == ["C2", "C3"]
 
 
 def test_a_test_is_listed_with_what_it_found(contested):
