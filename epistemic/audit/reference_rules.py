@@ -47,7 +47,9 @@ def dangling_references(view: View) -> Iterator[Diagnostic]:
             message = f"depends on {name}, but only a query can name an entry of a pin's pin."
             hint = f"Pin that ARA too: epistemic use SOURCE --as {name.split(':')[-2]}"
             yield finding("dangling-ref", entry, message, hint, entry.line + offset)
-        if ":" in name or any(other.serial == entry.serial for other in view.find(id)):
+        is_premise_elsewhere = link == "depends_on" and "#" in name
+        is_itself = not is_premise_elsewhere and any(other.serial == entry.serial for other in view.find(id))
+        if ":" in name or is_itself:
             continue  # no id, or the entry itself
         if required or (
             link in ("cites", "promoted_to") and not view.find(id) and _is_spelt_like_an_id(view, name)

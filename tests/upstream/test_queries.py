@@ -308,3 +308,8 @@ def test_a_new_scope_for_their_claim_is_neither_offered_nor_taken(ours, tmp_path
     told = cli("validate", runs, "--only", "lab:C01", "--ara", ours).out
     assert "Narrower scope" in told and "--accept" not in told
     assert refusal(ours.store.validate, runs, accept="lab:C01").code == "read-only"
+
+
+def test_a_premise_in_an_unknown_place_dangles_even_if_its_id_is_the_dependents_own(lab):
+    (found,) = lab("ours", claim(1, "lab.v2:C01")).findings("dangling-ref")
+    assert "lab.v2:C01" in found
