@@ -92,9 +92,9 @@ def an_mlflow_study(request):
 
 SCENES = {
     "README.md": an_mlflow_study,
-    "docs/claude.md": asking_claude,
-    "docs/merging.md": two_branches,
-    "docs/play.md": playing,
-    "docs/viewer.md": one_visit,
-    "docs/world.md": a_recording,
+    "docs/reference/claude.md": asking_claude,
+    "docs/reference/merging.md": two_branches,
+    "docs/reference/play.md": playing,
+    "docs/reference/viewer.md": one_visit,
+    "docs/reference/world.md": a_recording,
 }

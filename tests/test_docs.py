@@ -28,7 +28,7 @@ from tests.docs_scenes import SCENES
 ROOT = Path(__file__).parent.parent
 PAGES = {
     page.relative_to(ROOT).as_posix(): page.read_text(encoding="utf-8")
-    for page in (ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")))
+    for page in (ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md")))
 }
 MANUAL = "\n".join(PAGES.values())
 BLOCK = re.compile(r"^```(\w*)\n(.*?)^```", re.MULTILINE | re.DOTALL)
@@ -198,20 +198,34 @@ def test_an_output_that_was_not_printed_is_noticed():
 
 @pytest.mark.parametrize("name", commands.NAMES)
 def test_every_command_and_option_is_documented(name):
-    assert f"`epistemic {name}" in PAGES["docs/cli.md"]
+    assert f"`epistemic {name}" in PAGES["docs/reference/cli.md"]
     assert options_of(name) - set(re.findall(r"--[a-z-]+", MANUAL)) == set()
 
 
 def test_every_public_method_is_documented():
     public = {name for name in dir(Store) if not name.startswith("_")} - {"workspace"}  # for our own doors
-    assert public - set(re.findall(r"\.(\w+)", PAGES["docs/python.md"])) == set()
+    assert public - set(re.findall(r"\.(\w+)", PAGES["docs/reference/python.md"])) == set()
+
+
+def links_of(page):
+    """Each link into the repository, as a path and an anchor."""
+    prose = re.sub(r"`[^`]+`", "", BLOCK.sub("", PAGES[page]))
+    for target, anchor in re.findall(r"\]\(([^)#:]*)(?:#([^)]*))?\)", prose):
+        yield ((ROOT / page).parent / target if target else ROOT / page).resolve(), anchor
+
+
+def anchors_of(file):
+    headings = re.findall(r"^#+ (.+)", BLOCK.sub("", file.read_text(encoding="utf-8")), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
 
 
 @pytest.mark.parametrize("page", PAGES)
-def test_links_between_pages_lead_somewhere(page):
-    targets = re.findall(r"\]\(([^)#:]+\.md)(?:#[^)]*)?\)", BLOCK.sub("", PAGES[page]))
-    assert [target for target in targets if not (ROOT / page).parent.joinpath(target).exists()] == []
+def test_links_and_their_anchors_lead_somewhere(page):
+    for file, anchor in links_of(page):
+        assert file.exists(), file
+        assert not anchor or anchor in anchors_of(file), f"{file}#{anchor}"
 
 
-def test_the_readme_lists_every_page():
-    assert [page for page in PAGES if page != "README.md" and f"({page})" not in PAGES["README.md"]] == []
+def test_the_readme_or_an_index_lists_every_page():
+    listed = {file for page in PAGES if page.endswith("README.md") for file, _ in links_of(page)}
+    assert [page for page in PAGES if page != "README.md" and (ROOT / page).resolve() not in listed] == []

@@ -13,7 +13,7 @@ from typing import ClassVar, NamedTuple
 
 BOOTSTRAP_SEED = 0
 FEWEST_BOOTSTRAP_UNITS = 30
-"""Below this many units a side, the bootstrap's simulated coverage falls short. See docs/coverage.md."""
+"""Below this many units a side, the bootstrap covers too little. See docs/reference/coverage.md."""
 _FEWEST_UNITS_PAST_A_QUANTILE = 15
 _FEWEST_UNITS_FOR_A_SPREAD = 200
 _ROUNDING_ERROR = 1e-12

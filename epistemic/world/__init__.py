@@ -1,4 +1,4 @@
-"""World programs: theories that run, are backtested, and plan. See docs/world.md."""
+"""World programs: theories that run, are backtested, and plan. See docs/reference/world.md."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING

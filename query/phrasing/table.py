@@ -1,4 +1,4 @@
-"""Loads the table of phrasings from `rows/`. docs/questions.md describes how a row is written."""
+"""Loads the table of phrasings from `rows/`. docs/reference/questions.md describes how a row is written."""
 
 import re
 from collections import defaultdict

@@ -77,7 +77,7 @@ def test_evidence_must_stay_as_it_was_judged(make_ara, now, changed):
 
 
 def test_every_code_is_documented():
-    page = (Path(__file__).parents[2] / "docs/check.md").read_text("utf-8")
+    page = (Path(__file__).parents[2] / "docs/reference/check.md").read_text("utf-8")
     assert [code for code in SEVERITIES if f"`{code}`" not in page] == []
 
 

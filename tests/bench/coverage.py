@@ -1,7 +1,7 @@
 """How often noise refutes a true claim, and how often a real effect is found, over simulated studies.
 
-`python -m tests.bench.coverage` prints the tables of docs/coverage.md. Every decision is made by the
-product's own `interval_decisions`. A true claim lies exactly on its clause's boundary, the hardest case.
+`python -m tests.bench.coverage` prints the tables of docs/reference/coverage.md. Every decision is made by
+the product's own `interval_decisions`. A true claim lies exactly on its clause's boundary, the hardest case.
 """
 
 from tempfile import TemporaryDirectory

@@ -90,7 +90,7 @@ def test_nothing_in_an_ara_runs_by_being_read(cli):
 
 @pytest.mark.parametrize("name", subcommand_names())
 def test_every_subcommand_and_option_is_documented(name):
-    manual = "".join(page.read_text(encoding="utf-8") for page in DOCS.glob("*.md"))
+    manual = "".join(page.read_text(encoding="utf-8") for page in DOCS.rglob("*.md"))
     parser = ArgumentParser()
     import_module(f"epistemic.cli.world.{name}").configure(parser)
     assert f"world {name}" in manual
@@ -100,5 +100,5 @@ def test_every_subcommand_and_option_is_documented(name):
 
 
 def test_every_public_name_is_there_and_documented():
-    page = (DOCS / "world.md").read_text(encoding="utf-8")
+    page = (DOCS / "reference/world.md").read_text(encoding="utf-8")
     assert [name for name in world.__all__ if not getattr(world, name) or f"`{name}" not in page] == []

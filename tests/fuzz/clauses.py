@@ -15,7 +15,7 @@ ODD = [*"٣²ſİıK茶\xa0\u2028“”‘’−×≠？", "1e308", "1e-400", "9
 def seeds():
     tests = [b'test C07 against "a.csv", "b.csv" holds when lr < 1 falsified when x = 1 but y > 2 per run?']
     tests += ["nodes cİted by C07".encode(), b"(1 < (x between 1 and 2) < 3) in (true)"]
-    return found_in("docs/falsifiers.md", r"`([^`\n]* [<>=]+ [^`\n]*)`") + tests
+    return found_in("docs/reference/falsifiers.md", r"`([^`\n]* [<>=]+ [^`\n]*)`") + tests
 
 
 def words():

@@ -14,8 +14,14 @@ LONGEST = 300
 
 
 def seeds():
-    typed = found_in("docs/*.md", r"^epistemic> (.+)") + found_in("docs/*.md", r"epistemic query '(.+?)'")
-    return typed + found_in("docs/foresight.md", r"^\| `(.+?)`") + found_in("tests/query/*/*.txt", r"^> (.+)")
+    typed = found_in("docs/**/*.md", r"^epistemic> (.+)") + found_in(
+        "docs/**/*.md", r"epistemic query '(.+?)'"
+    )
+    return (
+        typed
+        + found_in("docs/reference/foresight.md", r"^\| `(.+?)`")
+        + found_in("tests/query/*/*.txt", r"^> (.+)")
+    )
 
 
 def words():
