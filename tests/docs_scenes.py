@@ -12,6 +12,7 @@ from pathlib import Path
 from urllib.request import ProxyHandler, build_opener
 
 from epistemic.web.http_server import Viewer
+from tests.importers.evidence.real_trackers import OFFLINE
 
 FORECAST = {
     "basis": [{"id": "C07", "quote": "training is stable up to a rate of 0.01"}],
@@ -85,13 +86,17 @@ def a_recording(request):
             print(json.dumps({"timestamp": "", "data": line}), file=file)
 
 
-def an_mlflow_study(request):
-    script = Path(__file__).parent / "importers/evidence/real_trackers.py"
-    subprocess.run([sys.executable, script, "readme", Path.cwd()], check=True, capture_output=True)
+def an_offline_python(request):
+    """`python` is the one that has MLflow, which must send nothing out."""
+    patch = request.getfixturevalue("monkeypatch")
+    patch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
+    for name, value in OFFLINE.items():
+        patch.setenv(name, value)
 
 
 SCENES = {
-    "README.md": an_mlflow_study,
+    "docs/tutorial.md": an_offline_python,
+    "docs/how-to/merge-branches.md": two_branches,
     "docs/reference/claude.md": asking_claude,
     "docs/reference/merging.md": two_branches,
     "docs/reference/play.md": playing,

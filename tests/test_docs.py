@@ -3,7 +3,7 @@
 Each page runs top to bottom in one fresh copy of the example. In a shown output, spacing is ignored,
 lines may be left out, and `…` stands for anything. A block marked `sh` shows no output, and each of its
 lines must succeed; Claude is a stub there, and a database's URL a scratch store. Only `make` and `pip` are
-not run, and what they name must exist.
+not run, and what they name must exist. A `python` block that starts with `# NAME.py` is saved as that file.
 """
 
 import json
@@ -37,6 +37,7 @@ QUERY = re.compile(
     r"(which|what|how many|count|show|why|path from|history of|claims|nodes) (?!.*(…|[A-Z]{2}|<)).+"
 )
 REFUSAL = re.compile(r"^(?:\S+: )?([a-z]+(?:-[a-z]+)*): ", re.MULTILINE)
+SHELL_PROGRAMS = ("epistemic", "git", "echo", "printf", "eval", "mkdir", "rm")
 
 
 def first_line_missing(shown, printed):
@@ -75,14 +76,18 @@ def run_line(request, line):
     elif program == "pip":
         project = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
         extras = ["", *(f"[{extra}]" for extra in project["optional-dependencies"])]
-        assert arguments[-1] in [name + extra for name in (project["name"], ".") for extra in extras]
+        ours = [name + extra for name in (project["name"], ".") for extra in extras]
+        tested = [re.match(r"[\w-]+", each)[0] for each in project["optional-dependencies"]["test"]]
+        assert arguments[-1] in ours + tested
+    elif program == "cd":
+        request.getfixturevalue("monkeypatch").chdir(*arguments)
     elif program == "export":
         request.getfixturevalue("monkeypatch").setenv(*arguments[0].split("=", 1))
     elif program == "epistemic" and arguments[0] != "mcp" and not {"|", ">", "&&"} & set(arguments):
         code, out, err = request.getfixturevalue("cli")(*arguments)
         assert code == 0 or (code, arguments[0]) == (1, "validate"), f"`{line}` prints:\n{out}{err}"
     else:
-        assert program in ("epistemic", "git", "echo", "printf", "eval"), f"`{line}` is no example to run"
+        assert program in SHELL_PROGRAMS, f"`{line}` is no example to run"
         run_in_a_shell(line)
 
 
@@ -122,16 +127,18 @@ def run_markdown(cli, make_ara, block):
     assert answer["rows"] and not answer["diagnostics"]
 
 
-# The README's study is written by MLflow itself, which is slow to start.
+# The tutorial's study is written by MLflow itself, which is slow to start.
 @pytest.mark.parametrize(
-    "page", [pytest.param(page, marks=[pytest.mark.slow] * (page == "README.md")) for page in PAGES]
+    "page", [pytest.param(page, marks=[pytest.mark.slow] * (page == "docs/tutorial.md")) for page in PAGES]
 )
 def test_the_examples_run_and_print_what_is_shown(page, example, cli, make_ara, monkeypatch, request):
     monkeypatch.chdir(example.parent)
     monkeypatch.setattr(sys, "path", list(sys.path))  # an environment's folder is added to it
     namespace, scene = {}, SCENES.get(page)
     for language, block in BLOCK.findall(PAGES[page]):
-        if language == "python":
+        if language == "python" and (script := re.match(r"# (\w+\.py)\n", block)):
+            Path(script[1]).write_text(block, encoding="utf-8")
+        elif language == "python":
             exec(compile(block, page, "exec"), namespace)
         elif language == "sh":
             if scene:
@@ -144,7 +151,7 @@ def test_the_examples_run_and_print_what_is_shown(page, example, cli, make_ara, 
         elif language == "markdown":
             run_markdown(cli, make_ara, block)
         else:
-            for prompt, line, shown in STEP.findall(block):
+            for prompt, line, shown in STEP.findall(block.replace("\\\n", " ")):
                 run_step(cli, prompt, line, shown)
 
 

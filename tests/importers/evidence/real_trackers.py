@@ -141,22 +141,6 @@ def wandb_study(folder):
     return {name: {field.name: field.number for field in each.fields} for name, each in messages.items()}
 
 
-def readme_study(folder):
-    """Three seeds at each of two depths, for the example ARA's claim about QK-norm."""
-    from mlflow import MlflowClient
-
-    client = MlflowClient(f"sqlite:///{folder}/mlflow.db")
-    experiment = client.create_experiment("depth", f"{folder}/artifacts")
-    for layers, losses in {24: (3.0, 3.1, 3.2), 48: (6.5, 6.7, 6.9)}.items():
-        for seed, loss in enumerate(losses):
-            id = client.create_run(experiment, run_name=f"{layers}-{seed}").info.run_id
-            params = {"layers": layers, "seed": seed, "lr": 0.006, "warmup": 500, "qk_norm": "on"}
-            for key, value in params.items():
-                client.log_param(id, key, value)
-            client.log_metric(id, "val_loss", loss)
-            client.set_terminated(id)
-
-
 if __name__ == "__main__":
     tracker, folder = sys.argv[1:]
     home = str(Path(folder).parent)
