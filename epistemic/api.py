@@ -126,7 +126,7 @@ class Store:
             if len(heads) > 1:
                 places = ", ".join(f"{head.file}:{head.line}" for head in heads)
                 raise EpistemicError("duplicate-id", f"{id} names the entries at {places}.", "Use `entries`.")
-            return public_entry(view.entries([heads[0].serial])[0])
+            return public_entry(view.entry(heads[0].serial))
 
     def brief(self, *, tokens: int = 3000, about: str | None = None) -> "Brief":
         """What a fresh context must know, within a budget of tokens."""

@@ -9,25 +9,10 @@ from typing import TextIO
 from epistemic.cli.progress import progress_line
 from epistemic.export.answer_rendering import reading_text, render_answer
 from epistemic.export.refusal_rendering import leads_text
-from epistemic.export.table_rendering import UNPRINTABLE, cell, plain, width_of, wrap
+from epistemic.export.table_rendering import UNPRINTABLE, cell, width_of, wrap
+from epistemic.export.table_rendering import plain as plain
 from epistemic.model.answer import Answer
 from epistemic.model.diagnostics import Diagnostic, EpistemicError, Span
-
-__all__ = [
-    "REFUSED",
-    "paint",
-    "plain",
-    "print_answer",
-    "print_diagnostics",
-    "print_error",
-    "print_first_diagnostics",
-    "print_json",
-    "print_outcome",
-    "refusal_for",
-    "say",
-    "terminal_width",
-    "wants_colour",
-]
 
 REFUSED = 2
 _MOST_DIAGNOSTICS = 10  # beside an answer, which more would bury

@@ -98,7 +98,7 @@ def _runs_behind(view: View, id: str, folder: str | None) -> list[RecordedRun]:
     if not view.holds(head.ara):
         hint = "Its command was written for their repository. To test its clause, use `validate --only`."
         raise EpistemicError("read-only", f"{id} is another ARA's, and nothing of theirs is run.", hint)
-    (entry,) = view.entries([head.serial])
+    entry = view.entry(head.serial)
     if command := Command.of(entry, folder):
         return [RecordedRun(entry, command)]
     grounds = _grounds_of(view, entry)

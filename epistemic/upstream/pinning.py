@@ -14,8 +14,7 @@ from epistemic.upstream.pin_mover import PinMover
 from epistemic.upstream.pinned_files import Chain, PinnedAra
 from epistemic.upstream.reports import UpdateReport
 from epistemic.upstream.sources import is_path, read_source
-from epistemic.workspace.journal import despite_outside_edits
-from epistemic.workspace.transaction import writing
+from epistemic.workspace.transaction import Transaction, transact
 from epistemic.workspace.workspace import Workspace
 
 
@@ -81,17 +80,15 @@ def _move_pins(
 ) -> UpdateReport:
     now = datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%S.%fZ")
 
-    def attempt() -> UpdateReport:
-        with writing(workspace, dry_run=dry_run) as transaction:
-            held = pins_in(transaction.view)
-            mover = PinMover(transaction, held)
-            for name, aras in sources.items():
-                files = files_of_pin(name, aras, workspace.folder, held.values())
-                mover.add(name, aras[()].pin._replace(read_at=now), files)
-            report = mover.move()
-        return report  # noqa: RET504  (a dry run leaves the block by an exception)
+    def move(transaction: Transaction) -> UpdateReport:
+        held = pins_in(transaction.view)
+        mover = PinMover(transaction, held)
+        for name, aras in sources.items():
+            files = files_of_pin(name, aras, workspace.folder, held.values())
+            mover.add(name, aras[()].pin._replace(read_at=now), files)
+        return mover.move()
 
-    return despite_outside_edits(attempt)
+    return transact(workspace, move, dry_run=dry_run)
 
 
 def _refuse_name(name: str) -> None:

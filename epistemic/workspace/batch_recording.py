@@ -15,8 +15,7 @@ from epistemic.model.diagnostics import EpistemicError
 from epistemic.model.entities import Entry
 from epistemic.model.receipt import Receipt
 from epistemic.store.view import View
-from epistemic.workspace.journal import despite_outside_edits
-from epistemic.workspace.transaction import Transaction, writing
+from epistemic.workspace.transaction import Transaction, transact
 from epistemic.workspace.workspace import Workspace
 
 Batch: TypeAlias = Sequence[Mapping[str, Any]] | Mapping[str, Any]
@@ -32,21 +31,14 @@ def record(
 ) -> Receipt:
     """A function in place of the batch is called under the lock, so that it may decide on what is there."""
 
-    def attempt() -> Receipt:
-        with writing(workspace, dry_run=dry_run) as transaction:
-            members = members_of(batch(transaction.view) if callable(batch) else batch)
-            receipt, new_entries = apply_batch(transaction, members, as_person)
-            _warn_of_near_duplicates(
-                transaction.view,
-                new_entries,
-                receipt,
-                at_once=dry_run or len(new_entries) > _MOST_COMPARED_AFTER_COMMIT,
-            )
-            if dry_run:
-                receipt = receipt._replace(diff=transaction.diff())
-        return receipt
+    def apply(transaction: Transaction) -> Receipt:
+        members = members_of(batch(transaction.view) if callable(batch) else batch)
+        receipt, new_entries = apply_batch(transaction, members, as_person)
+        at_once = dry_run or len(new_entries) > _MOST_COMPARED_AFTER_COMMIT
+        _warn_of_near_duplicates(transaction.view, new_entries, receipt, at_once=at_once)
+        return receipt._replace(diff=transaction.diff()) if dry_run else receipt
 
-    return despite_outside_edits(attempt)
+    return transact(workspace, apply, dry_run=dry_run)
 
 
 def apply_batch(

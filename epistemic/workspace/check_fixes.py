@@ -16,8 +16,7 @@ from epistemic.model.changeset import PutBytes, SetFields
 from epistemic.model.diagnostics import Diagnostic, EpistemicError
 from epistemic.model.receipt import FixReport
 from epistemic.workspace.batch_recording import apply_batch
-from epistemic.workspace.journal import despite_outside_edits
-from epistemic.workspace.transaction import Transaction, writing
+from epistemic.workspace.transaction import Transaction, transact
 from epistemic.workspace.workspace import Workspace
 
 _REASON = "`check --fix` found the quoted words in exactly one other place."
@@ -26,17 +25,15 @@ _REASON = "`check --fix` found the quoted words in exactly one other place."
 def fix(workspace: Workspace, *, official: bool, dry_run: bool, ignored: Collection[str] = ()) -> FixReport:
     """Findings with an `ignored` code are not mended."""
 
-    def attempt() -> FixReport:
-        with writing(workspace, dry_run=dry_run) as transaction:
-            # The dialect comes first, since a revision adds a field in the dialect that it finds.
-            fixed = [*_fix_official_faults(transaction, ignored)] if official else []
-            if "quote-not-found" not in ignored:
-                fixed += _fix_moved_quotes(transaction)
-            remaining = check(transaction.view, official=official)
-            diff = transaction.diff() if dry_run else None
-        return FixReport(fixed, remaining, diff)
+    def mend(transaction: Transaction) -> FixReport:
+        # The dialect comes first, since a revision adds a field in the dialect that it finds.
+        fixed = [*_fix_official_faults(transaction, ignored)] if official else []
+        if "quote-not-found" not in ignored:
+            fixed += _fix_moved_quotes(transaction)
+        remaining = check(transaction.view, official=official)
+        return FixReport(fixed, remaining, transaction.diff() if dry_run else None)
 
-    return despite_outside_edits(attempt)
+    return transact(workspace, mend, dry_run=dry_run)
 
 
 def _fix_moved_quotes(transaction: Transaction) -> Iterator[Diagnostic]:
@@ -61,7 +58,7 @@ def _fix_official_faults(transaction: Transaction, ignored: Collection[str]) -> 
     for fault in faults:
         with suppress(EpistemicError):  # what can't be written safely stays among the findings
             if isinstance(fault.fix, SetFields):
-                (current,) = transaction.view.entries([fault.fix.entry.serial])
+                current = transaction.view.entry(fault.fix.entry.serial)
                 transaction.apply(SetFields(current, fault.fix.fields))
                 mended.append(fault)
             elif fault.fix:

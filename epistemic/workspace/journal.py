@@ -10,9 +10,9 @@ import hashlib
 import json
 import os
 import stat
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, nullcontext, suppress
-from typing import NamedTuple, TypeAlias, TypeVar
+from typing import NamedTuple, TypeAlias
 
 from epistemic.export.ownership import copy_owner, give_to_folder_owner, make_folders
 from epistemic.importers.folder import read_file
@@ -26,8 +26,6 @@ Files: TypeAlias = Mapping[str, File | None]
 _JOURNAL = "journal.json"
 _STAGED = "staged-"
 _VERSION = 1
-_ATTEMPTS = 5
-_Result = TypeVar("_Result")
 
 
 class OutsideEditError(EpistemicError):
@@ -35,14 +33,6 @@ class OutsideEditError(EpistemicError):
 
     def __init__(self, path: str) -> None:
         super().__init__("outside-edit", "this file was edited during the write.", "Try again.", file=path)
-
-
-def despite_outside_edits(attempt: Callable[[], _Result]) -> _Result:
-    """If an editor saves a file during a write, the write is tried again on top of that."""
-    for _ in range(_ATTEMPTS - 1):
-        with suppress(OutsideEditError):
-            return attempt()
-    return attempt()
 
 
 class FileChange(NamedTuple):

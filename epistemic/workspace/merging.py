@@ -25,7 +25,7 @@ from epistemic.workspace.ara_source import AraSource
 from epistemic.workspace.folder_import import garbage_collection_paused
 from epistemic.workspace.ignored_files import IgnoredFiles, apply_ignore_rules_if_any, cache_skipped_files
 from epistemic.workspace.sync_base import peer_key
-from epistemic.workspace.transaction import Transaction, writing
+from epistemic.workspace.transaction import Transaction, transact
 from epistemic.workspace.verified_edits import path_of
 from epistemic.workspace.workspace import Workspace
 
@@ -54,21 +54,20 @@ def merge(
     choices = choices_in(keep, _SIDE_NAMES)
     others = _read_others(workspace, other, base, git)
 
-    def attempt() -> MergeReport:
-        with garbage_collection_paused(), writing(workspace, dry_run=dry_run) as tx:
-            tables, key = SyncTables(workspace.db, tx.view.only_ara()), others.incoming.key
-            (old, incoming), notes = _without_ignored(tx.view, others)
-            ours = AraVersion(tx.view.files())
-            memory = MergeMemory(merged_in=tables.hashes(key))
-            merged = three_way(old, ours, incoming, keep=choices, memory=memory, name=tx.view.only_ara())
-            changed = put_changes(tx, ours, merged, _SIDE_NAMES)
-            apply_ignore_rules_if_any(tx.view)
-            merged.diagnostics += notes
-            tables.add_hashes(key, hashes_merged_in(merged))
-            report = report_of(merged, changed, _SIDE_NAMES, tx.diff() if dry_run else "")
-        return report  # noqa: RET504 - a dry run leaves `writing` by an exception, which would drop a return
+    def bring_in(tx: Transaction) -> MergeReport:
+        tables, key = SyncTables(workspace.db, tx.view.only_ara()), others.incoming.key
+        (old, incoming), notes = _without_ignored(tx.view, others)
+        ours = AraVersion(tx.view.files())
+        memory = MergeMemory(merged_in=tables.hashes(key))
+        merged = three_way(old, ours, incoming, keep=choices, memory=memory, name=tx.view.only_ara())
+        changed = put_changes(tx, ours, merged, _SIDE_NAMES)
+        apply_ignore_rules_if_any(tx.view)
+        merged.diagnostics += notes
+        tables.add_hashes(key, hashes_merged_in(merged))
+        return report_of(merged, changed, _SIDE_NAMES, tx.diff() if dry_run else "")
 
-    return journal.despite_outside_edits(attempt)
+    with garbage_collection_paused():
+        return transact(workspace, bring_in, dry_run=dry_run)
 
 
 def _without_ignored(view: View, others: _OtherVersions) -> tuple[_OtherVersions, list[Diagnostic]]:

@@ -19,7 +19,7 @@ from epistemic.workspace.folder_import import garbage_collection_paused
 from epistemic.workspace.ignored_files import IgnoredFiles, apply_ignore_rules_if_any
 from epistemic.workspace.merging import Keep, PathLike, choices_in, dropped_from_pins, put_changes
 from epistemic.workspace.sync_base import SyncBase, peer_key
-from epistemic.workspace.transaction import Transaction, writing
+from epistemic.workspace.transaction import Transaction, transact
 from epistemic.workspace.workspace import Workspace
 
 _SIDE_NAMES = SideNames("sync", "store", "folder")
@@ -29,18 +29,13 @@ def sync(workspace: Workspace, path: PathLike, *, keep: Keep = None, dry_run: bo
     choices, origin = choices_in(keep, _SIDE_NAMES), AraSource(path)
     _check_sides(workspace, origin)
 
-    def attempt() -> MergeReport:
-        with (
-            workspace.turn,
-            garbage_collection_paused(),
-            journal.locked_and_recovered(origin.path, shared=dry_run),
-        ):
-            one = Workspace(workspace.db, None, _name_in_store(workspace, origin), workspace.progress)
-            with writing(one, dry_run=dry_run) as tx:
-                report = _exchange(tx, origin, choices, dry_run)
-            return report  # noqa: RET504 - see `merge`
-
-    return journal.despite_outside_edits(attempt)
+    with (
+        workspace.turn,
+        garbage_collection_paused(),
+        journal.locked_and_recovered(origin.path, shared=dry_run),
+    ):
+        one = Workspace(workspace.db, None, _name_in_store(workspace, origin), workspace.progress)
+        return transact(one, lambda tx: _exchange(tx, origin, choices, dry_run), dry_run=dry_run)
 
 
 def _exchange(tx: Transaction, origin: AraSource, choices: dict[str, Side], dry_run: bool) -> MergeReport:

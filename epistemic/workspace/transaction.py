@@ -2,8 +2,9 @@
 
 import difflib
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from typing import TypeVar
 
 from epistemic.discipline.entry_lookup import refuse_foreign
 from epistemic.importers.ara_file import read_chunks
@@ -20,6 +21,8 @@ from epistemic.workspace.verified_edits import path_of, rewrite
 from epistemic.workspace.workspace import Workspace
 
 _LARGEST_DIFFED = 200_000  # bytes of a new file
+_ATTEMPTS = 5
+_Result = TypeVar("_Result")
 
 
 class _CachingView(View):
@@ -154,6 +157,20 @@ def writing(workspace: Workspace, *, dry_run: bool = False) -> Iterator[Transact
         except EpistemicError:
             if not landed:  # once the folder has it, a cache that could not follow just reads it again
                 raise
+
+
+def transact(workspace: Workspace, work: Callable[[Transaction], _Result], *, dry_run: bool) -> _Result:
+    """Does the work as one write, and gives its result. If a file is edited meanwhile, it starts again."""
+
+    def attempt() -> _Result:
+        with writing(workspace, dry_run=dry_run) as transaction:
+            result = work(transaction)
+        return result  # noqa: RET504  (a dry run leaves the block by an exception)
+
+    for _ in range(_ATTEMPTS - 1):
+        with suppress(journal.OutsideEditError):
+            return attempt()
+    return attempt()
 
 
 def _is_pin(folder: str) -> bool:

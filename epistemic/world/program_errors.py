@@ -50,12 +50,12 @@ def refusal_for(failure: Failure, programs: Sequence[Program], limits: Limits) -
 def _explained(failure: Failure, program: Program, limits: Limits) -> tuple[str, str, str | None]:
     said = f"{failure.exception}: {failure.message[:500]}".rstrip(": .")
     if failure.exception == "TimeoutError":
-        hint = "LookArguments for a loop that never ends, or raise --seconds."
+        hint = "Look for a loop that never ends, or raise --seconds."
         return "program-timeout", f"the program was still running after {limits.seconds:g} s.", hint
     if failure.exception == "MemoryError":
         if program.trusted:
             return "program-memory", "the program ran out of memory.", None
-        hint = "LookArguments for a value that grows without end, or raise --megabytes."
+        hint = "Look for a value that grows without end, or raise --megabytes."
         return "program-memory", f"the program needs more than {limits.megabytes:,} MB.", hint
     if failure.exception in ("SyntaxError", "IndentationError", "TabError"):
         return "program-syntax", f"this is not valid Python ({failure.message}).", None
