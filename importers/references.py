@@ -149,7 +149,7 @@ def _cited(text: str) -> Iterator[tuple[str, int, bool]]:
 
 def _with_ara_names(text: str, ids: list[tuple[str, int]]) -> list[tuple[str, int]]:
     """An id that stands in the text as `lab:C05` gets that name back."""
-    if not ids or ":" not in text:
+    if not any(text[at - 1] == ":" for _, at in ids):
         return ids
     names = {found.end(): found[0] for found in _ARA_NAME.finditer(text)}
     return [(names.get(at, "") + id, at) for id, at in ids]

@@ -18,6 +18,12 @@ class FileState(NamedTuple):
     stamp: str | None
 
 
+class FileStatus(NamedTuple):
+    mode: Mode | None
+    """None if there is no such file."""
+    has_fault: bool
+
+
 class FileReads(Snapshot):
     def diagnostics(self) -> list[Diagnostic]:
         """What could not be read."""
@@ -45,9 +51,14 @@ class FileReads(Snapshot):
         sql = "SELECT file, sum(length(data)) FROM chunk WHERE ara = ? GROUP BY file"
         return {path: int(size) for path, size in self.db.rows(sql, (self.only_ara(),))}
 
+    def status_of(self, path: str) -> FileStatus:
+        codes = "LEFT JOIN diagnostic AS g ON g.ara = f.ara AND g.file = f.path"
+        sql = f"SELECT DISTINCT f.mode, g.code FROM file AS f {codes} WHERE f.ara = ? AND f.path = ?"
+        rows = self.db.rows(sql, (self.only_ara(), path))
+        return FileStatus(Mode(rows[0][0]) if rows else None, any(code in FAULTS for _, code in rows))
+
     def mode_of(self, path: str) -> Mode | None:
-        mode = self.db.value("SELECT mode FROM file WHERE ara = ? AND path = ?", (self.only_ara(), path))
-        return Mode(mode) if mode else None
+        return self.status_of(path).mode
 
     def digest_of(self, path: str) -> str | None:
         sql = "SELECT digest FROM file WHERE ara = ? AND path = ?"
@@ -116,10 +127,7 @@ class FileReads(Snapshot):
 
     def fault_in(self, path: str) -> Diagnostic | None:
         """The first reason, if any, that this file did not parse."""
-        codes = self.db.column(
-            "SELECT code FROM diagnostic WHERE ara = ? AND file = ?", (self.only_ara(), path)
-        )
-        if not set(codes) & set(FAULTS):
+        if not self.status_of(path).has_fault:
             return None
         return next(found for found in self.diagnostics() if found.file == path and found.code in FAULTS)
 

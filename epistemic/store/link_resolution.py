@@ -1,7 +1,7 @@
 """Works out which entries each reference names, and which ids are duplicates."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Set
 from typing import Any, NamedTuple
 
 from epistemic.model.ids import index_key
@@ -50,20 +50,13 @@ def _names_file(name: str, candidate: Candidate) -> bool:
     return candidate.kind == "evidence" and name.lower() != "readme.md" and same_place(name, candidate.file)
 
 
-def relink(
-    db: Database, ara: str, owners: Collection[int], keys: Collection[str], *, older_too: bool
-) -> None:
+def relink(db: Database, ara: str, owners: Set[int], keys: Collection[str], *, older_too: bool) -> None:
     """Links these new entries and, with `older_too`, all that name a key whose entries have come or gone."""
-    references = _references(db, ara, "owner", owners)
-    if keys and older_too:
-        older = [
-            row for end in ("target_key", "source_key") for row in _references(db, ara, end, keys, owners)
-        ]
-        older = list(dict.fromkeys(older))
-        db.run_many(
-            "DELETE FROM link WHERE ara = ? AND owner = ? AND number = ?", ((ara, r[0], r[3]) for r in older)
-        )
-        references += older
+    references = _references(db, ara, owners, keys if older_too else ())
+    db.run_many(
+        "DELETE FROM link WHERE ara = ? AND owner = ? AND number = ?",
+        ((ara, row[0], row[3]) for row in references if row[0] not in owners),
+    )
     wanted = {key for row in references for key in (row[6], row[8]) if key} | set(keys)
     candidates, flagged = _candidates(db, ara, wanted)
     foreign = {} if db.is_outdated else _foreign_candidates(db, ara, references)
@@ -79,7 +72,7 @@ def link_again(db: Database, ara: str, owners: Collection[int]) -> None:
     if owners:
         bind = Bindings()
         db.run(f"DELETE FROM link WHERE ara = {bind(ara)} AND {db.among('owner', owners, bind)}", bind)
-        relink(db, ara, owners, (), older_too=False)
+        relink(db, ara, set(owners), (), older_too=False)
 
 
 def _foreign_candidates(db: Database, ara: str, references: list[Any]) -> dict[str, list[list[Candidate]]]:
@@ -111,18 +104,21 @@ def _foreign_candidates(db: Database, ara: str, references: list[Any]) -> dict[s
     }
 
 
-def _references(
-    db: Database, ara: str, column: str, values: Collection[Any], but_owners: Collection[int] = ()
-) -> list[Any]:
+def _references(db: Database, ara: str, owners: Collection[int], keys: Collection[str]) -> list[Any]:
+    """Those that these entries state, and those that name one of these keys at either end."""
     bind = Bindings()
-    others = f"AND NOT {db.among('r.owner', but_owners, bind)}" if but_owners else ""
-    return db.rows(
+    select = (
         "SELECT r.owner, e.id, e.kind, r.number, r.type, r.source, r.source_key, r.target, r.target_key"
-        " FROM reference AS r CROSS JOIN entry AS e"
-        f" WHERE r.ara = {bind(ara)} AND {db.among(f'r.{column}', values, bind)}"
-        f" AND r.{column} IS NOT NULL {others} AND e.ara = r.ara AND e.serial = r.owner",
-        bind,
+        f" FROM reference AS r CROSS JOIN entry AS e WHERE r.ara = {bind(ara)}"
+        " AND e.ara = r.ara AND e.serial = r.owner"
     )
+    owned = db.among("r.owner", owners, bind)
+    naming = (
+        f"{db.among(end, keys, bind)} AND {end} IS NOT NULL AND NOT {owned}"
+        for end in (("r.target_key", "r.source_key") if keys else ())
+    )
+    rows = db.rows(" UNION ALL ".join(f"{select} AND {condition}" for condition in (owned, *naming)), bind)
+    return list(dict.fromkeys(rows)) if keys else rows
 
 
 def _candidates(db: Database, ara: str, keys: Collection[str]) -> tuple[dict[str, list[Candidate]], set[int]]:

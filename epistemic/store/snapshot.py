@@ -91,7 +91,7 @@ class Snapshot:
 
     def line(self, alias: str = "e") -> str:
         """SQL for the true line of an entry or chunk."""
-        return f"({alias}.line + {drift_before(alias)})" if self._drifted else f"{alias}.line"
+        return f"({alias}.line + {drift_before(alias)})" if self.has_drift else f"{alias}.line"
 
     @property
     def crosses_aras(self) -> bool:
@@ -99,7 +99,8 @@ class Snapshot:
         return self._facts[0]
 
     @property
-    def _drifted(self) -> bool:
+    def has_drift(self) -> bool:
+        """Whether an edit may have moved some rows from the line at which they were stored."""
         return self._facts[1 + self.crosses_aras]
 
     @cached_property

@@ -10,8 +10,9 @@ from epistemic.discipline.entry_lookup import refuse_foreign
 from epistemic.importers.ara_file import read_chunks
 from epistemic.model.ara_files import File, Mode
 from epistemic.model.changeset import Edit, PutBytes, SetFields
-from epistemic.model.diagnostics import Diagnostic, EpistemicError
+from epistemic.model.diagnostics import EpistemicError
 from epistemic.model.upstream_names import PIN_FILE, UPSTREAM
+from epistemic.store.file_reads import FileStatus
 from epistemic.store.view import View
 from epistemic.store.writer import ChunkPatch, Writer, add_ara
 from epistemic.workspace import journal
@@ -26,22 +27,18 @@ _Result = TypeVar("_Result")
 
 
 class _CachingView(View):
-    """Caches the mode and the fault of each file. Under the write lock, no one else can change them."""
+    """Caches the status of each file. Under the write lock, no one else can change it."""
+
+    has_drift = True  # allowing for it costs a write less than asking after each edit
 
     def __init__(self, view: View) -> None:
         super().__init__(view.db, view.aras, view.folder, view.root)
-        self.modes: dict[str, Mode | None] = view.modes if isinstance(view, _CachingView) else {}
-        self.faults: dict[str, Diagnostic | None] = view.faults if isinstance(view, _CachingView) else {}
+        self.statuses: dict[str, FileStatus] = view.statuses if isinstance(view, _CachingView) else {}
 
-    def mode_of(self, path: str) -> Mode | None:
-        if path not in self.modes:
-            self.modes[path] = super().mode_of(path)
-        return self.modes[path]
-
-    def fault_in(self, path: str) -> Diagnostic | None:
-        if path not in self.faults:
-            self.faults[path] = super().fault_in(path)
-        return self.faults[path]
+    def status_of(self, path: str) -> FileStatus:
+        if path not in self.statuses:
+            self.statuses[path] = super().status_of(path)
+        return self.statuses[path]
 
 
 class Transaction:
@@ -116,9 +113,8 @@ class Transaction:
                 )
 
     def _changed(self, path: str) -> None:
-        self._view.modes.pop(path, None)
-        self._view.faults.pop(path, None)
-        self._view = _CachingView(self._view)  # lines may have drifted
+        self._view.statuses.pop(path, None)
+        self._view = _CachingView(self._view)  # it may now name another ARA
 
 
 class _DryRunError(Exception):
