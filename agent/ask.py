@@ -17,6 +17,7 @@ from epistemic.audit.standing import standings
 from epistemic.model.answer import Answer
 from epistemic.model.diagnostics import EpistemicError, Span
 from epistemic.model.entities import EntryHeader
+from epistemic.model.text import one_line
 from epistemic.query.engine.entry_names import entries_named
 from epistemic.query.language.syntax import Name
 from epistemic.store.view import View
@@ -113,7 +114,7 @@ def related_entries(store: Store, question: str) -> Answer:
 
 def as_words(text: str) -> str:
     """The text without the characters that would end a quoted string in a query."""
-    return " ".join(re.sub(r'["\\]', " ", text).split())
+    return one_line(re.sub(r'["\\]', " ", text))
 
 
 def ask(store: Store, question: str, claude: Claude) -> CheckedAnswer:

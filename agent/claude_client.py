@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 DEFAULT_MODEL = "claude-opus-5-6"
 REPLY_TOKENS = (32_000, 64_000)
 """The limit on a reply, thinking included, and the limit for the second try after one was cut off."""
-_STREAM_RETRY_SECONDS = (0.5, 2.0)
+_SECONDS_BEFORE_EACH_TRY = (0, 0.5, 2.0)
 NO_KEY_HINT = "Set ANTHROPIC_API_KEY, or let your own agent do it: `epistemic setup`."
 
 _DATA_RULE = (
@@ -87,12 +87,10 @@ class Claude:
 
     def send(self, **request: Any) -> "anthropic.types.Message":
         """The SDK tries a refused request three times. A stream that breaks is tried as often here."""
-        for seconds in _STREAM_RETRY_SECONDS:
+        for seconds in _SECONDS_BEFORE_EACH_TRY:
+            time.sleep(seconds)
             if message := self._stream(request):
                 return message
-            time.sleep(seconds)
-        if message := self._stream(request):
-            return message
         raise EpistemicError("no-service", "Claude's reply broke off three times.", "Try again later.")
 
     def _stream(self, request: dict[str, Any]) -> "anthropic.types.Message | None":

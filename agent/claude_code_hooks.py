@@ -14,7 +14,7 @@ from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from epistemic.export.ownership import give_to_folder_owner, make_folders
+from epistemic.export.ownership import make_folders, write_text
 from epistemic.model.cache_folder import cache_folder
 
 if TYPE_CHECKING:
@@ -66,7 +66,7 @@ def context_for(event: Mapping[str, Any], open_store: Callable[[], "Store"], *, 
     if name == "PreToolUse" and reminds:
         state = SessionState(session_id)
         if not state.first_action.exists():
-            _write(state.first_action, "")
+            write_text(state.first_action, "", overwrite=True)
     if name == "Stop" and reminds:
         with open_store() as store:
             changed = _end_turn(SessionState(session_id), store)
@@ -87,7 +87,7 @@ def _brief(store: "Store") -> str:
 
 def _begin_session(state: SessionState, store: "Store") -> None:
     state.first_action.unlink(missing_ok=True)
-    _write(state.ara_digest, _digest_of_entries(store))
+    write_text(state.ara_digest, _digest_of_entries(store), overwrite=True)
     state.remove_expired()
 
 
@@ -95,7 +95,7 @@ def _end_turn(state: SessionState, store: "Store") -> list[str]:
     """The first few files that the turn changed, or none if it recorded something."""
     before = state.ara_digest.read_text() if state.ara_digest.exists() else None
     after = _digest_of_entries(store)
-    _write(state.ara_digest, after)
+    write_text(state.ara_digest, after, overwrite=True)
     if not state.first_action.exists():
         return []
     since = state.first_action.stat().st_mtime_ns
@@ -136,8 +136,3 @@ def _project_paths() -> Iterator[os.DirEntry[str]]:
                     if path.is_dir(follow_symlinks=False):
                         folders.append(path.path)
                     yield path
-
-
-def _write(path: Path, text: str) -> None:
-    path.write_text(text)
-    give_to_folder_owner(path)

@@ -56,19 +56,19 @@ class Result(NamedTuple):
 
 def play(player: Player, claude: Claude, budget: Budget, tell: Callable[[str], None]) -> Result:
     """`tell` is called with a line of progress for each context and tool call."""
-    ledger = UsageLog(player.store, player.game.history.file)
-    while not (outcome := _ending(player, ledger, budget)):
-        if _Context(player, claude, ledger, budget, tell).run() == _ENDINGS["stalled"]:
+    usage_log = UsageLog(player.store, player.game.history.file)
+    while not (outcome := _ending(player, usage_log, budget)):
+        if _Context(player, claude, usage_log, budget, tell).run() == _ENDINGS["stalled"]:
             outcome = "stalled"
             break
-    spent = (player.actions, ledger.context, ledger.input_tokens, ledger.output_tokens)
-    return Result(outcome, player.levels, *spent, ledger.file)
+    spent = (player.actions, usage_log.context, usage_log.input_tokens, usage_log.output_tokens)
+    return Result(outcome, player.levels, *spent, usage_log.file)
 
 
-def _ending(player: Player, ledger: UsageLog, budget: Budget) -> Outcome | None:
+def _ending(player: Player, usage_log: UsageLog, budget: Budget) -> Outcome | None:
     if player.has_won:
         return "won"
-    if ledger.tokens >= budget.tokens:
+    if usage_log.tokens >= budget.tokens:
         return "out-of-tokens"
     return None if player.actions_left else "out-of-actions"
 
@@ -77,10 +77,10 @@ class _Context:
     """One conversation with Claude. It starts from the brief, and ends by recording a handoff."""
 
     def __init__(
-        self, player: Player, claude: Claude, ledger: UsageLog, budget: Budget, tell: Callable[[str], None]
+        self, player: Player, claude: Claude, usage_log: UsageLog, budget: Budget, tell: Callable[[str], None]
     ) -> None:
-        self._player, self._model, self._ledger, self._budget = player, claude.model, ledger, budget
-        self._tell, self._number, self._levels = tell, ledger.context + 1, player.levels
+        self._player, self._model, self._usage_log, self._budget = player, claude.model, usage_log, budget
+        self._tell, self._number, self._levels = tell, usage_log.context + 1, player.levels
         self._idle = self._size = 0
         self._closing = self._handed_off = self._has_acted = False
         tools = [query_tool(player.store), self._noting_handoffs(record_tool(player.store))]
@@ -112,7 +112,7 @@ class _Context:
         return reason
 
     def _reason_to_end(self) -> str | None:
-        if ending := _ending(self._player, self._ledger, self._budget):
+        if ending := _ending(self._player, self._usage_log, self._budget):
             return _ENDINGS[ending]
         if self._player.levels > self._levels:
             return f"Level {self._player.levels} is won"
@@ -136,13 +136,13 @@ class _Context:
     def _log_usage(self, usage: Usage) -> None:
         """Called before the reply is acted on, so that its tokens are counted even after a kill."""
         player = self._player
-        self._ledger.add(self._number, self._model, usage, actions=player.actions, levels=player.levels)
+        self._usage_log.add(self._number, self._model, usage, actions=player.actions, levels=player.levels)
         self._size = usage.input + usage.output
 
     def _hand_off(self, reason: str) -> None:
         self._closing = True
         for _ in range(HANDOFF_TURNS):
-            if self._handed_off or self._ledger.tokens >= self._budget.tokens:
+            if self._handed_off or self._usage_log.tokens >= self._budget.tokens:
                 break
             self._dialogue.add_text(
                 f"{reason}, and your context ends here. Call `record` now, with what is not yet in the ARA"

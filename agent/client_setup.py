@@ -159,11 +159,9 @@ def ara_options(store: "Store", location: str | None, project: Path) -> list[str
 
     workspace, _ = store.workspace, store.names  # an unknown name is refused now
     if workspace.origin:
-        source = ["--ara", portable(workspace.origin.path)]
-    else:
-        place = location if location and "://" in location else portable(str(location))
-        source = ["--store", place, *(("--name", workspace.name) if workspace.name else ())]
-    return source
+        return ["--ara", portable(workspace.origin.path)]
+    place = location if location and "://" in location else portable(str(location))
+    return ["--store", place, *(("--name", workspace.name) if workspace.name else ())]
 
 
 def changes_for(

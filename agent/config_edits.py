@@ -4,6 +4,7 @@ import json
 import re
 import tomllib
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 NAME = "epistemic"
@@ -81,11 +82,9 @@ def with_toml_server(text: str, server: dict[str, Any]) -> Edit:
     else:
         new = _appended(text, f"[mcp_servers.{NAME}]\n{lines}")
     config.setdefault("mcp_servers", {})[NAME] = existing | server
-    try:
+    with suppress(tomllib.TOMLDecodeError):
         if tomllib.loads(new) == config:
             return Edit(new, overwrites)
-    except tomllib.TOMLDecodeError:
-        pass
     raise ValueError(f"`mcp_servers` is written in a form that can't take a [mcp_servers.{NAME}] table")
 
 

@@ -4,6 +4,7 @@ import re
 
 from epistemic.agent.ask import as_words
 from epistemic.api import Store
+from epistemic.model.answer import Row
 from epistemic.model.text import one_line, shortened
 
 _MOST_ENTRIES = 3
@@ -34,13 +35,10 @@ def stuck_hint(store: Store, level: int, idea: str) -> str:
     ]
     if not rows:
         return f"The ARA holds nothing on level {level} or on this idea. Probe what you have not tried."
-    lines = (
-        shortened(
-            " — ".join(
-                filter(None, [f"{row['id']} {one_line(row.get('title'))}", one_line(row.get("lesson"))])
-            ),
-            _LINE_ROOM,
-        )
-        for row in rows[:_MOST_ENTRIES]
-    )
+    lines = map(_line, rows[:_MOST_ENTRIES])
     return "\n".join([f"This has been tried, for level {level} (`query` can show more):", *lines])
+
+
+def _line(row: Row) -> str:
+    parts = f"{row['id']} {one_line(row.get('title'))}", one_line(row.get("lesson"))
+    return shortened(" — ".join(filter(None, parts)), _LINE_ROOM)

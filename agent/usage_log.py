@@ -18,7 +18,7 @@ _COUNTS = ("context", "input_tokens", "output_tokens")
 class UsageLog:
     def __init__(self, store: Store, history: str) -> None:
         self.file = f"{os.path.splitext(history)[0]}.ledger.jsonl"
-        self.context = self.replies = self.input_tokens = self.output_tokens = 0
+        self.context = self.input_tokens = self.output_tokens = 0
         self._append = appender_for(store, self.file) or partial(append_to, self.file)
         self._append(b"")  # a ledger that can't be written is refused before any token is spent
         for line, row in read_records(self.file):
@@ -43,6 +43,5 @@ class UsageLog:
 
     def _count(self, context: int, usage: Usage) -> None:
         self.context = max(self.context, context)
-        self.replies += 1
         self.input_tokens += usage.input
         self.output_tokens += usage.output

@@ -1,5 +1,6 @@
 """The tools of the loop: look, theorize, backtest, plan, distinguish, commit, reset and score."""
 
+from functools import partial
 from typing import Any
 
 from pydantic import Field
@@ -74,6 +75,7 @@ def world_tools(player: Player) -> list[Tool]:
         text = player.transition(given.line) if given.line else player.situation()
         return Reply(text, image=player.image(given.line)) if given.image else text
 
+    writing_tool = partial(Tool, writes=True, room=MAX_WORLD_REPLY)
     tools = [
         Tool(
             "look",
@@ -83,7 +85,7 @@ def world_tools(player: Player) -> list[Tool]:
             look,
             room=MAX_WORLD_REPLY,
         ),
-        Tool(
+        writing_tool(
             "theorize",
             "Keep a named program, and backtest it. Python: ACTIONS or actions(state), step(state, action),"
             " is_goal(state); optionally ground(observation) and render(state), for hidden state. All are"
@@ -91,25 +93,19 @@ def world_tools(player: Player) -> list[Tool]:
             " `encodes`: claim ids.",
             TheorizeArguments,
             lambda given: player.theorize(given.program, given.source, given.replacing, given.encodes),
-            writes=True,
-            room=MAX_WORLD_REPLY,
         ),
-        Tool(
+        writing_tool(
             "backtest",
             "Replay the history. `record` makes it evidence on the claims encoded.",
             BacktestArguments,
             lambda given: player.backtest(given.program, given.record),
-            writes=True,
-            room=MAX_WORLD_REPLY,
         ),
-        Tool(
+        writing_tool(
             "plan",
             "A shortest plan from here. `actions` confines it; `goals` names functions to reach on the way;"
             " `record` keeps the result.",
             PlanArguments,
             lambda given: player.plan(given.program, given.actions, given.goals, given.record),
-            writes=True,
-            room=MAX_WORLD_REPLY,
         ),
         Tool(
             "distinguish",
@@ -117,23 +113,14 @@ def world_tools(player: Player) -> list[Tool]:
             DistinguishArguments,
             lambda given: player.distinguish(given.programs),
         ),
-        Tool(
+        writing_tool(
             "commit",
             "Spend real actions, until a surprise or a win. Needs a program that passes its backtest,"
             " unless it is a `probe`. With no `actions` it plans them. `tests`: claim ids.",
             CommitArguments,
             lambda given: player.commit(given.program, given.actions, given.reason, given.tests, given.probe),
-            writes=True,
-            room=MAX_WORLD_REPLY,
         ),
-        Tool(
-            "reset",
-            "Start the episode again.",
-            Arguments,
-            lambda _: player.reset(),
-            writes=True,
-            room=MAX_WORLD_REPLY,
-        ),
+        writing_tool("reset", "Start the episode again.", Arguments, lambda _: player.reset()),
         Tool(
             "score",
             "Action efficiency (RHAE) so far. `baselines`: a human's actions for each level, unless known.",

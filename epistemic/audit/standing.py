@@ -16,10 +16,8 @@ class Standing(NamedTuple):
     word: str
     reason: str
     """A phrase that follows the entry's id: "rests on C05, which is refuted, through C06"."""
-    cause: int | None = None
-    """The serial of the fallen premise, or of what contradicts it."""
     via: int | None = None
-    """For one that is undermined, the serial of its own premise on the way to the cause."""
+    """For one that is undermined, the serial of its own premise on the way to the fallen one."""
     depth: int | None = None
 
 
@@ -69,7 +67,7 @@ def _undermined(view: View, premise: FallenPremise, verb: str) -> Standing:
     through = f", through {via}" if premise.depth > 1 else ""
     rests = "rests on" if premise.by_dependency else "leans on"
     reason = f"{rests} {name}, which {verb} {status}{through}"
-    return Standing("undermined", reason, root.serial, premise.via, premise.depth)
+    return Standing("undermined", reason, premise.via, premise.depth)
 
 
 def _find_undermined(view: View, among: Collection[int] | None) -> dict[int, Standing]:
@@ -80,7 +78,7 @@ def _find_undermined(view: View, among: Collection[int] | None) -> dict[int, Sta
 
 def _find_contested(view: View, among: Collection[int] | None) -> dict[int, Standing]:
     found = open_contradictions(view, among)
-    return {serial: Standing("contested", reason, cause) for serial, (reason, cause) in found.items()}
+    return {serial: Standing("contested", reason) for serial, (reason, _) in found.items()}
 
 
 def _find_ungrounded(view: View, among: Collection[int] | None) -> dict[int, Standing]:

@@ -27,7 +27,7 @@ from epistemic.importers.evidence.cell_types import (
 from epistemic.importers.evidence.duckdb_connection import Database
 from epistemic.importers.evidence.row_places import Place
 from epistemic.importers.evidence.run_folders import JoinedTable
-from epistemic.importers.evidence.table import Table
+from epistemic.importers.evidence.table import Table, select_cells
 from epistemic.model.diagnostics import EpistemicError
 
 _EXACT_DIGITS = 15
@@ -179,9 +179,8 @@ class EvidenceTable:
         file_names = [reading for reading in self.wanted[table] if reading not in own]
         cells = table.cells_with_plain_numbers(own)
         if file_names:
-            name = self.database.text(table.file)
-            added = "".join(f"{name} AS c{n}, " for n in range(len(own), len(own) + len(file_names)))
-            cells = f"SELECT {''.join(f'c{n}, ' for n in range(len(own)))}{added} 1 FROM ({cells})"
+            values = [f"c{n}" for n in range(len(own))] + [self.database.text(table.file)] * len(file_names)
+            cells = f"{select_cells(values)} FROM ({cells})"
         return self._insertion_of([*own, *file_names], cells, str(self.numbers[table]))
 
     def _insertion_of(self, wanted: Sequence[TypedColumn], cells: str, table_number: str) -> str:

@@ -65,6 +65,9 @@ class EpistemicError(Exception):
         known: dict[str, object] = {key: value for key, value in (where | leads).items() if value is not None}
         return {"code": self.code, "message": self.message, "hint": self.hint or "", **known}
 
+    def as_diagnostic(self, severity: Severity) -> Diagnostic:
+        return Diagnostic(self.code, self.message, self.file, self.line, severity, self.hint)
+
     def __str__(self) -> str:
         advice = f" {self.hint}" if self.hint else ""
         return f"{_place(self.file, self.line)}{self.code}: {self.message}{advice}"
@@ -74,6 +77,10 @@ def _place(file: str | None, line: int | None) -> str:
     if file is None:
         return ""
     return f"{file}: " if line is None else f"{file}:{line}: "
+
+
+def not_utf8(file: str, line: int | None = None) -> EpistemicError:
+    return EpistemicError("not-utf8", "this is not UTF-8 text.", "Save it as UTF-8.", file=file, line=line)
 
 
 def nearest(word: str, choices: Iterable[str]) -> str | None:

@@ -10,7 +10,7 @@ from urllib.parse import quote
 from epistemic.export.empty_ara import EVIDENCE_INDEX, PAPER, required_files
 from epistemic.export.partial_files import partial_file, session_stub
 from epistemic.importers.id_lists import read_id_list
-from epistemic.model.ara_files import File, Mode
+from epistemic.model.ara_files import REGULAR_MODES, File
 from epistemic.model.diagnostics import Diagnostic
 from epistemic.model.entities import Entry, EntryHeader
 from epistemic.model.fields import MARKDOWN_FIELDS, YAML_FIELDS, Shape, as_text
@@ -41,7 +41,7 @@ def slice_files(
     entries = [entry for entry in needed if entry.ara == ara]
     pinned = {file.path: file for file in pinned_files(view, needed)}
     evidence = SliceEvidence(view, include_ignored)
-    entries = [_with_field(entry, "tested_on", evidence.add(entry)) for entry in entries]
+    entries = [_with_tested_on(entry, evidence.add(entry)) for entry in entries]
     entries = evidence.without_cited_trackers(entries)
     whole = _whole_files(view, entries) | evidence.files
     entries = _with_entries_implied(view, entries, whole)
@@ -79,7 +79,7 @@ def _whole_files(view: View, entries: list[Entry]) -> dict[str, File]:
     paths = {entry.file for entry in entries if entry.kind == "evidence"}
     paths |= {path for entry in entries for path in entry.code_files}
     files = filter(None, map(view.file, sorted(paths)))
-    return {file.path: file for file in files if file.mode in (Mode.FILE, Mode.EXECUTABLE)}
+    return {file.path: file for file in files if file.mode in REGULAR_MODES}
 
 
 def _with_entries_implied(view: View, entries: list[Entry], whole: dict[str, File]) -> list[Entry]:
@@ -151,8 +151,8 @@ def _without_comments_on_next_entry(view: View, entry: Entry) -> Entry:
     return replace(entry, comments=entry.comments[: -found[1].count(b"-->")])
 
 
-def _with_field(entry: Entry, name: str, value: str | None) -> Entry:
-    return entry if value is None else replace(entry, fields=entry.fields | {name: value})
+def _with_tested_on(entry: Entry, patterns: str | None) -> Entry:
+    return entry if patterns is None else replace(entry, fields=entry.fields | {"tested_on": patterns})
 
 
 def _with_links(entry: Entry, links: list[tuple[str, str]]) -> Entry:

@@ -5,7 +5,7 @@ import os
 from collections.abc import Callable
 from functools import partial
 
-from epistemic.export.ownership import give_to_folder_owner, opener_for_owner
+from epistemic.export.ownership import opener_for_owner
 from epistemic.model.ara_files import MAX_FILE_BYTES
 from epistemic.model.diagnostics import EpistemicError
 from epistemic.world.history import CHAIN, History, add_row, chain_hash, read_history
@@ -51,10 +51,7 @@ class HistoryWriter:
 def append_to(file: str, data: bytes) -> None:
     """It is on disk when this returns."""
     try:
-        is_new = not os.path.lexists(file)
         with open(file, "ab", opener=opener_for_owner) as stream:
-            if is_new:
-                give_to_folder_owner(file)
             stream.write(data)
             stream.flush()
             os.fsync(stream.fileno())

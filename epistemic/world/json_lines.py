@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator
 
 from epistemic.model.ara_files import MAX_FILE_BYTES
-from epistemic.model.diagnostics import EpistemicError
+from epistemic.model.diagnostics import EpistemicError, not_utf8
 from epistemic.world.program import Json, read_bytes
 
 
@@ -31,9 +31,7 @@ def records_in(file: str, data: bytes) -> Iterator[tuple[int, dict[str, Json]]]:
                 continue
             record = parse_json(text)
         except UnicodeDecodeError:
-            raise EpistemicError(
-                "not-utf8", "this is not UTF-8 text.", "Save it as UTF-8.", file=file, line=number
-            ) from None
+            raise not_utf8(file, number) from None
         except ValueError as fault:
             cut_off = number == len(lines) > 1 and not line.endswith(b"\n")
             hint = (

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from importlib.util import decode_source
 from typing import Any, NamedTuple, TypeAlias
 
-from epistemic.model.diagnostics import EpistemicError
+from epistemic.model.diagnostics import EpistemicError, not_utf8
 
 Json: TypeAlias = Any
 PathLike: TypeAlias = str | os.PathLike[str]
@@ -58,7 +58,7 @@ def source_of(file: str, data: bytes) -> str:
     try:
         return decode_source(data)
     except (SyntaxError, UnicodeDecodeError):
-        raise EpistemicError("not-utf8", "this is not UTF-8 text.", "Save it as UTF-8.", file=file) from None
+        raise not_utf8(file) from None
 
 
 def read_bytes(file: str, most: int) -> bytes:

@@ -10,6 +10,7 @@ from collections.abc import Collection, Sequence
 from epistemic.importers.evidence.cell_types import MISSING_VALUES
 from epistemic.importers.evidence.duckdb_connection import Database
 from epistemic.importers.evidence.non_data_rows import LABEL_COLUMNS, MAY_BE_A_SUMMARY
+from epistemic.importers.evidence.table import select_cells
 
 _BLOCK_BYTES = 1 << 20
 # Quotes join lines, # and ~ may mark a row that is not data, and a comma may be a decimal mark.
@@ -63,9 +64,8 @@ def clean_cells(
             for at in numeric
         ),
     ]
-    cells = "".join(f"f{at} AS c{n}, " for n, at in enumerate(positions))
     test = f"CASE WHEN {' OR '.join(needs_python)} THEN error('not a clean file') ELSE true END"
-    return f"SELECT {cells} 1 FROM {source} WHERE {test}"
+    return f"{select_cells(f'f{at}' for at in positions)} FROM {source} WHERE {test}"
 
 
 def clean_source(database: Database, path: str, separator: str, width: int, line_end: str) -> str:

@@ -19,7 +19,7 @@ from epistemic.importers.evidence.header_rows import (
 )
 from epistemic.importers.evidence.number_formats import Mark, is_number
 from epistemic.importers.evidence.row_places import Place
-from epistemic.importers.evidence.table import Layouts, cut_off, not_utf8
+from epistemic.importers.evidence.table import Layouts, cut_off, decoding_error
 from epistemic.importers.evidence.text_tables import TextTable
 from epistemic.model.diagnostics import EpistemicError
 
@@ -149,7 +149,7 @@ class DelimitedTable(TextTable):
                         yield line, cells
                     line = reader.line_num + 1
             except UnicodeDecodeError:
-                raise not_utf8(self.file, self.path) from None
+                raise decoding_error(self.file, self.path) from None
             except csv.Error as error:
                 raise self.refusal("unreadable-evidence", f"{error}.", line=line) from None
 

@@ -56,11 +56,10 @@ def named_files(arguments: Iterable[str], within: str | None, unread: set[str]) 
             matches = [EvidenceFile("<stdin>", STANDARD_INPUT)]
         else:
             place = confined(argument, within) if within else os.path.expanduser(argument)
-            if not (
-                matches := _without_kept_copies(
-                    _matches(argument if within else place, within or "", within, unread)
-                )
-            ):
+            matches = _without_kept_copies(
+                _matches(argument if within else place, within or "", within, unread)
+            )
+            if not matches:
                 raise _nothing_at(argument, place)
         for file in matches:
             _add_once(files, file)
@@ -105,6 +104,11 @@ def copy_bytes(file: EvidenceFile, destination: str) -> None:
         raise EpistemicError("unreadable-evidence", f"{error.strerror}.", file=file.name) from None
 
 
+def names_in(folder: str) -> list[str]:
+    """Empty if it is no folder that can be read."""
+    return sorted(os.listdir(folder)) if os.path.isdir(folder) and os.access(folder, os.R_OK) else []
+
+
 def _add_once(files: dict[str, EvidenceFile], file: EvidenceFile) -> None:
     """A file that is both found in a folder and named is read as a named one."""
     if files.setdefault(file.path, file).role is not FileRole.MAIN and file.role is FileRole.MAIN:
@@ -145,9 +149,8 @@ def _add_glob_matches(contents: FolderContents, escaped_base: str, pattern: str)
     suffix_is_open = pattern.endswith("*") and not _SUFFIX_THEN_STAR.search(pattern)
     walked: set[Path] = set()
     for place in glob.iglob(os.path.join(escaped_base, pattern), recursive=True):
-        was_walked = not walked.isdisjoint(
-            Path(place).parents
-        )  # `**` matches a folder, and all that is in it
+        # `**` matches a folder, and all that is in it.
+        was_walked = not walked.isdisjoint(Path(place).parents)
         if os.path.isfile(place) and not (was_walked and is_tracker_log(place)):
             contents.add_match(place, suffix_is_open)
         elif os.path.isdir(place) and not (was_walked and not os.path.islink(place)):
@@ -204,9 +207,5 @@ def _nothing_at(argument: str, place: str) -> EpistemicError:
     if os.path.isdir(place):
         return EpistemicError("no-evidence", f"there is no evidence in {argument}.", FORMATS_HINT)
     folder, name = os.path.split(place)
-    neighbours = (
-        os.listdir(folder or ".")
-        if os.access(folder or ".", os.R_OK) and os.path.isdir(folder or ".")
-        else []
-    )
+    neighbours = names_in(folder or ".")
     return EpistemicError("no-evidence", f"there is no file {argument}.", did_you_mean(name, neighbours))

@@ -14,7 +14,7 @@ from epistemic.importers.evidence.junit import junit_table
 from epistemic.importers.evidence.markdown import markdown_tables
 from epistemic.importers.evidence.number_formats import Mark
 from epistemic.importers.evidence.parquet import ParquetTable
-from epistemic.importers.evidence.table import Layouts, not_utf8
+from epistemic.importers.evidence.table import Layouts, decoding_error
 from epistemic.importers.evidence.text_tables import TextTable
 from epistemic.importers.evidence.trackers.detection import run_readers
 from epistemic.importers.evidence.trackers.run_tables import RunTable, StepTable
@@ -59,7 +59,7 @@ def _errors_located(name: str, path: str) -> Iterator[None]:
         yield
     except UnicodeDecodeError:
         if os.path.isfile(path):
-            raise not_utf8(name, path) from None
+            raise decoding_error(name, path) from None
         raise EpistemicError("not-utf8", "a file in this folder is not UTF-8 text.", file=name) from None
     except OSError as error:
         raise EpistemicError("unreadable-evidence", f"{error.strerror}.", file=name) from None

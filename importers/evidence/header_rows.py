@@ -18,7 +18,7 @@ _MOST_HEADER_ROWS = 4
 def header_candidates(opening: Sequence[Record]) -> list[list[Record]]:
     """The rows of the likeliest header. In a table of text alone, a second possible header may follow."""
     main = opening.index(main_header_row(opening))
-    rows = _with_rows_below(opening, main)
+    rows = header_starting_at(opening, main)
     if main and _groups_the_header(opening[main - 1], rows):
         below = opening[main + len(rows) : main + len(rows) + 1]
         index_names = [record for record in below if not rows[0][1][0] and _names_the_index(record[1])]
@@ -60,11 +60,6 @@ def main_header_row(opening: Sequence[Record]) -> Record:
     return opening[candidates[1] if len(candidates) == 2 and is_set_apart(candidates[1]) else candidates[0]]
 
 
-def header_from_the_top(opening: Sequence[Record]) -> list[Record]:
-    """The rows of a header that is known to start with the first record."""
-    return _with_rows_below(opening, 0)
-
-
 def header_levels(rows: Sequence[Record]) -> list[tuple[str, ...]]:
     """For each column, the parts of its name from the top down, such as `("acc", "mean")`."""
     levels = [cells for _, cells in rows]
@@ -86,7 +81,7 @@ def has_a_value(cells: Sequence[str]) -> bool:
     return any(cell and cell_type_of(cell) in (CellType.NUMBER, None) for cell in cells)
 
 
-def _with_rows_below(opening: Sequence[Record], top: int) -> list[Record]:
+def header_starting_at(opening: Sequence[Record], top: int) -> list[Record]:
     """The header row at `top`, and the rows under it that continue it."""
     names = opening[top][1]
     repeats = _repeats_a_name(names) or "" in names[1 : _filled_width(names)]

@@ -116,7 +116,8 @@ class _Document:
         In order: records one level down; records at the top; columns, as pandas saves them; bare numbers.
         """
         sections = [member for member in members if isinstance(member.value, dict)]
-        keyed = [each for each in sections if _holds_records(each.value) and _are_alike(each.value.values())]
+        keyed = [each for each in sections if _is_list_of_records([*each.value.values()])]
+        keyed = [each for each in keyed if _are_alike(each.value.values())]
         # Harnesses key their settings and versions by the same names as their results.
         keyed = [each for each in keyed if each.key == "results"] or keyed
         tables = [*keyed, *(lists if len(lists) > 1 else ())]
@@ -140,12 +141,8 @@ class _Document:
         by_key = {member.key: member for member in members}
         if {"columns", "data"} <= by_key.keys() and _is_split(by_key["columns"].value, by_key["data"].value):
             names = list(map(str, by_key["columns"].value))
-            return [
-                [
-                    (row.line, dict(zip(names, row.value, strict=True)))
-                    for row in self._members(by_key["data"])
-                ]
-            ]
+            rows = self._members(by_key["data"])
+            return [[(row.line, dict(zip(names, row.value, strict=True))) for row in rows]]
         lists = [m for m in members if isinstance(m.value, list) and m.value and _are_scalars(m.value)]
         by_length: dict[int, list[_Member]] = {}
         for member in lists:
@@ -211,10 +208,6 @@ def _values_of(members: Sequence[_Member], without: Sequence[_Member]) -> dict[s
 
 def _is_list_of_records(value: Any) -> bool:
     return isinstance(value, list) and bool(value) and all(isinstance(item, dict) for item in value)
-
-
-def _holds_records(section: dict[str, Any]) -> bool:
-    return _is_list_of_records(list(section.values()))
 
 
 def _are_alike(records: Collection[dict[str, Any]]) -> bool:

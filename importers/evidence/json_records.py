@@ -14,12 +14,13 @@ from epistemic.importers.evidence.row_places import Place
 from epistemic.importers.evidence.table import (
     SAMPLE_ROWS,
     Table,
+    alternatives_of,
     cell_text,
     column_key,
     cut_off,
+    select_cells,
 )
-from epistemic.model.diagnostics import EpistemicError
-from epistemic.query.language.syntax import Either
+from epistemic.model.diagnostics import EpistemicError, not_utf8
 
 MAX_COLUMNS = 5000
 _DEEPEST_PATH = 8
@@ -60,7 +61,7 @@ class JsonTable(Table):
     def find_late_columns(self, names: Iterable[str]) -> None:
         if self._knows_all_columns:
             return
-        names = [each for name in names for each in (name.names if isinstance(name, Either) else [name])]
+        names = [each for name in names for each in alternatives_of(name)]
         mentions = "true"
         if os.path.getsize(self.path) > _LARGEST_SEARCHED_WHOLE:
             for name in names:
@@ -119,15 +120,15 @@ class JsonTable(Table):
                 f"FROM {self._objects()} "
                 "WHERE CASE WHEN prefix(json, '{') THEN true ELSE error('no record') END)"
             )  # fmt: skip
-        cells = ""
-        for n, (column, own) in enumerate(zip(columns, by_column, strict=True)):
+        cells = []
+        for column, own in zip(columns, by_column, strict=True):
             values = ", ".join(place.format(pointers.index(pointer) + 1) for pointer in own)
             cell = f"coalesce({values})"
             if len(own) > 1 and column in self._selected:  # `fault` then finds the line
                 differ = f"least({values}) != greatest({values})"
                 cell = f"CASE WHEN {differ} THEN error('two keys give one column') ELSE {cell} END"
-            cells += f"{cell} AS c{n}, "
-        return f"SELECT {cells} 1 FROM {source}"
+            cells.append(cell)
+        return f"{select_cells(cells)} FROM {source}"
 
     def places(self, rows: Collection[int]) -> dict[int, Place]:
         wanted = set(rows)
@@ -192,7 +193,7 @@ class JsonTable(Table):
         try:
             record = json.loads(text.decode(), object_pairs_hook=without_repeats)
         except UnicodeDecodeError:
-            raise self.refusal("not-utf8", "this is not UTF-8 text.", "Save it as UTF-8.", line) from None
+            raise not_utf8(self.file, line) from None
         except (ValueError, RecursionError) as error:
             raise malformed(self.file, line, error, is_cut_off=not text.endswith(b"\n")) from None
         if not isinstance(record, dict):

@@ -7,7 +7,7 @@ from itertools import islice
 
 from epistemic.importers.evidence.cell_types import CellType, cell_type_of
 from epistemic.importers.evidence.duckdb_connection import Database
-from epistemic.importers.evidence.header_rows import OPENING_RECORDS, Record, header_from_the_top
+from epistemic.importers.evidence.header_rows import OPENING_RECORDS, Record, header_starting_at
 from epistemic.importers.evidence.table import read_document
 from epistemic.importers.evidence.text_tables import TextTable
 from epistemic.importers.markdown_tables import is_rule, split_row
@@ -37,7 +37,7 @@ class MarkdownTable(TextTable):
     def find_more_header_rows(self) -> None:
         """Markdown has one header row, so authors put a second one first among the rows."""
         opening = [(self.header_end, self.columns), *islice(self.records(), OPENING_RECORDS)]
-        self.use_header(header_from_the_top(opening), self.header_end)
+        self.use_header(header_starting_at(opening, 0), self.header_end)
 
     def rows(self) -> Iterator[Record]:
         """A blank label in the first column repeats the one above."""

@@ -6,10 +6,9 @@ from typing import TypeGuard
 from epistemic.importers.evidence.file_discovery import EvidenceFile
 from epistemic.importers.evidence.folder_contents import FileRole
 from epistemic.importers.evidence.json_records import JsonTable
-from epistemic.importers.evidence.table import Layouts, Table
+from epistemic.importers.evidence.table import Layouts, Table, alternatives_of
 from epistemic.importers.evidence.trackers.run_tables import names_a_step
 from epistemic.model.diagnostics import EpistemicError
-from epistemic.query.language.syntax import Either
 
 
 class OpenFile:
@@ -21,11 +20,6 @@ class OpenFile:
         self.error: EpistemicError | None = None
         self._unread = layouts
         self._searched_for: dict[Table, set[str]] = {}
-
-    @property
-    def tables(self) -> Sequence[Table]:
-        """In its usual layout."""
-        return next(self.layouts(), ())
 
     @property
     def is_unusable(self) -> bool:
@@ -90,10 +84,6 @@ class OpenFile:
 
 def lacking_columns(table: Table, names: Sequence[str]) -> list[str]:
     return [name for name in names if not table.spellings(name)]
-
-
-def alternatives_of(name: str) -> Sequence[str]:
-    return name.names if isinstance(name, Either) else [name]
 
 
 def _is_one_record(table: Table) -> TypeGuard[JsonTable]:

@@ -7,7 +7,7 @@ import duckdb
 from epistemic.importers.evidence.cell_types import TypedColumn
 from epistemic.importers.evidence.duckdb_connection import Database
 from epistemic.importers.evidence.row_places import Place
-from epistemic.importers.evidence.table import SAMPLE_ROWS, Table
+from epistemic.importers.evidence.table import SAMPLE_ROWS, Table, select_cells
 
 
 class ParquetTable(Table):
@@ -45,10 +45,8 @@ class ParquetTable(Table):
                 )
 
     def cells(self, wanted: Sequence[TypedColumn]) -> str:
-        cells = "".join(
-            f"{self._access[self.column(each.column)]} AS c{n}, " for n, each in enumerate(wanted)
-        )
-        return f"SELECT {cells} 1 FROM {self._source}"
+        cells = (self._access[self.column(each.column)] for each in wanted)
+        return f"{select_cells(cells)} FROM {self._source}"
 
     def places(self, rows: Collection[int]) -> dict[int, Place]:
         return {row: Place(self.file, row + 1) for row in rows}

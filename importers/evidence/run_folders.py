@@ -8,7 +8,7 @@ from epistemic.importers.evidence.cell_types import CellType, TypedColumn
 from epistemic.importers.evidence.json_records import JsonTable
 from epistemic.importers.evidence.printed_numbers import PrintedColumn
 from epistemic.importers.evidence.row_places import Place
-from epistemic.importers.evidence.table import Table, column_key
+from epistemic.importers.evidence.table import Table, alternatives_of, column_key, select_cells
 from epistemic.model.diagnostics import EpistemicError
 from epistemic.query.language.syntax import Either
 
@@ -97,7 +97,7 @@ class JoinedTable(Table):
     def __init__(self, base: Table, records: Sequence[JsonTable]) -> None:
         super().__init__(base.database, base.file, base.path)
         self.suffix = base.suffix
-        self._base, self._run = base, None
+        self._base = base
         self._longer = None if base in records else base
         self.is_one_row = self._longer is None
         self.parts: list[Table] = list(dict.fromkeys([base, *records]))
@@ -126,7 +126,7 @@ class JoinedTable(Table):
     def add_missing_columns(self, names: Iterable[str]) -> None:
         for name in names:
             if not self.spellings(name):
-                self._add_constant(name.names[0] if isinstance(name, Either) else name, "", self.file)
+                self._add_constant(alternatives_of(name)[0], "", self.file)
 
     def _add_constant(self, column: str, value: str, file: str) -> None:
         if column not in self.columns:
@@ -146,17 +146,16 @@ class JoinedTable(Table):
     def cells(self, wanted: Sequence[TypedColumn]) -> str:
         wanted = [each._replace(column=self.column(each.column)) for each in wanted]
         own = [each for each in wanted if each.column not in self._constants]
-        values = (
+        cells = select_cells(
             f"c{own.index(c)}" if c in own else self.database.text(self.constant_cell(c)) for c in wanted
         )
-        cells = "".join(f"{value} AS c{n}, " for n, value in enumerate(values))
         if not self._longer:
-            return f"SELECT {cells} 1"
+            return cells
         self._longer.columns_no_clause_names = self.columns_no_clause_names
         rows = self._longer.cells_with_plain_numbers(own)
         self.empty_lines = self._longer.empty_lines
         self.printed |= self._longer.printed
-        return f"SELECT {cells} 1 FROM ({rows})"
+        return f"{cells} FROM ({rows})"
 
     def cells_with_plain_numbers(self, wanted: Sequence[TypedColumn]) -> str:
         return self.cells(wanted)

@@ -13,7 +13,7 @@ from epistemic.importers.evidence.cell_types import CellType, TypedColumn
 from epistemic.importers.evidence.duckdb_connection import Database
 from epistemic.importers.evidence.printed_numbers import PrintedColumn, is_printed_number
 from epistemic.importers.evidence.row_places import Place
-from epistemic.model.diagnostics import Diagnostic, EpistemicError, Severity
+from epistemic.model.diagnostics import Diagnostic, EpistemicError, Severity, not_utf8
 from epistemic.query.language.syntax import Either
 
 SAMPLE_ROWS = 500
@@ -30,11 +30,21 @@ def column_key(name: str) -> str:
     return " ".join(normalize("NFKC", name).replace("−", "-").casefold().split())
 
 
+def alternatives_of(name: str) -> Sequence[str]:
+    """The names in `either(…)`, or else the one name."""
+    return name.names if isinstance(name, Either) else [name]
+
+
 def cell_text(value: object) -> str:
     """A Python value as the text of a cell. Empty if it is missing."""
     if isinstance(value, bool | list | dict):
         return json.dumps(value, ensure_ascii=False)
     return "" if value is None else str(value)
+
+
+def select_cells(values: Iterable[str]) -> str:
+    """The SELECT list for `Table.cells`. A spare column ends it, so that it may select no cell at all."""
+    return f"SELECT {''.join(f'{value} AS c{n}, ' for n, value in enumerate(values))} 1"
 
 
 class Table(ABC):
@@ -180,11 +190,11 @@ def cut_off(file: str, line: int, how: str = "") -> EpistemicError:
     return EpistemicError("cut-off", f"the last line is cut off{how}.", hint, file=file, line=line)
 
 
-def not_utf8(file: str, path: str) -> EpistemicError:
+def decoding_error(file: str, path: str) -> EpistemicError:
     """The error for a file that failed to decode, with the line at fault."""
     with open(path, encoding="utf-8", errors="replace") as lines:
         line = next((number for number, text in enumerate(lines, 1) if "\ufffd" in text), None)
-    return EpistemicError("not-utf8", "this is not UTF-8 text.", "Save it as UTF-8.", file=file, line=line)
+    return not_utf8(file, line)
 
 
 def read_document(file: str, path: str) -> str:

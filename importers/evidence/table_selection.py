@@ -6,13 +6,13 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from epistemic.importers.evidence.duckdb_connection import Database
-from epistemic.importers.evidence.file_discovery import EvidenceFile
+from epistemic.importers.evidence.file_discovery import EvidenceFile, names_in
 from epistemic.importers.evidence.file_formats import read_layouts
 from epistemic.importers.evidence.folder_contents import FileRole
 from epistemic.importers.evidence.number_formats import Mark
-from epistemic.importers.evidence.open_files import OpenFile, alternatives_of, lacking_columns
+from epistemic.importers.evidence.open_files import OpenFile, lacking_columns
 from epistemic.importers.evidence.run_folders import JoinedTable, RunFolder, folder_of, joined_tables
-from epistemic.importers.evidence.table import Layouts, Table, column_key
+from epistemic.importers.evidence.table import Layouts, Table, alternatives_of, column_key
 from epistemic.importers.evidence.trackers.detection import is_settings_file
 from epistemic.model.diagnostics import Diagnostic, EpistemicError, nearest
 from epistemic.query.language.unparse import unparse_column
@@ -114,9 +114,8 @@ class EvidenceReader:
                 if tables and (bound or file.is_tracker or _is_ordinary(file, tables, names))
             ]
         tables = [table for file in chosen for table in matches[file]] or self._joined(files, names)
-        if any(
-            file.role is FileRole.ARTIFACT for file in chosen
-        ):  # then an unreadable one may be evidence too
+        # Where an artifact is evidence, an unreadable one may be too.
+        if any(file.role is FileRole.ARTIFACT for file in chosen):
             for error in (self.open(file).error for file in matches):
                 if error and error.code != "no-table":
                     raise error
@@ -155,14 +154,7 @@ class EvidenceReader:
 
     def diagnostics(self) -> list[Diagnostic]:
         errors = [
-            Diagnostic(
-                error.code,
-                error.message,
-                error.file,
-                error.line,
-                "error" if each.is_unusable else "warning",
-                error.hint,
-            )
+            error.as_diagnostic("error" if each.is_unusable else "warning")
             for each in self._files.values()
             if (error := each.error) and not (error.code == "no-table" and each.file.found)
         ]
@@ -249,10 +241,8 @@ def _settings_beside(name: str, files: Sequence[EvidenceFile]) -> str | None:
     folder = next(
         (os.path.dirname(file.path) for file in files if file.name == name and not file.is_tracker), ""
     )
-    beside = sorted(os.listdir(folder)) if os.path.isdir(folder) and os.access(folder, os.R_OK) else []
-    return next(
-        (each for each in beside if is_settings_file(each) and os.path.join(folder, each) not in paths), None
-    )
+    settings = filter(is_settings_file, names_in(folder))
+    return next((each for each in settings if os.path.join(folder, each) not in paths), None)
 
 
 def _column_hint(name: str, table: Table, names: Sequence[str]) -> str:

@@ -116,8 +116,11 @@ def _refuse_if_too_large(file: str, path: str) -> None:
             message = f"a workbook is read whole, up to {MAX_DOCUMENT_BYTES >> 20} MB unpacked."
             raise EpistemicError("too-large", message, hint, file=file)
         for part in parts:
-            count_cells = _cells_spanned_in_ods if part.filename == _ODS_SHEETS else _cells_spanned_in_xlsx
-            if count_cells(archive.read(part)) > MAX_CELLS:
+            data = archive.read(part)
+            cells = (
+                _OdsOutline(data).most_cells if part.filename == _ODS_SHEETS else _cells_spanned_in_xlsx(data)
+            )
+            if cells > MAX_CELLS:
                 raise EpistemicError("too-large", f"a sheet may span {MAX_CELLS:,} cells.", hint, file=file)
 
 
@@ -125,10 +128,6 @@ def _cells_spanned_in_xlsx(sheet: bytes) -> int:
     cells = _CELL_WITH_CONTENT.findall(sheet)
     width = max(map(_column_number, {letters for letters, _ in cells}), default=0)
     return width * max((int(row) for _, row in cells), default=0)
-
-
-def _cells_spanned_in_ods(sheets: bytes) -> int:
-    return _OdsOutline(sheets).most_cells
 
 
 class _OdsOutline:

@@ -41,6 +41,12 @@ class _Term(NamedTuple):
     """The stems that count as this word, and for how much."""
 
 
+def rarity_of(holders: int, size: int) -> float:
+    """The weight of a word that this many of `size` entries hold."""
+    holders = max(holders, 1)
+    return math.log(1 + (max(size - holders, 0) + 0.5) / (holders + 0.5))
+
+
 class Scorer:
     def __init__(self, spoken: Sequence[str], words: Sequence[str], texts: Sequence[EntryText]) -> None:
         """`spoken` is the whole question, and `words` are those of it that carry meaning."""
@@ -110,8 +116,7 @@ class Scorer:
         return _Term(word, stem, {form: weight for form, weight in forms.items() if form in self._holders})
 
     def _rarity(self, stem: str) -> float:
-        holders = max(self._holders[stem], 1)
-        return math.log(1 + (max(self._size - holders, 0) + 0.5) / (holders + 0.5))
+        return rarity_of(self._holders[stem], self._size)
 
 
 def _words_of(text: str, asked: Sequence[str]) -> list[str]:

@@ -50,9 +50,8 @@ def stats(view: View) -> Stats:
         if kind == "node" and type:
             types[type] += count
         if _DAY.match(day or "") and kind not in _DATED_BY_SESSIONS:
-            added[day].update(
-                dict.fromkeys([kind, *["dead_end"] * (kind == "node" and type == "dead_end")], count)
-            )
+            added[day][kind] += count
+            added[day]["dead_end"] += count * (kind == "node" and type == "dead_end")
     for kind, day in _creation_days(view):
         added[day][kind] += 1
     totals = {kind: (counts + Counter(dead_end=types["dead_end"]))[kind] for kind in _GROWING}

@@ -44,17 +44,14 @@ class Testing:
         return math.log2(1 + self.trials) + math.log2(1 + len(self.experiments) + len(self.files) / 2)
 
     def facts(self) -> dict[str, Any]:
-        last = self.latest
-        inconclusive = (
-            {"verdict": last.verdict, "needed": last.needed}
-            if last and last.verdict == "inconclusive"
-            else {}
-        )
-        return inconclusive | {
+        facts = {
             "trials": self.trials,
             "counterexamples": self.counterexamples,
             "experiments": len(self.experiments),
         }
+        if (last := self.latest) and last.verdict == "inconclusive":
+            return {"verdict": last.verdict, "needed": last.needed} | facts
+        return facts
 
     def __str__(self) -> str:
         parts = []

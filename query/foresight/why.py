@@ -34,9 +34,8 @@ SIZE = Size(rows=40, characters=4000)
 
 _MOST_QUOTES = 4
 _MOST_NOTES = 5
-_MOST_IN_FULL = (
-    4  # of the subject's sources, tests and origins; as many again get a title, and the rest an id
-)
+# Of the subject's sources, tests and origins. As many again get a title, and the rest an id.
+_MOST_IN_FULL = 4
 _EVIDENCE = ("source", "origin", "test")
 _FAILED_CHECKS = ("not-found", "missing-place")
 # The subject is given with every other field. These come as rows and quotes, or answer other questions.
@@ -258,7 +257,6 @@ def _summary(view: View, names: str, items: list[AnswerItem], argument: _Argumen
         parts.append(f"Of {counted(quotes, 'quote')}: {outcomes}.")
     against = [view.name_of(item.entry) for item in items if item.role == "against"]
     contested = [view.name_of(item.entry) for item in items if item.facts.get("standing") == "contested"]
-    parts += [f"Against it: {listed(against)}."] * bool(against) + [
-        f"Contested: {listed(contested)}."
-    ] * bool(contested)
+    parts += [f"Against it: {listed(against)}."] * bool(against)
+    parts += [f"Contested: {listed(contested)}."] * bool(contested)
     return " ".join(parts if against or contested else [*parts, "Nothing is linked against it."])

@@ -7,6 +7,7 @@ from functools import cached_property
 
 from epistemic.model.diagnostics import EpistemicError, Span
 from epistemic.model.entities import Entry
+from epistemic.query.foresight.bm25 import rarity_of
 from epistemic.query.foresight.tokenizer import EMPTY_WORDS, words_in
 from epistemic.store.text_index import as_phrase
 from epistemic.store.view import View
@@ -52,8 +53,7 @@ class WordIndex:
         return self._counts[word]
 
     def rarity(self, word: str) -> float:
-        holders = max(self.entries_with(word), 1)
-        return math.log(1 + (max(self.size - holders, 0) + 0.5) / (holders + 0.5))
+        return rarity_of(self.entries_with(word), self.size)
 
     def best_entries(self, question: str, words: Sequence[str], most: int) -> list[Entry]:
         """Entries of any kind: some with the question as a phrase, some with every word, some with rare ones.

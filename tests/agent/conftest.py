@@ -134,7 +134,7 @@ def claude(no_real_service, monkeypatch):
         threading.Thread(target=stub.serve_forever, args=(0.01,), daemon=True).start()
         monkeypatch.setenv("ANTHROPIC_API_KEY", "stub-key")
         monkeypatch.setenv("ANTHROPIC_BASE_URL", stub.url)
-        monkeypatch.setattr("epistemic.agent.claude_client._STREAM_RETRY_SECONDS", (0, 0))
+        monkeypatch.setattr("epistemic.agent.claude_client._SECONDS_BEFORE_EACH_TRY", (0, 0, 0))
         yield stub
         stub.shutdown()
 

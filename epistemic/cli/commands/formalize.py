@@ -34,7 +34,7 @@ def run(options: Namespace) -> int:
     claude = Claude.required(options.model, "fill in the file from `epistemic validate EVIDENCE --draft`")
     if "-" in options.evidence:
         raise EpistemicError("usage", "standard input can be read only once.", "Name a file.")
-    check_new(options.out, "--out")
+    check_new(options.out)
     with open_store(options) as store:
         drafts = formalize(store, options.evidence, claude, only=options.only, progress=progress_line)
     if drafts:

@@ -70,7 +70,7 @@ def _propose(options: Namespace) -> int:
 
     notes = read_notes(*_read(options.notes, MAX_NOTES_BYTES))
     if options.out:
-        check_new(options.out, "--out")
+        check_new(options.out)
     with open_store(options) as store:
         operations, receipt = propose(store, notes, Claude.required(options.model))
     batch = "[" + ",\n ".join(json.dumps(operation, ensure_ascii=False) for operation in operations) + "]"

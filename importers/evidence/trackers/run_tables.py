@@ -11,7 +11,7 @@ from epistemic.importers.evidence.duckdb_connection import Database
 from epistemic.importers.evidence.json_records import MAX_COLUMNS
 from epistemic.importers.evidence.number_formats import is_number
 from epistemic.importers.evidence.row_places import Place
-from epistemic.importers.evidence.table import SAMPLE_ROWS, Table, cell_text, column_key
+from epistemic.importers.evidence.table import SAMPLE_ROWS, Table, cell_text, column_key, select_cells
 from epistemic.importers.evidence.trackers.runs import Run, RunReader
 
 RUN, STEP = "run", "step"
@@ -174,8 +174,8 @@ class StepTable(RunTable):
         columns = [self.column(each.column) for each in wanted]
         for column in set(columns) - self.columns_no_clause_names:
             self._warn_of_repeated_steps(column)
-        cells = "".join(f"{self._cell(column)} AS c{n}, " for n, column in enumerate(columns))
-        return f"SELECT {cells} 1 FROM {self._points} GROUP BY run, step ORDER BY run, step"
+        cells = select_cells(map(self._cell, columns))
+        return f"{cells} FROM {self._points} GROUP BY run, step ORDER BY run, step"
 
     def places(self, rows: Collection[int]) -> dict[int, Place]:
         listed = ", ".join(map(str, (-1, *rows)))
