@@ -150,7 +150,7 @@ def _range(
 
 
 def _varies(term: s.Expression) -> bool:
-    return any(map(is_aggregate, terms(term)))
+    return any(is_aggregate(each) or isinstance(each, s.Name) for each in terms(term))
 
 
 def _number(term: s.Expression, compiled: CompiledClause) -> float:

@@ -6,10 +6,11 @@ from typing import TYPE_CHECKING
 
 from epistemic.export.table_rendering import Paint, cell, cut
 from epistemic.falsify.interval_decisions import corrected_level
-from epistemic.falsify.parsed_clauses import NOWHERE
+from epistemic.falsify.parsed_clauses import NOWHERE, outermost
 from epistemic.falsify.verdicts import Estimate, Estimated, Verdict
 from epistemic.model.text import counted
 from epistemic.query.language import syntax as s
+from epistemic.query.language.functions import is_aggregate
 from epistemic.query.language.unparse import unparse, unparse_value
 
 if TYPE_CHECKING:
@@ -23,13 +24,9 @@ _ORDER = ("falsified", "inconclusive", "survived")
 
 def describe(trials: "EstimatedTrials") -> Estimated:
     clause, boundary, quantity = trials.compiled.clause, trials.boundary, trials.plan.quantity
-    text = unparse(quantity.expression)
-    calls = trials.plan.outer_aggregates
-    for call, label in zip(calls, _side_labels(calls), strict=False):
-        text = text.replace(unparse(call), label if call.function == "mean" else f"{call.function}({label})")
     radii = (-boundary.value, boundary.value) if boundary.absolute and boundary.value else (boundary.value,)
     return Estimated(
-        quantity=text.replace(" - ", " − "),
+        quantity=quantity_in_words(quantity.expression),
         percent=trials.confidence.percent,
         anytime=trials.confidence.anytime,
         boundaries=[boundary.centre + radius for radius in radii],
@@ -39,11 +36,20 @@ def describe(trials: "EstimatedTrials") -> Estimated:
     )
 
 
-def _side_labels(calls: Sequence[s.Call]) -> list[str]:
+def quantity_in_words(quantity: s.Expression) -> str:
+    """In the data's own terms, such as "svm − rf"."""
+    text = unparse(quantity)
+    calls = [call for call in outermost(quantity, is_aggregate) if isinstance(call, s.Call)]
+    for call, label in zip(calls, side_labels(calls), strict=False):
+        text = text.replace(unparse(call), label if call.function == "mean" else f"{call.function}({label})")
+    return text.replace(" - ", " − ")
+
+
+def side_labels(calls: Sequence[s.Call]) -> list[str]:
     """`svm` and `rf`, for two aggregates that differ only in `model = "svm"` and `model = "rf"`."""
     if len(calls) != 2 or len({unparse(call._replace(filter=None)) for call in calls}) != 1:
         return []
-    first, second = ({unparse(part): part for part in _conjuncts(call.filter)} for call in calls)
+    first, second = ({unparse(part): part for part in conjuncts(call.filter)} for call in calls)
     labels = []
     for own, other in ((first, second), (second, first)):
         match [part for text, part in own.items() if text not in other]:
@@ -56,7 +62,7 @@ def _side_labels(calls: Sequence[s.Call]) -> list[str]:
     return labels
 
 
-def _conjuncts(term: s.Expression | None) -> Sequence[s.Expression]:
+def conjuncts(term: s.Expression | None) -> Sequence[s.Expression]:
     if isinstance(term, s.Operation) and term.operator == "and":
         return term.operands
     return [term or s.Constant(True, "true", NOWHERE)]
@@ -69,6 +75,12 @@ def estimate_in_words(estimate: Estimate, about: Estimated, with_group: bool = F
     lead = f"{group}: " if with_group and group else ""
     spread = f"{level_in_words(about)}: {interval}" if interval else f"no interval: {estimate.reason}"
     return f"{lead}{about.quantity} = {value} ({spread}), {units_in_words(estimate.units, about)}"
+
+
+def estimate_figures(estimate: Estimate, about: Estimated) -> str:
+    """ "+0.016 (0.012 to 0.021), n=5"."""
+    value, interval = _figures(estimate, about, _decimals(estimate, about))
+    return f"{value} ({interval or 'no interval'}), n={estimate.units:,}"
 
 
 def finding_in_words(verdict: Verdict) -> str | None:

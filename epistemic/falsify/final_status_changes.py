@@ -1,6 +1,5 @@
 """Whether a verdict's evidence is strong enough for a change of status that can't be undone."""
 
-import hashlib
 import os
 from collections.abc import Sequence
 from contextlib import suppress
@@ -20,6 +19,7 @@ from epistemic.falsify.judge import judge
 from epistemic.falsify.kept_evidence import EvidenceArchive
 from epistemic.falsify.new_results import NewResult
 from epistemic.falsify.parsed_clauses import Clause, clause_of, columns_in, terms
+from epistemic.falsify.recorded_evidence import recorded_bytes
 from epistemic.falsify.settings import Settings
 from epistemic.importers.evidence.table import column_key
 from epistemic.model.diagnostics import EpistemicError
@@ -74,19 +74,15 @@ class FinalMoves:
         }
         if not earlier:
             return new.verdict.comparisons
-        kept = [(file, self._view.file(file.path) if file.path else None) for file in earlier.values()]
         with TemporaryDirectory(prefix="epistemic-") as folder:
             paths = []
-            for n, (file, stored) in enumerate(kept):
+            for n, file in enumerate(earlier.values()):
                 # A file under evidence/ is cited where it is, and may have been overwritten since.
-                if (
-                    stored is None
-                    or hashlib.sha256(data := stored.data[: file.size]).hexdigest() != file.sha256
-                ):
+                if (data := recorded_bytes(self._view, file)) is None:
                     return []
                 paths.append(path := _new_file(folder, n, file.name))
                 path.write_bytes(data)
-            for n, snapshot in enumerate(new.files, len(kept)):
+            for n, snapshot in enumerate(new.files, len(earlier)):
                 paths.append(path := _new_file(folder, n, self._archive.name_of(snapshot)))
                 os.link(snapshot.copy, path)
             settings = Settings(

@@ -19,6 +19,7 @@ from epistemic.falsify.parsed_clauses import Clause, clause_of
 from epistemic.falsify.per_file_results import results_by_file
 from epistemic.falsify.settings import DEFAULTS, Settings
 from epistemic.falsify.trial_counting import Counts, Trials, count_together
+from epistemic.falsify.trial_plots import plots_of
 from epistemic.falsify.verdict_warnings import duplicate_file_warnings
 from epistemic.falsify.verdicts import Report, Skipped, SourceTable, Verdict
 from epistemic.importers.evidence.duckdb_connection import Database
@@ -170,6 +171,10 @@ class _ValidationRun:
                     decide(case.verdict, case.trials, counted.get(case.trials.compiled))
                     if self.snapshots and case.verdict.is_result:
                         case.verdict.file_results = results_by_file(case.trials, case.verdict, self.snapshots)
+                    if self.settings.plots and case.verdict.is_result:
+                        # A plot that can't be made is no reason to change a verdict.
+                        with suppress(EpistemicError, duckdb.Error):
+                            case.verdict.plots = plots_of(case.verdict, case.trials)
             except EpistemicError as error:
                 case.fail(error)
             except duckdb.Error as error:

@@ -27,6 +27,7 @@ from epistemic.falsify.verdicts import (
     Verdict,
 )
 from epistemic.model.kinds import plural_of
+from epistemic.model.notebook_table import notebook_table
 from epistemic.model.text import counted, some_of
 from epistemic.query.language.unparse import unparse_column
 
@@ -50,7 +51,7 @@ def render_report(
     `command` is the one that runs this validation again, to which options can be added. Without it, the
     reader is taken to have no shell. `place` holds the options that name the ARA, each after a space.
     """
-    checked = [v for outcome in OUTCOMES[:-1] for v in report if _reported_as(v) == outcome]
+    checked = [v for outcome in OUTCOMES[:-1] for v in report if reported_as(v) == outcome]
     unchecked = [verdict for verdict in report if verdict.verdict == "unchecked"]
     qualify = len({verdict.ara for verdict in report}) > 1
     changes = {effect.id: effect.change for effect in report.recorded.effects} if report.recorded else {}
@@ -72,14 +73,33 @@ def render_report(
         closing.append(cell(f"To write a checks file to fill in: {again}{place} --draft"))
     blocks.append("\n".join(closing))
     if report.recorded:
-        blocks.append("\n".join(_record(report.recorded, width, place if command else None)))
+        blocks.append("\n".join(recording_lines(report.recorded, width, place if command else None)))
         if command and (ids := _passed_over(report)):
             again = f"{command}{place} --record --only {quote(','.join(ids))}"
             blocks[-1] += f"\n{_INDENT}{cell(f'If it does bear on them: {again}')}"
     return "\n\n".join(filter(None, blocks))
 
 
-def _reported_as(verdict: Verdict) -> Outcome:
+def report_for_notebook(report: Report) -> str:
+    """An HTML table with a row for each verdict, the worst first."""
+    qualify = len({verdict.ara for verdict in report}) > 1
+    rows = [
+        {
+            "id": f"{v.ara}:{v.id}" if qualify else v.id,
+            "verdict": reported_as(v),
+            "title": v.title,
+            "grounds": headline(v),
+            "first counterexample": v.first and str(v.first.place),
+            "doubts": [f"{v.undecided:,} undecided."] * bool(v.undecided) + v.doubts,
+        }
+        for v in sorted(report, key=lambda verdict: OUTCOMES.index(reported_as(verdict)))
+    ]
+    columns = [name for name in (rows[0] if rows else ()) if any(row[name] for row in rows)]
+    recording = recording_lines(report.recorded, None, None) if report.recorded else ()
+    return notebook_table(columns, rows, [summary(report), *recording, *map(str, report.diagnostics)])
+
+
+def reported_as(verdict: Verdict) -> Outcome:
     """Surviving the evidence that its scope was fitted to is no test."""
     return "untested" if verdict.scope_fitted_in else verdict.verdict
 
@@ -100,7 +120,7 @@ def _offer(verdict: Verdict, command: str) -> str:
     return cell(f"{lead}: {command} --accept {quote(verdict.id)}")
 
 
-def _record(recorded: Recorded, width: int | None, place: str | None) -> Iterator[str]:
+def recording_lines(recorded: Recorded, width: int | None, place: str | None) -> Iterator[str]:
     if recorded.nodes:
         lead = "A dry run, which would record" if recorded.dry_run else "Recorded"
         keeping = f", keeping {some_of(recorded.kept, 3)}" if recorded.kept else ""
@@ -153,7 +173,7 @@ def _effect(effect: Effect) -> str:
 
 
 def summary(report: Report) -> str:
-    counts = Counter(map(_reported_as, report))
+    counts = Counter(map(reported_as, report))
     parts = [_count(n, o) if o == "error" else f"{n} {o}" for o in OUTCOMES if (n := counts[o])]
     return ", ".join(parts) or "There are no claims or heuristics to test."
 
@@ -162,11 +182,11 @@ def render_verdict(
     verdict: Verdict, *, width: int | None = None, paint: Paint = unpainted, qualify: bool = False
 ) -> str:
     name = cell(f"{verdict.ara}:{verdict.id}" if qualify else verdict.id)
-    title, outcome = cell(verdict.title), _reported_as(verdict)
+    title, outcome = cell(verdict.title), reported_as(verdict)
     if width:
         title = cut(title, max(width - len(name) - len(outcome) - 4, 10))
     lines = [f"{paint(name, 'id')} {paint(outcome, outcome)}  {paint(title, 'heading')}"]
-    for part in _account(verdict):
+    for part in account(verdict):
         if isinstance(part, str):
             lines += wrap(cell(part), width, _INDENT)
         elif isinstance(part, Estimated):
@@ -176,7 +196,8 @@ def render_verdict(
     return "\n".join(lines)
 
 
-def _account(verdict: Verdict) -> Iterator[str | Estimated | Sequence[Example]]:
+def account(verdict: Verdict, with_clauses: bool = True) -> Iterator[str | Estimated | Sequence[Example]]:
+    """All that is told of a verdict: sentences, its intervals, and tables of examples."""
     if verdict.verdict == "unchecked":
         yield from _labelled({"Conditions": verdict.conditions, "Falsification": verdict.falsification})
         return
@@ -184,7 +205,7 @@ def _account(verdict: Verdict) -> Iterator[str | Estimated | Sequence[Example]]:
         yield headline(verdict)
         yield verdict.confidence
         yield from _about_estimates(verdict, verdict.confidence)
-    if verdict.verdict in ("falsified", "error") or verdict.named:
+    if with_clauses and (verdict.verdict in ("falsified", "error") or verdict.named):
         yield from _labelled({"Holds when": verdict.holds_when, "Falsified when": verdict.falsified_when})
     if not verdict.confidence:
         yield headline(verdict)

@@ -30,6 +30,8 @@ class Settings(NamedTuple):
     progress: Progress | None = None
     produced_by: str | None = None
     """The node whose command wrote the evidence. Recorded verdicts depend on it."""
+    plots: bool = False
+    """Each verdict that is a result gets its `plots`."""
 
     @property
     def folder(self) -> str | None:

@@ -45,6 +45,10 @@ class Trials:
         """SQL for the relation. Unless the clause is plain, it is computed once and kept as a table."""
         return f"({self._select({})})" if self.compiled.is_plain else self._table({})
 
+    def with_figures(self, figures: Mapping[str, str]) -> str:
+        """SQL for the relation with these further columns, by name."""
+        return f"({self.stages.with_overall(self._select(figures))})"
+
     def _table(self, figures: Mapping[str, str]) -> str:
         table = self.database.fresh_name("trials")
         self.database.rows(

@@ -6,6 +6,7 @@ from typing import Any, Literal, NamedTuple, TypeAlias
 
 from epistemic.audit.recorded_verdicts import RecordedVerdict
 from epistemic.falsify import interval_decisions
+from epistemic.falsify.plots import Plot
 from epistemic.importers.evidence.row_places import Place
 from epistemic.model.diagnostics import Diagnostic, EpistemicError
 from epistemic.model.status import FALLEN
@@ -196,6 +197,8 @@ class Verdict:
 
     lacks_its_files: bool = field(default=False, repr=False)
     """It was to run on its `Tested on`, which matches no file."""
+    plots: list[Plot] = field(default_factory=list, repr=False)
+    """Worked out only if the settings ask for them."""
 
     @property
     def left_open(self) -> str | None:
@@ -300,6 +303,11 @@ class Report:
         narrowed = {effect.id for effect in effects if effect.change == "narrowed"}
         falsified = any(verdict.is_news and verdict.id not in narrowed for verdict in self)
         return int(falsified or (self.strict and any(verdict.left_open for verdict in self)))
+
+    def _repr_html_(self) -> str:
+        from epistemic.falsify.report_text import report_for_notebook
+
+        return report_for_notebook(self)
 
     def to_json(self) -> dict[str, Any]:
         return {

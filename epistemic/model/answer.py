@@ -52,6 +52,16 @@ class Answer:
     def ids(self) -> list[str]:
         return [row["id"] for row in self.rows if "id" in row]
 
+    def _repr_html_(self) -> str:
+        from epistemic.model.notebook_table import notebook_table
+
+        held = dict.fromkeys(key for row in self.rows for key in row if row[key] not in (None, "", []))
+        columns = [*dict.fromkeys((*self.columns, *held))] if self.form == "entries" else self.columns
+        reading = f"Understood as: {self.understood_as}" * self.reworded
+        return notebook_table(
+            columns, self.rows, [reading, self.summary, *self.notes, *map(str, self.diagnostics)]
+        )
+
     def to_json(self) -> dict[str, Any]:
         diagnostics = [diagnostic.to_json() for diagnostic in self.diagnostics]
         reply = {"rows": self.rows, "diagnostics": diagnostics, "summary": self.summary, "notes": self.notes}

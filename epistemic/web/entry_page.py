@@ -43,7 +43,8 @@ class EntryPage(NamedTuple):
     entry: Entry
     standing: Standing | None
     can_fall: bool
-    verdict: RecordedVerdict | None
+    verdicts: list[RecordedVerdict]
+    """The oldest first."""
     sources: list[CheckedSource]
     figures: list[str]
     links: list[LinkGroup]
@@ -88,7 +89,7 @@ def _entry_page(view: View, head: EntryHeader) -> EntryPage:
         entry,
         standings(outer, [head.serial]).get(head.serial),
         can_fall,
-        _last_verdict(outer, head, tests),
+        _verdicts(outer, head, tests),
         [
             CheckedSource(text, verifier.check(parse_source(text)) if at < _MOST_SOURCES else [])
             for at, text in enumerate(entry.sources)
@@ -114,12 +115,11 @@ def named(key: str) -> s.Constant:
     return s.Constant(key, key, Span(0, len(key)))
 
 
-def _last_verdict(view: View, head: EntryHeader, tests: list[Entry]) -> RecordedVerdict | None:
+def _verdicts(view: View, head: EntryHeader, tests: list[Entry]) -> list[RecordedVerdict]:
     in_order = sorted(tests, key=lambda test: (test.timestamp or "", test.line))
-    found = [
+    return [
         verdict for test in in_order for verdict in recorded_verdicts(test, _name_in_test(view, test, head))
     ]
-    return found[-1] if found else None
 
 
 def _name_in_test(view: View, test: Entry, tested: EntryHeader) -> str:

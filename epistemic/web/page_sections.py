@@ -2,11 +2,12 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 from urllib.parse import urlencode
 
 from markupsafe import Markup
 
+from epistemic.audit.recorded_verdicts import RecordedVerdict
 from epistemic.model.answer import Answer, Row
 from epistemic.model.diagnostics import EpistemicError
 from epistemic.model.entities import EntryHeader
@@ -23,6 +24,9 @@ from epistemic.web.growth_charts import curves_of
 from epistemic.web.template_rendering import render
 from epistemic.web.tree_outline import Tree
 
+if TYPE_CHECKING:
+    from epistemic.web.verdict_plots import VerdictPlots
+
 VIEWS = ("claims", "tree", "growth")
 MOST_ROWS = 200
 MOST_CLAIMS_JUDGED = 5000
@@ -37,11 +41,20 @@ Doubts = dict[tuple[str, int | None], str]
 
 
 class PageSections:
-    def __init__(self, view: View, figure_source: Callable[[str, str], Markup], *, served: bool) -> None:
+    def __init__(
+        self,
+        view: View,
+        figure_source: Callable[[str, str], Markup],
+        *,
+        served: bool,
+        most_plotted: int | None = None,
+    ) -> None:
         """`figure_source` gives the attribute that tells an <img> its picture, from an ARA and a path."""
         self._view, self._figure_source, self._served = view, figure_source, served
         self._slice_notice = slice_notice(view)
         self._standing_words: dict[int, str] = {}
+        self._most_plotted, self._plotted = most_plotted, 0
+        self.unplotted = 0
 
     def graph(
         self,
@@ -110,7 +123,18 @@ class PageSections:
         """Several, if they share an id. `falls` is what refuting it would undermine."""
         listed = [head for page in pages for head in page.listed]
         doubts = self.read_doubts([*listed, *(heads_of_rows(self._view, falls.rows) if falls else [])])
-        return self._render("entry.html", doubts, pages=pages, falls=falls, is_answer=is_answer, past=past)
+        values: dict[str, Any] = {"falls": falls, "is_answer": is_answer, "past": past}
+        return self._render("entry.html", doubts, pages=pages, plots_of=self._plots, **values)
+
+    def _plots(self, verdicts: Sequence[RecordedVerdict]) -> "VerdictPlots":
+        # matplotlib and DuckDB load only when there is a verdict to draw.
+        from epistemic.web.verdict_plots import VerdictPlots, recorded_plots
+
+        if self._plotted == self._most_plotted:
+            self.unplotted += 1
+            return VerdictPlots([], f"this page plots only {self._plotted} verdicts")
+        self._plotted += 1
+        return recorded_plots(self._view, verdicts)
 
     def refusal(self, error: EpistemicError, text: str = "") -> Markup:
         """Of the query `text` or, with none, of the chosen entry."""

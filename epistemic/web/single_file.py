@@ -1,6 +1,5 @@
 """The viewer as one HTML file, which needs no server and fetches nothing."""
 
-import hashlib
 import tempfile
 from base64 import b64encode
 from collections import Counter
@@ -22,12 +21,13 @@ from epistemic.web.claim_graph import claim_graph
 from epistemic.web.entry_page import consequences_of, entry_pages_of
 from epistemic.web.figures import media_type
 from epistemic.web.page_sections import PageSections, best_view, count_statuses
-from epistemic.web.template_rendering import asset, render
+from epistemic.web.template_rendering import asset, policy_hash, render
 from epistemic.web.tree_outline import exploration_tree
 
 MOST_CLAIMS = 250
 """More than the server draws whole, since a file can't be asked for another part."""
 MOST_ENTRIES = 3000
+MOST_PLOTTED = 100
 MOST_FIGURE_BYTES = 15 * 2**20
 
 
@@ -58,7 +58,7 @@ def _page_of(store: Store) -> tuple[str, list[Diagnostic]]:
 class _SingleFile:
     def __init__(self, view: View) -> None:
         self._view, self._name = view, view.only_ara()
-        self._parts = PageSections(view, self._figure_source, served=False)
+        self._parts = PageSections(view, self._figure_source, served=False, most_plotted=MOST_PLOTTED)
         self._figures: dict[str, str] = {}
         self._room = MOST_FIGURE_BYTES
         self._warned: set[tuple[str, str]] = set()  # the code and the file of each warning
@@ -92,6 +92,9 @@ class _SingleFile:
         for head in (*heads, *upstream):
             sharing.setdefault(view.name_of(head), []).append(head)
         entries = {key: self._entry(heads) for key, heads in sharing.items()}
+        if parts.unplotted:
+            message = f"the page plots {MOST_PLOTTED} verdicts, and not the other {parts.unplotted:,}."
+            self.warnings.append(Diagnostic("page-partial", message, hint="Choose a part with --select."))
         stages = {
             "claims": parts.graph(graph, status_counts),
             "tree": parts.tree(tree),
@@ -115,8 +118,8 @@ class _SingleFile:
             figures=self._figures,
             style=Markup(style),
             script=Markup(script),
-            policy=f"default-src 'none'; script-src {_hash(script)}; style-src {_hash(style)}; img-src data:;"
-            " form-action 'none'; base-uri 'none'",
+            policy=f"default-src 'none'; script-src {policy_hash(script)}; style-src {policy_hash(style)};"
+            " img-src data:; form-action 'none'; base-uri 'none'",
         )
 
     def _heads_to_hold(self, drawn: list[EntryHeader]) -> list[EntryHeader]:
@@ -155,7 +158,3 @@ class _SingleFile:
                 )
                 self._warn_of_private_text(file, None)
         return Markup('data-figure="{}"').format(path)
-
-
-def _hash(source: str) -> str:
-    return f"'sha256-{b64encode(hashlib.sha256(source.encode()).digest()).decode()}'"

@@ -1,6 +1,8 @@
 """The templates, and the only two ways that an ARA's text gets into them: escaped, or as inert markdown."""
 
+import hashlib
 import re
+from base64 import b64encode
 from functools import cache, lru_cache
 from importlib.resources import files
 from typing import Any
@@ -21,6 +23,7 @@ from epistemic.web.status_icons import icon_of
 
 _LONGEST_PROSE = 20_000
 _FRONT_MATTER = re.compile(r"\A---\n(.*?)\n---(?=\n|\Z)", re.DOTALL)
+_CODE = re.compile("`([^`]+)`")
 _WORD_BEFORE = re.compile(r"[^\s(\[“\"'—–]\Z")
 
 
@@ -65,6 +68,12 @@ def _inline(text: str) -> Markup:
     return Markup(_MARKDOWN.renderInline(text))
 
 
+def with_code(text: str) -> Markup:
+    """One of our own sentences, in which only backticks are markup."""
+    parts = enumerate(_CODE.split(text))
+    return Markup().join(Markup("<code>{}</code>").format(part) if n % 2 else part for n, part in parts)
+
+
 def sentence(text: str) -> str:
     """With a capital, unless it starts with a name such as `ls20:C06`."""
     return text[0].upper() + text[1:] if text.partition(" ")[0].isalpha() else text
@@ -78,6 +87,11 @@ def _bounded_text(value: Any) -> str:
 @cache
 def asset(name: str) -> str:
     return (files(__package__) / "static" / name).read_text(encoding="utf-8")
+
+
+def policy_hash(source: str) -> str:
+    """What lets a Content-Security-Policy allow this inline script or style, and no other."""
+    return f"'sha256-{b64encode(hashlib.sha256(source.encode()).digest()).decode()}'"
 
 
 def render(template: str, **values: Any) -> Markup:
@@ -95,6 +109,7 @@ _TEMPLATES = Environment(
 _TEMPLATES.filters |= {
     "prose": prose,
     "phrase": phrase,
+    "with_code": with_code,
     "sentence": sentence,
     "cell": cell,
     "cut": lambda value, width: cut(cell(value), width),

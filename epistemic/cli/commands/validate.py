@@ -3,6 +3,7 @@
 epistemic validate new_runs.csv
 epistemic validate new_runs.csv --record
 epistemic validate runs/ --checks checks.yaml --junit verdicts.xml
+epistemic validate new_runs.csv --html report.html
 epistemic validate runs.jsonl --draft
 
 Exits 1 if a claim is falsified (with --strict, also if one is left open), and 2 if a clause or a file is
@@ -53,6 +54,7 @@ def configure(parser: ArgumentParser) -> None:
         help="write a checks file to fill in (checks.yaml)",
     )
     add("--junit", metavar="FILE", help="also write the verdicts as JUnit XML")
+    add("--html", metavar="FILE", help="also write a report with plots, as one file to send")
     add_decimal_option(parser)
     add(
         "--all-columns",
@@ -68,6 +70,9 @@ def run(options: Namespace) -> int:
     if options.junit and os.path.isfile(options.junit) and not _is_xml(options.junit):
         hint = "--junit takes the name of the report to write, such as verdicts.xml."
         raise EpistemicError("exists", f"{options.junit} is not a report, and is left as it is.", hint)
+    if options.html and os.path.lexists(options.html) and not _is_html_report(options.html):
+        hint = "--html takes the name of the report to write, such as report.html."
+        raise EpistemicError("exists", f"{options.html} is not a report, and is left as it is.", hint)
     if options.draft and (options.record or options.accept):
         raise EpistemicError(
             "usage", "--draft records nothing.", "Fill in the draft, then record with --checks."
@@ -77,7 +82,9 @@ def run(options: Namespace) -> int:
     given = {name: value for name, value in vars(options).items() if name in Settings._fields}
     with open_store(options) as store:
         settings = Settings(**given)._replace(decimal=decimal_mark(options), progress=progress_line)
-        report = validate(store.workspace, options.evidence, settings)
+        report = validate(store.workspace, options.evidence, settings._replace(plots=bool(options.html)))
+        if options.html:
+            _write_html(store, report, options.html)
     if options.junit:
         _write_junit(report, options.junit)
     if options.draft:
@@ -160,6 +167,25 @@ def _write_junit(report: "Report", file: str) -> None:
 
     make_folders(os.path.dirname(file))
     write_text(file, as_junit(report), overwrite=True)
+
+
+def _write_html(store: "Store", report: "Report", file: str) -> None:
+    from epistemic.web.validation_page import validation_page
+
+    with store.workspace.reading() as view:
+        page, warnings = validation_page(view, report, file)
+    report.diagnostics += warnings
+    make_folders(os.path.dirname(file))
+    write_text(file, page, overwrite=True)
+
+
+def _is_html_report(file: str) -> bool:
+    """An empty file counts, so that `mktemp` can name it."""
+    if not os.path.isfile(file):
+        return False
+    with open(file, "rb") as data:
+        start = data.read(200)
+    return not start or b'content="epistemic validate"' in start
 
 
 def _is_xml(file: str) -> bool:

@@ -1,0 +1,74 @@
+"""A report of `validate` as one HTML file, which has no script and fetches nothing."""
+
+from collections.abc import Sequence
+from datetime import date
+from typing import NamedTuple
+
+from markupsafe import Markup
+
+from epistemic.export.personal_paths import personal_paths
+from epistemic.export.secret_warnings import secret_warning
+from epistemic.falsify.repeated_evidence import verdicts_by_id
+from epistemic.falsify.report_text import (
+    account,
+    headline,
+    recording_lines,
+    reported_as,
+    summary,
+    value_in_words,
+)
+from epistemic.falsify.verdicts import OUTCOMES, Estimated, Example, Report, Verdict
+from epistemic.model.ara_files import File
+from epistemic.model.diagnostics import Diagnostic
+from epistemic.store.view import View
+from epistemic.web.template_rendering import asset, policy_hash, render
+from epistemic.web.verdict_plots import VerdictPlots, fresh_plots
+
+MOST_PLOTTED = 200
+
+
+class _Section(NamedTuple):
+    name: str
+    outcome: str
+    verdict: Verdict
+    headline: str
+    plots: VerdictPlots | None
+    details: list[str | Sequence[Example]]
+
+
+def validation_page(view: View, report: Report, file: str) -> tuple[str, list[Diagnostic]]:
+    """The page, and warnings of what in it may be private. `file` is where it will be written."""
+    verdicts = sorted(report, key=lambda verdict: OUTCOMES.index(reported_as(verdict)))
+    recordings = {ara: verdicts_by_id(view.within(ara)) for ara in view.aras}
+    qualify, sections, room = len(view.aras) > 1, [], MOST_PLOTTED
+    for verdict in verdicts:
+        plots = None
+        if verdict.is_result and (room := room - 1) >= 0:
+            earlier = recordings.get(verdict.ara if qualify else view.aras[0], {}).get(verdict.id, [])
+            plots = fresh_plots(view, verdict, earlier)
+        elif verdict.is_result:
+            plots = VerdictPlots([], f"a report plots its first {MOST_PLOTTED} verdicts")
+        name = f"{verdict.ara}:{verdict.id}" if qualify else verdict.id
+        lead = headline(verdict)
+        details = [
+            part
+            for part in account(verdict, with_clauses=False)
+            if not isinstance(part, Estimated) and part != lead
+        ]
+        sections.append(_Section(name, reported_as(verdict), verdict, lead, plots, details))
+    style = asset("viewer.css")
+    page = render(
+        "validation.html",
+        name=", ".join(view.aras) if qualify else view.title_or_name(),
+        today=date.today().isoformat(),
+        summary=summary(report),
+        sections=sections,
+        report=report,
+        files=list(dict.fromkeys(file for verdict in report for file in verdict.files)),
+        recording=list(recording_lines(report.recorded, None, "")) if report.recorded else [],
+        value_in_words=value_in_words,
+        style=Markup(style),
+        policy=f"default-src 'none'; style-src {policy_hash(style)}; img-src data:; base-uri 'none'",
+    )
+    shown = File(file, page.unescape().encode(errors="replace"))
+    return page, [each._replace(line=None) for each in (secret_warning(shown), personal_paths(shown)) if each]
