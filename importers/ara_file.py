@@ -4,19 +4,14 @@ import os
 from collections.abc import Callable, Iterator
 
 from epistemic.importers import folder
-from epistemic.importers.evidence_entries import read_evidence
-from epistemic.importers.markdown_entries import read_markdown
-from epistemic.importers.predictions import read_predictions
-from epistemic.importers.sessions import read_session
 from epistemic.importers.source_text import Source
-from epistemic.importers.yaml_entries import read_yaml_list
-from epistemic.model.ara_files import Chunk, File, Mode
+from epistemic.model.ara_files import Chunk, File, Mode, Reading
 from epistemic.model.diagnostics import Diagnostic, EpistemicError
 from epistemic.model.entities import Entry
-from epistemic.model.kinds import Syntax, home_of
+from epistemic.model.kinds import FileLayout, Syntax, home_of
 
 
-def read_chunks(file: File, report: Callable[[float], None] = lambda share: None) -> list[Chunk]:
+def reading_of(file: File, report: Callable[[float], None] = lambda share: None) -> Reading:
     """Never raises: what can't be read is kept as it is, with a diagnostic.
 
     `report` is called now and then with the fraction of a long file that has been read.
@@ -31,21 +26,40 @@ def read_chunks(file: File, report: Callable[[float], None] = lambda share: None
         return _unparsed(data, Diagnostic("link-not-followed", message, path, 1))
     home = home_of(path)
     if home is None or mode is Mode.FOLDER:
-        return [Chunk(data)]
+        return Reading(data)
     try:
-        match home.syntax:
-            case Syntax.EVIDENCE:
-                return [Chunk(data, entries=[read_evidence(path, data)])]
-            case Syntax.LIST:
-                return read_yaml_list(Source(path, data, report), home.kind)
-            case Syntax.RECORD:
-                return read_session(Source(path, data))
-            case Syntax.LINES:
-                return read_predictions(Source(path, data))
-            case _:
-                return read_markdown(Source(path, data, report), home.kind)
+        return _parsed(path, data, home, report)
     except EpistemicError as limit:
         return _unparsed(data, Diagnostic(limit.code, limit.message, path, limit.line or 1, hint=limit.hint))
+
+
+def _parsed(path: str, data: bytes, home: FileLayout, report: Callable[[float], None]) -> Reading:
+    """Each reader is loaded when it is needed, since that takes longer than to read most files."""
+    match home.syntax:
+        case Syntax.EVIDENCE:
+            from epistemic.importers.evidence_entries import read_evidence
+
+            return Reading(data, [read_evidence(path, data)])
+        case Syntax.LIST:
+            from epistemic.importers.yaml_entries import read_yaml_list
+
+            return read_yaml_list(Source(path, data, report), home.kind)
+        case Syntax.RECORD:
+            from epistemic.importers.sessions import read_session
+
+            return read_session(Source(path, data))
+        case Syntax.LINES:
+            from epistemic.importers.predictions import read_predictions
+
+            return read_predictions(Source(path, data))
+        case _:
+            from epistemic.importers.markdown_entries import read_markdown
+
+            return read_markdown(Source(path, data, report), home.kind)
+
+
+def read_chunks(file: File) -> list[Chunk]:
+    return reading_of(file).chunks()
 
 
 def entries_in(file: File) -> list[Entry]:
@@ -59,5 +73,5 @@ def read_folder(path: str | os.PathLike[str]) -> Iterator[Entry]:
             yield from entries_in(file)
 
 
-def _unparsed(data: bytes, diagnostic: Diagnostic) -> list[Chunk]:
-    return [Chunk(data, diagnostics=[diagnostic])]
+def _unparsed(data: bytes, diagnostic: Diagnostic) -> Reading:
+    return Reading(data, diagnostics=[diagnostic])

@@ -1,6 +1,7 @@
 """Gives a field's value its shape: a list of ids, of tags or of sources, or a clause."""
 
 import re
+from collections.abc import Callable
 from typing import Any
 
 from epistemic.importers.id_lists import read_id_list
@@ -24,16 +25,7 @@ _NO_WORDS = ("", "-", "—", "none")
 
 
 def shaped(shape: Shape, value: Any) -> Any:
-    match shape:
-        case Shape.CODE:
-            return _code(value)
-        case Shape.IDS:
-            return _ids(value)
-        case Shape.WORDS:
-            return _words(value)
-        case Shape.SOURCES:
-            return split_sources(value)
-    return value
+    return _SHAPERS[shape](value) if shape in _SHAPERS else value
 
 
 def _code(text: str) -> str:
@@ -89,3 +81,11 @@ def _closes_at_end(text: str) -> bool:
         if not depth:
             return part.end() == len(text)
     return False
+
+
+_SHAPERS: dict[Shape, Callable[[Any], Any]] = {
+    Shape.CODE: _code,
+    Shape.IDS: _ids,
+    Shape.WORDS: _words,
+    Shape.SOURCES: split_sources,
+}

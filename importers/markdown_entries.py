@@ -12,7 +12,7 @@ from epistemic.importers.markdown_rows import ESSENTIAL_FIELDS, Row, read_row, w
 from epistemic.importers.markdown_values import FieldCollector
 from epistemic.importers.references import RawField, references_in
 from epistemic.importers.source_text import Source
-from epistemic.model.ara_files import Chunk
+from epistemic.model.ara_files import Reading
 from epistemic.model.entities import Entry, make_entry
 from epistemic.model.ids import match_key, slug
 from epistemic.model.kinds import KINDS, plural_of
@@ -21,27 +21,36 @@ _MOST_TEMPLATE_PROSE = 200  # characters; a file with no entries and less prose 
 _REPORT_EVERY = 200
 
 
-def read_markdown(source: Source, kind: str) -> list[Chunk]:
+def read_markdown(source: Source, kind: str) -> Reading:
     document = MarkdownDocument(source, kind)
+    return source.reading(_entries(document), (block.start + 1 for block in document.blocks[1:]))
+
+
+def _entries(document: MarkdownDocument) -> Iterator[Entry]:
+    """Those of the blocks, and then those of the table rows that sum up no block."""
+    source, kind = document.source, document.kind
     rows: dict[str, list[Row]] = {}
     for row in document.entry_rows:
         rows.setdefault(match_key(row.id), []).append(row)
-    entries = []
+    sections, has_own = [], False
     for number, block in enumerate(document.blocks, 1):
         summaries = rows.pop(match_key(block.id), []) if rows and block.id else []
         if entry := _entry(source, block, summaries):
-            entries.append(entry)
+            if entry.kind == "section":
+                sections.append(entry)
+            else:
+                has_own = True
+            yield entry
         if not number % _REPORT_EVERY:
             source.report(number / len(document.blocks))
-    entries += (entry for alike in rows.values() for entry in _entries_of_rows(source, kind, alike))
-    if kind in (*BELIEFS, "concept"):
-        _warn_of_no_entries(source, kind, entries)
+    tabled = [entry for alike in rows.values() for entry in _entries_of_rows(source, kind, alike)]
+    yield from sorted(tabled, key=lambda entry: entry.line)
+    if kind in (*BELIEFS, "concept") and not (tabled or has_own):
+        _warn_of_no_entries(source, kind, sections)
     if kind == "section":  # notes hold nothing but prose, and all of it was read
-        source.diagnostics = [found for found in source.diagnostics if found.code != "unclosed-block"]
+        source.diagnostics[:] = [found for found in source.diagnostics if found.code != "unclosed-block"]
     else:
         source.warn_of_conflict_markers()
-    entries.sort(key=lambda entry: entry.line)
-    return source.chunks(entries, (block.start + 1 for block in document.blocks[1:]))
 
 
 def _entry(source: Source, block: Block, rows: list[Row]) -> Entry | None:
@@ -120,13 +129,11 @@ def _entries_of_rows(source: Source, kind: str, rows: list[Row]) -> Iterator[Ent
         yield make_entry(kind, id, title, values.joined(), file=source.path, line=line, references=references)
 
 
-def _warn_of_no_entries(source: Source, kind: str, entries: list[Entry]) -> None:
-    if any(entry.kind != "section" for entry in entries):
-        return
-    prefix, prose = KINDS[kind].prefix, "".join(entry.title + entry.body for entry in entries)
+def _warn_of_no_entries(source: Source, kind: str, sections: list[Entry]) -> None:
+    prefix, prose = KINDS[kind].prefix, "".join(entry.title + entry.body for entry in sections)
     if (
         len(prose) > _MOST_TEMPLATE_PROSE
-        or len(entries) > 1
+        or len(sections) > 1
         or re.search(rf"(?<![A-Za-z]){prefix}\d|\*\*", prose)
     ):
         message = f"no {plural_of(kind)} were found in this file; its text is kept as sections."

@@ -8,7 +8,7 @@ from typing import Any
 from epistemic.importers.references import RawField, references_in
 from epistemic.importers.source_text import Source
 from epistemic.importers.yaml_values import MAX_FIELD_NESTING
-from epistemic.model.ara_files import Chunk
+from epistemic.model.ara_files import Reading
 from epistemic.model.entities import make_entry
 from epistemic.model.fields import (
     as_text,
@@ -26,7 +26,7 @@ def prediction_lines(source: Source) -> Iterator[tuple[int, str | None, dict[str
             made.add(id)
 
 
-def read_predictions(source: Source) -> list[Chunk]:
+def read_predictions(source: Source) -> Reading:
     made: list[tuple[int, dict[str, Any], list[RawField]]] = []
     by_id: dict[str | None, int] = {}
     for line, id, record, settling in prediction_lines(source):
@@ -48,7 +48,7 @@ def read_predictions(source: Source) -> list[Chunk]:
         entries.append(
             make_entry("prediction", id, title, fields, file=source.path, line=line, references=references)
         )
-    return source.chunks(entries)
+    return source.reading(entries)
 
 
 def _record(source: Source, text: str, line: int) -> dict[str, Any] | None:

@@ -7,17 +7,17 @@ from typing import Any
 from epistemic.importers.references import RawField, references_in
 from epistemic.importers.source_text import Source
 from epistemic.importers.yaml_document import first_line
-from epistemic.importers.yaml_entries import warn_of_dates
+from epistemic.importers.yaml_entries import with_dates_checked
 from epistemic.importers.yaml_recovery import parse_leniently
 from epistemic.importers.yaml_values import Value, free_name
-from epistemic.model.ara_files import Chunk
+from epistemic.model.ara_files import Reading
 from epistemic.model.entities import Entry, make_entry
 from epistemic.model.fields import as_text
 
 _DAY = re.compile(r"\d{4}-\d\d-\d\d")
 
 
-def read_session(source: Source) -> list[Chunk]:
+def read_session(source: Source) -> Reading:
     values: dict[str, Value] = {}
     for document in parse_leniently(source).documents:
         if type(document.data) is dict:
@@ -25,7 +25,7 @@ def read_session(source: Source) -> list[Chunk]:
         elif document.data is not None:
             _gather(values, {"events_logged" if type(document.data) is list else "summary": document})
     if not values:
-        return source.chunks([])
+        return source.reading([])
     fields = {name: value.plain() for name, value in values.items()}
     id = as_text(fields.pop("id", None)) or source.path.rpartition("/")[2].rpartition(".")[0]
     if not fields.get("timestamp") and (day := _DAY.search(f"{fields.get('date')} {id} {source.path}")):
@@ -38,8 +38,7 @@ def read_session(source: Source) -> list[Chunk]:
         "session", id, title, fields, file=source.path, line=1, references=references_in(parts, id, 1, source)
     )
     entries = [session, *_revisions(source, session, values)]
-    warn_of_dates(source, entries)
-    return source.chunks(entries)
+    return source.reading(with_dates_checked(source, entries))
 
 
 def _gather(values: dict[str, Value], mapping: dict[str, Value]) -> None:

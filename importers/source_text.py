@@ -4,9 +4,8 @@ import re
 from bisect import bisect_right
 from collections.abc import Callable, Iterable
 from functools import cached_property
-from itertools import accumulate, pairwise
 
-from epistemic.model.ara_files import Chunk
+from epistemic.model.ara_files import Reading, count_line_ends
 from epistemic.model.diagnostics import Diagnostic
 from epistemic.model.entities import Entry
 
@@ -22,15 +21,24 @@ class Source:
         self.diagnostics: list[Diagnostic] = []
         text = data.decode("utf-8-sig", errors="replace")
         self.text = text.replace("\r\n", "\n").replace("\r", "\n").replace("\0", "\ufffd")
-        self.lines = self.text.split("\n")
         if "\ufffd" in self.text and self.text.count("\ufffd") > data.count("\ufffd".encode()):
             line = self.line_at(self.text.index("\ufffd"))
             message = "this file is not UTF-8, so some or all of its text could not be read."
             self.warn("not-utf8", message, line, "Save it as UTF-8.")
 
     @cached_property
+    def lines(self) -> list[str]:
+        """They take three times the memory of `text`, so `line` is better for a few."""
+        return self.text.split("\n")
+
+    @cached_property
     def line_starts(self) -> list[int]:
-        return [0, *accumulate(len(line) + 1 for line in self.lines[:-1])]
+        return [0, *map(re.Match.end, re.finditer("\n", self.text))]
+
+    def line(self, number: int) -> str:
+        """Counted from 1. Past the last line, it is empty."""
+        starts = self.line_starts
+        return self.text[starts[number - 1] : self.end_of_line(number)] if number <= len(starts) else ""
 
     def line_at(self, index: int) -> int:
         """The line, from 1, that holds this character of `text`."""
@@ -41,7 +49,7 @@ class Source:
 
     def end_of_line(self, line: int) -> int:
         """Where this line, counted from 1, ends in `text`."""
-        return self.line_starts[line - 1] + len(self.lines[line - 1])
+        return self.line_starts[line] - 1 if line < len(self.line_starts) else len(self.text)
 
     def warn(self, code: str, message: str, line: int, hint: str | None = None) -> None:
         self.diagnostics.append(Diagnostic(code, message, self.path, line, hint=hint))
@@ -53,14 +61,8 @@ class Source:
             message = "a merge conflict is still marked here; both sides were read."
             self.warn("conflict-marker", message, self.line_at(marker.start()), "Finish the merge.")
 
-    def chunks(self, entries: Iterable[Entry], cuts: Iterable[int] = ()) -> list[Chunk]:
-        """The file's bytes, cut before each of these lines, with what was found in each piece."""
-        lines = self.data.splitlines(keepends=True)
-        starts = sorted({1, *(cut for cut in cuts if cut <= len(lines))})
-        ranges = pairwise([*starts, len(lines) + 1])
-        chunks = [Chunk(b"".join(lines[start - 1 : stop - 1]), start) for start, stop in ranges]
-        for entry in entries:
-            chunks[bisect_right(starts, entry.line) - 1].entries.append(entry)
-        for diagnostic in self.diagnostics:
-            chunks[bisect_right(starts, diagnostic.line or 1) - 1].diagnostics.append(diagnostic)
-        return chunks
+    def reading(self, entries: Iterable[Entry], cuts: Iterable[int] = ()) -> Reading:
+        """The file with what is found in it, to be cut into chunks before each of these lines."""
+        last = count_line_ends(self.data) + (not self.data.endswith((b"\n", b"\r")))
+        starts = sorted({1, *(cut for cut in cuts if cut <= last)})
+        return Reading(self.data, entries, self.diagnostics, starts)

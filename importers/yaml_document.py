@@ -58,7 +58,7 @@ def first_line(source: Source, value: Value) -> int:
     if value.key_start >= 0:
         return source.line_at(value.key_start)
     line = source.line_at(value.start)
-    return line - (line > 1 and source.lines[line - 2].strip() == "-")
+    return line - (line > 1 and source.line(line - 1).strip() == "-")
 
 
 def last_line(source: Source, value: Value) -> int:
@@ -71,10 +71,10 @@ def last_line(source: Source, value: Value) -> int:
 
 def last_line_with_comments(source: Source, value: Value) -> int:
     """Comments right below a value are its own if they are indented further than its key or dash."""
-    lines, end = source.lines, last_line(source, value)
-    if end < len(lines) and "#" in lines[end]:
+    end = last_line(source, value)
+    if "#" in source.line(end + 1):
         column = source.column_at(start_of(source, value))
-        while end < len(lines) and lines[end].lstrip().startswith("#") and lines[end].index("#") > column:
+        while (below := source.line(end + 1)).lstrip().startswith("#") and below.index("#") > column:
             end += 1
     return end
 

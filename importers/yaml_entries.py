@@ -1,7 +1,8 @@
 """Reads YAML lists into entries: the exploration tree, staged observations and the logs."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from itertools import chain
 from typing import Any
 
 from epistemic.importers.field_shapes import shaped
@@ -14,7 +15,7 @@ from epistemic.importers.yaml_edges import edge_links
 from epistemic.importers.yaml_layout import Item, Layout, children_of
 from epistemic.importers.yaml_recovery import parse_leniently
 from epistemic.importers.yaml_values import Value, free_name
-from epistemic.model.ara_files import Chunk
+from epistemic.model.ara_files import Reading
 from epistemic.model.diagnostics import EpistemicError
 from epistemic.model.entities import Entry, Reference, implied_id, implied_title, make_entry
 from epistemic.model.fields import Field, as_text, field_name, yaml_field
@@ -26,7 +27,7 @@ _HEADER_SIZE = 100  # values and characters; a file with no more than this is on
 _REPORT_EVERY = 200
 
 
-def read_yaml_list(source: Source, kind: str) -> list[Chunk]:
+def read_yaml_list(source: Source, kind: str) -> Reading:
     document = YamlDocument(source, kind, parse_leniently(source))
     layout, items = document.layout, document.items
     for value in layout.not_entries:
@@ -35,29 +36,41 @@ def read_yaml_list(source: Source, kind: str) -> list[Chunk]:
     if items and "#" in source.text:
         below = assign_comments(document, cuts)
     beside = {"top": layout.other, "edges": layout.edges}
-    entries = [_section(source, name, values) for name, values in beside.items() if values]
-    for number, item in enumerate(items, 1):
-        entries.append(_entry(source, kind, item))
+    # A section past a limit makes the whole file unread, so they are made before any entry is given out.
+    sections = [_section(source, name, values) for name, values in beside.items() if values]
+    footers = [_footer(source, below)] if below else []
+    entries = _checked(document, chain(sections, _entries(document), footers))
+    # A log grows in the chunk of its last section, so what stands below its list gets no chunk to itself.
+    return source.reading(entries, cuts[:-1] if kind == "section" else cuts)
+
+
+def _entries(document: YamlDocument) -> Iterator[Entry]:
+    for number, item in enumerate(document.items, 1):
+        yield _entry(document.source, document.kind, item)
         if not number % _REPORT_EVERY:
-            source.report((1 + number / len(items)) / 2)
-    if below:
-        entries.append(_footer(source, below))
-    warn_of_dates(source, entries)
-    holds_something = "text" in layout.other or any(v.size > _HEADER_SIZE for v in layout.other.values())
-    if not items and kind != "section" and holds_something:
+            document.source.report((1 + number / len(document.items)) / 2)
+
+
+def _checked(document: YamlDocument, entries: Iterable[Entry]) -> Iterator[Entry]:
+    """The same entries. After the last come the warnings about the file as a whole."""
+    source, kind, other = document.source, document.kind, document.layout.other
+    yield from with_dates_checked(source, entries)
+    holds_something = "text" in other or any(value.size > _HEADER_SIZE for value in other.values())
+    if not document.items and kind != "section" and holds_something:
         hint = f"List them under `{'tree' if kind == 'node' else plural_of(kind)}:`."
         source.warn("no-entries", f"no {plural_of(kind)} were found in this file.", 1, hint)
-    # A log grows in the chunk of its last section, so what stands below its list gets no chunk to itself.
-    return source.chunks(entries, cuts[:-1] if kind == "section" else cuts)
 
 
-def warn_of_dates(source: Source, entries: list[Entry]) -> None:
+def with_dates_checked(source: Source, entries: Iterable[Entry]) -> Iterator[Entry]:
     """Warns, once for a file, of a date such as `01/02/2026`, which could be either of two days."""
+    unclear = None
     for entry in entries:
-        if entry.timestamp and not entry.timestamp.isdigit() and _OTHER_DATE.match(entry.timestamp):
-            message = f"`{entry.timestamp}` is kept as text; history places only dates such as 2026-01-31."
-            source.warn("unclear-date", message, entry.line, "Write year, month and day in that order.")
-            return
+        if not unclear and (time := entry.timestamp) and not time.isdigit() and _OTHER_DATE.match(time):
+            unclear = entry
+        yield entry
+    if unclear:
+        message = f"`{unclear.timestamp}` is kept as text; history places only dates such as 2026-01-31."
+        source.warn("unclear-date", message, unclear.line, "Write year, month and day in that order.")
 
 
 def _entry(source: Source, kind: str, item: Item) -> Entry:

@@ -7,6 +7,7 @@ and numbers that would be written back the same way are anything else.
 import re
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Any
 
 import yaml
@@ -111,6 +112,7 @@ def _past_limit(message: str) -> EpistemicError:
     return EpistemicError("past-limit", message, "Nothing in this file was read; it is kept as it is.")
 
 
+@lru_cache(maxsize=256)  # so that the keys and words that every entry repeats are held once
 def _scalar(text: str) -> Any:
     if text in _WORDS:
         return _WORDS[text]
@@ -147,17 +149,18 @@ class _Composer:
                 self._alias(event)
 
     def _scalar(self, event: Any) -> None:
-        start, end, text = event.start_mark.index, event.end_mark.index, event.value
-        if event.style in ('"', "'") and _ENTRY_START.search(self._text, start, end):
-            self.parsed.swallows_entries = True
-        start, end = self._offset + start, self._offset + end
-        if "#" in text:
-            self.parsed.scalars_with_hash.append((start, end))
-        if not event.style:
+        start, end, text, style = event.start_mark.index, event.end_mark.index, event.value, event.style
+        if not style:
             data = _scalar(text)
+        elif style in "|>":
+            data = text.rstrip()
         else:
-            data = text.rstrip() if event.style in "|>" else text.replace("\0", "\ufffd")
-        value = Value(data, start, end, event.style or "", -1, len(text) + 1)
+            data = text.replace("\0", "\ufffd")
+            if _ENTRY_START.search(self._text, start, end):
+                self.parsed.swallows_entries = True
+        value = Value(data, self._offset + start, self._offset + end, style or "", -1, len(text) + 1)
+        if "#" in text:
+            self.parsed.scalars_with_hash.append((value.start, value.end))
         if event.anchor:
             self._anchors[event.anchor] = value
         self._add(value)

@@ -1,7 +1,11 @@
 """An ARA's files, as the store keeps them."""
 
+from bisect import bisect_right
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
+from itertools import pairwise
 from typing import NamedTuple
 
 from epistemic.model.diagnostics import Diagnostic
@@ -35,7 +39,7 @@ class File(NamedTuple):
     mode: Mode = Mode.FILE
 
 
-@dataclass
+@dataclass(slots=True)
 class Chunk:
     """Whole lines of a file, and what they say. A file is its chunks, joined."""
 
@@ -43,3 +47,38 @@ class Chunk:
     line: int = 1
     entries: list[Entry] = field(default_factory=list)
     diagnostics: list[Diagnostic] = field(default_factory=list)
+
+
+class Reading(NamedTuple):
+    """What a file says. Its entries may be made one at a time, so that a long file's are never all held."""
+
+    data: bytes
+    entries: Iterable[Entry] = ()
+    """To be gone through once."""
+    diagnostics: Sequence[Diagnostic] = ()
+    """Complete only when the entries have been gone through."""
+    starts: Sequence[int] = (1,)
+    """The first line of each chunk."""
+
+    def position_of(self, line: int) -> int:
+        """Which chunk holds this line."""
+        return bisect_right(self.starts, line) - 1
+
+    def chunks(self) -> list[Chunk]:
+        entries = list(self.entries)
+        chunks = list(self.chunks_without_entries())
+        for entry in entries:
+            chunks[self.position_of(entry.line)].entries.append(entry)
+        return chunks
+
+    def chunks_without_entries(self) -> Iterator[Chunk]:
+        diagnostics = defaultdict(list)
+        for found in self.diagnostics:
+            diagnostics[self.position_of(found.line or 1)].append(found)
+        lines = self.data.splitlines(keepends=True) if self.starts[1:] else [self.data]
+        for position, (start, stop) in enumerate(pairwise([*self.starts, len(lines) + 1])):
+            yield Chunk(b"".join(lines[start - 1 : stop - 1]), start, [], diagnostics.get(position, []))
+
+
+def count_line_ends(data: bytes) -> int:
+    return data.count(b"\n") + data.count(b"\r") - data.count(b"\r\n")

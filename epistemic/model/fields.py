@@ -255,6 +255,7 @@ def labelled_field(label: str) -> Field | None:
     return parts[0] if len(set(parts)) == 1 else None
 
 
+@lru_cache(maxsize=4096)
 def yaml_field(key: str) -> Field | None:
     """The field that a YAML or JSON key names."""
     return YAML_KEYS.get(field_name(key))

@@ -120,11 +120,11 @@ class _Loader:
 
     def _load(self, file: File, digest: str, stamp: str | None) -> None:
         """Reading a file counts for half of its size, and storing it for the other half."""
-        from epistemic.importers.ara_file import read_chunks
+        from epistemic.importers.ara_file import reading_of
 
         half = len(file.data) / 2
         self._report(f"reading {file.path}")
-        chunks = read_chunks(file, lambda share: self._report(f"reading {file.path}", share * half))
+        chunks = reading_of(file, lambda share: self._report(f"reading {file.path}", share * half)).chunks()
         self._done += half
 
         def on_stored(size: int) -> None:

@@ -10,7 +10,7 @@ import pytest
 
 import epistemic
 from epistemic import EpistemicError
-from epistemic.importers import ara_file
+from epistemic.importers import markdown_entries
 from epistemic.workspace import journal
 
 CLAIMS, TREE = "logic/claims.md", "trace/exploration_tree.yaml"
@@ -203,7 +203,7 @@ def test_an_acknowledged_write_was_synced(folder, monkeypatch):
 def test_a_write_does_not_read_again_what_it_did_not_touch(example, monkeypatch):
     with epistemic.open(example) as store:
         store.query("claims")
-        monkeypatch.setattr(ara_file, "read_markdown", lambda *_: pytest.fail("markdown was parsed"))
+        monkeypatch.setattr(markdown_entries, "read_markdown", lambda *_: pytest.fail("markdown was parsed"))
         id = store.observe("The loss is flat.").id
         assert id in store.query("open observations").ids
 
