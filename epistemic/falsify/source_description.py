@@ -79,8 +79,7 @@ def describe_sources(
         raise next(iter(errors), EpistemicError("no-evidence", "the evidence holds no table."))
     evidence = EvidenceTable(database, [])
     tables = [_describe(evidence, group, is_tracker) for (is_tracker, _), group in alike.items()]
-    # A tracker that logged no steps has no table of them.
-    tables = tables[:1] + [table for table in tables[1:] if table.rows or table.runs is None]
+    tables = tables[:1] + [table for table in tables[1:] if not _lacks_steps(table)]
     rows = [
         {"table": number, "source": some_of(table.files, 1), **column}
         for number, table in enumerate(tables, 1)
@@ -88,6 +87,12 @@ def describe_sources(
     ]
     summary = f"{counted(len(tables), 'table')}, {counted(len(rows), 'column')}"
     return Description(rows, ("table", "source", "column", "type", "examples"), summary, tables=tables)
+
+
+def _lacks_steps(table: TableDescription) -> bool:
+    """A tracker's table of steps adds nothing if none was given. MLflow then logs each metric at step 0."""
+    steps = [column["examples"] for column in table.columns if column["column"] == "step"]
+    return table.runs is not None and (not table.rows or (table.rows == table.runs and steps == [["0"]]))
 
 
 def _describe(evidence: EvidenceTable, tables: Sequence[Table], is_tracker: bool) -> TableDescription:

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 from epistemic.falsify.checks import Check, GivenClauses, only_these, overridden
 from epistemic.falsify.evidence_snapshots import Snapshots
 from epistemic.falsify.judge import judge
+from epistemic.falsify.missing_evidence import missing_evidence_notes, refuse_ids_as_evidence
 from epistemic.falsify.repeated_evidence import mark_fitted_scope, scope_proposers, verdicts_by_id
 from epistemic.falsify.settings import DEFAULTS, Settings
 from epistemic.falsify.upstream_checks import upstream_checks
@@ -55,6 +56,7 @@ def validate(
     known = [Check.of(entry, workspace.folder) for entry in entries] + upstream
     chosen = _chosen(known, given, settings.only if accept is None else accepting)
     evidence = [evidence] if isinstance(evidence, str | os.PathLike) else list(evidence)
+    refuse_ids_as_evidence(evidence, known, settings.folder)
     fitted = [scope_proposers(check, recorded) for check in chosen]
     with ExitStack() as stack:
         snapshots = (
@@ -64,6 +66,7 @@ def validate(
         )
         report = to_record = judge(chosen, evidence, settings, snapshots)
         report.diagnostics += [diagnostic._replace(severity="warning") for diagnostic in unread]
+        report.diagnostics += missing_evidence_notes(report, recorded, workspace.folder)
         _add_dependents(workspace, report)
         for verdict, proposers in zip(report, fitted, strict=True):
             if snapshots and verdict.verdict == "survived":

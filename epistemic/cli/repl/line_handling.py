@@ -12,6 +12,12 @@ from epistemic.model.diagnostics import Diagnostic, EpistemicError
 
 PROMPT = "epistemic> "
 EXIT_COMMANDS = ("exit", "quit")
+_TEST_EXAMPLE = 'test C07 against "runs.csv"'
+_HINTS = {
+    "query": "Here, type the query alone.",
+    "validate": f"`epistemic validate` is a command for the shell. Here, write: {_TEST_EXAMPLE}",
+    "measure": 'Here, write: measure mean(loss) from "runs.csv"',
+}
 
 
 class Conversation:
@@ -47,7 +53,7 @@ class Conversation:
             raise
         except Exception as fault:
             print_error(
-                _with_hint_about_the_shell(refusal_for(fault), line),
+                _with_hint_about_the_repl(refusal_for(fault), line),
                 as_json=as_json,
                 text=line,
                 prompt=prompt,
@@ -65,8 +71,10 @@ class Conversation:
         return replace(answer, diagnostics=unseen, notes=notes)
 
 
-def _with_hint_about_the_shell(error: EpistemicError, line: str) -> EpistemicError:
-    """Adds a hint if the line is one of the commands for the shell."""
+def _with_hint_about_the_repl(error: EpistemicError, line: str) -> EpistemicError:
+    """Shows how the line is typed here, if it is a misspelt `test` or a command for the shell."""
+    if is_test(line) and error.code == "syntax":
+        error.hint = f"{error.hint or ''} The form is: {_TEST_EXAMPLE}".lstrip()
     words = line.split()
     name = next((word for word in words[:2] if word != "epistemic"), "")
     if (
@@ -74,9 +82,9 @@ def _with_hint_about_the_shell(error: EpistemicError, line: str) -> EpistemicErr
         and name in commands.NAMES
         and start_rule_of(line) == "query"
     ):
-        error.hint = f"`epistemic {name}` is a command for the shell; `exit` goes there."
-        if name == "query":
-            error.hint = "Here, type the query alone."
+        error.hint = _HINTS.get(name, f"`epistemic {name}` is a command for the shell; `exit` goes there.")
+        if error.suggestions is not None:  # they would be a search for the command's words
+            error.suggestions, error.passages = [], []
     return error
 
 

@@ -82,8 +82,10 @@ def test_help_takes_a_topic(cli, example):
         ("brief", "`epistemic brief`"),
         ('epistemic observe "x"', "`epistemic observe`"),
         ("query why", "alone"),
+        ("epistemic validate new_runs.csv --only C07", "test C07 against"),
+        ("test C07 against new_runs.csv", 'test C07 against "runs.csv"'),
     ],
 )
 def test_a_command_of_the_shell_is_told_apart(cli, example, line, advice):
     [reply] = replies(cli("--ara", example, "--json", stdin=line))
-    assert advice in reply["error"]["hint"]
+    assert advice in reply["error"]["hint"] and not reply["error"].get("passages")

@@ -6,6 +6,7 @@ import shutil
 import sqlite3
 import subprocess
 import sys
+from contextlib import closing
 from functools import cache
 from pathlib import Path
 
@@ -318,3 +319,11 @@ def test_a_slice_leaves_a_cited_tracker_behind(study, make_ara, tmp_path):
     write(ara, "evidence/optuna.db", source.read_bytes())
     (warning,) = epistemic.open(ara).export(tmp_path / "slice", select="claims")
     assert warning.code == "evidence-left-out" and not list((tmp_path / "slice").rglob("*.db"))
+
+
+def test_steps_are_described_only_if_some_were_logged(study, cli):
+    source = study("mlflow")[0] / "mlflow.db"
+    assert len(cli("measure", source, "--json").json["tables"]) == 2
+    with closing(sqlite3.connect(source)) as database, database:
+        database.execute("DELETE FROM metrics WHERE step != 0")
+    assert len(cli("measure", source, "--json").json["tables"]) == 1
