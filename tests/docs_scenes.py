@@ -98,7 +98,6 @@ SCENES = {
     "docs/tutorial.md": an_offline_python,
     "docs/how-to/merge-branches.md": two_branches,
     "docs/reference/claude.md": asking_claude,
-    "docs/reference/merging.md": two_branches,
     "docs/reference/play.md": playing,
     "docs/reference/viewer.md": one_visit,
     "docs/reference/world.md": a_recording,

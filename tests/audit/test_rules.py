@@ -77,8 +77,9 @@ def test_evidence_must_stay_as_it_was_judged(make_ara, now, changed):
 
 
 def test_every_code_is_documented():
-    page = (Path(__file__).parents[2] / "docs/reference/check.md").read_text("utf-8")
-    assert [code for code in SEVERITIES if f"`{code}`" not in page] == []
+    reference = Path(__file__).parents[2] / "docs/reference"
+    pages = "".join((reference / name).read_text("utf-8") for name in ("check.md", "format.md"))
+    assert [code for code in SEVERITIES if f"`{code}`" not in pages] == []
 
 
 @pytest.mark.parametrize("ends", ["from: N2, to: N9", "from: N9, to: N2"])
