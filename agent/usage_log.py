@@ -7,9 +7,11 @@ from functools import partial
 
 from epistemic.agent.claude_client import Usage
 from epistemic.api import Store
+from epistemic.model.ara_files import MAX_FILE_BYTES
 from epistemic.model.diagnostics import EpistemicError
 from epistemic.world.history_writer import append_to
-from epistemic.world.json_lines import read_records
+from epistemic.world.json_lines import records_in
+from epistemic.world.program import read_bytes
 from epistemic.world.program_storage import appender_for
 
 _COUNTS = ("context", "input_tokens", "output_tokens")
@@ -21,14 +23,14 @@ class UsageLog:
         self.context = self.input_tokens = self.output_tokens = 0
         self._append = appender_for(store, self.file) or partial(append_to, self.file)
         self._append(b"")  # a ledger that can't be written is refused before any token is spent
-        for line, row in read_records(self.file):
+        data = read_bytes(self.file, MAX_FILE_BYTES)
+        for line, row in records_in(self.file, data):
             if not all(type(row.get(key)) is int and row[key] >= 0 for key in _COUNTS):
                 message = f"a row needs whole numbers for {', '.join(_COUNTS)}."
                 raise EpistemicError("invalid-ledger", message, "Mend the row.", file=self.file, line=line)
             self._count(row["context"], Usage(row["input_tokens"], row["output_tokens"]))
-        with open(self.file, "rb") as file:
-            if file.read()[-1:] not in b"\r\n":
-                self._append(b"\n")
+        if data[-1:] not in b"\r\n":
+            self._append(b"\n")
 
     @property
     def tokens(self) -> int:

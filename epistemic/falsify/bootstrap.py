@@ -3,9 +3,9 @@
 import math
 from collections.abc import Sequence
 
+from epistemic.falsify.bootstrap_intervals import BOOTSTRAP_SEED, Bootstrap, bootstrap_rounds
 from epistemic.falsify.group_estimators import EstimationPlan
 from epistemic.falsify.interval_decisions import corrected_level
-from epistemic.falsify.intervals import BOOTSTRAP_SEED, Bootstrap, bootstrap_rounds
 from epistemic.importers.evidence.duckdb_connection import Database
 
 MOST_DRAWS = 200_000_000

@@ -62,13 +62,8 @@ def positions_of(
     found = found or [(n, belief) for n, belief in within if match_key(belief.id) == match_key(bare)]
     if not found:
         hint = did_you_mean(bare.upper().replace("O", "0"), (check.belief.id for check in checks))
-        raise EpistemicError(
-            "unknown-id",
-            f"there is no {joined_with(kinds_with(Trait.TESTABLE), 'or')} {id}.",
-            hint,
-            file=file,
-            line=line,
-        )
+        message = f"there is no {joined_with(kinds_with(Trait.TESTABLE), 'or')} {id}."
+        raise EpistemicError("unknown-id", message, hint, file=file, line=line)
     if len(names := sorted({f"{belief.ara}:{belief.id}" for _, belief in found})) > 1:
         hint = f"Write one of {', '.join(names)}."
         raise EpistemicError("ambiguous-id", f"{id} names several entries.", hint, file=file, line=line)

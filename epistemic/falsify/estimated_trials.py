@@ -60,18 +60,12 @@ class EstimatedTrials(Trials):
     def sql(self) -> str:
         table = self._compared
         self.estimates = list(map(self._estimate, self.groups, self.comparisons))
-        outcomes = " ".join(
-            f"WHEN rowid IN ({', '.join(rows)}) THEN {truth}"
-            for outcome, truth in (("falsified", "true"), ("survived", "false"))
-            if (
-                rows := [
-                    str(g["rowid"])
-                    for g, e in zip(self.groups, self.estimates, strict=True)
-                    if e.outcome == outcome
-                ]
-            )
-        )
-        self.database.rows(f"UPDATE {table} SET outcome = {f'CASE {outcomes} END' if outcomes else 'NULL'}")
+        outcomes = ""
+        for outcome, truth in (("falsified", "true"), ("survived", "false")):
+            pairs = zip(self.groups, self.estimates, strict=True)
+            if rows := [str(group["rowid"]) for group, estimate in pairs if estimate.outcome == outcome]:
+                outcomes += f"WHEN rowid IN ({', '.join(rows)}) THEN {truth} "
+        self.database.rows(f"UPDATE {table} SET outcome = {f'CASE {outcomes}END' if outcomes else 'NULL'}")
         return table
 
     def _groups(self, table: str) -> list[dict[str, Any]]:

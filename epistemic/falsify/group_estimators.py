@@ -5,18 +5,11 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, Literal, NamedTuple
 
+from epistemic.falsify.bootstrap_intervals import Bootstrap
 from epistemic.falsify.clause_compiler import CompiledClause
 from epistemic.falsify.compared_quantity import Quantity
-from epistemic.falsify.intervals import (
-    Bootstrap,
-    Correlation,
-    Estimator,
-    OneMean,
-    OneShare,
-    Slope,
-    TwoMeans,
-    TwoShares,
-)
+from epistemic.falsify.estimators import Correlation, OneMean, OneShare, Slope, TwoMeans, TwoShares
+from epistemic.falsify.intervals import Estimator
 from epistemic.falsify.parsed_clauses import is_overall, looks_back, outermost, refusal
 from epistemic.query.language import syntax as s
 from epistemic.query.language.functions import FUNCTIONS, NUMBER, TRUTH, is_aggregate

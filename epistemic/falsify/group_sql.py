@@ -96,9 +96,8 @@ class GroupSql:
         ]
         for columns, same in ((overall, ["inside"]), (previous, outer)):
             if columns:
-                join = [f"g.{key} = o.{key}" for key in same] + [f"g.before = o.{step}"] * (
-                    columns is previous
-                )
+                join = [f"g.{key} = o.{key}" for key in same]
+                join += [f"g.before = o.{step}"] * (columns is previous)
                 copied = _listed(["0 AS gaps", *(f"g.{key}" for key in keys), *self._unit_keys, *columns])
                 parts.append(
                     f"SELECT {copied} FROM each_group AS g JOIN own_rows AS o ON {' AND '.join(join)} "

@@ -21,19 +21,9 @@ def as_junit(report: Report) -> str:
         if verdict.verdict == "survived" and not (left_open or verdict.scope_fitted_in):
             detail = SubElement(case, "system-out")
         else:
-            tag = (
-                "error"
-                if verdict.verdict == "error"
-                else "failure"
-                if verdict.is_news or left_open
-                else "skipped"
-            )
-            message = (
-                headline(verdict)
-                if verdict.verdict != "inconclusive"
-                else f"Inconclusive: {headline(verdict)}"
-            )
-            detail = SubElement(case, tag, message=cell(message))
+            tag = "failure" if verdict.is_news or left_open else "skipped"
+            message = "Inconclusive: " * (verdict.verdict == "inconclusive") + headline(verdict)
+            detail = SubElement(case, "error" if verdict.verdict == "error" else tag, message=cell(message))
         detail.text = render_verdict(verdict)
     for diagnostic in report.diagnostics:
         if diagnostic.severity == "error":

@@ -52,10 +52,8 @@ def repeated_run_doubts(compiled: CompiledClause) -> Iterator[Doubt]:
                 "If they are the same runs, each is counted twice: give only one of the two."
             )
             # One counterexample is enough, however often it is counted. A mean or an interval is not.
-            yield (
-                Doubt(text, "final", "the same runs may be counted twice")
-                if compiled.clause.is_aggregate
-                else Doubt(text)
+            yield Doubt(
+                text, "final" if compiled.clause.is_aggregate else None, "the same runs may be counted twice"
             )
             return
 

@@ -86,14 +86,8 @@ def _relaxations(
     if is_label(name.text):
         return
     kind = CellType.TEXT if isinstance(constants[0], str) else CellType.NUMBER
-    slot = next(
-        (
-            trials.evidence.slots[r]
-            for r in compiled.readings
-            if r.kind is kind and column_key(r.column) == column_key(name.text)
-        ),
-        None,
-    )
+    named = (each for each in compiled.readings if column_key(each.column) == column_key(name.text))
+    slot = next((trials.evidence.slots[each] for each in named if each.kind is kind), None)
     if not slot or (kind is CellType.TEXT and operator not in ("=", "in")):
         return
     value, usable = (f"lower({slot})", "true") if kind is CellType.TEXT else (slot, f"isfinite({slot})")

@@ -21,11 +21,8 @@ def status_change_for(entry: Entry, falsified: bool, grounds: str) -> StatusChan
     """`grounds` is the finding in a sentence."""
     if entry.kind == "prediction":
         outcome: Change = "refuted" if falsified else "confirmed"
-        return (
-            StatusChange(outcome, {"op": "settle", "outcome": outcome})
-            if entry.status == "open"
-            else StatusChange()
-        )
+        settling = StatusChange(outcome, {"op": "settle", "outcome": outcome})
+        return settling if entry.status == "open" else StatusChange()
     if entry.status in FALLEN:
         return StatusChange()
     if not falsified:

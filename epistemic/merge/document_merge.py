@@ -10,13 +10,19 @@ from epistemic.merge.data_rows import has_data_tables
 from epistemic.merge.field_resolution import FieldResolver, Side
 from epistemic.merge.mergeable_fields import combined, latest_is_theirs
 from epistemic.merge.moved_nodes import NodeMoves
-from epistemic.merge.parts import FieldAddress, FileParts, Part, PartRole, UnmergeableError, keyed
+from epistemic.merge.parts import (
+    NEVER_REMOVED,
+    FieldAddress,
+    FileParts,
+    Part,
+    PartRole,
+    UnmergeableError,
+    keyed,
+)
 from epistemic.merge.text_merge import merge_prose, table_spans
 from epistemic.model.ara_files import File
 from epistemic.model.diagnostics import Diagnostic
 from epistemic.model.text import some_of
-
-_NEVER_REMOVED = (PartRole.ENTRY, PartRole.RECORD)
 
 
 class _Versions(NamedTuple):
@@ -88,7 +94,7 @@ class DocumentMerge:
             self._merge_flat_entry(versions, our_parts, their_parts)
         elif our_parts and their_parts and self._ours.is_list(ours) == self._theirs.is_list(theirs):
             self._merge_children(versions, our_parts, their_parts)
-        elif our_parts and ours.role in _NEVER_REMOVED and self._theirs.value(theirs) is None:
+        elif our_parts and ours.role in NEVER_REMOVED and self._theirs.value(theirs) is None:
             self._note_not_deleted(place, base)
         else:
             side, value = self._decide(place, base, ours, theirs, ours)
@@ -139,7 +145,7 @@ class DocumentMerge:
             if key in theirs or key not in base or key in self._theirs.entries:
                 continue
             place = parent.place.within(part)
-            if part.role in _NEVER_REMOVED:
+            if part.role in NEVER_REMOVED:
                 self._note_not_deleted(place, base[key])
             elif self._decide(place, base[key], part, None, part)[0] is Side.THEIRS:
                 self._patch(self._ours.removal, part)
@@ -163,11 +169,11 @@ class DocumentMerge:
 
     def _is_added(self, place: FieldAddress, base: Part | None, theirs: Part, parent: Part) -> bool:
         """Whether to add a part that theirs has and ours lacks."""
-        if theirs.role in _NEVER_REMOVED and self._base and base and not self._was_emptied(base, self._ours):
+        if theirs.role in NEVER_REMOVED and self._base and base and not self._was_emptied(base, self._ours):
             return self._base.value(base) != self._theirs.value(theirs) and self._is_restored(
                 place, theirs, parent
             )
-        if theirs.role in _NEVER_REMOVED or (base is None and self._theirs.value(theirs) is None):
+        if theirs.role in NEVER_REMOVED or (base is None and self._theirs.value(theirs) is None):
             return True
         return self._decide(place, base, None, theirs, parent)[0] is not Side.OURS
 
@@ -267,8 +273,5 @@ def _anchors(ours: dict[Hashable, Part], theirs: dict[Hashable, Part]) -> dict[H
 
 def _ids(document: FileParts | None) -> Counter[Hashable]:
     """The keys of the entries that have ids. Those without are left out, since their headings may change."""
-    return (
-        Counter(key for key, part in document.entries.items() if not part.fallback_key)
-        if document
-        else Counter()
-    )
+    entries = document.entries if document else {}
+    return Counter(key for key, part in entries.items() if not part.fallback_key)

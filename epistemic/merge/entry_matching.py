@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from functools import cache
+from functools import cache, cached_property
 from typing import NamedTuple
 
 from epistemic.merge.ara_version import AraVersion, is_index
@@ -63,7 +63,6 @@ class EntryMatcher:
         self._ours, self._theirs = ours, theirs
         self._has_base, self._source_key, self._memory = base is not None, source_key, memory
         self._reused_ids: set[tuple[str, str]] = set()
-        self._past: set[tuple[str, str, str]] | None = None
         self._revised_there = cache(lambda: unseen_revisions(theirs, self.their_base))
         missing = self.their_base.files.keys() - theirs.files.keys()
         self.is_stale = any(self._was_shared_before(path) for path in missing if self.their_base.parts(path))
@@ -162,12 +161,8 @@ class EntryMatcher:
             )
             # As in renumbering, `c2` stands for C02 only in a list of links.
             blanked = [new for id, new, is_link in named if new and (is_link or id == new)]
-            yield _AddedEntry(
-                path,
-                part.name,
-                {name: self._blank(normalized_value(value)) for name, value in values},
-                blanked,
-            )
+            words = {name: self._blank(normalized_value(value)) for name, value in values}
+            yield _AddedEntry(path, part.name, words, blanked)
 
     def _blank(self, text: str) -> str:
         return without_ids(text, lambda id: match_key(id) in self._new_keys)
@@ -193,7 +188,7 @@ class EntryMatcher:
             renamed_there[alias.target].append(alias.original)
         for entry in incoming:
             match(entry, (a.target for a in renamed[entry.id] if self._is_alias_of(entry, a, free)))
-        past = self._revised_values()
+        past = self._revised_values
         by_content = defaultdict(list)
         for entry in reversed(free.values()):
             by_content[entry.content_key].append(entry.id)
@@ -210,14 +205,7 @@ class EntryMatcher:
                 alike.append(entry)
         for entry in incoming:
             candidates = (free.get((entry.path, id)) for id in (entry.id, *renamed_there[entry.id]))
-            match(
-                entry,
-                (
-                    candidate.id
-                    for candidate in candidates
-                    if candidate and _differ_by_revisions(entry, candidate, past)
-                ),
-            )
+            match(entry, (each.id for each in candidates if each and _differ_by_revisions(entry, each, past)))
         _drop_false_matches(alike, matches, {entry.id for entry in incoming}, self.renamings)
         return matches
 
@@ -230,22 +218,21 @@ class EntryMatcher:
         return (
             entry.resembles(target)
             or alias.revision == self.fingerprint_of(entry.path, entry.id)
-            or _differ_by_revisions(entry, target, self._revised_values())
+            or _differ_by_revisions(entry, target, self._revised_values)
         )
 
     def _came_by_earlier_merge(self, entry: _AddedEntry, same_id: _AddedEntry) -> bool:
         came_from_there = value_hash(FieldAddress(entry.id), ANY_VALUE) in self._memory.merged_in
         return (came_from_there or not self._has_base) and entry.resembles(same_id)
 
+    @cached_property
     def _revised_values(self) -> set[tuple[str, str, str]]:
-        if self._past is None:
-            self._past = {
-                (*place, self._blank(text))
-                for copy, base in ((self._ours, self.our_base), (self._theirs, self.their_base))
-                for place, texts in unseen_revisions(copy, base).items()
-                for text in texts
-            }
-        return self._past
+        return {
+            (*place, self._blank(text))
+            for copy, base in ((self._ours, self.our_base), (self._theirs, self.their_base))
+            for place, texts in unseen_revisions(copy, base).items()
+            for text in texts
+        }
 
 
 def _changed(copy: AraVersion, base: AraVersion) -> list[str]:
@@ -300,12 +287,13 @@ class _FreeIds:
     def __init__(self, *copies: AraVersion) -> None:
         self._copies = copies
         self._last: dict[tuple[str, str], int] = {}
-        self._used: set[str] | None = None
+
+    @cached_property
+    def _used(self) -> set[str]:
+        return set().union(*map(ids_used, self._copies[:2]))
 
     def following(self, path: str, id: str) -> str:
         prefix, digits = _split(id)
-        if self._used is None:
-            self._used = set().union(*map(ids_used, self._copies[:2]))
         if (path, prefix) not in self._last:
             documents = filter(None, (copy.parts(path) for copy in self._copies))
             splits = (_split(part.name) for document in documents for _, part in _numbered_entries(document))

@@ -8,10 +8,11 @@ from typing import Any, NamedTuple, TypeAlias
 
 from epistemic.importers.ara_file import entries_in
 from epistemic.merge.ara_version import AraVersion, parts_of
-from epistemic.merge.parts import FieldAddress, FileParts, Part, PartRole, keyed
+from epistemic.merge.parts import NEVER_REMOVED, FieldAddress, FileParts, Part, PartRole, keyed
 from epistemic.model.ara_files import File
 from epistemic.model.fields import MARKDOWN_LABELS, as_text, field_name
 from epistemic.model.kinds import Syntax, home_of
+from epistemic.model.text import one_line
 
 ValueHash: TypeAlias = bytes
 """An eight-byte hash of a value together with its entry and field."""
@@ -34,7 +35,7 @@ class MergeMemory(NamedTuple):
 
 def normalized_value(value: Any) -> str:
     """A value as text, the same whether a file or a recorded revision holds it."""
-    return " ".join(re.sub(r"[\[\]`;,]", " ", as_text(value) or "").split())
+    return one_line(re.sub(r"[\[\]`;,]", " ", as_text(value) or ""))
 
 
 def identifying_values(document: FileParts, entry: Part) -> dict[str, Any]:
@@ -91,7 +92,7 @@ def differences(
         if old and before and after and old.text(before) == new.text(after):
             continue
         parts = new.children(after) if after else None
-        if after and not before and after.role in (PartRole.ENTRY, PartRole.RECORD):
+        if after and not before and after.role in NEVER_REMOVED:
             yield place, None, ANY_VALUE
             if (
                 not within_new
@@ -107,13 +108,9 @@ def differences(
         earlier = {part.key: part for part in (old and before and old.children(before)) or ()}
         for key, part in keyed(parts, earlier).items():
             match = earlier.pop(key, None) or (old.entries.get(key) if old else None)
-            if before or within_new or part.role in (PartRole.ENTRY, PartRole.RECORD):
+            if before or within_new or part.role in NEVER_REMOVED:
                 pending.append((place.within(part), match, part))
-        pending += [
-            (place.within(p), p, None)
-            for p in earlier.values()
-            if p.role not in (PartRole.ENTRY, PartRole.RECORD)
-        ]
+        pending += [(place.within(p), p, None) for p in earlier.values() if p.role not in NEVER_REMOVED]
 
 
 def unseen_revisions(copy: AraVersion, other: AraVersion) -> PastValues:

@@ -13,7 +13,7 @@ from epistemic.merge.parts import FieldAddress
 from epistemic.merge.text_merge import merge_prose, table_spans
 from epistemic.model.ara_files import File, Mode
 from epistemic.model.diagnostics import Diagnostic, EpistemicError
-from epistemic.model.kinds import Syntax, home_of
+from epistemic.model.kinds import holds_entries
 
 _MARKDOWN = (".md", ".markdown")
 _LISTS_OF_LINES = (".txt", ".gitignore")
@@ -58,7 +58,7 @@ def merge_file(
         del resolver.conflicts[noted:]
         resolver.joiners.pop()
         return _whole_file_conflict(our, their, resolver)
-    if our != old and _holds_entries(path):
+    if our != old and holds_entries(path):
         _refuse_faults(*(next(iter(Source(path, file.data).diagnostics), None) for file in (our, their)))
     return _merge_without_parts(old, our, their, resolver)
 
@@ -70,22 +70,17 @@ def conflict_copy_path(file: File) -> str:
 
 
 def _merge_without_parts(old: File | None, our: File, their: File, resolver: FieldResolver) -> File | None:
-    if not all(is_text(file) for file in (our, their)):
-        side = resolver.winner(FieldAddress(our.path), *map(file_value, (old, our, their)))
+    side = resolver.winner(FieldAddress(our.path), *map(file_value, (old, our, their)))
+    if not (is_text(our) and is_text(their)):
         if their.data == our.data or (side is Side.OURS and old and old.data == their.data):
             return our._replace(mode=_mode(old, our, their))
-        return (
-            _whole_file_conflict(our, their, resolver)
-            if side is None
-            else their
-            if side is Side.THEIRS
-            else None
-        )
+        if side is None:
+            return _whole_file_conflict(our, their, resolver)
+        return their if side is Side.THEIRS else None
     mode = _mode(old, our, their)
     base_lines, our_lines, their_lines = (_lines(file, our) for file in (old, our, their))
     if their_lines == our_lines or (old and their_lines == base_lines):
         return our._replace(mode=mode)
-    side = resolver.winner(FieldAddress(our.path), *map(file_value, (old, our, their)))
     is_markdown = our.path.lower().endswith(_MARKDOWN)
     holds_data = any(map(is_data, (our, their))) and not is_markdown
     keep_both = our.path.lower().endswith(_LISTS_OF_LINES) and not holds_data
@@ -140,11 +135,6 @@ def _settle(our: File | None, their: File, resolver: FieldResolver) -> Side:
 
 def _mode(old: File | None, our: File, their: File) -> Mode:
     return their.mode if old and old.mode is our.mode else our.mode
-
-
-def _holds_entries(path: str) -> bool:
-    home = home_of(path)
-    return home is not None and home.syntax not in (Syntax.EVIDENCE, Syntax.PROSE)
 
 
 def _refuse_faults(ours: Diagnostic | None, theirs: Diagnostic | None) -> None:

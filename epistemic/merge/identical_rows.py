@@ -13,7 +13,7 @@ from epistemic.merge.parts import FieldAddress
 from epistemic.merge.text_merge import table_spans
 from epistemic.model.ara_files import File
 from epistemic.model.diagnostics import Diagnostic
-from epistemic.model.kinds import Syntax, home_of
+from epistemic.model.kinds import holds_entries
 from epistemic.model.text import counted
 
 _HINT = "If each side measured them separately, add them to the file once more."
@@ -42,12 +42,11 @@ def like_row_warnings(
 
 def _tables_in(file: File) -> dict[tuple[str, int], Counter[str]]:
     """The rows of each table, by its header and the number of earlier tables that have that header."""
-    text, home = file.data.decode().replace("\r\n", "\n"), home_of(file.path)
+    text = file.data.decode().replace("\r\n", "\n")
     if file.path.lower().endswith((".md", ".markdown")):
         tables = [text[start:end] for start, end in table_spans(text)] if has_data_tables(file.path) else []
     else:
-        holds_entries = home is not None and home.syntax not in (Syntax.EVIDENCE, Syntax.PROSE)
-        tables = [text] if is_data(file) and not holds_entries else []
+        tables = [text] if is_data(file) and not holds_entries(file.path) else []
     found, headers = {}, Counter[str]()
     for table in tables:
         header, *rows = (line.strip() for line in table.split("\n"))

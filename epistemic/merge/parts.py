@@ -23,6 +23,10 @@ class PartRole(Enum):
     COMMENT = auto()
 
 
+NEVER_REMOVED = (PartRole.ENTRY, PartRole.RECORD)
+"""A merge keeps such a part, even where the incoming copy lacks it."""
+
+
 @dataclass(slots=True, eq=False)
 class Part:
     role: PartRole

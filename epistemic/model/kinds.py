@@ -150,6 +150,12 @@ def home_of(path: str) -> FileLayout | None:
     return None
 
 
+def holds_entries(path: str) -> bool:
+    """Whether the file is a place for entries other than sections of prose and evidence."""
+    home = home_of(path)
+    return home is not None and home.syntax not in (Syntax.EVIDENCE, Syntax.PROSE)
+
+
 def _kind_named_by(path: str) -> str:
     stem = re.sub(r"\W+", "_", path.rpartition("/")[2].removesuffix(".md"))
     for kind in KINDS.values():

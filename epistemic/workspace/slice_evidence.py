@@ -20,7 +20,7 @@ from epistemic.model.ara_files import (
 )
 from epistemic.model.diagnostics import EpistemicError
 from epistemic.model.entities import Entry
-from epistemic.model.kinds import Syntax, home_of
+from epistemic.model.kinds import holds_entries
 from epistemic.store.view import View
 from epistemic.workspace.ignored_files import IgnoredFiles
 from epistemic.workspace.slice_trackers import is_part_of_tracker, tracker_rows_for
@@ -106,12 +106,11 @@ class SliceEvidence:
 
     def _bring(self, path: str, outside_path: str | None) -> str | None:
         """Gives the reason if the file stays behind."""
-        home = home_of(path)
         if why := self._why_private(path, outside_path):
             return why
         if outside_path and path in self._modes:
             return "the ARA has another file at that path"
-        if path.lower() == "paper.md" or (home and home.syntax not in (Syntax.EVIDENCE, Syntax.PROSE)):
+        if path.lower() == "paper.md" or holds_entries(path):
             return "it holds other entries"
         file = read_file("", outside_path) if outside_path else self._view.file(path)
         if file is None or file.mode not in REGULAR_MODES:

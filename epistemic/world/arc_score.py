@@ -73,9 +73,8 @@ def score(recording: PathLike | History, baselines: Sequence[int] | None = None)
         file = os.fspath(recording)
         data = read_unpacked(file)
     first = next(records_in(file, data), None)
-    if first and is_recording(
-        first[1]
-    ):  # it may have been made without frames, so it is not read as a history
+    # A recording may have been made without frames, so it is not read as a history.
+    if first and is_recording(first[1]):
         records = list(records_in(file, data))
         moves = list(moves_in(file, records))
         stated = [count for _, record in records if type(count := record["data"].get("win_levels")) is int]

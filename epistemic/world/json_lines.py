@@ -3,9 +3,10 @@
 import json
 from collections.abc import Iterator
 
-from epistemic.model.ara_files import MAX_FILE_BYTES
 from epistemic.model.diagnostics import EpistemicError, not_utf8
-from epistemic.world.program import Json, read_bytes
+from epistemic.world.program import Json
+
+_HINT = "Each line holds one whole JSON object."
 
 
 def parse_json(text: str) -> Json:
@@ -16,10 +17,6 @@ def parse_json(text: str) -> Json:
         raise ValueError("it nests too deeply") from None
     except json.JSONDecodeError as fault:
         raise ValueError(f"{fault.msg.removesuffix(' at')} at column {fault.colno}") from None
-
-
-def read_records(file: str) -> Iterator[tuple[int, dict[str, Json]]]:
-    return records_in(file, read_bytes(file, MAX_FILE_BYTES))
 
 
 def records_in(file: str, data: bytes) -> Iterator[tuple[int, dict[str, Json]]]:
@@ -34,16 +31,11 @@ def records_in(file: str, data: bytes) -> Iterator[tuple[int, dict[str, Json]]]:
             raise not_utf8(file, number) from None
         except ValueError as fault:
             cut_off = number == len(lines) > 1 and not line.endswith(b"\n")
-            hint = (
-                "If it was cut off, mend or remove it."
-                if cut_off
-                else "Each line holds one whole JSON object."
-            )
+            hint = "If it was cut off, mend or remove it." if cut_off else _HINT
             message = f"this line is not valid JSON ({fault})."
             raise EpistemicError("invalid-json", message, hint, file=file, line=number) from None
         if not isinstance(record, dict):
-            hint = "Each line holds one whole JSON object."
-            raise EpistemicError("invalid-json", "this line is not an object.", hint, file=file, line=number)
+            raise EpistemicError("invalid-json", "this line is not an object.", _HINT, file=file, line=number)
         yield number, record
 
 

@@ -11,10 +11,12 @@ import marshal
 import os
 import pickle
 import sys
+from collections.abc import Iterable
 from copy import deepcopy
 from hashlib import sha256
 from threading import Timer, main_thread
-from types import FrameType, ModuleType, TracebackType
+from traceback import walk_stack, walk_tb
+from types import FrameType, ModuleType
 from typing import Any, NoReturn
 
 from epistemic.world import driver, driver_states
@@ -62,7 +64,7 @@ def main() -> NoReturn:
         return vars(module)
 
     def time_out() -> None:
-        fail("TimeoutError", "", _running_line(sys._current_frames()[main_thread().ident or 0], files))
+        fail("TimeoutError", "", _line_in(walk_stack(sys._current_frames()[main_thread().ident or 0]), files))
 
     Timer(float(sys.argv[1]), time_out).start()
     try:
@@ -70,7 +72,7 @@ def main() -> NoReturn:
     except SyntaxError as fault:
         fail("SyntaxError", fault.msg, fault.lineno if fault.filename in files else None)
     except BaseException as fault:
-        fail(type(fault).__name__, str(fault), _failing_line(fault.__traceback__, files))
+        fail(type(fault).__name__, str(fault), _line_in(reversed(list(walk_tb(fault.__traceback__))), files))
 
 
 def _fingerprint(state: Any) -> bytes | str:
@@ -90,19 +92,9 @@ def _copy(state: Any) -> Any:
         return deepcopy(state)
 
 
-def _running_line(frame: FrameType | None, files: list[str]) -> int | None:
-    while frame and frame.f_code.co_filename not in files:
-        frame = frame.f_back
-    return frame.f_lineno if frame else None
-
-
-def _failing_line(traceback: TracebackType | None, files: list[str]) -> int | None:
-    line = None
-    while traceback:
-        if traceback.tb_frame.f_code.co_filename in files:
-            line = traceback.tb_lineno
-        traceback = traceback.tb_next
-    return line
+def _line_in(frames: Iterable[tuple[FrameType, int]], files: list[str]) -> int | None:
+    """The line of the first of these frames that is a program's."""
+    return next((line for frame, line in frames if frame.f_code.co_filename in files), None)
 
 
 if __name__ == "__main__":

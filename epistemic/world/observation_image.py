@@ -46,9 +46,8 @@ def as_png(observation: Json) -> bytes:
         raise EpistemicError("not-a-grid", "this observation is not a grid, so it can't be drawn.", hint)
     scale = max(_IMAGE_SIDE // max(len(colours), len(colours[0])), 1)
     scanlines = b"".join((b"\0" + b"".join(cell * scale for cell in row)) * scale for row in colours)
-    header = struct.pack(
-        ">IIBBBBB", len(colours[0]) * scale, len(colours) * scale, 8, 2, 0, 0, 0
-    )  # 8-bit RGB
+    width, height = len(colours[0]) * scale, len(colours) * scale
+    header = struct.pack(">IIBBBBB", width, height, 8, 2, 0, 0, 0)  # 8-bit RGB
     chunks = (b"IHDR" + header, b"IDAT" + zlib.compress(scanlines), b"IEND")
     framed = (
         struct.pack(">I", len(chunk) - 4) + chunk + struct.pack(">I", zlib.crc32(chunk)) for chunk in chunks

@@ -40,11 +40,8 @@ class PlanFollower:
         if program:
             try:
                 reply = predict_steps(program, position, self.waiting, limits)
-                self._predictions, self.used, self.stochastic = (
-                    reply["steps"],
-                    reply["used"],
-                    reply["stochastic"],
-                )
+                self._predictions, self.used = reply["steps"], reply["used"]
+                self.stochastic = reply["stochastic"]
             except EpistemicError:
                 if not probe:
                     raise

@@ -96,9 +96,9 @@ def _parse(text: str, start: str) -> Any:
     try:
         tree = lark().parse(text, start)
     except UnexpectedInput as fault:
-        from epistemic.query.language.syntax_errors import explain_slip
+        from epistemic.query.language.syntax_errors import syntax_error_for
 
-        raise explain_slip(fault, text, start, lark()) from None
+        raise syntax_error_for(fault, text, start, lark()) from None
     _refuse_large(tree)
     return tree
 

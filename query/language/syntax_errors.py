@@ -23,13 +23,13 @@ _DESCRIPTIONS = {
 _SHOWN = 8
 
 
-def explain_slip(fault: UnexpectedInput, text: str, start: str, parser: Lark) -> EpistemicError:
+def syntax_error_for(fault: UnexpectedInput, text: str, start: str, parser: Lark) -> EpistemicError:
     if isinstance(fault, UnexpectedCharacters):
         return _stray_character(text, fault.pos_in_stream or 0)
     assert isinstance(fault, UnexpectedToken)
     expected = fault.interactive_parser.accepts()
-    if {"WORD", "WHERE"} <= expected and (slip := _keyword_taken_for_a_kind(text, fault.token.start_pos)):
-        return slip
+    if {"WORD", "WHERE"} <= expected and (misspelt := _keyword_taken_for_a_kind(text, fault.token.start_pos)):
+        return misspelt
     keywords = _keywords(expected, parser)
     choices = [_DESCRIPTIONS[name] for name in _DESCRIPTIONS if name in expected] + keywords
     listing = f"Expected {', '.join(choices[:_SHOWN])}{', …' if len(choices) > _SHOWN else '.'}"

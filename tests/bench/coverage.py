@@ -10,17 +10,9 @@ from typing import NamedTuple
 import numpy as np
 from scipy import stats
 
+from epistemic.falsify.bootstrap_intervals import Bootstrap, bootstrap_rounds
+from epistemic.falsify.estimators import Correlation, OneMean, OneShare, Slope, TwoMeans, TwoShares
 from epistemic.falsify.interval_decisions import Boundary, Comparison, outcome_of, supports_final_move
-from epistemic.falsify.intervals import (
-    Bootstrap,
-    Correlation,
-    OneMean,
-    OneShare,
-    Slope,
-    TwoMeans,
-    TwoShares,
-    bootstrap_rounds,
-)
 from tests.bench.figures import Figure
 from tests.falsify.judging import verdict_of
 

@@ -7,6 +7,8 @@ import pytest
 from scipy import stats
 from statsmodels.stats.proportion import confint_proportions_2indep, proportion_confint
 
+from epistemic.falsify.bootstrap_intervals import Bootstrap
+from epistemic.falsify.estimators import Correlation, OneMean, OneShare, Slope, TwoMeans, TwoShares
 from epistemic.falsify.interval_decisions import (
     Boundary,
     Comparison,
@@ -15,17 +17,7 @@ from epistemic.falsify.interval_decisions import (
     overall_outcome,
     supports_final_move,
 )
-from epistemic.falsify.intervals import (
-    Bootstrap,
-    Correlation,
-    Interval,
-    OneMean,
-    OneShare,
-    Slope,
-    TwoMeans,
-    TwoShares,
-    failure_rate_at_most,
-)
+from epistemic.falsify.intervals import Interval, failure_rate_at_most
 
 sizes_and_levels = pytest.mark.parametrize(("n", "level"), [(4, 0.95), (7, 0.8), (30, 0.999), (500, 0.9)])
 

@@ -126,3 +126,34 @@ def test_a_test_suite_falsifies_a_claim(ara, cli):
     suite = [sys.executable, "-m", "pytest", "--junitxml=t.xml", "test_it.py"]
     done = cli("run", "--outputs", "t.xml", "--record", "--json", "--", *suite)
     assert (done.code, done.json["recorded"]["effects"][0]["verdict"]) == (1, "falsified")
+
+
+def test_the_api_runs_a_command_and_records_its_verdicts(ara):
+    Path("loss").write_text("5")
+    with epistemic.open(ara) as store:
+        done = store.run([Path(sys.executable), "-c", TRAIN], title="Seed 3", outputs="*.csv", record=True)
+        assert (done.exit_code, [output["path"] for output in done.outputs]) == (0, ["r.csv"])
+        assert done.report["C01"].verdict == "falsified"
+        assert (store.get(done.id).title, store.get("C01").status) == ("Seed 3", "refuted")
+
+
+@pytest.mark.parametrize("command", ["touch ran", []])
+def test_the_api_refuses_a_command_that_is_no_list_of_arguments(ara, command):
+    with epistemic.open(ara) as store:
+        with pytest.raises(epistemic.EpistemicError) as refusal:
+            store.run(command)
+        assert refusal.value.code == "usage" and not store.query("nodes").rows
+
+
+def test_the_api_repeats_a_command_only_when_told_to(ara):
+    with epistemic.open(ara) as store:
+        first = store.run([sys.executable, "-c", TRAIN], outputs=[Path("r.csv")])
+        listed = store.reproduce("C01")
+        assert [each.node.id for each in listed.commands] == [first.id]
+        assert (listed.repeats, listed.agrees, Path("ran").read_text()) == ([], False, "x")
+
+        assert store.reproduce("C01", yes=True).agrees
+        Path("loss").write_text("5")
+        (repeat,) = store.reproduce(first.id, yes=True).repeats
+        assert (repeat.of, repeat.verdicts_agree, Path("ran").read_text()) == (first.id, False, "xxx")
+        assert store.get("C01").status == "testing"
