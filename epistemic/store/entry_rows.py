@@ -9,6 +9,7 @@ from epistemic.model.fields import TEXT_COLUMNS, as_text, column_value
 from epistemic.model.ids import index_key
 from epistemic.model.kinds import LinkType
 from epistemic.model.text import one_line
+from epistemic.model.times import latest_time
 from epistemic.model.upstream_names import split_foreign_id
 from epistemic.store.text_index import searchable
 
@@ -35,6 +36,7 @@ def entry_values(entry: Entry) -> dict[str, Any]:
         "extra": _encode(extra) if extra else None,
         "body": entry.body or None,
         "comments": _encode(entry.comments) if entry.comments else None,
+        "latest": latest_time(entry),
     }
 
 

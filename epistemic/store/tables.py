@@ -77,6 +77,7 @@ class EntryRow(TableRow, table=True):
         Index("entry_by_key", "ara", "key"),
         Index("entry_by_place", "ara", "file", "position"),
         Index("entry_by_kind", "ara", "kind", "status"),
+        _partial("entry_by_time", "ara", "latest", where="latest IS NOT NULL"),
         _partial("entry_of_slice", "ara", where="key = 'left-out'"),  # finds the slices among many ARAs
     )
 
@@ -97,6 +98,8 @@ class EntryRow(TableRow, table=True):
     body: str | None
     comments: str | None
     """A JSON array."""
+    latest: str | None = _name()
+    """The latest time that it records, as `model.times.latest_time` gives it."""
 
 
 for _column in TEXT_COLUMNS:

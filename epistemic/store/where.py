@@ -42,6 +42,8 @@ class Where(NamedTuple):
     lacks: str | None = None
     contains: tuple[str, str] | None = None
     """A column, and text that must stand in it."""
+    recorded_from: str | None = None
+    """It may record an event at this time or later, or one with no date."""
     unless: tuple[Any, ...] = ()
     """Other `Where`s, none of which it may meet."""
 
@@ -69,6 +71,8 @@ class Where(NamedTuple):
             yield f"{_has(self.lacks, db, bind)} IS NOT TRUE"
         if self.contains:
             yield db.call("contains", f"e.{self.contains[0]}", bind(self.contains[1]))
+        if self.recorded_from is not None and not db.is_outdated:  # an earlier format can't rule any out
+            yield f"e.latest >= {bind(self.recorded_from)}"
         yield from (f"({other.sql(db, bind)}) IS NOT TRUE" for other in self.unless)
 
 

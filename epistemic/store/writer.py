@@ -243,7 +243,9 @@ class Writer:
     def _store_entries(self, entries: Sequence[tuple[int, int, int, Entry]]) -> None:
         """Each comes with its serial, its chunk's position and its line."""
         ara = self._ara
-        self._insert(tables.EntryRow, (self._entry_row(*placed) for placed in entries))
+        table, columns = _schema(tables.EntryRow)
+        held = [column for column in columns if column != "latest" or not self._db.is_outdated]
+        self._db.insert(table, held, (self._entry_row(held, *placed) for placed in entries))
         self._insert(tables.TagRow, ((ara, n, tag) for n, _, _, e in entries for tag in tags_of(e)))
         table, columns = _schema(tables.ReferenceRow)
         stated = [column for column in columns if not column.startswith("other_")]  # linking fills those
@@ -259,10 +261,12 @@ class Writer:
         self._unlinked.add(serial)
         return serial
 
-    def _entry_row(self, serial: int, position: int, line: int, entry: Entry) -> list[Any]:
+    def _entry_row(
+        self, columns: list[str], serial: int, position: int, line: int, entry: Entry
+    ) -> list[Any]:
         values = entry_values(entry)
         values.update(ara=self._ara, serial=serial, position=position, line=line, duplicate=False)
-        return list(map(values.get, _schema(tables.EntryRow)[1]))
+        return list(map(values.get, columns))
 
     def _insert(self, table: type[tables.TableRow], rows: Iterable[Sequence[Any]]) -> None:
         self._db.insert(*_schema(table), rows)

@@ -71,6 +71,12 @@ def read_subject(words: Sequence[s.Name], filter: Filter) -> tuple[Noun, list[st
     return noun, conditions, list(adjectives)
 
 
+def may_be_of_kind(words: Sequence[s.Name], kind: str) -> bool:
+    """False only if the words surely name another kind."""
+    noun, _ = _noun_ending(words, _KNOWN) or (ANY, 0)
+    return noun == ANY or noun.kind == kind
+
+
 def is_of(noun: Noun, filter: Filter) -> str:
     tests = [f"e.kind = {filter.bind(noun.kind)}"] if noun.kind else []
     tests += [f"(e.kind = 'node' AND e.type = {filter.bind(noun.type)})"] if noun.type else []

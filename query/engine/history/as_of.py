@@ -1,19 +1,21 @@
 """`as of`: a view of the store as its own records say that it stood."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
 from typing import Any
 
 from epistemic.importers.references import RawField, references_in
 from epistemic.importers.source_text import Source
-from epistemic.model.entities import Entry
+from epistemic.model.entities import Entry, EntryHeader
 from epistemic.model.fields import MARKDOWN_FIELDS, TEXT_COLUMNS, YAML_FIELDS
 from epistemic.model.text import some_of
-from epistemic.query.engine.entry_names import EarlierView
-from epistemic.query.engine.history.events import CREATED, Event, events_of
+from epistemic.model.times import time_in
+from epistemic.query.engine.entry_names import EarlierView, entries_named
+from epistemic.query.engine.history.events import CREATED, Event, events_of, touched_since
 from epistemic.query.engine.history.past_tables import Overlay
-from epistemic.query.engine.history.timestamps import moment_of, time_in
+from epistemic.query.engine.history.timestamps import moment_of
 from epistemic.query.engine.history.undo_revisions import EntryRollback
+from epistemic.query.engine.noun_phrase import may_be_of_kind
 from epistemic.query.language import syntax as s
 from epistemic.store.entry_rows import entry_values, tags_of
 from epistemic.store.link_resolution import LINK_COLUMNS
@@ -27,35 +29,48 @@ _LINKING = {f.name: f for f in (*YAML_FIELDS, *MARKDOWN_FIELDS) if f.link and f.
 
 
 class Past(EarlierView):
-    def __init__(self, view: View, when: s.Constant) -> None:
+    """Only the entries that were touched after the moment are read, and taken back to it."""
+
+    def __init__(self, view: View, when: s.Constant, query: s.Selection | s.Show | None = None) -> None:
+        """With a `query`, the view serves that query alone."""
         self.present = present = view.present if isinstance(view, EarlierView) else view
         self.moment = moment_of(present, when)
         self._absent: set[int] = set()
         self._dated: set[int] = set()
         self._rollbacks: dict[int, EntryRollback] = {}
-        self._read(events_of(present))
+        touched = [*touched_since(present, self.moment.earliest_after), *_promoted_in(present, query)]
+        self._examined = {head.serial for head in touched}
+        self._read(touched)
         super().__init__(self._overlay().database(), present.aras, present.folder, present.root)
 
-    def _read(self, events: list[Event]) -> None:
-        moment = self.moment
+    def _known_to_exist(self, heads: list[EntryHeader], events: list[Event]) -> set[int]:
+        """The revisions among these entries, and those to which anything had happened by the moment."""
+        return {head.serial for head in heads if head.kind == "revision"} | {
+            event.head.serial
+            for event in events
+            if self.moment.precedes(event.when, event.session) is False
+            and (event.change == CREATED or (event.when and event.change != "observed"))
+        }
+
+    def _read(self, heads: list[EntryHeader]) -> None:
+        moment, events = self.moment, events_of(self.present, heads)
         is_over = not any(
             event.when and moment.precedes(event.when, event.session) is not False for event in events
         )
         later: dict[int, list[tuple[Event, bool]]] = defaultdict(list)
         for event in events:
             serial, after = event.head.serial, moment.precedes(event.when, event.session)
-            if event.change != CREATED:
-                if after or (after is None and not is_over):
-                    later[serial].append((event, bool(after)))
-                elif event.when and event.change != "observed":
-                    self._dated.add(serial)
-            elif after:
+            if event.change == CREATED:
+                if after:
+                    self._absent.add(serial)
+            elif event.change != "observed" and (after or (after is None and not is_over)):
+                later[serial].append((event, bool(after)))
+        self._dated = self._known_to_exist(heads, events)
+        self._absent -= self._dated
+        revisions = Where(serial=[head.serial for head in heads if head.kind == "revision"])
+        for serial, timestamp in self.present.columns(("serial", "timestamp"), revisions):
+            if moment.precedes(time_in(timestamp)):
                 self._absent.add(serial)
-            elif after is False:
-                self._dated.add(serial)
-        self._absent -= self._dated  # it was there, if anything had happened to it
-        for serial, timestamp in self.present.columns(("serial", "timestamp"), Where("revision")):
-            (self._absent if moment.precedes(time_in(timestamp)) else self._dated).add(serial)
         serials = [serial for serial in later if serial not in self._absent]
         self._entries = dict(zip(serials, self.present.entries(serials), strict=True))
         for serial, entry in self._entries.items():
@@ -97,7 +112,8 @@ class Past(EarlierView):
             link | {"source": None, "target": link["target_id"], "line_offset": 0, "required": True}
             for link in links
         ]
-        overlay.shadow("entry", _ENTRY, f"NOT {among('serial', replaced)}", entries)
+        columns = _ENTRY if db.is_outdated else (*_ENTRY, "latest")
+        overlay.shadow("entry", columns, f"NOT {among('serial', replaced)}", entries)
         overlay.shadow("tag", ("ara", "serial", "tag"), f"NOT {among('serial', replaced)}", tags)
         overlay.shadow("link", LINK_COLUMNS, f"NOT ({' OR '.join(dropped)})", links)
         overlay.shadow("reference", _REFERENCE, f"NOT ({' OR '.join(['FALSE', *unstated])})", stated)
@@ -143,8 +159,32 @@ class Past(EarlierView):
         ]
         notes = [f"The records can't restore {some_of(unknown)}, so these are `unknown`."] * bool(unknown)
         notes += [f"No record says what has since changed in {some_of(unrecorded)}."] * bool(unrecorded)
-        if undated := len(shown - self._dated):
+        others = [head for head in self.present.heads(shown - self._examined) if self.holds(head.ara)]
+        dated = self._dated | self._known_to_exist(others, events_of(self.present, others))
+        if undated := len(shown - dated):
             notes.append(
                 f"No record says whether {undated:,} of these existed by {self.moment.label}; they are kept."
             )
         return notes
+
+
+def _promoted_in(view: View, query: s.Selection | s.Show | None) -> list[EntryHeader]:
+    """The promoted observations that the query may show. Only their records tell when that happened."""
+    promoted = Where("observation", status="promoted")
+    if query is None or any(may_be_of_kind(words, "observation") for words in _subjects(query)):
+        return view.heads_where(promoted)
+    names = (
+        [each for each in query.targets if not isinstance(each, s.Selection)]
+        if isinstance(query, s.Show)
+        else []
+    )
+    named = [head.serial for name in names for head in entries_named(view, name)]
+    return view.heads_where(promoted._replace(serial=named))
+
+
+def _subjects(tree: object) -> Iterator[tuple[s.Name, ...]]:
+    """The adjectives and kind of each selection within a query."""
+    if isinstance(tree, s.Selection) and not isinstance(tree.subject, s.Selection):
+        yield tree.subject
+    for part in tree if isinstance(tree, tuple) else ():
+        yield from _subjects(part)

@@ -4,7 +4,6 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
-from itertools import chain
 from typing import Any
 
 from epistemic.model.entities import Entry, EntryHeader
@@ -13,8 +12,9 @@ from epistemic.model.ids import NAMED_ID, NUMBERED_ID, index_key, slug
 from epistemic.model.kinds import LinkType
 from epistemic.model.revisions import Revision, turn_in
 from epistemic.model.text import one_line
-from epistemic.query.engine.history.timestamps import time_in
-from epistemic.store.view import View
+from epistemic.model.times import comment_time, event_lists, time_in
+from epistemic.query.engine.history.naming_records import RECORD_KINDS, records_naming
+from epistemic.store.view import Link, View
 from epistemic.store.where import Not, Where
 
 CREATED = "created"
@@ -22,8 +22,6 @@ _CREATION = re.compile(r"\W*(created?|crystalli[sz]ed|added|new( \w+)?)\W*", re.
 _ID = re.compile(rf"(?<![\w-])(?:{NUMBERED_ID}|{NAMED_ID})(?!\w)")
 _STAMPS = ("timestamp", "comments", "last_revised")
 _LOGGED = {"closure": "closed", "deferral": "deferred", "taste": "reacted to", "settlement": "settled"}
-_FEW = 20
-_MOST_ZEROS = 6
 
 
 @dataclass
@@ -47,40 +45,81 @@ class Event:
         return when[:10], record, self.turn or 0, step, when, self.line
 
 
-def events_of(view: View, heads: list[EntryHeader] | None = None, since: str | None = None) -> list[Event]:
-    """The events of these entries, or of all, in order. Those before `since` may or may not be left out."""
+def events_of(view: View, heads: list[EntryHeader] | None = None) -> list[Event]:
+    """The events of these entries, or of all, in order."""
     events: list[Event] = []
     for ara in view.aras if heads is None else sorted({head.ara for head in heads}):
         own = None if heads is None else [head for head in heads if head.ara == ara]
-        events += _Records(view.within(ara), own, since).events()
+        events += _Records(view.within(ara)).events_of(own)
     return sorted(events, key=Event.order)
 
 
+def events_since(view: View, day: str) -> list[Event]:
+    """The events from this day on, in order. Some earlier ones may come with them."""
+    events = (event for ara in view.aras for event in _Records(view.within(ara)).events_since(day))
+    return sorted(events, key=Event.order)
+
+
+def touched_since(view: View, time: str) -> list[EntryHeader]:
+    """Each entry that may have an event at this time or later, or with no date.
+
+    A promoted observation is not among them merely because its promotion has no date.
+    """
+    return [head for ara in view.aras for head in _Records(view.within(ara)).touched_since(time)]
+
+
 class _Records:
-    def __init__(self, view: View, heads: list[EntryHeader] | None, since: str | None) -> None:
-        self._view, self._since = view, since
-        self._wanted = None if heads is None else {head.serial for head in heads}
-        self._promotions = view.links([LinkType.PROMOTED_TO], targets=self._wanted)
-        if self._wanted is not None:
-            self._promotions += view.links([LinkType.PROMOTED_TO], sources=self._wanted)
-        ends = {end for link in self._promotions for end in (link.source, link.target)}
-        self._heads = {head.serial: head for head in (*view.heads(ends), *(heads or ()))}
+    """What one ARA has recorded."""
+
+    def __init__(self, view: View) -> None:
+        self._view = view
         self._named: dict[str, list[EntryHeader]] = {}
 
-    def events(self) -> list[Event]:
-        revisions = list(self._revisions())
-        events = _without_repeats([*revisions, *self._stamps(), *self._sessions()])
-        events += self._promoted(events)
-        return [event for event in events if self._wanted is None or event.head.serial in self._wanted]
+    def events_of(self, heads: list[EntryHeader] | None) -> list[Event]:
+        wanted = None if heads is None else {head.serial for head in heads}
+        promotions = self._view.links([LinkType.PROMOTED_TO], targets=wanted)
+        if heads is None or wanted is None:
+            return self._merged(self._recorded(Where(), None), None, promotions)
+        promotions += self._view.links([LinkType.PROMOTED_TO], sources=wanted)
+        related = [*heads, *self._view.heads(_ends(promotions) - wanted)]
+        recorded = self._recorded(Where(serial=records_naming(self._view, related)), related)
+        events = self._merged(recorded, {head.serial for head in related}, promotions)
+        return [event for event in events if event.head.serial in wanted]
 
-    def _records(self, kind: str) -> list[Entry]:
-        """The entries of a kind that may speak of the entries wanted."""
-        naming = None
-        if self._wanted is not None and 0 < len(self._heads) <= _FEW:
-            spellings = [_spellings(head.id) for head in self._heads.values()]
-            if all(spellings):
-                naming = self._view.matches(" ".join(chain(*spellings)), Where(kind), every=False)
-        return self._view.read(Where(kind, serial=naming), only=("timestamp", "provenance", "extra"))
+    def events_since(self, day: str) -> list[Event]:
+        recent = Where(recorded_from=day)
+        recorded = [event for event in self._recorded(recent, None) if (event.when or "") >= day]
+        touched = {*self._view.column("serial", recent), *(event.head.serial for event in recorded)}
+        promotions = self._view.links([LinkType.PROMOTED_TO], targets=touched)
+        return self._merged(recorded, touched | _ends(promotions), promotions)
+
+    def touched_since(self, time: str) -> list[EntryHeader]:
+        recent = Where(recorded_from=time)
+        touched = {*self._view.column("serial", recent)}
+        touched.update(event.head.serial for event in self._recorded(recent, None))
+        touched |= _ends(self._view.links([LinkType.PROMOTED_TO], targets=touched))
+        return [head for head in self._view.heads(touched) if self._view.holds(head.ara)]
+
+    def _merged(self, recorded: list[Event], among: set[int] | None, promotions: list[Link]) -> list[Event]:
+        """What records say, with what the entries themselves and their promotions add."""
+        revisions = [event for event in recorded if event.revision]
+        listed = [event for event in recorded if not event.revision]
+        events = _without_repeats([*revisions, *self._stamps(among), *listed])
+        return events + self._promoted(events, promotions)
+
+    def _recorded(self, where: Where, about: list[EntryHeader] | None) -> list[Event]:
+        """The events in these revisions and sessions: all, or those `about` some entries."""
+        records = self._view.read(
+            where._replace(kind=RECORD_KINDS), only=("timestamp", "provenance", "extra")
+        )
+        records.sort(key=lambda record: (record.file, record.line, record.serial))
+        events = [
+            event
+            for record in records
+            for event in (self._revised(record) if record.kind == "revision" else self._listed(record))
+        ]
+        serials = {head.serial for head in about or ()}
+        return events if about is None else [event for event in events if event.head.serial in serials]
 
     def _entries(self, name: object) -> list[EntryHeader]:
         """`C07`, `logic/claims.md:C07`, `C07, C08`, or a concept's title."""
@@ -88,48 +127,35 @@ class _Records:
         if text not in self._named:
             found = self._view.find(text) if text else []
             ids = _ID.findall(re.sub(r"\(.*?\)", "", text)) or [slug(re.split(r"\.md[:#]", text)[-1])]
-            found = found or [head for id in ids for head in self._view.find(id)]
-            self._named[text] = [h for h in found if self._wanted is None or h.serial in self._heads]
+            self._named[text] = found or [head for id in ids for head in self._view.find(id)]
         return self._named[text]
 
-    def _revisions(self) -> Iterator[Event]:
-        for record in self._records("revision"):
-            when = time_in(record.timestamp)
-            if self._since and (when or "") < self._since[:10]:
-                continue
-            revision = Revision.of(record.fields)
-            change = CREATED if _CREATION.fullmatch(revision.label) else "revised"
-            details = revision.details | ({"field": None} if change == CREATED else {})
-            recorded = record.file, record.line, revision.session, revision.turn
-            for head in self._entries(revision.entry):
-                yield Event(head, change, when, *recorded, details, revision)
+    def _revised(self, record: Entry) -> Iterator[Event]:
+        revision, when = Revision.of(record.fields), time_in(record.timestamp)
+        change = CREATED if _CREATION.fullmatch(revision.label) else "revised"
+        details = revision.details | ({"field": None} if change == CREATED else {})
+        recorded = record.file, record.line, revision.session, revision.turn
+        for head in self._entries(revision.entry):
+            yield Event(head, change, when, *recorded, details, revision)
 
-    def _sessions(self) -> Iterator[Event]:
-        """The events that sessions list, also under keys such as `turn9_claims_touched`."""
-        for record in self._records("session"):
-            day = time_in(record.timestamp)
-            for key, items in record.fields.items():
-                if not isinstance(items, list) or not re.search("events_logged|claims_touched", key):
-                    continue
-                for item in (item if isinstance(item, dict) else {"id": item} for item in items):
-                    when = time_in(item.get("timestamp")) or (day and day[:10])
-                    if self._since and (when or "") < self._since[:10]:
-                        continue
-                    details = {
-                        "provenance": item.get("provenance"),
-                        "note": item.get("summary") or item.get("note"),
-                    }
-                    for head in self._entries(item.get("id")):
-                        change = _change(head, item, touched="claims_touched" in key)
-                        yield Event(
-                            head, change, when, record.file, record.line, record.id, turn_in(item), details
-                        )
+    def _listed(self, session: Entry) -> Iterator[Event]:
+        day = time_in(session.timestamp)
+        for key, items in event_lists(session):
+            for item in (item if isinstance(item, dict) else {"id": item} for item in items):
+                when = time_in(item.get("timestamp")) or (day and day[:10])
+                details = {
+                    "provenance": item.get("provenance"),
+                    "note": item.get("summary") or item.get("note"),
+                }
+                for head in self._entries(item.get("id")):
+                    change = _change(head, item, touched="claims_touched" in key)
+                    yield Event(
+                        head, change, when, session.file, session.line, session.id, turn_in(item), details
+                    )
 
-    def _stamps(self) -> Iterator[Event]:
+    def _stamps(self, among: set[int] | None) -> Iterator[Event]:
         """The events that an entry's own timestamps and dated comments record."""
-        dated = Where(
-            Not("section", "revision"), serial=None if self._wanted is None else self._heads, has=_STAMPS
-        )
+        dated = Where(Not("section", "revision"), serial=among, has=_STAMPS)
         for head in self._view.read(dated, only=(*_STAMPS, "provenance")):
             place = head.file, head.line
             if when := time_in(head.timestamp):
@@ -144,12 +170,12 @@ class _Records:
                 if when := comment_time(comment):
                     yield Event(head, "commented", when, *place, details={"note": one_line(comment)})
 
-    def _promoted(self, events: list[Event]) -> list[Event]:
+    def _promoted(self, events: list[Event], promotions: list[Link]) -> list[Event]:
         """A promotion has no timestamp. It takes that of its target, if it created the target."""
         born = {event.head.serial: event for event in events if event.change == CREATED}
-        found = []
-        for link in dict.fromkeys(self._promotions):
-            observation, target = self._heads[link.source], self._heads[link.target]
+        heads, found = self._view.heads_by_serial(_ends(promotions)), []
+        for link in dict.fromkeys(promotions):
+            observation, target = heads[link.source], heads[link.target]
             seen, made = born.get(link.source), born.get(link.target)
             promotion = Event(
                 observation, "promoted", None, link.file, link.line, details={"after": target.id}
@@ -166,15 +192,8 @@ class _Records:
         return found
 
 
-def _spellings(id: str) -> list[str]:
-    """How the text index may hold an id such as C07, however it is padded. None for any other shape."""
-    parts = re.fullmatch(r"([a-z]+)0*([0-9]+)", id.lower())
-    return [f"{parts[1]}{'0' * zeros}{parts[2]}" for zeros in range(_MOST_ZEROS + 1)] if parts else []
-
-
-def comment_time(comment: str) -> str | None:
-    """A date that heads a comment is when it was written."""
-    return time_in(comment) if re.match(r"[A-Z\W]*\d{4}-\d\d-\d\d", comment) else None
+def _ends(links: Iterable[Link]) -> set[int]:
+    return {end for link in links for end in (link.source, link.target)}
 
 
 def _is_before(one: Event, other: Event) -> bool:

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Mapping, Sequence
 from copy import copy
+from functools import partial
 from typing import Any
 
 from epistemic.store.database import Bindings, Database, Parameters
@@ -32,16 +33,19 @@ class Overlay:
         # SQLite would take the bare name for the query itself.
         real = f"main.{table}" if self._db.driver == "sqlite" else table
         sql = f"SELECT {', '.join(columns)} FROM {real} WHERE {kept}"
-        if added:
+        before = ""
+        if added:  # these rows stand apart, so that a join can index them
             rows = self._db.json_names(self.bind(json.dumps(dict(enumerate(added)))))
             values = ", ".join(self._member(table, column) for column in columns)
-            sql += f" UNION ALL SELECT {values} FROM {rows}"
-        self._tables[table] = f"{table} AS NOT MATERIALIZED ({sql})"
+            before = f"past_{table} ({', '.join(columns)}) AS MATERIALIZED (SELECT {values} FROM {rows}), "
+            sql += f" UNION ALL SELECT * FROM past_{table}"
+        self._tables[table] = f"{before}{table} AS NOT MATERIALIZED ({sql})"
 
     def _member(self, table: str, column: str) -> str:
+        """SQLite searches a union through its tables' indexes only if both sides have the same types."""
         text = self._db.json_text("member.value", column, self.bind)
         if column in _TRUTHS:
-            return f"({text}) IN ('true', '1')"
+            return f"CAST(({text}) IN ('true', '1') AS BOOLEAN)"
         is_number = column in _NUMBERS or (table == "link" and column in ("source", "target"))
         return f"CAST({text} AS {'BIGINT' if is_number else 'TEXT'})"
 
@@ -56,4 +60,7 @@ class Overlay:
 
         past = copy(self._db)
         vars(past)["rows"] = rows
+        vars(past)["columns"] = partial(
+            Database.columns, past
+        )  # for an aggregate, SQLite copies a whole union
         return past

@@ -1,29 +1,17 @@
-"""Parses and compares points in time, which may be recorded to the day, the minute or the second."""
+"""The moment that a query names, and how recorded times compare with it."""
 
-import re
 from datetime import date, datetime, timedelta
 from typing import NamedTuple
 
 from epistemic.model.diagnostics import EpistemicError
-from epistemic.model.fields import as_text
 from epistemic.model.ids import index_key
+from epistemic.model.times import TIME, UNDATED, time_in
 from epistemic.query.engine.entry_names import entries_named
 from epistemic.query.language import syntax as s
 from epistemic.store.view import View
 
-_TIME = re.compile(r"(\d{4})[-/.](\d\d?)[-/.](\d\d?)(?!\d)(?:[T ](\d\d?):(\d\d)(:\d\d)?)?")
 _DAYS_AGO = {"today": 0, "yesterday": 1}
 _HINT = "Give a day (2026-06-29), a time (2026-06-29T14:30), `today`, or the id of a session or node."
-
-
-def time_in(value: object) -> str | None:
-    """The first day or time in a value, spelt so that text order is time order. Zones are not converted."""
-    found = _TIME.search(as_text(value) or "")
-    if not found:
-        return None
-    year, month, day, hour, minute, second = found.groups()
-    clock = f"T{hour:0>2}:{minute}{second or ''}" if hour else ""
-    return f"{year}-{month:0>2}-{day:0>2}{clock}"
 
 
 class Moment(NamedTuple):
@@ -32,6 +20,12 @@ class Moment(NamedTuple):
     session: str | None = None
     """Set if it is the end of that session."""
     is_entry: bool = False
+
+    @property
+    def earliest_after(self) -> str:
+        """No time that may be after this moment sorts before this text."""
+        is_whole_day = len(self.time) == 10 and not self.session
+        return self.time[:10] + UNDATED * is_whole_day
 
     def precedes(self, time: str | None, session: str | None = None) -> bool | None:
         """Whether something came after all of this moment. None if the record is too coarse to say."""
@@ -55,7 +49,7 @@ def moment_of(view: View, given: s.Constant) -> Moment:
     if text.casefold() in _DAYS_AGO:
         day = str(date.today() - timedelta(_DAYS_AGO[text.casefold()]))
         return Moment(day, day)
-    if _TIME.fullmatch(text.upper()) and (time := time_in(text.upper())):
+    if TIME.fullmatch(text.upper()) and (time := time_in(text.upper())):
         try:
             datetime.fromisoformat(time)
         except ValueError:

@@ -9,7 +9,8 @@ from epistemic.model.entities import Entry, make_entry
 from epistemic.model.fields import MARKDOWN_LABELS, YAML_KEYS, Field, Shape, as_text, field_name
 from epistemic.model.revisions import Revision
 from epistemic.model.status import status_of
-from epistemic.query.engine.history.events import Event, comment_time
+from epistemic.model.times import comment_time
+from epistemic.query.engine.history.events import Event
 from epistemic.query.engine.history.timestamps import Moment
 
 UNKNOWN = "unknown"

@@ -1,4 +1,4 @@
-"""References to other ARAs, and entries from a corrected reader.
+"""References to other ARAs, an index of times, and entries from a corrected reader.
 
 `schema_upgrade` reads the stored files again after the last migration, since that takes the current tables.
 That also fills the new columns.
@@ -24,9 +24,15 @@ def upgrade() -> None:
         )
     is_slice = sa.text("key = 'left-out'")
     op.create_index("entry_of_slice", "entry", ["ara"], sqlite_where=is_slice, postgresql_where=is_slice)
+    op.add_column("entry", sa.Column("latest", _NAME))
+    is_dated = sa.text("latest IS NOT NULL")
+    op.create_index(
+        "entry_by_time", "entry", ["ara", "latest"], sqlite_where=is_dated, postgresql_where=is_dated
+    )
     if op.get_bind().dialect.name == "sqlite":
         for name in _INDEXES:
             op.execute(f"INSERT INTO sqlite_stat1 VALUES ('reference', '{name}', '1000 10 2')")
+        op.execute("INSERT INTO sqlite_stat1 VALUES ('entry', 'entry_by_time', '100000 1000 2')")
         op.execute("ANALYZE sqlite_master")
     else:
         op.execute("CREATE INDEX entry_by_serial ON entry (serial)")  # SQLite has entry_head
