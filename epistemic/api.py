@@ -180,18 +180,8 @@ class Store:
         from epistemic.falsify.settings import Settings
         from epistemic.falsify.validation import validate
 
-        settings = Settings(
-            checks,
-            only,
-            decimal,
-            record,
-            accept,
-            dry_run,
-            within,
-            strict=strict,
-            progress=self.workspace.progress,
-        )
-        return validate(self.workspace, evidence, settings)
+        settings = Settings(checks, only, decimal, record, accept, dry_run, within, strict=strict)
+        return validate(self.workspace, evidence, settings._replace(progress=self.workspace.progress))
 
     def run(
         self,

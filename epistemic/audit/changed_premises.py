@@ -4,7 +4,7 @@
 """
 
 import hashlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import NamedTuple
 
 from epistemic.audit.check_codes import SEVERITIES, finding
@@ -48,25 +48,30 @@ def _hash(texts: list[str]) -> str:
     return hashlib.sha256("\n".join(texts).encode(errors="replace")).hexdigest()[:12]
 
 
-def _records(view: View) -> dict[str, Pin | None]:
+def pin_records(view: View, read: Callable[[bytes], Pin | None] = read_pin) -> dict[str, Pin | None]:
+    """The record of each pin that has one, by name. None if it can't be read."""
     files = {name: view.file(f"{pin_folder(name)}/{PIN_FILE}") for name in view.pin_names()}
-    return {name: read_pin(file.data) for name, file in files.items() if file}
+    return {name: read(file.data) for name, file in files.items() if file}
+
+
+def premises_upstream(view: View) -> list[tuple[Entry, Entry, str]]:
+    """Each of our entries with a premise in another ARA, that premise, and how the entry names it."""
+    links = [link for link in view.foreign_links() if link.type == LinkType.DEPENDS_ON]
+    entries = view.read_by_serial(serial for link in links for serial in (link.owner, link.target))
+    return [(entries[link.owner], entries[link.target], link.written) for link in links]
 
 
 def changed_premises(view: View, pins: Mapping[str, Pin | None] | None = None) -> Iterator[ChangedPremise]:
     """The changed premises that are not yet reviewed in the one ARA in view, by `pins` or by all its pins."""
     noted = {
         (pin_key(view.only_ara(), name), item.premise, item.dependent_hash): item
-        for name, pin in (_records(view) if pins is None else pins).items()
+        for name, pin in (pin_records(view) if pins is None else pins).items()
         for item in (pin.rewordings if pin else ())
     }
-    links = [link for link in view.foreign_links() if link.type == LinkType.DEPENDS_ON] if noted else []
-    entries = view.read_by_serial(serial for link in links for serial in (link.owner, link.target))
-    for link in links:
-        dependent, premise = entries[link.owner], entries[link.target]
+    for dependent, premise, written in premises_upstream(view) if noted else ():
         if item := noted.get((premise.ara, premise.id, _content_hash(dependent))):
-            mark = f"{link.written} (wording {item.wording})"
-            if mark not in dependent.text("premises_reviewed") and link.written not in texts_in(
+            mark = f"{written} (wording {item.wording})"
+            if mark not in dependent.text("premises_reviewed") and written not in texts_in(
                 dependent.acknowledged
             ):
                 yield ChangedPremise(dependent, premise, item.changed, mark)
@@ -80,7 +85,7 @@ def changed_premise_findings(view: View) -> Iterator[Diagnostic]:
 
 
 def invalid_pins(view: View) -> Iterator[Diagnostic]:
-    for name, pin in _records(view).items():
+    for name, pin in pin_records(view).items():
         if pin is None:
             path, message = f"{pin_folder(name)}/{PIN_FILE}", "this record of a pin can't be read."
             hint = f"If git left a conflict in it, `epistemic update {name}` settles that."

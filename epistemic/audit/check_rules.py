@@ -91,12 +91,8 @@ def contradictions(view: View) -> Iterator[Diagnostic]:
             ours = view.heads([cause])[0]
             hint = "Settle it with `close`, once they have answered or you know better."
             if not ours.is_belief:
-                yield finding(
-                    "open-contradiction",
-                    ours,
-                    f"contradicts {view.name_of(head)}, and is {ours.status}.",
-                    hint,
-                )
+                message = f"contradicts {view.name_of(head)}, and is {ours.status}."
+                yield finding("open-contradiction", ours, message, hint)
             continue
         yield finding("open-contradiction", head, reason if reason.endswith("”") else f"{reason}.", hint)
 

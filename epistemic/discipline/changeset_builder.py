@@ -66,12 +66,8 @@ class ChangesetBuilder:
         """Adds a node."""
         stamp = {"type": type, "provenance": self.provenance, "timestamp": self.turn.timestamp}
         status = "open" if type == "question" else "resolved"
-        fields = (
-            stamp
-            | {"status": status}
-            | {name: value for name, value in fields.items() if value not in ([], None)}
-        )
-        return self.add(self.new_entry("node", title, fields), "direct")
+        given = {name: value for name, value in fields.items() if value not in ([], None)}
+        return self.add(self.new_entry("node", title, stamp | {"status": status} | given), "direct")
 
     def note_event(self, type: str, entry: Entry, routing: str) -> None:
         """Lists the entry among the events of the day's record."""

@@ -5,12 +5,7 @@ from dataclasses import replace
 from functools import cache
 
 from epistemic.discipline.entry_lookup import entries_with_id
-from epistemic.export.official_nodes import (
-    LINTER_PIVOT_KEYS,
-    MAX_GENERATIONS,
-    is_nested,
-    official_fields,
-)
+from epistemic.export.official_nodes import LINTER_PIVOT_KEYS, MAX_GENERATIONS, is_nested, official_fields
 from epistemic.model.changeset import AddEntry
 from epistemic.model.entities import Entry
 from epistemic.model.kinds import LinkType
@@ -55,7 +50,7 @@ class _StoredTree:
 
     def _read_node(self, id: str) -> Entry | None:
         serials = [node.serial for node in entries_with_id(self._view, self._path, id)]
-        return self._view.entries(serials[:1])[0] if serials else None
+        return self._view.entry(serials[0]) if serials else None
 
     def ancestors_for(self, new: Entry) -> list[str]:
         """The nodes that a new one is to be nested in, nearest first. Empty if it goes at the top."""

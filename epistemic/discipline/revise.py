@@ -118,12 +118,8 @@ def log_refutation(builder: ChangesetBuilder, entry: Entry, lesson: str | None) 
 def _revised(builder: ChangesetBuilder, entry: Entry, given: dict[str, Any], lesson: str | None) -> Changeset:
     fields, action = checked_changes(builder, entry, given), "revised"
     status = known_status(entry.kind, fields["status"]) if "status" in fields else None
-    if (
-        status
-        and is_supported(entry)
-        and status != "supported"
-        and builder.signal not in op.OVERRIDING_SIGNALS
-    ):
+    demotes = is_supported(entry) and status not in (None, "supported")
+    if demotes and builder.signal not in op.OVERRIDING_SIGNALS:
         del fields["status"]
         reason = (
             builder.reason

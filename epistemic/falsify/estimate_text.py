@@ -68,11 +68,11 @@ def conjuncts(term: s.Expression | None) -> Sequence[s.Expression]:
     return [term or s.Constant(True, "true", NOWHERE)]
 
 
-def estimate_in_words(estimate: Estimate, about: Estimated, with_group: bool = False) -> str:
+def estimate_in_words(estimate: Estimate, about: Estimated) -> str:
     """ "svm − rf = +0.016 (95%: 0.012 to 0.021), 5 pairs by seed"."""
     value, interval = _figures(estimate, about, _decimals(estimate, about))
     group = ", ".join(f"{name} = {cell(value)}" for name, value in estimate.group.items())
-    lead = f"{group}: " if with_group and group else ""
+    lead = f"{group}: " if group else ""
     spread = f"{level_in_words(about)}: {interval}" if interval else f"no interval: {estimate.reason}"
     return f"{lead}{about.quantity} = {value} ({spread}), {units_in_words(estimate.units, about)}"
 
@@ -89,7 +89,7 @@ def finding_in_words(verdict: Verdict) -> str | None:
         return None
     deciding = [estimate for estimate in verdict.estimates if estimate.outcome == verdict.verdict]
     chosen = max(deciding, key=lambda estimate: estimate.needed or 0)
-    text = cell(estimate_in_words(chosen, verdict.confidence, with_group=True))
+    text = cell(estimate_in_words(chosen, verdict.confidence))
     groups = len(verdict.estimates)
     return f"{text}; {verdict.verdict} in {len(deciding):,} of {groups:,} groups" if groups > 1 else text
 

@@ -54,7 +54,7 @@ def noise_doubts(trials: Trials, outcome: Outcome) -> Iterator[Doubt]:
     ]
     if found:
         each, estimate = found[0]
-        finding = estimate_in_words(estimate, describe(each), with_group=True)
+        finding = estimate_in_words(estimate, describe(each))
         if outcome == "falsified" and len(each.groups) > 1:
             finding += f". {correction_in_words(95, len(each.groups))}"
         advice = "To have the verdict allow for noise, add `with 95% confidence`"

@@ -23,12 +23,6 @@ from epistemic.query.language.unparse import unparse_column
 _FIRST_ROWS = 3
 _COLUMNS_IN_FIRST_ROWS = 12
 _LONGEST_EXAMPLE = 40
-_TYPE_NAMES = {
-    CellType.NUMBER: "number",
-    CellType.TRUTH: "truth",
-    CellType.DATE: "date",
-    CellType.TEXT: "text",
-}
 
 
 class TableDescription(NamedTuple):
@@ -134,7 +128,7 @@ def _type_of(evidence: EvidenceTable, tables: Sequence[Table], name: str) -> str
     """The types that its first values have, the commonest first."""
     if any(name in table.nested for table in tables):
         return "list"
-    kinds = [_TYPE_NAMES[kind] for kind, _ in evidence.profile(name, tables).kinds.most_common()]
+    kinds = [kind.name.lower() for kind, _ in evidence.profile(name, tables).kinds.most_common()]
     if "text" in kinds and any(map(is_printed_number, tables[0].example_values(name))):
         kinds[kinds.index("text")] = "printed number"
     return " or ".join(kinds) or "empty"

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass, field, fields
-from typing import Any, Literal, NamedTuple, TypeAlias
+from typing import Any, Literal, NamedTuple, TypeAlias, get_args
 
 from epistemic.audit.recorded_verdicts import RecordedVerdict
 from epistemic.falsify import interval_decisions
@@ -13,7 +13,7 @@ from epistemic.model.status import FALLEN
 from epistemic.model.upstream_names import split_foreign_id
 
 Outcome: TypeAlias = Literal["falsified", "error", "inconclusive", "survived", "untested", "unchecked"]
-OUTCOMES: tuple[Outcome, ...] = ("falsified", "error", "inconclusive", "survived", "untested", "unchecked")
+OUTCOMES: tuple[Outcome, ...] = get_args(Outcome)
 Change: TypeAlias = Literal[
     "testing", "contested", "refuted", "weakened", "retired", "confirmed", "narrowed", "widened"
 ]

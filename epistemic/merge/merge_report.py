@@ -10,7 +10,7 @@ from epistemic.merge.ara_version import ALIASES, CONFLICTS, AraVersion
 from epistemic.merge.field_resolution import Conflict
 from epistemic.model.diagnostics import Diagnostic
 from epistemic.model.fields import as_text
-from epistemic.model.text import shortened
+from epistemic.model.text import one_line, shortened
 
 CONFLICT = "merge-conflict"
 _LONGEST_SHOWN = 200
@@ -84,7 +84,5 @@ def _described(conflict: Conflict, words: SideNames) -> Diagnostic:
 
 
 def _shown(value: Any) -> str:
-    text = " ".join((as_text(value) or "").split())
-    if not text:
-        return "nothing"
-    return f"«{shortened(text, _LONGEST_SHOWN)}»"
+    text = one_line(as_text(value))
+    return f"«{shortened(text, _LONGEST_SHOWN)}»" if text else "nothing"

@@ -31,10 +31,8 @@ def combined(field: str, base: Any, ours: Any, theirs: Any, *, in_day_record: bo
         return _joined(base if isinstance(base, str) else "", ours, theirs)
     if in_day_record and type(ours) is type(theirs) is int:
         return max(ours, theirs)
-    if (
-        base is None
-        and (start := {"promoted": False, "stale": False, "status": "open"}.get(field)) is not None
-    ):
+    start = {"promoted": False, "stale": False, "status": "open"}.get(field)
+    if base is None and start is not None:
         return theirs if ours == start else ours if theirs == start else None
     return None
 

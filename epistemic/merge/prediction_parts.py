@@ -39,11 +39,8 @@ class PredictionParts(FileParts):
             if id is None:
                 yield Part(PartRole.RECORD, "", repr(sorted(record.items())), *span, record)
             elif settles:  # two sides that give the same outcome agree, whenever and why they did
-                said = (
-                    {"outcome": record["outcome"]}
-                    if "outcome" in record
-                    else {k: v for k, v in record.items() if k != "id"}
-                )
+                rest = {key: value for key, value in record.items() if key != "id"}
+                said = {"outcome": record["outcome"]} if "outcome" in record else rest
                 yield Part(PartRole.ENTRY, id, (match_key(id), "settled"), *span, said)
             else:
                 yield Part(PartRole.ENTRY, id, match_key(id), *span, record)

@@ -79,14 +79,8 @@ def _new_ids(base: AraVersion, side: AraVersion) -> _NewIds:
             if scores[best] > scores[old.name]:
                 found[path, old.name] = best
             elif scores[best] == scores[old.name] > 0:
-                linked.append(
-                    (
-                        path,
-                        old.name,
-                        best,
-                        set(references_in(" ".join(identifying_fields(before, old).values()))),
-                    )
-                )
+                named = set(references_in(" ".join(identifying_fields(before, old).values())))
+                linked.append((path, old.name, best, named))
     # Of two nodes that say "Refutes C16", the base's is the one that followed the base's C16.
     following = found
     while following:

@@ -41,7 +41,7 @@ class Field(NamedTuple):
     """The ids in it link to this entry, and not the other way."""
 
 
-class Value:
+class Raw:
     """Declares a field. As an attribute of an entry it gives the value as written, or None.
 
     `markdown` and `yaml` hold the official label and then its aliases, separated by `|`. `name` is needed
@@ -64,7 +64,7 @@ class Value:
         return entry.fields.get(self.name)
 
 
-class Text(Value):
+class Text(Raw):
     """A field that is read as text. It is None if it is absent or empty."""
 
     def __get__(self, entry: "KnownFields", owner: type) -> str | None:
@@ -72,7 +72,7 @@ class Text(Value):
         return None if value is None else column_value(self.name, value)
 
 
-class Items(Value):
+class Items(Raw):
     """A field that is read as a list of texts."""
 
     def __get__(self, entry: "KnownFields", owner: type) -> list[str]:
@@ -93,7 +93,7 @@ class KnownFields:
         "Statement|claim|assertion|claim statement|陈述|陳述|声明|聲明|主张|主張|断言|命题|表述|论断"
         "|afirmação|declaração|enunciado", yaml="statement", column=4)
     rationale = Text("Rationale|理由|justificativa", column=11)
-    verifies = Value("Verifies|tests|验证|verifica", Shape.IDS, L.VERIFIES, yaml="verifies", role=BOOKKEEPING)
+    verifies = Raw("Verifies|tests|验证|verifica", Shape.IDS, L.VERIFIES, yaml="verifies", role=BOOKKEEPING)
     conditions = Text(
         "Conditions|condition|scope|boundary|boundaries|boundary conditions|条件|條件|适用条件|范围|适用范围"
         "|边界|边界条件|condições|escopo", role=Role.SCOPE | Role.INHERITED, column=5)
@@ -123,25 +123,25 @@ class KnownFields:
     sensitivity = Text("Sensitivity|敏感度|sensibilidade", Shape.WORD, role=BOOKKEEPING)
     bounds = Text("Bounds", role=Role.SCOPE)
     code_ref = Text("Code ref|code refs|code reference", role=BOOKKEEPING)
-    dependencies = Value(
+    dependencies = Raw(
         "Dependencies|dependency|dependence|depends|depends upon|deps|also depends on|claim dependencies"
         "|builds on|premises|prerequisites|依赖|依赖于|依赖关系|依赖项|前置依赖|依賴|依賴關係"
         "|dependência|dependências|depende de", Shape.IDS, L.DEPENDS_ON,
         yaml="also_depends_on|dependencies", role=BOOKKEEPING, name="depends_on")
-    contradicts = Value(
+    contradicts = Raw(
         "Contradicts|conflicts with", Shape.IDS, L.CONTRADICTS, yaml="contradicts|conflicts with")
-    supersedes = Value("Supersedes|replaces", Shape.IDS, L.SUPERSEDES, yaml="supersedes")
-    superseded_by = Value("Superseded by|merged into|replaced by", Shape.IDS, L.SUPERSEDES, inverse=True)
-    acknowledged = Value("Acknowledged", Shape.IDS)
+    supersedes = Raw("Supersedes|replaces", Shape.IDS, L.SUPERSEDES, yaml="supersedes")
+    superseded_by = Raw("Superseded by|merged into|replaced by", Shape.IDS, L.SUPERSEDES, inverse=True)
+    acknowledged = Raw("Acknowledged", Shape.IDS)
     conflict = Text("Conflict")
-    written_tags = Value(
+    written_tags = Raw(
         "Tags|tag|keywords|标签|標籤|etiquetas", Shape.WORDS, yaml="tags", role=Role.INHERITED, name="tags")
     last_revised = Text("Last revised|最后修订|última revisão", Shape.WORD, role=BOOKKEEPING)
     taste = Text("Taste")
 
     # Nodes, observations and predictions
     written_id = Text(yaml="id|node id|nodeid", name="id")
-    written_type = Value(
+    written_type = Raw(
         shape=Shape.WORD, yaml="type|kind|node type", role=BOOKKEEPING, column=1, name="type")
     written_title = Text(yaml="title|label|name", name="title")
     timestamp = Text(yaml="timestamp", role=BOOKKEEPING, column=3)
@@ -161,19 +161,19 @@ class KnownFields:
     evidence = Text(link=L.CITES, yaml="evidence", role=BOOKKEEPING)
     basis = Text(link=L.CITES, yaml="basis")
     source_refs = Items(link=L.CITES, yaml="source_refs", role=BOOKKEEPING)
-    parent = Value("", Shape.IDS, L.CHILD_OF, yaml="parent|parents|parent id|parentid|parent ids",
-                   role=BOOKKEEPING)
-    builds_on = Value("", Shape.IDS, L.DEPENDS_ON, yaml="builds_on", role=BOOKKEEPING)
+    parent = Raw("", Shape.IDS, L.CHILD_OF, yaml="parent|parents|parent id|parentid|parent ids",
+                 role=BOOKKEEPING)
+    builds_on = Raw("", Shape.IDS, L.DEPENDS_ON, yaml="builds_on", role=BOOKKEEPING)
     support_level = Text(yaml="support_level", role=BOOKKEEPING)
-    refutes = Value("", Shape.IDS, L.CONTRADICTS, yaml="refutes")
+    refutes = Raw("", Shape.IDS, L.CONTRADICTS, yaml="refutes")
     same_as = Text(yaml="same_as")
-    bound_to = Value("", Shape.IDS, L.BOUND_TO, yaml="bound_to", role=BOOKKEEPING)
-    promoted = Value(yaml="promoted", role=BOOKKEEPING)
+    bound_to = Raw("", Shape.IDS, L.BOUND_TO, yaml="bound_to", role=BOOKKEEPING)
+    promoted = Raw(yaml="promoted", role=BOOKKEEPING)
     promoted_to = Text(link=L.PROMOTED_TO, yaml="promoted_to", role=BOOKKEEPING)
     crystallized_via = Text(yaml="crystallized_via", role=BOOKKEEPING)
     stale = Text(yaml="stale", role=BOOKKEEPING)
-    children = Value("", Shape.IDS, L.CHILD_OF, yaml="children|child ids|children ids", inverse=True,
-                     role=BOOKKEEPING)
+    children = Raw("", Shape.IDS, L.CHILD_OF, yaml="children|child ids|children ids", inverse=True,
+                   role=BOOKKEEPING)
 
     # Without a label, a field is read only under its own name.
     summary = Text(column=20)
@@ -183,7 +183,7 @@ class KnownFields:
     next_tries = Items()
     ruled_out = Items()
     last_turn = Text()
-    turn_count = Value()
+    turn_count = Raw()
     threads_closed = Items()
     holds_regardless = Text()
     premises_reviewed = Text(role=BOOKKEEPING)
@@ -191,8 +191,8 @@ class KnownFields:
     history = Text()
     history_head = Text()
     source = Text(role=BOOKKEEPING)
-    verdicts = Value(role=BOOKKEEPING)
-    evidence_files = Value(role=BOOKKEEPING)
+    verdicts = Raw(role=BOOKKEEPING)
+    evidence_files = Raw(role=BOOKKEEPING)
 # fmt: on
 
 
@@ -202,7 +202,7 @@ hypothesis result failure_mode lesson choice alternatives from to trigger conten
 evidence basis source_refs status parent depends_on builds_on contradicts refutes supersedes verifies
 same_as bound_to promoted promoted_to crystallized_via stale tags * children"""
 _YAML_PLACES = {name: place for place, name in enumerate(_YAML_ORDER.split())}
-_DECLARED = [field for field in vars(KnownFields).values() if isinstance(field, Value)]
+_DECLARED = [field for field in vars(KnownFields).values() if isinstance(field, Raw)]
 
 
 def _written_in(syntax: str) -> Iterator[Field]:

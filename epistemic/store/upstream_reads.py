@@ -15,7 +15,6 @@ class ForeignLink(NamedTuple):
     target: int
     written: str
     """The target as that entry names it, such as `lab:C05`."""
-    line_offset: int
 
 
 class UpstreamReads(Snapshot):
@@ -78,7 +77,7 @@ class UpstreamReads(Snapshot):
         bind = Bindings()
         stated = self.scope("r", bind) if owners is None else self.stated_by("r", owners, bind)
         rows = self.db.rows(
-            "SELECT l.type, l.owner, l.target, r.target, r.line_offset"
+            "SELECT l.type, l.owner, l.target, r.target"
             f" FROM reference AS r CROSS JOIN link AS l WHERE {stated} AND r.target LIKE {bind('%:%')}"
             " AND l.ara = r.ara AND l.owner = r.owner AND l.number = r.number"
             f" AND l.target / {SERIALS_PER_ARA} <> l.owner / {SERIALS_PER_ARA} ORDER BY l.owner, l.number",

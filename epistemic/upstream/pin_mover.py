@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Collection
 
-from epistemic.audit.changed_premises import changed_premises, rewording_of
+from epistemic.audit.changed_premises import changed_premises, premises_upstream, rewording_of
 from epistemic.audit.standing import would_undermine
 from epistemic.audit.undermining import fallen_premises
 from epistemic.model.ara_files import File, Mode
@@ -141,10 +141,8 @@ class PinMover:
         """One for each of our beliefs whose direct premise has new words, by this move or an earlier."""
         view, key = self._view, pin_key(self._ara, name)
         by_new_serial = {c.after.serial: c for c in changes if c.after and c.after.ara == key}
-        links = [link for link in view.foreign_links() if link.type == LinkType.DEPENDS_ON]
-        entries = view.read_by_serial(serial for link in links for serial in (link.owner, link.target))
         found = []
-        for dependent, premise in ((entries[link.owner], entries[link.target]) for link in links):
+        for dependent, premise, _ in premises_upstream(view):
             if premise.ara == key and dependent.is_belief and not dependent.is_fallen:
                 change = by_new_serial.get(premise.serial)
                 earlier = pending.get((dependent.serial, change.before.id if change else premise.id))
@@ -166,16 +164,8 @@ class PinMover:
             changed += [Change(name, *field) for field in change.fields]
             if event := self._event(change):
                 reason = their_reason(view, change.after) if change.after else ""
-                news.append(
-                    News(
-                        name,
-                        entry.title,
-                        event,
-                        reason,
-                        self._own_ids(ours),
-                        [f[0] for f in change.reworded_fields],
-                    )
-                )
+                fields = [field for field, _, _ in change.reworded_fields]
+                news.append(News(name, entry.title, event, reason, self._own_ids(ours), fields))
                 if change.calls_for_review:
                     affected |= ours
         news.sort(key=lambda item: not item.affected)
@@ -197,11 +187,8 @@ class PinMover:
     def _event(self, change: EntryChange) -> str:
         old, new = change
         if new is None:
-            return (
-                "was left out of their slice"
-                if left_out_counts(self._view.within(old.ara))
-                else "has vanished"
-            )
+            is_slice = left_out_counts(self._view.within(old.ara))
+            return "was left out of their slice" if is_slice else "has vanished"
         events = (
             new.status != old.status and f"is {new.status or 'without a status'}",
             change.rewording and f"was {change.rewording}",

@@ -5,6 +5,7 @@ import re
 import secrets
 from datetime import UTC, datetime
 
+from epistemic.audit.changed_premises import pin_records
 from epistemic.model.diagnostics import EpistemicError, did_you_mean
 from epistemic.model.pin import Pin, read_pin_despite_conflicts
 from epistemic.model.upstream_names import LOCAL_PREFIX, PIN_FILE, PIN_NAME, pin_folder
@@ -69,10 +70,7 @@ def update(workspace: Workspace, name: str | None, *, check: bool) -> UpdateRepo
 
 
 def pins_in(view: View) -> dict[str, Pin]:
-    files = {name: view.file(f"{pin_folder(name)}/{PIN_FILE}") for name in view.pin_names()}
-    return {
-        name: pin for name, file in files.items() if file and (pin := read_pin_despite_conflicts(file.data))
-    }
+    return {name: pin for name, pin in pin_records(view, read_pin_despite_conflicts).items() if pin}
 
 
 def _move_pins(

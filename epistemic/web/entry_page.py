@@ -68,7 +68,7 @@ def entry_pages_of(view: View, heads: list[EntryHeader]) -> list[EntryPage]:
 
 def _entry_page(view: View, head: EntryHeader) -> EntryPage:
     outer, view = view, view.within(head.ara)
-    entry = view.entries([head.serial])[0]
+    entry = view.entry(head.serial)
     ends: dict[tuple[str, bool], dict[int, None]] = defaultdict(dict)
     for link in view.links(sources=[head.serial]):
         ends[link.type, False][link.target] = None

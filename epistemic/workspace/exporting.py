@@ -60,9 +60,9 @@ def export(view: View, origin: AraSource | None, dest: str, options: ExportOptio
     else:  # a whole copy of a store's ARA, which may come back by `sync`
         from epistemic.workspace.sync_base import SyncBase
 
-        sharing = SyncBase(view.db, ara, real_place(dest))
-        write_export(sharing.noting(files), dest)
-        view.db.afterwards(sharing.record_if_allowed)
+        sync_base = SyncBase(view.db, ara, real_place(dest))
+        write_export(sync_base.noting(files), dest)
+        view.db.afterwards(sync_base.record_if_allowed)
     return found
 
 
