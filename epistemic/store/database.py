@@ -214,4 +214,8 @@ class Database(ABC):
         """Adds (serial, title, body) to the text index."""
 
     @abstractmethod
+    def indexed_texts(self, serials: Iterable[int]) -> dict[int, str]:
+        """What the text index holds for these entries: the title, a space and the body."""
+
+    @abstractmethod
     def unindex_text(self, ara: str, serials: Sequence[int]) -> None: ...

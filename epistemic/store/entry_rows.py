@@ -11,11 +11,30 @@ from epistemic.model.kinds import LinkType
 from epistemic.model.text import one_line
 from epistemic.model.times import latest_time
 from epistemic.model.upstream_names import split_foreign_id
+from epistemic.store.database import Database
 from epistemic.store.text_index import searchable
 
+REFERENCE_COLUMNS = (
+    "number",
+    "type",
+    "source",
+    "source_key",
+    "target",
+    "target_key",
+    "line_offset",
+    "required",
+)
+"""Those that `reference_values` fills. Linking fills the others."""
+
+_OWN_COLUMNS = ("id", "key", "kind", "status", "title", "file", "extra", "body", "comments", *TEXT_COLUMNS)
 _COLUMN_NAMES = frozenset(TEXT_COLUMNS)
 _LONGEST_INDEXED = 200  # PostgreSQL bounds an index row
 _encode = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
+
+
+def content_columns(db: Database) -> tuple[str, ...]:
+    """Those that `entry_values` fills, as far as this store has them."""
+    return _OWN_COLUMNS if db.is_outdated else (*_OWN_COLUMNS, "latest")
 
 
 def entry_values(entry: Entry) -> dict[str, Any]:

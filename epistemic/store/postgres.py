@@ -13,7 +13,7 @@ from psycopg.conninfo import conninfo_to_dict
 
 from epistemic.model.diagnostics import EpistemicError
 from epistemic.model.text import one_line
-from epistemic.store.database import NUMERAL, Bind, Database, Parameters
+from epistemic.store.database import NUMERAL, Bind, Bindings, Database, Parameters
 from epistemic.store.postgres_search import SEARCH_COLUMNS, TextSearch
 
 # Compiling takes longer than any of our queries. A writer whose machine has vanished gives up its lock
@@ -224,6 +224,11 @@ class Postgres(Database):
 
     def index_text(self, ara: str, texts: Iterable[tuple[int, str, str]]) -> None:
         self.insert("search", SEARCH_COLUMNS, self._search.rows(ara, list(texts)))
+
+    def indexed_texts(self, serials: Iterable[int]) -> dict[int, str]:
+        bind = Bindings()
+        among = self.among("serial", serials, bind)
+        return dict(self.rows(f"SELECT serial, text FROM search WHERE {among}", bind))
 
     def unindex_text(self, ara: str, serials: Sequence[int]) -> None:
         self.run(

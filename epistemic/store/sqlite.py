@@ -11,7 +11,7 @@ from typing import Any, ClassVar
 from epistemic.export.ownership import give_to_folder_owner
 from epistemic.model.diagnostics import EpistemicError
 from epistemic.query.language.functions import FUNCTIONS
-from epistemic.store.database import NUMERAL, Bind, Database, Parameters
+from epistemic.store.database import NUMERAL, Bind, Bindings, Database, Parameters
 
 _PATIENCE = 120  # seconds to wait for another writer
 
@@ -153,6 +153,11 @@ class SQLite(Database):
 
     def index_text(self, ara: str, texts: Iterable[tuple[int, str, str]]) -> None:
         self.insert("search", ("rowid", "title", "body"), texts)
+
+    def indexed_texts(self, serials: Iterable[int]) -> dict[int, str]:
+        bind = Bindings()
+        among = self.among("rowid", serials, bind)
+        return dict(self.rows(f"SELECT rowid, title || ' ' || body FROM search WHERE {among}", bind))
 
     def unindex_text(self, ara: str, serials: Sequence[int]) -> None:
         self.run_many("DELETE FROM search WHERE rowid = ?", ((serial,) for serial in serials))

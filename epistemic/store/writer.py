@@ -1,27 +1,40 @@
 """Changes one ARA's rows, within the caller's transaction."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
-from functools import cache
-from typing import Any, NamedTuple
-
-from sqlalchemy import inspect
+from collections.abc import Collection, Sequence
+from itertools import islice
+from typing import NamedTuple, TypeAlias
 
 from epistemic.importers.ara_file import read_chunks
-from epistemic.model.ara_files import Chunk, File, Mode
+from epistemic.model.ara_files import Chunk, File, Mode, Reading, count_line_ends
 from epistemic.model.entities import Entry
 from epistemic.model.ids import index_key
 from epistemic.model.upstream_names import is_pin_key, owner_of, split_pinned_path
-from epistemic.store import tables
-from epistemic.store.database import Bindings, Database
-from epistemic.store.entry_rows import entry_values, indexed_text, reference_values, tags_of
+from epistemic.store.database import Bindings, Database, Parameters
+from epistemic.store.entry_rows import (
+    REFERENCE_COLUMNS,
+    content_columns,
+    entry_values,
+    indexed_text,
+    reference_values,
+    tags_of,
+)
 from epistemic.store.foreign_links import owners_of_foreign_references, references_into
 from epistemic.store.link_resolution import link_again, relink
 from epistemic.store.snapshot import SERIALS_PER_ARA, drift_before
+from epistemic.store.unchanged_entries import unchanged
 
 _END = 2**31 - 1
 _BATCH = 2000
 _MOST_DRIFTED = 100
+# The columns are named here because `tables` takes longer to import than most writes take.
+_FILE_COLUMNS = ("ara", "path", "mode", "digest", "stamp")
+_CHUNK_COLUMNS = ("ara", "file", "position", "line", "lines", "drift", "data")
+_DIAGNOSTIC_COLUMNS = ("ara", "file", "position", "number", "line_offset", "code", "message", "hint")
+_PLACE_COLUMNS = ("ara", "serial", "position", "line", "duplicate")
+
+_Serials: TypeAlias = dict[tuple[str, str], list[int]]
+"""By kind and id."""
 
 
 class ChunkPatch(NamedTuple):
@@ -39,18 +52,12 @@ class ChunkPatch(NamedTuple):
     """That entry as it now reads, and any new one."""
 
 
-@cache
-def _schema(table: type[tables.TableRow]) -> tuple[str, list[str]]:
-    mapped = inspect(table, raiseerr=True).local_table
-    return mapped.name, [column.name for column in mapped.columns]
-
-
 def add_ara(db: Database, name: str) -> None:
     """Does nothing if it is there."""
     db.lock_store()
     if not db.has_ara(name):
         number = (db.value("SELECT max(next_serial) FROM ara") or -1) // SERIALS_PER_ARA + 1
-        db.insert(*_schema(tables.AraRow), [(name, number * SERIALS_PER_ARA + 1)])
+        db.insert("ara", ("name", "next_serial"), [(name, number * SERIALS_PER_ARA + 1)])
 
 
 class Writer:
@@ -75,11 +82,59 @@ class Writer:
         chunks: Sequence[Chunk],
         digest: str | None = None,
         stamp: str | None = None,
-        on_stored: Callable[[int], None] = lambda size: None,
+    ) -> None:
+        self._replace(path, 0, _END, chunks, 1)
+        self._note_file(path, mode, chunks, digest, stamp)
+
+    def load_file(self, path: str, mode: Mode, reading: Reading, digest: str, stamp: str | None) -> None:
+        """Has the effect of `put_file`, and suits a long file that was edited elsewhere.
+
+        Entries are stored as they are read, and one that has not changed keeps its rows.
+        """
+        place, held = (self._ara, path), defaultdict(list)
+        in_order = "SELECT kind, id, serial FROM entry WHERE ara = ? AND file = ? ORDER BY position, line"
+        for kind, id, serial in self._db.rows(in_order, place):
+            held[kind, id].append(serial)
+        entries = iter(reading.entries)
+        while batch := list(islice(entries, _BATCH)):
+            self._load_entries(batch, reading, held)
+        gone = self._delete_serials([serial for serials in held.values() for serial in serials])
+        self._changed_keys.update(index_key(id) for _, id in gone)
+        for table in ("chunk", "diagnostic"):
+            self._db.run(f"DELETE FROM {table} WHERE ara = ? AND file = ?", place)
+        chunks, position, line = reading.chunks_without_entries(), 0, 1
+        while some := list(islice(chunks, _BATCH)):
+            position, line = position + len(some), self._store(path, position, some, line, {})
+        self._note_file(path, mode, [Chunk(reading.data)], digest, stamp)
+
+    def _load_entries(self, entries: list[Entry], reading: Reading, held: _Serials) -> None:
+        """Takes from `held` the serials of those that the store has a version of."""
+        new, known = [], {}
+        for entry in entries:
+            if serials := held.get((entry.kind, entry.id)):
+                known[serials.pop(0)] = entry
+            else:
+                new.append(entry)
+        kept = unchanged(self._db, self._ara, known)
+        places = {serial: (reading.position_of(known[serial].line), known[serial].line) for serial in kept}
+        self._db.run_many(
+            "UPDATE entry SET position = ?, line = ? WHERE ara = ? AND serial = ?",
+            [(*place, self._ara, serial) for serial, place in places.items() if place != kept[serial]],
+        )
+        changed = {serial: entry for serial, entry in known.items() if serial not in kept}
+        reusable = self._delete_serials(changed)
+        self._store_entries(
+            [
+                (self._serial(e, reusable), reading.position_of(e.line), e.line, e)
+                for e in (*changed.values(), *new)
+            ]
+        )
+
+    def _note_file(
+        self, path: str, mode: Mode, chunks: Sequence[Chunk], digest: str | None, stamp: str | None
     ) -> None:
         self._db.run("DELETE FROM file WHERE ara = ? AND path = ?", (self._ara, path))
-        self._insert(tables.FileRow, [(self._ara, path, mode.value, digest, stamp)])
-        self._replace(path, 0, _END, chunks, 1, on_stored)
+        self._db.insert("file", _FILE_COLUMNS, [(self._ara, path, mode.value, digest, stamp)])
         if mode is not Mode.FOLDER and (pinned := split_pinned_path(path)):
             file = File(pinned[1], b"".join(chunk.data for chunk in chunks), mode)
             self._pin_writer(pinned[0]).put_file(file.path, mode, read_chunks(file))
@@ -164,25 +219,16 @@ class Writer:
         for ara in () if db.is_outdated else (self._ara, *db.pin_keys(self._ara)):
             link_again(db, ara, owners_of_foreign_references(db, ara))
 
-    def _replace(
-        self,
-        path: str,
-        start: int,
-        stop: int,
-        chunks: Sequence[Chunk],
-        line: int,
-        on_stored: Callable[[int], None] = lambda size: None,
-    ) -> int:
+    def _replace(self, path: str, start: int, stop: int, chunks: Sequence[Chunk], line: int) -> int:
         """Gives the line that follows the new chunks."""
         reusable = self._clear(path, start, stop) if start < stop else {}
         for first in range(0, len(chunks), _BATCH):
             batch = chunks[first : first + _BATCH]
             line = self._store(path, start + first, batch, line, reusable)
-            on_stored(sum(len(chunk.data) for chunk in batch))
         self._changed_keys.update(index_key(id) for (_, id), serials in reusable.items() if serials)
         return line
 
-    def _clear(self, path: str, start: int, stop: int) -> dict[tuple[str, str], list[int]]:
+    def _clear(self, path: str, start: int, stop: int) -> _Serials:
         within, place = (
             "WHERE ara = ? AND file = ? AND position >= ? AND position < ?",
             (self._ara, path, start, stop),
@@ -191,7 +237,12 @@ class Writer:
             self._db.run(f"DELETE FROM {table} {within}", place)
         return self._delete_entries(within, place)
 
-    def _delete_entries(self, within: str, place: Sequence[Any]) -> dict[tuple[str, str], list[int]]:
+    def _delete_serials(self, serials: Collection[int]) -> _Serials:
+        bind = Bindings()
+        within = f"WHERE ara = {bind(self._ara)} AND {self._db.among('serial', serials, bind)}"
+        return self._delete_entries(within, bind) if serials else {}
+
+    def _delete_entries(self, within: str, place: Parameters) -> _Serials:
         """Gives the serials that were freed: an entry that keeps its own keeps the links to it."""
         db = self._db
         old = db.rows(f"SELECT serial, kind, id, duplicate FROM entry {within}", place)
@@ -211,19 +262,12 @@ class Writer:
                 db.run(f"DELETE FROM {table} WHERE ara = {bind(self._ara)} AND {owned}", bind)
         return freed
 
-    def _store(
-        self,
-        path: str,
-        start: int,
-        chunks: Sequence[Chunk],
-        line: int,
-        reusable: dict[tuple[str, str], list[int]],
-    ) -> int:
+    def _store(self, path: str, start: int, chunks: Sequence[Chunk], line: int, reusable: _Serials) -> int:
         ara = self._ara
         chunk_rows, diagnostics, entries = [], [], []
         for position, chunk in enumerate(chunks, start):
             data = chunk.data
-            lines = data.count(b"\n") + data.count(b"\r") - data.count(b"\r\n")
+            lines = count_line_ends(data)
             chunk_rows.append((ara, path, position, line, lines, 0, data))
             for number, found in enumerate(chunk.diagnostics):
                 offset = (found.line or chunk.line) - chunk.line
@@ -235,24 +279,23 @@ class Writer:
                     (self._serial(entry, reusable), position, entry.line - chunk.line + line, entry)
                 )
             line += lines
-        self._insert(tables.ChunkRow, chunk_rows)
-        self._insert(tables.DiagnosticRow, diagnostics)
+        self._db.insert("chunk", _CHUNK_COLUMNS, chunk_rows)
+        self._db.insert("diagnostic", _DIAGNOSTIC_COLUMNS, diagnostics)
         self._store_entries(entries)
         return line
 
     def _store_entries(self, entries: Sequence[tuple[int, int, int, Entry]]) -> None:
         """Each comes with its serial, its chunk's position and its line."""
-        ara = self._ara
-        table, columns = _schema(tables.EntryRow)
-        held = [column for column in columns if column != "latest" or not self._db.is_outdated]
-        self._db.insert(table, held, (self._entry_row(held, *placed) for placed in entries))
-        self._insert(tables.TagRow, ((ara, n, tag) for n, _, _, e in entries for tag in tags_of(e)))
-        table, columns = _schema(tables.ReferenceRow)
-        stated = [column for column in columns if not column.startswith("other_")]  # linking fills those
-        self._db.insert(table, stated, ((ara, n, *r) for n, _, _, e in entries for r in reference_values(e)))
-        self._db.index_text(ara, ((n, *indexed_text(e)) for n, _, _, e in entries))
+        db, ara, columns = self._db, self._ara, content_columns(self._db)
+        rows = ((ara, *place, False, *map(entry_values(e).get, columns)) for *place, e in entries)
+        db.insert("entry", (*_PLACE_COLUMNS, *columns), rows)
+        tags = ((ara, n, tag) for n, _, _, e in entries for tag in tags_of(e))
+        db.insert("tag", ("ara", "serial", "tag"), tags)
+        references = ((ara, n, *r) for n, _, _, e in entries for r in reference_values(e))
+        db.insert("reference", ("ara", "owner", *REFERENCE_COLUMNS), references)
+        db.index_text(ara, ((n, *indexed_text(e)) for n, _, _, e in entries))
 
-    def _serial(self, entry: Entry, reusable: dict[tuple[str, str], list[int]]) -> int:
+    def _serial(self, entry: Entry, reusable: _Serials) -> int:
         if freed := reusable.get((entry.kind, entry.id)):
             serial = freed.pop(0)
         else:
@@ -260,16 +303,6 @@ class Writer:
             self._changed_keys.add(index_key(entry.id))
         self._unlinked.add(serial)
         return serial
-
-    def _entry_row(
-        self, columns: list[str], serial: int, position: int, line: int, entry: Entry
-    ) -> list[Any]:
-        values = entry_values(entry)
-        values.update(ara=self._ara, serial=serial, position=position, line=line, duplicate=False)
-        return list(map(values.get, columns))
-
-    def _insert(self, table: type[tables.TableRow], rows: Iterable[Sequence[Any]]) -> None:
-        self._db.insert(*_schema(table), rows)
 
     def _move(self, path: str, start: int, by: int) -> None:
         """Through negative positions, since a key must stay unique row by row."""

@@ -82,7 +82,7 @@ def _only(paths: set[str], values: Mapping[str, _Value]) -> dict[str, _Value]:
 
 
 class _Loader:
-    """Copies files into a store. It imports the parsers and the schema only once a file has changed."""
+    """Copies files into a store. It imports the parsers and the writer only once a file has changed."""
 
     def __init__(
         self,
@@ -119,26 +119,21 @@ class _Loader:
             self._finish(gone & known.keys())
 
     def _load(self, file: File, digest: str, stamp: str | None) -> None:
-        """Reading a file counts for half of its size, and storing it for the other half."""
         from epistemic.importers.ara_file import reading_of
 
-        half = len(file.data) / 2
-        self._report(f"reading {file.path}")
-        chunks = reading_of(file, lambda share: self._report(f"reading {file.path}", share * half)).chunks()
-        self._done += half
-
-        def on_stored(size: int) -> None:
-            self._done += size / 2
-            self._report(f"storing {file.path}")
-
-        self._open().put_file(file.path, file.mode, chunks, digest, stamp, on_stored)
+        doing, size = f"reading {file.path}", len(file.data)
+        self._report(doing)
+        reading = reading_of(file, lambda share: self._report(doing, share * size))
+        self._open().load_file(file.path, file.mode, reading, digest, stamp)
+        self._done += size
 
     def _reload_one_entry(self, file: File, digest: str, stamp: str | None) -> bool:
-        """Stores only the entry that changed in a long file, if that is all that did."""
+        """Reads only the entry that changed in a long markdown file, if that is all that did."""
+        if len(file.data) <= _LONG_FILE or not file.path.lower().endswith(".md"):
+            return False
         from epistemic.workspace.incremental_reload import local_edit
 
-        edit = local_edit(View(self._db, [self._name]), file) if len(file.data) > _LONG_FILE else None
-        if edit is None:
+        if (edit := local_edit(View(self._db, [self._name]), file)) is None:
             return False
         position, chunk = edit
         self._open().splice(file.path, position, position + 1, [chunk])

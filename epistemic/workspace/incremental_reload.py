@@ -1,4 +1,4 @@
-"""Follows an outside edit to one entry of a long file without reading the rest again.
+"""Follows an outside edit to one entry of a long markdown file without reading the rest again.
 
 An entry's meaning can depend on its file: on a table that sums it up, or a fence left open above it.
 So this is done only where the old text, read alone, gives just what the store holds.
@@ -17,7 +17,7 @@ from epistemic.store.where import Where
 
 def local_edit(view: View, file: File) -> tuple[int, Chunk] | None:
     """The position of the one chunk that differs, and what it now is. None if the file must be read whole."""
-    if not file.path.lower().endswith(".md") or view.mode_of(file.path) is not file.mode:
+    if view.mode_of(file.path) is not file.mode:
         return None
     changed = _changed_chunk(view, file)
     if changed is None or view.fault_in(file.path):

@@ -33,9 +33,9 @@ def faster_by(factor: float, what: str, ours: float, peer: float) -> Figure:
     return Figure(what, _amount(ours, "s"), _amount(peer, "s"), ratio, target, ratio >= factor)
 
 
-def beside(what: str, ours: float, peer: float) -> Figure:
-    """A comparison of seconds for which no target is set."""
-    return Figure(what, _amount(ours, "s"), _amount(peer, "s"), ours / peer, "none", True)
+def beside(what: str, ours: float, peer: float, unit: str = "s") -> Figure:
+    """A comparison for which no target is set."""
+    return Figure(what, _amount(ours, unit), _amount(peer, unit), ours / peer, "none", True)
 
 
 def python(*arguments: object) -> str:

@@ -38,6 +38,22 @@ def test_the_migrations_give_the_declared_schema(store_url):
     db.close()
 
 
+def test_an_import_names_every_declared_column_of_what_it_fills(example, tmp_path, monkeypatch):
+    named = {}
+    with epistemic.Store.at(str(tmp_path / "store.db"), create=True) as store:
+        db = store.workspace.db
+
+        def insert(table, columns, rows, insert=db.insert):
+            named[table] = set(columns)
+            insert(table, columns, rows)
+
+        monkeypatch.setattr(db, "insert", insert)
+        store.import_ara(example)
+    named["reference"] |= {"other_ara", "other_key"}  # linking sets these
+    for name in ("ara", "file", "chunk", "entry", "tag", "reference", "link", "diagnostic"):
+        assert named[name] == set(TableRow.metadata.tables[name].columns.keys())
+
+
 def test_processes_that_make_a_store_at_once_all_get_in(store_url, example):
     command = [sys.executable, "-m", "epistemic", "import", example, "--store", store_url, "--name"]
     processes = [subprocess.Popen([*command, name], stdout=subprocess.DEVNULL) for name in "abc"]

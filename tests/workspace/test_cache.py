@@ -91,7 +91,7 @@ def test_an_edit_to_one_entry_of_a_long_file_stores_only_that_entry(tmp_path, mo
     claims = generate(tmp_path / "ara", 300).folder / CLAIMS
     store = epistemic.open(tmp_path / "ara")
     line = store.get("C200").line
-    monkeypatch.delattr(Writer, "put_file")
+    monkeypatch.delattr(Writer, "load_file")
     claims.write_text(claims.read_text().replace("\n\n## C100:", "\n- **Taste**: like C07\n\n## C100:"))
     assert (store.get("C99").fields["taste"], store.get("C200").line) == ("like C07", line + 1)
     claims.write_text(claims.read_text().replace("\n\n## C50:", "\n\nMore.\n\n## C50:"))
