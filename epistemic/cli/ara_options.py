@@ -23,13 +23,13 @@ def add_store_options(parser: ArgumentParser) -> None:
 
 
 def add_only_option(parser: ArgumentParser, verb: str) -> None:
-    parser.add_argument(
-        "--only",
-        metavar="IDS",
-        action="extend",
-        type=lambda ids: ids.replace(",", " ").split(),
-        help=f"{verb} just these entries, such as C06,C07",
-    )
+    help = f"{verb} just these entries, such as C06,C07"
+    parser.add_argument("--only", metavar="IDS", action="extend", type=listed_words, help=help)
+
+
+def listed_words(text: str | None) -> list[str]:
+    """The words of an option such as `C06,C07`."""
+    return (text or "").replace(",", " ").split()
 
 
 def store_location(options: Namespace) -> str | None:

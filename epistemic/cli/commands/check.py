@@ -16,7 +16,7 @@ from argparse import ArgumentParser, Namespace
 from collections import Counter
 from pathlib import Path
 
-from epistemic.cli.ara_options import add_store_options, open_store
+from epistemic.cli.ara_options import add_store_options, listed_words, open_store
 from epistemic.cli.output import plain, print_diagnostics, print_json, say
 from epistemic.cli.write_options import print_diff
 from epistemic.export.ownership import write_text
@@ -94,7 +94,7 @@ def _print_fixes(report: FixReport) -> None:
 def _codes(given: list[str], found: list[Diagnostic]) -> set[str]:
     from epistemic.audit.check_codes import SEVERITIES
 
-    codes = {code for listed in given for code in listed.lower().replace(",", " ").split()}
+    codes = {code for listed in given for code in listed_words(listed.lower())}
     for code in sorted(codes - SEVERITIES.keys() - {finding.code for finding in found}):
         hint = did_you_mean(code, SEVERITIES, f"There are {', '.join(SEVERITIES)}.")
         raise EpistemicError("usage", f"no finding has the code {code}.", hint)

@@ -52,12 +52,8 @@ class Conversation:
         except BrokenPipeError:
             raise
         except Exception as fault:
-            print_error(
-                _with_hint_about_the_repl(refusal_for(fault), line),
-                as_json=as_json,
-                text=line,
-                prompt=prompt,
-            )
+            error = _with_hint_about_the_repl(refusal_for(fault), line)
+            print_error(error, as_json=as_json, text=line, prompt=prompt)
             return False
         return True
 

@@ -5,7 +5,7 @@ import re
 from argparse import ArgumentParser, Namespace
 from typing import TYPE_CHECKING
 
-from epistemic.cli.ara_options import add_store_options, open_store
+from epistemic.cli.ara_options import add_store_options, listed_words, open_store
 from epistemic.model.diagnostics import EpistemicError
 from epistemic.world.json_lines import parse_json
 from epistemic.world.program import DEFAULT_LIMITS, Json, Limits, Program, load_program
@@ -141,14 +141,10 @@ def actions_of(option: str, text: str | None) -> list[Json] | None:
     return [int(word) if re.fullmatch(r"0|-?[1-9][0-9]{0,17}", word) else word for word in words]
 
 
-def ids_of(text: str | None) -> list[str]:
-    return (text or "").replace(",", " ").split()
-
-
 def encoded_ids(options: Namespace) -> list[str]:
     if options.encodes is not None and not options.record:
         raise EpistemicError("usage", "--encodes writes to the ARA.", "Add --record.")
-    return ids_of(options.encodes)
+    return listed_words(options.encodes)
 
 
 def _is_in_ara(path: str) -> bool:

@@ -8,7 +8,7 @@ Exits 1 on a surprise, which is staged in the ARA as an observation.
 
 from argparse import ArgumentParser, Namespace
 
-from epistemic.cli.ara_options import open_store
+from epistemic.cli.ara_options import listed_words, open_store
 from epistemic.cli.output import say
 from epistemic.cli.world import _arguments as arguments
 from epistemic.cli.world import _display as display
@@ -50,7 +50,7 @@ def run(options: Namespace) -> int:
                 program,
                 plan,
                 reason=options.reason,
-                tests=arguments.ids_of(options.tests),
+                tests=listed_words(options.tests),
                 probe=options.probe,
                 limits=limits,
                 max_actions=options.max_actions,

@@ -2,9 +2,8 @@
 
 from argparse import ArgumentParser, Namespace
 
-from epistemic.cli.ara_options import add_store_options, open_store
+from epistemic.cli.ara_options import add_store_options, listed_words, open_store
 from epistemic.cli.output import plain, print_json, say
-from epistemic.cli.world import _arguments as arguments
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -18,7 +17,7 @@ def run(options: Namespace) -> int:
     from epistemic.world.program_storage import keep
 
     with open_store(options) as store:
-        kept = keep(store, load_program(options.program), encodes=arguments.ids_of(options.encodes))
+        kept = keep(store, load_program(options.program), encodes=listed_words(options.encodes))
     if options.json:
         print_json(kept._asdict())
     else:

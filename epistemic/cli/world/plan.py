@@ -5,7 +5,7 @@ Exits 1 if the goal is unreachable, or if a limit ends the search.
 
 from argparse import ArgumentParser, Namespace
 
-from epistemic.cli.ara_options import open_store
+from epistemic.cli.ara_options import listed_words, open_store
 from epistemic.cli.world import _arguments as arguments
 from epistemic.cli.world import _display as display
 
@@ -26,7 +26,7 @@ def run(options: Namespace) -> int:
     program = arguments.program_at(options.program, options)
     start, limits = arguments.start_of(options), arguments.limits_of(options)
     actions = arguments.actions_of("--actions", options.actions)
-    goals = arguments.ids_of(",".join(options.goal or ()))
+    goals = listed_words(",".join(options.goal or ()))
     with display.showing_progress(limits):
         result = plan(program, start, actions=actions, goals=goals, limits=limits)
     if options.record:
