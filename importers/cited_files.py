@@ -2,13 +2,14 @@
 
 import posixpath
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from fnmatch import fnmatchcase
 from functools import lru_cache
 from urllib.parse import unquote
 
 from epistemic.importers.markdown_tables import split_row
 from epistemic.importers.tested_on import tested_on_patterns
+from epistemic.model.ara_files import Mode
 from epistemic.model.entities import Entry
 from epistemic.model.fields import MARKDOWN_FIELDS, YAML_FIELDS, as_text
 from epistemic.model.kinds import LinkType
@@ -74,6 +75,13 @@ def tested_on_paths(entries: Iterable[Entry]) -> PathPatterns:
     texts = (entry.tested_on or "" for entry in entries)
     patterns = (pattern for text in texts for pattern in tested_on_patterns(text))
     return PathPatterns(path for pattern in patterns for path in _paths_meant(pattern, "evidence"))
+
+
+def stored_paths_tested_on(entry: Entry, modes: Mapping[str, Mode]) -> list[str]:
+    """Which of an ARA's files the entry's `Tested on` takes in."""
+    tested = tested_on_paths([entry])
+    files = (path for path, mode in modes.items() if mode is not Mode.FOLDER) if entry.tested_on else ()
+    return [path for path in files if tested.matches(path) or tested.matched_folders(path)]
 
 
 def cited_paths(entries: Iterable[Entry]) -> PathPatterns:

@@ -54,12 +54,15 @@ class Source:
     def warn(self, code: str, message: str, line: int, hint: str | None = None) -> None:
         self.diagnostics.append(Diagnostic(code, message, self.path, line, hint=hint))
 
-    def warn_of_conflict_markers(self) -> None:
+    def warn_of_conflict_markers(self) -> bool:
+        """True if there are any."""
         if "<<<<<<<" not in self.text:
-            return
-        for marker in re.finditer(r"^<{7}(?: |$)", self.text, re.MULTILINE):
+            return False
+        markers = list(re.finditer(r"^<{7}(?: |$)", self.text, re.MULTILINE))
+        for marker in markers:
             message = "a merge conflict is still marked here; both sides were read."
             self.warn("conflict-marker", message, self.line_at(marker.start()), "Finish the merge.")
+        return bool(markers)
 
     def reading(self, entries: Iterable[Entry], cuts: Iterable[int] = ()) -> Reading:
         """The file with what is found in it, to be cut into chunks before each of these lines."""

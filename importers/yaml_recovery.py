@@ -31,6 +31,8 @@ def parse_leniently(source: Source) -> ParsedYaml:
     parsed = parse(source.text, source)
     if parsed.fault or parsed.swallows_entries:
         fault, parsed = parsed.fault, _Assembler(source).run()
+        if source.warn_of_conflict_markers():  # the other faults follow from the markers
+            return parsed
         if fault and not parsed.warnings:
             parsed.warnings.append(("invalid-yaml", f"{fault[0]}; it was read by its indentation.", fault[1]))
     for code, message, at in parsed.warnings[:_MOST_WARNINGS]:

@@ -28,6 +28,7 @@ SEVERITIES: dict[str, Severity] = {
     "ungrounded": "warning",
     "stale-observation": "warning",
     "external-source": "note",
+    "unsettled-merge": "note",
     # With --official: the official ARA tools would refuse it, or miss it.
     **dict.fromkeys(("official-file", "official-tree", "official-node", "official-label"), "error"),
     **dict.fromkeys(("official-link", "official-taste"), "warning"),

@@ -11,6 +11,7 @@ from epistemic.audit.reference_rules import changed_evidence, dangling_reference
 from epistemic.audit.stale_observations import IDLE_DAYS, stale_observations
 from epistemic.audit.standing import with_standing
 from epistemic.audit.ungrounded import find_ungrounded
+from epistemic.audit.unsettled_merges import unsettled_merges
 from epistemic.model.diagnostics import Diagnostic, EpistemicError
 from epistemic.model.status import FALLEN
 from epistemic.query.language.parser import parse_falsifier, parse_scope
@@ -128,4 +129,5 @@ RULES: tuple[Callable[[View], Iterator[Diagnostic]], ...] = (
     ungrounded_claims,
     idle_observations,
     changed_evidence,
+    unsettled_merges,
 )

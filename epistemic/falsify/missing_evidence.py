@@ -6,9 +6,12 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from epistemic.audit.recorded_verdicts import RecordedVerdict, recorded_files
 from epistemic.falsify.checks import Check
-from epistemic.falsify.verdicts import Verdict
+from epistemic.falsify.verdicts import Report
+from epistemic.importers.cited_files import stored_paths_tested_on
 from epistemic.model.diagnostics import Diagnostic, EpistemicError
 from epistemic.model.ids import match_key
+from epistemic.model.text import some_of
+from epistemic.store.view import View
 
 _MOST_FILES_IN_A_HINT = 5
 
@@ -23,29 +26,40 @@ def refuse_ids_as_evidence(
             raise EpistemicError("no-evidence", f"there is no file {name}.", hint)
 
 
-def missing_evidence_notes(
-    verdicts: Iterable[Verdict], recorded: Mapping[str, Sequence[RecordedVerdict]], folder: str | None
+def packed_evidence_warnings(view: View, checks: Sequence[Check], report: Report) -> Iterator[Diagnostic]:
+    """The files inside a store or an archive are not read, so a verdict may miss some of its evidence."""
+    matching: dict[tuple[str, str], list[str]] = {}
+    unread = set[str]()
+    for check, verdict in zip(checks, report, strict=True):
+        belief = check.belief
+        if check.falsified_when and belief.tested_on and "tested_on" not in check.origins:
+            if (key := (belief.ara, belief.tested_on)) not in matching:
+                matching[key] = stored_paths_tested_on(belief, view.within(belief.ara).paths())
+            read = set(map(os.path.basename, verdict.files))  # a copy may lie in the current folder
+            unread.update(path for path in matching[key] if os.path.basename(path) not in read)
+    if unread:
+        message = f"not read, being inside a store or an archive: {some_of(sorted(unread))}."
+        hint = "Unpack the ARA with `epistemic export DIR`, and validate that folder."
+        yield Diagnostic("packed-evidence", message, hint=hint)
+
+
+def kept_evidence_notes(
+    report: Report, recorded: Mapping[str, Sequence[RecordedVerdict]], folder: str | None
 ) -> Iterator[Diagnostic]:
-    """An ARA that was sent to someone often holds its evidence, though not where `Tested on` looks."""
-    lacking = [verdict for verdict in verdicts if verdict.lacks_its_files]
-    if folder is None:
-        if lacking:
-            message = "files inside an archive or a store are not read as evidence."
-            hint = "To test on them, unpack the ARA with `epistemic export DIR`, and validate that folder."
-            yield Diagnostic("packed-evidence", message, severity="note", hint=hint)
-        return
-    for verdict in lacking:
+    """An ARA that was sent to someone may hold its evidence, though not where `Tested on` looks."""
+    for verdict in (verdict for verdict in report if verdict.lacks_its_files):
         # Only the last recording, since an earlier one may hold the same rows.
         for last in recorded.get(verdict.id, ())[-1:]:
-            if paths := _kept_paths(last, folder):
-                message = f"the ARA holds the evidence that {last.node.id} last tested {verdict.id} on."
+            paths = [os.path.join(folder or "", file.path or "") for file in recorded_files(last.node)]
+            if not all(file.path for file in recorded_files(last.node)):
+                continue  # a part of its files could give another verdict
+            if folder is None:
+                hint = "To use it, first unpack the ARA with `epistemic export DIR`."
+            elif not all(map(os.path.isfile, paths)):
+                continue
+            elif len(paths) > _MOST_FILES_IN_A_HINT:
+                hint = f"To use it, name the `evidence_files` of {last.node.id}."
+            else:
                 hint = f"To use it, add: {shlex.join([*paths, '--only', verdict.id])}"
-                if len(paths) > _MOST_FILES_IN_A_HINT:
-                    hint = f"To use it, name the `evidence_files` of {last.node.id}."
-                yield Diagnostic("kept-evidence", message, severity="note", hint=hint)
-
-
-def _kept_paths(recorded: RecordedVerdict, folder: str) -> list[str]:
-    """All its files, or none: a part of them could give another verdict."""
-    paths = [os.path.join(folder, file.path or "") for file in recorded_files(recorded.node)]
-    return paths if all(map(os.path.isfile, paths)) else []
+            message = f"the ARA holds the evidence that {last.node.id} last tested {verdict.id} on."
+            yield Diagnostic("kept-evidence", message, severity="note", hint=hint)

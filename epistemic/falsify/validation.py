@@ -10,7 +10,11 @@ from typing import TYPE_CHECKING
 from epistemic.falsify.checks import Check, GivenClauses, only_these, overridden
 from epistemic.falsify.evidence_snapshots import Snapshots
 from epistemic.falsify.judge import judge
-from epistemic.falsify.missing_evidence import missing_evidence_notes, refuse_ids_as_evidence
+from epistemic.falsify.missing_evidence import (
+    kept_evidence_notes,
+    packed_evidence_warnings,
+    refuse_ids_as_evidence,
+)
 from epistemic.falsify.repeated_evidence import mark_fitted_scope, scope_proposers, verdicts_by_id
 from epistemic.falsify.settings import DEFAULTS, Settings
 from epistemic.falsify.upstream_checks import upstream_checks
@@ -66,7 +70,10 @@ def validate(
         )
         report = to_record = judge(chosen, evidence, settings, snapshots)
         report.diagnostics += [diagnostic._replace(severity="warning") for diagnostic in unread]
-        report.diagnostics += missing_evidence_notes(report, recorded, workspace.folder)
+        report.diagnostics += kept_evidence_notes(report, recorded, workspace.folder)
+        if not workspace.folder and not evidence:
+            with workspace.reading() as view:
+                report.diagnostics += packed_evidence_warnings(view, chosen, report)
         _add_dependents(workspace, report)
         for verdict, proposers in zip(report, fitted, strict=True):
             if snapshots and verdict.verdict == "survived":

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from epistemic.merge.ara_version import ALIASES, CONFLICTS, AraVersion
+from epistemic.merge.ara_version import ALIASES, AraVersion
 from epistemic.merge.entry_matching import EntryMatcher
 from epistemic.merge.field_history import (
     MergeMemory,
@@ -34,7 +34,7 @@ from epistemic.merge.parts import FieldAddress
 from epistemic.merge.pin_merge import merge_pins, without_pins
 from epistemic.merge.renumbering import Renumbering
 from epistemic.merge.session_index import recounted
-from epistemic.model.ara_files import File, Mode
+from epistemic.model.ara_files import CONFLICTS, File, Mode
 from epistemic.model.diagnostics import Diagnostic, EpistemicError
 from epistemic.model.text import some_of
 

@@ -7,11 +7,10 @@ from epistemic.merge.markdown_parts import MarkdownParts
 from epistemic.merge.parts import FileParts
 from epistemic.merge.prediction_parts import PredictionParts
 from epistemic.merge.yaml_parts import YamlParts
-from epistemic.model.ara_files import REGULAR_MODES, File
+from epistemic.model.ara_files import CONFLICTS, REGULAR_MODES, File
 from epistemic.model.kinds import Syntax, home_of
 
 ALIASES = "trace/aliases.yaml"
-CONFLICTS = "trace/merge_conflicts.yaml"
 
 
 class AraVersion:

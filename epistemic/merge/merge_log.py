@@ -7,11 +7,11 @@ from epistemic.export.splice_yaml import YamlEditor
 from epistemic.export.text_patches import patched
 from epistemic.importers.yaml_document import YamlDocument
 from epistemic.importers.yaml_values import ParsedYaml, load
-from epistemic.merge.ara_version import ALIASES, CONFLICTS, AraVersion
+from epistemic.merge.ara_version import ALIASES, AraVersion
 from epistemic.merge.field_history import ValueHash, value_hash
 from epistemic.merge.field_resolution import Conflict
 from epistemic.merge.parts import FieldAddress
-from epistemic.model.ara_files import File
+from epistemic.model.ara_files import CONFLICTS, File
 from epistemic.model.diagnostics import EpistemicError
 from epistemic.model.fields import as_text
 

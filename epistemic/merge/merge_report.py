@@ -6,8 +6,9 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from epistemic.merge.ara_merge import Merged
-from epistemic.merge.ara_version import ALIASES, CONFLICTS, AraVersion
+from epistemic.merge.ara_version import ALIASES, AraVersion
 from epistemic.merge.field_resolution import Conflict
+from epistemic.model.ara_files import CONFLICTS
 from epistemic.model.diagnostics import Diagnostic
 from epistemic.model.fields import as_text
 from epistemic.model.text import one_line, shortened

@@ -8,11 +8,11 @@ from typing import NamedTuple
 
 from epistemic.audit.citation_parser import places_in
 from epistemic.importers.markdown_fields import label_of
-from epistemic.merge.ara_version import ALIASES, CONFLICTS, AraVersion, is_text
+from epistemic.merge.ara_version import ALIASES, AraVersion, is_text
 from epistemic.merge.data_rows import has_data_tables
 from epistemic.merge.id_mentions import ID, Span, masked, verbatim_passages, with_ids_replaced
 from epistemic.merge.text_merge import table_spans
-from epistemic.model.ara_files import REGULAR_MODES, File
+from epistemic.model.ara_files import CONFLICTS, REGULAR_MODES, File
 from epistemic.model.diagnostics import Diagnostic
 from epistemic.model.fields import Field, Shape, yaml_field
 from epistemic.model.ids import NUMBERED_SLUG, match_key

@@ -13,6 +13,7 @@ from epistemic.model.entities import Entry
 
 MAX_FILE_BYTES = 256 * 2**20
 OWN_FOLDER = ".epistemic"
+CONFLICTS = "trace/merge_conflicts.yaml"
 
 # The limits on evidence that one command copies into an ARA: for a file, and for all of them.
 LARGEST_KEPT = 16 << 20

@@ -55,7 +55,7 @@ def _upgrade(db: Database, *, is_new: bool) -> None:
             if not is_new:
                 _read_files_again(db)
     except DBAPIError as error:
-        reason = one_line(str(error.orig))
+        reason = one_line(str(error.orig).partition("\nLINE ")[0])  # PostgreSQL goes on to quote our SQL
         raise EpistemicError("store-error", f"{db.location}: {reason}.", "It was not changed.") from error
 
 

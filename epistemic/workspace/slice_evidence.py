@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from itertools import product
 from pathlib import Path
 
-from epistemic.importers.cited_files import PathPatterns, tested_on_paths
+from epistemic.importers.cited_files import PathPatterns, stored_paths_tested_on
 from epistemic.importers.evidence.file_discovery import EvidenceFile, matching_files
 from epistemic.importers.folder import printable, read_file
 from epistemic.importers.tested_on import tested_on_bases, tested_on_patterns
@@ -85,10 +85,7 @@ class SliceEvidence:
         return [path for path in found if path in self.files]
 
     def _in_store(self, entry: Entry) -> Iterator[tuple[str, None]]:
-        tested = tested_on_paths([entry])
-        for path, mode in self._modes.items() if entry.tested_on else ():
-            if mode is not Mode.FOLDER and (tested.matches(path) or tested.matched_folders(path)):
-                yield path, None
+        return ((path, None) for path in stored_paths_tested_on(entry, self._modes))
 
     def _on_disk(self, place: str) -> tuple[str, str | None]:
         """A file's path in the slice and, if it is not in the ARA, on the disk."""

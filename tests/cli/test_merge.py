@@ -195,3 +195,17 @@ def test_both_sides_tastes_are_kept_once(cli, record, example, copies):
     (row,) = cli("query", "claims where id = C01 with taste", "--ara", ours, "--json").json["rows"]
     remarks = [line.partition(": ")[2] for line in row["taste"].split("\n")]
     assert remarks == ["Neat, say ours.", "Neat, say theirs.", "Dull, say ours.", "Dull, say theirs."]
+
+
+def test_check_notes_a_conflict_until_it_is_settled(cli, record, example, copies):
+    ours, theirs = copies
+    for copy in copies:
+        record(revision("C07", conditions=f"As {copy.name} has it."), "--ara", copy)
+    merge = ("merge", theirs, "--base", example, "--ara", ours)
+    cli(*merge)
+    checked = cli("check", "--strict", "--ara", ours, "--json")
+    (note,) = checked.json["diagnostics"]
+    assert (checked.code, note["code"], note["line"]) == (0, "unsettled-merge", 3)
+    assert "C07 conditions" in note["message"]
+    cli(*merge, "--keep", "ours")
+    assert cli("check", "--ara", ours, "--json").json["diagnostics"] == []

@@ -27,7 +27,7 @@ def sent(make_ara, cli, tmp_path, monkeypatch):
 
 def test_the_notes_lead_from_an_archive_to_the_last_recorded_verdict(sent, cli):
     (note,) = cli("validate", "--ara", sent, "--json").json["diagnostics"]
-    assert note["code"] == "packed-evidence"
+    assert note["code"] == "kept-evidence" and "export" in note["hint"]
     cli("export", "ara", "--ara", sent)
     (note,) = cli("validate", "--json").json["diagnostics"]
     (verdict,) = cli("validate", *shlex.split(note["hint"].partition(": ")[2]), "--json").json["verdicts"]
@@ -37,6 +37,16 @@ def test_the_notes_lead_from_an_archive_to_the_last_recorded_verdict(sent, cli):
 def test_there_is_no_note_if_the_files_are_found(sent, cli, tmp_path):
     (tmp_path / "their desk/runs.csv").write_text("loss\n3\n")
     assert cli("validate", "--ara", sent, "--json").json["diagnostics"] == []
+
+
+def test_a_verdict_on_a_store_warns_of_the_evidence_inside_it(example, cli, monkeypatch):
+    monkeypatch.chdir(example.parent)
+    cli("import", example, "--store", "lab.db")
+    reply = cli("validate", "--only", "C06", "--store", "lab.db", "--json").json
+    (warning,) = reply["diagnostics"]
+    assert reply["verdicts"][0]["files"] == ["new_runs.csv"]
+    assert warning["code"] == "packed-evidence" and "evidence/sweep_runs.csv" in warning["message"]
+    assert cli("validate", "new_runs.csv", "--store", "lab.db", "--json").json["diagnostics"] == []
 
 
 def test_an_id_in_place_of_a_file_is_pointed_to_only(example, cli):

@@ -286,3 +286,8 @@ def test_a_later_line_settles_a_prediction_and_a_bad_line_costs_itself():
     found = read(PREDICTIONS, text)
     assert [(entry.id, entry.status) for entry in found.entries] == [("P01", "refuted")]
     assert [(d.code, d.line) for d in found.diagnostics] == [("invalid-json", 2), ("invalid-json", 3)]
+
+
+def test_an_unfinished_git_merge_is_told_as_one():
+    text = "tree:\n- id: N1\n<<<<<<< HEAD\n  title: Ours\n=======\n  title: Theirs\n>>>>>>> side\n"
+    assert [(found.code, found.line) for found in read(TREE, text).diagnostics] == [("conflict-marker", 3)]
