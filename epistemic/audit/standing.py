@@ -5,7 +5,8 @@ from itertools import takewhile
 from typing import NamedTuple
 
 from epistemic.audit.open_contradictions import open_contradictions
-from epistemic.audit.undermining import FallenPremise, fallen_premises
+from epistemic.audit.reliance_graph import FallenPremise
+from epistemic.audit.undermining import fallen_premises
 from epistemic.audit.ungrounded import find_ungrounded
 from epistemic.model.status import FALSE_PREMISES
 from epistemic.store.view import View
@@ -71,9 +72,12 @@ def _undermined(view: View, premise: FallenPremise, verb: str) -> Standing:
 
 
 def _find_undermined(view: View, among: Collection[int] | None) -> dict[int, Standing]:
-    return {
-        serial: _undermined(view, premise, "is") for serial, premise in fallen_premises(view, among).items()
-    }
+    found, last = {}, None
+    for serial, premise in fallen_premises(view, among).items():
+        if premise is not last:  # the dependents of one premise come together, and share a standing
+            last, standing = premise, _undermined(view, premise, "is")
+        found[serial] = standing
+    return found
 
 
 def _find_contested(view: View, among: Collection[int] | None) -> dict[int, Standing]:

@@ -2,7 +2,7 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import takewhile
 from typing import Any
 
@@ -12,7 +12,7 @@ from epistemic.model.fields import TEXT_COLUMNS
 from epistemic.model.ids import index_key
 from epistemic.model.kinds import LinkType, Trait, kinds_with
 from epistemic.store.database import LAST_CHARACTER, Bindings
-from epistemic.store.snapshot import Snapshot
+from epistemic.store.snapshot import SERIALS_PER_ARA, Snapshot
 from epistemic.store.where import COLUMNS, EVERYTHING, ORDERS, Order, Where
 
 _CONTENT = (*TEXT_COLUMNS, "extra", "body", "comments")
@@ -133,6 +133,19 @@ class EntryReads(Snapshot):
     def columns(self, names: Sequence[str], where: Where) -> list[Any]:
         """A tuple of these columns for each entry, for a read so large that records would be slow."""
         return self._rows(", ".join(f"e.{name}" for name in names), where)
+
+    def by_serial(self, name: str, where: Where) -> Iterator[tuple[int, Any]]:
+        """The serial and one text column of each entry that `where` picks by its serial, in any order."""
+        bind = Bindings()
+        source = f"FROM entry AS e WHERE {self.implied_scope('e', bind)} AND {where.sql(self.db, bind)}"
+        return zip(*self.db.columns(("e.serial", f"e.{name}"), source, bind), strict=True)
+
+    def all_serials(self) -> range | None:
+        """A range that holds the entries in view and no others, if they are one ARA that no link leaves."""
+        if len(self.aras) != 1 or self.crosses_aras:
+            return None
+        end = self.db.value("SELECT next_serial FROM ara WHERE name = ?", self.aras)
+        return range(end - end % SERIALS_PER_ARA, end)
 
     def node_lines(self, path: str, position: int) -> list[tuple[int, int]]:
         """The line and serial of each node in one chunk, in order."""

@@ -8,7 +8,7 @@ from epistemic.model.ids import index_key
 from epistemic.model.kinds import LinkType, Trait, kinds_with
 from epistemic.store.database import Bindings
 from epistemic.store.snapshot import SERIALS_PER_ARA, Snapshot
-from epistemic.store.where import Where
+from epistemic.store.where import Where, in_range
 
 _STATED_BY = "r.ara = l.ara AND r.owner = l.owner AND r.number = l.number"
 
@@ -54,7 +54,12 @@ class LinkReads(Snapshot):
     ) -> list[list[Any]]:
         """A list for each column, of the links whose `end` (source or target) is among the serials."""
         bind = Bindings()
-        chosen = f"{self._of_types(types, bind)} AND {self.db.among(f'l.{end}', serials, bind)}"
+        at = f"l.{end}"
+        chosen = (
+            in_range(at, serials, bind) if isinstance(serials, range) else self.db.among(at, serials, bind)
+        )
+        chosen += f" AND l.type IN ({', '.join(bind(str(link)) for link in types)})"
+        chosen += f" AND {self.implied_scope('l', bind)}"
         return self.db.columns([f"l.{column}" for column in columns], f"FROM link AS l WHERE {chosen}", bind)
 
     def links_stated_by(self, owners: Iterable[int]) -> list[tuple[str, int, int, str, int, bool]]:

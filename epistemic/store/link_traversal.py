@@ -32,10 +32,16 @@ def walk(
     levels: list[list[list[Any]]] = []
     while frontier and not (directly and levels):
         levels.append(view.links_at(types, here, frontier, (f"{here}_id", here, there)))
-        fresh = [
-            (len(id), id, near, far) for id, near, far in zip(*levels[-1], strict=True) if far not in depths
-        ]
-        frontier = arrivals = {far: (near, id) for _, id, near, far in sorted(fresh, reverse=True)}
+        arrivals: dict[int, tuple[int, str]] = {}
+        for id, near, far in zip(*levels[-1], strict=True):
+            if far in depths:
+                continue
+            if far in arrivals:
+                rival, rival_id = arrivals[far]
+                if (len(rival_id), rival_id, rival) < (len(id), id, near):
+                    continue
+            arrivals[far] = near, id
+        frontier = arrivals
         via |= arrivals
         depths |= dict.fromkeys(arrivals, len(levels))
     for start in starts:

@@ -81,6 +81,10 @@ class Snapshot:
         """In place of `scope`, for rows that are picked by serial: a link may lead out of the view."""
         return "TRUE" if self.crosses_aras else self.scope(alias, bind)
 
+    def implied_scope(self, alias: str, bind: Bind) -> str:
+        """For serials that came from this view. Each implies its ARA, which only format 1's indexes need."""
+        return self.scope(alias, bind) if self.db.is_outdated else "TRUE"
+
     def stated_by(self, alias: str, owners: Collection[int], bind: Bind) -> str:
         """SQL that keeps references or links to those that these entries state."""
         owned = self.db.among(f"{alias}.owner", owners, bind)

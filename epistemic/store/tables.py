@@ -78,6 +78,7 @@ class EntryRow(TableRow, table=True):
         Index("entry_by_place", "ara", "file", "position"),
         Index("entry_by_kind", "ara", "kind", "status"),
         _partial("entry_by_time", "ara", "latest", where="latest IS NOT NULL"),
+        _partial("entry_acknowledging", "ara", "serial", where="""extra LIKE '%"acknowledged":%'"""),
         _partial("entry_of_slice", "ara", where="key = 'left-out'"),  # finds the slices among many ARAs
     )
 

@@ -59,7 +59,9 @@ class Where(NamedTuple):
                 yield f"{column} IN ({', '.join(map(bind, choices)) or 'NULL'})"
         listed: tuple[tuple[str, Any], ...] = (("e.serial", self.serial), ("e.key", self.key))
         for column, values in listed:
-            if values is not None:
+            if isinstance(values, range):
+                yield in_range(column, values, bind)
+            elif values is not None:
                 yield f"{column} = {bind(*values)}" if len(values) == 1 else db.among(column, values, bind)
         if self.key_between:
             yield f"e.key >= {bind(self.key_between[0])} AND e.key < {bind(self.key_between[1])}"
@@ -74,6 +76,10 @@ class Where(NamedTuple):
         if self.recorded_from is not None and not db.is_outdated:  # an earlier format can't rule any out
             yield f"e.latest >= {bind(self.recorded_from)}"
         yield from (f"({other.sql(db, bind)}) IS NOT TRUE" for other in self.unless)
+
+
+def in_range(column: str, serials: range, bind: Bind) -> str:
+    return f"{column} >= {bind(serials.start)} AND {column} < {bind(serials.stop)}"
 
 
 def _has(name: str, db: Database, bind: Bind) -> str:

@@ -1,5 +1,6 @@
 """Finds the entries that an id or a quoted title names."""
 
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterable
 
@@ -10,10 +11,13 @@ from epistemic.model.text import some_of
 from epistemic.model.upstream_names import is_pin_key, owner_of, shown_name
 from epistemic.query.language import syntax as s
 from epistemic.store.database import Bindings
+from epistemic.store.text_index import MOST_TERMS, searchable, words_of
 from epistemic.store.view import View
 
 _LOOKALIKES = str.maketrans("OoIl", "0011")
 _NEIGHBOURS = 200
+_LONGEST_WHOLE = 70  # a longer slug may have been cut short
+_INNER_WORD = re.compile(r"(?<=[ -/:-@])[a-z0-9]+(?=[ -/:-@])")  # between ASCII spaces or punctuation
 
 
 class EarlierView(View, ABC):
@@ -68,9 +72,12 @@ def _ambiguous_pin(view: View, name: s.Name | s.Constant, keys: list[str], id: s
 
 def _titled(view: View, text: str) -> list[EntryHeader]:
     """The closest fit wins: a whole title, then a term's name, then part of a title."""
-    bind, db = Bindings(), view.db
-    titled = db.call("contains", db.call("fold", "e.title"), bind(text.lower()))
-    holding = view.heads(serial for (serial,) in view.select("e.serial", titled, bind))
+    if len(slug(text)) < _LONGEST_WHOLE:
+        alike = (head for head in _with_in_title(view, text, text) if slug(head.title) == slug(text))
+        if exact := [head for head in alike if head.kind != "section"]:
+            return exact
+    # The first and last words may be parts of words, which the text index does not hold.
+    holding = _with_in_title(view, text, *_INNER_WORD.findall(text.lower()))
     whole = [head for head in holding if slug(head.title) == slug(text)]
     terms = [head for head in holding if head.kind == "concept"]
     leading = [head for head in terms if slug(head.title.partition("(")[0]) == slug(text)]
@@ -78,6 +85,17 @@ def _titled(view: View, text: str) -> list[EntryHeader]:
     return (
         [head for head in whole if head.kind != "section"] or leading or terms or whole or entries or holding
     )
+
+
+def _with_in_title(view: View, text: str, *phrases: str) -> list[EntryHeader]:
+    """The entries whose titles hold this text, among those that have all the phrases."""
+    bind, db = Bindings(), view.db
+    condition = db.call("contains", db.call("fold", "e.title"), bind(text.lower()))
+    if words := list(filter(None, (words_of(searchable(phrase)) for phrase in phrases[:MOST_TERMS]))):
+        condition += (
+            f" AND e.serial IN (SELECT serial FROM ({db.matching(words, [], bind, every=True)}) AS found)"
+        )
+    return view.heads(serial for (serial,) in view.select("e.serial", condition, bind))
 
 
 def _unknown(view: View, id: str, span: Span) -> EpistemicError:

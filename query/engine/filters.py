@@ -36,7 +36,7 @@ class Filter(StoreCompiler):
         self.choices: dict[str, tuple[str, ...]] = _CHOICES | {"standing": STANDINGS}
         """The values that a field may be asked for even if no entry has them."""
         if isinstance(view, EarlierView):
-            self.choices["status"] += (*view.present.values_of("status"), "unknown")
+            self.choices["status"] += ("unknown",)
         self.field = self.fields.term
         super().__init__(view.db, bind)
 
@@ -137,11 +137,17 @@ class Filter(StoreCompiler):
         in_view = self.view.with_upstream().scope("t", self.bind)
         return f"e.serial IN (SELECT t.serial FROM tag AS t WHERE {in_view} AND t.tag IN ({listed}))"
 
+    def in_use(self, field: str) -> list[str]:
+        """The values that entries have. Under `as of`, a status of today may be asked for too."""
+        view = self.view
+        later = view.present.values_of(field) if field == "status" and isinstance(view, EarlierView) else []
+        return list(dict.fromkeys([*view.values_of(field), *later]))
+
     def checked(self, field: str, constant: s.Constant) -> str:
         value = field_name(constant.text) if field in ("type", "kind") else one_line(constant.text.casefold())
         if value in self.choices[field]:
             return value
-        in_use = self.view.values_of(field) if field in _CHOICES else []
+        in_use = self.in_use(field) if field in _CHOICES else []
         if value in in_use:
             return value
         choices = list(dict.fromkeys([*in_use, *self.choices[field]]))

@@ -100,7 +100,7 @@ def in_state(word: s.Name, filter: Filter) -> str:
     for field in fields:
         if value in filter.choices[field]:
             return f"{filter.field(s.Name(field, True, word.span)).sql} = {filter.bind(value)}"
-    in_use = {field: filter.view.values_of(field) for field in ("status", "provenance")}
+    in_use = {field: filter.in_use(field) for field in fields}
     for field, values in in_use.items():
         if value in values:
             return f"e.{field} = {filter.bind(value)}"

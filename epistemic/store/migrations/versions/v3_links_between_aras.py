@@ -29,10 +29,19 @@ def upgrade() -> None:
     op.create_index(
         "entry_by_time", "entry", ["ara", "latest"], sqlite_where=is_dated, postgresql_where=is_dated
     )
+    acknowledges = sa.text("""extra LIKE '%"acknowledged":%'""")  # as `Where.has` asks
+    op.create_index(
+        "entry_acknowledging",
+        "entry",
+        ["ara", "serial"],
+        sqlite_where=acknowledges,
+        postgresql_where=acknowledges,
+    )
     if op.get_bind().dialect.name == "sqlite":
         for name in _INDEXES:
             op.execute(f"INSERT INTO sqlite_stat1 VALUES ('reference', '{name}', '1000 10 2')")
         op.execute("INSERT INTO sqlite_stat1 VALUES ('entry', 'entry_by_time', '100000 1000 2')")
+        op.execute("INSERT INTO sqlite_stat1 VALUES ('entry', 'entry_acknowledging', '1000 10 1')")
         op.execute("ANALYZE sqlite_master")
     else:
         op.execute("CREATE INDEX entry_by_serial ON entry (serial)")  # SQLite has entry_head
