@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, TypeAlias, TypeVar
 from epistemic.importers.folder import SKIPPED, UNSURE
 from epistemic.importers.gitignore import is_gitignore
 from epistemic.model.ara_files import Chunk, File
+from epistemic.model.kinds import KINDS, TREE
 from epistemic.model.upstream_names import PIN_FILE, UPSTREAM
 from epistemic.store.database import Database
 from epistemic.store.file_reads import FileState
@@ -114,7 +115,7 @@ class _Loader:
                     self._db.set_stamp(self._name, file.path, digest, stamp)
                 elif file.path in self._unparsed:
                     self._open().put_file(file.path, file.mode, [Chunk(file.data)], digest, stamp)
-                elif not (file.path in known and self._reload_one_entry(file, digest, stamp)):
+                elif not (file.path in known and self._reload_part(file, digest, stamp)):
                     self._load(file, digest, stamp)
             self._finish(gone & known.keys())
 
@@ -127,16 +128,21 @@ class _Loader:
         self._open().load_file(file.path, file.mode, reading, digest, stamp)
         self._done += size
 
-    def _reload_one_entry(self, file: File, digest: str, stamp: str | None) -> bool:
-        """Reads only the entry that changed in a long markdown file, if that is all that did."""
-        if len(file.data) <= _LONG_FILE or not file.path.lower().endswith(".md"):
+    def _reload_part(self, file: File, digest: str, stamp: str | None) -> bool:
+        """Reads only the part of a long file that changed, if the rest is sure to say what it did."""
+        view = View(self._db, [self._name])
+        if len(file.data) <= _LONG_FILE or view.mode_of(file.path) is not file.mode:
             return False
-        from epistemic.workspace.incremental_reload import local_edit
-
-        if (edit := local_edit(View(self._db, [self._name]), file)) is None:
+        if file.path in (TREE, KINDS["observation"].home):
+            from epistemic.workspace.list_reload import local_edit
+        elif file.path.lower().endswith(".md"):
+            from epistemic.workspace.markdown_reload import local_edit
+        else:
             return False
-        position, chunk = edit
-        self._open().splice(file.path, position, position + 1, [chunk])
+        if (edit := local_edit(view, file)) is None:
+            return False
+        positions, chunks = edit
+        self._open().splice(file.path, positions.start, positions.stop, chunks)
         self._db.set_stamp(self._name, file.path, digest, stamp)
         self._done += len(file.data)
         return True

@@ -1,16 +1,40 @@
 """A file that is read again keeps the rows of its unchanged entries, and ends as a first import would."""
 
 import random
+from dataclasses import replace
 
 import pytest
 
 import epistemic
+from epistemic.importers.ara_file import read_chunks
+from epistemic.model.ara_files import File
 from epistemic.model.kinds import CLAIMS, TREE
 from epistemic.store.entry_rows import REFERENCE_COLUMNS, content_columns
 from epistemic.store.writer import Writer
+from epistemic.workspace.list_reload import local_edit
 from tests.bench.figures import python
 from tests.bench.generator import generate
 from tests.importers.mangling import mangled
+
+ITEMS = """\
+  - id: N{0}1
+    title: "quoted
+      over two lines"  # beside N{0}2
+    children:
+      - id: N{0}2
+        result: |
+          kept # as it is
+
+          and more
+    # below its children
+
+  # above the next
+  - id: N{0}3
+    timestamp: 2026-03-09
+    also_depends_on: [N11, N{0}1]
+    children:
+"""
+LIST = "# a tree\nversion: 1\ntree:\n" + "".join(map(ITEMS.format, range(1, 5))) + "# the end\n"
 
 
 def rows_of(store, ara):
@@ -57,11 +81,14 @@ def edited(chance, data):
 
 
 def follow_edits(store_url, folder, paths, chance, rounds):
+    """Edits pile up, but now and then the files go back to what they were, so that not all are broken."""
+    originals = {path: (folder / path).read_bytes() for path in paths}
     with epistemic.Store.at(store_url, create=True) as store:
         store.import_ara(folder, name="followed")
         for number in range(rounds):
             for path in paths:
-                (folder / path).write_bytes(edited(chance, (folder / path).read_bytes()))
+                data = edited(chance, (folder / path).read_bytes()) if number % 3 < 2 else originals[path]
+                (folder / path).write_bytes(data)
             store.import_ara(folder, name="followed", replace=True)
             store.import_ara(folder, name=f"fresh{number}")
             assert rows_of(store, "followed") == rows_of(store, f"fresh{number}")
@@ -74,6 +101,42 @@ def test_after_any_edits_the_rows_are_those_of_a_first_import(example, store_url
     monkeypatch.setattr("epistemic.store.writer._BATCH", 4)
     paths = (TREE, CLAIMS, "staging/observations.yaml", "trace/sessions/2026-03-10_001.yaml")
     follow_edits(store_url, example, paths, random.Random(seed), rounds=8)
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_so_are_those_of_a_long_list(make_ara, store_url, monkeypatch, seed):
+    monkeypatch.setattr("epistemic.workspace.folder_import._LONG_FILE", 0)
+    follow_edits(store_url, make_ara({TREE: LIST}), [TREE], random.Random(seed), rounds=18)
+
+
+@pytest.mark.parametrize(
+    ("before", "old", "new"),
+    [
+        (
+            LIST.replace("2026-03-09", "&day 2026-03-09", 1) + "  - id: N9\n    timestamp: *day\n",
+            "&day 2026",
+            "&day 2025",
+        ),
+        (LIST.replace("2026-03-09", "1/2/2026"), "1/2/2026", "2026-03-09"),
+        (LIST + "  - id: N9\n", "  - id: N23\n", "other:\n  - id: N23\n"),
+        (LIST, "# the end\n", "# the end\n      - id: N9\n"),
+        (LIST, "# the end\n", "      y\u2028z: 1\n"),
+    ],
+    ids=[
+        "an anchor",
+        "a warning that is given once",
+        "another key",
+        "a child below the last comment",
+        "a rare line end",
+    ],
+)
+def test_so_are_they_after_an_edit_that_reaches_far(make_ara, store_url, monkeypatch, before, old, new):
+    monkeypatch.setattr("epistemic.workspace.folder_import._LONG_FILE", 0)
+    with epistemic.Store.at(store_url, create=True) as store:
+        store.import_ara(make_ara({TREE: before}), name="followed")
+        for name in ("followed", "fresh"):
+            store.import_ara(make_ara({TREE: before.replace(old, new, 1)}), name=name, replace=True)
+        assert rows_of(store, "followed") == rows_of(store, "fresh")
 
 
 @pytest.mark.parametrize("name", ["ara-of-ara", "ls20", "nanogpt", "rust-codecontests"])
@@ -92,6 +155,23 @@ def test_so_are_they_after_writes_have_moved_lines(example, store_url, tmp_path)
         for name in ("followed", "fresh"):
             store.import_ara(tmp_path / "copy", name=name, replace=True)
         assert rows_of(store, "followed") == rows_of(store, "fresh")
+
+
+def test_a_part_of_a_list_that_is_read_alone_says_what_it_says_in_the_whole(make_ara):
+    def said(chunks):
+        return [
+            (c.data, c.diagnostics, [replace(e, line=e.line - c.line) for e in c.entries]) for c in chunks
+        ]
+
+    chance, followed, before = random.Random(0), 0, read_chunks(File(TREE, LIST.encode()))
+    with epistemic.open(make_ara({TREE: LIST})) as store, store.workspace.reading() as view:
+        for _ in range(600):
+            file = File(TREE, edited(chance, LIST.encode()))
+            if edit := local_edit(view, file):
+                (positions, chunks), followed = edit, followed + 1
+                spliced = [*before[: positions.start], *chunks, *before[positions.stop :]]
+                assert said(spliced) == said(read_chunks(file)), file.data
+    assert followed > 150
 
 
 def test_fields_that_trade_places_are_searched_in_their_new_order(make_ara):
@@ -117,6 +197,17 @@ def test_an_edit_to_one_node_stores_only_that_node(tmp_path, monkeypatch, is_nes
         monkeypatch.setattr(Writer, "_store_entries", noting)
         tree.write_text(tree.read_text().replace("- id: N07\n", "- id: N07\n    status: open\n"))
         assert (store.get("N07").status, store.get("N30").line, stored) == ("open", line + 1, ["N07"])
+
+
+def test_a_long_list_is_not_read_whole_after_a_node_is_edited_or_added(tmp_path, monkeypatch):
+    tree = generate(tmp_path / "ara", 5, nodes=250).folder / TREE
+    with epistemic.open(tmp_path / "ara") as store:
+        line = store.get("N200").line
+        monkeypatch.delattr(Writer, "load_file")
+        tree.write_text(tree.read_text().replace("- id: N07\n", "- id: N07\n    status: open\n"))
+        assert (store.get("N07").status, store.get("N200").line) == ("open", line + 1)
+        tree.write_text(f"{tree.read_text()}  - id: N251\n    title: new\n")
+        assert store.get("N251").title == "new"
 
 
 def test_following_an_edit_loads_neither_the_schema_nor_another_reader(example):

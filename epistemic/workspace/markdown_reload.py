@@ -15,10 +15,8 @@ from epistemic.store.view import View
 from epistemic.store.where import Where
 
 
-def local_edit(view: View, file: File) -> tuple[int, Chunk] | None:
+def local_edit(view: View, file: File) -> tuple[range, list[Chunk]] | None:
     """The position of the one chunk that differs, and what it now is. None if the file must be read whole."""
-    if view.mode_of(file.path) is not file.mode:
-        return None
     changed = _changed_chunk(view, file)
     if changed is None or view.fault_in(file.path):
         return None
@@ -29,7 +27,8 @@ def local_edit(view: View, file: File) -> tuple[int, Chunk] | None:
         return None
     was, now = before.entries[0], after.entries[0]
     same_start = (was.kind, was.id, old.split()[0]) == (now.kind, now.id, new.split()[0])
-    return (position, after) if same_start and was.fields.keys() <= now.fields.keys() else None
+    is_local = same_start and was.fields.keys() <= now.fields.keys()
+    return (range(position, position + 1), [after]) if is_local else None
 
 
 def _changed_chunk(view: View, file: File) -> tuple[int, bytes, bytes] | None:
