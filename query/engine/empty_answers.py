@@ -102,5 +102,6 @@ def _lists_dependencies(view: View, kind: str) -> bool:
 
 def _other_searches(selection: s.Selection) -> Iterator[str]:
     for condition in selection.conditions:
-        if isinstance(condition, s.About) and len(condition.text.text.split()) > 1:
-            yield f"`about` needs every word. Try: find {unparse_value(condition.text.text)}"
+        if isinstance(condition, s.About) and any(len(each.text.split()) > 1 for each in condition.texts):
+            words = " ".join(each.text for each in condition.texts)
+            yield f"`about` needs every word. Try: find {unparse_value(words)}"

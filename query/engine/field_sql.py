@@ -116,6 +116,9 @@ class Fields:
             + known
         ):
             return list(dict.fromkeys(found))
+        if word == "day":  # only now, since an ARA may have its own field of that name
+            self.derived["day"] = lambda: TypedSql("substr(e.timestamp, 1, 10)", TEXT, "day")
+            return [word]
         hint = _ONLY_SOMETIMES.get(word)
         if "-" in name.text and not name.bracketed:
             hint = f"To subtract, put spaces around the sign: {name.text.replace('-', ' - ')}"

@@ -114,7 +114,7 @@ class Plan:
             case s.Tagged():
                 return self._tagged(condition.tags)
             case s.About():
-                return self._about(condition.text, drives)
+                return self._about(condition.texts, drives)
             case s.HoldsWhen():
                 return self._holds_when(condition.situation)
         return self._linked(condition, drives)
@@ -165,10 +165,16 @@ class Plan:
                 self.notes.append(f"Nothing is tagged {tag.text}. {hint}")
         return self.filter.tagged(list(tags))
 
-    def _about(self, text: s.Constant, drives: bool) -> str:
-        matches = self.view.search(text.text, self.bind)
-        if matches is None:
-            raise EpistemicError("syntax", "there is nothing here to search for.", span=text.span)
+    def _about(self, texts: Sequence[s.Constant], drives: bool) -> str:
+        searches = []
+        for text in texts:
+            if (search := self.view.search(text.text, self.bind)) is None:
+                raise EpistemicError("syntax", "there is nothing here to search for.", span=text.span)
+            searches.append(search)
+        matches = searches[0]
+        if len(searches) > 1:
+            either = " UNION ALL ".join(f"SELECT serial, rank FROM ({each}) AS one" for each in searches)
+            matches = f"SELECT serial, min(rank) AS rank FROM ({either}) AS either GROUP BY serial"
         if isinstance(self.view, EarlierView):
             self.notes.append("`about` searches the words of today.")
         if drives and not self.ranking:

@@ -1,5 +1,6 @@
 """The rows of an ARA's CSV and TSV files, as passages. The text index holds only these files' names."""
 
+import codecs
 import csv
 import heapq
 import io
@@ -8,7 +9,6 @@ from contextlib import suppress
 from itertools import islice
 
 from epistemic.importers.evidence.header_rows import OPENING_RECORDS, Record, main_header_row
-from epistemic.importers.source_text import Source
 from epistemic.model.entities import Entry
 from epistemic.model.text import one_line
 from epistemic.query.foresight.passages import Passage
@@ -47,7 +47,7 @@ class CsvPassages:
                 self.unsearched.append(path)
         for entry in view.read_by_serial(serials).values():
             if file := view.within(entry.ara).file(entry.file):
-                self._add(entry, Source(entry.file, file.data).text, set(words))
+                self._add(entry, _text_of(file.data), set(words))
 
     def _add(self, entry: Entry, text: str, words: set[str]) -> None:
         header, rows = _table_in(text)
@@ -60,6 +60,12 @@ class CsvPassages:
             self.by_file.append(
                 [Passage(entry, "body", _joined(cells), _joined(header), line=line) for line, cells in best]
             )
+
+
+def _text_of(data: bytes) -> str:
+    """Excel and PowerShell save UTF-16, with a byte-order mark."""
+    is_wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    return data.decode("utf-16" if is_wide else "utf-8-sig", errors="replace").replace("\0", "\ufffd")
 
 
 def _joined(cells: list[str]) -> str:
@@ -77,7 +83,7 @@ def _table_in(text: str) -> tuple[list[str], list[Record]]:
 
 
 def _records(text: str, separator: str) -> Iterator[Record]:
-    reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
+    reader = csv.reader(io.StringIO(text, newline=None), delimiter=separator, skipinitialspace=True)
     line = 1
     with suppress(csv.Error):  # a cell of over 128 KB ends the table
         for cells in reader:

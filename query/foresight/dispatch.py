@@ -23,4 +23,6 @@ def foresee(view: View, query: s.Foresight) -> Answer:
             from epistemic.query.foresight.predict import predict as answer
         case "track_record":
             from epistemic.query.foresight.track_record import track_record as answer
+        case "upstream_news":
+            from epistemic.query.foresight.upstream_news import news_from_upstream as answer
     return answer(view.with_upstream() if query.form in ("tried", "find") else view, query)

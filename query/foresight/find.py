@@ -32,6 +32,7 @@ ROWS = 5
 _ENTRIES_READ = 60
 _MOST_SCORED_IN_AN_ENTRY = 5000
 _MOST_SHOWN_OF_AN_ENTRY = 2
+_SAME_ENTRY = 0.75  # for its second passage, which tells less than another entry would
 _LONGEST_ROW = 600
 _TAIL = 0.5  # of the best score; without a `limit`, weaker passages are left out
 # What a word counts for, by where it stands. One in the passage itself counts for 1.
@@ -46,6 +47,13 @@ _BELIEF_ON_THE_SUBJECT = 1.2  # its title has every word
 # A falsifier says what might be seen and not what was, and bookkeeping says little.
 _MINOR_FIELDS = frozenset((*fields_with(Role.FALSIFIER), *fields_with(Role.BOOKKEEPING)))
 _BESIDE_THE_POINT = 0.8
+_SECOND_HAND = 0.75
+_TABLE_TO_CALCULATE_ON = 1.4  # the question names a column, and asks for rows or a figure over them
+_CALCULATES = re.compile(
+    r"[<>=]|\b(?:mean|average|avg|median|std|best|worst|top|(?:high|low|larg|small|bigg)est|rows?|columns?"
+    r"|sort(?:ed)?|(?:which|all|many|list) runs?|(?:above|below|under|over|than) \d)|^runs\b",
+    re.IGNORECASE,
+)
 _LEADING_ENTRIES = 6
 _WITH_A_NUMBER = 1.2  # when the question asks for an amount
 _ASKS_FOR_AN_AMOUNT = re.compile(r"\bhow (?:many|much|large|big|long|often|fast|high|far)\b", re.IGNORECASE)
@@ -162,6 +170,13 @@ def _texts_of(passage: Passage) -> tuple[str, ...]:
     return passage.field, passage.text, passage.header, passage.heading, _name(passage.entry), *cells
 
 
+def _is_second_hand(passage: Passage) -> bool:
+    """A day's record retells other entries, and a bare heading tells nothing."""
+    entry = passage.entry
+    is_bare_heading = passage.field == "title" and entry.kind == "section"
+    return entry.kind == "revision" or entry.file.startswith("trace/sessions/") or is_bare_heading
+
+
 def _name(entry: Entry) -> str:
     return entry.title if entry.has(Trait.UNNAMED) else f"{entry.id} {entry.title}"
 
@@ -176,6 +191,7 @@ class _Scorer:
             for text in (question, *texts)
         }
         self._wants_number = bool(_ASKS_FOR_AN_AMOUNT.search(question))
+        self._calculates = bool(_CALCULATES.search(question))
         stems = stems_of({word for each in words.values() for word in each})
         self._weights = {stems[word]: weight for word, weight in rarity.items()}
         for word, stem in stems.items():  # `err.` and `acc` stand for `error` and `accuracy`
@@ -211,6 +227,10 @@ class _Scorer:
                 score *= _BELIEF_ON_THE_SUBJECT
             if passage.field in _MINOR_FIELDS:
                 score *= _BESIDE_THE_POINT
+            if _is_second_hand(passage):
+                score *= _SECOND_HAND
+            if self._calculates and any(stem in weights for stem in header):
+                score *= _TABLE_TO_CALCULATE_ON
             if self._wants_number and any(stem[0].isdigit() and stem not in weights for stem in text):
                 score *= _WITH_A_NUMBER
             length = 1 + _LENGTH_EFFECT * math.log(max(len(text) / _USUAL_WORDS, 1))
@@ -271,9 +291,10 @@ def _varied(ranked: Sequence[_Scored]) -> list[_Scored]:
         entry = each.passage.entry
         is_strong = each.has_phrase or each.score >= _TAIL * ranked[0].score
         if is_strong and shown[entry] < _MOST_SHOWN_OF_AN_ENTRY and each.passage.text not in chosen:
-            chosen[each.passage.text] = each
+            is_repeat = shown[entry] and not each.passage.header
+            chosen[each.passage.text] = each._replace(score=each.score * _SAME_ENTRY) if is_repeat else each
             shown[entry] += 1
-    return list(chosen.values())[:ROWS]
+    return _best_first(list(chosen.values()))[:ROWS]
 
 
 def _row(view: View, passage: Passage) -> Row:

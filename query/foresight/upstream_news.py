@@ -6,13 +6,17 @@ from typing import NamedTuple
 
 from epistemic.audit.changed_premises import changed_premises
 from epistemic.audit.undermining import fallen_premises
+from epistemic.model.answer import Answer
 from epistemic.model.entities import Entry
 from epistemic.model.kinds import LinkType
-from epistemic.model.text import one_line, shortened
+from epistemic.model.text import counted, one_line, shortened
 from epistemic.query.engine.history.events import events_of
+from epistemic.query.foresight.answer_builder import AnswerItem, Size, build_answer, listed
+from epistemic.query.language import syntax as s
 from epistemic.store.view import View
 from epistemic.store.where import HELD, Where
 
+_SIZE = Size(rows=20, characters=4000)
 _LONGEST_REASON = 400
 _STATUS_REMARK = re.compile(r"[^(:;—–]++(?:\(([^()]+)\)\.?|[(:;—–] ?(.+))")  # `refuted (it diverged)`
 
@@ -21,6 +25,27 @@ class PremiseNews(NamedTuple):
     premise: Entry
     event: str
     dependents: list[str]
+
+
+def news_from_upstream(view: View, query: s.Foresight) -> Answer:
+    items = [
+        AnswerItem(
+            premise,
+            "premise",
+            f"of {listed(dependents)}; it {event}",
+            {"their_reason": their_reason(view, premise)},
+            {"affected": dependents},
+        )
+        for premise, event, dependents in pending_news(view)
+    ]
+    missing = missing_premises(view)
+    notes = [f"{name}, a premise of {listed(ids)}, is missing from its ARA." for name, ids in missing.items()]
+    if view.crosses_aras:
+        summary = f"Upstream, {counted(len(items), 'premise')} of held beliefs fell or changed."
+        notes.append("A pin is as it was last updated; `epistemic update --check` asks its source.")
+    else:
+        summary = "This ARA builds on no other."
+    return build_answer(view, query, items, _SIZE, summary, notes)
 
 
 def pending_news(view: View) -> list[PremiseNews]:

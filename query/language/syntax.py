@@ -185,7 +185,8 @@ class Tagged(NamedTuple):
 
 
 class About(NamedTuple):
-    text: Constant
+    texts: tuple[Constant, ...]
+    """Any one of them will do."""
 
 
 class Where(NamedTuple):
@@ -256,7 +257,9 @@ class Explain(NamedTuple):
 class Foresight(NamedTuple):
     """A question about `targets`, or about an idea in `text`."""
 
-    form: Literal["why", "what_if", "falsify", "tried", "find", "test_next", "predict", "track_record"]
+    form: Literal[
+        "why", "what_if", "falsify", "tried", "find", "test_next", "predict", "track_record", "upstream_news"
+    ]
     targets: tuple[Target, ...] = ()
     text: Constant | None = None
     limit: int | None = None

@@ -167,8 +167,8 @@ class Builder(Transformer[Token, Any]):
     def tagged(self, *tags: Token) -> s.Tagged:
         return s.Tagged(tuple(map(_constant, tags)))
 
-    def about(self, text: Token) -> s.About:
-        return s.About(_constant(text))
+    def about(self, *texts: Token) -> s.About:
+        return s.About(tuple(map(_constant, texts)))
 
     def targets(self, *targets: s.Target) -> tuple[s.Target, ...]:
         return targets
@@ -231,6 +231,9 @@ class Builder(Transformer[Token, Any]):
 
     def track_record(self) -> s.Foresight:
         return s.Foresight("track_record")
+
+    def upstream_news(self) -> s.Foresight:
+        return s.Foresight("upstream_news")
 
     # Falsifiers
 

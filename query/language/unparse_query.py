@@ -54,7 +54,7 @@ def unparse_condition(condition: s.Condition) -> str:
         case s.Tagged():
             return f"{negation}tagged {', '.join(unparse_word(tag.text) for tag in test.tags)}"
         case s.About():
-            return f"{negation}about {unparse_value(test.text.text)}"
+            return f"{negation}about {' or '.join(unparse_value(each.text) for each in test.texts)}"
         case s.ChangedSince():
             return f"{negation}changed since {unparse_word(test.when.text)}"
     return _linked(test, negation)

@@ -1,6 +1,6 @@
 """The plain queries that a question may mean, and the answer if it can mean only one."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from functools import cached_property
 from typing import NamedTuple, TypeAlias
@@ -12,9 +12,10 @@ from epistemic.query.language import syntax as s
 from epistemic.query.language.parser import parse_query, parse_scope
 from epistemic.query.language.unparse import unparse
 from epistemic.query.language.unparse_query import unparse_query
-from epistemic.query.phrasing.matching import Cost, Matcher
-from epistemic.query.phrasing.slots import Slots, Vocabulary
-from epistemic.query.phrasing.words import Word, words_of
+from epistemic.query.phrasing.matching import Cost, Match, Matcher
+from epistemic.query.phrasing.slots import Slots
+from epistemic.query.phrasing.vocabulary import Vocabulary
+from epistemic.query.phrasing.words import words_of
 from epistemic.store.view import View
 
 LONGEST_QUESTION = 40
@@ -45,15 +46,18 @@ class Question:
     @cached_property
     def readings(self) -> list[Reading]:
         """Those that account for every word, likeliest first."""
-        return self.read(self.text, self.words)
+        return self.read(self.text)
 
-    def read(self, text: str, words: list[Word], omission_costs: tuple[int, ...] = ()) -> list[Reading]:
-        if not 0 < len(words) <= LONGEST_QUESTION:
+    def read(self, text: str) -> list[Reading]:
+        if not 0 < len(words := words_of(text)) <= LONGEST_QUESTION:
             return []
-        readers = Slots(self.vocabulary, text, words).readers
-        matcher = Matcher([word.text for word in words], readers, omission_costs)
+        matcher = Matcher([word.text for word in words], Slots(self.vocabulary, text, words).readers)
+        return self.checked(matcher.whole("question"))
+
+    def checked(self, matches: Iterable[Match]) -> list[Reading]:
+        """Those that parse, and test only fields that their entries have."""
         readings: dict[str, Reading] = {}
-        for match in matcher.whole("part of a question" if omission_costs else "question"):
+        for match in matches:
             with suppress(EpistemicError):
                 query = parse_query(match.text)
                 plain = unparse_query(query) if isinstance(query, s.Selection | s.Count) else match.text
@@ -140,7 +144,7 @@ def _selections_in(query: s.Query) -> Iterator[s.Selection]:
 
 def _searches_for_words(reading: Reading) -> bool:
     conditions = (c for each in _selections_in(parse_query(reading.text)) for c in each.conditions)
-    return any(isinstance(each, s.About) and " " in each.text.text for each in conditions)
+    return any(" " in text.text for each in conditions if isinstance(each, s.About) for text in each.texts)
 
 
 def _doubt_about_fields(view: View, query: s.Query) -> int | None:
@@ -153,6 +157,7 @@ def _doubt_about_fields(view: View, query: s.Query) -> int | None:
     for selection in _selections_in(query):
         tested = [c.expression for c in selection.conditions if isinstance(c, s.Where)]
         fields = {name for expression in tested for name in _tested_names(expression)}
+        fields |= {"timestamp" for name in getattr(query, "by", ()) if name.text == "day"}
         fields |= {order.expression.text for order in selection.order if isinstance(order.expression, s.Name)}
         if not (fields := fields - {"id", "kind", "dependents", "dependencies", "depth"}):
             continue

@@ -1,32 +1,33 @@
 """The slots whose words no row can list: an ARA's ids, kinds and fields, and dates and topics."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from datetime import date
-from functools import cached_property, partial
+from functools import partial
 
 from epistemic.model.diagnostics import EpistemicError
 from epistemic.model.fields import Shape, field_name, known_field
 from epistemic.model.ids import slug
 from epistemic.model.kinds import KINDS
-from epistemic.model.status import PROVENANCES, STANDINGS, STATUSES
-from epistemic.query.engine.noun_phrase import Noun, nouns_in_use
+from epistemic.query.engine.noun_phrase import Noun
 from epistemic.query.language.parser import parse_query
 from epistemic.query.language.unparse import unparse_column, unparse_value
 from epistemic.query.language.unparse_query import unparse_word
 from epistemic.query.phrasing.dates import TIME_WORDS, Calendar
 from epistemic.query.phrasing.matching import Cost, Match, SlotReader
+from epistemic.query.phrasing.table import known_words
+from epistemic.query.phrasing.vocabulary import Vocabulary
 from epistemic.query.phrasing.words import FUNCTION_WORDS, Word
-from epistemic.store.view import View
 from epistemic.store.where import Where
 
 SEARCHED_WORD = 2
 """What a word costs a reading that searches for it, where another reading may understand it."""
 _NUMBERS = "one two three four five six seven eight nine ten eleven twelve"
 _NUMBER_WORDS = {word: str(number) for number, word in enumerate(_NUMBERS.split(), 1)} | {"twenty": "20"}
-_PREFIXES = "|".join(kind.prefix for kind in KINDS.values() if kind.prefix)
-_LIKE_AN_ID = re.compile(rf"(\w[\w-]*:)?({_PREFIXES})-?[oil]?\d[\doil]{{0,5}}", re.IGNORECASE)
+_ORDINALS = ("first 1st earliest", "second 2nd", "third 3rd", "fourth 4th", "fifth 5th")
+_PLACES = {word: at for at, words in enumerate(_ORDINALS) for word in words.split()}
+_PLACES |= dict.fromkeys(("last", "latest", "newest", "final"), -1)
 # These name fields too, but in a question they nearly always mean something else.
 _NOT_FIELDS = (
     "reason",
@@ -46,75 +47,17 @@ _LONGEST_TOPIC = 5
 _MOST_DESCRIBING_WORDS = 6
 
 
-class Vocabulary:
-    """The words of one ARA, each read when it is first needed."""
-
-    def __init__(self, view: View) -> None:
-        self.view = view
-        self._ids: dict[str, str | None] = {}
-        self._likest: dict[tuple[Where, str], list[str]] = {}
-
-    @cached_property
-    def nouns(self) -> dict[str, Noun]:
-        return nouns_in_use(self.view)
-
-    @cached_property
-    def statuses(self) -> set[str]:
-        in_use = (status for status in self.view.values_of("status") if status.isalpha())
-        known = set(STATUSES) - {"confirmed"}  # where no entry has that status, people mean `supported`
-        return {*known, *STANDINGS, *PROVENANCES, *in_use, "live", "stale"} - FUNCTION_WORDS
-
-    @cached_property
-    def fields(self) -> set[str]:
-        return {*map(field_name, self.view.field_names()), "standing", "standing_reason"}
-
-    @cached_property
-    def tags(self) -> dict[str, str]:
-        return {slug(tag): tag for tag in self.view.values_of("tags")}
-
-    @cached_property
-    def concepts(self) -> dict[str, str]:
-        heads = self.view.heads_where(Where("concept"))
-        return {
-            slug(name): head.title for head in heads for name in (head.title.partition("(")[0], head.title)
-        }
-
-    @cached_property
-    def calendar(self) -> Calendar:
-        days = sorted(day for day, _ in self.view.count_by(["day"]) if day and day[0].isdigit())
-        return Calendar(date.today(), (days[0], days[-1]) if days else ("", ""))
-
-    def id(self, word: str) -> str | None:
-        """The id that a word is. One that only looks like an id counts, so that it is refused as unknown."""
-        if word not in self._ids:
-            self._ids[word] = self._find_id(word) if re.search(r"[\d./-]", word) else None
-        return self._ids[word]
-
-    def most_like(self, words: str, among: Where) -> list[str]:
-        """The id of the entry that matches the words best, if any does."""
-        if (among, words) not in self._likest:
-            serials = self.view.matches(words, among, every=False, best=True, limit=1)
-            self._likest[among, words] = [self.view.name_of(head) for head in self.view.heads(serials)]
-        return self._likest[among, words]
-
-    def _find_id(self, word: str) -> str | None:
-        if word.isdigit():
-            return None
-        ara, _, id = word.rpartition(":")
-        for head in self.view.find(id) if not ara or ara in self.view.aras else ():
-            if head.kind != "concept":
-                return f"{ara}:{head.id}".removeprefix(":")
-        if re.search(r"\.[a-z]+$", word):
-            files = self.view.column("id", Where("evidence"))
-            return next((file for file in files if file.endswith(f"/{word}")), None)
-        return word if _LIKE_AN_ID.fullmatch(word) else None
-
-
 class Slots:
-    """Each reader takes the index of a word, and gives the matches that start there."""
+    """Each reader takes the index of a word, and gives the matches that start there.
 
-    def __init__(self, vocabulary: Vocabulary, question: str, words: list[Word]) -> None:
+    A loose reading gives `search_costs`, one for each word. Its topics have only words that the ARA uses.
+    """
+
+    def __init__(
+        self, vocabulary: Vocabulary, question: str, words: list[Word], search_costs: Sequence[int] = ()
+    ) -> None:
         self._vocabulary, self._question, self._words = vocabulary, question, words
+        self._is_loose, self._search_costs = bool(search_costs), search_costs or [SEARCHED_WORD] * len(words)
         self.readers: dict[str, SlotReader] = {
             "id": self._id,
             "kind": partial(self._kind, lambda noun, _: noun.plural),
@@ -125,7 +68,7 @@ class Slots:
             "known tag": self._named(lambda text: _spelt(vocabulary.tags.get(slug(text)))),
             "concept": self._named(lambda text: _quoted(vocabulary.concepts.get(slug(text)))),
             "number": self._named(lambda text: text if text.isdecimal() else _NUMBER_WORDS.get(text)),
-            "day": self._dated(Calendar.day),
+            "date": self._dated(Calendar.day),
             "start of month": self._dated(Calendar.month),
             "month": self._dated(Calendar.month, '"%Y-%m"'),
             "period": self._dated(Calendar.start_of_period),
@@ -135,9 +78,16 @@ class Slots:
             "quotation": self._quotation,
             "value": self._value,
             "topic": self._topic,
+            "topic word": self._topic_word,
+            "subject": self._subject,
+            "source id": self._source_id,
             "idea": self._idea,
             "described claim": partial(self._described, Where("claim")),
             "described decision": partial(self._described, Where("node", "decision")),
+            "described evidence": partial(self._described, Where("evidence")),
+            "entry by place": self._guessed(self._entry_by_place),
+            "entry by subject": self._entry_by_subject,
+            "day by place": self._guessed(self._day_by_place),
             "tag filter": self._tag_filter,
             "opening bracket": partial(self._symbol, "("),
             "closing bracket": partial(self._symbol, ")"),
@@ -174,12 +124,19 @@ class Slots:
 
     def _id(self, start: int) -> Iterator[Match]:
         """`C04`, or `claim 4`."""
-        word, *following = self._words[start : start + 2]
+        word, *following = self._words[start : start + 3]
         if id := self._vocabulary.id(word.typed):
             yield Match(start + 1, unparse_word(id))
-        if word.text in KINDS and KINDS[word.text].prefix and following and following[0].text.isdecimal():
-            id = KINDS[word.text].prefix + following[0].text
-            yield Match(start + 2, unparse_word(self._vocabulary.id(id) or id))
+        number = [each for each in following if each.text not in ("number", "no", "#")][:1]
+        if word.text in KINDS and KINDS[word.text].prefix and number and number[0].text.isdecimal():
+            id = KINDS[word.text].prefix + number[0].text
+            yield Match(start + 2 + following.index(number[0]), unparse_word(self._vocabulary.id(id) or id))
+
+    def _source_id(self, start: int) -> Iterator[Match]:
+        """That of a node or a file of evidence, which a belief cites and does not depend on."""
+        id = self._vocabulary.id(self._words[start].typed)
+        if id and any(head.kind in ("node", "evidence") for head in self._vocabulary.view.find(id)):
+            yield Match(start + 1, unparse_word(id))
 
     def _kind(self, spell: Callable[[Noun, str], str | None], start: int) -> Iterator[Match]:
         """Not a kind that the ARA lacks but may describe in prose, where "none" would mislead."""
@@ -218,7 +175,8 @@ class Slots:
     def _value(self, start: int) -> Iterator[Match]:
         word = self._words[start]
         if word.quoted or (word.text[0].isalnum() and word.text not in FUNCTION_WORDS):
-            yield Match(start + 1, unparse_word(word.typed), Cost(SEARCHED_WORD))
+            cost = self._search_costs[start] if self._vocabulary.id(word.typed) else SEARCHED_WORD
+            yield Match(start + 1, unparse_word(word.typed), Cost(cost))
 
     def _topic(self, start: int) -> Iterator[Match]:
         """A few words that can only be a subject: no id, no time, and no word that shapes a question."""
@@ -231,7 +189,28 @@ class Slots:
                 return
             if self._vocabulary.id(last.typed) or _LIKE_A_DATE.fullmatch(last.text):
                 return
-            yield Match(end, unparse_value(self._typed(words)), Cost(SEARCHED_WORD * len(words)))
+            if self._is_loose and self._search_costs[end - 1] != SEARCHED_WORD:
+                return
+            if self._is_loose and not self._vocabulary.uses(last.typed):
+                return
+            yield self._searched(start, end)
+
+    def _searched(self, start: int, end: int) -> Match:
+        text = unparse_value(self._typed(self._words[start:end]))
+        return Match(end, text, Cost(sum(self._search_costs[start:end])))
+
+    def _topic_word(self, start: int) -> Iterator[Match]:
+        """In `about warmup or refuted`, the last word is no topic."""
+        if self._words[start].text not in self._vocabulary.statuses:
+            yield from (match for match in self._topic(start) if match.end == start + 1)
+
+    def _subject(self, start: int) -> Iterator[Match]:
+        """A topic that needs no `about` before it, since no row has any of its words."""
+        for match in self._topic(start):
+            last = self._words[match.end - 1].text
+            if last in known_words() or last.isdecimal() or last in _NUMBER_WORDS:
+                return
+            yield match
 
     def _idea(self, start: int) -> Iterator[Match]:
         """Any words but ids, for the queries that rank by likeness and do not need every word."""
@@ -239,8 +218,10 @@ class Slots:
         for end, words in self._stretches(start):
             if self._vocabulary.id(words[-1].typed):
                 return
+            if self._is_loose and {words[0].text, words[-1].text} & FUNCTION_WORDS:
+                continue
             if any(map(self._names_a_subject, words)):
-                yield Match(end, unparse_value(self._typed(words)), Cost(SEARCHED_WORD * len(words)))
+                yield self._searched(start, end)
 
     def _names_a_subject(self, word: Word) -> bool:
         """`has every claim been tested` and `did we try anything yesterday` are not about an idea."""
@@ -251,9 +232,53 @@ class Slots:
     def _described(self, among: Where, start: int) -> Iterator[Match]:
         """The entry that is most like some words. It is a guess, so it is only ever suggested."""
         for end, words in self._stretches(start):
-            if content := [word.typed for word in words if word.text not in FUNCTION_WORDS]:
+            if self._vocabulary.id(words[-1].typed):
+                return
+            if self._is_loose and {words[0].text, words[-1].text} & FUNCTION_WORDS:
+                continue
+            if content := [word.typed for word in words if self._names_a_subject(word)]:
                 for id in self._vocabulary.most_like(" ".join(content[:_MOST_DESCRIBING_WORDS]), among):
-                    yield Match(end, unparse_word(id), Cost(SEARCHED_WORD * len(words), 1))
+                    yield Match(end, unparse_word(id), Cost(sum(self._search_costs[start:end]), 1))
+
+    def _guessed(self, meaning: Callable[[str], str | None]) -> SlotReader:
+        read = self._named(meaning)
+        return lambda start: (match._replace(cost=Cost(doubt=1)) for match in read(start))
+
+    def _entry_by_place(self, text: str) -> str | None:
+        """`second session`, `session 2`, or `the pivot` where there is only one."""
+        is_only = text.startswith("the ")
+        at, name = (0, text.removeprefix("the ")) if is_only else _place_in(text)
+        among = self._one_of(name)
+        ids = self._vocabulary.ids_in_order(among) if among and at is not None else []
+        is_there = at is not None and (len(ids) == 1 if is_only else len(ids) > max(at, 0))
+        return unparse_word(ids[at or 0]) if is_there else None
+
+    def _day_by_place(self, text: str) -> str | None:
+        """`first day` or `day 2`, of those on which something was recorded."""
+        at, name = _place_in(text)
+        if name != "day" or at is None or len(days := self._vocabulary.days) <= max(at, 0):
+            return None
+        return days[at][:10]
+
+    def _entry_by_subject(self, start: int) -> Iterator[Match]:
+        """`warmup dead end`, or `decision to normalize`."""
+        texts = [word.text for word in self._words]
+        for first in range(start, min(start + _LONGEST_TOPIC, len(texts))):
+            for after in range(first + 1, min(first + 2, len(texts)) + 1):
+                if not (among := self._one_of(" ".join(texts[first:after]))):
+                    continue
+                if first > start:
+                    found = self._described(among, start)
+                    yield from (match._replace(end=after) for match in found if match.end == first)
+                elif texts[after : after + 1] in (["about"], ["on"], ["to"], ["that"]):
+                    yield from self._described(among, after + 1)
+
+    def _one_of(self, name: str) -> Where | None:
+        """The entries of a kind that is named in the singular. `experiment` is one that was run."""
+        noun = self._vocabulary.nouns.get(field_name(name))
+        if not noun or field_name(name) != field_name(noun.singular) or not (noun.kind or noun.type):
+            return None
+        return Where("node", noun.type) if noun.type else Where(noun.kind)
 
     def _comparison(self, start: int) -> Iterator[Match]:
         """An expression in the plain language that starts like `status = …`."""
@@ -266,6 +291,8 @@ class Slots:
 
     def _plain(self, start: int, before: str) -> Iterator[Match]:
         for end, words in self._stretches(start):
+            if len(words) == 2 and words[0].text == "where":
+                continue  # `where status`, with the rest of its test read as something else
             with suppress(EpistemicError):
                 parse_query(before + self._typed(words))
                 yield Match(end, self._typed(words), Cost(len(words)))
@@ -274,6 +301,16 @@ class Slots:
         """Any words parse as a kind, so a selection is left to the rows."""
         if start and self._words[start].text in ("count", "show", "path", "history", "explain", "find"):
             yield from self._plain(start, "")
+
+
+def _place_in(text: str) -> tuple[int | None, str]:
+    """The index that `second day` or `day 2` gives, and the noun."""
+    (first, _, after), (before, _, last) = text.partition(" "), text.rpartition(" ")
+    if first in _PLACES:
+        return _PLACES[first], after
+    number = _NUMBER_WORDS.get(last, last)
+    is_a_place = before in ("day", "session") and re.fullmatch(r"[1-9]\d?", number)
+    return int(number) - 1 if is_a_place else None, before
 
 
 def _plural_if_singular(noun: Noun, typed: str) -> str | None:

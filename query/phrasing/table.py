@@ -10,7 +10,6 @@ from typing import NamedTuple, TypeAlias
 _PART = re.compile(r"\{[^}]+\}|[()\[\]|]|[^\s()\[\]|{]+")
 _ARROW = re.compile(r"\s(=>|~>)(?:\s|$)")
 _CLOSING = {"(": ")", "[": "]"}
-ANY_WORDS = "..."
 
 
 class Slot(NamedTuple):
@@ -52,7 +51,12 @@ def phrasings() -> dict[str, list[Phrasing]]:
 
 @cache
 def known_words() -> frozenset[str]:
-    rows = (row for category in phrasings().values() for row in category)
+    return frozenset().union(*map(words_of_category, phrasings()))
+
+
+@cache
+def words_of_category(category: str) -> frozenset[str]:
+    rows = phrasings()[category]
     return frozenset(part for row in rows for part in leaves_of(row.pattern) if isinstance(part, str))
 
 

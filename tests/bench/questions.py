@@ -2,7 +2,7 @@
 
 A question in question_sets/ has `queries`, any of which answers it; or `passages`, parts of the ids of
 the entries whose text does; or neither, if the ARA can't answer it. The phrasings were written with
-`tuning` in view. `held_out` was first scored when they were finished, so it is not unseen any more.
+`tuning` in view. Any other file there is scored as a set of its own.
 """
 
 import json
@@ -13,13 +13,14 @@ import epistemic
 from tests.bench.figures import Figure
 from tests.fuzz.corpus import EXAMPLE
 
-SETS = ("tuning", "held_out")
+FOLDER = Path(__file__).with_name("question_sets")
+SETS = sorted(file.stem for file in FOLDER.glob("*.jsonl"))
 ANSWERED, SUGGESTED, PASSAGE, REFUSED = "answered", "rightly suggested", "in a passage", "rightly refused"
 MISSED, WRONG = "missed", "answered wrongly"
 
 
 def questions_in(name):
-    lines = (Path(__file__).with_name("question_sets") / f"{name}.jsonl").read_text("utf-8").splitlines()
+    lines = (FOLDER / f"{name}.jsonl").read_text("utf-8").splitlines()
     return [json.loads(line) for line in lines]
 
 

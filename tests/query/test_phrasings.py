@@ -15,8 +15,9 @@ from epistemic.model.diagnostics import EpistemicError
 from epistemic.query.language.parser import parse_query
 from epistemic.query.language.unparse_query import unparse_query
 from epistemic.query.phrasing.dates import Calendar
-from epistemic.query.phrasing.slots import Slots, Vocabulary
+from epistemic.query.phrasing.slots import Slots
 from epistemic.query.phrasing.table import Slot, leaves_of, phrasings
+from epistemic.query.phrasing.vocabulary import Vocabulary
 from tests.bench import questions
 
 
@@ -41,8 +42,17 @@ def test_each_row_uses_slots_that_exist():
             assert set(re.findall(r"\{([^}]+)\}", template)) <= {slot.name for slot in slots}, template
 
 
+def categories_under(name, found):
+    if name in phrasings() and name not in found:
+        found.add(name)
+        for part in (part for row in phrasings()[name] for part in leaves_of(row.pattern)):
+            if isinstance(part, Slot):
+                categories_under(part.category, found)
+    return found
+
+
 def test_a_certain_row_drops_no_slot_that_means_something():
-    table = phrasings()
+    table = {name: phrasings()[name] for name in categories_under("question", set())}
     empty = {name for name, rows in table.items() if not any(t for row in rows for t, _ in row.meanings)}
     # `why was C03 refuted` and `is C06 supported` are answered with the entry's status, whatever it is.
     told_by_the_answer = {"status word", "kind word", "singular kind", "opening bracket", "closing bracket"}
@@ -53,8 +63,7 @@ def test_a_certain_row_drops_no_slot_that_means_something():
             s.name for s in slots if s.category not in empty | told_by_the_answer | implied_by_the_template
         }
         for template in (template for template, doubt in row.meanings if not doubt):
-            if row not in table["part of a question"]:
-                assert needed <= set(re.findall(r"\{([^}]+)\}", template)), template
+            assert needed <= set(re.findall(r"\{([^}]+)\}", template)), template
 
 
 @pytest.mark.slow
@@ -195,8 +204,27 @@ def test_a_question_is_understood(store, question, plain):
         ("what do C06 and C10 depend on", "what does C06, C10 depend on"),
         ("what haven't we tried", "what should I test next"),
         ("trace C10 back to C01", "path from C10 to C01"),
+        ("say C01 turns out to be bogus, how bad is it", "what if C01 is refuted"),
+        ("I have a free GPU tonight, what should I run?", "what should I test next"),
+        ("shwo me teh refuted cliams", "refuted claims"),
+        ("kind:claim status:refuted", "refuted claims"),
+        ("what happened in the second session", "show 2026-03-10_001"),
+        ("what came after the decision to normalize", "nodes that are children of N07"),
+        ("which claims rely on N08, please", "claims that cite N08"),
+        ("how big do the logits get with qk-norm", "show C06"),
         ("which claims, at heart, rely in some way or rest on C06", "claims that depend on C06"),
     ],
 )
 def test_the_first_suggestion_is_what_was_meant(store, question, plain):
     assert refusal(store, question).suggestions[0] == plain
+
+
+def test_never_is_answered_only_if_the_revisions_agree_with_the_status(store):
+    assert store.query("claims that were never refuted").ids == store.query("live claims").ids
+    ids = store.query(refusal(store, "claims that were never a hypothesis").suggestions[0]).ids
+    assert "C01" in ids and not {"C03", "C08", "C11"} & set(ids)
+    assert store.query(refusal(store, "claims that used to be testing").suggestions[0]).ids == ["C06"]
+
+
+def test_a_long_question_of_known_words_gets_suggestions(store):
+    assert refusal(store, "why not claims that depend on C01 C02 the warmup dead end about " * 3).suggestions

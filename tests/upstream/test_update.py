@@ -299,6 +299,18 @@ def test_a_weakened_premise_is_told_with_its_dependents_but_is_no_alarm(ours, th
     assert report.affected == []
 
 
+def test_a_query_tells_what_changed_upstream(ours, theirs):
+    assert ours.store.query("news from upstream").rows == []
+    theirs.edit("supported", "refuted (the rerun diverged)")
+    ours.store.update()
+    (row,) = ours.store.query("what changed upstream?")
+    assert (row["ara"], row["affected"], row["their_reason"]) == (
+        "lab",
+        ["C01", "C02"],
+        "the rerun diverged.",
+    )
+
+
 def test_the_brief_leads_with_a_premise_that_vanished(ours, theirs, cli):
     theirs.edit(claim(2, "C01"), "")
     ours.store.update()

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from epistemic.model.diagnostics import EpistemicError
 from epistemic.model.ids import index_key
 from epistemic.model.times import TIME, UNDATED, time_in
-from epistemic.query.engine.entry_names import entries_named
+from epistemic.query.engine.entry_names import EarlierView, entries_named
 from epistemic.query.language import syntax as s
 from epistemic.store.view import View
 
@@ -55,6 +55,8 @@ def moment_of(view: View, given: s.Constant) -> Moment:
         except ValueError:
             raise EpistemicError("bad-date", f"there is no {text}.", _HINT, span=given.span) from None
         return Moment(time, time)
+    if isinstance(view, EarlierView):  # the entry that names the time may be later than `as of`
+        view = view.present
     try:
         head = entries_named(view, s.Name(text, False, given.span))[0]
     except EpistemicError as error:

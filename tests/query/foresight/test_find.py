@@ -118,6 +118,13 @@ def test_a_row_of_a_csv_file_is_found_however_it_was_saved(store_of, name, text,
     assert (answer[0]["id"], answer[0]["line"], answer.notes) == (f"evidence/{name}", line, [])
 
 
+def test_a_row_of_a_utf16_file_is_found(store_of):
+    store = store_of(FARM | {"evidence/runs.csv": "run\tloss\r\nr16\t3.5\r\nr17\t3.25\r\n".encode("utf-16")})
+    assert [(row["passage"], row["line"]) for row in store.query('find "r17"')] == [
+        ("run | loss\nr17 | 3.25", 3)
+    ]
+
+
 def test_a_value_counts_most_in_the_column_that_the_question_names(store_of):
     store = store_of(
         FARM | {"evidence/runs.csv": "run,layers,seed\na,2,7\nb,7,2\n", "evidence/empty.csv": ""}
