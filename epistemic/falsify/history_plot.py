@@ -6,6 +6,7 @@ from typing import NamedTuple
 from epistemic.audit.recorded_verdicts import RecordedVerdict
 from epistemic.falsify.plots import MOST_ROWS, Bar, Bars, IntervalRow, Intervals
 from epistemic.falsify.recorded_evidence import judged_again
+from epistemic.falsify.trial_plots import CORRECTED
 from epistemic.falsify.verdicts import Verdict
 from epistemic.model.text import counted
 from epistemic.store.view import View
@@ -88,6 +89,7 @@ def _estimates(results: Sequence[_Result], now: Intervals, notes: list[str]) -> 
             else:
                 rows += [row._replace(label=label) for row in result.intervals.rows if row.label == group][:1]
     if len(groups) < len(now.rows):
-        notes.append(f"Only {counted(len(groups), 'group')}: the falsified and the open first.")
-    notes += [note for note in now.notes if "falsifies only at" in note]
+        notes.append(f"It shows only the {counted(len(groups), 'group')} that fared worst.")
+    earlier = (note for result in results if result.intervals for note in result.intervals.notes)
+    notes += [note for note in earlier if note.endswith(CORRECTED)][-1:]
     return now._replace(title=_TITLE, rows=tuple(rows), notes=tuple(notes))

@@ -17,6 +17,8 @@ from epistemic.model.ara_files import REGULAR_MODES
 from epistemic.model.diagnostics import EpistemicError
 from epistemic.store.view import View
 
+MOST_BYTES = 64 << 20
+"""Of one recording. More would hold up the viewer."""
 _MOST_REMEMBERED = 256
 _remembered: dict[tuple[object, ...], Verdict | str] = {}
 
@@ -33,8 +35,8 @@ def recorded_bytes(view: View, file: RecordedFile) -> bytes | None:
 def judged_again(view: View, recorded: RecordedVerdict) -> Verdict | str:
     """The verdict with its plots, if it comes out as it was recorded. Otherwise why not, after "since"."""
     files = recorded_files(recorded.node)
-    if not recorded.falsified_when or not files:
-        return "it records no clause and no evidence file" if not files else "it records no clause"
+    if not files:
+        return "it names no evidence file"
     if recorded.node.ara not in view.aras:
         return f"its evidence is in {recorded.node.ara}"
     view = view.within(recorded.node.ara)
@@ -42,6 +44,8 @@ def judged_again(view: View, recorded: RecordedVerdict) -> Verdict | str:
     for file, digest in zip(files, digests, strict=True):
         if digest is None:
             return f"{file.path} is not here" if file.path else f"{file.name} was too large to keep"
+    if sum(file.size or 0 for file in files) > MOST_BYTES:
+        return f"it is over {MOST_BYTES >> 20} MiB; `validate --html` draws evidence of any size"
     key = (*_as_recorded(recorded), recorded.holds_when, recorded.falsified_when, *files, *digests)
     found = _remembered.pop(key, None) or _judge(view, recorded, files)
     _remembered[key] = found
@@ -52,12 +56,10 @@ def judged_again(view: View, recorded: RecordedVerdict) -> Verdict | str:
 
 def _judge(view: View, recorded: RecordedVerdict, files: Sequence[RecordedFile]) -> Verdict | str:
     with TemporaryDirectory(prefix="epistemic-") as folder:
-        names, places = [], list(dict.fromkeys(posixpath.dirname(file.path or "") for file in files))
-        for file in files:
+        names = _scratch_names(files)
+        for file, name in zip(files, names, strict=True):
             if (data := recorded_bytes(view, file)) is None:
                 return f"{file.path} has changed since it was recorded"
-            # Files that were joined lie in one folder, and so join again.
-            names.append(name := f"{places.index(posixpath.dirname(file.path or ''))}/{file.name}")
             Path(folder, name).parent.mkdir(exist_ok=True)
             Path(folder, name).write_bytes(data)
         check = Check(recorded.node, recorded.holds_when, recorded.falsified_when)
@@ -80,10 +82,25 @@ def _judge(view: View, recorded: RecordedVerdict, files: Sequence[RecordedFile])
     return "its evidence does not give the recorded result when it is read again"
 
 
+def _scratch_names(files: Sequence[RecordedFile]) -> list[str]:
+    """Files that were joined share a folder, and so join again. A plot may show these names."""
+    places = [posixpath.dirname(file.path or "") for file in files]
+    names = [file.name for file in files]
+    if len(set(names)) == len(set(places)) == len(files) and "-" not in names:
+        return names
+    numbers = {place: n for n, place in enumerate(dict.fromkeys(places), 1)}
+    return [f"{numbers[place]}/{name}" for place, name in zip(places, names, strict=True)]
+
+
 def _as_recorded(recorded: RecordedVerdict) -> tuple[str, int, int, str | None]:
-    return recorded.verdict, recorded.trials, recorded.counterexamples, recorded.finding
+    return recorded.verdict, recorded.trials, recorded.counterexamples, _figures_in(recorded.finding)
+
+
+def _figures_in(finding: str | None) -> str | None:
+    """Without the group, which may be a file that then had another name."""
+    return finding and finding.rpartition(" = ")[2]
 
 
 def _agrees(verdict: Verdict, recorded: RecordedVerdict) -> bool:
-    found = verdict.verdict, verdict.trials, verdict.counterexamples, finding_in_words(verdict)
+    found = verdict.verdict, verdict.trials, verdict.counterexamples, _figures_in(finding_in_words(verdict))
     return verdict.is_result and found == _as_recorded(recorded)

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from epistemic.falsify.clause_compiler import CompiledClause
+from epistemic.falsify.compared_quantity import comparison_in
 from epistemic.falsify.estimate_text import side_labels
 from epistemic.falsify.parsed_clauses import (
     NOWHERE,
@@ -76,7 +77,9 @@ def _values_label(values: Sequence[s.Expression]) -> str:
 
 def _units(trials: Trials, calls: Sequence[s.Call], sides: tuple[str, ...]) -> Strips | None:
     compiled, stages, database = trials.compiled, trials.stages, trials.database
-    if any(compiled.measured_type(call) is not NUMBER for call in calls):
+    values = [call.arguments[0] for call in calls]
+    are_shares = any(compiled.measured_type(value) is TRUTH for value in values) and not compiled.units
+    if are_shares or any(compiled.measured_type(call) is not NUMBER for call in calls):
         return None
     columns = [compiled.inputs_of(call)[0] for call in calls]
     names, keys = [key.name.text for key in compiled.groups], ", ".join(stages.keys)
@@ -100,13 +103,13 @@ def _units(trials: Trials, calls: Sequence[s.Call], sides: tuple[str, ...]) -> S
         )
     )
     is_paired = bool(compiled.clause.paired_by) and len(columns) > 1
-    values = [
+    every = [
         Point(value, position, "run", side, n if is_paired else None)
         for n, (position, _, *own) in enumerate(units)
         for side, value in enumerate(own)
         if value is not None and not math.isnan(value)
     ]
-    points = tuple(point for point in values if abs(point.x) <= LARGEST_DRAWN)
+    points = tuple(point for point in every if abs(point.x) <= LARGEST_DRAWN)
     if not points:
         return None
     unit = ", ".join(map(unparse, compiled.clause.paired_by or compiled.clause.over)) or "row"
@@ -114,12 +117,12 @@ def _units(trials: Trials, calls: Sequence[s.Call], sides: tuple[str, ...]) -> S
     if len(units) < units[0][1]:
         notes.append(f"A sample: {len(units):,} of {units[0][1]:,} are drawn.")
     if len(found) < found[0][0]:
-        notes.append(f"{len(found)} of {found[0][0]:,} groups are drawn: the falsified and the open first.")
-    if len(points) < len(values):
-        notes.append(f"Infinite or too large to draw: {len(values) - len(points):,}.")
+        notes.append(f"{len(found)} of {found[0][0]:,} groups are drawn: those that fared worst.")
+    if len(points) < len(every):
+        notes.append(f"Infinite or too large to draw: {len(every) - len(points):,}.")
     return Strips(
         f"The runs behind it, a point for each {unit}",
-        _values_label([call.arguments[0] for call in calls]),
+        _values_label(values),
         tuple(group_label(dict(zip(names, map(as_json, own), strict=True))) for _, *own in found),
         sides,
         points,
@@ -143,10 +146,15 @@ def _rows(trials: Trials, calls: Sequence[s.Call], sides: tuple[str, ...]) -> Sc
         values.append(value)
         filters.append([call.filter, last.filter])
         across += [each for each in other if not isinstance(each, s.Constant)]
+    boundary = None
+    if len(set(map(unparse, values))) == 1:
+        with suppress(EpistemicError), compiled.unshown():  # for a share of `loss > 4`, the loss says more
+            number, boundary = comparison_in(values[0], compiled)
+            values = [number] * len(values)
     axes = [axis_of(compiled, clause.along, is_ordered=True, leads=True)] if clause.along else []
     for term in (*across[:1], *(s.Name(name, False, NOWHERE) for name in columns_in(clause.scope))):
         with suppress(EpistemicError):  # the clause reads it as another type
-            axes.append(axis_of(compiled, term, leads=term in across))
+            axes.append(axis_of(compiled, term, leads=term in across)._replace(is_scale=term in across))
     columns = {"line": "NULL", **axis_columns(axes)}
     listed = ", ".join(f"{sql} AS {name}" for name, sql in columns.items())
     with compiled.unshown():
@@ -161,6 +169,13 @@ def _rows(trials: Trials, calls: Sequence[s.Call], sides: tuple[str, ...]) -> Sc
     if not sample.rows:
         return None
     blank = Scatter(
-        "Each row", "rows, in the order of the evidence", _values_label(values), (), (), sides=sides
+        "Each row",
+        "rows, in the order of the evidence",
+        _values_label(values),
+        (),
+        (),
+        sides=sides if sides[1:] else (),
+        boundary=boundary,
+        boundary_decides=False,
     )
     return laid_along(blank, sample, axes, 1)[0]

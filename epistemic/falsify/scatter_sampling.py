@@ -16,6 +16,7 @@ from epistemic.query.language.unparse import unparse
 
 MOST_POINTS: dict[Role, int] = {"failed": 500, "passed": 400, "run": 400, "failed beyond": 100, "beyond": 100}
 MOST_CATEGORIES = 8
+_LETTERS_ACROSS = 44
 
 
 class Axis(NamedTuple):
@@ -30,6 +31,8 @@ class Axis(NamedTuple):
     """Lines may join its points."""
     leads: bool = False
     """It comes before the columns of the scope."""
+    is_scale: bool = False
+    """Its numbers keep their distances, however few they are."""
 
 
 class Sample(NamedTuple):
@@ -104,15 +107,19 @@ def _along(blank: Scatter, sample: Sample, axis: Axis, n: int) -> Scatter | None
     values = [None if value != value else value for value in values]  # NaN
     distinct = sorted(set(values), key=lambda value: (value is None, value))
     plot = blank._replace(title=f"{blank.title}, by {axis.label}", x_label=axis.label)
-    if len(distinct) <= MOST_CATEGORIES:
+    are_numbers = all(isinstance(value, float) and abs(value) <= LARGEST_DRAWN for value in distinct)
+    labels = tuple(map(value_label, distinct))
+    # A number that is cut short would be misread, and a slope needs a true scale.
+    needs_scale = are_numbers and (axis.is_scale or max(map(len, labels)) * len(labels) > _LETTERS_ACROSS)
+    if len(distinct) <= MOST_CATEGORIES and not needs_scale:
         at = {value: position for position, value in enumerate(distinct)}
         within = {at[value] for value, row in zip(values, sample.rows, strict=True) if row[f"within{n}"]}
         plot = plot._replace(
-            categories=tuple(map(value_label, distinct)),
+            categories=labels,
             scope=tuple((x - 0.5, x + 0.5) for x in sorted(within) if axis.scope),
         )
         return _with_points(plot, sample, [at[value] for value in values], axis.is_ordered)
-    if not all(isinstance(value, float) and abs(value) <= LARGEST_DRAWN for value in values):
+    if not are_numbers:
         return None
     return _with_points(plot._replace(scope=_stretch(axis.scope)), sample, values, axis.is_ordered)
 

@@ -14,6 +14,7 @@ from epistemic.falsify.estimate_text import (
 )
 from epistemic.falsify.estimated_trials import EstimatedTrials
 from epistemic.falsify.interval_decisions import Boundary
+from epistemic.falsify.intervals import Interval
 from epistemic.falsify.parsed_clauses import NOWHERE, columns_in, is_trend, terms
 from epistemic.falsify.plots import MOST_ROWS, IntervalRow, Intervals, Plot, Scatter
 from epistemic.falsify.run_plots import run_plots
@@ -27,13 +28,14 @@ from epistemic.falsify.scatter_sampling import (
     value_label,
 )
 from epistemic.falsify.trial_counting import Trials, as_json
-from epistemic.falsify.verdicts import OUTCOMES, Verdict
+from epistemic.falsify.verdicts import OUTCOMES, Estimate, Verdict
 from epistemic.model.diagnostics import EpistemicError
 from epistemic.query.language import syntax as s
 from epistemic.query.language.functions import NUMBER
 from epistemic.query.language.unparse import unparse
 
 _MOST_PANELS = 2
+CORRECTED = "so an interval that is drawn wholly past the boundary can still be inconclusive."
 
 
 class _Measure(NamedTuple):
@@ -162,17 +164,22 @@ def _groups(trials: Trials, measure: _Measure) -> Intervals:
     return Intervals(title, measure.label or "", tuple(rows), measure.boundary, measure.decides)
 
 
+def _falls_short_of_the_correction(estimate: Estimate, boundary: Boundary) -> bool:
+    """Its interval, as drawn, lies wholly past the boundary, and yet it is inconclusive."""
+    if estimate.low is None or estimate.high is None or estimate.outcome != "inconclusive":
+        return False
+    return boundary.outcome(Interval(estimate.low, estimate.high)) == "falsified"
+
+
 def _estimates(verdict: Verdict, boundary: Boundary) -> Intervals:
     about, estimates, notes = verdict.confidence, verdict.estimates, []
     assert about
     worst = sorted(range(len(estimates)), key=lambda n: OUTCOMES.index(estimates[n].outcome))
     shown = [estimates[n] for n in sorted(worst[:MOST_ROWS])]
     if len(shown) < len(estimates):
-        notes.append(
-            f"{len(shown)} of {len(estimates):,} groups are drawn: the falsified and the open first."
-        )
-    if len(estimates) > 1 and verdict.verdict != "survived":
-        notes.append(f"{correction_in_words(about.percent, len(estimates))}, which is wider than is drawn.")
+        notes.append(f"{len(shown)} of {len(estimates):,} groups are drawn: those that fared worst.")
+    if any(_falls_short_of_the_correction(estimate, boundary) for estimate in shown):
+        notes.append(f"{correction_in_words(about.percent, len(estimates))}, {CORRECTED}")
     rows = [
         IntervalRow(group_label(e.group), estimate_figures(e, about), e.outcome, e.value, e.low, e.high)
         for e in shown

@@ -36,6 +36,7 @@ _SETTINGS = {
     **{f"{axis}tick.{kind}.size": 0 for axis in "xy" for kind in ("major", "minor")},
 }
 _LINK = "{http://www.w3.org/1999/xlink}href"
+_NOT_XML = re.compile("[\ufffe\uffff]")
 _NUMBER = re.compile(r"(\.\d\d)\d+")
 
 
@@ -46,7 +47,7 @@ def inline_svg(draw: Callable[[Figure], None], description: str) -> Markup:
         figure, out = Figure(dpi=72, frameon=False), io.BytesIO()
         draw(figure)
         figure.savefig(out, format="svg", metadata=dict.fromkeys(("Creator", "Date", "Format", "Type")))
-    root = ElementTree.fromstring(out.getvalue())
+    root = ElementTree.fromstring(_NOT_XML.sub("\ufffd", out.getvalue().decode()))
     prefix = f"p{hashlib.sha256(out.getvalue()).hexdigest()[:6]}"  # ids are shared by the whole page
     for element in list(root.iter()):
         element.tag, element.tail = element.tag.rpartition("}")[2], None

@@ -11,6 +11,7 @@ from epistemic.audit.recorded_verdicts import RecordedVerdict
 from epistemic.model.answer import Answer, Row
 from epistemic.model.diagnostics import EpistemicError
 from epistemic.model.entities import EntryHeader
+from epistemic.model.text import counted
 from epistemic.query.engine.selection_compiler import view_as_of
 from epistemic.query.foresight.project_state import last_handoff, newest_steps
 from epistemic.query.foresight.stats import stats
@@ -76,14 +77,14 @@ class PageSections:
         return self._render("tree.html", tree=tree, past=past)
 
     def growth(self, status_counts: StatusCounts, past: str = "") -> Markup:
-        counted = stats(self._view)
-        untyped = status_counts["node"].total() - sum(counted.types.values())
+        totals = stats(self._view)
+        untyped = status_counts["node"].total() - sum(totals.types.values())
         return self._render(
             "growth.html",
-            stats=counted,
-            curves=curves_of(self._view, counted),
+            stats=totals,
+            curves=curves_of(self._view, totals),
             status_counts=status_counts,
-            node_types=+Counter({**counted.types, "with no type": untyped}),
+            node_types=+Counter({**totals.types, "with no type": untyped}),
             past=past,
         )
 
@@ -132,7 +133,7 @@ class PageSections:
 
         if self._plotted == self._most_plotted:
             self.unplotted += 1
-            return VerdictPlots([], f"this page plots only {self._plotted} verdicts")
+            return VerdictPlots([], f"this page plots only {counted(self._plotted, 'verdict')}")
         self._plotted += 1
         return recorded_plots(self._view, verdicts)
 

@@ -52,20 +52,23 @@ def number_axis(
     scaled = [math.log10(value) if log else value for value in values] or [0.0]
     low, high = min(scaled), max(scaled)
     room = (high - low) * 0.1 if high - low > max(abs(high) * 1e-11, 1e-200) else abs(high) * 0.1 or 1
-    low, high = (10**end if log else end for end in (low - room, high + room))
+    ends = low - room, high + room
+    low, high = (10**end if log else end for end in ends)
     locator = LogLocator(numticks=6) if log else MaxNLocator(6, steps=[1, 2, 5, 10], integer=whole)
-    ticks = [tick for tick in locator.tick_values(low, high) if low <= tick <= high]
+    ticks = [float(tick) for tick in locator.tick_values(low, high) if low <= tick <= high]
     labels = _tick_labels(ticks)
     if direction == "x" and sum(len(label) + 2 for label in labels) * LETTER > WIDTH - 60:
         ticks, labels = ticks[::2], labels[::2]
+    if direction == "x":  # a label at the very edge would be cut off
+        labels = [
+            label
+            * (min(abs(at - end) for end in ends) / (ends[1] - ends[0]) * WIDTH > len(label) * LETTER / 2)
+            for at, label in zip(map(math.log10, ticks) if log else ticks, labels, strict=True)
+        ]
     axes.set(**{f"{direction}scale": "log" if log else "linear", f"{direction}lim": (low, high)})
     axis = axes.xaxis if direction == "x" else axes.yaxis
     axis.set_ticks(ticks, labels)
     axis.set_ticks([], minor=True)
-    if direction == "x" and not log:  # a label at the very edge would be cut off
-        for tick, label in zip(ticks, axis.get_ticklabels(), strict=True):
-            share = (tick - low) / (high - low)
-            label.set_horizontalalignment("left" if share < 0.04 else "right" if share > 0.96 else "center")
     return labels
 
 
@@ -78,9 +81,9 @@ def _tick_labels(ticks: Sequence[float]) -> list[str]:
 def number_label(value: float) -> str:
     text = f"{value:z,.13g}" if abs(value) < 1e7 else f"{float(f'{value:.13g}'):.13e}"
     digits, e, power = text.partition("e")
-    return (f"{digits.rstrip('0').rstrip('.')}e{int(power)}" if e and "." in digits else text).replace(
-        "-", "−"
-    )
+    if e:
+        text = f"{digits.rstrip('0').rstrip('.') if '.' in digits else digits}e{int(power)}"
+    return text.replace("-", "−")
 
 
 def edges_of(boundary: Boundary | None) -> list[float]:
@@ -107,7 +110,7 @@ def shade(axes: Axes, x: Range, y: Range, colour: str, gid: str) -> None:
         for ends, limits in ((x, axes.get_xlim()), (y, axes.get_ylim()))
     )
     axes.fill_between([left, right], low, high, color=PAPER, linewidth=0, zorder=0)
-    axes.fill_between([left, right], low, high, color=colour, alpha=0.1, linewidth=0, zorder=0, gid=gid)
+    axes.fill_between([left, right], low, high, color=colour, alpha=0.12, linewidth=0, zorder=0, gid=gid)
 
 
 def draw_boundary(axes: Axes, direction: Direction, boundary: Boundary | None, span: Range) -> None:

@@ -31,6 +31,7 @@ from epistemic.web.plot_axes import (
 )
 
 _EVERYWHERE = (-math.inf, math.inf)
+_CROWD = 150  # more points than this are drawn smaller
 _GOLDEN = (5**0.5 - 1) / 2
 _LETTERS_IN_A_LINE = int((WIDTH - 12) / LETTER)
 
@@ -107,12 +108,13 @@ def _boundary_key(boundary: Boundary | None, decides: bool) -> list[tuple[str, s
     return [("region", f"falsified {inclusive}{side} {edges}")]
 
 
-def _mark(axes: Axes, mark: Mark, places: Sequence[tuple[float, float]], gid: str, crowd: int = 0) -> None:
-    """`crowd` is how many points the plot has. Many are drawn smaller."""
+def _mark(
+    axes: Axes, mark: Mark, places: Sequence[tuple[float, float]], gid: str, small: bool = False
+) -> None:
     style: dict[str, Any] = {"markerfacecolor": mark.colour, "markeredgecolor": PAPER, "markeredgewidth": 0.6}
     if mark.is_hollow:
         style = {"markerfacecolor": PAPER, "markeredgecolor": mark.colour, "markeredgewidth": 1.2}
-    size = mark.size * (0.72 if crowd > 150 else 1)
+    size = mark.size * (0.72 if small else 1)
     if places:
         zorder = 5 if mark is _CROSS else 3 if mark.colour == SOFT else 4
         xs, ys = zip(*places, strict=True)
@@ -150,7 +152,8 @@ def _scatter(plot: Scatter) -> Drawing:
     key, notes = [], list(plot.notes)
     for role, total in plot.totals:
         if role == "run":
-            key += [(mark.name, side) for mark, side in zip(_SIDES, plot.sides, strict=False)]
+            sides = plot.sides or [counted(total, "row")]
+            key += [(mark.name, side) for mark, side in zip(_SIDES, sides, strict=False)]
         else:
             mark, noun, rest = _ROLES[role]
             key.append((mark.name, counted(total, noun) + rest))
@@ -188,12 +191,14 @@ def _draw_scatter(plot: Scatter, figure: Figure) -> None:
         for stretch in _merged(plot.scope) or [_EVERYWHERE]:
             shade(axes, stretch, heights, RED, "plot-region")
     draw_boundary(axes, "y", plot.boundary, axes.get_xlim())
+    is_joined = any(point.line is not None for point in plot.points)
     placed = list(zip(plot.points, xs, ys, strict=True))
     _join(axes, sorted(((p.line, x, y) for p, x, y in placed if is_drawable(p.y)), key=lambda each: each[1]))
     for role, side in dict.fromkeys((point.role, point.side) for point in plot.points):
         places = [(x, y) for point, x, y in placed if (point.role, point.side) == (role, side)]
         mark = _SIDES[side] if role == "run" else _ROLES[role][0]
-        _mark(axes, mark, places, role.replace(" ", "-"), len(placed))
+        is_crowded = len(placed) > _CROWD or (role != "failed" and is_joined)
+        _mark(axes, mark, places, role.replace(" ", "-"), is_crowded)
 
 
 def _place_heights(axes: Axes, plot: Scatter) -> tuple[list[float], list[str]]:
@@ -239,7 +244,7 @@ def _place_across(axes: Axes, plot: Scatter, width: float) -> list[float]:
     axes.set_xlim(-0.5, len(plot.categories) - 0.5)
     if any(point.line is not None for point in plot.points):
         return xs
-    return _spread(plot.points, len(plot.sides))
+    return _spread(plot.points, len(plot.sides) or 1)
 
 
 def _spread(points: Sequence[Point], sides: int) -> list[float]:
@@ -336,4 +341,10 @@ def _draw_strips(plot: Strips, figure: Figure) -> None:
     ]
     _join(axes, ((point.line, point.x, y) for point, y in placed))
     for side, mark in enumerate(_SIDES):
-        _mark(axes, mark, [(point.x, y) for point, y in placed if point.side == side], "run", len(placed))
+        _mark(
+            axes,
+            mark,
+            [(point.x, y) for point, y in placed if point.side == side],
+            "run",
+            len(placed) > _CROWD,
+        )

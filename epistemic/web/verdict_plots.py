@@ -38,5 +38,5 @@ def _drawn(
         plots, why_none, history = [], judged, history_plot(view, recordings, latest, None)
     else:
         plots, history = judged.plots, history_plot(view, recordings, latest, judged)
-        why_none = None if plots else "its clause has no number to draw"
+        why_none = None if plots else "no plot fits its clause"
     return VerdictPlots([drawing_of(plot) for plot in (*plots, history) if plot], why_none)

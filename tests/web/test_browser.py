@@ -1,4 +1,7 @@
-"""The page in Chromium: the one that EPISTEMIC_TEST_BROWSER names, or any on PATH."""
+"""The page in Chromium: the one that EPISTEMIC_TEST_BROWSER names, or any on PATH.
+
+It is served from a folder and, where EPISTEMIC_TEST_POSTGRES names a server, from a PostgreSQL store.
+"""
 
 import os
 import shutil
@@ -45,11 +48,40 @@ def page(browser):
     assert faults == []
 
 
-@pytest.fixture(params=["served", "file"])
+class Viewed:
+    """An ARA that is served from its folder or, given a store's URL, from a copy in that store."""
+
+    def __init__(self, serve, cli, store):
+        self._serve, self._cli, self._store = serve, cli, store
+
+    def url(self, ara):
+        self._ara = ara
+        if self._store:
+            assert self._cli("import", ara, "--store", self._store).code == 0
+        return self._serve(self._store or ara).url
+
+    def take_edits(self):
+        """Call it after the folder has changed."""
+        if self._store:
+            assert self._cli("sync", self._ara, "--store", self._store).code == 0
+
+
+def viewed_as(request, serve, cli):
+    return Viewed(
+        serve, cli, request.getfixturevalue("postgres_url") if request.param == "postgres" else None
+    )
+
+
+@pytest.fixture(params=["folder", "postgres"])
+def viewed(request, serve, cli):
+    return viewed_as(request, serve, cli)
+
+
+@pytest.fixture(params=["folder", "postgres", "file"])
 def address_of(request, serve, cli, tmp_path):
     def address(ara):
-        if request.param == "served":
-            return serve(ara).url
+        if request.param != "file":
+            return viewed_as(request, serve, cli).url(ara)
         assert cli("export", tmp_path / "page.html", "--html", "--ara", ara).code == 0
         return (tmp_path / "page.html").as_uri()
 
@@ -96,8 +128,8 @@ def test_it_works_by_keyboard(address_of, page, example):
     expect(page.get_by_role("img", name="dead ends over time")).to_be_visible()
 
 
-def test_it_zooms_and_a_drag_pans_without_choosing(serve, page, example):
-    page.goto(serve(example).url)
+def test_it_zooms_and_a_drag_pans_without_choosing(viewed, page, example):
+    page.goto(viewed.url(example))
     fitted = card(page, "C06").bounding_box()
     for _ in range(4):
         page.keyboard.press("+")
@@ -111,8 +143,8 @@ def test_it_zooms_and_a_drag_pans_without_choosing(serve, page, example):
     assert "entry" not in page.evaluate("location.search")
 
 
-def test_an_answer_lights_up(serve, page, example):
-    page.goto(serve(example).url)
+def test_an_answer_lights_up(viewed, page, example):
+    page.goto(viewed.url(example))
     page.keyboard.press("/")
     page.keyboard.type("refuted claims\n")
     expect_lit(page, "C03", "C08")
@@ -137,12 +169,13 @@ def test_the_file_finds_words_and_fetches_nothing(cli, page, example, tmp_path):
     assert fetched == [(tmp_path / "page.html").as_uri()]
 
 
-def test_it_follows_the_folder_and_keeps_what_is_being_typed(serve, page, example):
-    page.goto(f"{serve(example).url}?entry=C10")
+def test_it_follows_the_folder_and_keeps_what_is_being_typed(viewed, page, example):
+    page.goto(f"{viewed.url(example)}?entry=C10")
     page.locator("input[name=q]").fill("which claims")
     claims = example / "logic/claims.md"
     head, mark, rest = claims.read_text().partition("## C09")
     claims.write_text(head + mark + rest.replace("supported", "refuted", 1))
+    viewed.take_edits()
     expect(page.locator(".card.undermined .id")).to_have_text(["C10", "C11"])
     expect(page.locator(".standing")).to_contain_text("rests on C09, which is refuted")
     expect(page.locator("input[name=q]")).to_have_value("which claims")
@@ -164,8 +197,8 @@ def test_text_stays_text_and_a_figure_is_only_a_picture(address_of, page, marked
     assert page.evaluate("window.ran") is None
 
 
-def test_a_figure_opened_by_itself_runs_no_script(serve, page, marked_up):
-    page.goto(f"{serve(marked_up).url}figure?ara=ara&path=evidence/figures/plot.svg")
+def test_a_figure_opened_by_itself_runs_no_script(viewed, page, marked_up):
+    page.goto(f"{viewed.url(marked_up)}figure?ara=ara&path=evidence/figures/plot.svg")
     assert page.evaluate("[document.documentElement.tagName, window.ran]") == ["svg", None]
     page.faults.clear()  # Chromium reports the script that it blocked
 
@@ -189,26 +222,28 @@ def test_the_file_shows_the_view_that_holds_what_was_found(cli, page, example, t
     expect_lit(page, "N04")
 
 
-def test_a_figure_that_is_drawn_again_is_shown_again(serve, page, marked_up):
-    page.goto(f"{serve(marked_up).url}?entry=C01")
+def test_a_figure_that_is_drawn_again_is_shown_again(viewed, page, marked_up):
+    page.goto(f"{viewed.url(marked_up)}?entry=C01")
     expect(page.locator("img")).to_have_js_property("naturalWidth", 40)
     figure = marked_up / "evidence/figures/plot.svg"
     figure.write_text(figure.read_text().replace('"40"', '"120"'))
+    viewed.take_edits()
     expect(page.locator("img")).to_have_js_property("naturalWidth", 120)
 
 
-def test_a_new_ara_shows_its_journey_as_it_is_written(serve, page, make_ara, cli):
+def test_a_new_ara_shows_its_journey_as_it_is_written(viewed, page, make_ara, cli):
     ara = make_ara({"logic/claims.md": "# Claims\n"})
-    page.goto(serve(ara).url)
+    page.goto(viewed.url(ara))
     expect(page.locator(".empty")).to_be_visible()
     cli("log", "question", "Why does it diverge?", "--ara", ara)
+    viewed.take_edits()
     expect(page.locator(".step")).to_contain_text("Why does it diverge?")
     expect(page.locator("#side")).to_contain_text("Why does it diverge?")
 
 
-def test_a_narrow_window_needs_no_scrolling_sideways(serve, page, example):
+def test_a_narrow_window_needs_no_scrolling_sideways(viewed, page, example):
     page.set_viewport_size({"width": 360, "height": 700})
-    url = serve(example).url
+    url = viewed.url(example)
     for view in ("claims", "tree", "growth"):
         page.goto(f"{url}?view={view}&entry=C07")
         wide = (
@@ -231,9 +266,9 @@ def test_on_a_phone_what_if_is_answered_in_view(address_of, page, make_ara):
     expect(card(page, "C3").locator(".halo")).to_be_in_viewport(ratio=0.99)
 
 
-def test_on_a_phone_a_lit_card_is_in_view_and_the_buttons_suit_a_finger(serve, page, example):
+def test_on_a_phone_a_lit_card_is_in_view_and_the_buttons_suit_a_finger(viewed, page, example):
     page.set_viewport_size(PHONE)
-    page.goto(f"{serve(example).url}?q=which claims depend on C01 where id = C11")
+    page.goto(f"{viewed.url(example)}?q=which claims depend on C01 where id = C11")
     expect(card(page, "C11").locator(".halo")).to_be_in_viewport(ratio=0.99)
     card(page, "C11").click()
     expect(page.locator(".suppose")).to_be_visible()
@@ -259,16 +294,48 @@ def test_going_back_or_closing_returns_to_the_place_in_a_long_answer(address_of,
         assert scroll_of_panel(page) == place
 
 
-def test_a_new_contradiction_arrives_open_and_what_was_folded_stays_folded(serve, page, example, cli):
-    page.goto(f"{serve(example).url}?entry=C07")
+def test_a_new_contradiction_arrives_open_and_what_was_folded_stays_folded(viewed, page, example, cli):
+    page.goto(f"{viewed.url(example)}?entry=C07")
     page.locator("summary", has_text="premise of").click()
     cli("validate", example.parent / "new_runs.csv", "--ara", example, "--record")
+    viewed.take_edits()
     expect(page.locator("details", has_text="contradicted by")).to_have_js_property("open", True)
     expect(page.locator("details", has_text="premise of")).to_have_js_property("open", False)
 
 
-def test_an_error_can_be_closed(serve, page, example):
-    page.goto(f"{serve(example).url}?q=show C6O&entry=C99")
+def expect_plots_in_the_pages_colours(page):
+    cross = page.locator(".plot-failed use").first
+    cross.scroll_into_view_if_needed()
+    expect(cross).to_be_in_viewport()
+    for scheme, red in (("light", "rgb(181, 60, 43)"), ("dark", "rgb(240, 138, 120)")):
+        page.emulate_media(color_scheme=scheme)
+        expect(cross).to_have_css("fill", red)
+    for plot in page.locator(".plot > svg").all():
+        box = plot.bounding_box()
+        assert box["width"] > 320 and box["x"] + box["width"] <= PHONE["width"]
+
+
+def test_a_verdict_is_plotted_on_a_phone_in_light_and_dark(address_of, page, example, cli):
+    cli("validate", "--ara", example, "--record")
+    page.set_viewport_size(PHONE)
+    page.goto(address_of(example))
+    card(page, "C07").click()
+    expect_plots_in_the_pages_colours(page)
+
+
+def test_the_report_fits_a_phone_and_fetches_nothing(cli, page, example, tmp_path):
+    cli("validate", "--ara", example, "--html", report := tmp_path / "report.html")
+    fetched = []
+    page.on("request", lambda request: fetched.append(request.url))
+    page.set_viewport_size(PHONE)
+    page.goto(report.as_uri())
+    expect_plots_in_the_pages_colours(page)
+    assert page.evaluate("document.documentElement.scrollWidth") == PHONE["width"]
+    assert fetched == [report.as_uri()]
+
+
+def test_an_error_can_be_closed(viewed, page, example):
+    page.goto(f"{viewed.url(example)}?q=show C6O&entry=C99")
     for code in ("C99", "C6O"):
         expect(page.locator(".refusal")).to_contain_text(code)
         page.get_by_label("Close").click()
