@@ -103,7 +103,8 @@ def their_reason(view: View, entry: Entry) -> str:
         for node in [node for node in naming if node.ara == entry.ara][:1]:
             if not any(words):
                 words.append(f"{view.name_of(node)}: {node.failure_mode or node.title}")
-            if node.lesson and not node.lesson.startswith(f"{entry.id} does not hold"):
+            is_told = one_line(node.lesson or "") in one_line(" ".join(words))  # as a recorded verdict's is
+            if node.lesson and not is_told and not node.lesson.startswith(f"{entry.id} does not hold"):
                 words.append(node.lesson)
     reason = " ".join(f"{one_line(text).rstrip('.')}." for text in dict.fromkeys(words) if text)
     return shortened(reason, _LONGEST_REASON, at_word=True)

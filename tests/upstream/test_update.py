@@ -353,3 +353,11 @@ def test_passages_under_a_refusal_say_whose_they_are(ours, theirs, cli):
     theirs.edit("Finding 3 holds.", "Zebras outrun gradients.")
     ours.store.update()
     assert "lab:C03 [claim" in cli("query", "zebras gradients whereupon", "--ara", ours).err
+
+
+def test_a_recorded_verdict_is_given_once_as_their_reason(ours, theirs, tmp_path):
+    theirs.edit("supported", "testing")
+    (runs := tmp_path / "runs.csv").write_text("loss\n7\n")
+    theirs.store.validate(runs, only="C01", record=True)
+    (news,) = ours.store.update().news
+    assert news.reason.count("C01 falsified") == 1
