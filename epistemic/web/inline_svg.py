@@ -56,6 +56,7 @@ def inline_svg(draw: Callable[[Figure], None], description: str) -> Markup:
         _restate(element, prefix)
     for group in root.iter("g"):
         _hoist(group)
+    description = _NOT_XML.sub("\ufffd", description)
     root.attrib = {"viewBox": root.attrib["viewBox"], "role": "img", "aria-label": description}
     return Markup(ElementTree.tostring(root, encoding="unicode"))
 
