@@ -103,11 +103,19 @@ def their_reason(view: View, entry: Entry) -> str:
         for node in [node for node in naming if node.ara == entry.ara][:1]:
             if not any(words):
                 words.append(f"{view.name_of(node)}: {node.failure_mode or node.title}")
-            is_told = one_line(node.lesson or "") in one_line(" ".join(words))  # as a recorded verdict's is
-            if node.lesson and not is_told and not node.lesson.startswith(f"{entry.id} does not hold"):
-                words.append(node.lesson)
+            if node.lesson and not node.lesson.startswith(f"{entry.id} does not hold"):
+                words = _with_lesson(words, node.lesson)
     reason = " ".join(f"{one_line(text).rstrip('.')}." for text in dict.fromkeys(words) if text)
     return shortened(reason, _LONGEST_REASON, at_word=True)
+
+
+def _with_lesson(words: list[str], lesson: str) -> list[str]:
+    """A recorded verdict's lesson starts with its experiment's result, and then stands in its place."""
+    for at, text in enumerate(words):
+        step, _, result = text.partition(" — ")
+        if result and lesson.startswith(result.rstrip(".")):
+            return [*words[:at], f"{step} — {lesson}", *words[at + 1 :]]
+    return [*words, lesson]
 
 
 def _summary(view: View, step: Entry) -> str:
