@@ -87,10 +87,12 @@ def ids_in_prose(text: str) -> list[tuple[str, int]]:
     if not _PART_OF_AN_ID.search(text):
         return []
     named = [(match[0], match.start()) for match in _ID_IN_PROSE.finditer(text)]
-    named += ((match[0], match.start()) for match in _SLUG_IN_PROSE.finditer(text) if _may_be_id(match))
-    return list(dict.fromkeys(named)) + [
-        (id, match.start()) for match in _RANGE.finditer(text) for id in _members(match)
-    ]
+    if "-" in text or "_" in text:
+        slugs = filter(_may_be_id, _SLUG_IN_PROSE.finditer(text))
+        named = list(dict.fromkeys(named + [(match[0], match.start()) for match in slugs]))
+    for match in _RANGE.finditer(text):
+        named += ((id, match.start()) for id in _members(match))
+    return named
 
 
 def _may_be_id(slug: re.Match[str]) -> bool:

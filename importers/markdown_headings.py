@@ -41,7 +41,9 @@ _USUAL = re.compile(r"(?P<id>(?P<prefix>[A-Z])[0-9]+): (?P<title>\w[^*<{]*)")
 _OPENING_LABELS = (
     name for name, field in MARKDOWN_LABELS.items() if field.name in ("statement", "rationale")
 )
-_OPENING_LABEL = re.compile(rf"[\W_]{{0,12}}(?:{'|'.join(_OPENING_LABELS).replace('_', ' ')})", re.IGNORECASE)
+_OPENING_LABEL = re.compile(
+    rf"[\W_]{{0,12}}+(?:{'|'.join(_OPENING_LABELS).replace('_', ' ')})", re.IGNORECASE
+)
 _DEEPEST = 7
 NO_HEADING = -1
 """The level of an entry or section whose text starts on its first line."""

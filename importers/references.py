@@ -3,6 +3,7 @@
 import re
 from bisect import bisect_left
 from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from typing import Any, NamedTuple
 
 from epistemic.importers.id_lists import ids_in_prose, is_slug, looks_like_id, read_id_list
@@ -56,15 +57,16 @@ def references_in(
     mentions: dict[str, int] = {}
     for part in parts:
         value, line, field, written = part
-        offset, text = line - first_line, written or as_text(value) or ""
+        offset = line - first_line
         if field and (field.link or field.name == "status"):
-            for link in _links(part, field, text, offset, source):
+            for link in _links(part, field, offset, source):
                 links.setdefault((link.type, link.source, link.target), link)
-        if field and field.shape is Shape.IDS and isinstance(value, list):
+        if isinstance(value, list) and field and field.shape is Shape.IDS:
             continue
-        if named := _with_ara_names(text, ids_in_prose(text)):
+        text = written or as_text(value) or ""
+        if named := ids_in_prose(text):
             lines_before = _line_counter(written)
-            for id, at in named:
+            for id, at in _with_ara_names(text, named):
                 mentions.setdefault(id, offset + lines_before(at))
     mentions.pop(own_id or "", None)
     for link in links.values() if mentions else ():
@@ -76,20 +78,20 @@ def references_in(
 
 def _line_counter(written: str | None) -> Callable[[int], int]:
     """Tells how many line breaks stand before a place in the text."""
-    breaks = [match.start() for match in re.finditer("\n", written or "")]
-    return lambda at: bisect_left(breaks, at)
+    breaks = [match.start() for match in re.finditer("\n", written)] if written and "\n" in written else []
+    return partial(bisect_left, breaks)
 
 
-def _links(part: RawField, field: Field, text: str, offset: int, source: Source) -> Iterator[Reference]:
+def _links(part: RawField, field: Field, offset: int, source: Source) -> Iterator[Reference]:
     if field.link is None:
-        for id in _successors(one_line(text)):
+        for id in _successors(one_line(part.text or as_text(part.value))):
             yield Reference(LinkType.SUPERSEDES, None, offset, id, looks_like_id(id))
     elif field.shape is Shape.IDS:
         for id in _listed(part, field, source):
             target, origin = (None, id) if field.inverse else (id, None)
             required = part.text is None or looks_like_id(id) or re.fullmatch(NUMBERED_SLUG, id) is not None
             yield Reference(field.link, target, offset, origin, required)
-    elif cited := list(_cited(text)):
+    elif cited := list(_cited(part.text or as_text(part.value) or "")):
         lines_before = _line_counter(part.text)
         for place, at, required in cited:
             yield Reference(field.link, place, offset + lines_before(at), None, required)
@@ -149,7 +151,7 @@ def _cited(text: str) -> Iterator[tuple[str, int, bool]]:
 
 def _with_ara_names(text: str, ids: list[tuple[str, int]]) -> list[tuple[str, int]]:
     """An id that stands in the text as `lab:C05` gets that name back."""
-    if not any(text[at - 1] == ":" for _, at in ids):
+    if ":" not in text or not any(text[at - 1] == ":" for _, at in ids):
         return ids
     names = {found.end(): found[0] for found in _ARA_NAME.finditer(text)}
     return [(names.get(at, "") + id, at) for id, at in ids]

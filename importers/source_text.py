@@ -1,9 +1,11 @@
 """A file's text, cut into lines that lead back to its exact bytes."""
 
 import re
+from array import array
 from bisect import bisect_right
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
+from itertools import chain
 
 from epistemic.model.ara_files import Reading, count_line_ends
 from epistemic.model.diagnostics import Diagnostic
@@ -32,8 +34,8 @@ class Source:
         return self.text.split("\n")
 
     @cached_property
-    def line_starts(self) -> list[int]:
-        return [0, *map(re.Match.end, re.finditer("\n", self.text))]
+    def line_starts(self) -> Sequence[int]:
+        return array("q", chain([0], map(re.Match.end, re.finditer("\n", self.text))))
 
     def line(self, number: int) -> str:
         """Counted from 1. Past the last line, it is empty."""

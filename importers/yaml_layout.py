@@ -11,7 +11,7 @@ _EDGE_LISTS = ("edges", "links")
 _DEEPEST_WRAPPING = 8  # levels of other keys that entries are looked for under
 
 
-@dataclass
+@dataclass(slots=True)
 class Item:
     """A mapping that is an entry."""
 

@@ -284,7 +284,7 @@ def texts_in(value: Any) -> list[str]:
 
 def as_text(value: Any) -> str | None:
     """Any field's value as plain text; None if it is empty."""
-    if type(value) is str:
+    if type(value) is str or value is None:
         return value or None
     match value:
         case bool():
@@ -293,4 +293,4 @@ def as_text(value: Any) -> str | None:
             return "; ".join(filter(None, map(as_text, value))) or None
         case dict():
             return "; ".join(f"{key}: {as_text(item) or ''}" for key, item in value.items()) or None
-    return None if value is None else str(value) or None
+    return str(value) or None

@@ -1,7 +1,6 @@
 """How ids are spelt, matched and ordered."""
 
 import re
-from functools import lru_cache
 
 # C01, N07b, RQ1, T-C01, R-L1, C1.2; and names such as RW-Muon.
 NUMBERED_ID = r"[A-Z]{1,4}(?:[-_][A-Z]{1,4})?[-_]?\d+(?:\.\d+)*[A-Za-z]?"
@@ -11,6 +10,7 @@ NAMED_ID = r"[A-Z]{1,3}-[A-Z][A-Za-z0-9]*(?:-[A-Za-z0-9]+)*"
 SLUG = r"[A-Za-z][A-Za-z0-9]*+(?:[-_][A-Za-z0-9]++)++"
 NUMBERED_SLUG = rf"(?=[A-Za-z]{{1,4}}\d|[a-z]{{1,10}}(?:[-_]end)?[-_]\d){SLUG}"
 
+_USUAL = re.compile(r"([A-Z]{1,4})0{0,9}(0|[1-9][0-9]{0,17})")
 _DIGITS = re.compile(r"[0-9]+")
 _PADDING = re.compile(r"(?<![0-9])0+(?=[0-9])")
 _LONGEST_KEY = 200  # keys are indexed, and PostgreSQL bounds an index row
@@ -21,9 +21,11 @@ def match_key(id: str) -> str:
     return _PADDING.sub("", id.casefold())[:_LONGEST_KEY]
 
 
-@lru_cache(maxsize=2**17)  # an import asks once for the entry, and again for each link to it
 def index_key(id: str) -> str:
     """How the store finds and sorts an id: N99 before N100, and a path or `path#id` by its last part."""
+    if usual := _USUAL.fullmatch(id):  # the same key, in a third of the time
+        letters, number = usual.groups()
+        return f"{letters.lower()}{len(number):02}{number}"
     name = id.rpartition("/")[2].rpartition("#")[2]
     return _DIGITS.sub(lambda digits: f"{len(digits[0]):02}{digits[0]}", match_key(name))
 

@@ -102,6 +102,11 @@ class Database(ABC):
         for callback in callbacks:
             callback()
 
+    @contextmanager
+    def sparing_memory(self) -> Iterator[None]:
+        """For work that passes over many rows once, and so gains little by keeping them."""
+        yield
+
     def afterwards(self, callback: Callable[[], None]) -> None:
         """Runs the callback after this transaction commits, so that a read can be followed by a write."""
         self._after_commit.append(callback)

@@ -28,6 +28,7 @@ REFERENCE_COLUMNS = (
 
 _OWN_COLUMNS = ("id", "key", "kind", "status", "title", "file", "extra", "body", "comments", *TEXT_COLUMNS)
 _COLUMN_NAMES = frozenset(TEXT_COLUMNS)
+_IN_PROSE = (LinkType.CITES, LinkType.MENTIONS)
 _LONGEST_INDEXED = 200  # PostgreSQL bounds an index row
 _encode = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
 
@@ -65,7 +66,7 @@ def tags_of(entry: Entry) -> set[str]:
 
 def local_reading(link: str, target: str) -> str:
     """In prose, `note:C05` is this ARA's own C05 unless another ARA has the name `note`."""
-    foreign = split_foreign_id(target) if link in (LinkType.CITES, LinkType.MENTIONS) else None
+    foreign = split_foreign_id(target) if link in _IN_PROSE else None
     return foreign[1] if foreign else target
 
 
@@ -75,7 +76,7 @@ def reference_values(entry: Entry) -> Iterator[tuple[Any, ...]]:
             source and index_key(source),
             target and index_key(local_reading(link, target)),
         )
-        yield number, link.value, source, source_key, target, target_key, offset, required
+        yield number, str(link), source, source_key, target, target_key, offset, required
 
 
 def indexed_text(entry: Entry) -> tuple[str, str]:

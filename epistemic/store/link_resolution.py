@@ -12,6 +12,7 @@ from epistemic.store.entry_rows import local_reading
 from epistemic.store.foreign_links import AraResolver, note_targets
 
 LINK_COLUMNS = ("ara", "owner", "number", "source", "target", "type", "source_id", "target_id")
+_BATCH = 10_000  # entries whose references are held at once
 _NAMED_BY_PATH = ("section", "evidence")
 
 
@@ -52,15 +53,22 @@ def _names_file(name: str, candidate: Candidate) -> bool:
 
 def relink(db: Database, ara: str, owners: Set[int], keys: Collection[str], *, older_too: bool) -> None:
     """Links these new entries and, with `older_too`, all that name a key whose entries have come or gone."""
-    references = _references(db, ara, owners, keys if older_too else ())
-    db.run_many(
-        "DELETE FROM link WHERE ara = ? AND owner = ? AND number = ?",
-        ((ara, row[0], row[3]) for row in references if row[0] not in owners),
-    )
-    wanted = {key for row in references for key in (row[6], row[8]) if key} | set(keys)
-    candidates, flagged = _candidates(db, ara, wanted)
-    foreign = {} if db.is_outdated else _foreign_candidates(db, ara, references)
-    db.insert("link", LINK_COLUMNS, _links(ara, references, candidates, foreign))
+    in_order, candidates, flagged = sorted(owners), dict[str, list[Candidate]](), set[int]()
+    for start in range(0, len(owners) or 1, _BATCH):
+        named = () if start else keys  # the first batch also sees to the keys
+        references = _references(
+            db, ara, in_order[start : start + _BATCH], named if older_too else (), owners
+        )
+        db.run_many(
+            "DELETE FROM link WHERE ara = ? AND owner = ? AND number = ?",
+            ((ara, row[0], row[3]) for row in references if row[0] not in owners),
+        )
+        wanted = {key for row in references for key in (row[6], row[8]) if key and key not in candidates}
+        found, duplicates = _candidates(db, ara, wanted.union(named))
+        candidates |= found
+        flagged |= duplicates
+        foreign = {} if db.is_outdated else _foreign_candidates(db, ara, references)
+        db.insert("link", LINK_COLUMNS, _links(ara, references, candidates, foreign))
     db.run_many(
         "UPDATE entry SET duplicate = ? WHERE ara = ? AND serial = ?",
         [(now, ara, serial) for serial, now in _duplicates(candidates, keys) if now != (serial in flagged)],
@@ -104,8 +112,10 @@ def _foreign_candidates(db: Database, ara: str, references: list[Any]) -> dict[s
     }
 
 
-def _references(db: Database, ara: str, owners: Collection[int], keys: Collection[str]) -> list[Any]:
-    """Those that these entries state, and those that name one of these keys at either end."""
+def _references(
+    db: Database, ara: str, owners: Collection[int], keys: Collection[str], new: Collection[int]
+) -> list[Any]:
+    """Those that the owners state, and those of any entry but the `new` that name one of these keys."""
     bind = Bindings()
     select = (
         "SELECT r.owner, e.id, e.kind, r.number, r.type, r.source, r.source_key, r.target, r.target_key"
@@ -114,7 +124,7 @@ def _references(db: Database, ara: str, owners: Collection[int], keys: Collectio
     )
     owned = db.among("r.owner", owners, bind)
     naming = (
-        f"{db.among(end, keys, bind)} AND {end} IS NOT NULL AND NOT {owned}"
+        f"{db.among(end, keys, bind)} AND {end} IS NOT NULL AND NOT {db.among('r.owner', new, bind)}"
         for end in (("r.target_key", "r.source_key") if keys else ())
     )
     rows = db.rows(" UNION ALL ".join(f"{select} AND {condition}" for condition in (owned, *naming)), bind)

@@ -4,8 +4,9 @@ import json
 import re
 import sqlite3
 import time
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from contextlib import closing
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager
+from itertools import islice
 from typing import Any, ClassVar
 
 from epistemic.export.ownership import give_to_folder_owner
@@ -14,6 +15,8 @@ from epistemic.query.language.functions import FUNCTIONS
 from epistemic.store.database import NUMERAL, Bind, Bindings, Database, Parameters
 
 _PATIENCE = 120  # seconds to wait for another writer
+_CACHE, _SMALL_CACHE = 2**18, 2**13  # KiB, taken only as pages are read
+_BATCH = 2000
 
 
 def _number(text: Any) -> float | None:
@@ -80,7 +83,7 @@ class SQLite(Database):
         for name, function in _functions().items():
             connection.create_function(name, -1, function, deterministic=True)
         self.run(f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}")
-        self.run("PRAGMA cache_size = -262144")  # KiB, taken only as pages are read
+        self.run(f"PRAGMA cache_size = -{_CACHE}")
         if not self.value("PRAGMA page_count"):
             give_to_folder_owner(path)  # SQLite gives its log files the same owner
             self._use_write_ahead_log()
@@ -95,6 +98,23 @@ class SQLite(Database):
                 if "locked" not in error.message or time.monotonic() > deadline:
                     raise
                 time.sleep(0.01)
+
+    @contextmanager
+    def sparing_memory(self) -> Iterator[None]:
+        before = self.value("PRAGMA cache_size")
+        self.run(f"PRAGMA cache_size = -{_SMALL_CACHE}")
+        try:
+            yield
+        finally:
+            self.run(f"PRAGMA cache_size = {before}")
+
+    def insert(self, table: str, columns: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
+        """Columns that hold nothing are left out, since the driver is slow to bind None."""
+        rest = iter(rows)
+        while batch := list(islice(rest, _BATCH)):
+            by_column = zip(columns, zip(*batch, strict=True), strict=True)
+            filled = {name: values for name, values in by_column if values.count(None) < len(values)}
+            super().insert(table, list(filled), zip(*filled.values(), strict=True))
 
     def columns(self, columns: Sequence[str], source: str, parameters: Parameters) -> list[list[Any]]:
         """As JSON arrays, since the driver takes longer to hand a row over than SQLite does to find it."""

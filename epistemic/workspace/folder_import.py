@@ -107,7 +107,7 @@ class _Loader:
         }
         gone = (known.keys() - stamps.keys()) | suspects
         self._size = self._origin.size_of(suspects) if self._progress else 0
-        with garbage_collection_paused():
+        with garbage_collection_paused(), self._db.sparing_memory():
             for file in self._origin.read(suspects):
                 gone.remove(file.path)
                 stamp, digest = stamps[file.path], digest_of(file)

@@ -84,7 +84,8 @@ class Workspace:
         if is_pin_key(name):
             raise EpistemicError("invalid-name", f"a name may not hold {KEY_SEPARATOR}.", "Give another.")
         self.refuse_store_inside(origin)
-        with self.turn, journal.locked_and_recovered(origin.path, shared=True), self.db.writing():
+        locked = journal.locked_and_recovered(origin.path, shared=True)
+        with self.turn, locked, self.db.writing(), self.db.sparing_memory():
             add_ara(self.db, name)
             self.db.lock_ara(name)
             view = View(self.db, [name])

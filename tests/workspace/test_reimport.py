@@ -98,7 +98,6 @@ def follow_edits(store_url, folder, paths, chance, rounds):
 
 @pytest.mark.parametrize("seed", range(3))
 def test_after_any_edits_the_rows_are_those_of_a_first_import(example, store_url, monkeypatch, seed):
-    monkeypatch.setattr("epistemic.store.writer._BATCH", 4)
     paths = (TREE, CLAIMS, "staging/observations.yaml", "trace/sessions/2026-03-10_001.yaml")
     follow_edits(store_url, example, paths, random.Random(seed), rounds=8)
 
@@ -143,6 +142,19 @@ def test_so_are_they_after_an_edit_that_reaches_far(make_ara, store_url, monkeyp
 def test_so_are_those_of_a_real_ara(shared, store_url, make_ara, name):
     folder = make_ara({path: (shared / "aras" / name / path).read_bytes() for path in (TREE, CLAIMS)})
     follow_edits(store_url, folder, (TREE, CLAIMS), random.Random(name), rounds=3)
+
+
+def test_the_rows_do_not_depend_on_the_size_of_a_batch(example, store_url, monkeypatch):
+    with epistemic.Store.at(store_url, create=True) as store:
+        store.import_ara(example, name="whole")
+        for module in ("writer", "link_resolution", "sqlite"):
+            monkeypatch.setattr(f"epistemic.store.{module}._BATCH", 3)
+        store.import_ara(example, name="batched")
+        tree = (example / TREE).read_bytes()
+        for data in (b"", tree + tree.partition(b"tree:\n")[2], tree):
+            (example / TREE).write_bytes(data)
+            store.import_ara(example, name="batched", replace=True)
+        assert rows_of(store, "batched") == rows_of(store, "whole")
 
 
 def test_so_are_they_after_writes_have_moved_lines(example, store_url, tmp_path):
