@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from epistemic.falsify.bootstrap_intervals import BOOTSTRAP_SEED, Bootstrap, bootstrap_rounds
 from epistemic.falsify.group_estimators import EstimationPlan
 from epistemic.falsify.interval_decisions import corrected_level
-from epistemic.importers.evidence.duckdb_connection import Database
+from epistemic.importers.evidence.duckdb_connection import DuckDB
 
 MOST_DRAWS = 200_000_000
 """In all the resamples of one clause. Its groups share them equally."""
@@ -17,7 +17,7 @@ _ENOUGH_UNITS = 500
 
 
 def resample(
-    database: Database, plan: EstimationPlan, units: str, unsampled: Bootstrap, groups: int, level: float
+    database: DuckDB, plan: EstimationPlan, units: str, unsampled: Bootstrap, groups: int, level: float
 ) -> Sequence[float]:
     """The quantity on each resample, in rising order. Empty if that would take more than `MOST_DRAWS`.
 

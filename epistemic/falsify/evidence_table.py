@@ -24,7 +24,7 @@ from epistemic.importers.evidence.cell_types import (
     cell_type_of,
     read_as,
 )
-from epistemic.importers.evidence.duckdb_connection import Database
+from epistemic.importers.evidence.duckdb_connection import DuckDB
 from epistemic.importers.evidence.row_places import Place
 from epistemic.importers.evidence.run_folders import JoinedTable
 from epistemic.importers.evidence.table import Table, select_cells
@@ -60,7 +60,7 @@ class ColumnProfile(NamedTuple):
 
 
 class EvidenceTable:
-    def __init__(self, database: Database, tables: Sequence[Table]) -> None:
+    def __init__(self, database: DuckDB, tables: Sequence[Table]) -> None:
         self.database = database
         self.numbers = {table: number for number, table in enumerate(tables)}
         self.slots: dict[TypedColumn, str] = {}

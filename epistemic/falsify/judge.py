@@ -22,13 +22,8 @@ from epistemic.falsify.trial_counting import Counts, Trials, count_together
 from epistemic.falsify.trial_plots import plots_of
 from epistemic.falsify.verdict_warnings import duplicate_file_warnings
 from epistemic.falsify.verdicts import Report, Skipped, SourceTable, Verdict
-from epistemic.importers.evidence.duckdb_connection import Database
-from epistemic.importers.evidence.file_discovery import (
-    EvidenceFile,
-    matching_files,
-    named_files,
-    passed_over,
-)
+from epistemic.importers.evidence.duckdb_connection import DuckDB
+from epistemic.importers.evidence.file_discovery import EvidenceFile, matching_files, named_files, passed_over
 from epistemic.importers.evidence.table import Table
 from epistemic.importers.evidence.table_selection import FILE, EvidenceReader, has_column
 from epistemic.model.diagnostics import Diagnostic, EpistemicError
@@ -78,7 +73,7 @@ def judge(
     unread, within = set[str](), settings.folder
     given = named_files((os.fspath(each) for each in evidence), within, unread)
     pending = [_prepare(check, given, within, set() if given else unread) for check in checks]
-    with Database() as database:
+    with DuckDB() as database:
         run = _ValidationRun(database, snapshots, settings)
         run.reader.open_all([*given, *(file for case in pending for file in case.files)], run.progress)
         run.judge_all([case for case in pending if case.clause])
@@ -138,7 +133,7 @@ def _choose_files(
 
 
 class _ValidationRun:
-    def __init__(self, database: Database, snapshots: Snapshots | None, settings: Settings) -> None:
+    def __init__(self, database: DuckDB, snapshots: Snapshots | None, settings: Settings) -> None:
         self.database, self.snapshots, self.settings = database, snapshots, settings
         self.progress = settings.progress or (lambda what, done, total: None)
         self.reader = EvidenceReader(database, settings.decimal, snapshots.take if snapshots else None)

@@ -19,7 +19,7 @@ from epistemic.falsify.source_description import describe_sources
 from epistemic.falsify.trial_counting import UNDECIDED, Trials, as_json
 from epistemic.falsify.verdict_warnings import duplicate_file_warnings
 from epistemic.falsify.verdicts import Estimate
-from epistemic.importers.evidence.duckdb_connection import Database
+from epistemic.importers.evidence.duckdb_connection import DuckDB
 from epistemic.importers.evidence.file_discovery import EvidenceFile, named_files, passed_over
 from epistemic.importers.evidence.table import column_key
 from epistemic.importers.evidence.table_selection import EvidenceReader
@@ -47,7 +47,7 @@ def measure(
     unread = set[str]()
     if not (files := named_files([os.fspath(each) for each in evidence], settings.folder, unread)):
         raise EpistemicError("no-evidence", "there is nothing to measure.", "Name a file or a folder.")
-    with Database() as database:
+    with DuckDB() as database:
         reader = EvidenceReader(database, settings.decimal)
         try:
             if asked:
@@ -79,7 +79,7 @@ class _Measurer:
     def __init__(
         self,
         asked: s.Measurement,
-        database: Database,
+        database: DuckDB,
         reader: EvidenceReader,
         files: Sequence[EvidenceFile],
         settings: Settings,

@@ -9,7 +9,7 @@ from epistemic.falsify.estimate_text import conjuncts
 from epistemic.falsify.parsed_clauses import columns_in
 from epistemic.falsify.plots import LARGEST_DRAWN, Point, Role, Scatter
 from epistemic.falsify.trial_counting import as_json
-from epistemic.importers.evidence.duckdb_connection import Database
+from epistemic.importers.evidence.duckdb_connection import DuckDB
 from epistemic.importers.evidence.table import column_key
 from epistemic.query.language import syntax as s
 from epistemic.query.language.unparse import unparse
@@ -67,7 +67,7 @@ def axis_columns(axes: Sequence[Axis]) -> dict[str, str]:
     }
 
 
-def take_sample(database: Database, select: str, names: Sequence[str]) -> Sample:
+def take_sample(database: DuckDB, select: str, names: Sequence[str]) -> Sample:
     """`select` gives `r`, `role`, `y` and these columns. Each role keeps its first row and its extremes."""
     table, names = database.fresh_name("points"), ["r", "role", "y", *names]
     listed = ", ".join(names)

@@ -9,7 +9,7 @@ import duckdb
 from epistemic.export.table_rendering import Paint, as_table, cell, cut, unpainted
 from epistemic.falsify.evidence_table import EvidenceTable
 from epistemic.importers.evidence.cell_types import CellType, TypedColumn
-from epistemic.importers.evidence.duckdb_connection import Database
+from epistemic.importers.evidence.duckdb_connection import DuckDB
 from epistemic.importers.evidence.file_discovery import EvidenceFile
 from epistemic.importers.evidence.folder_contents import FileRole
 from epistemic.importers.evidence.printed_numbers import is_printed_number
@@ -58,9 +58,7 @@ class Description(Answer):
         return "\n\n".join((*blocks, "\n".join((paint(self.summary, "aside"), *self.notes))))
 
 
-def describe_sources(
-    database: Database, reader: EvidenceReader, files: Sequence[EvidenceFile]
-) -> Description:
+def describe_sources(database: DuckDB, reader: EvidenceReader, files: Sequence[EvidenceFile]) -> Description:
     """Each way of reading a file is described: a tracker has a table of runs, and one of steps."""
     alike: dict[tuple[bool, frozenset[str]], list[Table]] = {}
     errors = []

@@ -21,12 +21,12 @@ def tracker_rows_for(
 ) -> tuple[list[tuple[EvidenceFile, File]], list[EvidenceFile]]:
     """What the entry's clauses run on: each tracker with a file of its rows, and the other files."""
     # DuckDB is slow to load, and most exports need none.
-    from epistemic.importers.evidence.duckdb_connection import Database
+    from epistemic.importers.evidence.duckdb_connection import DuckDB
     from epistemic.importers.evidence.table_selection import EvidenceReader
     from epistemic.importers.evidence.trackers.run_tables import RunTable
 
     by_path, rows = {file.path: file for file in files}, []
-    with Database() as database:
+    with DuckDB() as database:
         tables = EvidenceReader(database).select(files, _columns_of(entry), bound=True).tables
         for table in tables:
             if isinstance(table, RunTable):

@@ -8,7 +8,7 @@ import string
 from collections.abc import Collection, Sequence
 
 from epistemic.importers.evidence.cell_types import MISSING_VALUES
-from epistemic.importers.evidence.duckdb_connection import Database
+from epistemic.importers.evidence.duckdb_connection import DuckDB
 from epistemic.importers.evidence.non_data_rows import LABEL_COLUMNS, MAY_BE_A_SUMMARY
 from epistemic.importers.evidence.table import select_cells
 
@@ -43,7 +43,7 @@ def clean_line_end(path: str, separator: str, width: int) -> str | None:
 
 
 def clean_cells(
-    database: Database,
+    database: DuckDB,
     source: str,
     width: int,
     positions: Sequence[int],
@@ -68,7 +68,7 @@ def clean_cells(
     return f"{select_cells(f'f{at}' for at in positions)} FROM {source} WHERE {test}"
 
 
-def clean_source(database: Database, path: str, separator: str, width: int, line_end: str) -> str:
+def clean_source(database: DuckDB, path: str, separator: str, width: int, line_end: str) -> str:
     """SQL for the lines after the first, as the text columns `f0`, `f1`, …."""
     columns = database.text_columns([f"f{at}" for at in range(width)])
     new_line = r"\n" if line_end == "\n" else r"\r\n"

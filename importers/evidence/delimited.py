@@ -10,7 +10,7 @@ from itertools import islice
 
 from epistemic.importers.evidence.cell_types import CellType, TypedColumn, cell_type_of
 from epistemic.importers.evidence.clean_csv import clean_cells, clean_line_end, clean_source
-from epistemic.importers.evidence.duckdb_connection import MAX_LINE_BYTES, Database
+from epistemic.importers.evidence.duckdb_connection import MAX_LINE_BYTES, DuckDB
 from epistemic.importers.evidence.header_rows import (
     OPENING_RECORDS,
     Record,
@@ -30,7 +30,7 @@ _NO_SEPARATOR = "\x1f"
 _NUMBERED_NAME = re.compile(r"#\d")
 
 
-def delimited_layouts(database: Database, file: str, path: str) -> Layouts:
+def delimited_layouts(database: DuckDB, file: str, path: str) -> Layouts:
     """One table for each row that could be the header."""
     yield [table := DelimitedTable(database, file, path)]
     if table.has_another_header:
@@ -40,7 +40,7 @@ def delimited_layouts(database: Database, file: str, path: str) -> Layouts:
 class DelimitedTable(TextTable):
     suffix = ".csv"
 
-    def __init__(self, database: Database, file: str, path: str, header_choice: int = 0) -> None:
+    def __init__(self, database: DuckDB, file: str, path: str, header_choice: int = 0) -> None:
         super().__init__(database, file, path)
         csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE_BYTES // 4))
         self._separator = max((*_USUAL_MARKS, _NO_SEPARATOR), key=self._fitness)

@@ -18,7 +18,7 @@ _BATCH_ROWS = 10_000
 _MOST_THREADS = 8  # each holds read buffers, which count against the limit
 
 
-class Database:
+class DuckDB:
     def __init__(self) -> None:
         self._folder = tempfile.TemporaryDirectory(prefix="epistemic-")
         self._serial = itertools.count()

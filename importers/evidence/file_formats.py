@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from functools import partial
 
 from epistemic.importers.evidence.delimited import delimited_layouts
-from epistemic.importers.evidence.duckdb_connection import Database
+from epistemic.importers.evidence.duckdb_connection import DuckDB
 from epistemic.importers.evidence.file_discovery import FORMATS_HINT, STANDARD_INPUT, EvidenceFile, copy_bytes
 from epistemic.importers.evidence.folder_contents import FORMATS, PACKED_SUFFIXES
 from epistemic.importers.evidence.json_layouts import json_layouts
@@ -32,7 +32,7 @@ _COMPRESSIONS = {
 
 
 def read_layouts(
-    database: Database, file: EvidenceFile, decimal: Mark | None = None, copy: str | None = None
+    database: DuckDB, file: EvidenceFile, decimal: Mark | None = None, copy: str | None = None
 ) -> Layouts:
     """Each layout is read only when it is asked for. With `copy`, the bytes are read from there."""
     path = copy or file.path
@@ -65,12 +65,12 @@ def _errors_located(name: str, path: str) -> Iterator[None]:
         raise EpistemicError("unreadable-evidence", f"{error.strerror}.", file=name) from None
 
 
-def _tracker_layouts(database: Database, file: EvidenceFile, readers: Sequence[RunReader]) -> Layouts:
+def _tracker_layouts(database: DuckDB, file: EvidenceFile, readers: Sequence[RunReader]) -> Layouts:
     for shape in (RunTable, StepTable):
         yield list(map(partial(shape, database, file.name, file.path), readers))
 
 
-def _unpacked(database: Database, name: str, path: str) -> tuple[str, str]:
+def _unpacked(database: DuckDB, name: str, path: str) -> tuple[str, str]:
     """The name and the path of what a compressed file holds. Any other file's are its own."""
     head = _first_bytes(path)
     stem, suffix = os.path.splitext(name)
@@ -83,7 +83,7 @@ def _unpacked(database: Database, name: str, path: str) -> tuple[str, str]:
     return inner_name, path
 
 
-def _file_layouts(database: Database, file: str, path: str, name: str) -> Layouts:
+def _file_layouts(database: DuckDB, file: str, path: str, name: str) -> Layouts:
     format = _format_of(file, name, _first_bytes(path))
     if format == "workbook":
         from epistemic.importers.evidence.workbooks import workbook_layouts

@@ -8,7 +8,7 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple, TypeAlias
 
-from epistemic.importers.evidence.duckdb_connection import MAX_LINE_BYTES, Database
+from epistemic.importers.evidence.duckdb_connection import MAX_LINE_BYTES, DuckDB
 from epistemic.importers.evidence.json_records import JsonTable, malformed, table_of_records, table_of_texts
 from epistemic.importers.evidence.table import Layouts, read_document
 from epistemic.model.diagnostics import EpistemicError
@@ -34,7 +34,7 @@ class _Member(NamedTuple):
     line: int
 
 
-def json_layouts(database: Database, file: str, path: str, name: str) -> Layouts:
+def json_layouts(database: DuckDB, file: str, path: str, name: str) -> Layouts:
     """A file with a record a line is read in place. Any other layout is copied into that one.
 
     `name` is the file's name without the suffix of any compression.
@@ -57,7 +57,7 @@ def json_layouts(database: Database, file: str, path: str, name: str) -> Layouts
 
 
 class _Document:
-    def __init__(self, database: Database, file: str, text: str) -> None:
+    def __init__(self, database: DuckDB, file: str, text: str) -> None:
         self._database, self._file, self._text = database, file, text
 
     def layouts(self) -> Layouts:

@@ -9,7 +9,7 @@ from typing import Any
 import duckdb
 
 from epistemic.importers.evidence.cell_types import TypedColumn
-from epistemic.importers.evidence.duckdb_connection import MAX_LINE_BYTES, Database
+from epistemic.importers.evidence.duckdb_connection import MAX_LINE_BYTES, DuckDB
 from epistemic.importers.evidence.row_places import Place
 from epistemic.importers.evidence.table import (
     SAMPLE_ROWS,
@@ -35,7 +35,7 @@ class JsonTable(Table):
     is_one_record = False
     """Whether the file is one object, such as a run's settings, and not a list that has one record so far."""
 
-    def __init__(self, database: Database, file: str, path: str, starts: list[int] | None = None) -> None:
+    def __init__(self, database: DuckDB, file: str, path: str, starts: list[int] | None = None) -> None:
         super().__init__(database, file, path)
         self._starts = starts  # the records' lines, where `path` is a copy laid out differently
         self.suffix = ".json" if starts else ".jsonl"
@@ -233,14 +233,12 @@ class JsonTable(Table):
                 self._values[name].append(str(value).lower() if isinstance(value, bool) else str(value))
 
 
-def table_of_records(
-    database: Database, file: str, records: Iterable[tuple[int, dict[str, Any]]]
-) -> JsonTable:
+def table_of_records(database: DuckDB, file: str, records: Iterable[tuple[int, dict[str, Any]]]) -> JsonTable:
     """A table of records that were read from another format. Each comes with its line."""
     return table_of_texts(database, file, ((line, json.dumps(record)) for line, record in records))
 
 
-def table_of_texts(database: Database, file: str, records: Iterable[tuple[int, str]]) -> JsonTable:
+def table_of_texts(database: DuckDB, file: str, records: Iterable[tuple[int, str]]) -> JsonTable:
     """The same, for records that are JSON text already, without line breaks."""
     lines = []
     with open(path := database.scratch_file(), "w", encoding="utf-8") as out:

@@ -3,7 +3,7 @@
 from typing import Any
 from xml.parsers import expat
 
-from epistemic.importers.evidence.duckdb_connection import Database
+from epistemic.importers.evidence.duckdb_connection import DuckDB
 from epistemic.importers.evidence.json_records import JsonTable, table_of_records
 from epistemic.model.diagnostics import EpistemicError
 
@@ -16,7 +16,7 @@ _STATUSES |= {"fail": "failed", "failed": "failed", "error": "error"}
 _LONGEST_MESSAGE = 1000
 
 
-def junit_table(database: Database, file: str, path: str) -> JsonTable:
+def junit_table(database: DuckDB, file: str, path: str) -> JsonTable:
     report = _Report(file)
     try:
         with open(path, "rb") as data:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from itertools import islice
 
 from epistemic.importers.evidence.cell_types import CellType, cell_type_of
-from epistemic.importers.evidence.duckdb_connection import Database
+from epistemic.importers.evidence.duckdb_connection import DuckDB
 from epistemic.importers.evidence.header_rows import OPENING_RECORDS, Record, header_starting_at
 from epistemic.importers.evidence.table import read_document
 from epistemic.importers.evidence.text_tables import TextTable
@@ -27,7 +27,7 @@ class MarkdownTable(TextTable):
     suffix = ".md"
     percent_is_a_unit = True
 
-    def __init__(self, database: Database, file: str, path: str, line: int, header: str) -> None:
+    def __init__(self, database: DuckDB, file: str, path: str, line: int, header: str) -> None:
         super().__init__(database, file, path)
         self.use_header([(line, _cells(header))], line)
         self._closed = header.rstrip().endswith("|")
@@ -75,7 +75,7 @@ class MarkdownTable(TextTable):
         return width < len(self.columns) or line == next(reversed(self.source))
 
 
-def markdown_tables(database: Database, file: str, path: str) -> list[MarkdownTable]:
+def markdown_tables(database: DuckDB, file: str, path: str) -> list[MarkdownTable]:
     text = _COMMENT.sub(lambda comment: "\n" * comment[0].count("\n"), read_document(file, path))
     lines = [line.lstrip("> \t") for line in text.split("\n")]
     tables: list[MarkdownTable] = []

@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 import duckdb
 
 from epistemic.importers.evidence.cell_types import TypedColumn
-from epistemic.importers.evidence.duckdb_connection import Database
+from epistemic.importers.evidence.duckdb_connection import DuckDB
 from epistemic.importers.evidence.row_places import Place
 from epistemic.importers.evidence.table import SAMPLE_ROWS, Table, select_cells
 
@@ -13,7 +13,7 @@ from epistemic.importers.evidence.table import SAMPLE_ROWS, Table, select_cells
 class ParquetTable(Table):
     suffix = ".parquet"
 
-    def __init__(self, database: Database, file: str, path: str) -> None:
+    def __init__(self, database: DuckDB, file: str, path: str) -> None:
         super().__init__(database, file, path)
         self._source = f"read_parquet({database.path(path)}, hive_partitioning = false)"
         self._access: dict[str, str] = {}

@@ -10,7 +10,7 @@ from typing import TypeAlias
 from unicodedata import normalize
 
 from epistemic.importers.evidence.cell_types import CellType, TypedColumn
-from epistemic.importers.evidence.duckdb_connection import Database
+from epistemic.importers.evidence.duckdb_connection import DuckDB
 from epistemic.importers.evidence.printed_numbers import PrintedColumn, is_printed_number
 from epistemic.importers.evidence.row_places import Place
 from epistemic.model.diagnostics import Diagnostic, EpistemicError, Severity, not_utf8
@@ -55,7 +55,7 @@ class Table(ABC):
     is_fallback = False
     """Whether to leave it out when some ordinary table has all the columns of a clause."""
 
-    def __init__(self, database: Database, file: str, path: str) -> None:
+    def __init__(self, database: DuckDB, file: str, path: str) -> None:
         self.database = database
         self.file = file
         """Its file's name as the user knows it."""

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from epistemic.importers.evidence.duckdb_connection import Database
+from epistemic.importers.evidence.duckdb_connection import DuckDB
 from epistemic.importers.evidence.file_discovery import EvidenceFile, names_in
 from epistemic.importers.evidence.file_formats import read_layouts
 from epistemic.importers.evidence.folder_contents import FileRole
@@ -70,7 +70,7 @@ class EvidenceReader:
 
     def __init__(
         self,
-        database: Database,
+        database: DuckDB,
         decimal: Mark | None = None,
         copy: Callable[[EvidenceFile], str] | None = None,
     ) -> None:

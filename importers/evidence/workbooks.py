@@ -10,7 +10,7 @@ from xml.parsers import expat
 
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook
 
-from epistemic.importers.evidence.duckdb_connection import Database
+from epistemic.importers.evidence.duckdb_connection import DuckDB
 from epistemic.importers.evidence.header_rows import OPENING_RECORDS, Record, header_candidates
 from epistemic.importers.evidence.row_places import Place
 from epistemic.importers.evidence.table import MAX_DOCUMENT_BYTES, Layouts, cell_text, column_key
@@ -33,7 +33,7 @@ _DAMAGED = (
 _CELL_WITH_CONTENT = re.compile(rb'<(?:\w+:)?c [^>]*?\br="([A-Z]{1,3})(\d{1,9})"[^>]*(?<!/)>')
 
 
-def workbook_layouts(database: Database, file: str, path: str) -> Layouts:
+def workbook_layouts(database: DuckDB, file: str, path: str) -> Layouts:
     """The sheets; then, where some sheet could have another header, the sheets with that one."""
     sheets = {name: rows for name, rows in _read_sheets(file, path) if rows}
     if not sheets:
@@ -61,7 +61,7 @@ class SheetTable(TextTable):
 
     def __init__(
         self,
-        database: Database,
+        database: DuckDB,
         file: str,
         path: str,
         sheet: str,

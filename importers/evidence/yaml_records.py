@@ -3,13 +3,13 @@
 from typing import Any
 
 from epistemic.importers import yaml_values
-from epistemic.importers.evidence.duckdb_connection import Database
+from epistemic.importers.evidence.duckdb_connection import DuckDB
 from epistemic.importers.evidence.json_records import JsonTable, table_of_records
 from epistemic.importers.evidence.table import read_document
 from epistemic.model.diagnostics import EpistemicError
 
 
-def yaml_table(database: Database, file: str, path: str) -> JsonTable:
+def yaml_table(database: DuckDB, file: str, path: str) -> JsonTable:
     records, is_list = _records(file, path)
     table = table_of_records(database, file, records)
     table.suffix, table.is_one_record = ".yaml", not is_list

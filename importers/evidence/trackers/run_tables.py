@@ -7,7 +7,7 @@ from itertools import groupby
 from typing import Any, TextIO
 
 from epistemic.importers.evidence.cell_types import TypedColumn
-from epistemic.importers.evidence.duckdb_connection import Database
+from epistemic.importers.evidence.duckdb_connection import DuckDB
 from epistemic.importers.evidence.json_records import MAX_COLUMNS
 from epistemic.importers.evidence.number_formats import is_number
 from epistemic.importers.evidence.row_places import Place
@@ -30,7 +30,7 @@ class RunTable(Table):
 
     suffix = ".jsonl"  # the format in which its rows are kept
 
-    def __init__(self, database: Database, file: str, path: str, read: RunReader) -> None:
+    def __init__(self, database: DuckDB, file: str, path: str, read: RunReader) -> None:
         super().__init__(database, file, path)
         self._runs = self._read(read)
         names = Counter(run.name for run in self._runs)

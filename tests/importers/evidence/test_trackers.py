@@ -14,7 +14,7 @@ import pytest
 
 import epistemic
 from epistemic.importers.evidence.cell_types import CellType, TypedColumn
-from epistemic.importers.evidence.duckdb_connection import Database
+from epistemic.importers.evidence.duckdb_connection import DuckDB
 from epistemic.importers.evidence.file_discovery import named_files
 from epistemic.importers.evidence.table_selection import EvidenceReader
 from epistemic.importers.evidence.trackers import wandb
@@ -49,7 +49,7 @@ def study(written_by, tmp_path):
 
 
 def rows_of(source, *names):
-    with Database() as database:
+    with DuckDB() as database:
         (table,) = EvidenceReader(database).select(named_files([str(source)], None, set()), names).tables
         cells = table.cells([TypedColumn(name, CellType.TEXT) for name in names])
         return [[cell or None for cell in row[:-1]] for row in database.rows(cells)]
