@@ -129,13 +129,13 @@ class CompiledClause(ColumnCompiler):
         other.sql(name, self.key_type(name))
         return other
 
-    def inputs_of(self, term: s.Expression) -> list[str]:
+    def inputs_of(self, term: s.Expression, type: ValueType | None = None) -> list[str]:
         """The columns that an aggregate reads. It may stand within `prev(…)` or `overall(…)`."""
         assert isinstance(term, s.Call)
         if is_aggregate(term):
-            return self._arguments(term, self.natural_type(term))[0]
+            return self._arguments(term, type or self.natural_type(term))[0]
         with self._with(_origin="overall" if is_overall(term) else "previous"):
-            return self.inputs_of(term.arguments[0])
+            return self.inputs_of(term.arguments[0], type)
 
     @contextmanager
     def _with(self, **state: Any) -> Iterator[None]:

@@ -81,7 +81,7 @@ def _units(trials: Trials, calls: Sequence[s.Call], sides: tuple[str, ...]) -> S
     are_shares = any(compiled.measured_type(value) is TRUTH for value in values) and not compiled.units
     if are_shares or any(compiled.measured_type(call) is not NUMBER for call in calls):
         return None
-    columns = [compiled.inputs_of(call)[0] for call in calls]
+    columns = [compiled.inputs_of(call, NUMBER)[0] for call in calls]
     names, keys = [key.name.text for key in compiled.groups], ", ".join(stages.keys)
     groups = database.fresh_name("groups")
     database.rows(

@@ -122,6 +122,11 @@ def test_units_are_drawn_as_they_were_reduced(plots):
     assert sorted(point.x for point in units.points) == pytest.approx([7.1, 8.4, 9.9, 17, 18, 19])
 
 
+def test_numbers_as_papers_print_them_are_drawn_as_numbers(plots):
+    _, units = plots("max(acc) > 20", "acc\n9.5 ± 1\n10.2 ± 1\n")
+    assert [point.x for point in units.points] == [9.5, 10.2]
+
+
 def test_a_slope_and_a_share_show_their_rows(plots):
     _, rows = plots("slope(loss by size) > 0 with 95% confidence")
     assert not rows.categories and {point.x for point in rows.points} == {1, 2, 4}
