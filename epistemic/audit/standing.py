@@ -4,8 +4,8 @@ from collections.abc import Collection
 from itertools import takewhile
 from typing import NamedTuple
 
+from epistemic.audit.nearest_causes import FallenPremise
 from epistemic.audit.open_contradictions import open_contradictions
-from epistemic.audit.reliance_graph import FallenPremise
 from epistemic.audit.undermining import fallen_premises
 from epistemic.audit.ungrounded import find_ungrounded
 from epistemic.model.status import FALSE_PREMISES

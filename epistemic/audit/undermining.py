@@ -2,7 +2,8 @@
 
 from collections.abc import Collection
 
-from epistemic.audit.reliance_graph import KINDS_RELYING_ON_MENTIONS, FallenPremise, RelianceGraph, Root
+from epistemic.audit.nearest_causes import FallenPremise, Root, nearest_causes
+from epistemic.audit.reliance_graph import KINDS_RELYING_ON_MENTIONS, RelianceGraph
 from epistemic.model.kinds import LinkType
 from epistemic.model.status import FALSE_PREMISES
 from epistemic.store.link_traversal import closure, walk
@@ -23,7 +24,7 @@ def fallen_premises(
     roots = list(map(Root._make, sorted(set(rows))))
     if not roots:
         return {}
-    found = RelianceGraph(view, roots, within).nearest_causes()
+    found = nearest_causes(RelianceGraph(view, {root.serial for root in roots}, within), roots)
     if is_whole_view and view.crosses_aras:
         return {serial: cause for serial, cause in found.items() if view.holds(cause.own_ara)}
     return found if among is None else {serial: found[serial] for serial in among if serial in found}

@@ -62,6 +62,17 @@ class LinkReads(Snapshot):
         chosen += f" AND {self.implied_scope('l', bind)}"
         return self.db.columns([f"l.{column}" for column in columns], f"FROM link AS l WHERE {chosen}", bind)
 
+    def packed_links(self, type: str, serials: range) -> list[int]:
+        """Each link within the range as one number, which is quicker to hand over than two.
+
+        That is the target's place in the range, times the range's length, plus the source's place.
+        """
+        bind = Bindings()
+        chosen = f"{in_range('l.target', serials, bind)} AND l.type = {bind(str(type))}"
+        packed = f"(l.target - {serials.start:d}) * {len(serials):d} + l.source - {serials.start:d}"
+        source = f"FROM link AS l WHERE {chosen} AND {self.implied_scope('l', bind)}"
+        return self.db.columns([packed], source, bind)[0]
+
     def links_stated_by(self, owners: Iterable[int]) -> list[tuple[str, int, int, str, int, bool]]:
         """The (type, source, target, target's id, owner, required) of their links, in the order stated."""
         bind = Bindings()

@@ -136,7 +136,13 @@ class Snapshot:
 
     @property
     def head_columns(self) -> str:
-        return f"e.serial, e.ara, e.id, e.kind, e.title, e.status, e.type, e.file, {self.line()}, e.duplicate"
+        return ", ".join(self.header_columns)
+
+    @property
+    def header_columns(self) -> tuple[str, ...]:
+        """SQL for each field of an `EntryHeader`."""
+        named = "e.serial", "e.ara", "e.id", "e.kind", "e.title", "e.status", "e.type", "e.file"
+        return (*named, self.line(), "e.duplicate")
 
     def select(
         self,

@@ -85,7 +85,9 @@ def in_range(column: str, serials: range, bind: Bind) -> str:
 def _has(name: str, db: Database, bind: Bind) -> str:
     if name in COLUMNS:
         return f"(e.{name} IS NOT NULL)"
-    pattern = bind(f'%"{name}":%')  # spares parsing the JSON of nearly every row
+    # The pattern spares parsing the JSON of nearly every row. Written out, it can also pick a partial index.
+    pattern = f'%"{name}":%'
+    pattern = f"'{pattern}'" if name.isidentifier() else bind(pattern)
     return f"(e.extra LIKE {pattern} AND {db.json_text('e.extra', name, bind)} IS NOT NULL)"
 
 

@@ -86,6 +86,8 @@ class Fields:
         if meanings == ["dependents"]:
             counts = self._dependents
             return "e.serial", lambda serial: counts.get(serial, 0)
+        if meanings == ["standing"] and (word := self.standing.required) != "sound":
+            return "e.serial", lambda serial: word
         if meanings == ["comments"]:
             return "e.comments", lambda text: json.loads(text or "[]")
         if any(meaning in self.derived or meaning in (*COLUMNS, "line") for meaning in meanings):

@@ -1,6 +1,7 @@
 """Answers that list or count entries."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from itertools import compress
 from operator import attrgetter
 from typing import Any
 
@@ -10,6 +11,7 @@ from epistemic.model.entities import EntryHeader
 from epistemic.model.fields import field_name
 from epistemic.model.kinds import KINDS, LinkType
 from epistemic.query.engine.entry_names import EarlierView, caveats_of
+from epistemic.query.engine.listed_columns import read_columns
 from epistemic.query.engine.selection_compiler import Plan
 from epistemic.query.language import syntax as s
 from epistemic.store.link_traversal import Reach
@@ -20,22 +22,25 @@ _HEADER_VALUES = attrgetter(*EntryHeader.__dataclass_fields__)
 
 def row_of(head: EntryHeader) -> Row:
     """The keys that every entry's row has."""
-    return _row(_HEADER_VALUES(head))
+    return _rows([_HEADER_VALUES(head)])[0]
 
 
-def _row(head: Sequence[Any]) -> Row:
-    row = {
-        "id": head[2],
-        "kind": head[3],
-        "title": head[4],
-        "status": head[5],
-        "file": head[7],
-        "line": head[8],
-        "ara": head[1],
-    }
-    if head[3] == "node":
-        row["type"] = head[6]
-    return row
+def _rows(heads: Iterable[Sequence[Any]]) -> list[Row]:
+    rows = []
+    for _, ara, id, kind, title, status, type, file, line, _ in heads:
+        row = {
+            "id": id,
+            "kind": kind,
+            "title": title,
+            "status": status,
+            "file": file,
+            "line": line,
+            "ara": ara,
+        }
+        if kind == "node":
+            row["type"] = type
+        rows.append(row)
+    return rows
 
 
 def columns_for(
@@ -56,29 +61,30 @@ def list_entries(view: View, selection: s.Selection) -> Answer:
     present, view = view, plan.view
     named = [name for name in plan.fields if not (plan.reach and field_name(name.text) == "via")]
     outputs = {field_name(name.text): plan.filter.fields.output(name) for name in named}
-    found = plan.rows(", ".join([view.head_columns, *(sql for sql, _ in outputs.values())]))
-    rows = list(map(_row, found))
-    for at, (name, (_, value_of)) in enumerate(outputs.items(), 10):
-        for row, values in zip(rows, found, strict=True):
-            row[name] = value_of(values[at])
+    found = read_columns(plan, [sql for sql, _ in outputs.values()])
+    serials, is_duplicate = found[0], found[9]
+    rows = _rows(zip(*found[:10], strict=True))
+    for (name, (_, value_of)), values in zip(outputs.items(), found[10:], strict=True):
+        for row, value in zip(rows, map(value_of, values), strict=True):
+            row[name] = value
     columns = [name for name in outputs if name != "changes"]  # `change` says it in a line
-    notes = plan.notes + caveats_of(view, (values[0] for values in found), _kinds(plan))
+    notes = plan.notes + caveats_of(view, serials, _kinds(plan))
     summary, before = plan.noun.counted(len(rows)), []
     if plan.reach:
         before = ["depth"]
-        if indirect := _add_depths(rows, plan.reach, found):
+        if indirect := _add_depths(rows, plan.reach, serials):
             direct = len(rows) - indirect
             summary += f": {direct:,} directly, {indirect:,} through others" if direct else ", through others"
             columns.insert(0, "via")
         if _asks_about_unnamed_premises(plan) and "premise" not in outputs:
             premises = _nearest_premises(plan.reach)
-            for row, values in zip(rows, found, strict=True):
-                row["premise"] = premises[values[0]]
+            for row, serial in zip(rows, serials, strict=True):
+                row["premise"] = premises[serial]
             columns.insert(0, "premise")
     answer = Answer(rows, columns_for(view, rows, before, columns), summary, notes)
     if not rows:
         answer.notes += _notes_on_empty(present, plan, selection)
-    if duplicates := [row[0] for row in found if row[9]] + [h.serial for h in plan.named if h.duplicate]:
+    if duplicates := [*compress(serials, is_duplicate), *(h.serial for h in plan.named if h.duplicate)]:
         answer.diagnostics += view.duplicates(duplicates)
     return answer
 
@@ -102,13 +108,13 @@ def _nearest_premises(reach: Reach) -> dict[int, str]:
     return premises
 
 
-def _add_depths(rows: list[Row], reach: Reach, found: list[Any]) -> int:
+def _add_depths(rows: list[Row], reach: Reach, serials: Sequence[int]) -> int:
     """Gives how many are reached only through others."""
     depths, vias = reach
     indirect = 0
-    for row, values in zip(rows, found, strict=True):
-        row["depth"] = depth = depths[values[0]]
-        row["via"] = vias[values[0]][1] if depth > 1 else None
+    for row, serial in zip(rows, serials, strict=True):
+        row["depth"] = depth = depths[serial]
+        row["via"] = vias[serial][1] if depth > 1 else None
         indirect += depth > 1
     return indirect
 

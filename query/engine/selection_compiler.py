@@ -27,7 +27,7 @@ _FEW = 2000
 
 class Plan:
     def __init__(self, view: View, selection: s.Selection) -> None:
-        self.view = view = view_as_of(view, moment_in(selection))
+        self.view = view = view_as_of(view, moment_in(selection), selection)
         self.bind = Bindings()
         self.filter = Filter(view, self.bind)
         self.filter.fields.standing.candidates = self._few
@@ -38,6 +38,8 @@ class Plan:
         self.conditions = [view.scope("e", self.bind)]
         self.ranking: str | None = None
         """A query for (serial, rank) that drives the statement and gives its default order."""
+        self.ranks: dict[int, int] | None = None
+        """What `ranking` gives, if links were followed for it."""
         self.reach: Reach | None = None
         """Set if the rank is a depth of dependency."""
         self.order: list[str] = []
@@ -51,21 +53,21 @@ class Plan:
 
     def rows(self, columns: str, *, joined: str = "", rest: str | None = None) -> list[Any]:
         """`rest` takes the place of the selection's order and limit."""
-        source, conditions = "entry AS e", self.conditions
-        if self.ranking:  # SQLite keeps the order of a CROSS JOIN
-            source, conditions = (
-                f"({self.ranking}) AS r CROSS JOIN {source}",
-                ["e.serial = r.serial", *conditions],
-            )
         if rest is None:
             # Reading in file order pays only if it can stop early. Else the conditions pick the index.
             stops_early = self.limit is not None and self.noun.plural in ("claims", "entries")
             in_files = FILE_ORDER if stops_early else FILE_ORDER.replace("e.file", "e.file || ''")
             rest = f"ORDER BY {', '.join([*self.order, *['r.rank'] * bool(self.ranking), in_files])}"
             rest += "" if self.limit is None else f" LIMIT {self.bind(self.limit)}"
-        source += self.filter.fields.joined + joined
-        sql = f"SELECT {columns}\nFROM {source}\nWHERE {' AND '.join(conditions)}\n{rest}"
-        return self.view.db.rows(sql.rstrip(), self.bind)
+        return self.view.db.rows(f"SELECT {columns}{self.source(joined)}\n{rest}".rstrip(), self.bind)
+
+    def source(self, joined: str = "") -> str:
+        """The statement's FROM and WHERE."""
+        source, conditions = "entry AS e", self.conditions
+        if self.ranking:  # SQLite keeps the order of a CROSS JOIN
+            source = f"({self.ranking}) AS r CROSS JOIN {source}"
+            conditions = ["e.serial = r.serial", *conditions]
+        return f"\nFROM {source}{self.filter.fields.joined}{joined}\nWHERE {' AND '.join(conditions)}"
 
     def serials(self) -> list[int]:
         return [row[0] for row in self.rows("e.serial")]
@@ -196,7 +198,7 @@ class Plan:
             self.conditions[0] = self.view.linked_scope("e", self.bind)
         if not drives or self.ranking:
             return self.view.db.among("e.serial", reach.depth, self.bind)
-        self.ranking = self.view.db.ranked(reach.depth, self.bind)
+        self.ranking, self.ranks = self.view.db.ranked(reach.depth, self.bind), reach.depth
         if transitive:
             self.reach = reach
             self.filter.fields.derived["depth"] = lambda: TypedSql("r.rank", NUMBER, "depth")
@@ -248,12 +250,13 @@ def heads_in(view: View, targets: Sequence[s.Target]) -> list[EntryHeader]:
     return list(dict.fromkeys(head for target in targets for head in heads_of(view, target)))
 
 
-def view_as_of(view: View, when: s.Constant | None) -> View:
+def view_as_of(view: View, when: s.Constant | None, query: s.Selection | s.Show | None = None) -> View:
+    """With a `query`, no more of the past is restored than that query can see."""
     if when is None:
         return view
     from epistemic.query.engine.history.as_of import Past
 
-    return Past(view, when)
+    return Past(view, when, query)
 
 
 def moment_in(selection: s.Selection) -> s.Constant | None:

@@ -21,7 +21,7 @@ _LINK_ORDER = {link.value: place for place, link in enumerate(LinkType)}
 
 
 def show_entries(view: View, show: s.Show) -> Answer:
-    view = view_as_of(view, show.as_of)
+    view = view_as_of(view, show.as_of, show)
     heads = heads_in(view, show.targets)
     serials = [head.serial for head in heads]
     unsound = standings(view, serials)
