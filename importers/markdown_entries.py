@@ -88,8 +88,17 @@ def _entry(source: Source, block: Block, rows: list[Row]) -> Entry | None:
     title = unescape(title) or fields.pop("title", "")
     id = id or _implied_id(source, kind, title, line)
     references = references_in(values.parts, id, line, source)
-    rest = {"body": body, "comments": comments, "references": references}
-    return make_entry(kind, id, title, fields, file=source.path, line=line, **rest)
+    return make_entry(
+        kind,
+        id,
+        title,
+        fields,
+        file=source.path,
+        line=line,
+        body=body,
+        comments=comments,
+        references=references,
+    )
 
 
 def _implied_id(source: Source, kind: str, title: str, line: int) -> str:

@@ -126,10 +126,17 @@ def read_fields(outline: Outline, start: int, stop: int, kind: str) -> tuple[lis
             gap = True
             prose.append(index)
             continue
-        label = None if fenced else _label_at(outline.lines, index)
-        if label and not gap and index > start and _is_wrapped_text(label, current, outline.lines[index - 1]):
-            label = None
-        if label and _starts_field(label, current, gap) and not _is_nested_repeat(label, current, fields):
+        label = None if fenced else label_of(line)
+        is_official = label and label.known and label.style == "bold" and label.bulleted and not label.indent
+        if label and not is_official:
+            is_wrapped = (
+                not gap and index > start and _is_wrapped_text(label, current, outline.lines[index - 1])
+            )
+            label = None if is_wrapped or _is_table_header(label, outline.lines, index) else label
+        if label and (
+            is_official
+            or (_starts_field(label, current, gap) and not _is_nested_repeat(label, current, fields))
+        ):
             value = line[label.end :].rstrip(" |") if label.style == "table" else line[label.end :]
             fields.append(ParsedField(label, index, index, [value]))
             current = _split_shared_line(fields)
@@ -206,14 +213,12 @@ def _any_label(line: str) -> Label | None:
     return None
 
 
-def _label_at(lines: list[str], index: int) -> Label | None:
-    label = label_of(lines[index])
-    if label and label.style == "table" and index + 1 < len(lines) and is_rule(lines[index + 1]):
-        # A header, unless it is `| **Status** | refuted |`: a table of fields needs some row on top.
-        name, value = lines[index][: label.end], lines[index][label.end :].rstrip(" |")
-        is_field = "**" in name and not labelled_field(value)
-        return label if is_field else None
-    return label
+def _is_table_header(label: Label, lines: list[str], index: int) -> bool:
+    """`| **Status** | refuted |` is none, even above the rule: a table of fields needs some row on top."""
+    if label.style != "table" or index + 1 == len(lines) or not is_rule(lines[index + 1]):
+        return False
+    name, value = lines[index][: label.end], lines[index][label.end :].rstrip(" |")
+    return "**" not in name or labelled_field(value) is not None
 
 
 def _label(match: re.Match[str], style: str) -> Label:
@@ -298,7 +303,8 @@ def _continues(current: ParsedField, line: str, gap: bool) -> bool:
 
 def _split_shared_line(fields: list[ParsedField]) -> ParsedField:
     """`**Status:** supported. Provenance: user` is two fields. Splits them, and returns the last."""
-    for _ in range(_MOST_ON_A_LINE):
+    most = len(fields) + _MOST_ON_A_LINE
+    while len(fields) < most:
         current = fields[-1]
         value = current.lines[-1]
         match = _next_label(current, value) if ":" in value or "：" in value or "**" in value else None

@@ -3,7 +3,7 @@
 import re
 from bisect import bisect_left
 from collections.abc import Callable, Iterable, Iterator
-from functools import partial
+from functools import lru_cache, partial
 from typing import Any, NamedTuple
 
 from epistemic.importers.id_lists import ids_in_prose, is_slug, looks_like_id, read_id_list
@@ -26,6 +26,7 @@ _HOLDS_ENTRIES = re.compile(
 )
 _ARA_NAME = re.compile(rf"(?<![\w./:-])(?!{LOCAL_PREFIX}:)[a-z][\w-]*+:(?=\w)")
 _PART_OF_A_CITATION = re.compile(r"[-_.:#\d]")
+_LONE_ID = re.compile(r"\[?([A-Z]{1,4}[0-9]+)\]?")
 _QUOTE = re.compile(r"«[^«»]*»")
 _LISTED_SLUG = re.compile(rf"(?:^|(?<=[\[,;←`]))\s*+({SLUG})(?=\s*+(?:[\[\],;(`]|\.?$))")
 _SUPERSEDED = re.compile(
@@ -97,6 +98,7 @@ def _links(part: RawField, field: Field, offset: int, source: Source) -> Iterato
             yield Reference(field.link, place, offset + lines_before(at), None, required)
 
 
+@lru_cache(maxsize=1024)
 def _successors(status: str) -> list[str]:
     """The ids in a status such as `superseded on 2 May (see N12) by C53`."""
     superseded = _SUPERSEDED.search(status)
@@ -130,6 +132,9 @@ def _listed(part: RawField, field: Field, source: Source) -> Iterator[str]:
 def _cited(text: str) -> Iterator[tuple[str, int, bool]]:
     """Places and ids outside quotes. Only an id in a named file must exist: the rest may lie elsewhere."""
     if not _PART_OF_A_CITATION.search(text):
+        return
+    if lone := _LONE_ID.fullmatch(text):  # as most are
+        yield lone[1], lone.start(1), False
         return
     text = _QUOTE.sub(_blank, text)
     for place in PLACE.finditer(text):

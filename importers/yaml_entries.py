@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 from itertools import chain
 from typing import Any
 
@@ -77,8 +78,9 @@ def _entry(source: Source, kind: str, item: Item) -> Entry:
     line = first_line(source, item.value)
     fields: dict[str, Any] = {}
     parts = [RawField(comment, line) for comment in item.comments]
-    for key, value, plain in _own_values(source, kind, item):
-        name, known = _name_of(key, item.value, fields)
+    own = _own_values(source, kind, item)
+    names = _names(tuple(own), tuple(item.value.data))
+    for (value, plain), (name, known) in zip(own.values(), names.items(), strict=True):
         fields[name] = shaped(known.shape, plain) if known else plain
         if name != "id":
             parts.append(RawField(fields[name], max(line, source.line_at(value.key_start)), known))
@@ -98,8 +100,16 @@ def _entry(source: Source, kind: str, item: Item) -> Entry:
         if not any((r.type, r.target) == (LinkType.CHILD_OF, item.parent.id) for r in references):
             references += (Reference(LinkType.CHILD_OF, item.parent.id),)
     item.id = id or implied_id(kind, title or implied_title(fields), fields)
-    rest = {"comments": item.comments, "references": references}
-    return make_entry(kind, item.id, title, fields, file=source.path, line=line, **rest)
+    return make_entry(
+        kind,
+        item.id,
+        title,
+        fields,
+        file=source.path,
+        line=line,
+        comments=item.comments,
+        references=references,
+    )
 
 
 def _names_its_one_parent(item: Item, fields: dict[str, Any]) -> bool:
@@ -108,9 +118,10 @@ def _names_its_one_parent(item: Item, fields: dict[str, Any]) -> bool:
     return parent is not None and fields.get("parent") == [parent.data]
 
 
-def _own_values(source: Source, kind: str, item: Item) -> Iterator[tuple[str, Value, Any]]:
-    """Each key with its value, as it stands and as plain data, but without the nodes nested in it."""
+def _own_values(source: Source, kind: str, item: Item) -> dict[str, tuple[Value, Any]]:
+    """Each key's value, as it stands and as plain data, but without the nodes nested in it."""
     nesting = {key for key, _ in children_of(item)} if kind == "node" else set()
+    own = {}
     for key, value in item.value.data.items():
         try:
             plain = _beside_children(value) if key in nesting else value.plain()
@@ -118,17 +129,24 @@ def _own_values(source: Source, kind: str, item: Item) -> Iterator[tuple[str, Va
             source.warn(limit.code, f"`{key}` was not read: {limit.message}", source.line_at(value.start))
             continue
         if plain or key not in nesting:
-            yield key, value, plain
+            own[key] = value, plain
+    return own
 
 
-def _name_of(key: str, mapping: Value, taken: dict[str, Any]) -> tuple[str, Field | None]:
-    name, known = field_name(key) or key, yaml_field(key)
-    if known and (known.name in taken or (known.label != name and known.label in mapping.data)):
-        # `outcome` beside `result` is a field of its own, and not another word for it.
-        known = known if known.link else None
-    elif known:
-        name = known.name
-    return free_name(name, taken), known
+@lru_cache(maxsize=256)  # the entries of a file have few sets of keys
+def _names(keys: tuple[str, ...], all_keys: tuple[str, ...]) -> dict[str, Field | None]:
+    """For each of these keys of a mapping, the name that it is kept under, and the field that it is."""
+    names: dict[str, Field | None] = {}
+    present = set(all_keys)
+    for key in keys:
+        name, known = field_name(key) or key, yaml_field(key)
+        if known and (known.name in names or (known.label != name and known.label in present)):
+            # `outcome` beside `result` is a field of its own, and not another word for it.
+            known = known if known.link else None
+        elif known:
+            name = known.name
+        names[free_name(name, names)] = known
+    return names
 
 
 def _beside_children(value: Value) -> list[Any]:
@@ -149,8 +167,10 @@ def _section(source: Source, name: str, values: dict[str, Value]) -> Entry:
 def _footer(source: Source, comments: list[tuple[str, int]]) -> Entry:
     line = comments[0][1]
     references = references_in((RawField(*comment) for comment in comments), None, line, source)
-    rest = {"comments": [text for text, _ in comments], "references": references}
-    return make_entry("section", f"{source.path}#end", "", {}, file=source.path, line=line, **rest)
+    id, texts = f"{source.path}#end", [text for text, _ in comments]
+    return make_entry(
+        "section", id, "", {}, file=source.path, line=line, comments=texts, references=references
+    )
 
 
 def _cuts(source: Source, layout: Layout) -> Iterator[int]:

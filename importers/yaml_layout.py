@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import lru_cache
 
 from epistemic.importers.yaml_values import ParsedYaml, Value, free_name
 from epistemic.model.fields import YAML_KEYS, as_text, field_name, yaml_field
@@ -49,6 +50,7 @@ def layout_of(parsed: ParsedYaml, kind: str) -> Layout:
     return search.layout
 
 
+@lru_cache(maxsize=4096)
 def name_of_key(key: str) -> str:
     """The name of the field that a key stands for."""
     known = yaml_field(key)

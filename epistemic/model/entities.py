@@ -151,15 +151,16 @@ _LONGEST_TITLE = 300
 _NO = ("", "false", "no", "n", "off", "0", "none", "null", "n/a", "not", "pending", "tbd")
 
 
-def make_entry(kind: str, id: str | None, title: str | None, fields: dict[str, Any], **rest: Any) -> Entry:
+def make_entry(
+    kind: str, id: str | None, title: str | None, fields: dict[str, Any], *, file: str, line: int,
+    ara: str = "", body: str = "", comments: Iterable[str] = (), references: Iterable[Reference] = (),
+) -> Entry:  # fmt: skip
     """The entry with these fields. A missing id or title is made from them."""
     title = title or implied_title(fields)
     id = id or implied_id(kind, title, fields)
     status, type = status_in(kind, fields), column_value("type", fields.get("type"))
-    rest["comments"], rest["references"] = tuple(rest.get("comments", ())), tuple(rest.get("references", ()))
-    return Entry(
-        0, rest.pop("ara", ""), id, kind, title, status, type, duplicate=False, fields=dict(fields), **rest
-    )
+    header = (0, ara, id, kind, title, status, type, file, line, False)
+    return Entry(*header, dict(fields), body, tuple(comments), tuple(references))
 
 
 def tags_in(fields: dict[str, Any]) -> list[str]:

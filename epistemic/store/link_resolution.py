@@ -136,10 +136,10 @@ def _candidates(db: Database, ara: str, keys: Collection[str]) -> tuple[dict[str
     sql = f"SELECT key, duplicate, serial, id, kind, file FROM entry WHERE ara = {bind(ara)}"
     by_key: dict[str, list[Candidate]] = defaultdict(list)
     flagged = set()
-    for key, duplicate, *candidate in db.rows(f"{sql} AND {db.among('key', keys, bind)}", bind):
-        by_key[key].append(Candidate(*candidate))
+    for key, duplicate, serial, id, kind, file in db.rows(f"{sql} AND {db.among('key', keys, bind)}", bind):
+        by_key[key].append(Candidate(serial, id, kind, file))
         if duplicate:
-            flagged.add(candidate[0])
+            flagged.add(serial)
     return by_key, flagged
 
 
@@ -157,11 +157,11 @@ def _links(
         return resolve(local_reading(link, text), link, kind, candidates.get(key, []))
 
     for owner, id, kind, number, link, source, source_key, target, target_key in references:
-        own = [Candidate(owner, id, kind, "")]
-        for start in named(source, source_key, link, kind) if source else own:
-            for end in named(target, target_key, link, kind) if target else own:
-                if start.serial != end.serial or link == LinkType.DEPENDS_ON:
-                    yield ara, owner, number, start.serial, end.serial, link, start.id, end.id
+        own = [(owner, id, kind, "")]
+        for start, start_id, _, _ in named(source, source_key, link, kind) if source else own:
+            for end, end_id, _, _ in named(target, target_key, link, kind) if target else own:
+                if start != end or link == LinkType.DEPENDS_ON:
+                    yield ara, owner, number, start, end, link, start_id, end_id
 
 
 def _duplicates(candidates: dict[str, list[Candidate]], keys: Iterable[str]) -> Iterator[tuple[int, bool]]:

@@ -112,8 +112,8 @@ class SQLite(Database):
         """Columns that hold nothing are left out, since the driver is slow to bind None."""
         rest = iter(rows)
         while batch := list(islice(rest, _BATCH)):
-            by_column = zip(columns, zip(*batch, strict=True), strict=True)
-            filled = {name: values for name, values in by_column if values.count(None) < len(values)}
+            by_column, nothing = zip(columns, zip(*batch, strict=True), strict=True), (None,) * len(batch)
+            filled = {name: values for name, values in by_column if values != nothing}
             super().insert(table, list(filled), zip(*filled.values(), strict=True))
 
     def columns(self, columns: Sequence[str], source: str, parameters: Parameters) -> list[list[Any]]:

@@ -27,14 +27,16 @@ RSS_UNITS_PER_MB = 2**20 if sys.platform == "darwin" else 2**10
 
 
 def run(scratch: Path) -> Iterator[Figure]:
-    yield after_a_hand_edit(scratch / "edited")
+    yield after_a_hand_edit(scratch / "flat", "tree", "tree:\n")
+    yield after_a_hand_edit(scratch / "nested", "tree under one root", "tree:\n- id: root\n  children:\n")
     yield from beside_libyaml(scratch)
     yield from growth(scratch)
 
 
-def after_a_hand_edit(folder):
+def after_a_hand_edit(folder, shape, top):
     """Each edit adds a line near the top of the tree, so that nearly every node moves."""
     tree = generate(folder, 100, nodes=NODES_IN_550_KB).folder / TREE
+    tree.write_text(tree.read_text().replace("tree:\n", top))
     edited = []
 
     def edit():
@@ -48,7 +50,7 @@ def after_a_hand_edit(folder):
 
     ask()
     _, first, warm = best_times(edit, ask, ask, rounds=15)
-    what = "The first answer after a one-line edit to a 550 KB tree, beside a warm one"
+    what = f"The first answer after a one-line edit to a 550 KB {shape}, beside a warm one"
     return at_most(2.5, what, first, warm)
 
 

@@ -89,6 +89,8 @@ class EntryRollback:
         dates = {text: comment_time(text) for text in entry.comments}
         comments = [text for text, when in dates.items() if not when or moment.precedes(when) is False]
         title, body = as_text(fields.pop("title", None)), as_text(fields.pop("body", None))
-        place = {"ara": entry.ara, "file": entry.file, "line": entry.line}
-        past = make_entry(entry.kind, entry.id, title, fields, body=body or "", comments=comments, **place)
+        past = make_entry(
+            entry.kind, entry.id, title, fields,
+            file=entry.file, line=entry.line, ara=entry.ara, body=body or "", comments=comments,
+        )  # fmt: skip
         return replace(past, status=UNKNOWN) if "status" in self.unknown else past
