@@ -11,7 +11,6 @@ from epistemic.importers.ara_file import read_chunks
 from epistemic.model.ara_files import Chunk, File
 from epistemic.store.view import View
 
-_MOST_CHUNKS = 100  # all that are read are stored again, so a wider edit is better compared entry by entry
 _LIST_KEY = re.compile(rb"^(?:tree|observations):\r?\n\Z", re.MULTILINE)
 _FIRST_ITEM = re.compile(rb"(?: *+(?:#.*+)?\r?\n)*+( *)- id: ")
 _RARE_LINE_END = rb"\r(?!\n)|\xc2\x85|\xe2\x80[\xa8\xa9]"  # YAML also ends a line at these
@@ -23,9 +22,11 @@ def local_edit(view: View, file: File) -> tuple[range, list[Chunk]] | None:
     stored = view.chunks(file.path)
     old = [data for _, data in stored]
     start, stop = _around_the_edit(old, file.data)
-    if not 0 < start < stop <= start + _MOST_CHUNKS or any(d.file == file.path for d in view.diagnostics()):
-        return None
     begin, end = sum(map(len, old[:start])), len(file.data) - sum(map(len, old[stop:]))
+    # All that is read here is stored again, so a wide part is better compared entry by entry.
+    is_narrow = 0 < start < stop and end - begin < len(file.data) / 2
+    if not is_narrow or any(found.file == file.path for found in view.diagnostics()):
+        return None
     key, first_item = _LIST_KEY.search(old[0]), _FIRST_ITEM.match(old[1])
     if not (key and first_item) or _other_line(first_item[1]).search(file.data, len(old[0]) - 1, end):
         return None

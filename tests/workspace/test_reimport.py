@@ -34,7 +34,7 @@ ITEMS = """\
     also_depends_on: [N11, N{0}1]
     children:
 """
-LIST = "# a tree\nversion: 1\ntree:\n" + "".join(map(ITEMS.format, range(1, 5))) + "# the end\n"
+LIST = "# a tree\nversion: 1\ntree:\n" + "".join(map(ITEMS.format, range(1, 7))) + "# the end\n"
 
 
 def rows_of(store, ara):
@@ -196,6 +196,7 @@ def test_fields_that_trade_places_are_searched_in_their_new_order(make_ara):
 
 @pytest.mark.parametrize("is_nested", [False, True])
 def test_an_edit_to_one_node_stores_only_that_node(tmp_path, monkeypatch, is_nested):
+    monkeypatch.setattr("epistemic.workspace.folder_import._LONG_FILE", 0 if is_nested else 2**16)
     tree = generate(tmp_path / "ara", 5, nodes=40).folder / TREE
     if is_nested:
         tree.write_text(tree.read_text().replace("tree:\n", "tree:\n- id: root\n  children:\n"))
