@@ -57,19 +57,24 @@ def context_for(event: Mapping[str, Any], open_store: Callable[[], "Store"], *, 
     """The text to add to the agent's context, if any. The current folder is the project."""
     name, session_id = event["hook_event_name"], str(event.get("session_id"))
     if name == "SessionStart":
+        with suppress(OSError):  # the brief is worth having without the reminder
+            SessionState(session_id).remove_expired()
         with open_store() as store:
-            # A compaction comes in the middle of a turn, which goes on.
-            if reminds and event.get("source") != "compact":
-                with suppress(OSError):  # the brief is worth having without the reminder
-                    _begin_session(SessionState(session_id), store)
             return _brief(store)
+    # A turn's start can't be taken from the last `Stop`: an interrupted turn has none, and between
+    # turns the person may edit the project or pull the ARA.
+    if name == "UserPromptSubmit" and reminds:
+        state = SessionState(session_id)
+        state.first_action.unlink(missing_ok=True)
+        with open_store() as store:
+            write_text(state.ara_digest, _digest_of_entries(store), overwrite=True)
     if name == "PreToolUse" and reminds:
         state = SessionState(session_id)
         if not state.first_action.exists():
             write_text(state.first_action, "", overwrite=True)
-    if name == "Stop" and reminds:
+    if name == "Stop" and reminds and (state := SessionState(session_id)).first_action.exists():
         with open_store() as store:
-            changed = _end_turn(SessionState(session_id), store)
+            changed = _end_turn(state, store)
         if changed and not event.get("stop_hook_active"):  # that flag is set once a hook has prolonged a turn
             more = " and more" * (len(changed) > _MAX_FILES_NAMED)
             return _REMINDER.format(files=", ".join(map(repr, changed[:_MAX_FILES_NAMED])) + more)
@@ -85,19 +90,11 @@ def _brief(store: "Store") -> str:
     return clipped(text, _MAX_CONTEXT_LENGTH)
 
 
-def _begin_session(state: SessionState, store: "Store") -> None:
-    state.first_action.unlink(missing_ok=True)
-    write_text(state.ara_digest, _digest_of_entries(store), overwrite=True)
-    state.remove_expired()
-
-
 def _end_turn(state: SessionState, store: "Store") -> list[str]:
     """The first few files that the turn changed, or none if it recorded something."""
     before = state.ara_digest.read_text() if state.ara_digest.exists() else None
     after = _digest_of_entries(store)
     write_text(state.ara_digest, after, overwrite=True)
-    if not state.first_action.exists():
-        return []
     since = state.first_action.stat().st_mtime_ns
     state.first_action.unlink()
     if before != after:

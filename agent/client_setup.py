@@ -40,7 +40,11 @@ CLIENTS = {
 _SERVER_LISTS = {".mcp.json": "mcpServers", ".codex/config.toml": "mcp_servers", "opencode.json": "mcp"}
 _CLAUDE_SETTINGS = ".claude/settings.json"
 _BRIEF_HOOKS: dict[str, str | None] = {"SessionStart": None}
-_REMINDER_HOOKS = {"PreToolUse": "Bash|PowerShell|Edit|MultiEdit|Write|NotebookEdit", "Stop": None}
+_REMINDER_HOOKS = {
+    "UserPromptSubmit": None,
+    "PreToolUse": "Bash|PowerShell|Edit|MultiEdit|Write|NotebookEdit",
+    "Stop": None,
+}
 """Claude Code's events, each with the tools that it is limited to."""
 
 _SKILL_HEADER = """\

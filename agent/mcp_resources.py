@@ -48,7 +48,7 @@ def resource_text(store: Store, uri: str) -> str:
         return plain(briefing_text(store))
     if uri == CHECK_URI:
         return clipped(plain(_findings_text(store)), narrowing="`epistemic check` prints them all.")
-    if uri.startswith(_ENTRY_PREFIX):
+    if uri.startswith(_ENTRY_PREFIX) and uri != _ENTRY_PREFIX:
         quoted_id = json.dumps(unquote(uri.removeprefix(_ENTRY_PREFIX)), ensure_ascii=False)
         return plain(answer_text(store.query(f"show {quoted_id}")))
     hint = f"There are {BRIEF_URI}, {CHECK_URI} and {ENTRY_URI}."

@@ -27,7 +27,7 @@ _SHOWN_APART = ("id", "kind", "title", "status", "file", "line", "ara", "body", 
 _HEADLINE = ("ara", "id", "role", "status", "title", "reason")
 _LONGEST_TITLE, _LONGEST_STATUS = 130, 40
 _MOST_FOLDED = 12  # ids in one line
-_MOST_TITLED_MENTIONS = 5
+_MOST_TITLED_MENTIONS, _MOST_NAMED_MENTIONS = 2, 8
 ASKED_ABOUT = "asked about"
 # A link read from the entry that states it, and from the entry that it names.
 LINK_WORDS = {
@@ -218,5 +218,5 @@ def _links(links: list[Row], width: int | None, paint: Paint) -> Iterator[str]:
             title = cut(title, left) if left > 1 else ""
         yield f"  {paint(verb.ljust(room), 'aside')}  {paint(id, 'id')}  {title}".rstrip()
     for verb, ids in untitled.items():
-        for line in wrap(f"{verb.ljust(room)}  {some_of(list(ids), _MOST_TITLED_MENTIONS)}", width, "  "):
+        for line in wrap(f"{verb.ljust(room)}  {some_of(list(ids), _MOST_NAMED_MENTIONS)}", width, "  "):
             yield line.replace(verb, paint(verb, "aside"), 1)

@@ -27,16 +27,16 @@ from epistemic.query.language import syntax as s
 from epistemic.store.text_index import searchable
 from epistemic.store.view import View
 
-ROWS = 5
+ROWS = 3
 
 _ENTRIES_READ = 60
 _MOST_SCORED_IN_AN_ENTRY = 5000
 _MOST_SHOWN_OF_AN_ENTRY = 2
 _SAME_ENTRY = 0.75  # for its second passage, which tells less than another entry would
 _LONGEST_ROW = 600
-_TAIL = 0.5  # of the best score; without a `limit`, weaker passages are left out
+_TAIL = 0.33  # of the best score; without a `limit`, weaker passages are left out
 # What a word counts for, by where it stands. One in the passage itself counts for 1.
-_AROUND = 0.6  # in the entry's title, the heading above, or the field's name
+_AROUND = 0.8  # in the entry's title, the heading above, or the field's name
 _ELSEWHERE_IN_ENTRY = 0.2
 _SHORTEST_ABBREVIATION = 3
 _ADJACENT_PAIR = 0.3
@@ -46,9 +46,9 @@ _NAMED_CELL = 0.6  # the question has a column's name beside this row's value, a
 _BELIEF_ON_THE_SUBJECT = 1.2  # its title has every word
 # A falsifier says what might be seen and not what was, and bookkeeping says little.
 _MINOR_FIELDS = frozenset((*fields_with(Role.FALSIFIER), *fields_with(Role.BOOKKEEPING)))
-_BESIDE_THE_POINT = 0.8
+_BESIDE_THE_POINT = 0.65
 _SECOND_HAND = 0.75
-_TABLE_TO_CALCULATE_ON = 1.4  # the question names a column, and asks for rows or a figure over them
+_TABLE_TO_CALCULATE_ON = 0.5  # the question names a column, and asks for rows or a figure over them
 _CALCULATES = re.compile(
     r"[<>=]|\b(?:mean|average|avg|median|std|best|worst|top|(?:high|low|larg|small|bigg)est|rows?|columns?"
     r"|sort(?:ed)?|(?:which|all|many|list) runs?|(?:above|below|under|over|than) \d)|^runs\b",
@@ -58,11 +58,14 @@ _LEADING_ENTRIES = 6
 _WITH_A_NUMBER = 1.2  # when the question asks for an amount
 _ASKS_FOR_AN_AMOUNT = re.compile(r"\bhow (?:many|much|large|big|long|often|fast|high|far)\b", re.IGNORECASE)
 _IS_A_QUESTION = re.compile(
-    r"\s*(?:what|which|who|when|where|why|how|is|are|was|were|do|does|did)\b", re.IGNORECASE
+    r"\s*(?:what|which|who|when|where|why|how|is|are|was|were|do|does|did|can|[cw]ould|should|will)\b",
+    re.IGNORECASE,
 )
-# In a question, these verbs seldom recur in the answer.
-_ASKING_VERBS = re.compile(
-    r"\b(?:need(?:s|ed)?|show(?:s|n|ed)?|says?|said|takes?|took|gives?|gave|got)\b", re.IGNORECASE
+# In a question, these words seldom recur in the answer.
+_ASKING_WORDS = re.compile(
+    r"\b(?:need(?:s|ed)?|show(?:s|n|ed)?|says?|said|takes?|took|gives?|gave|got"
+    r"|tell|think|turn(?:ed)? out|between|enough|exactly|actually|even|ever|matters?)\b",
+    re.IGNORECASE,
 )
 _EMBEDDED, _MEANING = 24, 0.8
 
@@ -134,7 +137,7 @@ def _without_framing(question: str) -> str:
     """`how many steps does it need` is about steps."""
     if not _IS_A_QUESTION.match(question):
         return question
-    rest = _ASKING_VERBS.sub(" ", _ASKS_FOR_AN_AMOUNT.sub(" ", question))
+    rest = _ASKING_WORDS.sub(" ", _ASKS_FOR_AN_AMOUNT.sub(" ", question))
     return rest if set(words_in(rest)) - EMPTY_WORDS else question
 
 
@@ -152,8 +155,11 @@ def _ranked(
     likely = list(tables)
     tabular = {rows[0].entry.serial for rows in tables}
     for entry in (entry for entry in entries if entry.serial not in tabular):
-        # This spares stemming what can't match. The first stays for a match in the title.
-        first, *rest = passages_of(entry)
+        # This spares stemming what can't match. The main one stays for a match in the title.
+        main = next(iter(entry.main_passage()), None)
+        passages = list(passages_of(entry))
+        first = next((each for each in passages if each.field == main), passages[0])
+        rest = [each for each in passages if each is not first]
         rest = [each for each in rest if starts.search(searchable(f"{each.heading} {each.shown}"))]
         likely.append([first, *rest[:_MOST_SCORED_IN_AN_ENTRY]])
     texts = {text for passages in likely for each in passages for text in _texts_of(each)}
@@ -171,10 +177,11 @@ def _texts_of(passage: Passage) -> tuple[str, ...]:
 
 
 def _is_second_hand(passage: Passage) -> bool:
-    """A day's record retells other entries, and a bare heading tells nothing."""
+    """A day's record or an index retells other entries, and a bare heading tells nothing."""
     entry = passage.entry
     is_bare_heading = passage.field == "title" and entry.kind == "section"
-    return entry.kind == "revision" or entry.file.startswith("trace/sessions/") or is_bare_heading
+    is_index = entry.file == "evidence/README.md" or entry.id.endswith("#layer-index")
+    return entry.file.startswith("trace/sessions/") or is_index or is_bare_heading
 
 
 def _name(entry: Entry) -> str:
@@ -230,7 +237,7 @@ class _Scorer:
             if _is_second_hand(passage):
                 score *= _SECOND_HAND
             if self._calculates and any(stem in weights for stem in header):
-                score *= _TABLE_TO_CALCULATE_ON
+                score += _TABLE_TO_CALCULATE_ON * sum(weights.values())
             if self._wants_number and any(stem[0].isdigit() and stem not in weights for stem in text):
                 score *= _WITH_A_NUMBER
             length = 1 + _LENGTH_EFFECT * math.log(max(len(text) / _USUAL_WORDS, 1))

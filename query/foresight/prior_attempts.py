@@ -32,6 +32,7 @@ _FAILURE_PRIOR = 2.0  # a repeated failure costs more than a repeated success
 _ASIDE_PRIOR = 0.7  # a decision or a plan is no attempt
 _KEPT_FAILURES = 2
 _TAIL = 0.3  # of the best score
+_RIVAL = 0.7  # of the best score
 _IN_FULL = 3  # rows; the text gives the rest by title
 
 
@@ -47,7 +48,7 @@ def has_been_tried(view: View, query: s.Foresight) -> Answer:
     items = [
         _item(match, outcomes[match.entry], -(match in failures or match is ranked[0])) for match in chosen
     ]
-    in_full = [match for match in chosen if match.closeness >= PARTIAL][:_IN_FULL] or chosen[:2]
+    in_full = _worth_reading(chosen)
     items = [
         item if match in in_full or match is chosen[0] else item._replace(folded=TITLE_ONLY)
         for match, item in zip(chosen, items, strict=True)
@@ -59,6 +60,13 @@ def has_been_tried(view: View, query: s.Foresight) -> Answer:
             f"No entry has these words, so try others: {listed(as_asked(found.unknown, query.text.text))}."
         )
     return build_answer(view, query, items, SIZE, _summary(view, chosen), notes, unread)
+
+
+def _worth_reading(chosen: list[Match]) -> list[Match]:
+    """Beside a close match, a weaker one is given by its title."""
+    close, partial = ([match for match in chosen if match.closeness >= least] for least in (CLOSE, PARTIAL))
+    best = max((match.score for match in close), default=0)
+    return ([match for match in close if match.score >= _RIVAL * best] or partial)[:_IN_FULL] or chosen[:2]
 
 
 def _ranked(matches: list[Match]) -> list[Match]:

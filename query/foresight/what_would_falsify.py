@@ -6,7 +6,7 @@ from epistemic.model.answer import Answer
 from epistemic.model.entities import Entry
 from epistemic.model.text import counted
 from epistemic.query.engine.selection_compiler import heads_in
-from epistemic.query.foresight.answer_builder import AnswerItem, Size, build_answer, most_rows
+from epistemic.query.foresight.answer_builder import TITLE_ONLY, AnswerItem, Size, build_answer, most_rows
 from epistemic.query.foresight.premises import names_of, premises_of
 from epistemic.query.foresight.trial_counts import Testing, testing_of
 from epistemic.query.language import syntax as s
@@ -53,4 +53,5 @@ def _item(entry: Entry, role: str, relation: str, depth: int, testing: Testing) 
         passages |= entry.passages("conditions", "bounds", "tested_on")
     reason = f"{relation}{'' if stated else 'states no falsifier; '}{testing}"
     priority = 0.5 if entry.is_fallen and depth else depth
-    return AnswerItem(entry, role, reason, passages, {"depth": depth} | testing.facts(), priority)
+    folded = TITLE_ONLY if depth > 1 else None
+    return AnswerItem(entry, role, reason, passages, {"depth": depth} | testing.facts(), priority, folded)

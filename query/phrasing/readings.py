@@ -94,15 +94,18 @@ class Question:
         if not answers or any(_gist(other) != _gist(answers[0][1]) for _, other in answers):
             return None
         reading, answer = answers[0]
-        if (
-            reading.cost.unread
-            and is_empty(answer)
-            and answer.form == "table"
-            and _searches_for_words(reading)
-        ):
-            return None  # one of the words may not have been meant as a part of the topic
+        if is_empty(answer) and answer.form == "table" and self._may_be_misread(reading):
+            return None
         answer.understood_as, answer.reworded = reading.text, True
         return answer
+
+    def _may_be_misread(self, empty: Reading) -> bool:
+        """An empty answer misleads if a word is no part of the topic, or if another reading has rows."""
+        if empty.cost.unread and _searches_for_words(empty):
+            return True
+        rivals = (each for each in self.readings[:_MOST_COMPARED] if each.cost.unread == empty.cost.unread)
+        outcomes = (self.outcome(each.text) for each in rivals if self.can_run(each.text))
+        return any(isinstance(each, Answer) and not is_empty(each) for each in outcomes)
 
     def unknown_id(self) -> EpistemicError | None:
         """The refusal for a question that was understood, and names an entry that is not there."""

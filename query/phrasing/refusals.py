@@ -82,7 +82,8 @@ def _that_run(question: Question, corrected: list[str], passages: list[Row]) -> 
     guesses = whole[:_MOST_TRIED]
     if 0 < len(words_of(text)) <= LONGEST_QUESTION:
         loose = LooseQuestion(text, question.vocabulary)
-        better = (match for match in loose.matches() if match.cost.total[0] < loose.cost_of_searching)
+        most = loose.cost_of_searching + _FAR_LESS_LIKELY * (not passages)
+        better = (match for match in loose.matches() if match.cost.total[0] < most)
         guesses = [*guesses, *(each for each in question.checked(better) if each.text != "entries")]
     found = _likeliest(question, guesses) or _best_entry(question, passages)
     search = f"find {unparse_value(one_line(question.text).rstrip('?'))}"

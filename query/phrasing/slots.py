@@ -133,9 +133,11 @@ class Slots:
             yield Match(start + 2 + following.index(number[0]), unparse_word(self._vocabulary.id(id) or id))
 
     def _source_id(self, start: int) -> Iterator[Match]:
-        """That of a node or a file of evidence, which a belief cites and does not depend on."""
+        """That of a node, an experiment or evidence, which a belief cites and does not depend on."""
         id = self._vocabulary.id(self._words[start].typed)
-        if id and any(head.kind in ("node", "evidence") for head in self._vocabulary.view.find(id)):
+        if id and any(
+            head.kind in ("node", "evidence", "experiment") for head in self._vocabulary.view.find(id)
+        ):
             yield Match(start + 1, unparse_word(id))
 
     def _kind(self, spell: Callable[[Noun, str], str | None], start: int) -> Iterator[Match]:
@@ -227,7 +229,8 @@ class Slots:
         """`has every claim been tested` and `did we try anything yesterday` are not about an idea."""
         known = (FUNCTION_WORDS, TIME_WORDS, self._vocabulary.nouns, self._vocabulary.statuses)
         is_number_or_symbol = not re.match(r"[^\W\d]|\d+(?!st$|nd$|rd$|th$)[^\W\d]", word.text)
-        return not is_number_or_symbol and not any(word.text in words for words in known)
+        is_field = self._field(word.text) is not None
+        return not (is_number_or_symbol or is_field) and not any(word.text in words for words in known)
 
     def _described(self, among: Where, start: int) -> Iterator[Match]:
         """The entry that is most like some words. It is a guess, so it is only ever suggested."""
@@ -254,7 +257,9 @@ class Slots:
         return unparse_word(ids[at or 0]) if is_there else None
 
     def _day_by_place(self, text: str) -> str | None:
-        """`first day` or `day 2`, of those on which something was recorded."""
+        """`first day`, `day 2` or `the 10th`, of those on which something was recorded."""
+        if of_month := re.fullmatch(r"(\d\d?)(st|nd|rd|th)", text):
+            return next((day for day in self._vocabulary.days[::-1] if day[8:] == of_month[1].zfill(2)), None)
         at, name = _place_in(text)
         if name != "day" or at is None or len(days := self._vocabulary.days) <= max(at, 0):
             return None

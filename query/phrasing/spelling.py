@@ -10,10 +10,15 @@ from epistemic.query.phrasing.table import known_words
 from epistemic.query.phrasing.vocabulary import Vocabulary
 from epistemic.query.phrasing.words import FUNCTION_WORDS, Word, words_of
 
-_LIKENESS = 0.8
+_LIKENESS = 0.82  # one wrong letter in five more often makes another word
 _LIKENESS_IF_IN_USE = 0.91  # the text index knows stems, so it takes `dependancies` for a word in use
+_SHORT = 5
 _WRITTEN_OUT = (
-    (r"""(?<=[:={,] )["'](\w+)["']|["'](\w+)["'](?= ?:)""", r"\1\2"),  # the names in JSON or SQL
+    (
+        r"""(?:(?<=[:={,] )|(?<=[:=]))["'](\w+)["']|["'](\w+)["'](?= ?:)""",
+        r"\1\2",
+    ),  # the names in JSON or SQL
+    (r"\.(?=\w+\()", " "),
     (r"(?<!\S)--(\w+)[ =]", r"\1: "),
     (r"\bw/o\b", "without"),
     (r"\bw/ ?", "with "),
@@ -36,6 +41,7 @@ def respelt(question: str, vocabulary: Vocabulary) -> str:
         question = re.sub(shorthand, in_full, question, flags=re.IGNORECASE)
     nouns = (part for noun in vocabulary.nouns for part in (noun, *noun.split("_")))
     known = known_words() | FUNCTION_WORDS | TIME_WORDS | {*nouns, *vocabulary.statuses, *vocabulary.fields}
+    known |= {part for name in (*vocabulary.tags, *vocabulary.concepts) for part in name.split("-") if part}
     for word in reversed(words_of(question)):
         if word.text.isalpha() and (meant := _meant(word, known, vocabulary)):
             question = question[: word.span.start] + meant + question[word.span.end :]
@@ -52,5 +58,6 @@ def _meant(word: Word, known: Collection[str], vocabulary: Vocabulary) -> str | 
     if not is_in_use and len(text) > 2 and (meant := next((each for each in swaps if each in known), None)):
         return meant
     likeness = _LIKENESS_IF_IN_USE if is_in_use else _LIKENESS
-    alike = sorted(each for each in known if each[0] == text[0] and abs(len(each) - len(text)) <= 1)
+    lengths = range(len(text) - (len(text) > _SHORT), len(text) + 2)  # `plain` is no slip for `plan`
+    alike = sorted(each for each in known if each[0] == text[0] and len(each) in lengths)
     return next(iter(get_close_matches(text, alike, n=1, cutoff=likeness)), None)

@@ -47,7 +47,7 @@ def test_a_session_begun_in_a_subfolder_finds_the_project(send, cli, project, mo
 
 @pytest.mark.parametrize("file", ["train.py", "ara/evidence/new.csv"])
 def test_a_turn_that_recorded_nothing_is_reminded_once(send, project, file):
-    send("SessionStart")
+    send("UserPromptSubmit")
     send("PreToolUse")
     (project / file).write_text("a\n1\n")
     send("SessionStart", source="compact")
@@ -59,7 +59,7 @@ def test_a_turn_that_recorded_nothing_is_reminded_once(send, project, file):
 
 
 def test_recording_excuses_that_turn_alone(send, cli, project):
-    send("SessionStart")
+    send("UserPromptSubmit")
     assert cli("log", "question", "Why?").code == 0
     for is_reminded in (False, True):
         send("PreToolUse")
@@ -68,7 +68,7 @@ def test_recording_excuses_that_turn_alone(send, cli, project):
 
 
 def test_a_turn_that_changed_nothing_is_not_reminded(send, project):
-    send("SessionStart")
+    send("UserPromptSubmit")
     send("PreToolUse")
     (project / ".hidden").write_text("")
     assert send("Stop") is None
@@ -76,8 +76,26 @@ def test_a_turn_that_changed_nothing_is_not_reminded(send, project):
     assert send("Stop") is None
 
 
+def test_the_persons_edits_after_an_interrupted_turn_are_not_the_agents(send, project):
+    send("UserPromptSubmit")
+    send("PreToolUse")
+    (project / "mine.py").write_text("")
+    send("UserPromptSubmit")
+    assert send("Stop") is None
+
+
+def test_what_was_recorded_between_turns_excuses_no_turn(send, cli, project):
+    send("UserPromptSubmit")
+    send("Stop")
+    assert cli("log", "question", "Why?").code == 0
+    send("UserPromptSubmit")
+    send("PreToolUse")
+    (project / "train.py").write_text("")
+    assert "train.py" in context(send("Stop"))
+
+
 def test_read_only_and_switched_off(send, project, monkeypatch):
-    send("SessionStart")
+    send("UserPromptSubmit")
     send("PreToolUse")
     (project / "train.py").write_text("")
     assert send("Stop", "--read-only") is None

@@ -187,6 +187,7 @@ def test_hooks_join_the_users_own_and_can_be_removed(cli, project, files):
     assert {event: len(groups) for event, groups in events.items()} == {
         "Stop": 2,
         "SessionStart": 1,
+        "UserPromptSubmit": 1,
         "PreToolUse": 1,
     }
     assert cli("setup").code == 0 and files(project) == once

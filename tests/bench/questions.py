@@ -1,7 +1,7 @@
 """How questions in people's own words fare on the example ARA. They are model-written and model-labelled.
 
 A question in question_sets/ has `queries`, any of which answers it; or `passages`, parts of the ids of
-the entries whose text does; or neither, if the ARA can't answer it. The phrasings were written with
+the entries whose text does; or both; or neither, if the ARA can't answer it. The phrasings were written with
 `tuning` in view. Any other file there is scored as a set of its own.
 """
 
@@ -29,10 +29,13 @@ def gist(rows):
 
 
 def outcome_of(store, case):
+    def has_passage(rows):
+        return any(part in row.get("id", "") for row in rows[:3] for part in case.get("passages", ()))
+
     def is_right(rows):
-        if "passages" in case:
-            return any(part in row.get("id", "") for row in rows[:3] for part in case["passages"])
-        return any(gist(rows) == gist(store.query(query)) for query in case.get("queries", ()))
+        return has_passage(rows) or any(
+            gist(rows) == gist(store.query(query)) for query in case.get("queries", ())
+        )
 
     try:
         return ANSWERED if is_right(store.query(case["question"]).rows) else WRONG
@@ -40,7 +43,7 @@ def outcome_of(store, case):
         suggestions, passages = refusal.suggestions, refusal.passages
     if "queries" not in case and "passages" not in case:
         return REFUSED
-    if "passages" in case and is_right(passages):
+    if has_passage(passages):
         return PASSAGE
     return SUGGESTED if suggestions and is_right(store.query(suggestions[0]).rows) else MISSED
 

@@ -212,6 +212,10 @@ def test_a_question_is_understood(store, question, plain):
         ("what came after the decision to normalize", "nodes that are children of N07"),
         ("which claims rely on N08, please", "claims that cite N08"),
         ("how big do the logits get with qk-norm", "show C06"),
+        ("which claims does N08 test", "claims that cite N08"),
+        ("What experiments is C07 resting on?", "experiments cited by C07"),
+        ("which claims are still open", "claims that are hypothesis or untested or testing"),
+        ("did we consider alternatives", "decisions with alternatives"),
         ("which claims, at heart, rely in some way or rest on C06", "claims that depend on C06"),
     ],
 )

@@ -56,7 +56,7 @@ def test_show_gives_many_mentions_in_a_few_lines_and_none_twice(store_of):
     nodes = [node(f"N{max(n, 1):02}", result="As C01 says.") for n in range(13)]
     answer = store_of(ara([claim("C01")], nodes)).query("show C01")
     text = render_answer(answer)
-    assert text.count("mentioned by") == 6 and text.count("N01") == 1 and "and 2 more" in text
+    assert text.count("mentioned by") == 3 and text.count("N01") == 1 and "and 2 more" in text
     assert len(answer[0]["links"]) == 13
 
 
