@@ -45,14 +45,14 @@ class EntryReads(Snapshot):
 
     def find(self, id: str) -> list[EntryHeader]:
         """The entries with this id or, if none has it, with an id that differs only in case or padding."""
-        alike = self.heads_where(Where(key=[index_key(id)]))
-        if "/" in id or "#" in id:
-            return [head for head in alike if head.id.casefold().endswith(id.casefold())]
-        alike = [head for head in alike if head.kind != "section"]
-        for spelt in (str, str.casefold):
-            exact = {head.ara for head in alike if spelt(head.id) == spelt(id)}
-            alike = [head for head in alike if head.ara not in exact or spelt(head.id) == spelt(id)]
-        return alike
+        return _best_spelt(id, self.heads_where(Where(key=[index_key(id)])))
+
+    def find_each(self, ids: Collection[str]) -> dict[str, list[EntryHeader]]:
+        """`find` for each id, in one statement."""
+        alike = defaultdict(list)
+        for head in self.heads_where(Where(key=set(map(index_key, ids)))) if ids else ():
+            alike[index_key(head.id)].append(head)
+        return {id: _best_spelt(id, alike[index_key(id)]) for id in ids}
 
     def read(
         self, where: Where, order: Order | None = None, limit: int | None = None, only: Collection[str] = ()
@@ -213,3 +213,13 @@ class EntryReads(Snapshot):
         )
         order = f"ORDER BY e.kind <> 'claim', e.key LIMIT {bind(limit)}"
         return [tuple(row) for row in self.select("e.id, e.kind, e.title", condition, bind, order)]
+
+
+def _best_spelt(id: str, alike: list[EntryHeader]) -> list[EntryHeader]:
+    if "/" in id or "#" in id:
+        return [head for head in alike if head.id.casefold().endswith(id.casefold())]
+    alike = [head for head in alike if head.kind != "section"]
+    for spelt in (str, str.casefold) if len(alike) > 1 else ():
+        exact = {head.ara for head in alike if spelt(head.id) == spelt(id)}
+        alike = [head for head in alike if head.ara not in exact or spelt(head.id) == spelt(id)]
+    return alike

@@ -17,6 +17,7 @@ from epistemic.store.database import NUMERAL, Bind, Bindings, Database, Paramete
 _PATIENCE = 120  # seconds to wait for another writer
 _CACHE, _SMALL_CACHE = 2**18, 2**13  # KiB, taken only as pages are read
 _BATCH = 2000
+_MANY = 1000
 
 
 def _number(text: Any) -> float | None:
@@ -149,7 +150,14 @@ class SQLite(Database):
         """See `lock_store`."""
 
     def among(self, column: str, values: Iterable[int] | Iterable[str], bind: Bind) -> str:
-        return f"{column} IN (SELECT value FROM json_each({bind(json.dumps(sorted(values)))}))"
+        listed: list[Any] = list(values)
+        if len(listed) > _MANY and isinstance(listed[0], int):
+            span = range(min(listed), max(listed) + 1)
+            if len(span) < 1.5 * len(listed):  # most of a run: to read it all beats looking each one up
+                gaps = bind(json.dumps(sorted(set(span).difference(listed))))
+                within = f"{column} BETWEEN {bind(span[0])} AND {bind(span[-1])}"
+                return f"({within} AND {column} NOT IN (SELECT value FROM json_each({gaps})))"
+        return f"{column} IN (SELECT value FROM json_each({bind(json.dumps(sorted(listed)))}))"
 
     def ranked(self, ranks: Mapping[int, int], bind: Bind) -> str:
         in_order = json.dumps({serial: ranks[serial] for serial in sorted(ranks)})  # neighbours share pages

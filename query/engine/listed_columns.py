@@ -20,7 +20,8 @@ def read_columns(plan: Plan, extra: Sequence[str]) -> list[Sequence[Any]]:
         found = dict(zip(wanted, zip(*rows, strict=True) if rows else [()] * len(wanted), strict=True))
     else:
         found = _sorted(
-            plan, dict(zip(wanted, view.db.columns(wanted, plan.source(), plan.bind), strict=True))
+            plan,
+            dict(zip(wanted, view.db.columns(wanted, plan.source(ranked=False), plan.bind), strict=True)),
         )
     count = len(found["e.serial"])
     return [[fixed[sql]] * count if sql in fixed else found[sql] for sql in (*header, *extra)]

@@ -3,7 +3,8 @@
 Links are followed first, level by level, and what they reach joins the statement as a parameter.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import cache
 from typing import Any
 
 from epistemic.model.diagnostics import EpistemicError, Span, did_you_mean
@@ -36,12 +37,13 @@ class Plan:
         self.adjectives: list[s.InState] = []
         """With `kind_words`, the words of the outermost selection's subject."""
         self.conditions = [view.scope("e", self.bind)]
-        self.ranking: str | None = None
-        """A query for (serial, rank) that drives the statement and gives its default order."""
+        self.ranking: Callable[[], str] | None = None
+        """Makes a query for (serial, rank) that drives the statement and gives its default order."""
         self.ranks: dict[int, int] | None = None
         """What `ranking` gives, if links were followed for it."""
         self.reach: Reach | None = None
         """Set if the rank is a depth of dependency."""
+        self._names_depth = False
         self.order: list[str] = []
         self.limit: int | None = None
         self.fields: list[s.Name] = []
@@ -61,11 +63,13 @@ class Plan:
             rest += "" if self.limit is None else f" LIMIT {self.bind(self.limit)}"
         return self.view.db.rows(f"SELECT {columns}{self.source(joined)}\n{rest}".rstrip(), self.bind)
 
-    def source(self, joined: str = "") -> str:
-        """The statement's FROM and WHERE."""
+    def source(self, joined: str = "", *, ranked: bool = True) -> str:
+        """The statement's FROM and WHERE. Unless it is to be `ranked`, it may have no `r.rank`."""
         source, conditions = "entry AS e", self.conditions
-        if self.ranking:  # SQLite keeps the order of a CROSS JOIN
-            source = f"({self.ranking}) AS r CROSS JOIN {source}"
+        if self.ranks is not None and not (ranked or self._names_depth):
+            conditions = [self.view.db.among("e.serial", self.ranks, self.bind), *conditions]
+        elif self.ranking:  # SQLite keeps the order of a CROSS JOIN
+            source = f"({self.ranking()}) AS r CROSS JOIN {source}"
             conditions = ["e.serial = r.serial", *conditions]
         return f"\nFROM {source}{self.filter.fields.joined}{joined}\nWHERE {' AND '.join(conditions)}"
 
@@ -180,7 +184,7 @@ class Plan:
         if isinstance(self.view, EarlierView):
             self.notes.append("`about` searches the words of today.")
         if drives and not self.ranking:
-            self.ranking = matches
+            self.ranking = lambda: matches
             return "TRUE"
         return f"e.serial IN (SELECT serial FROM ({matches}) AS matches)"
 
@@ -198,11 +202,15 @@ class Plan:
             self.conditions[0] = self.view.linked_scope("e", self.bind)
         if not drives or self.ranking:
             return self.view.db.among("e.serial", reach.depth, self.bind)
-        self.ranking, self.ranks = self.view.db.ranked(reach.depth, self.bind), reach.depth
+        self.ranking, self.ranks = cache(lambda: self.view.db.ranked(reach.depth, self.bind)), reach.depth
         if transitive:
             self.reach = reach
-            self.filter.fields.derived["depth"] = lambda: TypedSql("r.rank", NUMBER, "depth")
+            self.filter.fields.derived["depth"] = self._depth
         return "TRUE"
+
+    def _depth(self) -> TypedSql:
+        self._names_depth = True
+        return TypedSql("r.rank", NUMBER, "depth")
 
     def _heads(self, target: s.Target) -> list[EntryHeader]:
         heads = heads_of(self.view, target)

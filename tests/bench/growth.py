@@ -18,7 +18,7 @@ import epistemic
 from epistemic import example
 from epistemic.importers.folder import stamps
 from epistemic.query.foresight import embeddings
-from tests.bench.figures import Figure, at_most, beside, best_times, python
+from tests.bench.figures import Figure, at_most, best_times, python
 from tests.bench.generator import generate
 
 SMALL, LARGE = 10_000, 100_000
@@ -46,11 +46,10 @@ SAME_JOB = (
     'predict "QK removes instability"',
     'find "reshuffle"',
     "track record",
-)
-# These have the same job too, but no index serves them.
-UNINDEXED = (
     'show "QK-norm costs nothing"',
+    'show "norm costs noth"',
     "show C06 as of 2026-03-09",
+    "which claims depend on C02 as of 2026-03-09",
     "what changed since 2026-03-10",
 )
 TENFOLD_JOB = (
@@ -66,6 +65,10 @@ TENFOLD_JOB = (
     "count claims by standing",
     "which claims depend on (refuted claims)",
     "which claims hold when lr = 0.01",
+    'show "costs nothing"',
+    "what changed since 2026-03-09",
+    "show C06 as of 2026-03-08",
+    "news from upstream",
     "cycles",
     "what should I test next",
     'predict "warmup kernel"',
@@ -78,18 +81,23 @@ def run(scratch: Path) -> Iterator[Figure]:
     folders = [example_among(scratch / str(claims), claims) for claims in (LARGE, SMALL)]
     with mock.patch.dict(os.environ, {embeddings.SWITCH: "off"}), ExitStack() as stack:
         stores = [stack.enter_context(epistemic.open(imported(folder))) for folder in folders]
-        for questions, limit, rounds in ((SAME_JOB, 2, 20), (UNINDEXED, 2, 3), (TENFOLD_JOB, 12, 5)):
+        for questions, limit, rounds in ((SAME_JOB, 2, 20), (TENFOLD_JOB, 12, 5)):
             for question in questions:
                 jobs = [partial(ask, store, question) for store in stores]
                 yield at_most(limit, f"`{question}`", *best_times(*jobs, rounds=rounds))
         looks = [partial(stamps, str(folder)) for folder in folders]
         yield at_most(12, "The look at each file that `--ara` adds", *best_times(*looks, rounds=20))
-        searches = [
-            partial(networkx.multi_source_dijkstra_path_length, *in_networkx(store)) for store in stores
-        ]
-        yield beside(
-            "networkx finding what rests on the refuted, in memory", *best_times(*searches, rounds=5)
-        )
+        yield undermined_beside_networkx(stores[0])
+
+
+def undermined_beside_networkx(store):
+    """The peer has its graph in memory already, and gives only each claim's distance from a refuted one."""
+    graph, refuted = in_networkx(store)
+    ours = partial(store.query, "which claims are undermined")
+    theirs = partial(networkx.multi_source_dijkstra_path_length, graph, refuted)
+    assert {*ours().ids, *refuted} == theirs().keys()
+    what = f"`which claims are undermined` among {LARGE:,}, beside networkx in memory"
+    return at_most(1, what, *best_times(ours, theirs, rounds=5))
 
 
 def imported(folder):

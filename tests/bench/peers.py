@@ -15,13 +15,11 @@ from tests.bench.figures import Figure, at_most, beside, best_times, python
 from tests.bench.generator import generate
 from tests.bench.graph_stores import COLUMNS, PEERS, Ladybug, Oxigraph
 
-SIZES = (100_000, 1_000_000)
-DATABASES = ("ladybug", "pyoxigraph")
+DATABASES = ("ladybug", "ladybug without `via`", "pyoxigraph")
 
 
 def run(scratch: Path) -> Iterator[Figure]:
-    for claims in SIZES:
-        yield from among(claims, scratch / str(claims))
+    return among(100_000, scratch)
 
 
 def among(claims, folder):

@@ -6,7 +6,7 @@ import epistemic
 from epistemic.query.foresight import embeddings
 from epistemic.query.language import syntax as s
 from epistemic.query.language.parser import parse_query
-from tests.bench.growth import SAME_JOB, TENFOLD_JOB, UNINDEXED, ask, example_among
+from tests.bench.growth import SAME_JOB, TENFOLD_JOB, ask, example_among
 
 # These read up to 500 entries of a kind whole, or count up to 20,000, so small stores differ.
 SEARCHES = ("has ", "predict ", "find ")
@@ -20,7 +20,7 @@ def nodes_in(tree):
 
 
 def test_every_form_of_query_is_measured():
-    queries = [text for text in SAME_JOB + UNINDEXED + TENFOLD_JOB if text not in ("check", "brief")]
+    queries = [text for text in SAME_JOB + TENFOLD_JOB if text not in ("check", "brief")]
     nodes = [node for text in queries for node in nodes_in(parse_query(text))]
     assert {*get_args(s.Query), *get_args(s.Condition)} <= set(map(type, nodes))
     forms = {node.form for node in nodes if isinstance(node, s.Foresight)}

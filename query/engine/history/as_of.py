@@ -11,7 +11,7 @@ from epistemic.model.fields import MARKDOWN_FIELDS, TEXT_COLUMNS, YAML_FIELDS
 from epistemic.model.text import some_of
 from epistemic.model.times import time_in
 from epistemic.query.engine.entry_names import EarlierView, entries_named
-from epistemic.query.engine.history.events import CREATED, Event, events_of, touched_since
+from epistemic.query.engine.history.events import CREATED, Event, History
 from epistemic.query.engine.history.past_tables import Overlay
 from epistemic.query.engine.history.timestamps import moment_of
 from epistemic.query.engine.history.undo_revisions import EntryRollback
@@ -38,7 +38,8 @@ class Past(EarlierView):
         self._absent: set[int] = set()
         self._dated: set[int] = set()
         self._rollbacks: dict[int, EntryRollback] = {}
-        touched = [*touched_since(present, self.moment.earliest_after), *_promoted_in(present, query)]
+        self._history = History(present)
+        touched = [*self._history.touched_since(self.moment.earliest_after), *_promoted_in(present, query)]
         self._examined = {head.serial for head in touched}
         self._read(touched)
         super().__init__(self._overlay().database(), present.aras, present.folder, present.root)
@@ -53,7 +54,7 @@ class Past(EarlierView):
         }
 
     def _read(self, heads: list[EntryHeader]) -> None:
-        moment, events = self.moment, events_of(self.present, heads)
+        moment, events = self.moment, self._history.events_of(heads)
         is_over = not any(
             event.when and moment.precedes(event.when, event.session) is not False for event in events
         )
@@ -160,7 +161,7 @@ class Past(EarlierView):
         notes = [f"The records can't restore {some_of(unknown)}, so these are `unknown`."] * bool(unknown)
         notes += [f"No record says what has since changed in {some_of(unrecorded)}."] * bool(unrecorded)
         others = [head for head in self.present.heads(shown - self._examined) if self.holds(head.ara)]
-        dated = self._dated | self._known_to_exist(others, events_of(self.present, others))
+        dated = self._dated | self._known_to_exist(others, self._history.events_of(others))
         if undated := len(shown - dated):
             notes.append(
                 f"No record says whether {undated:,} of these existed by {self.moment.label}; they are kept."

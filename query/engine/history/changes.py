@@ -7,7 +7,7 @@ from epistemic.model.entities import EntryHeader
 from epistemic.model.fields import as_text
 from epistemic.model.revisions import DETAILS
 from epistemic.model.text import counted
-from epistemic.query.engine.history.events import Event, events_of, events_since
+from epistemic.query.engine.history.events import Event, History, events_of
 from epistemic.query.engine.history.timestamps import moment_of
 from epistemic.query.language import syntax as s
 from epistemic.store.view import View
@@ -37,7 +37,7 @@ def changes_since(view: View, when: s.Constant) -> dict[int, list[Row]]:
     """By serial, each entry's events from that time on."""
     moment = moment_of(view, when)
     changes = defaultdict(list)
-    for event in events_since(view, moment.time[:10]):
+    for event in History(view).events_since(moment.time[:10]):
         is_news = event.change != "observed" and event.head.kind != "session"
         if is_news and moment.starts(event.when, event.session):
             changes[event.head.serial].append(_row(event))

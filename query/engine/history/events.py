@@ -4,6 +4,9 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
+from functools import cache
+from itertools import groupby
+from operator import attrgetter
 from typing import Any
 
 from epistemic.model.entities import Entry, EntryHeader
@@ -45,27 +48,34 @@ class Event:
         return when[:10], record, self.turn or 0, step, when, self.line
 
 
-def events_of(view: View, heads: list[EntryHeader] | None = None) -> list[Event]:
-    """The events of these entries, or of all, in order."""
-    events: list[Event] = []
-    for ara in view.aras if heads is None else sorted({head.ara for head in heads}):
-        own = None if heads is None else [head for head in heads if head.ara == ara]
-        events += _Records(view.within(ara)).events_of(own)
-    return sorted(events, key=Event.order)
+def events_of(view: View, heads: list[EntryHeader]) -> list[Event]:
+    """The events of these entries, in order."""
+    return History(view).events_of(heads)
 
 
-def events_since(view: View, day: str) -> list[Event]:
-    """The events from this day on, in order. Some earlier ones may come with them."""
-    events = (event for ara in view.aras for event in _Records(view.within(ara)).events_since(day))
-    return sorted(events, key=Event.order)
+class History:
+    """The records of the ARAs in view. Each is read once, and only when a question needs it."""
 
+    def __init__(self, view: View) -> None:
+        self._aras = view.aras
+        self._records = cache(lambda ara: _Records(view.within(ara)))
 
-def touched_since(view: View, time: str) -> list[EntryHeader]:
-    """Each entry that may have an event at this time or later, or with no date.
+    def events_of(self, heads: list[EntryHeader]) -> list[Event]:
+        by_ara = groupby(sorted(heads, key=attrgetter("ara")), attrgetter("ara"))
+        events = (event for ara, own in by_ara for event in self._records(ara).events_of(list(own)))
+        return sorted(events, key=Event.order)
 
-    A promoted observation is not among them merely because its promotion has no date.
-    """
-    return [head for ara in view.aras for head in _Records(view.within(ara)).touched_since(time)]
+    def events_since(self, day: str) -> list[Event]:
+        """The events from this day on, in order. Some earlier ones may come with them."""
+        events = (event for ara in self._aras for event in self._records(ara).events_since(day))
+        return sorted(events, key=Event.order)
+
+    def touched_since(self, time: str) -> list[EntryHeader]:
+        """Each entry that may have an event at this time or later, or with no date.
+
+        A promoted observation is not among them merely because its promotion has no date.
+        """
+        return [head for ara in self._aras for head in self._records(ara).touched_since(time)]
 
 
 class _Records:
@@ -73,22 +83,24 @@ class _Records:
 
     def __init__(self, view: View) -> None:
         self._view = view
-        self._named: dict[str, list[EntryHeader]] = {}
+        self._events: dict[int, list[Event]] = {}
+        """By the serial of the revision or session that gives them."""
 
-    def events_of(self, heads: list[EntryHeader] | None) -> list[Event]:
-        wanted = None if heads is None else {head.serial for head in heads}
+    def events_of(self, heads: list[EntryHeader]) -> list[Event]:
+        wanted = {head.serial for head in heads}
         promotions = self._view.links([LinkType.PROMOTED_TO], targets=wanted)
-        if heads is None or wanted is None:
-            return self._merged(self._recorded(Where(), None), None, promotions)
         promotions += self._view.links([LinkType.PROMOTED_TO], sources=wanted)
         related = [*heads, *self._view.heads(_ends(promotions) - wanted)]
-        recorded = self._recorded(Where(serial=records_naming(self._view, related)), related)
-        events = self._merged(recorded, {head.serial for head in related}, promotions)
+        serials = {head.serial for head in related}
+        recorded = self._recorded(Where(serial=records_naming(self._view, related)))
+        events = self._merged(
+            [event for event in recorded if event.head.serial in serials], serials, promotions
+        )
         return [event for event in events if event.head.serial in wanted]
 
     def events_since(self, day: str) -> list[Event]:
         recent = Where(recorded_from=day)
-        recorded = [event for event in self._recorded(recent, None) if (event.when or "") >= day]
+        recorded = [event for event in self._recorded(recent) if (event.when or "") >= day]
         touched = {*self._view.column("serial", recent), *(event.head.serial for event in recorded)}
         promotions = self._view.links([LinkType.PROMOTED_TO], targets=touched)
         return self._merged(recorded, touched | _ends(promotions), promotions)
@@ -96,64 +108,41 @@ class _Records:
     def touched_since(self, time: str) -> list[EntryHeader]:
         recent = Where(recorded_from=time)
         touched = {*self._view.column("serial", recent)}
-        touched.update(event.head.serial for event in self._recorded(recent, None))
+        touched.update(event.head.serial for event in self._recorded(recent))
         touched |= _ends(self._view.links([LinkType.PROMOTED_TO], targets=touched))
         return [head for head in self._view.heads(touched) if self._view.holds(head.ara)]
 
-    def _merged(self, recorded: list[Event], among: set[int] | None, promotions: list[Link]) -> list[Event]:
+    def _merged(self, recorded: list[Event], among: set[int], promotions: list[Link]) -> list[Event]:
         """What records say, with what the entries themselves and their promotions add."""
         revisions = [event for event in recorded if event.revision]
         listed = [event for event in recorded if not event.revision]
         events = _without_repeats([*revisions, *self._stamps(among), *listed])
         return events + self._promoted(events, promotions)
 
-    def _recorded(self, where: Where, about: list[EntryHeader] | None) -> list[Event]:
-        """The events in these revisions and sessions: all, or those `about` some entries."""
-        records = self._view.read(
-            where._replace(kind=RECORD_KINDS), only=("timestamp", "provenance", "extra")
-        )
-        records.sort(key=lambda record: (record.file, record.line, record.serial))
-        events = [
-            event
-            for record in records
-            for event in (self._revised(record) if record.kind == "revision" else self._listed(record))
-        ]
-        serials = {head.serial for head in about or ()}
-        return events if about is None else [event for event in events if event.head.serial in serials]
+    def _recorded(self, where: Where) -> list[Event]:
+        """The events that these revisions and sessions give, in the files' order."""
+        serials = [head.serial for head in self._view.heads_where(where._replace(kind=RECORD_KINDS))]
+        if unread := [serial for serial in serials if serial not in self._events]:
+            records = self._view.read(Where(serial=unread), only=("timestamp", "provenance", "extra"))
+            named = self._entries({name for record in records for name in _names_in(record)})
+            for record in records:
+                self._events[record.serial] = list(
+                    (_revised if record.kind == "revision" else _listed)(record, named)
+                )
+        return [event for serial in serials for event in self._events[serial]]
 
-    def _entries(self, name: object) -> list[EntryHeader]:
-        """`C07`, `logic/claims.md:C07`, `C07, C08`, or a concept's title."""
-        text = as_text(name) or ""
-        if text not in self._named:
-            found = self._view.find(text) if text else []
-            ids = _ID.findall(re.sub(r"\(.*?\)", "", text)) or [slug(re.split(r"\.md[:#]", text)[-1])]
-            self._named[text] = found or [head for id in ids for head in self._view.find(id)]
-        return self._named[text]
+    def _entries(self, names: set[str]) -> dict[str, list[EntryHeader]]:
+        """What each name stands for: `C07`, `logic/claims.md:C07`, `C07, C08`, or a concept's title."""
+        named = {"": list[EntryHeader]()} | self._view.find_each(names - {""})
+        ids = {
+            name: _ID.findall(re.sub(r"\(.*?\)", "", name)) or [slug(re.split(r"\.md[:#]", name)[-1])]
+            for name in names
+            if name and not named[name]
+        }
+        found = self._view.find_each({id for own in ids.values() for id in own})
+        return named | {name: [head for id in own for head in found[id]] for name, own in ids.items()}
 
-    def _revised(self, record: Entry) -> Iterator[Event]:
-        revision, when = Revision.of(record.fields), time_in(record.timestamp)
-        change = CREATED if _CREATION.fullmatch(revision.label) else "revised"
-        details = revision.details | ({"field": None} if change == CREATED else {})
-        recorded = record.file, record.line, revision.session, revision.turn
-        for head in self._entries(revision.entry):
-            yield Event(head, change, when, *recorded, details, revision)
-
-    def _listed(self, session: Entry) -> Iterator[Event]:
-        day = time_in(session.timestamp)
-        for key, items in event_lists(session):
-            for item in (item if isinstance(item, dict) else {"id": item} for item in items):
-                when = time_in(item.get("timestamp")) or (day and day[:10])
-                details = {
-                    "provenance": item.get("provenance"),
-                    "note": item.get("summary") or item.get("note"),
-                }
-                for head in self._entries(item.get("id")):
-                    change = _change(head, item, touched="claims_touched" in key)
-                    yield Event(
-                        head, change, when, session.file, session.line, session.id, turn_in(item), details
-                    )
-
-    def _stamps(self, among: set[int] | None) -> Iterator[Event]:
+    def _stamps(self, among: set[int]) -> Iterator[Event]:
         """The events that an entry's own timestamps and dated comments record."""
         dated = Where(Not("section", "revision"), serial=among, has=_STAMPS)
         for head in self._view.read(dated, only=(*_STAMPS, "provenance")):
@@ -190,6 +179,38 @@ class _Records:
                 replace(origin, head=target, change="observed", details=details, revision=None),
             ]
         return found
+
+
+def _names_in(record: Entry) -> list[str]:
+    if record.kind == "revision":
+        return [as_text(record.fields.get("entry")) or ""]
+    return [name for _, name, _ in _items(record)]
+
+
+def _items(session: Entry) -> Iterator[tuple[str, str, dict[str, Any]]]:
+    """Each event that a session lists, after the key of its list and the name of its entry."""
+    for key, items in event_lists(session):
+        for item in (item if isinstance(item, dict) else {"id": item} for item in items):
+            yield key, as_text(item.get("id")) or "", item
+
+
+def _revised(record: Entry, named: dict[str, list[EntryHeader]]) -> Iterator[Event]:
+    revision, when = Revision.of(record.fields), time_in(record.timestamp)
+    change = CREATED if _CREATION.fullmatch(revision.label) else "revised"
+    details = revision.details | ({"field": None} if change == CREATED else {})
+    recorded = record.file, record.line, revision.session, revision.turn
+    for head in named[revision.entry]:
+        yield Event(head, change, when, *recorded, details, revision)
+
+
+def _listed(session: Entry, named: dict[str, list[EntryHeader]]) -> Iterator[Event]:
+    day = time_in(session.timestamp)
+    for key, name, item in _items(session):
+        when = time_in(item.get("timestamp")) or (day and day[:10])
+        details = {"provenance": item.get("provenance"), "note": item.get("summary") or item.get("note")}
+        for head in named[name]:
+            change = _change(head, item, touched="claims_touched" in key)
+            yield Event(head, change, when, session.file, session.line, session.id, turn_in(item), details)
 
 
 def _ends(links: Iterable[Link]) -> set[int]:

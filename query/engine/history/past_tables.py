@@ -1,7 +1,7 @@
 """Shadows tables with what they would have held, so that every query runs unchanged on the past."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from copy import copy
 from functools import partial
 from typing import Any
@@ -25,21 +25,31 @@ class Overlay:
     def __init__(self, db: Database) -> None:
         self._db = db
         self.bind = _OwnBindings()
-        self._tables: dict[str, str] = {}
+        self._tables: dict[str, Callable[[str], str]] = {}
+        """Each gives its part of the clause for a statement."""
 
     def shadow(
         self, table: str, columns: Sequence[str], kept: str, added: Sequence[Mapping[str, Any]]
     ) -> None:
         # SQLite would take the bare name for the query itself.
         real = f"main.{table}" if self._db.driver == "sqlite" else table
-        sql = f"SELECT {', '.join(columns)} FROM {real} WHERE {kept}"
-        before = ""
-        if added:  # these rows stand apart, so that a join can index them
-            rows = self._db.json_names(self.bind(json.dumps(dict(enumerate(added)))))
-            values = ", ".join(self._member(table, column) for column in columns)
-            before = f"past_{table} ({', '.join(columns)}) AS MATERIALIZED (SELECT {values} FROM {rows}), "
-            sql += f" UNION ALL SELECT * FROM past_{table}"
-        self._tables[table] = f"{before}{table} AS NOT MATERIALIZED ({sql})"
+        given = [{name: value for name, value in row.items() if value is not None} for row in added]
+        rows = self._db.json_names(self.bind(json.dumps(dict(enumerate(given)))))
+        members = {column: self._member(table, column) for column in columns}
+
+        def clause(statement: str) -> str:
+            named = [column for column in columns if column in statement] or columns[:1]
+            present = f"SELECT {', '.join(named)} FROM {real} WHERE {kept}"
+            if not added:
+                return f"{table} AS NOT MATERIALIZED ({present})"
+            # The added rows stand apart, so that a join can index them.
+            values = ", ".join(f"{members[column]} AS {column}" for column in named)
+            return (
+                f"past_{table} AS MATERIALIZED (SELECT {values} FROM {rows}),"
+                f" {table} AS NOT MATERIALIZED ({present} UNION ALL SELECT * FROM past_{table})"
+            )
+
+        self._tables[table] = clause
 
     def _member(self, table: str, column: str) -> str:
         """SQLite searches a union through its tables' indexes only if both sides have the same types."""
@@ -53,14 +63,13 @@ class Overlay:
         """The same connection. Statements with named parameters, which all queries are, see the past."""
 
         def rows(sql: str, parameters: Parameters = ()) -> list[Any]:
-            used = [text for table, text in self._tables.items() if f" {table} AS " in sql]
+            used = [clause(sql) for table, clause in self._tables.items() if f" {table} AS " in sql]
             if not used or not isinstance(parameters, Mapping):
                 return self._db.rows(sql, parameters)
             return self._db.rows(f"WITH {', '.join(used)}\n{sql}", {**self.bind, **parameters})
 
         past = copy(self._db)
         vars(past)["rows"] = rows
-        vars(past)["columns"] = partial(
-            Database.columns, past
-        )  # for an aggregate, SQLite copies a whole union
+        # For an aggregate, SQLite would copy the whole of a union.
+        vars(past)["columns"] = partial(Database.columns, past)
         return past
