@@ -48,7 +48,7 @@ _BELIEF_ON_THE_SUBJECT = 1.2  # its title has every word
 _MINOR_FIELDS = frozenset((*fields_with(Role.FALSIFIER), *fields_with(Role.BOOKKEEPING)))
 _BESIDE_THE_POINT = 0.65
 _SECOND_HAND = 0.75
-_TABLE_TO_CALCULATE_ON = 0.5  # the question names a column, and asks for rows or a figure over them
+_TABLE_TO_CALCULATE_ON = 0.5  # for one row, if the question names a column and asks for rows or a figure
 _CALCULATES = re.compile(
     r"[<>=]|\b(?:mean|average|avg|median|std|best|worst|top|(?:high|low|larg|small|bigg)est|rows?|columns?"
     r"|sort(?:ed)?|(?:which|all|many|list) runs?|(?:above|below|under|over|than) \d)|^runs\b",
@@ -164,7 +164,11 @@ def _ranked(
         likely.append([first, *rest[:_MOST_SCORED_IN_AN_ENTRY]])
     texts = {text for passages in likely for each in passages for text in _texts_of(each)}
     scorer = _Scorer(question, rarity, texts)
-    return _best_first([each for passages in likely for each in scorer.scores(passages)])
+    ranked = _best_first([each for passages in likely for each in scorer.scores(passages)])
+    rows = (at for at, each in enumerate(ranked) if scorer.names_a_column(each.passage))
+    if _CALCULATES.search(question) and (at := next(rows, None)) is not None:
+        ranked[at] = ranked[at]._replace(score=ranked[at].score + _TABLE_TO_CALCULATE_ON)
+    return _best_first(ranked)
 
 
 def _best_first(scored: Sequence[_Scored]) -> list[_Scored]:
@@ -198,7 +202,6 @@ class _Scorer:
             for text in (question, *texts)
         }
         self._wants_number = bool(_ASKS_FOR_AN_AMOUNT.search(question))
-        self._calculates = bool(_CALCULATES.search(question))
         stems = stems_of({word for each in words.values() for word in each})
         self._weights = {stems[word]: weight for word, weight in rarity.items()}
         for word, stem in stems.items():  # `err.` and `acc` stand for `error` and `accuracy`
@@ -236,13 +239,14 @@ class _Scorer:
                 score *= _BESIDE_THE_POINT
             if _is_second_hand(passage):
                 score *= _SECOND_HAND
-            if self._calculates and any(stem in weights for stem in header):
-                score += _TABLE_TO_CALCULATE_ON * sum(weights.values())
             if self._wants_number and any(stem[0].isdigit() and stem not in weights for stem in text):
                 score *= _WITH_A_NUMBER
             length = 1 + _LENGTH_EFFECT * math.log(max(len(text) / _USUAL_WORDS, 1))
             has_phrase = any(map(self._has_phrase, (text, header, title) if is_first else (text, header)))
             yield _Scored(has_phrase, score / sum(weights.values()) / length, passage)
+
+    def names_a_column(self, passage: Passage) -> bool:
+        return any(stem in self._weights for stem in self._stems[passage.header])
 
     def _named_cells(self, passage: Passage) -> list[str]:
         """The words of a row's values that the question has next to a word of their column's name."""

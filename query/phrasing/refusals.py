@@ -21,8 +21,9 @@ MOST_PASSAGES = 3
 _MOST_TRIED = 4
 _MISREAD = ("syntax", "unknown-kind", "unknown-status")
 _OF_PLAIN_FORM = re.compile(r"[=<>(\[&|]|\b(?:limit|order by)\b|\w\s+where\b", re.IGNORECASE)
+_SAYS_NOTHING = re.compile(r"^entries$|\(entries\)")
 _MOST_GUESSES, _MOST_GUESSED = 10, 2  # that are run, and that are suggested
-_EMPTY, _FAR_LESS_LIKELY = 2, 4
+_EMPTY, _FAR_LESS_LIKELY = 3, 4
 
 
 def refusal_of(question: Question, parser_error: EpistemicError) -> EpistemicError:
@@ -77,14 +78,18 @@ def _that_run(question: Question, corrected: list[str], passages: list[Row]) -> 
     if text not in ("", question.text) and (not whole or whole[0].cost.unread):
         whole = sorted([*whole, *question.read(text)], key=lambda reading: reading.cost)
     understood = [*corrected, *(reading.text for reading in whole[:_MOST_TRIED] if not reading.cost.unread)]
-    if found := [text for text in dict.fromkeys(understood) if _answer_to(question, text) is not None]:
+    found = [text for text in dict.fromkeys(understood) if _answer_to(question, text) is not None]
+    if found and (corrected or not whole[0].cost.doubt or any(_has_rows(question, text) for text in found)):
         return sorted(found, key=lambda text: not _has_rows(question, text))[:MOST_SUGGESTIONS]
     guesses = whole[:_MOST_TRIED]
     if 0 < len(words_of(text)) <= LONGEST_QUESTION:
         loose = LooseQuestion(text, question.vocabulary)
         most = loose.cost_of_searching + _FAR_LESS_LIKELY * (not passages)
         better = (match for match in loose.matches() if match.cost.total[0] < most)
-        guesses = [*guesses, *(each for each in question.checked(better) if each.text != "entries")]
+        guesses = [
+            *guesses,
+            *(each for each in question.checked(better) if not _SAYS_NOTHING.search(each.text)),
+        ]
     found = _likeliest(question, guesses) or _best_entry(question, passages)
     search = f"find {unparse_value(one_line(question.text).rstrip('?'))}"
     return list(dict.fromkeys([*found, *[search] * (bool(passages) and _has_rows(question, search))]))
@@ -105,7 +110,7 @@ def _likeliest(question: Question, guesses: list[Reading]) -> list[str]:
         if sum(other <= cost for other in costs.values()) >= _MOST_GUESSED:
             break
         if reading.text not in costs and (answer := _answer_to(question, reading.text)) is not None:
-            costs[reading.text] = cost + is_empty(answer) * _EMPTY * (1 + reading.cost.doubt)
+            costs[reading.text] = cost + is_empty(answer) * (_EMPTY + cost)
     ranked = sorted(costs, key=costs.__getitem__)
     return [text for text in ranked if costs[text] <= costs[ranked[0]] + _FAR_LESS_LIKELY][:_MOST_GUESSED]
 

@@ -54,7 +54,7 @@ def _meant(word: Word, known: Collection[str], vocabulary: Vocabulary) -> str | 
     if word.text in known or (text := word.text).removesuffix("s") in known:
         return None
     is_in_use = vocabulary.uses(text)
-    swaps = (text[:at] + text[at + 1] + text[at] + text[at + 2 :] for at in range(len(text) - 1))
+    swaps = (text[:at] + text[at + 1] + text[at] + text[at + 2 :] for at in range(len(text) - 1)[::-1])
     if not is_in_use and len(text) > 2 and (meant := next((each for each in swaps if each in known), None)):
         return meant
     likeness = _LIKENESS_IF_IN_USE if is_in_use else _LIKENESS
