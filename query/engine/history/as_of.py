@@ -22,8 +22,8 @@ from epistemic.store.link_resolution import LINK_COLUMNS
 from epistemic.store.view import View
 from epistemic.store.where import Where
 
-_PLACE = ("ara", "serial", "duplicate", "position", "line")
-_ENTRY = (*_PLACE, "id", "key", "kind", "file", "status", "title", *TEXT_COLUMNS, "extra", "body", "comments")
+_LASTING = ("ara", "serial", "duplicate", "position", "line", "id", "key", "kind", "file")
+_ENTRY = (*_LASTING, "status", "title", *TEXT_COLUMNS, "extra", "body", "comments")
 _REFERENCE = ("ara", "owner", "number", "type", "source", "target", "line_offset", "required")
 _LINKING = {f.name: f for f in (*YAML_FIELDS, *MARKDOWN_FIELDS) if f.link and f.name != "refutes"}
 
@@ -82,14 +82,11 @@ class Past(EarlierView):
     def _overlay(self) -> Overlay:
         db = self.present.db
         overlay = Overlay(db)
-        places = self.present.columns(_PLACE, Where(serial=self._rollbacks))
         entries, tags, links = [], [], []
         restated: dict[tuple[str, bool], set[int]] = defaultdict(set)
-        for place in places:
-            row = dict(zip(_PLACE, place, strict=True))
-            serial = row["serial"]
-            then, now = self._rollbacks[serial].entry_at(self.moment), self._entries[serial]
-            entries.append(entry_values(then) | row)
+        for serial, rollback in self._rollbacks.items():
+            then, now = rollback.entry_at(self.moment), self._entries[serial]
+            entries.append(entry_values(then) | {"serial": serial})
             tags += [{"ara": then.ara, "serial": serial, "tag": tag} for tag in tags_of(then)]
             for name, field in _LINKING.items():
                 if then.fields.get(name) != now.fields.get(name):
@@ -114,7 +111,7 @@ class Past(EarlierView):
             for link in links
         ]
         columns = _ENTRY if db.is_outdated else (*_ENTRY, "latest")
-        overlay.shadow("entry", columns, f"NOT {among('serial', replaced)}", entries)
+        overlay.shadow("entry", columns, f"NOT {among('serial', self._absent)}", entries, _LASTING)
         overlay.shadow("tag", ("ara", "serial", "tag"), f"NOT {among('serial', replaced)}", tags)
         overlay.shadow("link", LINK_COLUMNS, f"NOT ({' OR '.join(dropped)})", links)
         overlay.shadow("reference", _REFERENCE, f"NOT ({' OR '.join(['FALSE', *unstated])})", stated)

@@ -1,7 +1,7 @@
 """Shadows tables with what they would have held, so that every query runs unchanged on the past."""
 
 import json
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from copy import copy
 from functools import partial
 from typing import Any
@@ -29,25 +29,39 @@ class Overlay:
         """Each gives its part of the clause for a statement."""
 
     def shadow(
-        self, table: str, columns: Sequence[str], kept: str, added: Sequence[Mapping[str, Any]]
+        self,
+        table: str,
+        columns: Sequence[str],
+        kept: str,
+        rows: Sequence[Mapping[str, Any]],
+        lasting: Collection[str] = (),
     ) -> None:
+        """The table's `kept` rows, and these. With `lasting` columns, they replace those of their serials."""
         # SQLite would take the bare name for the query itself.
         real = f"main.{table}" if self._db.driver == "sqlite" else table
-        given = [{name: value for name, value in row.items() if value is not None} for row in added]
-        rows = self._db.json_names(self.bind(json.dumps(dict(enumerate(given)))))
-        members = {column: self._member(table, column) for column in columns}
+        given = [{name: value for name, value in row.items() if value is not None} for row in rows]
+        members = self._db.json_names(self.bind(json.dumps(dict(enumerate(given)))))
+        values = {column: self._member(table, column) for column in columns}
 
         def clause(statement: str) -> str:
             named = [column for column in columns if column in statement] or columns[:1]
-            present = f"SELECT {', '.join(named)} FROM {real} WHERE {kept}"
-            if not added:
-                return f"{table} AS NOT MATERIALIZED ({present})"
-            # The added rows stand apart, so that a join can index them.
-            values = ", ".join(f"{members[column]} AS {column}" for column in named)
-            return (
-                f"past_{table} AS MATERIALIZED (SELECT {values} FROM {rows}),"
-                f" {table} AS NOT MATERIALIZED ({present} UNION ALL SELECT * FROM past_{table})"
-            )
+            changed = [column for column in named if column not in lasting]
+            past = [f"{values[column]} AS past_{column}" for column in changed]
+            select = f"SELECT {', '.join(named)} FROM {real} WHERE {kept}"
+            if not (rows and changed):
+                return f"{table} AS NOT MATERIALIZED ({select})"
+            if lasting:  # unlike a union, a join leaves SQLite its indexes whatever the statement does
+                past.append(f"{values['serial']} AS past_serial")
+                either = "CASE WHEN past_serial IS NULL THEN {0} ELSE past_{0} END AS {0}"
+                listed = ", ".join(either.format(name) if name in changed else name for name in named)
+                select = (
+                    f"SELECT {listed} FROM {real} LEFT JOIN past_{table} ON past_serial = serial WHERE {kept}"
+                )
+            else:
+                select += f" UNION ALL SELECT * FROM past_{table}"
+            # The rows of the past stand apart, so that a join can index them.
+            apart = f"past_{table} AS MATERIALIZED (SELECT {', '.join(past)} FROM {members})"
+            return f"{apart}, {table} AS NOT MATERIALIZED ({select})"
 
         self._tables[table] = clause
 
