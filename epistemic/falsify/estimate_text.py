@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from epistemic.export.table_rendering import Paint, cell, cut
+from epistemic.falsify.group_order import in_reading_order, worst_first
 from epistemic.falsify.interval_decisions import corrected_level
 from epistemic.falsify.parsed_clauses import NOWHERE, outermost
 from epistemic.falsify.verdicts import Estimate, Estimated, Verdict
@@ -19,7 +20,6 @@ if TYPE_CHECKING:
 MOST_DRAWN = 20
 _AXIS = 31  # characters
 _WIDEST_GROUP = 24
-_ORDER = ("falsified", "inconclusive", "survived")
 
 
 def describe(trials: "EstimatedTrials") -> Estimated:
@@ -135,9 +135,9 @@ def _figures(estimate: Estimate, about: Estimated, decimals: int | None) -> tupl
 
 def drawn_intervals(estimates: Sequence[Estimate], about: Estimated, paint: Paint) -> Iterator[str]:
     """A line for each group, all on one scale, and under them the boundary's value."""
-    shown = list(estimates)
+    shown = in_reading_order(estimates, lambda estimate: estimate.group.values())
     if len(shown) > MOST_DRAWN:
-        shown = sorted(shown, key=lambda estimate: _ORDER.index(estimate.outcome))[:MOST_DRAWN]
+        shown = sorted(shown, key=lambda estimate: worst_first(estimate.outcome, None, None))[:MOST_DRAWN]
     points = [x for e in shown for x in (e.value, e.low, e.high) if x is not None] + about.boundaries
     start, span = min(points) / 2, (max(points) / 2 - min(points) / 2) or 1  # halved, lest it overflow
 

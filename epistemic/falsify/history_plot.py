@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from epistemic.audit.recorded_verdicts import RecordedVerdict
+from epistemic.falsify.group_order import worst_first
 from epistemic.falsify.plots import MOST_ROWS, Bar, Bars, IntervalRow, Intervals
 from epistemic.falsify.recorded_evidence import judged_again
 from epistemic.falsify.trial_plots import CORRECTED
@@ -79,7 +80,8 @@ def _figures(result: _Result) -> tuple[object, ...]:
 
 def _estimates(results: Sequence[_Result], now: Intervals, notes: list[str]) -> Intervals:
     """Each of the latest groups, through all the recordings. The groups that fared worst come first."""
-    worst = sorted(now.rows, key=lambda row: (row.outcome != "falsified", row.outcome == "survived"))
+    boundary = now.boundary if now.boundary_decides else None
+    worst = sorted(now.rows, key=lambda row: worst_first(row.outcome, row.value, boundary))
     groups, rows = [row.label for row in worst[: max(MOST_ROWS // len(results), 1)]], []
     for group in groups:
         for result in results:

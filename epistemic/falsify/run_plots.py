@@ -1,12 +1,16 @@
 """Plots the runs behind an aggregate: the units of each group and side, and the rows against the scope."""
 
+import heapq
 import math
 from collections.abc import Sequence
 from contextlib import suppress
+from typing import Any, NamedTuple
 
 from epistemic.falsify.clause_compiler import CompiledClause
 from epistemic.falsify.compared_quantity import comparison_in
 from epistemic.falsify.estimate_text import side_labels
+from epistemic.falsify.group_order import in_reading_order, worst_first
+from epistemic.falsify.interval_decisions import Boundary
 from epistemic.falsify.parsed_clauses import (
     NOWHERE,
     columns_in,
@@ -35,7 +39,28 @@ MOST_SIDES = 4
 _MOST_GROUPS = 8
 
 
-def run_plots(trials: Trials) -> list[Plot]:
+class Group(NamedTuple):
+    first_row: int | None
+    keys: dict[str, Any]
+    outcome: str
+    value: float | None
+
+
+def groups_of(trials: Trials, relation: str, value: str) -> list[Group]:
+    """Those in the scope, in the evidence's order. `value` is the relation's column that is compared."""
+    names = [key.name.text for key in trials.compiled.groups]
+    keys = "".join(f", v{n}" for n in range(len(names)))
+    outcomes = {True: "falsified", False: "survived", None: "inconclusive"}
+    return [
+        Group(r, dict(zip(names, map(as_json, own), strict=True)), outcomes[failed], y)
+        for r, failed, y, *own in trials.database.rows(
+            f"SELECT r, outcome, {value}{keys} FROM {relation} WHERE inside AND trial ORDER BY r"
+        )
+    ]
+
+
+def run_plots(trials: Trials, groups: Sequence[Group], boundary: Boundary | None) -> list[Plot]:
+    """`boundary` is the one that decides each group, if there is just one."""
     compiled = trials.compiled
     calls = _own_aggregates(compiled)
     if not calls or len(calls) > MOST_SIDES:
@@ -44,7 +69,7 @@ def run_plots(trials: Trials) -> list[Plot]:
     if len(set(labels)) < len(labels):
         labels = tuple(map(unparse, calls))
     are_units = not compiled.clause.steps_are_groups and not any(map(_second_column, calls))
-    strips = _units(trials, calls, labels) if are_units else None
+    strips = _units(trials, calls, labels, groups, boundary) if are_units else None
     rows = None if strips and not compiled.clause.scope else _rows(trials, calls, labels)
     return [plot for plot in (strips, rows) if plot]
 
@@ -75,29 +100,32 @@ def _values_label(values: Sequence[s.Expression]) -> str:
     return ", ".join(dict.fromkeys(map(unparse, values)))
 
 
-def _units(trials: Trials, calls: Sequence[s.Call], sides: tuple[str, ...]) -> Strips | None:
+def _units(
+    trials: Trials,
+    calls: Sequence[s.Call],
+    sides: tuple[str, ...],
+    groups: Sequence[Group],
+    boundary: Boundary | None,
+) -> Strips | None:
     compiled, stages, database = trials.compiled, trials.stages, trials.database
     values = [call.arguments[0] for call in calls]
     are_shares = any(compiled.measured_type(value) is TRUTH for value in values) and not compiled.units
     if are_shares or any(compiled.measured_type(call) is not NUMBER for call in calls):
         return None
     columns = [compiled.inputs_of(call, NUMBER)[0] for call in calls]
-    names, keys = [key.name.text for key in compiled.groups], ", ".join(stages.keys)
-    groups = database.fresh_name("groups")
-    database.rows(
-        f"CREATE TABLE {groups} AS SELECT *, row_number() OVER (ORDER BY r) - 1 AS position FROM "
-        f"(SELECT *, count(*) OVER () AS groups FROM {trials.sql} WHERE inside AND trial "
-        f"ORDER BY outcome IS true DESC, outcome IS NULL DESC, r LIMIT {_MOST_GROUPS})"
-    )
-    shown = "".join(f", v{n}" for n in range(len(names)))
-    found = database.rows(f"SELECT groups{shown} FROM {groups} ORDER BY position")
+    with_rows = (group for group in groups if group.first_row is not None)
+    worst = heapq.nsmallest(_MOST_GROUPS, with_rows, lambda g: worst_first(g.outcome, g.value, boundary))
+    found = in_reading_order(sorted(worst, key=lambda g: g.first_row or 0), lambda g: g.keys.values())
     if not found:
         return None
+    keys = ", ".join(stages.keys)
+    position = f"list_position({[group.first_row for group in found]}, r) - 1"
+    placed = f"SELECT {position} AS position, {keys} FROM {trials.sql} WHERE inside AND position >= 0"
     has_value = " OR ".join(f"{column} IS NOT NULL" for column in columns)
     units = database.rows(
         stages.with_overall(
             f"SELECT position, count(*) OVER (), {', '.join(f'{column}::DOUBLE' for column in columns)} "
-            f"FROM {stages.units()} AS u JOIN (SELECT position, {keys} FROM {groups}) USING ({keys}) "
+            f"FROM {stages.units()} AS u JOIN ({placed}) USING ({keys}) "
             f"WHERE {has_value} QUALIFY row_number() OVER (PARTITION BY position ORDER BY hash(r)) "
             f"<= {MOST_POINTS['run'] // len(found)} ORDER BY position, r"
         )
@@ -116,14 +144,14 @@ def _units(trials: Trials, calls: Sequence[s.Call], sides: tuple[str, ...]) -> S
     notes = [f"A line joins the two sides of each {unit}."] * is_paired
     if len(units) < units[0][1]:
         notes.append(f"A sample: {len(units):,} of {units[0][1]:,} are drawn.")
-    if len(found) < found[0][0]:
-        notes.append(f"{len(found)} of {found[0][0]:,} groups are drawn: those that fared worst.")
+    if len(found) < len(groups):
+        notes.append(f"{len(found)} of {len(groups):,} groups are drawn: those that fared worst.")
     if len(points) < len(every):
         notes.append(f"Infinite or too large to draw: {len(every) - len(points):,}.")
     return Strips(
         f"The runs behind it, a point for each {unit}",
         _values_label(values),
-        tuple(group_label(dict(zip(names, map(as_json, own), strict=True))) for _, *own in found),
+        tuple(group_label(group.keys) for group in found),
         sides,
         points,
         tuple(notes),

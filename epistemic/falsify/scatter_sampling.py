@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from epistemic.falsify.clause_compiler import CompiledClause
 from epistemic.falsify.estimate_text import conjuncts
+from epistemic.falsify.group_order import in_reading_order
 from epistemic.falsify.parsed_clauses import columns_in
 from epistemic.falsify.plots import LARGEST_DRAWN, Point, Role, Scatter
 from epistemic.falsify.trial_counting import as_json
@@ -105,7 +106,11 @@ def laid_along(blank: Scatter, sample: Sample, axes: Sequence[Axis], most: int) 
 def _along(blank: Scatter, sample: Sample, axis: Axis, n: int) -> Scatter | None:
     values = [row[f"x{n}"] for row in sample.rows]
     values = [None if value != value else value for value in values]  # NaN
-    distinct = sorted(set(values), key=lambda value: (value is None, value))
+    distinct = list(dict.fromkeys(values))
+    if axis.is_ordered:
+        distinct.sort(key=lambda value: (value is None, value))
+    else:
+        distinct = in_reading_order(distinct, lambda value: [value])
     plot = blank._replace(title=f"{blank.title}, by {axis.label}", x_label=axis.label)
     are_numbers = all(isinstance(value, float) and abs(value) <= LARGEST_DRAWN for value in distinct)
     labels = tuple(map(value_label, distinct))

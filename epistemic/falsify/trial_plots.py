@@ -1,5 +1,6 @@
 """Plots a clause's trials against its boundary. Each is marked by the very SQL that judged it."""
 
+import math
 from collections.abc import Sequence
 from contextlib import suppress
 from typing import NamedTuple
@@ -13,11 +14,12 @@ from epistemic.falsify.estimate_text import (
     quantity_in_words,
 )
 from epistemic.falsify.estimated_trials import EstimatedTrials
+from epistemic.falsify.group_order import in_reading_order, worst_first
 from epistemic.falsify.interval_decisions import Boundary
 from epistemic.falsify.intervals import Interval
 from epistemic.falsify.parsed_clauses import NOWHERE, columns_in, is_trend, terms
 from epistemic.falsify.plots import MOST_ROWS, IntervalRow, Intervals, Plot, Scatter
-from epistemic.falsify.run_plots import run_plots
+from epistemic.falsify.run_plots import Group, groups_of, run_plots
 from epistemic.falsify.scatter_sampling import (
     Axis,
     axis_columns,
@@ -27,8 +29,8 @@ from epistemic.falsify.scatter_sampling import (
     take_sample,
     value_label,
 )
-from epistemic.falsify.trial_counting import Trials, as_json
-from epistemic.falsify.verdicts import OUTCOMES, Estimate, Verdict
+from epistemic.falsify.trial_counting import Trials
+from epistemic.falsify.verdicts import Estimate, Verdict
 from epistemic.model.diagnostics import EpistemicError
 from epistemic.query.language import syntax as s
 from epistemic.query.language.functions import NUMBER
@@ -51,15 +53,26 @@ class _Measure(NamedTuple):
 
 def plots_of(verdict: Verdict, trials: Trials) -> list[Plot]:
     """The trials first; then, if a trial is a group, the runs behind them."""
+    plots = _plots(verdict, trials)
+    if plots and verdict.undecided:  # a run that diverged to NaN must not vanish without a word
+        note = f"Undecided, and not drawn: {verdict.undecided:,}."
+        plots[0] = plots[0]._replace(notes=(*plots[0].notes, note))
+    return plots
+
+
+def _plots(verdict: Verdict, trials: Trials) -> list[Plot]:
     if isinstance(trials, EstimatedTrials):
-        return [_estimates(verdict, trials.boundary), *run_plots(trials)]
+        runs = run_plots(trials, groups_of(trials, trials.sql, "estimate"), trials.boundary)
+        return [_estimates(verdict, trials.boundary), *runs]
     measure = _measure(trials.compiled)
     if not verdict.aggregate:
         return [*_scatters(trials, measure, _row_axes(verdict, trials.compiled))]
+    groups = groups_of(trials, trials.with_figures({"y": measure.sql}), "y")
+    runs = run_plots(trials, groups, measure.boundary if measure.decides else None)
     if measure.boundary and verdict.trials <= MOST_ROWS:
-        return [_groups(trials, measure), *run_plots(trials)]
-    groups = _scatters(trials, measure, _group_axes(trials.compiled)) if trials.compiled.groups else []
-    return [*groups, *run_plots(trials)]
+        return [_values(groups, measure), *runs]
+    scatters = _scatters(trials, measure, _group_axes(trials.compiled)) if trials.compiled.groups else []
+    return [*scatters, *runs]
 
 
 def _measure(compiled: CompiledClause) -> _Measure:
@@ -123,6 +136,8 @@ def _scatters(trials: Trials, measure: _Measure, axes: Sequence[Axis]) -> list[S
     if measure.is_trend:  # the first value is no trial, but the second is compared with it
         roles.append("WHEN inside AND y IS NOT NULL THEN 'run'")
     source = trials.with_figures({"y": measure.sql, **columns})
+    if clause.is_aggregate:  # the fifth group is at 5, wherever its first row is
+        source = f"(SELECT * REPLACE (row_number() OVER (ORDER BY r) AS r) FROM {source} WHERE inside)"
     sample = take_sample(
         trials.database, f"SELECT *, CASE {' '.join(roles)} END AS role FROM {source}", [*columns]
     )
@@ -142,26 +157,24 @@ def _scatters(trials: Trials, measure: _Measure, axes: Sequence[Axis]) -> list[S
     return laid_along(blank, sample, axes, _MOST_PANELS)
 
 
-def _groups(trials: Trials, measure: _Measure) -> Intervals:
-    compiled = trials.compiled
-    names = [key.name.text for key in compiled.groups]
-    order = ", ".join(trials.stages.keys[1:]) if compiled.clause.steps_are_groups else "r"
-    found = trials.database.rows(
-        f"SELECT outcome, y{''.join(f', v{n}' for n in range(len(names)))} "
-        f"FROM {trials.with_figures({'y': measure.sql})} "
-        f"WHERE inside AND trial AND outcome IS NOT NULL ORDER BY {order}"
-    )
+def _values(groups: Sequence[Group], measure: _Measure) -> Intervals:
+    decided = [group for group in groups if group.outcome != "inconclusive"]
     rows = [
-        IntervalRow(
-            group_label(dict(zip(names, map(as_json, keys), strict=True))),
-            value_label(value and float(f"{value:.6g}")),
-            "falsified" if failed else "survived",
-            value,
-        )
-        for failed, value, *keys in found
+        IntervalRow(group_label(g.keys), _figure(g.value, measure.boundary), g.outcome, g.value)
+        for g in in_reading_order(decided, lambda group: group.keys.values())
     ]
-    title = f"Each {', '.join(names)} against the boundary" if names else "The value against the boundary"
+    names = ", ".join(groups[0].keys)
+    title = f"Each {names} against the boundary" if names else "The value against the boundary"
     return Intervals(title, measure.label or "", tuple(rows), measure.boundary, measure.decides)
+
+
+def _figure(value: float | None, boundary: Boundary | None) -> str:
+    """Six digits, or all of them if those would lie on the other side of the boundary."""
+    if value is None or boundary is None or not math.isfinite(value):
+        return value_label(value)
+    rounded = float(f"{value:.6g}")
+    is_alike = boundary.outcome(Interval(rounded, rounded)) == boundary.outcome(Interval(value, value))
+    return value_label(rounded) if is_alike else repr(value)
 
 
 def _falls_short_of_the_correction(estimate: Estimate, boundary: Boundary) -> bool:
@@ -174,8 +187,10 @@ def _falls_short_of_the_correction(estimate: Estimate, boundary: Boundary) -> bo
 def _estimates(verdict: Verdict, boundary: Boundary) -> Intervals:
     about, estimates, notes = verdict.confidence, verdict.estimates, []
     assert about
-    worst = sorted(range(len(estimates)), key=lambda n: OUTCOMES.index(estimates[n].outcome))
-    shown = [estimates[n] for n in sorted(worst[:MOST_ROWS])]
+    worst = sorted(
+        enumerate(estimates), key=lambda each: worst_first(each[1].outcome, each[1].value, boundary)
+    )
+    shown = in_reading_order([e for _, e in sorted(worst[:MOST_ROWS])], lambda e: e.group.values())
     if len(shown) < len(estimates):
         notes.append(f"{len(shown)} of {len(estimates):,} groups are drawn: those that fared worst.")
     if any(_falls_short_of_the_correction(estimate, boundary) for estimate in shown):

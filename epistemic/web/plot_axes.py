@@ -9,6 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, MaxNLocator
 
+from epistemic.export.table_rendering import cell, cut, width_of
 from epistemic.falsify.interval_decisions import Boundary
 from epistemic.falsify.plots import LARGEST_DRAWN
 from epistemic.web.inline_svg import PAPER, RED
@@ -54,7 +55,8 @@ def number_axis(
     room = (high - low) * 0.1 if high - low > max(abs(high) * 1e-11, 1e-200) else abs(high) * 0.1 or 1
     ends = low - room, high + room
     low, high = (10**end if log else end for end in ends)
-    locator = LogLocator(numticks=6) if log else MaxNLocator(6, steps=[1, 2, 5, 10], integer=whole)
+    even = MaxNLocator(6, steps=[1, 2, 5, 10], integer=whole, min_n_ticks=1 if whole else 2)
+    locator = LogLocator(numticks=6) if log else even
     ticks = [float(tick) for tick in locator.tick_values(low, high) if low <= tick <= high]
     labels = _tick_labels(ticks)
     if direction == "x" and sum(len(label) + 2 for label in labels) * LETTER > WIDTH - 60:
@@ -84,6 +86,20 @@ def number_label(value: float) -> str:
     if e:
         text = f"{digits.rstrip('0').rstrip('.') if '.' in digits else digits}e{int(power)}"
     return text.replace("-", "−")
+
+
+def on_scale(axes: Axes, x: float) -> float:
+    """What lies off the x axis, being infinite, is brought just within its end, to be seen whole."""
+    (left, _), (right, _) = (axes.transAxes - axes.transData).transform([(0.02, 0), (0.98, 0)])
+    return min(max(x, float(left)), float(right))
+
+
+def fitted(label: str, width: int) -> str:
+    """Cut in the middle, since the names of runs and models often differ only at their ends."""
+    text = cell(label)
+    if width_of(text) <= width:
+        return text
+    return cut(text, width // 2) + cut(text[::-1], width - width // 2 + 1)[-2::-1]
 
 
 def edges_of(boundary: Boundary | None) -> list[float]:

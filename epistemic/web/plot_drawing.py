@@ -3,13 +3,15 @@
 import math
 from collections.abc import Iterable, Sequence
 from functools import lru_cache, partial
+from itertools import pairwise
+from string import ascii_uppercase
 from typing import Any, NamedTuple
 
 from markupsafe import Markup
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from epistemic.export.table_rendering import cell, cut, width_of
+from epistemic.export.table_rendering import cell, width_of
 from epistemic.falsify.interval_decisions import Boundary
 from epistemic.falsify.plots import Bars, Intervals, Plot, Point, Role, Scatter, Strips
 from epistemic.model.text import counted
@@ -21,11 +23,13 @@ from epistemic.web.plot_axes import (
     draw_boundary,
     edges_of,
     falsifying_ranges,
+    fitted,
     frame,
     indent,
     is_drawable,
     number_axis,
     number_label,
+    on_scale,
     shade,
     wants_log,
 )
@@ -33,6 +37,7 @@ from epistemic.web.plot_axes import (
 _EVERYWHERE = (-math.inf, math.inf)
 _CROWD = 150  # more points than this are drawn smaller
 _GOLDEN = (5**0.5 - 1) / 2
+_LINE = 14
 _LETTERS_IN_A_LINE = int((WIDTH - 12) / LETTER)
 
 
@@ -79,7 +84,8 @@ def drawing_of(plot: Plot) -> Drawing:
     if isinstance(plot, Strips):
         key = [(mark.name, side) for mark, side in zip(_SIDES, plot.sides, strict=False) if plot.sides[1:]]
         svg = inline_svg(partial(_draw_strips, plot), cell(f"{plot.title}: {plot.x_label}"))
-        return Drawing(plot.title, plot.x_label, None, svg, key, list(plot.notes))
+        notes = [*plot.notes, *_hidden([point for point in plot.points if point.line is not None])]
+        return Drawing(plot.title, _scaled(plot.x_label, [p.x for p in plot.points]), None, svg, key, notes)
     if isinstance(plot, Bars):
         words = "; ".join(f"{bar.label}: {bar.counterexamples} of {bar.trials} failed" for bar in plot.bars)
         key = [("failed-bar", "counterexamples")] * any(bar.counterexamples for bar in plot.bars)
@@ -90,7 +96,17 @@ def drawing_of(plot: Plot) -> Drawing:
     words = "; ".join(f"{row.label} {row.figures}, {row.outcome}".strip() for row in plot.rows)
     svg = inline_svg(partial(_draw_intervals, plot), cell(f"{plot.x_label}: {words}"))
     key += _boundary_key(plot.boundary, plot.boundary_decides)
-    return Drawing(plot.title, plot.x_label, None, svg, key, list(plot.notes))
+    return Drawing(plot.title, _scaled(plot.x_label, _ends(plot)), None, svg, key, list(plot.notes))
+
+
+def _scaled(label: str, values: Sequence[float]) -> str:
+    return label + " (log scale)" * wants_log(values)
+
+
+def _hidden(points: Sequence[Point]) -> list[str]:
+    """A note on ties, among points that are not spread."""
+    tied = len(points) - len({point._replace(line=None) for point in points})
+    return [f"Hidden behind an equal value: {counted(tied, 'point')}."] * bool(tied)
 
 
 def _boundary_key(boundary: Boundary | None, decides: bool) -> list[tuple[str, str]]:
@@ -165,13 +181,25 @@ def _scatter(plot: Scatter) -> Drawing:
         notes.append(f"{share}, with {kept}." if failed else f"{share}.")
     if plot.y_label and not all(is_drawable(point.y) for point in plot.points):
         notes.append("Values that are missing or infinite are drawn off the scale.")
-    svg = inline_svg(
-        partial(_draw_scatter, plot), cell(f"{plot.title}: {', '.join(words for _, words in key)}")
-    )
-    key += _boundary_key(plot.boundary, plot.boundary_decides) + [("scope", "scope")] * bool(plot.scope)
-    y_label = plot.y_label and plot.y_label + " (log scale)" * wants_log(_heights(plot))
-    x_label = plot.x_label + " (log scale)" * (not plot.categories and wants_log([p.x for p in plot.points]))
+    if plot.y_label and (not plot.categories or any(point.line is not None for point in plot.points)):
+        notes += _hidden(plot.points)
+    description = cell(f"{plot.title}: {', '.join(words for _, words in key)}")
+    key += _boundary_key(plot.boundary, plot.boundary_decides)
+    key += [("scope", f"{plot.x_label} in scope")] * bool(plot.scope)
+    if not _fit_side_by_side(plot.categories):
+        letters = tuple(ascii_uppercase[: len(plot.categories)])
+        key += [("", f"{a}: {fitted(name, 76)}") for a, name in zip(letters, plot.categories, strict=True)]
+        plot = plot._replace(categories=letters)
+    svg = inline_svg(partial(_draw_scatter, plot), description)
+    y_label = plot.y_label and _scaled(plot.y_label, _heights(plot))
+    x_label = plot.x_label if plot.categories else _scaled(plot.x_label, [p.x for p in plot.points])
     return Drawing(plot.title, x_label, y_label, svg, key, notes)
+
+
+def _fit_side_by_side(labels: Sequence[str]) -> bool:
+    widths = [width_of(cell(label)) for label in labels]
+    pairs = pairwise([*widths[:1], *widths, *widths[-1:]])
+    return all(((a + b) / 2 + 0.5) * len(labels) * LETTER <= WIDTH - 40 for a, b in pairs)
 
 
 def _heights(plot: Scatter) -> list[float]:
@@ -181,10 +209,9 @@ def _heights(plot: Scatter) -> list[float]:
 def _draw_scatter(plot: Scatter, figure: Figure) -> None:
     axes = frame(figure, 170 if plot.y_label else 80, top=6, bottom=20)
     ys, labels = _place_heights(axes, plot) if plot.y_label else _place_in_lanes(axes, plot)
-    left = max(map(len, labels), default=0) * LETTER + 10
-    indent(axes, left)
+    indent(axes, max(map(len, labels), default=0) * LETTER + 10)
     axes.grid(axis="y")
-    xs = _place_across(axes, plot, WIDTH - left)
+    xs = _place_across(axes, plot)
     for stretch in _merged(plot.scope):
         shade(axes, stretch, _EVERYWHERE, BLUE, "plot-scope")
     for heights in falsifying_ranges(plot.boundary) if plot.boundary_decides else ():
@@ -232,15 +259,14 @@ def _place_in_lanes(axes: Axes, plot: Scatter) -> tuple[list[float], list[str]]:
     ], labels
 
 
-def _place_across(axes: Axes, plot: Scatter, width: float) -> list[float]:
+def _place_across(axes: Axes, plot: Scatter) -> list[float]:
     """The points of one category are spread a little, so that they hide one another less."""
     xs = [point.x for point in plot.points]
     if not plot.categories:
         ends = [end for stretch in plot.scope for end in stretch if min(xs) <= end <= max(xs)]
         number_axis(axes, "x", [*xs, *ends], wants_log(xs), whole=all(x == round(x) for x in xs))
         return xs
-    room = max(int(width / len(plot.categories) / LETTER), 4)
-    axes.set_xticks(range(len(plot.categories)), [cut(cell(each), room) for each in plot.categories])
+    axes.set_xticks(range(len(plot.categories)), list(map(cell, plot.categories)))
     axes.set_xlim(-0.5, len(plot.categories) - 0.5)
     if any(point.line is not None for point in plot.points):
         return xs
@@ -276,11 +302,11 @@ def _rows_frame(figure: Figure, rows: int, row_height: float) -> Axes:
     return axes
 
 
-def _write(axes: Axes, row: int, text: str, at_right: bool = False) -> None:
+def _write(axes: Axes, row: int, text: str, at_right: bool = False, line: int = 0) -> None:
     axes.annotate(
         text,
         (int(at_right), row),
-        xytext=(-4 if at_right else 4, -13),
+        xytext=(-4 if at_right else 4, -13 - _LINE * line),
         xycoords=axes.get_yaxis_transform(),
         textcoords="offset points",
         horizontalalignment="right" if at_right else "left",
@@ -288,21 +314,25 @@ def _write(axes: Axes, row: int, text: str, at_right: bool = False) -> None:
     )
 
 
+def _ends(plot: Intervals) -> list[float]:
+    ends = [x for row in plot.rows for x in (row.value, row.low, row.high)]
+    return [x for x in ends if x is not None and is_drawable(x)] + (edges_of(plot.boundary) or [0.0])
+
+
 def _draw_intervals(plot: Intervals, figure: Figure) -> None:
-    axes = _rows_frame(figure, len(plot.rows), 40 if len(plot.rows) > 1 else 56)
-    ends = [
-        x for row in plot.rows for x in (row.value, row.low, row.high) if x is not None and is_drawable(x)
-    ]
-    number_axis(axes, "x", ends + (edges_of(plot.boundary) or [0.0]))
+    wraps = any(width_of(cell(row.label) + row.figures) > _LETTERS_IN_A_LINE for row in plot.rows)
+    height = (40 if len(plot.rows) > 1 else 56) + _LINE * wraps
+    axes = _rows_frame(figure, len(plot.rows), height)
+    number_axis(axes, "x", _ends(plot), wants_log(_ends(plot)))
     left, right = axes.get_xlim()
     for n, row in enumerate(plot.rows):
-        band = (n + 0.46, n + 0.94)  # clear of the row's words
+        band = (n + (19 + _LINE * wraps) / height, n + 0.94)  # clear of the row's words
         for stretch in falsifying_ranges(plot.boundary) if plot.boundary_decides else ():
             shade(axes, stretch, band, RED, "plot-region")
         draw_boundary(axes, "x", plot.boundary, band)
-        mark, y = _OUTCOMES.get(row.outcome, _ROLES["beyond"][0]), n + 0.7
-        _write(axes, n, cut(cell(row.label), max(_LETTERS_IN_A_LINE - width_of(row.figures), 8)))
-        _write(axes, n, row.figures, at_right=True)
+        mark, y = _OUTCOMES.get(row.outcome, _ROLES["beyond"][0]), sum(band) / 2
+        _write(axes, n, fitted(row.label, _LETTERS_IN_A_LINE))
+        _write(axes, n, row.figures, at_right=True, line=wraps)
         if row.low is not None and row.high is not None:
             line = [max(row.low, left), min(row.high, right)]
             axes.plot(
@@ -310,7 +340,7 @@ def _draw_intervals(plot: Intervals, figure: Figure) -> None:
             )
         if row.value is not None:
             outcome = row.outcome if row.outcome in _OUTCOMES else "other"
-            _mark(axes, mark, [(min(max(row.value, left), right), y)], outcome)
+            _mark(axes, mark, [(on_scale(axes, row.value), y)], outcome)
 
 
 def _draw_bars(plot: Bars, figure: Figure) -> None:
@@ -319,7 +349,7 @@ def _draw_bars(plot: Bars, figure: Figure) -> None:
     number_axis(axes, "x", [0, most], whole=True)
     axes.set_xlim(-most * 0.012, most * 1.1)
     for n, (label, trials, failed) in enumerate(plot.bars):
-        _write(axes, n, cut(cell(label), _LETTERS_IN_A_LINE // 2))
+        _write(axes, n, fitted(label, _LETTERS_IN_A_LINE // 2))
         _write(axes, n, f"{failed:,} of {trials:,} failed", at_right=True)
         axes.barh(n + 0.68, trials, 0.28, color=GREEN, alpha=0.45, linewidth=0)
         if failed:  # one in a million must still be seen
@@ -330,10 +360,11 @@ def _draw_strips(plot: Strips, figure: Figure) -> None:
     heading, lane = 18 if any(plot.groups) else 4, 16 if len(plot.groups) > 1 else 30
     height = heading + lane * len(plot.sides) + 4
     axes = _rows_frame(figure, len(plot.groups), height)
-    number_axis(axes, "x", [point.x for point in plot.points])
+    xs = [point.x for point in plot.points]
+    number_axis(axes, "x", xs, wants_log(xs))
     axes.grid(axis="x")
     for n, group in enumerate(plot.groups):
-        _write(axes, n, cut(cell(group), _LETTERS_IN_A_LINE))
+        _write(axes, n, fitted(group, _LETTERS_IN_A_LINE))
     is_paired = any(point.line is not None for point in plot.points)
     placed = [
         (p, (p.y or 0) + (heading + lane * (p.side + 0.5 + 0.55 * _scattered(n) * (not is_paired))) / height)

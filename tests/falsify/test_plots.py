@@ -8,7 +8,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from epistemic.export.table_rendering import unpainted
 from epistemic.falsify.checks import Check
+from epistemic.falsify.estimate_text import drawn_intervals
 from epistemic.falsify.judge import judge
 from epistemic.falsify.plots import Intervals, Scatter, Strips
 from epistemic.falsify.settings import Settings
@@ -146,3 +148,53 @@ def test_an_interval_past_the_boundary_that_falsifies_nothing_is_explained(plots
     (intervals, _) = plots("mean(x) > 0 with 95% confidence per g", table)
     assert all(row.low > 0 and row.outcome == "inconclusive" for row in intervals.rows)
     assert intervals.notes[0].endswith(CORRECTED)
+
+
+@pytest.mark.parametrize("confidence", ["", "with 95% confidence"])
+@pytest.mark.parametrize(
+    "order",
+    ["0.005 0.1 2 10", "task2 task10 base", "small medium large", "2026-03-09 2026-03-09T08:00 2026-11-01"],
+)
+def test_groups_are_drawn_in_reading_order_and_reported_as_they_came(tmp_path, order, confidence):
+    wanted = order.split()
+    given = wanted if order.startswith("small") else [wanted[1], *wanted[2:], wanted[0]]
+    table = "g,x\n" + "".join(f"{g},{wanted.index(g) * 10 + n}\n" for g in given for n in range(3))
+    verdict = verdict_of(f"mean(x) > 99 {confidence} per g", write(tmp_path, "runs.csv", table), plots=True)
+    intervals, units = verdict.plots
+    assert [row.value // 10 for row in intervals.rows] == list(range(len(wanted)))
+    assert units.groups == tuple(row.label for row in intervals.rows)
+    assert all(point.x // 10 == point.y for point in units.points)
+    if confidence:
+        assert [each.value // 10 for each in verdict.estimates] == list(map(wanted.index, given))
+        lines = list(drawn_intervals(verdict.estimates, verdict.confidence, unpainted))
+        assert all(line.startswith(g) for line, g in zip(lines, wanted, strict=False))
+
+
+@pytest.mark.parametrize(
+    ("clause", "worst"),
+    [
+        ("mean(x) > 99 with 95% confidence", range(32, 40)),
+        ("mean(x) > 3", range(32, 40)),
+        ("mean(x) < -5", range(8)),
+        ("abs(mean(x) - 19.65) > 30", [0, 1, 2, 3, 36, 37, 38, 39]),
+    ],
+)
+def test_among_groups_with_one_outcome_the_worst_are_those_towards_the_falsifying_side(plots, clause, worst):
+    table = "g,x\n" + "".join(f"t{g * 7 % 40},{g * 7 % 40 + n / 10}\n" for g in range(40) for n in range(4))
+    first, units = plots(f"{clause} per g", table)
+    assert units.groups == tuple(f"t{g}" for g in worst)
+    if isinstance(first, Intervals):
+        assert [row.label for row in first.rows] == [f"t{g}" for g in range(24, 40)]
+    else:
+        assert [point.x for point in first.points] == list(range(1, 41))
+
+
+def test_a_figure_is_not_rounded_across_the_boundary(plots):
+    values, _ = plots("mean(x) > 4 per g", "g,x\na,4.0000001\nb,4\nc,1.23456789\n")
+    assert [row.figures for row in values.rows] == ["4.0000001", "4", "1.23457"]
+
+
+@pytest.mark.parametrize("clause", ["x > 4", "mean(x) > 4", "mean(x) > 4 with 95% confidence"])
+def test_runs_that_are_undecided_are_counted_under_the_plot(plots, clause):
+    assert plots(clause, "x\n1\n2\nnan\n9\n")[0].notes == ("Undecided, and not drawn: 1.",)
+    assert plots(clause, "x\n1\n2\n9\n")[0].notes == ()

@@ -271,12 +271,38 @@ def test_any_numbers_are_drawn(report, make_ara, tmp_path, values):
     claims = "".join(claim(clause, "x != 7", id=f"C{n}") for n, clause in enumerate(clauses, 1))
     (tmp_path / "runs.csv").write_text("x\n" + values.replace(" ", "\n"))
     outcome, page = report("--ara", make_ara({"logic/claims.md": claims}))
-    assert outcome.code < 2 and "not drawn" not in page and not outcome.err
+    assert outcome.code < 2 and "is not drawn" not in page and not outcome.err
     for svg in svgs(page):
         width, height = map(float, svg.get("viewBox").split()[2:])
         for use in svg.iter("use"):
             assert 0 <= float(use.get("x")) <= width and 0 <= float(use.get("y")) <= height
     assert len(marks(svgs(page)[0], "failed") + marks(svgs(page)[0], "falsified")) >= outcome.code
+
+
+def test_long_names_that_differ_at_their_ends_are_told_apart(report, make_ara, tmp_path):
+    names = [f"{'a-long-name/' * 8}{end}" for end in ("r16", "r64")]
+    (tmp_path / "runs.csv").write_text("m,x\n" + "".join(f"{name},{n}\n" for name in names for n in (1, 2)))
+    claims = claim("mean(x) > 5 with 95% confidence per m") + claim("x > 5 per m", id="C02")
+    _, page = report("--ara", make_ara({"logic/claims.md": claims}))
+    *by_group, by_row = ([text.text for text in svg.iter("text")] for svg in svgs(page))
+    for texts in by_group:
+        assert [text[-3:] for text in texts if text and "…" in text] == ["r16", "r64"]
+    assert {"A", "B"} <= set(by_row) and re.search(r"A: a-long\S+r16 ?B: a-long\S+r64", words(page))
+
+
+def test_groups_that_span_decades_lie_clear_of_the_boundary(report, make_ara, tmp_path):
+    (tmp_path / "runs.csv").write_text("g,x\na,1\nb,50\nc,50000\nd,inf\n")
+    _, page = report("--ara", make_ara({"logic/claims.md": claim("mean(x) > 10 per g")}))
+    values = svgs(page)[0]
+    (b, _), (c, _), (d, _) = marks(values, "falsified")
+    assert marks(values, "survived")[0][0] + 20 < boundary(values)[0] < b - 20 and c < d < 355
+    assert page.count("(log scale)") == 2
+
+
+def test_ties_that_hide_one_another_are_counted(report, make_ara, tmp_path):
+    (tmp_path / "runs.csv").write_text("n,x\n" + "".join(f"{n},1\n" for n in [*range(12), 3, 3]))
+    _, page = report("--ara", make_ara({"logic/claims.md": claim("x > 5", "n < 99")}))
+    assert "Hidden behind an equal value: 2 points." in page
 
 
 def test_matplotlib_loads_only_to_draw(example):
