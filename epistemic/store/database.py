@@ -103,8 +103,11 @@ class Database(ABC):
             callback()
 
     @contextmanager
-    def sparing_memory(self) -> Iterator[None]:
-        """For work that passes over many rows once, and so gains little by keeping them."""
+    def sparing_memory(self, size: int = 0) -> Iterator[None]:
+        """For work that passes over many rows once, and so gains little by keeping them.
+
+        `size` is the bytes of text that it stores, since the indexes that it fills grow with that.
+        """
         yield
 
     def afterwards(self, callback: Callable[[], None]) -> None:

@@ -101,9 +101,9 @@ class SQLite(Database):
                 time.sleep(0.01)
 
     @contextmanager
-    def sparing_memory(self) -> Iterator[None]:
+    def sparing_memory(self, size: int = 0) -> Iterator[None]:
         before = self.value("PRAGMA cache_size")
-        self.run(f"PRAGMA cache_size = -{_SMALL_CACHE}")
+        self.run(f"PRAGMA cache_size = -{min(max(_SMALL_CACHE, size // 2 // 1024), _CACHE)}")
         try:
             yield
         finally:

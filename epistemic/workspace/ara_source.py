@@ -4,6 +4,7 @@ import hashlib
 import os
 import time
 from collections.abc import Callable, Collection, Iterator, Mapping
+from contextlib import suppress
 from functools import partial
 
 from epistemic.importers import folder
@@ -63,9 +64,13 @@ class AraSource:
         return {file.path: file for file in self.read(wanted)}.get
 
     def size_of(self, paths: Collection[str]) -> int:
-        """The bytes to read, roughly, for a progress bar."""
+        """The bytes to read, roughly."""
         places = [self.path] if self.is_archive else [os.path.join(self.path, path) for path in paths]
-        return sum(os.lstat(place).st_size for place in places if os.path.lexists(place))
+        size = 0
+        for place in places:
+            with suppress(OSError):  # an editor's scratch file, already gone
+                size += os.lstat(place).st_size
+        return size
 
 
 def digest_of(file: File) -> str:

@@ -106,8 +106,8 @@ class _Loader:
             if stamp in (None, UNSURE) or path not in known or stamp != known[path].stamp
         }
         gone = (known.keys() - stamps.keys()) | suspects
-        self._size = self._origin.size_of(suspects) if self._progress else 0
-        with garbage_collection_paused(), self._db.sparing_memory():
+        self._size = self._origin.size_of(suspects)
+        with garbage_collection_paused(), self._db.sparing_memory(self._size):
             for file in self._origin.read(suspects):
                 gone.remove(file.path)
                 stamp, digest = stamps[file.path], digest_of(file)
