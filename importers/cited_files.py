@@ -70,11 +70,15 @@ def _positions_after(glob: list[str], path: str) -> set[int]:
     return positions
 
 
+def patterns_within_ara(patterns: Iterable[str]) -> list[str]:
+    """The patterns of a `Tested on`, as they read from the ARA's top."""
+    return list(dict.fromkeys(path for pattern in patterns for path in _paths_meant(pattern, "evidence")))
+
+
 def tested_on_paths(entries: Iterable[Entry]) -> PathPatterns:
     """What the entries' `Tested on` fields name within the ARA."""
     texts = (entry.tested_on or "" for entry in entries)
-    patterns = (pattern for text in texts for pattern in tested_on_patterns(text))
-    return PathPatterns(path for pattern in patterns for path in _paths_meant(pattern, "evidence"))
+    return PathPatterns(patterns_within_ara(each for text in texts for each in tested_on_patterns(text)))
 
 
 def stored_paths_tested_on(entry: Entry, modes: Mapping[str, Mode]) -> list[str]:

@@ -78,8 +78,9 @@ def _place_within(folder: Path, path: str) -> Path:
     return place
 
 
-def _write_file(file: File, place: Path) -> None:
-    """Fails if something is at `place` already."""
+def write_file_within(folder: Path, file: File) -> None:
+    """Fails if something is at its place already."""
+    place = _place_within(folder, file.path)
     place.parent.mkdir(parents=True, exist_ok=True)
     if file.mode is Mode.FOLDER:
         place.mkdir(exist_ok=True)
@@ -94,7 +95,7 @@ def _write_file(file: File, place: Path) -> None:
 def _write_folder(files: Iterable[File], folder: Path) -> None:
     folder.mkdir()
     for file in files:
-        _write_file(file, _place_within(folder, file.path))
+        write_file_within(folder, file)
 
 
 def _write_archive(files: Iterable[File], path: Path) -> None:

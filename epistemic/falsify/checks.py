@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple, TypeAlias
 
+from epistemic.importers.evidence.file_discovery import EvidenceFile
 from epistemic.importers.tested_on import tested_on_bases, tested_on_patterns
 from epistemic.model.diagnostics import EpistemicError, did_you_mean
 from epistemic.model.entities import Entry
@@ -32,6 +33,8 @@ class Check:
     """The user picked it out, by a checks file, `only` or `test`."""
     origins: Mapping[str, tuple[str | None, int | None]] = field(default_factory=dict)
     """The file and line of each clause that is not the belief's own."""
+    packed: tuple[EvidenceFile, ...] = ()
+    """What `tested_on` matches inside a store or an archive."""
 
     @classmethod
     def of(cls, belief: Entry, folder: str | None = None) -> "Check":

@@ -23,7 +23,13 @@ from epistemic.falsify.trial_plots import plots_of
 from epistemic.falsify.verdict_warnings import duplicate_file_warnings
 from epistemic.falsify.verdicts import Report, Skipped, SourceTable, Verdict
 from epistemic.importers.evidence.duckdb_connection import DuckDB
-from epistemic.importers.evidence.file_discovery import EvidenceFile, matching_files, named_files, passed_over
+from epistemic.importers.evidence.file_discovery import (
+    EvidenceFile,
+    matching_files,
+    named_files,
+    passed_over,
+    without_kept_copies,
+)
 from epistemic.importers.evidence.table import Table
 from epistemic.importers.evidence.table_selection import FILE, EvidenceReader, has_column
 from epistemic.model.diagnostics import Diagnostic, EpistemicError
@@ -116,7 +122,8 @@ def _choose_files(
 ) -> None:
     """Chooses the given files that match its `Tested on` or, if none does, all the given files."""
     check, verdict = case.check, case.verdict
-    bound = {file.path: file for file in matching_files(check.tested_on, check.bases, within, unread)}
+    found = [*matching_files(check.tested_on, check.bases, within, unread), *check.packed]
+    bound = {file.path: file for file in without_kept_copies(found)}
     case.files = [file for file in given if file.path in bound] if given else list(bound.values())
     verdict.bound = bool(case.files)
     if case.files:

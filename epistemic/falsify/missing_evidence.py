@@ -7,11 +7,8 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from epistemic.audit.recorded_verdicts import RecordedVerdict, recorded_files
 from epistemic.falsify.checks import Check
 from epistemic.falsify.verdicts import Report
-from epistemic.importers.cited_files import stored_paths_tested_on
 from epistemic.model.diagnostics import Diagnostic, EpistemicError
 from epistemic.model.ids import match_key
-from epistemic.model.text import some_of
-from epistemic.store.view import View
 
 _MOST_FILES_IN_A_HINT = 5
 
@@ -24,23 +21,6 @@ def refuse_ids_as_evidence(
         if match_key(name) in ids and not os.path.exists(os.path.join(within or "", name)):
             hint = f"To test only that entry: --only {name}"
             raise EpistemicError("no-evidence", f"there is no file {name}.", hint)
-
-
-def packed_evidence_warnings(view: View, checks: Sequence[Check], report: Report) -> Iterator[Diagnostic]:
-    """The files inside a store or an archive are not read, so a verdict may miss some of its evidence."""
-    matching: dict[tuple[str, str], list[str]] = {}
-    unread = set[str]()
-    for check, verdict in zip(checks, report, strict=True):
-        belief = check.belief
-        if check.falsified_when and belief.tested_on and "tested_on" not in check.origins:
-            if (key := (belief.ara, belief.tested_on)) not in matching:
-                matching[key] = stored_paths_tested_on(belief, view.within(belief.ara).paths())
-            read = set(map(os.path.basename, verdict.files))  # a copy may lie in the current folder
-            unread.update(path for path in matching[key] if os.path.basename(path) not in read)
-    if unread:
-        message = f"not read, being inside a store or an archive: {some_of(sorted(unread))}."
-        hint = "Unpack the ARA with `epistemic export DIR`, and validate that folder."
-        yield Diagnostic("packed-evidence", message, hint=hint)
 
 
 def kept_evidence_notes(

@@ -10,18 +10,15 @@ from typing import TYPE_CHECKING
 from epistemic.falsify.checks import Check, GivenClauses, only_these, overridden
 from epistemic.falsify.evidence_snapshots import Snapshots
 from epistemic.falsify.judge import judge
-from epistemic.falsify.missing_evidence import (
-    kept_evidence_notes,
-    packed_evidence_warnings,
-    refuse_ids_as_evidence,
-)
+from epistemic.falsify.missing_evidence import kept_evidence_notes, refuse_ids_as_evidence
+from epistemic.falsify.packed_evidence import PackedEvidence
 from epistemic.falsify.repeated_evidence import mark_fitted_scope, scope_proposers, verdicts_by_id
 from epistemic.falsify.settings import DEFAULTS, Settings
 from epistemic.falsify.upstream_checks import upstream_checks
 from epistemic.falsify.verdicts import Dependent, Proposal, Report, Verdict
 from epistemic.importers.evidence.file_discovery import confined
 from epistemic.importers.evidence.table import column_key
-from epistemic.model.diagnostics import EpistemicError
+from epistemic.model.diagnostics import Diagnostic, EpistemicError
 from epistemic.model.kinds import Trait, kinds_with
 from epistemic.query.language.unparse import unparse_value
 from epistemic.query.run import answer
@@ -68,12 +65,17 @@ def validate(
             if record or any(fitted)
             else None
         )
+        of_packed: list[Diagnostic] = []
+        if not workspace.folder and not evidence:
+            scratch = stack.enter_context(TemporaryDirectory(prefix="epistemic-"))
+            with workspace.reading() as view:
+                packed = PackedEvidence(view, scratch, settings.folder)
+                chosen = list(map(packed.added_to, chosen))
+            of_packed += packed.diagnostics()
         report = to_record = judge(chosen, evidence, settings, snapshots)
+        report.diagnostics += of_packed
         report.diagnostics += [diagnostic._replace(severity="warning") for diagnostic in unread]
         report.diagnostics += kept_evidence_notes(report, recorded, workspace.folder)
-        if not workspace.folder and not evidence:
-            with workspace.reading() as view:
-                report.diagnostics += packed_evidence_warnings(view, chosen, report)
         _add_dependents(workspace, report)
         for verdict, proposers in zip(report, fitted, strict=True):
             if snapshots and verdict.verdict == "survived":

@@ -56,7 +56,7 @@ def named_files(arguments: Iterable[str], within: str | None, unread: set[str]) 
             matches = [EvidenceFile("<stdin>", STANDARD_INPUT)]
         else:
             place = confined(argument, within) if within else os.path.expanduser(argument)
-            matches = _without_kept_copies(
+            matches = without_kept_copies(
                 _matches(argument if within else place, within or "", within, unread)
             )
             if not matches:
@@ -75,7 +75,7 @@ def matching_files(
         if not within or _lies_in(os.path.join(base or within, pattern), within):
             for file in _matches(pattern, base or within or "", within, unread):
                 _add_once(files, file)
-    return _without_kept_copies(list(files.values()))
+    return without_kept_copies(list(files.values()))
 
 
 def passed_over(unread: set[str]) -> Diagnostic:
@@ -178,7 +178,7 @@ def _evidence_file(name: str, path: str, found: bool, role: FileRole, members: S
     return EvidenceFile(name, real, found, role, is_tracker, real_members)
 
 
-def _without_kept_copies(files: list[EvidenceFile]) -> list[EvidenceFile]:
+def without_kept_copies(files: list[EvidenceFile]) -> list[EvidenceFile]:
     """Without the copies that `--record` kept, unless there is nothing else: they would count twice."""
     kept = {file for file in files if file.found and _KEPT.search(file.path.replace(os.sep, "/"))}
     live = [file for file in files if file not in kept]

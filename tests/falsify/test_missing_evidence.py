@@ -39,16 +39,6 @@ def test_there_is_no_note_if_the_files_are_found(sent, cli, tmp_path):
     assert cli("validate", "--ara", sent, "--json").json["diagnostics"] == []
 
 
-def test_a_verdict_on_a_store_warns_of_the_evidence_inside_it(example, cli, monkeypatch):
-    monkeypatch.chdir(example.parent)
-    cli("import", example, "--store", "lab.db")
-    reply = cli("validate", "--only", "C06", "--store", "lab.db", "--json").json
-    (warning,) = reply["diagnostics"]
-    assert reply["verdicts"][0]["files"] == ["new_runs.csv"]
-    assert warning["code"] == "packed-evidence" and "evidence/sweep_runs.csv" in warning["message"]
-    assert cli("validate", "new_runs.csv", "--store", "lab.db", "--json").json["diagnostics"] == []
-
-
 def test_an_id_in_place_of_a_file_is_pointed_to_only(example, cli):
     refused = cli("validate", "c7", "--ara", example)
     assert refused.code == 2 and "--only c7" in refused.err
