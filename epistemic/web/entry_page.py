@@ -11,7 +11,7 @@ from epistemic.export.answer_rendering import LINK_WORDS
 from epistemic.model.answer import Answer
 from epistemic.model.diagnostics import Span
 from epistemic.model.entities import Entry, EntryHeader
-from epistemic.model.kinds import DOCUMENT_KINDS, LinkType
+from epistemic.model.kinds import DOCUMENT_KINDS, LinkType, Trait, kinds_with
 from epistemic.query.engine.history.changes import history_of
 from epistemic.query.engine.show import outcome_of
 from epistemic.query.foresight.what_if import what_if
@@ -43,6 +43,7 @@ class EntryPage(NamedTuple):
     entry: Entry
     standing: Standing | None
     can_fall: bool
+    can_be_tested: bool
     verdicts: list[RecordedVerdict]
     """The oldest first."""
     sources: list[CheckedSource]
@@ -89,6 +90,7 @@ def _entry_page(view: View, head: EntryHeader) -> EntryPage:
         entry,
         standings(outer, [head.serial]).get(head.serial),
         can_fall,
+        can_be_tested(outer, entry),
         _verdicts(outer, head, tests),
         [
             CheckedSource(text, verifier.check(parse_source(text)) if at < _MOST_SOURCES else [])
@@ -100,6 +102,14 @@ def _entry_page(view: View, head: EntryHeader) -> EntryPage:
         missing_premises(view, [head]).get(head.serial, []),
         contested_premises(outer, head) if can_fall else FirstEntries([], 0),
         resting_on(outer, [head.serial] if can_fall and is_contested(outer, head.serial) else []),
+    )
+
+
+def can_be_tested(view: View, entry: Entry) -> bool:
+    """Only a folder has a place for `Tested on` to start from."""
+    is_own = view.folder is not None and entry.ara in view.aras
+    return (
+        is_own and entry.kind in kinds_with(Trait.TESTABLE) and bool(entry.falsified_when and entry.tested_on)
     )
 
 

@@ -26,6 +26,7 @@ from epistemic.web.template_rendering import render
 from epistemic.web.tree_outline import Tree
 
 if TYPE_CHECKING:
+    from epistemic.falsify.verdicts import Report
     from epistemic.web.verdict_plots import VerdictPlots
 
 VIEWS = ("claims", "tree", "growth")
@@ -119,13 +120,31 @@ class PageSections:
         return self._render("answer.html", doubts, asked=asked, answer=asked.answer, rows=rows)
 
     def entry(
-        self, pages: Sequence[EntryPage], falls: Answer | None, *, is_answer: bool = False, past: str = ""
+        self,
+        pages: Sequence[EntryPage],
+        falls: Answer | None,
+        *,
+        is_answer: bool = False,
+        past: str = "",
+        tested: str = "",
     ) -> Markup:
-        """Several, if they share an id. `falls` is what refuting it would undermine."""
+        """Several, if they share an id. `falls` and `tested` are what its two buttons gave."""
         listed = [head for page in pages for head in page.listed]
         doubts = self.read_doubts([*listed, *(heads_of_rows(self._view, falls.rows) if falls else [])])
-        values: dict[str, Any] = {"falls": falls, "is_answer": is_answer, "past": past}
+        values: dict[str, Any] = {"falls": falls, "is_answer": is_answer, "past": past, "tested": tested}
         return self._render("entry.html", doubts, pages=pages, plots_of=self._plots, **values)
+
+    def unrecorded_verdict(self, found: "Report | EpistemicError") -> Markup:
+        from epistemic.web.validation_page import sections_of
+
+        values: dict[str, Any] = {"error": found, "sections": [], "diagnostics": []}
+        if not isinstance(found, EpistemicError):
+            values = {
+                "error": None,
+                "sections": sections_of(self._view, found),
+                "diagnostics": found.diagnostics,
+            }
+        return self._render("unrecorded_verdict.html", **values)
 
     def _plots(self, verdicts: Sequence[RecordedVerdict]) -> "VerdictPlots":
         # matplotlib and DuckDB load only when there is a verdict to draw.

@@ -4,7 +4,7 @@ import hashlib
 import re
 from collections.abc import Callable
 from functools import partial
-from typing import Any, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 from urllib.parse import urlencode
 
 from markupsafe import Markup
@@ -23,6 +23,9 @@ from epistemic.web.page_sections import VIEWS, PageSections, best_view, count_st
 from epistemic.web.template_rendering import render
 from epistemic.web.tree_outline import exploration_tree
 
+if TYPE_CHECKING:
+    from epistemic.falsify.verdicts import Report
+
 T = TypeVar("T")
 
 _MOST_LIT, _MOST_KEPT = 1000, 32
@@ -37,6 +40,7 @@ class Address(NamedTuple):
     q: str = ""
     entry: str = ""
     whatif: str = ""
+    test: str = ""
 
 
 class Site:
@@ -58,15 +62,22 @@ class Site:
             return (type, file.data) if type and file else None
 
     def page(self, address: Address) -> str:
+        found = None
+        if address.test and address.test == address.entry:  # evidence is read while other pages are served
+            from epistemic.web.unrecorded_verdict import unrecorded_report
+
+            found = unrecorded_report(self._store, address.entry)
         with self._store.workspace.reading() as everything:
             version = self._note_version(everything)
             view = _narrowed(everything, address.ara) if address.ara else everything
-            shown, stage, side, lit = self._contents(view, address)
+            shown, stage, side, lit = self._contents(view, address, found)
             name = view.aras[0] if len(view.aras) == 1 else "All ARAs"
             values = {"view": shown, "stage": stage, "side": side, "lit": lit, "version": version}
             return render("served.html", address=address, name=name, many=len(everything.aras) > 1, **values)
 
-    def _contents(self, view: View, address: Address) -> tuple[str, Markup, Markup, list[str]]:
+    def _contents(
+        self, view: View, address: Address, found: "Report | EpistemicError | None"
+    ) -> tuple[str, Markup, Markup, list[str]]:
         """The view that is shown, its drawing, the panel beside it, and the keys that light up."""
         sections = PageSections(view, partial(_figure_source, view), served=True)
         status_counts = self._cached(view, "status_counts", lambda: count_statuses(view))
@@ -87,7 +98,8 @@ class Site:
                 if address.whatif:
                     falls = self._cached(view, ("if", *chosen), lambda: consequences_of(view, pages))
                     falling = heads_of_rows(view, falls.rows if falls else [])
-                side = sections.entry(pages, falls, is_answer=not address.entry, past=past)
+                tested = "" if found is None else sections.unrecorded_verdict(found)
+                side = sections.entry(pages, falls, is_answer=not address.entry, past=past, tested=tested)
             except EpistemicError as error:
                 side = sections.refusal(error)
         answered = [*asked.named, *asked.heads] if asked else []

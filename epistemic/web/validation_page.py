@@ -27,17 +27,26 @@ from epistemic.web.verdict_plots import VerdictPlots, fresh_plots
 MOST_PLOTTED = 200
 
 
-class _Section(NamedTuple):
+class VerdictSection(NamedTuple):
     name: str
     outcome: str
     verdict: Verdict
     headline: str
     plots: VerdictPlots | None
-    details: list[str | Sequence[Example]]
+    details: list[str | list[list[str]]]
+    """Sentences, and tables whose first row is their heading."""
 
 
-def validation_page(view: View, report: Report, file: str) -> tuple[str, list[Diagnostic]]:
-    """The page, and warnings of what in it may be private. `file` is where it will be written."""
+def _table(verdict: Verdict, examples: Sequence[Example]) -> list[list[str]]:
+    labels = list(examples[0].values)
+    rows = [
+        [str(each.place), *(value_in_words(each.values.get(label)) for label in labels)] for each in examples
+    ]
+    return [["counterexample at" if verdict.examples else "group at", *labels], *rows]
+
+
+def sections_of(view: View, report: Report) -> list[VerdictSection]:
+    """The worst first."""
     verdicts = sorted(report, key=lambda verdict: OUTCOMES.index(reported_as(verdict)))
     recordings = {ara: verdicts_by_id(view.within(ara)) for ara in view.aras}
     qualify, sections, room = len(view.aras) > 1, [], MOST_PLOTTED
@@ -51,22 +60,26 @@ def validation_page(view: View, report: Report, file: str) -> tuple[str, list[Di
         name = f"{verdict.ara}:{verdict.id}" if qualify else verdict.id
         lead = headline(verdict)
         details = [
-            part
+            part if isinstance(part, str) else _table(verdict, part)
             for part in account(verdict, with_clauses=False)
             if not isinstance(part, Estimated) and part != lead
         ]
-        sections.append(_Section(name, reported_as(verdict), verdict, lead, plots, details))
+        sections.append(VerdictSection(name, reported_as(verdict), verdict, lead, plots, details))
+    return sections
+
+
+def validation_page(view: View, report: Report, file: str) -> tuple[str, list[Diagnostic]]:
+    """The page, and warnings of what in it may be private. `file` is where it will be written."""
     style = asset("viewer.css")
     page = render(
         "validation.html",
-        name=", ".join(view.aras) if qualify else view.title_or_name(),
+        name=", ".join(view.aras) if view.aras[1:] else view.title_or_name(),
         today=date.today().isoformat(),
         summary=summary(report),
-        sections=sections,
+        sections=sections_of(view, report),
         report=report,
         files=list(dict.fromkeys(file for verdict in report for file in verdict.files)),
         recording=list(recording_lines(report.recorded, None, "")) if report.recorded else [],
-        value_in_words=value_in_words,
         style=Markup(style),
         policy=f"default-src 'none'; style-src {policy_hash(style)}; img-src data:; base-uri 'none'",
     )

@@ -7,6 +7,7 @@ import os
 import tempfile
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import suppress
 from typing import Any, Self
 
 import duckdb
@@ -34,7 +35,9 @@ class DuckDB:
             }
         )
         self._connection.execute("SET TimeZone = 'UTC'")
-        self._connection.execute("SET enable_progress_bar = true; SET enable_progress_bar_print = false")
+        # This is only for `run_watched`. In Jupyter, DuckDB refuses it unless ipywidgets is installed.
+        with suppress(duckdb.InvalidInputException):
+            self._connection.execute("SET enable_progress_bar_print = false; SET enable_progress_bar = true")
 
     def __enter__(self) -> Self:
         return self

@@ -96,6 +96,20 @@ def expect_lit(page, *ids):
     expect(page.locator("#stage a.lit .id")).to_have_text(list(ids))
 
 
+def test_a_claim_is_tested_on_request_where_the_button_was(serve, page, example):
+    page.set_viewport_size(PHONE)
+    page.goto(f"{serve(example).url}?entry=C07")
+    page.get_by_text("Test it now").click()
+    expect(page.locator(".tested .verdict")).to_contain_text("falsified")
+    expect(page.locator(".tested .verdict")).to_be_in_viewport()
+    page.keyboard.press("Escape")
+    expect(page.locator(".tested")).to_have_count(0)
+    page.get_by_text("Test it now").click()
+    page.locator('#side a[data-key="C06"]').first.click()
+    expect(page.locator("#side h1")).to_have_text("QK-norm keeps attention logits small")
+    assert "test=" not in page.url
+
+
 def test_a_click_shows_a_claim_and_what_would_fall_and_each_has_a_link(address_of, page, example):
     page.goto(address_of(example))
     card(page, "C06").click()

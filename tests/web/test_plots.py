@@ -80,6 +80,53 @@ def test_all_three_doors_draw_the_same_plots(cli, serve, report, example):
         assert list(map(ElementTree.tostring, svgs(page))) == list(map(ElementTree.tostring, drawn))
 
 
+def test_a_test_from_the_viewer_draws_what_validate_does_and_writes_nothing(cli, serve, report, example):
+    def files():
+        return {path: path.read_bytes() for path in example.parent.rglob("*") if path.is_file()}
+
+    sent, exported_page = report("--only", "C07", "--ara", example)[1], exported(cli, example)
+    viewer = serve(example)
+    offered, before = viewer.page(entry="C07"), files()
+    assert "Test it now" in offered and not svgs(offered) and "Test it now" not in exported_page
+    page = viewer.page(entry="C07", test="C07")
+    assert list(map(ElementTree.tostring, svgs(page))) == list(map(ElementTree.tostring, svgs(sent))) != []
+    assert "Tested now, and not recorded falsified 3 counterexamples in 17 trials" in panel(page)
+    assert "None is on file" in panel(page) and files() == before
+    (example.parent / "new_runs.csv").unlink()
+    assert "not recorded survived" in panel(viewer.page(entry="C07", test="C07"))
+    for entry, test in (("C06", "C07"), ("C03", "C03"), ("N01", "N01"), ("C99", "C99")):
+        assert "Tested now" not in viewer.page(entry=entry, test=test)
+
+
+def test_a_store_offers_no_test(cli, serve, example, store_url, monkeypatch):
+    assert cli("import", example, "--store", store_url).code == 0
+    monkeypatch.chdir(example.parent)
+    page = serve(store_url).page(entry="C07", test="C07")
+    assert "Test it now" not in page and "Tested now" not in page
+
+
+@pytest.mark.parametrize("pattern", ["../../private.csv", "link.csv", "../../*.csv"])
+def test_evidence_outside_the_project_gets_no_verdict_in_the_viewer(serve, tmp_path, monkeypatch, pattern):
+    ara = tmp_path / "project/ara"
+    (ara / "logic").mkdir(parents=True)
+    (ara / "logic/claims.md").write_text(claim("mean(x) > 5 per arm", tested_on=f"runs.csv`, `{pattern}"))
+    (ara / "runs.csv").write_text("arm,x\nopen,1\n")
+    (tmp_path / "private.csv").write_text("arm,x\nunpublished,9\n")
+    (ara.parent / "link.csv").symlink_to(tmp_path / "private.csv")
+    monkeypatch.chdir(ara.parent)
+    page = serve(ara).page(entry="C01", test="C01")
+    assert "reads no evidence outside" in panel(page) and "unpublished" not in page and not svgs(page)
+
+
+def test_a_test_from_the_viewer_tells_why_it_has_no_result(serve, make_ara, tmp_path, markup):
+    (tmp_path / "runs.csv").write_text("x\n1\n")
+    claims = claim("nope(x) > 1") + claim("x > 1", id="C02", tested_on=markup)
+    viewer = serve(make_ara({"logic/claims.md": claims}))
+    assert "there is no function nope" in panel(viewer.page(entry="C01", test="C01"))
+    page = viewer.page(entry="C02", test="C02")
+    assert "untested No file matches" in panel(page) and "<img src=x" not in page
+
+
 def test_a_store_draws_from_its_own_copy(cli, serve, example, store_url):
     cli("validate", example.parent / "new_runs.csv", "--record", "--ara", example)
     assert cli("import", example, "--store", store_url).code == 0
@@ -330,3 +377,13 @@ def test_an_answer_and_a_report_are_tables_in_a_notebook(example, marked_up, mar
         assert markup in rows(store.query("claims"))[1] and markup in rows(store.validate())[1]
     long = epistemic.Answer([{"n": n} for n in range(150)], ("n",))
     assert len(rows(long)) == 101 and "The first 100 of 150 rows" in long._repr_html_()
+
+
+def test_evidence_is_read_in_a_jupyter_kernel_that_lacks_ipywidgets(example):
+    script = (
+        "import sys, types; ipython = sys.modules['IPython'] = types.ModuleType('IPython');"
+        "ipython.get_ipython = lambda: types.SimpleNamespace(config={'IPKernelApp': {}});"
+        "sys.modules['ipywidgets'] = None;"
+        "import epistemic; assert 'falsified' in epistemic.open(sys.argv[1]).validate()._repr_html_()"
+    )
+    subprocess.run([sys.executable, "-c", script, example], check=True)

@@ -20,6 +20,7 @@ function addressWith(changes) {
     if (value) next.set(name, value);
     else next.delete(name);
   }
+  if (next.get("test") !== next.get("entry")) next.delete("test");
   return prefix + next;
 }
 
@@ -141,6 +142,7 @@ async function show({ following = false, returning = false } = {}) {
   panelPlaces.set(shownPanel, placeIn(side));
   stagePlaces.set(shownAddress, { ...placeIn(stage), scale });
   const wasSupposing = document.body.classList.contains("supposing");
+  const wasTested = one(".tested") !== null;
   const redrawn = replace(stage, page.stage);
   replace(side, page.side);
   stage.dataset.view = page.view;
@@ -165,7 +167,8 @@ async function show({ following = false, returning = false } = {}) {
   const keepsPlace = following || returning || panelName() === shownPanel || !chosenKey();
   const panelPlace = keepsPlace && panelPlaces.get(panelName());
   if (panelPlace) returnTo(side, panelPlace);
-  if (!wasSupposing) revealConsequences();
+  if (!wasTested && !returning) revealInPanel(".tested");
+  if (!wasSupposing) revealInPanel(".supposing .falls");
   shownPanel = panelName();
   shownAddress = location.href;
 }
@@ -236,11 +239,11 @@ function reveal(redrawn) {
   }
 }
 
-// Scrolls the panel no further than is needed to show the answer to "what if", or its start if it is long.
-function revealConsequences() {
-  const falls = one(".supposing .falls");
-  if (!falls) return;
-  const at = falls.getBoundingClientRect(), room = side.getBoundingClientRect(), margin = 8;
+// Scrolls the panel no further than is needed to show what a button gave, or its start if it is long.
+function revealInPanel(selector) {
+  const part = one(selector);
+  if (!part) return;
+  const at = part.getBoundingClientRect(), room = side.getBoundingClientRect(), margin = 8;
   side.scrollBy(0, Math.min(at.top - room.top - margin, Math.max(0, at.bottom - room.bottom + margin)));
 }
 
@@ -310,7 +313,7 @@ function move([dx, dy]) {
 }
 
 function back() {
-  const large = one(".large"), open = ["whatif", "entry", "q"].find((name) => address().has(name));
+  const large = one(".large"), open = ["whatif", "test", "entry", "q"].find((name) => address().has(name));
   if (large) large.classList.remove("large");
   else if (open) go(addressWith({ [open]: "" }));
 }
@@ -375,6 +378,6 @@ if (served) {
   mark(JSON.parse(stage.dataset.lit));
   squeeze();
   reveal(true);
-  revealConsequences();
+  revealInPanel(".supposing .falls, .tested");
   setTimeout(follow, POLL_MS);
 } else show().then(squeeze);
