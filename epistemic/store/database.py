@@ -4,7 +4,7 @@ Statements are plain parameterized text (`?` or `:name`), so that a query needs 
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from typing import Any, ClassVar, TypeAlias
 
@@ -63,6 +63,10 @@ class Database(ABC):
         """The integers or text that `SELECT columns source` gives, a list for each column, in any order."""
         rows = self.rows(f"SELECT {', '.join(columns)} {source}", parameters)
         return [[row[at] for row in rows] for at in range(len(columns))]
+
+    def rows_among(self, table: str, column: str, serials: Collection[int], bind: Bind) -> str:
+        """The FROM and WHERE for a table's rows that have one of these serials, which are distinct."""
+        return f"FROM {table}\nWHERE {self.among(column, serials, bind)}"
 
     def value(self, sql: str, parameters: Parameters = ()) -> Any:
         rows = self.rows(sql, parameters)

@@ -54,13 +54,13 @@ class LinkReads(Snapshot):
     ) -> list[list[Any]]:
         """A list for each column, of the links whose `end` (source or target) is among the serials."""
         bind = Bindings()
-        at = f"l.{end}"
-        chosen = (
-            in_range(at, serials, bind) if isinstance(serials, range) else self.db.among(at, serials, bind)
-        )
-        chosen += f" AND l.type IN ({', '.join(bind(str(link)) for link in types)})"
-        chosen += f" AND {self.implied_scope('l', bind)}"
-        return self.db.columns([f"l.{column}" for column in columns], f"FROM link AS l WHERE {chosen}", bind)
+        if isinstance(serials, range):
+            source = f"FROM link AS l WHERE {in_range(f'l.{end}', serials, bind)}"
+        else:
+            source = self.db.rows_among("link AS l", f"l.{end}", set(serials), bind)
+        source += f" AND l.type IN ({', '.join(bind(str(link)) for link in types)})"
+        source += f" AND {self.implied_scope('l', bind)}"
+        return self.db.columns([f"l.{column}" for column in columns], source, bind)
 
     def packed_links(self, type: str, serials: range) -> list[int]:
         """Each link within the range as one number, which is quicker to hand over than two.

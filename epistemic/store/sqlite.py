@@ -4,7 +4,7 @@ import json
 import re
 import sqlite3
 import time
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from itertools import islice
 from typing import Any, ClassVar
@@ -158,6 +158,11 @@ class SQLite(Database):
                 within = f"{column} BETWEEN {bind(span[0])} AND {bind(span[-1])}"
                 return f"({within} AND {column} NOT IN (SELECT value FROM json_each({gaps})))"
         return f"{column} IN (SELECT value FROM json_each({bind(json.dumps(sorted(listed)))}))"
+
+    def rows_among(self, table: str, column: str, serials: Collection[int], bind: Bind) -> str:
+        """As a join, since for `IN` SQLite first builds an index of the list."""
+        given = f"json_each({bind(json.dumps(sorted(serials)))}) AS given"
+        return f"FROM {given} CROSS JOIN {table}\nWHERE {column} = given.value"
 
     def ranked(self, ranks: Mapping[int, int], bind: Bind) -> str:
         in_order = json.dumps({serial: ranks[serial] for serial in sorted(ranks)})  # neighbours share pages

@@ -61,17 +61,19 @@ class Plan:
             in_files = FILE_ORDER if stops_early else FILE_ORDER.replace("e.file", "e.file || ''")
             rest = f"ORDER BY {', '.join([*self.order, *['r.rank'] * bool(self.ranking), in_files])}"
             rest += "" if self.limit is None else f" LIMIT {self.bind(self.limit)}"
-        return self.view.db.rows(f"SELECT {columns}{self.source(joined)}\n{rest}".rstrip(), self.bind)
+        return self.view.db.rows(f"SELECT {columns}\n{self.source(joined)}\n{rest}".rstrip(), self.bind)
 
     def source(self, joined: str = "", *, ranked: bool = True) -> str:
         """The statement's FROM and WHERE. Unless it is to be `ranked`, it may have no `r.rank`."""
-        source, conditions = "entry AS e", self.conditions
+        table, conditions = f"entry AS e{self.filter.fields.joined}{joined}", " AND ".join(self.conditions)
         if self.ranks is not None and not (ranked or self._names_depth):
-            conditions = [self.view.db.among("e.serial", self.ranks, self.bind), *conditions]
-        elif self.ranking:  # SQLite keeps the order of a CROSS JOIN
-            source = f"({self.ranking()}) AS r CROSS JOIN {source}"
-            conditions = ["e.serial = r.serial", *conditions]
-        return f"\nFROM {source}{self.filter.fields.joined}{joined}\nWHERE {' AND '.join(conditions)}"
+            return f"{self.view.db.rows_among(table, 'e.serial', self.ranks, self.bind)} AND {conditions}"
+        if self.ranking:  # SQLite keeps the order of a CROSS JOIN
+            table, conditions = (
+                f"({self.ranking()}) AS r CROSS JOIN {table}",
+                f"e.serial = r.serial AND {conditions}",
+            )
+        return f"FROM {table}\nWHERE {conditions}"
 
     def serials(self) -> list[int]:
         return [row[0] for row in self.rows("e.serial")]
