@@ -4,15 +4,16 @@
 """
 
 import hashlib
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from epistemic.audit.check_codes import SEVERITIES, finding
-from epistemic.model.diagnostics import Diagnostic
+from epistemic.model.ara_files import File
+from epistemic.model.diagnostics import Diagnostic, EpistemicError
 from epistemic.model.entities import Entry
 from epistemic.model.fields import Role, fields_with, texts_in
 from epistemic.model.kinds import LinkType
-from epistemic.model.pin import Pin, Rewording, read_pin
+from epistemic.model.pin import Pin, Rewording, parse_pin, read_pin
 from epistemic.model.upstream_names import PIN_FILE, pin_folder, pin_key
 from epistemic.store.view import View
 
@@ -48,10 +49,15 @@ def _hash(texts: list[str]) -> str:
     return hashlib.sha256("\n".join(texts).encode(errors="replace")).hexdigest()[:12]
 
 
-def pin_records(view: View, read: Callable[[bytes], Pin | None] = read_pin) -> dict[str, Pin | None]:
-    """The record of each pin that has one, by name. None if it can't be read."""
+def pin_files(view: View) -> dict[str, File]:
+    """The record of each pin that has one, by name."""
     files = {name: view.file(f"{pin_folder(name)}/{PIN_FILE}") for name in view.pin_names()}
-    return {name: read(file.data) for name, file in files.items() if file}
+    return {name: file for name, file in files.items() if file}
+
+
+def pin_records(view: View) -> dict[str, Pin | None]:
+    """None for one that can't be read."""
+    return {name: read_pin(file.data) for name, file in pin_files(view).items()}
 
 
 def premises_upstream(view: View) -> list[tuple[Entry, Entry, str]]:
@@ -85,10 +91,15 @@ def changed_premise_findings(view: View) -> Iterator[Diagnostic]:
 
 
 def invalid_pins(view: View) -> Iterator[Diagnostic]:
-    for name, pin in pin_records(view).items():
-        if pin is None:
-            path, message = f"{pin_folder(name)}/{PIN_FILE}", "this record of a pin can't be read."
-            hint = f"If git left a conflict in it, `epistemic update {name}` settles that."
+    for name, file in pin_files(view).items():
+        try:
+            parse_pin(file.data)
+        except EpistemicError as error:
+            hint = (
+                error.hint
+                or f"Mend it. If git left a conflict in it, `epistemic update {name}` settles that."
+            )
+            severity = SEVERITIES[error.code]
             yield Diagnostic(
-                "invalid-pin", message, path, 1, SEVERITIES["invalid-pin"], hint, view.only_ara()
+                error.code, error.message, file.path, error.line, severity, hint, view.only_ara()
             )

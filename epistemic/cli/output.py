@@ -107,7 +107,7 @@ def print_error(error: EpistemicError, *, as_json: bool, text: str = "", prompt:
         print_json({"error": error.to_json()})
         return
     width = terminal_width()
-    if error.span and text:
+    if error.span and text and error.span != (0, len(text)):  # to underline it all would say nothing
         _underline(text, error.span, prompt, width)
     message = "\n".join(wrap(plain(str(error)), width))
     label = f"{error.code}:"

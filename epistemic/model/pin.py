@@ -4,7 +4,10 @@ import json
 import re
 from typing import Any, NamedTuple
 
+from epistemic.model.diagnostics import EpistemicError
+
 _VERSION = 1
+_SURROGATE = re.compile("[\ud800-\udfff]")
 # What git leaves where two branches changed the same lines. The first group is our side.
 _GIT_CONFLICT = re.compile(rb"^<{7}[^\n]*\n(.*?)^[=|]{7}.*?^>{7}[^\n]*\n", re.MULTILINE | re.DOTALL)
 
@@ -55,25 +58,47 @@ class Pin(NamedTuple):
         return f"{json.dumps({'version': _VERSION} | given, indent=2, ensure_ascii=False)}\n".encode()
 
 
+def parse_pin(data: bytes) -> Pin:
+    """Refuses, with the cause, bytes that are no record that this release can read."""
+    try:
+        record = json.loads(data)
+    except json.JSONDecodeError as error:
+        raise _invalid(f"this is not valid JSON: {error.msg}.", error.lineno) from None
+    except (ValueError, RecursionError):
+        raise _invalid("this is not JSON text.") from None
+    if not isinstance(record, dict) or type(version := record.get("version")) is not int:
+        raise _invalid(f'this needs `"version": {_VERSION}`.')
+    if version != _VERSION:
+        hint = "A newer release of epistemic may have written it. If so, install that."
+        raise EpistemicError("invalid-pin", f"this release can't read version {version}.", hint, line=1)
+    items = record.get("rewordings", [])
+    if not isinstance(items, list) or not all(isinstance(item, dict) for item in items):
+        raise _invalid("`rewordings` must be a list of objects.")
+    # One that lacked a key would match no entry, and its warning would vanish.
+    rewordings = tuple(Rewording(*(_text(item, name, None) for name in Rewording._fields)) for item in items)
+    texts: list[Any] = [_text(record, name, "") for name in Pin._fields[:-1]]
+    return Pin(*texts)._replace(rewordings=rewordings)
+
+
 def read_pin(data: bytes) -> Pin | None:
     """None if these bytes are no record that this release can read."""
     try:
-        record = json.loads(data)
-        if record["version"] != _VERSION:
-            return None
-        rewordings = tuple(
-            Rewording(*_texts(item, Rewording._fields)) for item in record.get("rewordings", ())
-        )
-        return Pin(*_texts(record, Pin._fields[:-1]))._replace(rewordings=rewordings)
-    except (ValueError, TypeError, KeyError, AttributeError, RecursionError):
+        return parse_pin(data)
+    except EpistemicError:
         return None
 
 
-def read_pin_despite_conflicts(data: bytes) -> Pin | None:
+def without_conflicts(data: bytes) -> bytes:
     """Takes our side of each conflict that git left in the record."""
-    return read_pin(_GIT_CONFLICT.sub(rb"\1", data))
+    return _GIT_CONFLICT.sub(rb"\1", data)
 
 
-def _texts(record: Any, names: tuple[str, ...]) -> list[Any]:
-    """Raises AttributeError for a value that is not text, and ValueError for text that is not Unicode."""
-    return [record.get(name, "").encode().decode() for name in names]
+def _text(record: dict[str, Any], name: str, default: str | None) -> str:
+    value = record.get(name, default)
+    if not isinstance(value, str) or _SURROGATE.search(value):
+        raise _invalid(f"`{name}` must be given as text.")
+    return value
+
+
+def _invalid(message: str, line: int = 1) -> EpistemicError:
+    return EpistemicError("invalid-pin", message, line=line)

@@ -5,9 +5,10 @@ import re
 import secrets
 from datetime import UTC, datetime
 
-from epistemic.audit.changed_premises import pin_records
+from epistemic.audit.changed_premises import pin_files
+from epistemic.model.ara_files import File
 from epistemic.model.diagnostics import EpistemicError, did_you_mean
-from epistemic.model.pin import Pin, read_pin_despite_conflicts
+from epistemic.model.pin import Pin, parse_pin, read_pin, without_conflicts
 from epistemic.model.upstream_names import LOCAL_PREFIX, PIN_FILE, PIN_NAME, pin_folder
 from epistemic.store.view import View
 from epistemic.upstream.nested_pins import files_of_pin, is_same_ara
@@ -47,7 +48,7 @@ def update(workspace: Workspace, name: str | None, *, check: bool) -> UpdateRepo
     """Every source is read before anything is written, so one that fails leaves all the pins as they were."""
     with workspace.reading() as view:
         view.only_ara()
-        names, pins = view.pin_names(), pins_in(view)
+        names, files = view.pin_names(), pin_files(view)
     if name is not None and name not in names:
         listing = (
             f"There is {', '.join(names)}." if names else "Pin one with `epistemic use SOURCE --as NAME`."
@@ -57,12 +58,9 @@ def update(workspace: Workspace, name: str | None, *, check: bool) -> UpdateRepo
         )
     sources = {}
     for each in names if name is None else [name]:
-        if each not in pins:
-            hint = f"Pin it again: epistemic use SOURCE --as {each} --replace"
-            path = f"{pin_folder(each)}/{PIN_FILE}"
-            raise EpistemicError("invalid-pin", "this record is missing, or can't be read.", hint, file=path)
+        pin = _pin_to_update(each, files.get(each))
         try:
-            sources[each] = read_source(pins[each], workspace.folder)
+            sources[each] = read_source(pin, workspace.folder)
         except EpistemicError as error:
             error.message = f"{each}: {error.message}"
             raise
@@ -70,7 +68,21 @@ def update(workspace: Workspace, name: str | None, *, check: bool) -> UpdateRepo
 
 
 def pins_in(view: View) -> dict[str, Pin]:
-    return {name: pin for name, pin in pin_records(view, read_pin_despite_conflicts).items() if pin}
+    pins = {name: read_pin(without_conflicts(file.data)) for name, file in pin_files(view).items()}
+    return {name: pin for name, pin in pins.items() if pin}
+
+
+def _pin_to_update(name: str, file: File | None) -> Pin:
+    try:
+        if not file:
+            raise EpistemicError("invalid-pin", "this record is missing.")
+        if not (pin := parse_pin(without_conflicts(file.data))).source:
+            raise EpistemicError("invalid-pin", "this record has no `source`.")
+    except EpistemicError as error:
+        error.file = f"{pin_folder(name)}/{PIN_FILE}"
+        error.hint = error.hint or f"Mend it, or pin it again: epistemic use SOURCE --as {name} --replace"
+        raise
+    return pin
 
 
 def _move_pins(

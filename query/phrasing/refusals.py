@@ -3,7 +3,7 @@
 import re
 
 from epistemic.model.answer import Answer, Row
-from epistemic.model.diagnostics import EpistemicError
+from epistemic.model.diagnostics import EpistemicError, Span
 from epistemic.model.kinds import DOCUMENT_KINDS
 from epistemic.model.text import one_line
 from epistemic.query.engine.foreign_rows import show_other_aras
@@ -40,7 +40,8 @@ def refusal_of(question: Question, parser_error: EpistemicError) -> EpistemicErr
     if (
         misread and is_sentence and "never closed" not in error.message
     ):  # the parser's complaint would mislead
-        error.message, error.hint, error.span = _why_not_answered(question), None, None
+        error.message, error.hint = _why_not_answered(question), None
+        error.span = Span(0, len(question.text))
     if error.suggestions and (not error.hint or (misread and question.readings)):
         error.hint = f"Try: {error.suggestions[0]}"
     error.hint = error.hint or "`help` gives examples."

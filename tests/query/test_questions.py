@@ -36,3 +36,9 @@ def test_each_question_gets_its_answer(file, stored, example):
     faults = {question: fault_in(store, question, answer.splitlines()) for question, answer in cases}
     assert cases
     assert {question: fault for question, fault in faults.items() if fault is not None} == {}
+
+
+def test_a_sentence_that_is_refused_whole_still_has_a_span(example, cli):
+    """Programs written for the first release read it from every syntax error."""
+    error = cli("query", "claims foo bar", "--ara", example, "--json").json["error"]
+    assert (error["code"], error["span"]) == ("syntax", [0, 14])

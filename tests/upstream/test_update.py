@@ -361,3 +361,25 @@ def test_a_recorded_verdict_is_given_once_as_their_reason(ours, theirs, tmp_path
     theirs.store.validate(runs, only="C01", record=True)
     (news,) = ours.store.update().news
     assert news.reason.count("C01 falsified") == 1
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "cause", "line"),
+    [
+        ('"version": 1,', '"version": 1,,', "not valid JSON", 2),
+        ('"version": 1', '"version": "1"', '"version": 1', 1),
+        ('"version": 1', '"version": 2', "newer release", 1),
+        ('"version": 1', '"version": 1, "ref": null', "`ref`", 1),
+        ('"version": 1', '"version": 1, "rewordings": [{"changed": "narrowed"}]', "`premise`", 1),
+    ],
+)
+def test_a_damaged_pin_is_reported_with_its_cause(ours, old, new, cause, line):
+    ours.edit(old, new, PIN)
+    (found,) = (found for found in ours.store.check() if found.code == "invalid-pin")
+    for fault in (found, refusal(ours.store.update)):
+        assert (fault.code, fault.file, fault.line) == ("invalid-pin", PIN, line) and cause in str(fault)
+
+
+def test_a_pin_without_a_source_says_so(ours):
+    ours.edit('"source"', '"Source"', PIN)
+    assert "no `source`" in refusal(ours.store.update).message
