@@ -152,7 +152,13 @@ def drawn_intervals(estimates: Sequence[Estimate], about: Estimated, paint: Pain
             low, high = at(estimate.low), at(estimate.high)
             axis[low : high + 1] = "─" * (high - low + 1)
         for boundary in about.boundaries:
-            axis[at(boundary)] = "┼" if axis[at(boundary)] == "─" else "│"
+            # An end may share the boundary's character without reaching it.
+            crosses = (
+                estimate.low is not None
+                and estimate.high is not None
+                and estimate.low <= boundary <= estimate.high
+            )
+            axis[at(boundary)] = "┼" if crosses else "│"
         if estimate.value is not None:
             axis[at(estimate.value)] = "●"
         value, interval = _figures(estimate, about, decimals)

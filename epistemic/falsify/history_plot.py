@@ -79,10 +79,10 @@ def _figures(result: _Result) -> tuple[object, ...]:
 
 
 def _estimates(results: Sequence[_Result], now: Intervals, notes: list[str]) -> Intervals:
-    """Each of the latest groups, through all the recordings. The groups that fared worst come first."""
+    """Each of the latest groups, through all the recordings. Of many, those that fared worst."""
     boundary = now.boundary if now.boundary_decides else None
     worst = sorted(now.rows, key=lambda row: worst_first(row.outcome, row.value, boundary))
-    groups, rows = [row.label for row in worst[: max(MOST_ROWS // len(results), 1)]], []
+    groups, rows = [row.label for row in now.rows if row in worst[: max(MOST_ROWS // len(results), 1)]], []
     for group in groups:
         for result in results:
             label = f"{group} · {result.name}" if group else result.label

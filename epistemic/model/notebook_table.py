@@ -9,10 +9,14 @@ from epistemic.model.text import shortened
 
 MOST_ROWS = 100
 _LONGEST_CELL = 500
+_MOST_COLUMNS_OF_ONE_ROW = 8
+_LONG_TEXT = 60
 
 
 def notebook_table(columns: Sequence[str], rows: Sequence[Mapping[str, Any]], notes: Sequence[str]) -> str:
-    """The notes follow the table, each as a paragraph."""
+    """The notes follow the table, each as a paragraph. A single wide row is set down the page."""
+    if len(rows) == 1 and len(columns) > _MOST_COLUMNS_OF_ONE_ROW:
+        rows, columns = [{"field": name, "value": rows[0].get(name)} for name in columns], ("field", "value")
     lines = [_row("td", [row.get(column) for column in columns]) for row in rows[:MOST_ROWS]]
     table = f"<table><thead>{_row('th', columns)}</thead><tbody>{''.join(lines)}</tbody></table>"
     cut = [f"The first {MOST_ROWS} of {len(rows):,} rows are shown."] * (len(rows) > MOST_ROWS)
@@ -22,10 +26,10 @@ def notebook_table(columns: Sequence[str], rows: Sequence[Mapping[str, Any]], no
 
 
 def _row(tag: str, values: Sequence[Any]) -> str:
-    cells = (
-        f'<{tag} style="text-align: left">{_text(shortened(as_text(value) or "", _LONGEST_CELL))}</{tag}>'
-        for value in values
-    )
+    cells = []
+    for text in (shortened(as_text(value) or "", _LONGEST_CELL) for value in values):
+        style = "text-align: left" + "; min-width: 22em" * (len(text) > _LONG_TEXT)  # or it is a word wide
+        cells.append(f'<{tag} style="{style}">{_text(text)}</{tag}>')
     return f"<tr>{''.join(cells)}</tr>"
 
 

@@ -3,6 +3,7 @@
 import math
 import operator
 from collections import Counter
+from dataclasses import replace
 
 import pytest
 from hypothesis import given, settings
@@ -198,3 +199,10 @@ def test_a_figure_is_not_rounded_across_the_boundary(plots):
 def test_runs_that_are_undecided_are_counted_under_the_plot(plots, clause):
     assert plots(clause, "x\n1\n2\nnan\n9\n")[0].notes == ("Undecided, and not drawn: 1.",)
     assert plots(clause, "x\n1\n2\n9\n")[0].notes == ()
+
+
+def test_in_the_terminal_only_an_interval_that_reaches_the_boundary_crosses_it(tmp_path):
+    verdict = verdict_of("mean(x) > 0 with 95% confidence", write(tmp_path, "runs.csv", "x\n-10\n-11\n"))
+    for high, mark in ((-0.01, "│"), (0.01, "┼")):
+        estimate = replace(verdict.estimates[0], high=high)
+        assert next(drawn_intervals([estimate], verdict.confidence, unpainted)).endswith(f"─{mark}")

@@ -171,6 +171,12 @@ def test_the_history_shows_each_recordings_interval_and_this_runs(serve, report,
     assert "this run 5 (1 to 9), n=5" in report("--ara", ara)[1]
 
 
+def test_the_history_keeps_the_order_of_the_groups(serve, recorded):
+    ara = recorded(claim("mean(x) > 5 per lr"), "lr,x\n2,4\n1,1\n", "lr,x\n2,3\n1,2\n")
+    history = svgs(serve(ara).page(entry="C01"))[-1].get("aria-label")
+    assert re.findall(r"lr (\d) · N0(\d)", history) == [("1", "1"), ("1", "2"), ("2", "1"), ("2", "2")]
+
+
 def test_the_history_of_rows_counts_them_and_keeps_other_clauses_apart(cli, serve, recorded, tmp_path):
     ara = recorded(claim("x > 1"), "x\n0\n")
     for n, (text, table) in enumerate([(claim("x > 5"), "1\n2"), (claim("x > 5", "x > 0"), "3\n7\n4")], 1):
@@ -370,7 +376,7 @@ def test_an_answer_and_a_report_are_tables_in_a_notebook(example, marked_up, mar
         answer = store.query("which claims depend on C09")
         assert rows(answer)[0] == list(answer.columns) and [row[0] for row in rows(answer)[1:]] == answer.ids
         assert answer.summary in answer._repr_html_()
-        assert "statement" in rows(store.query("show C07"))[0]
+        assert ["status", "supported"] in rows(store.query("show C07"))
         assert rows(store.query("claims tagged nothing")) == []
         assert rows(store.validate())[1][:2] == ["C07", "falsified"]
     with epistemic.open(marked_up) as store:
