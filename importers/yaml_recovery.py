@@ -30,7 +30,9 @@ _HINT = "Check its quotes, colons and indentation."
 def parse_leniently(source: Source) -> ParsedYaml:
     parsed = parse(source.text, source)
     if parsed.fault or parsed.swallows_entries:
-        fault, parsed = parsed.fault, _Assembler(source).run()
+        fault, assembled = parsed.fault, _Assembler(source).run()
+        if fault or assembled.warnings:  # otherwise the quote was meant
+            parsed = assembled
         if source.warn_of_conflict_markers():  # the other faults follow from the markers
             return parsed
         if fault and not parsed.warnings:

@@ -1,7 +1,7 @@
 """Follows an outside edit to a few items of a long YAML list without reading the rest again.
 
-An item says the same wherever it stands if the list is in the official form, has no anchor near the edit,
-and reads without a warning. Any other file is read whole.
+An item says the same wherever it stands if the list is in the official form, is the last thing in its file,
+has no anchor near the edit, and reads without a warning. Any other file is read whole.
 """
 
 import re
@@ -28,7 +28,11 @@ def local_edit(view: View, file: File) -> tuple[range, list[Chunk]] | None:
     if not is_narrow or any(found.file == file.path for found in view.diagnostics()):
         return None
     key, first_item = _LIST_KEY.search(old[0]), _FIRST_ITEM.match(old[1])
-    if not (key and first_item) or _other_line(first_item[1]).search(file.data, len(old[0]) - 1, end):
+    if not (key and first_item):
+        return None
+    # The list as it was counts too: a key below it shares one entry with the keys above it.
+    other_line = _other_line(first_item[1])
+    if any(other_line.search(b"\n" + lines) for lines in (b"".join(old[1:]), file.data[begin:end])):
         return None
     header = old[0] if start == 1 else key[0]  # comments above the list belong to its first item
     excerpt = header + file.data[begin:end]

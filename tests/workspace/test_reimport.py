@@ -120,6 +120,8 @@ def test_so_are_those_of_a_long_list(make_ara, store_url, monkeypatch, seed):
         (LIST + "  - id: N9\n", "  - id: N23\n", "other:\n  - id: N23\n"),
         (LIST, "# the end\n", "# the end\n      - id: N9\n"),
         (LIST, "# the end\n", "      y\u2028z: 1\n"),
+        (LIST + "author: a\n", "author: a", "# author: a"),
+        (LIST.replace("over two", "- id: N7", 1), "  - id: N63\n", "  - id: N63\n    status: open\n"),
     ],
     ids=[
         "an anchor",
@@ -127,6 +129,8 @@ def test_so_are_those_of_a_long_list(make_ara, store_url, monkeypatch, seed):
         "another key",
         "a child below the last comment",
         "a rare line end",
+        "a key below the list that goes",
+        "a quote elsewhere that holds an item",
     ],
 )
 def test_so_are_they_after_an_edit_that_reaches_far(make_ara, store_url, monkeypatch, before, old, new):
@@ -166,6 +170,28 @@ def test_so_are_they_after_writes_have_moved_lines(example, store_url, tmp_path)
         tree.write_text(f"{tree.read_text()}# the end\n")
         for name in ("followed", "fresh"):
             store.import_ara(tmp_path / "copy", name=name, replace=True)
+        assert rows_of(store, "followed") == rows_of(store, "fresh")
+
+
+def test_an_import_that_stops_halfway_through_a_file_changes_nothing(tmp_path, store_url, monkeypatch):
+    tree = generate(tmp_path / "ara", 5, nodes=30).folder / TREE
+    with epistemic.Store.at(store_url, create=True) as store:
+        store.import_ara(tmp_path / "ara", name="followed")
+        before, load_entries = rows_of(store, "followed"), Writer._load_entries
+
+        def stopping(writer, entries, *rest):
+            load_entries(writer, entries, *rest)
+            if entries[-1].id == "N20":
+                raise KeyboardInterrupt
+
+        tree.write_text(tree.read_text().replace("title: ", "title: Now "))
+        with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+            patch.setattr("epistemic.store.writer._BATCH", 10)
+            patch.setattr(Writer, "_load_entries", stopping)
+            store.import_ara(tmp_path / "ara", name="followed", replace=True)
+        assert rows_of(store, "followed") == before
+        for name in ("followed", "fresh"):
+            store.import_ara(tmp_path / "ara", name=name, replace=True)
         assert rows_of(store, "followed") == rows_of(store, "fresh")
 
 
