@@ -79,9 +79,10 @@ def viewed(request, serve, cli):
 
 @pytest.fixture(params=["folder", "postgres", "file"])
 def address_of(request, serve, cli, tmp_path):
+    if request.param != "file":  # made before the page, so that the store outlives the page's polling
+        return viewed_as(request, serve, cli).url
+
     def address(ara):
-        if request.param != "file":
-            return viewed_as(request, serve, cli).url(ara)
         assert cli("export", tmp_path / "page.html", "--html", "--ara", ara).code == 0
         return (tmp_path / "page.html").as_uri()
 
