@@ -133,6 +133,22 @@ class _Loader:
         view = View(self._db, [self._name])
         if len(file.data) <= _LONG_FILE or view.mode_of(file.path) is not file.mode:
             return False
+        if not (self._reload_node(view, file) or self._reload_chunks(view, file)):
+            return False
+        self._db.set_stamp(self._name, file.path, digest, stamp)
+        self._done += len(file.data)
+        return True
+
+    def _reload_node(self, view: View, file: File) -> bool:
+        if file.path != TREE:
+            return False
+        from epistemic.workspace.node_reload import node_edit
+
+        if patch := node_edit(view, file):
+            self._open().patch_chunk(file.path, patch)
+        return patch is not None
+
+    def _reload_chunks(self, view: View, file: File) -> bool:
         if file.path in (TREE, KINDS["observation"].home):
             from epistemic.workspace.list_reload import local_edit
         elif file.path.lower().endswith(".md"):
@@ -143,8 +159,6 @@ class _Loader:
             return False
         positions, chunks = edit
         self._open().splice(file.path, positions.start, positions.stop, chunks)
-        self._db.set_stamp(self._name, file.path, digest, stamp)
-        self._done += len(file.data)
         return True
 
     def _finish(self, gone: set[str]) -> None:

@@ -13,8 +13,8 @@ from epistemic.store.view import View
 
 _LIST_KEY = re.compile(rb"^(?:tree|observations):\r?\n\Z", re.MULTILINE)
 _FIRST_ITEM = re.compile(rb"(?: *+(?:#.*+)?\r?\n)*+( *)- id: ")
-_RARE_LINE_END = rb"\r(?!\n)|\xc2\x85|\xe2\x80[\xa8\xa9]"  # YAML also ends a line at these
-_ANCHOR = re.compile(rb"(?<!\w)&\S")  # an item elsewhere may repeat what it marks
+RARE_LINE_END = rb"\r(?!\n)|\xc2\x85|\xe2\x80[\xa8\xa9]"  # YAML also ends a line at these
+ANCHOR = re.compile(rb"(?<!\w)&\S")  # an item elsewhere may repeat what it marks
 
 
 def local_edit(view: View, file: File) -> tuple[range, list[Chunk]] | None:
@@ -36,7 +36,7 @@ def local_edit(view: View, file: File) -> tuple[range, list[Chunk]] | None:
         return None
     header = old[0] if start == 1 else key[0]  # comments above the list belong to its first item
     excerpt = header + file.data[begin:end]
-    if any(map(_ANCHOR.search, (excerpt, *old[start:stop]))):
+    if any(map(ANCHOR.search, (excerpt, *old[start:stop]))):
         return None
     top, *chunks = read = read_chunks(File(file.path, excerpt))
     if top.data != header or len(chunks) < stop - start or any(chunk.diagnostics for chunk in read):
@@ -61,4 +61,4 @@ def _around_the_edit(chunks: Sequence[bytes], data: bytes) -> tuple[int, int]:
 
 def _other_line(indent: bytes) -> re.Pattern[bytes]:
     """Finds a line that is no blank, no comment, and no part of an item that starts with its id."""
-    return re.compile(rb"\n(?!%b(?:- id: | )| *(?:#|\r?\n|\Z))|%b" % (indent, _RARE_LINE_END))
+    return re.compile(rb"\n(?!%b(?:- id: | )| *(?:#|\r?\n|\Z))|%b" % (indent, RARE_LINE_END))

@@ -31,10 +31,19 @@ class Excerpt(NamedTuple):
     spans: list[range]
     """Which of the chunk's lines each node has."""
 
+    def with_text(self, index: int, text: bytes) -> File:
+        """The excerpt, with this text in place of the lines of the node at this index."""
+        above, below = self._around(index)
+        return self.file._replace(data=above + text + below)
+
+    def _around(self, index: int) -> tuple[bytes, bytes]:
+        lines, spans = self.chunk_lines, self.spans
+        return _joined(lines, spans[:index]), _joined(lines, spans[index + 1 :])
+
     def patch(self, edited: list[Chunk], changed: int) -> ChunkPatch | None:
         """What the chunk becomes, given the excerpt after an edit to the lines of the node at this index."""
         data, lines, span = b"".join(chunk.data for chunk in edited), self.chunk_lines, self.spans[changed]
-        above, below = _joined(lines, self.spans[:changed]), _joined(lines, self.spans[changed + 1 :])
+        above, below = self._around(changed)
         if not (data.startswith(above) and data.endswith(below)) or any(c.diagnostics for c in edited):
             return None
         text = data[len(above) : len(data) - len(below)]
@@ -80,9 +89,12 @@ def excerpt_around(view: View, path: str, position: int, serial: int) -> Excerpt
     if ends_in_a_comment or _ANCHOR.search(file.data):
         return None
     nodes, serials = _nodes(entries_in(file)), [serials[index] for index in chosen]
-    if list(map(_content, nodes)) != list(map(_content, view.entries(serials))):
+    held, depth = view.entries(serials), chosen.index(target)
+    # An ancestor is not stored again, and the first one also has the comments at the top of the file.
+    same_ancestors = [(n.id, n.fields) for n in nodes[:depth]] == [(n.id, n.fields) for n in held[:depth]]
+    if not same_ancestors or list(map(_content, nodes[depth:])) != list(map(_content, held[depth:])):
         return None
-    return Excerpt(file, nodes, serials, chosen.index(target), position, lines, spans)
+    return Excerpt(file, nodes, serials, depth, position, lines, spans)
 
 
 def _top(lines: list[bytes], starts: list[int], index: int) -> int:

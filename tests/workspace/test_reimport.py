@@ -12,6 +12,7 @@ from epistemic.model.kinds import CLAIMS, TREE
 from epistemic.store.entry_rows import REFERENCE_COLUMNS, content_columns
 from epistemic.store.writer import Writer
 from epistemic.workspace.list_reload import local_edit
+from epistemic.workspace.node_reload import node_edit
 from tests.bench.figures import python
 from tests.bench.generator import generate
 from tests.importers.mangling import mangled
@@ -35,6 +36,7 @@ ITEMS = """\
     children:
 """
 LIST = "# a tree\nversion: 1\ntree:\n" + "".join(map(ITEMS.format, range(1, 7))) + "# the end\n"
+NESTED = LIST.replace("\n  ", "\n    ").replace("tree:\n", "tree:\n- id: root\n  children:\n")
 
 
 def rows_of(store, ara):
@@ -102,10 +104,11 @@ def test_after_any_edits_the_rows_are_those_of_a_first_import(example, store_url
     follow_edits(store_url, example, paths, random.Random(seed), rounds=8)
 
 
+@pytest.mark.parametrize("tree", [LIST, NESTED], ids=["flat", "nested"])
 @pytest.mark.parametrize("seed", range(2))
-def test_so_are_those_of_a_long_list(make_ara, store_url, monkeypatch, seed):
+def test_so_are_those_of_a_long_list(make_ara, store_url, monkeypatch, seed, tree):
     monkeypatch.setattr("epistemic.workspace.folder_import._LONG_FILE", 0)
-    follow_edits(store_url, make_ara({TREE: LIST}), [TREE], random.Random(seed), rounds=18)
+    follow_edits(store_url, make_ara({TREE: tree}), [TREE], random.Random(seed), rounds=18)
 
 
 @pytest.mark.parametrize(
@@ -212,6 +215,35 @@ def test_a_part_of_a_list_that_is_read_alone_says_what_it_says_in_the_whole(make
     assert followed > 150
 
 
+def with_a_line_added(chance, data):
+    lines = data.splitlines(keepends=True)
+    texts = (b"note: |", b"note: 'a", b"# N11", b"kids:", b"x: &a N11", b"- id: N9", b"parent: N11", b"z: 1")
+    added = b" " * chance.choice((0, 4, 6, 6, 6, 10, 10, 12)) + chance.choice(texts) + b"\n"
+    lines.insert(chance.randint(0, len(lines)), added)
+    return b"".join(lines)
+
+
+def test_a_nested_node_that_is_read_alone_says_what_it_says_in_the_whole(make_ara):
+    chance, followed, (top, tree, end) = random.Random(0), 0, read_chunks(File(TREE, NESTED.encode()))
+    with epistemic.open(make_ara({TREE: NESTED})) as store, store.workspace.reading() as view:
+        for change in (edited, with_a_line_added) * 600:
+            file = File(TREE, change(chance, NESTED.encode()))
+            if patch := node_edit(view, file):
+                followed, (node,), offset = followed + 1, patch.entries, tree.line - 1
+                expected = [
+                    replace(node, line=node.line + offset)
+                    if e.id == node.id
+                    else replace(e, line=e.line + patch.added_lines * (e.line > offset + patch.last_line))
+                    for e in (*top.entries, *tree.entries, *end.entries)
+                ]
+                whole = read_chunks(file)
+                assert [(c.data, c.diagnostics) for c in whole] == [
+                    (data, []) for data in (top.data, patch.data, end.data)
+                ], file.data
+                assert [e for chunk in whole for e in chunk.entries] == expected, file.data
+    assert followed > 50
+
+
 def test_fields_that_trade_places_are_searched_in_their_new_order(make_ara):
     node = "tree:\n- id: N1\n  title: t\n  {}\n  {}\n"
     with epistemic.open(make_ara({TREE: node.format("lesson: red", "result: green")})) as store:
@@ -247,6 +279,17 @@ def test_a_long_list_is_not_read_whole_after_a_node_is_edited_or_added(tmp_path,
         assert (store.get("N07").status, store.get("N200").line) == ("open", line + 1)
         tree.write_text(f"{tree.read_text()}  - id: N251\n    title: new\n")
         assert store.get("N251").title == "new"
+
+
+def test_nor_is_a_tree_under_one_root_after_a_node_is_edited(tmp_path, monkeypatch):
+    tree = generate(tmp_path / "ara", 5, nodes=250).folder / TREE
+    tree.write_text(tree.read_text().replace("tree:\n", "tree:\n- id: root\n  children:\n"))
+    with epistemic.open(tmp_path / "ara") as store:
+        line = store.get("N200").line
+        monkeypatch.delattr(Writer, "load_file")
+        for moved, id in enumerate(("N07", "N08"), 1):
+            tree.write_text(tree.read_text().replace(f"- id: {id}\n", f"- id: {id}\n    status: open\n"))
+            assert (store.get(id).status, store.get("N200").line) == ("open", line + moved)
 
 
 def test_following_an_edit_loads_neither_the_schema_nor_another_reader(example):
