@@ -90,7 +90,7 @@ def _titled(view: View, text: str) -> list[EntryHeader]:
 def _with_in_title(view: View, text: str, *phrases: str) -> list[EntryHeader]:
     """The entries whose titles hold this text, among those that have all the phrases."""
     bind, db = Bindings(), view.db
-    condition = db.call("contains", db.call("fold", "e.title"), bind(text.lower()))
+    condition = db.call("contains", db.call("fold", "e.title"), db.call("fold", bind(text)))
     if words := list(filter(None, (words_of(searchable(phrase)) for phrase in phrases[:MOST_TERMS]))):
         condition += (
             f" AND e.serial IN (SELECT serial FROM ({db.matching(words, [], bind, every=True)}) AS found)"

@@ -50,5 +50,7 @@ def _sorted(plan: Plan, columns: dict[str, Sequence[Any]]) -> dict[str, Sequence
     order = list(range(len(serials)))
     for key in keys:
         order.sort(key=key.__getitem__)
+    if order == list(range(len(serials))):
+        return columns
     in_order = itemgetter(*order)
     return {sql: in_order(values) for sql, values in columns.items()}

@@ -36,8 +36,9 @@ class StandingField:
         found = self._deciding(word)
         if word == "sound":
             return f"(e.kind NOT IN {JOURNEY!r} AND NOT {self._view.db.among('e.serial', found, self._bind)})"
-        serials = [serial for serial, standing in found.items() if standing.word == word]
-        return self._view.db.among("e.serial", serials, self._bind)
+        if "sound" in self._known:  # then it has those of every standing
+            found = {serial: standing for serial, standing in found.items() if standing.word == word}
+        return self._view.db.among("e.serial", found, self._bind)
 
     def sql(self) -> str:
         if self.required != "sound":

@@ -141,3 +141,11 @@ def test_an_emoji_does_not_hide_the_word_beside_it(stored):
     assert [row["after"] for row in store.query("history of C03")] == ["testing"]
     for words in ("hypothesis", "C03🧪", "🤔"):
         assert len(store.query(f'revisions about "{words}"')) == 1
+
+
+def test_a_note_names_entries_in_the_order_of_their_files(stored):
+    claims = "".join(
+        f"## C0{n}: Claim\n- **Status**: supported\n- **Last revised**: 2026-01-0{6 - n}\n" for n in (1, 2, 3)
+    )
+    notes = stored({"logic/claims.md": claims}).query("claims as of 2026-01-01").notes
+    assert "No record says what has since changed in C01, C02, C03." in notes

@@ -33,3 +33,9 @@ def test_the_text_index_changes_no_answer(stored, monkeypatch, seed):
     plain = entry_names._with_in_title
     monkeypatch.setattr(entry_names, "_with_in_title", lambda view, text, *phrases: plain(view, text))
     assert found == {text: outcome(store, text) for text in found}
+
+
+@pytest.mark.parametrize("title", ["İstanbul is warm", "ΟΔΟΣ is a road", "Straße and ÉTÉ"])
+def test_a_title_finds_itself_however_the_engine_lowers_it(stored, title):
+    store = stored({"logic/claims.md": f"## C01: {title}\n- **Statement**: So it is.\n"})
+    assert outcome(store, title) == outcome(store, title[:-2]) == ["C01"]

@@ -144,11 +144,8 @@ class Past(EarlierView):
 
     def caveats(self, serials: Iterable[int], kinds: Collection[str] = ()) -> list[str]:
         shown = set(serials)
-        near = {
-            s: rollback
-            for s, rollback in self._rollbacks.items()
-            if s in shown or self._entries[s].kind in kinds
-        }
+        in_files = sorted(self._entries.values(), key=lambda entry: entry.place)
+        near = {e.serial: self._rollbacks[e.serial] for e in in_files if e.serial in shown or e.kind in kinds}
         unknown = [
             f"{self._entries[s].id} ({', '.join(sorted(u.unknown))})" for s, u in near.items() if u.unknown
         ]
