@@ -1,7 +1,7 @@
-"""Follows an outside edit to the fields of one node in a long subtree without reading the rest again.
+"""Follows an outside edit to one node in a long subtree without reading the rest again.
 
 The node is read in an excerpt, as it is for a write. That leaves out most nodes, so the edit must be one
-that can't change how they read.
+that can't change how they read: it changes the node's fields, or adds nodes in or right after a leaf.
 """
 
 import re
@@ -12,7 +12,7 @@ from epistemic.model.ara_files import File
 from epistemic.store.view import View
 from epistemic.store.writer import ChunkPatch
 from epistemic.workspace.list_reload import ANCHOR, RARE_LINE_END
-from epistemic.workspace.tree_excerpts import Excerpt, excerpt_around
+from epistemic.workspace.tree_excerpts import excerpt_around
 
 _FIRST_LINE = re.compile(rb"( *)- id: ")
 
@@ -38,24 +38,21 @@ def node_edit(view: View, file: File) -> ChunkPatch | None:
     has_children = excerpt.target < len(excerpt.nodes) - 1
     if not all(_stands_alone(lines, following, has_children) for lines in (was, now)):
         return None
-    return _patch(excerpt, b"".join(new[start : stop + added]))
+    edited = read_chunks(excerpt.with_text(excerpt.target, b"".join(new[start : stop + added])))
+    ids = [entry.id for chunk in edited for entry in chunk.entries if entry.kind == "node"]
+    held = [node.id for node in excerpt.nodes]
+    has_the_same_nodes = (ids if has_children else ids[: len(held)]) == held
+    return excerpt.patch(edited, excerpt.target) if has_the_same_nodes else None
 
 
 def _stands_alone(lines: list[bytes], following: bytes, has_children: bool) -> bool:
-    """Whether these lines hold only one node's own fields, and take in none of the lines that follow."""
+    """Whether these lines stay at one node's depth or below it, and take in none of the lines that follow."""
     text, first = b"".join(lines), _FIRST_LINE.match(lines[0])
     if not (first and text.endswith(b"\n")) or ANCHOR.search(text) or re.search(RARE_LINE_END, text):
         return False
     inside = first[1] + b" "
-    if not all(line.startswith(inside) or line.isspace() for line in lines[1:]):
+    if not all(line.startswith((inside, first[0])) or line.isspace() for line in lines[1:]):
         return False
     if has_children:
         return lines[-1].rstrip() == inside + b" children:"
     return lines[-1].lstrip()[:1] not in (b"", b"#") and not following.startswith(inside)
-
-
-def _patch(excerpt: Excerpt, text: bytes) -> ChunkPatch | None:
-    """None unless the new text is the same node, and the excerpt has no more or fewer."""
-    edited = read_chunks(excerpt.with_text(excerpt.target, text))
-    ids = [entry.id for chunk in edited for entry in chunk.entries if entry.kind == "node"]
-    return excerpt.patch(edited, excerpt.target) if ids == [node.id for node in excerpt.nodes] else None

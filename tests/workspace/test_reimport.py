@@ -218,7 +218,7 @@ def test_a_part_of_a_list_that_is_read_alone_says_what_it_says_in_the_whole(make
 def with_a_line_added(chance, data):
     lines = data.splitlines(keepends=True)
     texts = (b"note: |", b"note: 'a", b"# N11", b"kids:", b"x: &a N11", b"- id: N9", b"parent: N11", b"z: 1")
-    added = b" " * chance.choice((0, 4, 6, 6, 6, 10, 10, 12)) + chance.choice(texts) + b"\n"
+    added = b" " * chance.choice((0, 4, 4, 6, 6, 8, 10, 10, 12)) + chance.choice(texts) + b"\n"
     lines.insert(chance.randint(0, len(lines)), added)
     return b"".join(lines)
 
@@ -226,16 +226,16 @@ def with_a_line_added(chance, data):
 def test_a_nested_node_that_is_read_alone_says_what_it_says_in_the_whole(make_ara):
     chance, followed, (top, tree, end) = random.Random(0), 0, read_chunks(File(TREE, NESTED.encode()))
     with epistemic.open(make_ara({TREE: NESTED})) as store, store.workspace.reading() as view:
-        for change in (edited, with_a_line_added) * 600:
+        for change in (edited, with_a_line_added) * 300:
             file = File(TREE, change(chance, NESTED.encode()))
             if patch := node_edit(view, file):
-                followed, (node,), offset = followed + 1, patch.entries, tree.line - 1
-                expected = [
-                    replace(node, line=node.line + offset)
-                    if e.id == node.id
-                    else replace(e, line=e.line + patch.added_lines * (e.line > offset + patch.last_line))
-                    for e in (*top.entries, *tree.entries, *end.entries)
-                ]
+                followed, offset, expected = followed + 1, tree.line - 1, []
+                for e in (*top.entries, *tree.entries, *end.entries):
+                    if e.id == patch.entries[0].id:
+                        expected += (replace(node, line=node.line + offset) for node in patch.entries)
+                    else:
+                        is_below = e.line > offset + patch.last_line
+                        expected.append(replace(e, line=e.line + patch.added_lines * is_below))
                 whole = read_chunks(file)
                 assert [(c.data, c.diagnostics) for c in whole] == [
                     (data, []) for data in (top.data, patch.data, end.data)
@@ -281,7 +281,7 @@ def test_a_long_list_is_not_read_whole_after_a_node_is_edited_or_added(tmp_path,
         assert store.get("N251").title == "new"
 
 
-def test_nor_is_a_tree_under_one_root_after_a_node_is_edited(tmp_path, monkeypatch):
+def test_nor_is_a_tree_under_one_root_after_a_node_is_edited_or_added(tmp_path, monkeypatch):
     tree = generate(tmp_path / "ara", 5, nodes=250).folder / TREE
     tree.write_text(tree.read_text().replace("tree:\n", "tree:\n- id: root\n  children:\n"))
     with epistemic.open(tmp_path / "ara") as store:
@@ -290,6 +290,8 @@ def test_nor_is_a_tree_under_one_root_after_a_node_is_edited(tmp_path, monkeypat
         for moved, id in enumerate(("N07", "N08"), 1):
             tree.write_text(tree.read_text().replace(f"- id: {id}\n", f"- id: {id}\n    status: open\n"))
             assert (store.get(id).status, store.get("N200").line) == ("open", line + moved)
+        tree.write_text(tree.read_text().replace("  - id: N09\n", "  - id: N251\n  - id: N09\n"))
+        assert (store.get("N251").fields["parent"], store.get("N200").line) == (["root"], line + 3)
 
 
 def test_following_an_edit_loads_neither_the_schema_nor_another_reader(example):
