@@ -44,6 +44,8 @@ class Database(ABC):
         self.trace: list[tuple[str, Parameters]] | None = None
         self.is_outdated = False
         """It has an earlier format and could not be upgraded, so it has no links between ARAs."""
+        self.was_upgraded: Callable[[], bool] = lambda: False
+        """Each transaction asks this while it is outdated, or a write would leave new columns empty."""
         self._error = error
         self._in_transaction = False
         self._after_commit: list[Callable[[], None]] = []
@@ -93,6 +95,7 @@ class Database(ABC):
         try:
             self._in_transaction = True
             self._begin(begin)
+            self.is_outdated = self.is_outdated and not self.was_upgraded()
             yield
             self.run("COMMIT")
         except BaseException:

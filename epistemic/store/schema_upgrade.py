@@ -14,7 +14,7 @@ _USABLE_AS_THEY_ARE = ("1", "2")  # they have every table and column that a read
 def prepare(db: Database, *, create: bool, upgrade: bool = True) -> None:
     """Alembic is loaded only if there is something for it to do."""
     tables = db.tables()
-    version = db.value(f"SELECT version_num FROM {VERSION_TABLE}") if VERSION_TABLE in tables else None
+    version = _version_of(db) if VERSION_TABLE in tables else None
     if version == VERSIONS[-1]:
         return
     if version is None and (tables & {"ara", "entry", "file", "link"} or not create):
@@ -26,14 +26,25 @@ def prepare(db: Database, *, create: bool, upgrade: bool = True) -> None:
         )
         raise EpistemicError("newer-store", message, "Upgrade epistemic. The store was not changed.")
     if not upgrade:
-        db.is_outdated = True
+        _use_as_it_is(db)
         return
     try:
         _upgrade(db, is_new=version is None)
     except EpistemicError:
         if version not in _USABLE_AS_THEY_ARE:  # by someone who may not alter the store
             raise
-        db.is_outdated = True
+        _use_as_it_is(db)
+
+
+def _version_of(db: Database) -> str | None:
+    version: str | None = db.value(f"SELECT version_num FROM {VERSION_TABLE}")
+    return version
+
+
+def _use_as_it_is(db: Database) -> None:
+    """Until someone else upgrades it."""
+    db.is_outdated = True
+    db.was_upgraded = lambda: _version_of(db) == VERSIONS[-1]
 
 
 def _upgrade(db: Database, *, is_new: bool) -> None:

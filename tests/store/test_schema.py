@@ -137,3 +137,13 @@ def test_to_pin_an_ara_of_an_earlier_store_does_not_upgrade_it(store_url, exampl
         store.use(store_url, "lab", source_name="theirs")
         assert store.get("lab:C01").status == "refuted"
         assert version_of(db) == "2"
+
+
+def test_a_store_that_is_held_open_follows_an_upgrade_by_someone_else(store_url):
+    with old_store(store_url, 2) as db:
+        db.run("CREATE INDEX reference_into_ara ON link (source)")  # so that it can't be upgraded yet
+        with epistemic.open(store_url, name="theirs") as early:
+            db.run("DROP INDEX reference_into_ara")
+            with epistemic.open(store_url, name="theirs") as late:
+                (id,) = early.observe("It is soft.").ids
+                assert late.query("observations changed since yesterday").ids == [id]
