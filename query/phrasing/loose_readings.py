@@ -16,11 +16,12 @@ from epistemic.query.phrasing.words import FUNCTION_WORDS, Word, words_of
 
 _NEGATIONS = ("not", "no", "never", "without", "except", "neither", "nor", "nobody", "nothing", "none")
 _NEGATIONS_AND_COUNTS = (*_NEGATIONS, "lack", "lacks", "lacking", "many", "count")
+_INEQUALITY_SIGNS = tuple("!≠<>≤≥")  # `!=` is two words
 _CLAUSE_END = re.compile(
     r"[.!:;?](?=\s+\S)|\s[-–—]+\s|(?:,|\b(?:and|but|so))(?=\s+(?:what|which|how|can|could|please|need|want)\b)"
 )
 # What it costs to leave a word out. A word that says more about the query costs more.
-_ID = 20
+_ID_OR_INEQUALITY = 20
 _KIND_OR_STATUS = 8
 _NEGATION_OR_COUNT = 6
 _IN_A_ROW = 5
@@ -52,8 +53,8 @@ class LooseQuestion:
 
     def _omission_cost(self, word: Word) -> int:
         vocabulary, text = self._vocabulary, word.text
-        if vocabulary.id(word.typed):
-            return _ID
+        if vocabulary.id(word.typed) or text in _INEQUALITY_SIGNS:
+            return _ID_OR_INEQUALITY
         if text in words_of_category("filler") or not (text[0].isalnum() or word.quoted):
             return 0
         is_aside = word.span.start not in self._asking

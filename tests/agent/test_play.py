@@ -108,6 +108,7 @@ def test_two_levels_in_two_contexts(cli, claude):
     assert cli(*PLAY, "--resume").json == outcome.json and len(claude.requests) == 6
 
 
+@pytest.mark.slow
 def test_it_resumes_after_a_kill_in_the_middle_of_a_plan(cli, claude):
     claude.says(probe("right", "rope", "right"))
     assert subprocess.run([sys.executable, "-m", "epistemic", *PLAY], capture_output=True).returncode == 9
@@ -182,6 +183,7 @@ def test_with_no_key_it_points_to_mcp(cli):
     assert "mcp --world" in cli(*PLAY).json["error"]["hint"]
 
 
+@pytest.mark.slow
 def test_an_agent_wins_the_rink_over_mcp(connect, project):
     command = "-m epistemic mcp --ara world/ara --world --env world/rink.py:Rink --history h.jsonl"
     arguments = command.split()

@@ -54,6 +54,7 @@ def expected(claims):
     return {f"C{n}": (f"C{chain[0]}", f"C{chain[-2]}", len(chain) - 1) for n, chain in best.items()}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("worth_a_scan", [0, 5, 1000], ids=["by-levels", "both", "in-one-pass"])
 def test_each_belief_gets_its_nearest_cause(store_url, make_ara, monkeypatch, worth_a_scan):
     monkeypatch.setattr(reliance_graph, "_WORTH_A_SCAN", worth_a_scan)

@@ -27,6 +27,7 @@ def tab(line):
         return offers.read().splitlines()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("line", "offers"),
     [

@@ -186,6 +186,7 @@ def test_a_damaged_ara_loses_nothing_in_the_official_dialect(example, tmp_path, 
         assert (tmp_path / "out" / kept.file).read_bytes() == (example / kept.file).read_bytes()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", REAL)
 def test_real_aras_come_back_both_ways(shared, tmp_path, name):
     folder = shared / "aras" / name

@@ -290,6 +290,7 @@ def test_any_text_comes_back_and_forges_nothing(tmp_path_factory, text, dialect)
     assert yaml.safe_load(text_of(folder / TREE))["tree"][0]["result"] == text
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "name", ["ara-of-ara", "ls20", "nanogpt", "resnet", "restricted-mlm", "rust-codecontests", "speedrun"]
 )

@@ -4,6 +4,7 @@ import math
 import operator
 import statistics
 
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -162,12 +163,14 @@ def compare(tmp_path, rows, cases, aggregate):
 SCOPES = st.none() | ROW_CONDITIONS | st.sampled_from(["y <= 0", "0 < x and ok", 'arm = "a"'])
 
 
+@pytest.mark.slow
 @settings(max_examples=40)
 @given(ROWS, st.lists(st.tuples(SCOPES, clauses(ROW_CONDITIONS)), min_size=4, max_size=4))
 def test_row_clauses(tmp_path, rows, cases):
     compare(tmp_path, rows, cases, aggregate=False)
 
 
+@pytest.mark.slow
 @settings(max_examples=25)
 @given(ROWS, st.lists(st.tuples(SCOPES, clauses(GROUP_CONDITIONS)), min_size=4, max_size=4))
 def test_aggregate_clauses(tmp_path, rows, cases):

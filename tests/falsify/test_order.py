@@ -24,6 +24,7 @@ def log(request, tmp_path):
     return write(tmp_path, "a.jsonl", rows[:6]), write(tmp_path, "b.jsonl", rows[6:])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("scope", "clause", "wanted"),
     [

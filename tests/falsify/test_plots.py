@@ -52,6 +52,7 @@ def check_agreement(verdict):
             assert "beyond" in point.role or any(low <= point.x <= high for low, high in plot.scope)
 
 
+@pytest.mark.slow
 @settings(max_examples=30)
 @given(ROWS, st.lists(st.tuples(SCOPES, clauses(ROW_CONDITIONS) | clauses(GROUP_CONDITIONS)), max_size=5))
 def test_a_plot_never_contradicts_its_verdict(tmp_path, monkeypatch, rows, cases):

@@ -10,6 +10,7 @@ from tests.fuzz.corpus import HARNESSES
 from tests.fuzz.growth import grown
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", HARNESSES)
 def test_a_harness_holds_on_its_seeds(name, tmp_path, monkeypatch):
     monkeypatch.setattr("tests.fuzz.growth.NOTICEABLE", math.inf)  # the suite judges no time

@@ -16,6 +16,7 @@ FILES = [
 ]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("pattern", FILES)
 def test_a_damaged_file_is_stored_and_comes_back_whole(example, make_ara, tmp_path, pattern):
     chance, original = random.Random(pattern), sorted(example.glob(pattern))[0]

@@ -79,6 +79,7 @@ def versions(draw):
     return base, *sides, {id: "edited" for id in base if draw(st.booleans())}
 
 
+@pytest.mark.slow
 @settings(max_examples=100)
 @given(versions())
 def test_any_moves_beside_new_children_and_edits(versions):

@@ -2,6 +2,7 @@
 
 import re
 
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -76,6 +77,7 @@ def check(result, base, ours, theirs):
     assert set(result.conflicts) == conflicts
 
 
+@pytest.mark.slow
 @settings(max_examples=150)
 @given(STEPS, STEPS, STEPS, STEPS, LAYOUTS, LAYOUTS)
 def test_every_change_lands_once_and_references_follow(

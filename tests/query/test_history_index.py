@@ -87,6 +87,7 @@ def random_questions(chance):
     yield f"history of {chance.choice([*CLAIMS, *OBSERVATIONS, 'steam', 'lid-of-a-cup', 'café'])}"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(12))
 def test_the_indexes_change_no_answer(stored, monkeypatch, seed):
     chance = random.Random(seed)

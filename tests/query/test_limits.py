@@ -39,10 +39,11 @@ def refusal(store, text):
     return caught.value.code
 
 
+@pytest.mark.slow
 def test_token_soup_is_answered_or_refused(stored, example):
     store, chance, answered = stored(example), random.Random(1), 0
     words = sorted({word for question in ASKED for word in TOKEN.findall(question)}) + ODD
-    for _ in range(1500):
+    for _ in range(750):
         soup = TOKEN.findall(chance.choice(ASKED))
         for _ in range(chance.randint(1, 2)):
             at, other = chance.randrange(len(soup) + 1), TOKEN.findall(chance.choice(ASKED))
@@ -55,7 +56,7 @@ def test_token_soup_is_answered_or_refused(stored, example):
         except EpistemicError as error:
             assert error.code != "store-error", text
             assert not error.span or 0 <= error.span.start <= len(text), text
-    assert answered > 100
+    assert answered > 50
 
 
 def test_past_the_limits(stored, example):

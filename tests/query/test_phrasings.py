@@ -95,6 +95,11 @@ def test_a_refusal_has_suggestions_that_run_and_passages(store, cli, example):
     )
 
 
+def test_no_suggestion_drops_an_inequality(store):
+    error = refusal(store, "beliefs where standing != sound and standing != contested")
+    assert not [text for text in error.suggestions if "sound" in text and "!=" not in text]
+
+
 def test_two_certain_readings_with_different_rows_are_both_suggested(store):
     error = refusal(store, "list claims that depend on a claim tagged attention about warmup")
     assert len({tuple(store.query(text).ids) for text in error.suggestions}) > 1

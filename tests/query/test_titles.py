@@ -18,6 +18,7 @@ def outcome(store, text):
         return error.message
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(3))
 def test_the_text_index_changes_no_answer(stored, monkeypatch, seed):
     chance = random.Random(seed)

@@ -301,6 +301,7 @@ def test_a_sample_says_so_and_keeps_every_counterexample(report, make_ara, tmp_p
     assert "A sample: 420 of 20,000 are drawn, with every counterexample." in words(page)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "values",
     [

@@ -58,6 +58,7 @@ def test_it_never_overwrites_or_writes_into_the_ara(cli, example, tmp_path):
     assert (tmp_path / "page.html").read_text() == "mine"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["ls20", "nanogpt", "ara-of-ara"])
 def test_every_entry_of_a_real_ara_is_there(export, shared, cli, name):
     page, _ = export(shared / "aras" / name)

@@ -72,6 +72,7 @@ def dying_at(step, folder, job):
     return in_a_child(die)
 
 
+@pytest.mark.slow
 @needs_fork
 def test_a_write_stopped_at_any_step_is_whole_or_absent(folder, tmp_path):
     outcomes = []
@@ -171,6 +172,7 @@ def test_a_real_limit_on_file_size(folder, tmp_path, kind):
     assert counts(place) == ABSENT
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", [CLAIMS, TREE])
 def test_an_edit_that_lands_at_any_step_is_kept(folder, tmp_path, name):
     for step in count(1):

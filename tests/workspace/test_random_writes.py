@@ -147,6 +147,7 @@ def drift_settles_soon(monkeypatch):
     monkeypatch.setattr(writer, "_MOST_DRIFTED", 3)
 
 
+@pytest.mark.slow
 def test_on_a_store(example, store_url, tmp_path):
     def open_ara(place):
         store = epistemic.open(store_url, create=True, name=f"ara{place.name}")
@@ -156,6 +157,7 @@ def test_on_a_store(example, store_url, tmp_path):
     drive(open_ara, tmp_path)
 
 
+@pytest.mark.slow
 def test_on_a_folder(example, tmp_path):
     def open_ara(place):
         with epistemic.open(example) as original:

@@ -104,6 +104,7 @@ def test_after_any_edits_the_rows_are_those_of_a_first_import(example, store_url
     follow_edits(store_url, example, paths, random.Random(seed), rounds=8)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("tree", [LIST, NESTED], ids=["flat", "nested"])
 @pytest.mark.parametrize("seed", range(2))
 def test_so_are_those_of_a_long_list(make_ara, store_url, monkeypatch, seed, tree):
@@ -145,6 +146,7 @@ def test_so_are_they_after_an_edit_that_reaches_far(make_ara, store_url, monkeyp
         assert rows_of(store, "followed") == rows_of(store, "fresh")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["ara-of-ara", "ls20", "nanogpt", "rust-codecontests"])
 def test_so_are_those_of_a_real_ara(shared, store_url, make_ara, name):
     folder = make_ara({path: (shared / "aras" / name / path).read_bytes() for path in (TREE, CLAIMS)})

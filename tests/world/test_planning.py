@@ -20,6 +20,7 @@ SHAPES = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("shape", SHAPES)
 def test_it_agrees_with_networkx_on_random_worlds(program, shape):
     wrap, unwrap = SHAPES[shape]

@@ -153,6 +153,7 @@ LINES = st.builds(
 )
 
 
+@pytest.mark.slow
 @given(
     st.lists(
         st.builds(Section, st.text(max_size=20), st.integers(1, 9), st.lists(LINES, max_size=12)), max_size=5
