@@ -83,12 +83,12 @@ class RelianceGraph:
         while fresh:
             if whole and len(seen) * _WORTH_A_SCAN > len(whole):
                 self._read_beliefs(whole)
-                self._read_mentions("source", self._view.column("serial", Where(KINDS_RELYING_ON_MENTIONS)))
+                mentioners = self._view.column("serial", Where(KINDS_RELYING_ON_MENTIONS))
+                self._read_links("source", mentioners, _NAMING)
                 return whole
-            self._read_beliefs(fresh)
-            premises = roots if fresh is roots else self.ids.keys() & fresh  # a root need not be a belief
-            fresh = self._read_links("target", premises) - seen
+            fresh = self._read_links("target", fresh) - seen
             seen |= fresh
+        self._read_beliefs(seen)
         return sorted(seen)
 
     def _read_beliefs(self, serials: Collection[int]) -> None:
@@ -112,19 +112,23 @@ class RelianceGraph:
             if serial in self.ids:
                 self.excuses[serial].add(key_of(target, id))
 
-    def _read_links(self, end: str, serials: set[int]) -> set[int]:
+    def _read_links(
+        self, end: str, serials: Collection[int], types: Sequence[LinkType] = (LinkType.DEPENDS_ON, *_NAMING)
+    ) -> set[int]:
         """Notes the links that have this end among these entries. Gives the entries that rest on others."""
-        premises, dependents = self._view.links_at([LinkType.DEPENDS_ON], end, serials, ("target", "source"))
-        self._depending += zip(premises, dependents, strict=True)
-        return {*dependents, *self._read_mentions(end, serials)}
+        columns = self._view.links_at(types, end, serials, ("target", "source", "type"))
+        depending, naming = list[tuple[int, int]](), list[tuple[int, int]]()
+        for premise, serial, type in zip(*columns, strict=True):
+            (depending if type == LinkType.DEPENDS_ON else naming).append((premise, serial))
+        self._depending += depending
+        return {*(serial for _, serial in depending), *self._note_mentions(naming)}
 
-    def _read_mentions(self, end: str, serials: Collection[int]) -> list[int]:
-        """Likewise, for the beliefs that lean on a claim by naming it."""
-        view = self._view
-        named, naming = view.links_at(_NAMING, end, serials, ("target", "source"))
-        if not naming or not (leaning := view.those_among(naming, Where(KINDS_RELYING_ON_MENTIONS))):
+    def _note_mentions(self, naming: list[tuple[int, int]]) -> list[int]:
+        """Keeps the links by which a belief leans on a claim that it names, and gives those beliefs."""
+        view, sources = self._view, [serial for _, serial in naming]
+        if not naming or not (leaning := view.those_among(sources, Where(KINDS_RELYING_ON_MENTIONS))):
             return []
-        links = [link for link in zip(named, naming, strict=True) if link[1] in leaning]
+        links = [link for link in naming if link[1] in leaning]
         claims = view.heads_by_serial({premise for premise, _ in links})
         found = []
         for premise, serial in links:

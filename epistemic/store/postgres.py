@@ -202,9 +202,10 @@ class Postgres(Database):
         listed = list(values)
         if not listed:
             return "FALSE"
-        return (
-            f"{column} = ANY(CAST({bind(listed)} AS {'TEXT' if isinstance(listed[0], str) else 'BIGINT'}[]))"
-        )
+        if isinstance(listed[0], str):
+            return f"{column} = ANY(CAST({bind(listed)} AS TEXT[]))"
+        literal = f"{{{','.join(map(str, listed))}}}"  # psycopg takes far longer to send a list
+        return f"{column} = ANY(CAST({bind(literal)} AS BIGINT[]))"
 
     def ranked(self, ranks: Mapping[int, int], bind: Bind) -> str:
         serials, values = (f"CAST({bind(list(part))} AS BIGINT[])" for part in (ranks, ranks.values()))
