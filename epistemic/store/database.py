@@ -66,10 +66,6 @@ class Database(ABC):
         rows = self.rows(f"SELECT {', '.join(columns)} {source}", parameters)
         return [[row[at] for row in rows] for at in range(len(columns))]
 
-    def rows_among(self, table: str, column: str, serials: Collection[int], bind: Bind) -> str:
-        """The FROM and WHERE for a table's rows that have one of these serials, which are distinct."""
-        return f"FROM {table}\nWHERE {self.among(column, serials, bind)}"
-
     def value(self, sql: str, parameters: Parameters = ()) -> Any:
         rows = self.rows(sql, parameters)
         return rows[0][0] if rows else None
@@ -203,6 +199,10 @@ class Database(ABC):
     @abstractmethod
     def among(self, column: str, values: Iterable[int] | Iterable[str], bind: Bind) -> str:
         """`column IN values`, as one parameter however many there are."""
+
+    @abstractmethod
+    def rows_among(self, table: str, column: str, serials: Collection[int], bind: Bind) -> str:
+        """The FROM and WHERE for a table's rows that have one of these serials, which are distinct."""
 
     @abstractmethod
     def ranked(self, ranks: Mapping[int, int], bind: Bind) -> str:

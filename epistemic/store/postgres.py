@@ -3,7 +3,7 @@
 import json
 import re
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
 from functools import lru_cache
 from typing import Any, ClassVar
@@ -37,6 +37,11 @@ def _for_psycopg(sql: str) -> str:
     """Users' text is never in the SQL itself, so each `?` or `:name` outside quotes is a placeholder."""
     placeholders = re.compile(r"('[^']*')|\?|:(\w+)")
     return placeholders.sub(lambda m: m[1] or (f"%({m[2]})s" if m[2] else "%s"), sql.replace("%", "%%"))
+
+
+def _array_text(numbers: Iterable[object]) -> str:
+    """psycopg takes far longer to send a list."""
+    return f"{{{','.join(map(str, numbers))}}}"
 
 
 def _connect(url: str) -> tuple[Any, str]:
@@ -204,8 +209,12 @@ class Postgres(Database):
             return "FALSE"
         if isinstance(listed[0], str):
             return f"{column} = ANY(CAST({bind(listed)} AS TEXT[]))"
-        literal = f"{{{','.join(map(str, listed))}}}"  # psycopg takes far longer to send a list
-        return f"{column} = ANY(CAST({bind(literal)} AS BIGINT[]))"
+        return f"{column} = ANY(CAST({bind(_array_text(listed))} AS BIGINT[]))"
+
+    def rows_among(self, table: str, column: str, serials: Collection[int], bind: Bind) -> str:
+        """The list is in a subquery, since a planner that sees a few dozen serials may scan the table."""
+        given = f"(SELECT CAST({bind(_array_text(serials))} AS BIGINT[]))"
+        return f"FROM {table}\nWHERE {column} = ANY(CAST({given} AS BIGINT[]))"
 
     def ranked(self, ranks: Mapping[int, int], bind: Bind) -> str:
         serials, values = (f"CAST({bind(list(part))} AS BIGINT[])" for part in (ranks, ranks.values()))
