@@ -100,8 +100,12 @@ def _read_sheets(file: str, path: str) -> list[tuple[str, list[Record]]]:
     try:
         _refuse_if_too_large(file, path)
         with open(path, "rb") as data, CalamineWorkbook.from_filelike(data) as workbook:
-            merged, sheets = _merged_in_ods(path), map(workbook.get_sheet_by_name, workbook.sheet_names)
-            return [(s.name, _rows_of(s, s.merged_cell_ranges or merged.get(s.name, ()))) for s in sheets]
+            ods, sheets = _outline_if_ods(path), []
+            for name in workbook.sheet_names:
+                sheet = workbook.get_sheet_by_name(name, load_merged_cells=ods is None)
+                merged = ods.merged.get(name) if ods else sheet.merged_cell_ranges
+                sheets.append((name, _rows_of(sheet, merged or ())))
+            return sheets
     except _DAMAGED as error:
         message = f"this is not a workbook that can be read ({error})."
         raise EpistemicError("unreadable-evidence", message, "Save it as .xlsx or CSV.", file=file) from None
@@ -161,9 +165,9 @@ class _OdsOutline:
                 self.most_cells = max(self.most_cells, self._row * self._width)
 
 
-def _merged_in_ods(path: str) -> dict[str, list[_CellRange]]:
+def _outline_if_ods(path: str) -> _OdsOutline | None:
     with zipfile.ZipFile(path) as archive:
-        return _OdsOutline(archive.read(_ODS_SHEETS)).merged if _ODS_SHEETS in archive.namelist() else {}
+        return _OdsOutline(archive.read(_ODS_SHEETS)) if _ODS_SHEETS in archive.namelist() else None
 
 
 def _column_number(letters: bytes) -> int:
