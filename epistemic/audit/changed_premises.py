@@ -95,11 +95,6 @@ def invalid_pins(view: View) -> Iterator[Diagnostic]:
         try:
             parse_pin(file.data)
         except EpistemicError as error:
-            hint = (
-                error.hint
-                or f"Mend it. If git left a conflict in it, `epistemic update {name}` settles that."
-            )
-            severity = SEVERITIES[error.code]
-            yield Diagnostic(
-                error.code, error.message, file.path, error.line, severity, hint, view.only_ara()
-            )
+            hint = f"Mend it. If git left a conflict in it, `epistemic update {name}` settles that."
+            found = error.as_diagnostic(SEVERITIES[error.code])
+            yield found._replace(file=file.path, hint=error.hint or hint, ara=view.only_ara())

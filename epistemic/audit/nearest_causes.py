@@ -1,4 +1,4 @@
-"""Spreads the falls of many roots through a graph in one search."""
+"""Finds, in one search, the nearest fallen premise (its "root") of each belief that rests on any."""
 
 from collections.abc import Collection
 from typing import NamedTuple
@@ -36,12 +36,14 @@ def nearest_causes(graph: RelianceGraph, roots: list[Root]) -> dict[int, FallenP
     special = {*(root.serial for root in plain), *graph.excuses, *graph.aras}
     special.update(serial for _, serial in graph.leaning)
     beliefs = bytearray(map(graph.ids.__contains__, graph.serials))
-    found, circled = search.run(plain, search.marked(beliefs, special), {})
-    if circled and len(plain) > 1:
-        search.look_past_themselves(circled, plain, found)
+    found, in_cycles = search.run(plain, search.marked(beliefs, special), {})
+    if in_cycles and len(plain) > 1:
+        search.find_other_causes(in_cycles, plain, found)
     if excused:
-        # Where a plain root's fall came sooner, it also comes sooner to all beyond, except to itself.
-        sooner = {serial: _rank(cause) for serial, cause in found.items() if cause.root.serial not in circled}
+        # A root that is nearer to a belief is nearer to its dependents too, unless it is one of them.
+        sooner = {
+            serial: _rank(cause) for serial, cause in found.items() if cause.root.serial not in in_cycles
+        }
         beliefs = beliefs.replace(bytes([_ORDINARY]), bytes([_SPECIAL]))
         for root in sorted(excused):
             for serial, cause in search.run([root], beliefs.copy(), sooner)[0].items():
@@ -68,11 +70,11 @@ class _Search:
     def run(
         self, roots: list[Root], states: bytearray, sooner: dict[int, tuple[int, int]]
     ) -> tuple[dict[int, FallenPremise], set[int]]:
-        """Breadth first, using up the `states`. It also gives the roots that came to themselves."""
+        """Breadth first; it changes `states`. It also gives the roots that rest on themselves."""
         graph, ids = self._graph, self._ids
         serials, starts, dependents = graph.serials, graph.starts, graph.dependents
         found: dict[int, FallenPremise] = {}
-        circled = set()
+        in_cycles = set()
         origins = dict.fromkeys(root.serial for root in roots)
         frontier = list(zip(roots, graph.numbers_of(origins), strict=True))
         depth = 0
@@ -92,7 +94,7 @@ class _Search:
                         found[serial] = cause
                         following.append((root, number))
                     elif serial == root.serial:
-                        circled.add(serial)
+                        in_cycles.add(serial)
                         continue
                     elif own := self._own_cause(serial, cause, sooner):
                         found[serial] = own
@@ -102,7 +104,7 @@ class _Search:
                         continue
                     states[number] = 0
             frontier = following
-        return found, circled
+        return found, in_cycles
 
     def _own_cause(
         self, serial: int, cause: FallenPremise, sooner: dict[int, tuple[int, int]]
@@ -122,14 +124,14 @@ class _Search:
             cause = cause._replace(via_ara=graph.aras.get(cause.via, root.ara), own_ara=graph.aras[serial])
         return cause
 
-    def look_past_themselves(
-        self, circled: set[int], roots: list[Root], found: dict[int, FallenPremise]
+    def find_other_causes(
+        self, in_cycles: set[int], roots: list[Root], found: dict[int, FallenPremise]
     ) -> None:
-        """The first fall to reach each of these roots was its own, through a cycle. This finds the next."""
+        """Each root `in_cycles` was first reached from itself. This finds its nearest other root."""
         starts = {root.serial: root for root in roots}
-        fallen = circled | {serial for serial, cause in found.items() if cause.root.serial in circled}
+        fallen = in_cycles | {serial for serial, cause in found.items() if cause.root.serial in in_cycles}
         premises, none = self._graph.premises_of(fallen), bytearray(len(self._ids))
-        for serial in sorted(circled):
+        for serial in sorted(in_cycles):
             near = _leading_to(serial, premises, found, starts)
             others = [starts[other] for other in sorted(near) if other in starts and other != serial]
             if cause := self.run(others, self.marked(none, near), {})[0].get(serial):
@@ -139,7 +141,7 @@ class _Search:
 def _leading_to(
     root: int, premises: dict[int, list[int]], found: dict[int, FallenPremise], roots: Collection[int]
 ) -> set[int]:
-    """The entries by which another root's fall may come to this one, on a shortest chain."""
+    """The entries that may lie on a shortest chain from another root to this one."""
     near, pending = {root}, [root]
     while pending:
         serial = pending.pop()

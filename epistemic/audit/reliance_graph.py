@@ -63,7 +63,7 @@ class RelianceGraph:
             self._number_of = dict(zip(self.serials, count(), strict=False)).__getitem__
             links = list(starmap(self._packed, self._depending))
         links.sort()
-        self.leaning = {link for link in self._naming if not _holds(links, self._packed(*link))}
+        self.leaning = {link for link in self._naming if not _contains(links, self._packed(*link))}
         """The (premise, belief) of each link that is only a mention."""
         if self.leaning:
             links = sorted([*links, *starmap(self._packed, self.leaning)])
@@ -159,5 +159,5 @@ class RelianceGraph:
         return premises
 
 
-def _holds(ordered: list[int], value: int) -> bool:
+def _contains(ordered: list[int], value: int) -> bool:
     return bisect_left(ordered, value) < bisect_right(ordered, value)

@@ -4,6 +4,7 @@ import math
 from abc import abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from typing import Generic, TypeVar
 
 from epistemic.falsify.intervals import (
     ROUNDING_ERROR,
@@ -17,6 +18,7 @@ from epistemic.falsify.intervals import (
 
 _MIXTURE_PRECISION = 1.0
 """The constant c of the Gaussian-mixture t-test (Wang and Ramdas, 2023)."""
+_Side = TypeVar("_Side", "OneMean", "OneShare")
 
 
 class _Means(Estimator):
@@ -84,24 +86,28 @@ class OneMean(_Means):
 
 
 @dataclass(frozen=True)
-class TwoMeans(_Means):
-    """The difference of two independent means, whose variances may differ."""
+class _Difference(Estimator, Generic[_Side]):
+    """The estimate from one sample, less that from another, independent sample."""
 
-    left: OneMean
-    right: OneMean
-
-    method = "Welch's t"
+    left: _Side
+    right: _Side
 
     @property
     def value(self) -> float:
-        return self.left.mean - self.right.mean
+        return self.left.value - self.right.value
 
     @property
     def units(self) -> int:
         return min(self.left.count, self.right.count)
 
-    def with_units(self, units: int) -> "TwoMeans":
-        return TwoMeans(*(side.with_units(max(units, side.count)) for side in (self.left, self.right)))
+    def with_units(self, units: int) -> Estimator:
+        return type(self)(*(side.with_units(max(units, side.count)) for side in (self.left, self.right)))
+
+
+class TwoMeans(_Difference[OneMean], _Means):
+    """The difference of two independent means, whose variances may differ."""
+
+    method = "Welch's t"
 
     @property
     def _error_and_freedom(self) -> tuple[float, float] | None:
@@ -166,25 +172,10 @@ class OneShare(Estimator):
         )
 
 
-@dataclass(frozen=True)
-class TwoShares(Estimator):
+class TwoShares(_Difference[OneShare]):
     """The difference of two independent shares."""
 
-    left: OneShare
-    right: OneShare
-
     method = "Newcombe"
-
-    @property
-    def value(self) -> float:
-        return self.left.value - self.right.value
-
-    @property
-    def units(self) -> int:
-        return min(self.left.count, self.right.count)
-
-    def with_units(self, units: int) -> "TwoShares":
-        return TwoShares(*(side.with_units(max(units, side.count)) for side in (self.left, self.right)))
 
     def exact_interval(self, level: float) -> Interval | None:
         """Newcombe's construction, on the two Clopper–Pearson intervals."""

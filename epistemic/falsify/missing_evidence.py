@@ -30,9 +30,10 @@ def kept_evidence_notes(
     for verdict in (verdict for verdict in report if verdict.lacks_its_files):
         # Only the last recording, since an earlier one may hold the same rows.
         for last in recorded.get(verdict.id, ())[-1:]:
-            paths = [os.path.join(folder or "", file.path or "") for file in recorded_files(last.node)]
-            if not all(file.path for file in recorded_files(last.node)):
+            kept = [file.path or "" for file in recorded_files(last.node)]
+            if not all(kept):
                 continue  # a part of its files could give another verdict
+            paths = [os.path.join(folder or "", path) for path in kept]
             if folder is None:
                 hint = "To use it, first unpack the ARA with `epistemic export DIR`."
             elif not all(map(os.path.isfile, paths)):

@@ -51,7 +51,7 @@ def render_report(
     `command` is the one that runs this validation again, to which options can be added. Without it, the
     reader is taken to have no shell. `place` holds the options that name the ARA, each after a space.
     """
-    checked = [v for outcome in OUTCOMES[:-1] for v in report if reported_as(v) == outcome]
+    checked = [verdict for verdict in worst_verdicts_first(report) if reported_as(verdict) != "unchecked"]
     unchecked = [verdict for verdict in report if verdict.verdict == "unchecked"]
     qualify = len({verdict.ara for verdict in report}) > 1
     changes = {effect.id: effect.change for effect in report.recorded.effects} if report.recorded else {}
@@ -92,11 +92,15 @@ def report_for_notebook(report: Report) -> str:
             "first counterexample": v.first and str(v.first.place),
             "doubts": [f"{v.undecided:,} undecided."] * bool(v.undecided) + v.doubts,
         }
-        for v in sorted(report, key=lambda verdict: OUTCOMES.index(reported_as(verdict)))
+        for v in worst_verdicts_first(report)
     ]
     columns = [name for name in (rows[0] if rows else ()) if any(row[name] for row in rows)]
     recording = recording_lines(report.recorded, None, None) if report.recorded else ()
     return notebook_table(columns, rows, [summary(report), *recording, *map(str, report.diagnostics)])
+
+
+def worst_verdicts_first(report: Report) -> list[Verdict]:
+    return sorted(report, key=lambda verdict: OUTCOMES.index(reported_as(verdict)))
 
 
 def reported_as(verdict: Verdict) -> Outcome:

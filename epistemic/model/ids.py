@@ -10,6 +10,9 @@ NAMED_ID = r"[A-Z]{1,3}-[A-Z][A-Za-z0-9]*(?:-[A-Za-z0-9]+)*"
 SLUG = r"[A-Za-z][A-Za-z0-9]*+(?:[-_][A-Za-z0-9]++)++"
 NUMBERED_SLUG = rf"(?=[A-Za-z]{{1,4}}\d|[a-z]{{1,10}}(?:[-_]end)?[-_]\d){SLUG}"
 
+LONGEST_UNCUT_SLUG = 70
+"""A longer one may come from a title that `slug` cut within a word."""
+
 _USUAL = re.compile(r"([A-Z]{1,4})0{0,9}(0|[1-9][0-9]{0,17})")
 _DIGITS = re.compile(r"[0-9]+")
 _PADDING = re.compile(r"(?<![0-9])0+(?=[0-9])")

@@ -21,7 +21,8 @@ class FileState(NamedTuple):
 class FileStatus(NamedTuple):
     mode: Mode | None
     """None if there is no such file."""
-    has_fault: bool
+    codes: frozenset[str]
+    """The codes of its diagnostics."""
 
 
 class FileReads(Snapshot):
@@ -55,7 +56,7 @@ class FileReads(Snapshot):
         codes = "LEFT JOIN diagnostic AS g ON g.ara = f.ara AND g.file = f.path"
         sql = f"SELECT DISTINCT f.mode, g.code FROM file AS f {codes} WHERE f.ara = ? AND f.path = ?"
         rows = self.db.rows(sql, (self.only_ara(), path))
-        return FileStatus(Mode(rows[0][0]) if rows else None, any(code in FAULTS for _, code in rows))
+        return FileStatus(Mode(rows[0][0]) if rows else None, frozenset(code for _, code in rows if code))
 
     def mode_of(self, path: str) -> Mode | None:
         return self.status_of(path).mode
@@ -127,7 +128,7 @@ class FileReads(Snapshot):
 
     def fault_in(self, path: str) -> Diagnostic | None:
         """The first reason, if any, that this file did not parse."""
-        if not self.status_of(path).has_fault:
+        if self.status_of(path).codes.isdisjoint(FAULTS):
             return None
         return next(found for found in self.diagnostics() if found.file == path and found.code in FAULTS)
 

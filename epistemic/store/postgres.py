@@ -40,7 +40,7 @@ def _for_psycopg(sql: str) -> str:
 
 
 def _array_text(numbers: Iterable[object]) -> str:
-    """psycopg takes far longer to send a list."""
+    """An array as text, such as `{1,2}`. psycopg sends that far faster than a list."""
     return f"{{{','.join(map(str, numbers))}}}"
 
 

@@ -136,10 +136,10 @@ class Snapshot:
 
     @property
     def head_columns(self) -> str:
-        return ", ".join(self.header_columns)
+        return ", ".join(self.head_column_list)
 
     @property
-    def header_columns(self) -> tuple[str, ...]:
+    def head_column_list(self) -> tuple[str, ...]:
         """SQL for each field of an `EntryHeader`."""
         named = "e.serial", "e.ara", "e.id", "e.kind", "e.title", "e.status", "e.type", "e.file"
         return (*named, self.line(), "e.duplicate")

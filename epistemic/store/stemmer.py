@@ -12,7 +12,7 @@ _ONE_AT_A_TIME = threading.Lock()
 
 @cache
 def _tables(process: int) -> sqlite3.Connection:
-    """Making them costs more than stemming a sentence. A forked process must not use its parent's."""
+    """Made once, since that is slow. `process` is the cache's key, so a fork gets its own connection."""
     db = sqlite3.connect(":memory:", check_same_thread=False)
     db.text_factory = lambda data: data.decode(errors="replace")
     db.execute(f"CREATE VIRTUAL TABLE words USING fts5(word, tokenize = '{_TOKENIZER}')")

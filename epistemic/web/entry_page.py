@@ -11,7 +11,7 @@ from epistemic.export.answer_rendering import LINK_WORDS
 from epistemic.model.answer import Answer
 from epistemic.model.diagnostics import Span
 from epistemic.model.entities import Entry, EntryHeader
-from epistemic.model.kinds import DOCUMENT_KINDS, LinkType, Trait, kinds_with
+from epistemic.model.kinds import DOCUMENT_KINDS, LinkType, Trait
 from epistemic.query.engine.history.changes import history_of
 from epistemic.query.engine.show import outcome_of
 from epistemic.query.foresight.what_if import what_if
@@ -108,9 +108,7 @@ def _entry_page(view: View, head: EntryHeader) -> EntryPage:
 def can_be_tested(view: View, entry: Entry) -> bool:
     """Only a folder has a place for `Tested on` to start from."""
     is_own = view.folder is not None and entry.ara in view.aras
-    return (
-        is_own and entry.kind in kinds_with(Trait.TESTABLE) and bool(entry.falsified_when and entry.tested_on)
-    )
+    return is_own and entry.has(Trait.TESTABLE) and bool(entry.falsified_when and entry.tested_on)
 
 
 def consequences_of(view: View, pages: list[EntryPage]) -> Answer | None:

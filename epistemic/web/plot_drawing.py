@@ -263,8 +263,7 @@ def _place_across(axes: Axes, plot: Scatter) -> list[float]:
     """The points of one category are spread a little, so that they hide one another less."""
     xs = [point.x for point in plot.points]
     if not plot.categories:
-        ends = [end for stretch in plot.scope for end in stretch if min(xs) <= end <= max(xs)]
-        number_axis(axes, "x", [*xs, *ends], wants_log(xs), whole=all(x == round(x) for x in xs))
+        number_axis(axes, "x", xs, wants_log(xs), whole=all(x == round(x) for x in xs))
         return xs
     axes.set_xticks(range(len(plot.categories)), list(map(cell, plot.categories)))
     axes.set_xlim(-0.5, len(plot.categories) - 0.5)

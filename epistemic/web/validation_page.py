@@ -16,8 +16,9 @@ from epistemic.falsify.report_text import (
     reported_as,
     summary,
     value_in_words,
+    worst_verdicts_first,
 )
-from epistemic.falsify.verdicts import OUTCOMES, Estimated, Example, Report, Verdict
+from epistemic.falsify.verdicts import Estimated, Example, Report, Verdict
 from epistemic.model.ara_files import File
 from epistemic.model.diagnostics import Diagnostic
 from epistemic.store.view import View
@@ -47,10 +48,9 @@ def _table(verdict: Verdict, examples: Sequence[Example]) -> list[list[str]]:
 
 def sections_of(view: View, report: Report) -> list[VerdictSection]:
     """The worst first."""
-    verdicts = sorted(report, key=lambda verdict: OUTCOMES.index(reported_as(verdict)))
     recordings = {ara: verdicts_by_id(view.within(ara)) for ara in view.aras}
     qualify, sections, room = len(view.aras) > 1, [], MOST_PLOTTED
-    for verdict in verdicts:
+    for verdict in worst_verdicts_first(report):
         plots = None
         if verdict.is_result and (room := room - 1) >= 0:
             earlier = recordings.get(verdict.ara if qualify else view.aras[0], {}).get(verdict.id, [])

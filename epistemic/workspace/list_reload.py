@@ -25,7 +25,7 @@ def local_edit(view: View, file: File) -> tuple[range, list[Chunk]] | None:
     begin, end = sum(map(len, old[:start])), len(file.data) - sum(map(len, old[stop:]))
     # All that is read here is stored again, so a wide part is better compared entry by entry.
     is_narrow = 0 < start < stop and end - begin < len(file.data) / 2
-    if not is_narrow or any(found.file == file.path for found in view.diagnostics()):
+    if not is_narrow or view.status_of(file.path).codes:
         return None
     key, first_item = _LIST_KEY.search(old[0]), _FIRST_ITEM.match(old[1])
     if not (key and first_item):

@@ -24,7 +24,7 @@ def node_edit(view: View, file: File) -> ChunkPatch | None:
     alike = next((n for n, (a, b) in enumerate(zip(old, new, strict=False)) if a != b), len(old))
     position, first_line = view.chunk_at(file.path, alike)
     above = [node for node in view.node_lines(file.path, position) if node[0] <= alike]
-    if not above or any(found.file == file.path for found in view.diagnostics()):
+    if not above or view.status_of(file.path).codes:
         return None
     line, serial = above[-1]
     if not (excerpt := excerpt_around(view, file.path, position, serial)):

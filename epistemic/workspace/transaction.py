@@ -29,7 +29,7 @@ _Result = TypeVar("_Result")
 class _CachingView(View):
     """Caches the status of each file. Under the write lock, no one else can change it."""
 
-    has_drift = True  # allowing for it costs a write less than asking after each edit
+    has_drift = True  # to assume that lines have moved is quicker than to ask after each edit
 
     def __init__(self, view: View) -> None:
         super().__init__(view.db, view.aras, view.folder, view.root)

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable
 
 from epistemic.model.diagnostics import EpistemicError, Span, nearest
 from epistemic.model.entities import EntryHeader
-from epistemic.model.ids import index_key, slug
+from epistemic.model.ids import LONGEST_UNCUT_SLUG, index_key, slug
 from epistemic.model.text import some_of
 from epistemic.model.upstream_names import is_pin_key, owner_of, shown_name
 from epistemic.query.language import syntax as s
@@ -16,7 +16,6 @@ from epistemic.store.view import View
 
 _LOOKALIKES = str.maketrans("OoIl", "0011")
 _NEIGHBOURS = 200
-_LONGEST_WHOLE = 70  # a longer slug may have been cut short
 _INNER_WORD = re.compile(r"(?<=[ -/:-@])[a-z0-9]+(?=[ -/:-@])")  # between ASCII spaces or punctuation
 
 
@@ -72,7 +71,7 @@ def _ambiguous_pin(view: View, name: s.Name | s.Constant, keys: list[str], id: s
 
 def _titled(view: View, text: str) -> list[EntryHeader]:
     """The closest fit wins: a whole title, then a term's name, then part of a title."""
-    if len(slug(text)) < _LONGEST_WHOLE:
+    if len(slug(text)) < LONGEST_UNCUT_SLUG:
         alike = (head for head in _with_in_title(view, text, text) if slug(head.title) == slug(text))
         if exact := [head for head in alike if head.kind != "section"]:
             return exact

@@ -10,7 +10,7 @@ from epistemic.query.engine.selection_compiler import Plan
 def read_columns(plan: Plan, extra: Sequence[str]) -> list[Sequence[Any]]:
     """The columns of an `EntryHeader` and then the `extra` ones, each in the selection's order."""
     view = plan.view
-    header = view.header_columns
+    header = view.head_column_list
     fixed = {sql: value for sql, value in _same_in_every_row(plan).items() if sql not in extra}
     wanted = [sql for sql in dict.fromkeys([*header, *extra]) if sql not in fixed]
     has_own_order = plan.order or plan.limit is not None or (plan.ranking and plan.ranks is None)

@@ -15,7 +15,8 @@ from epistemic.query.phrasing.vocabulary import Vocabulary
 from epistemic.query.phrasing.words import FUNCTION_WORDS, Word, words_of
 
 _NEGATIONS = ("not", "no", "never", "without", "except", "neither", "nor", "nobody", "nothing", "none")
-_NEGATIONS_AND_COUNTS = (*_NEGATIONS, "lack", "lacks", "lacking", "many", "count")
+_VERBS_OF_ABSENCE = ("lack", "lacks", "lacking")
+_NEGATIONS_AND_COUNTS = (*_NEGATIONS, *_VERBS_OF_ABSENCE, "many", "count")
 _INEQUALITY_SIGNS = tuple("!≠<>≤≥")  # `!=` is two words
 _CLAUSE_END = re.compile(
     r"[.!:;?](?=\s+\S)|\s[-–—]+\s|(?:,|\b(?:and|but|so))(?=\s+(?:what|which|how|can|could|please|need|want)\b)"

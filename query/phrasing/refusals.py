@@ -22,8 +22,8 @@ _MOST_TRIED = 4
 _MISREAD = ("syntax", "unknown-kind", "unknown-status")
 _OF_PLAIN_FORM = re.compile(r"[=<>(\[&|]|\b(?:limit|order by)\b|\w\s+where\b", re.IGNORECASE)
 _SAYS_NOTHING = re.compile(r"^entries$|\(entries\)")
-_MOST_GUESSES, _MOST_GUESSED = 10, 2  # that are run, and that are suggested
-_EMPTY, _FAR_LESS_LIKELY = 3, 4
+_MOST_GUESSES_RUN, _MOST_GUESSES_SUGGESTED = 10, 2
+_COST_OF_NO_ROWS, _FAR_LESS_LIKELY = 3, 4
 
 
 def refusal_of(question: Question, parser_error: EpistemicError) -> EpistemicError:
@@ -62,7 +62,7 @@ def _corrected_by_hint(question: Question, error: EpistemicError) -> list[str]:
     start, end = error.span
     if question.text[start:end].casefold() in known_words() and error.code in _MISREAD:
         return []
-    if question.view.matches(question.text[start:end], limit=1) and error.code in _MISREAD:
+    if question.vocabulary.uses(question.text[start:end]) and error.code in _MISREAD:
         return []  # the ARA uses the word, so it is no slip
     rest = question.text[end:]
     first, space, second = meant[1].partition(" ")  # `depnd on` is offered `depend on`
@@ -104,16 +104,18 @@ def _best_entry(question: Question, passages: list[Row]) -> list[str]:
 
 
 def _likeliest(question: Question, guesses: list[Reading]) -> list[str]:
-    """One with no rows is less likely than its cost says. One that costs far more than the best is noise."""
+    """A guess with no rows costs extra. One that costs far more than the best is left out."""
     costs: dict[str, int] = {}
-    for reading in sorted(guesses, key=lambda reading: reading.cost.total)[:_MOST_GUESSES]:
+    for reading in sorted(guesses, key=lambda reading: reading.cost.total)[:_MOST_GUESSES_RUN]:
         cost = reading.cost.total[0]
-        if sum(other <= cost for other in costs.values()) >= _MOST_GUESSED:
+        if sum(other <= cost for other in costs.values()) >= _MOST_GUESSES_SUGGESTED:
             break
         if reading.text not in costs and (answer := _answer_to(question, reading.text)) is not None:
-            costs[reading.text] = cost + is_empty(answer) * (_EMPTY + cost)
+            costs[reading.text] = cost + is_empty(answer) * (_COST_OF_NO_ROWS + cost)
     ranked = sorted(costs, key=costs.__getitem__)
-    return [text for text in ranked if costs[text] <= costs[ranked[0]] + _FAR_LESS_LIKELY][:_MOST_GUESSED]
+    return [text for text in ranked if costs[text] <= costs[ranked[0]] + _FAR_LESS_LIKELY][
+        :_MOST_GUESSES_SUGGESTED
+    ]
 
 
 def _answer_to(question: Question, plain: str) -> Answer | None:

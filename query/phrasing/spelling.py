@@ -1,4 +1,4 @@
-"""Writes a question out again, with its shorthand in full and its slips mended."""
+"""Writes a question out again, with its shorthand in full and its typos corrected."""
 
 import re
 from collections.abc import Collection

@@ -4,7 +4,7 @@ import re
 from itertools import product
 
 from epistemic.model.entities import EntryHeader
-from epistemic.model.ids import NUMBERED_ID
+from epistemic.model.ids import LONGEST_UNCUT_SLUG, NUMBERED_ID
 from epistemic.store.text_index import MOST_TERMS, as_phrase
 from epistemic.store.view import View
 from epistemic.store.where import Where
@@ -12,7 +12,6 @@ from epistemic.store.where import Where
 RECORD_KINDS = ("revision", "session")
 _MOST_ZEROS = 6
 _MOST_NUMBERS = 6
-_LONGEST_ID = 70  # a longer one may be a title that was cut within a word
 
 
 def records_naming(view: View, heads: list[EntryHeader]) -> set[int] | None:
@@ -32,7 +31,7 @@ def _spellings(head: EntryHeader) -> list[str]:
     """How the text index may hold an id, however it is padded. Empty if that can't be told."""
     name = head.id.rpartition("/")[2].rpartition("#")[2]
     is_from_title = head.kind not in RECORD_KINDS and not re.fullmatch(NUMBERED_ID, name)
-    if len(name) > _LONGEST_ID or not (name + head.title * is_from_title).isascii():
+    if len(name) > LONGEST_UNCUT_SLUG or not (name + head.title * is_from_title).isascii():
         return []
     parts = re.split(r"([0-9]+)", as_phrase(name))
     if len(parts) > 2 * _MOST_NUMBERS + 1:
